@@ -1,0 +1,84 @@
+"""The interface between the engine and one array library on one device."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, ClassVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+Function = Callable[..., Any]
+
+
+class Unavailable(Exception):
+    """The backend cannot run on this machine. The message gives the cause and the remedy."""
+
+
+class Unsupported(Exception):
+    """The library cannot express this kernel or dtype."""
+
+
+@dataclass(frozen=True)
+class Description:
+    device_name: str
+    versions: dict[str, str]
+    settings: dict[str, str] = field(default_factory=dict)
+
+
+class Backend(ABC):
+    """One library on one device. The defaults suit a synchronous library on NumPy arrays.
+
+    An adapter's module leaves its library unimported until `open`, so that `environment` takes
+    effect and a missing library becomes a reason instead of a traceback.
+    """
+
+    device: ClassVar[str] = "cpu"
+    modes: ClassVar[tuple[str, ...]] = ("resident",)
+    # Dtypes that the library emulates. A speed-up over them is marked as against a slow path.
+    slow_dtypes: ClassVar[tuple[str, ...]] = ()
+    # False where a call returns only once its work is done, which spares the loop a `wait`.
+    asynchronous: ClassVar[bool] = False
+
+    def environment(self, cache: Path) -> dict[str, str]:
+        """Variables to set before `open`. Every disk cache belongs under `cache`."""
+        return {}
+
+    @abstractmethod
+    def open(self) -> Description:
+        """Import the library and start the device, or raise `Unavailable`."""
+
+    @abstractmethod
+    def compile(self, kernel: str, function: Function, dtype: str) -> Function:
+        """Return the library's form of a plain NumPy function, or raise `Unsupported`."""
+
+    def upload(self, array: NDArray[Any]) -> Any:
+        return array
+
+    def wait(self, outputs: Any) -> None:
+        """Return once `outputs`, an array or a tuple of arrays, are ready."""
+        if self.asynchronous:
+            raise NotImplementedError("an asynchronous backend must define wait()")
+
+    def download(self, array: Any) -> NDArray[Any]:
+        return np.asarray(array)
+
+    def restore_dtypes(self, function: Function, arguments: tuple[Any, ...], outputs: Any) -> Any:
+        """Outputs in the dtypes they were computed in, where the library returns Python numbers."""
+        return outputs
+
+    def device_of(self, array: Any) -> str:
+        """Where an output really lives: "cpu" or "gpu"."""
+        return "cpu"
+
+    def pinned_like(self, array: NDArray[Any]) -> NDArray[Any]:
+        """An unfilled page-locked host array. Needed for the mode "pinned" only."""
+        raise Unsupported("the adapter has no page-locked buffers")
+
+    def download_into(self, array: Any, buffer: NDArray[Any]) -> None:
+        """Copy to a buffer from `pinned_like`. Needed for the mode "pinned" only."""
+        raise Unsupported("the adapter has no page-locked buffers")
+
+    def is_out_of_memory(self, error: Exception) -> bool:
+        return isinstance(error, MemoryError)

@@ -1,0 +1,88 @@
+"""Read the selection options as people type them."""
+
+import difflib
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from decimal import Decimal
+
+from arraybench.errors import InputError
+from arraybench.results.model import Key, Run
+
+LARGEST_SIZE = 2**40
+_ALIASES = {
+    **{f"{prefix}{bits}": f"float{bits}" for prefix in ("f", "fp") for bits in (16, 32, 64)},
+    "half": "float16",
+    "single": "float32",
+    "double": "float64",
+    "round-trip": "roundtrip",
+    "vectorised": "vectorized",
+}
+
+
+@dataclass(frozen=True)
+class Selection:
+    """An empty part selects everything."""
+
+    backends: tuple[str, ...]
+    kernels: tuple[str, ...]
+    dtypes: tuple[str, ...]
+    modes: tuple[str, ...]
+    sizes: tuple[int, ...]
+
+    def holds(self, key: Key) -> bool:
+        parts = (self.backends, self.kernels, self.dtypes, self.sizes, self.modes)
+        return all(not part or value in part for part, value in zip(parts, key, strict=True))
+
+    def of(self, run: Run) -> Run:
+        return replace(run, points={k: p for k, p in run.points.items() if self.holds(k)})
+
+
+def parse_names(option: str, values: list[str] | None, known: Iterable[str]) -> tuple[str, ...]:
+    by_spelling = {_plain(name): name for name in known}
+    names = []
+    for word in _words(option, values):
+        spelling = _plain(word) if _plain(word) in by_spelling else _ALIASES.get(_plain(word))
+        if spelling not in by_spelling:
+            close = difflib.get_close_matches(_plain(word), by_spelling, n=1)
+            hint = f"did you mean {by_spelling[close[0]]}? " if close else ""
+            raise InputError(
+                f"{option} has no {word!r}; {hint}choose from {', '.join(by_spelling.values())}"
+            )
+        names.append(by_spelling[spelling])
+    return tuple(dict.fromkeys(names))
+
+
+def parse_sizes(values: list[str] | None) -> tuple[int, ...]:
+    return tuple(sorted({_size(word) for word in _words("--sizes", values)}))
+
+
+def _size(word: str) -> int:
+    text = word.replace("_", "").replace(" ", "").lower()
+    if re.fullmatch(r"0\d\d", text):
+        raise InputError(
+            f"--sizes has {word!r}: commas separate sizes, so write 1000000, 1_000_000 or 1e6"
+        )
+    value = Decimal(0)
+    if re.fullmatch(r"[1-9]\d{0,2}\.\d{3}", text):
+        pass  # a thousands separator in much of the world
+    elif power := re.fullmatch(r"(\d{1,13})(?:\^|\*\*)(\d{1,2})", text):
+        value = Decimal(int(power[1]) ** int(power[2]))
+    elif re.fullmatch(r"\d{1,20}(\.\d{0,20})?(e\+?\d{1,2})?", text):
+        value = Decimal(text)
+    if not 1 <= value <= LARGEST_SIZE or value != int(value):
+        raise InputError(
+            f"--sizes has {word!r}; give whole numbers from 1 to 2^40, such as 1000,1e6,2^20"
+        )
+    return int(value)
+
+
+def _words(option: str, values: list[str] | None) -> list[str]:
+    words = [word.strip() for value in values or () for word in value.split(",") if word.strip()]
+    if values and not words:
+        raise InputError(f"{option} is empty; give it a value, or leave it out to select all")
+    return words
+
+
+def _plain(name: str) -> str:
+    return name.lower().replace("_", "-")

@@ -1,0 +1,5 @@
+"""What is computed: plain NumPy functions, one file per family."""
+
+from arraybench.kernels import dot, matmul
+
+KERNELS = {kernel.name: kernel for family in (dot, matmul) for kernel in family.KERNELS}

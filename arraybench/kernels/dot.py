@@ -1,0 +1,43 @@
+"""Four ways to the dot product of two vectors of length n."""
+
+from typing import Any
+
+import numpy as np
+
+from arraybench.kernels.inputs import uniform_pair
+from arraybench.kernels.model import Array, Computation, Kernel
+
+
+def loop(a: Array, b: Array) -> Any:
+    total = a[0] * b[0]
+    for i in range(1, len(a)):
+        total = total + a[i] * b[i]
+    return total
+
+
+def vectorized(a: Array, b: Array) -> Any:
+    return (a * b).sum()
+
+
+def dot(a: Array, b: Array) -> Any:
+    return np.dot(a, b)
+
+
+DOT_PRODUCT = Computation(
+    name="dot",
+    inputs=uniform_pair,
+    reference=dot,
+    sizes=tuple(2**power for power in range(4, 27)),
+    dtypes=("float32", "float64"),
+    flops=lambda n: 2 * n,
+    elements=lambda n: 2 * n + 1,
+)
+
+KERNELS = (
+    # Interpreted loops are straight lines long before this limit.
+    Kernel("loop", loop, DOT_PRODUCT, slowest_call_s=0.15),
+    Kernel("vectorized", vectorized, DOT_PRODUCT),
+    Kernel("dot", dot, DOT_PRODUCT),
+    # An adapter brings its own spelling where an expert can beat the library's dot.
+    Kernel("tuned", dot, DOT_PRODUCT),
+)

@@ -1,0 +1,36 @@
+"""What a kernel is."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+Arrays = tuple[Array, ...]
+
+
+@dataclass(frozen=True)
+class Computation:
+    """A result to compute. Its kernels are ways to it, and share inputs and a reference."""
+
+    name: str
+    inputs: Callable[[int, np.random.Generator, str], Arrays]
+    reference: Callable[..., Any]
+    sizes: tuple[int, ...]
+    dtypes: tuple[str, ...]
+    flops: Callable[[int], int]
+    # Values read and written, once each.
+    elements: Callable[[int], int]
+    # float32 inputs whose result is exact in true float32 and is not in TF32.
+    tf32_probe: Callable[[], Arrays] | None = None
+
+
+@dataclass(frozen=True)
+class Kernel:
+    name: str
+    function: Callable[..., Any]
+    computation: Computation
+    # The default ladder ends where a call is predicted to take longer than this.
+    slowest_call_s: float = 1.0

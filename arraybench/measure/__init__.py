@@ -1,0 +1,1 @@
+"""Planning, worker processes, timing and validation."""

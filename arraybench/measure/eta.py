@@ -1,0 +1,58 @@
+"""How far a sweep has come, and how long the rest should take."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from statistics import fmean, median
+from time import monotonic
+
+from arraybench.results.model import Key
+
+
+@dataclass(frozen=True)
+class Progress:
+    # 0 while the backends are being checked.
+    round: int
+    rounds: int
+    backend: str
+    elapsed_s: float
+    # None until there is something to go by.
+    remaining_s: float | None
+
+
+class Estimator:
+    """A point costs what it last cost; one not yet seen, what its like cost on other backends."""
+
+    def __init__(self, keys: Iterable[Key], rounds: int) -> None:
+        self._rounds = rounds
+        self._passes_left = dict.fromkeys(keys, rounds)
+        self._costs: dict[Key, float] = {}
+        self._alike: dict[tuple[str, str, int], float] = {}
+        self._start_ups: list[float] = []
+        self._began = monotonic()
+
+    def started(self, seconds: float) -> None:
+        self._start_ups.append(seconds)
+
+    def measured(self, key: Key, seconds: float) -> None:
+        self._passes_left[key] -= 1
+        self._costs[key] = self._alike[key.kernel, key.dtype, key.size] = seconds
+
+    def dropped(self, keys: Iterable[Key]) -> None:
+        for key in keys:
+            self._passes_left.pop(key, None)
+
+    def progress(self, round_number: int, backend: str) -> Progress:
+        elapsed = monotonic() - self._began
+        return Progress(round_number, self._rounds, backend, elapsed, self._remaining())
+
+    def _remaining(self) -> float | None:
+        if not self._costs:
+            return None
+        usual = fmean(self._costs.values())
+        workers: dict[str, int] = {}
+        seconds = 0.0
+        for key, passes in self._passes_left.items():
+            alike = self._alike.get((key.kernel, key.dtype, key.size), usual)
+            seconds += passes * self._costs.get(key, alike)
+            workers[key.backend] = min(passes, workers.get(key.backend, passes))
+        return seconds + sum(workers.values()) * median(self._start_ups or [0.0])

@@ -1,0 +1,68 @@
+"""Describe this machine by its hardware. The host name is never read."""
+
+import os
+import platform
+import re
+import subprocess
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+
+from arraybench.adapter.nvidia import read_driver
+from arraybench.errors import InputError
+from arraybench.results.model import Machine
+
+_FILLER = re.compile(r"\((r|tm)\)|@.*|\b(nvidia|cpu|processor|\d+-core)\b")
+
+
+def describe_machine(name: str | None = None) -> Machine:
+    driver = read_driver()
+    gpu = ", ".join(driver.gpus) if driver and driver.gpus else None
+    cpu, cores = _cpu_name(), usable_cores()
+    name = name or os.environ.get("ARRAYBENCH_MACHINE", "").strip()
+    # It becomes a folder, and asv writes it into its pages as raw HTML.
+    if name and not re.fullmatch(r"\w[\w .+-]{0,99}", name):
+        raise InputError(
+            f"{name!r} cannot name a machine; use up to 100 letters, digits, spaces and . _ + -"
+        )
+    return Machine(
+        name=name or hardware_name(cpu, cores, driver.gpus if driver else ()),
+        os=platform.system(),
+        arch=platform.machine(),
+        cpu=cpu,
+        cores=cores,
+        memory_gb=round(psutil.virtual_memory().total / 2**30),
+        gpu=gpu,
+        gpu_driver=driver.version if driver else None,
+    )
+
+
+def hardware_name(cpu: str, cores: int, gpus: tuple[str, ...]) -> str:
+    text = " ".join((*gpus[:1], cpu)).lower()
+    return "-".join((*re.findall(r"[a-z0-9]+", _FILLER.sub(" ", text)), f"{cores}c"))
+
+
+def usable_cores() -> int:
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+def available_memory() -> int:
+    """Bytes that a worker may take. Inside a container the host's figure is too hopeful."""
+    available = psutil.virtual_memory().available
+    with suppress(OSError, ValueError):
+        return min(available, int(Path("/sys/fs/cgroup/memory.max").read_text()))
+    return available
+
+
+def _cpu_name() -> str:
+    with suppress(OSError, subprocess.CalledProcessError):
+        if sys.platform == "darwin":
+            command = ["sysctl", "-n", "machdep.cpu.brand_string"]
+            return subprocess.check_output(command, text=True).strip()
+        if found := re.search(r"^model name\s*:(.+)$", Path("/proc/cpuinfo").read_text(), re.M):
+            return " ".join(found[1].split())
+    return platform.processor() or platform.machine()

@@ -1,0 +1,66 @@
+"""What a run measures, and in which order."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from arraybench.kernels import KERNELS
+from arraybench.results.model import MODES, Key
+
+DEFAULT_ROUNDS = 5
+DEFAULT_TIMEOUT_S = 60.0
+
+
+@dataclass(frozen=True)
+class Plan:
+    """Keys in a mode that their backend lacks are dropped once that backend has described itself."""
+
+    keys: tuple[Key, ...]
+    rounds: int = DEFAULT_ROUNDS
+    timeout_s: float = DEFAULT_TIMEOUT_S
+    sizes_named: bool = False
+
+    def backends(self, round_number: int = 1) -> list[str]:
+        """Rotated each round, so that no backend always follows the same other one."""
+        names = list(dict.fromkeys(key.backend for key in self.keys))
+        shift = (round_number - 1) % max(len(names), 1)
+        return names[shift:] + names[:shift]
+
+    def keys_of(self, backend: str, modes: Iterable[str] = MODES) -> list[Key]:
+        """Smaller sizes first, and points that share inputs next to each other."""
+        kernels, offered = list(KERNELS), set(modes)
+        return sorted(
+            (key for key in self.keys if key.backend == backend and key.mode in offered),
+            key=lambda key: (
+                KERNELS[key.kernel].computation.name,
+                key.dtype,
+                key.size,
+                kernels.index(key.kernel),
+                MODES.index(key.mode),
+            ),
+        )
+
+    def call_limit_s(self, kernel: str) -> float:
+        """The longest call worth measuring. A size asked for by name is worth a longer wait."""
+        if self.sizes_named:
+            return self.timeout_s / 10
+        return KERNELS[kernel].slowest_call_s * self.timeout_s / DEFAULT_TIMEOUT_S
+
+
+def expand(
+    backends: Iterable[str],
+    kernels: Iterable[str] = (),
+    dtypes: Iterable[str] = (),
+    modes: Iterable[str] = (),
+    sizes: Iterable[int] = (),
+) -> tuple[Key, ...]:
+    """Every point of a selection. An empty part selects all, and no sizes the kernel's ladder."""
+    kernels, dtypes, modes, sizes = tuple(kernels), tuple(dtypes), tuple(modes), tuple(sizes)
+    return tuple(
+        Key(backend, kernel, dtype, size, mode)
+        for backend in backends
+        for kernel in kernels or KERNELS
+        for dtype in KERNELS[kernel].computation.dtypes
+        if not dtypes or dtype in dtypes
+        for size in sizes or KERNELS[kernel].computation.sizes
+        for mode in modes or MODES
+    )

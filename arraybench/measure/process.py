@@ -1,0 +1,138 @@
+"""The parent's side of a worker: start it, ask it, and outlive its crash or hang."""
+
+import json
+import queue
+import signal
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import IO, Any
+
+from arraybench import units
+from arraybench.measure.protocol import Job, Reply, one_line
+from arraybench.results.model import BackendInfo, Status
+
+# Importing a CUDA library from a cold or networked disk can take minutes.
+START_TIMEOUT_S = 300.0
+
+
+class _Lost(Exception):
+    """The worker crashed or ran out of time, and is gone."""
+
+
+class Worker:
+    """A fresh process for one backend. One that is lost is replaced at the next job."""
+
+    def __init__(self, backend: str, references: Path, cache: Path) -> None:
+        # -P keeps the current folder, and so a checkout's own code, off the path.
+        module = ["-P", "-m", "arraybench.measure.worker"]
+        self._command = [sys.executable, *module, backend, str(references), str(cache)]
+        self._process: subprocess.Popen[str] | None = None
+        self.info = BackendInfo(backend, "cpu", ["resident"])
+        # The answer to every job, where the backend cannot run at all.
+        self.refusal: Reply | None = None
+
+    def __enter__(self) -> "Worker":
+        try:
+            self._start()
+        except BaseException:
+            self._stop()
+            raise
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._stop()
+
+    def measure(self, job: Job, timeout_s: float) -> Reply:
+        if self._process is None and self.refusal is None:
+            self._start()
+        if self.refusal is not None:
+            return self.refusal
+        assert self._process is not None
+        assert self._process.stdin is not None
+        with suppress(OSError):  # a dead worker is reported by _receive
+            self._process.stdin.write(json.dumps([job.key, job.validate]) + "\n")
+        try:
+            reply = _reply(self._receive("preparing its inputs", timeout_s))
+        except _Lost as lost:
+            return Reply(Status.FAILED, str(lost))
+        if reply.status is Status.FAILED:
+            self._stop()  # a CUDA error would fail every later call of this process
+        return reply
+
+    def _start(self) -> None:
+        self._log = tempfile.TemporaryFile()  # noqa: SIM115 (closed by _stop)
+        self._process = subprocess.Popen(
+            self._command,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=self._log,
+            encoding="utf-8",
+            bufsize=1,
+        )
+        self._lines: queue.SimpleQueue[str] = queue.SimpleQueue()
+        arguments = (self._process.stdout, self._lines)
+        threading.Thread(target=_forward, args=arguments, daemon=True).start()
+        try:
+            hello = self._receive("start-up", START_TIMEOUT_S)
+        except _Lost as lost:
+            self.refusal = Reply(Status.FAILED, str(lost))
+            return
+        self.info = BackendInfo(**hello["info"])
+        self.refusal = hello["refusal"] and _reply(hello["refusal"])
+
+    def _receive(self, phase: str, timeout_s: float) -> dict[str, Any]:
+        deadline = time.monotonic() + timeout_s
+        while True:
+            try:
+                line = self._lines.get(timeout=max(0.0, deadline - time.monotonic()))
+            except queue.Empty:
+                self._stop()
+                raise _Lost(
+                    f"stopped after {units.seconds(timeout_s)} in {phase}; raise the timeout"
+                ) from None
+            if not line.endswith("\n"):
+                raise _Lost(self._obituary(phase))
+            message: dict[str, Any] = json.loads(line)
+            if "phase" not in message:
+                return message
+            phase = message["phase"]
+
+    def _obituary(self, phase: str) -> str:
+        assert self._process is not None
+        with suppress(subprocess.TimeoutExpired):
+            self._process.wait(timeout=5)
+        code = self._process.returncode
+        self._log.seek(0)
+        last_words = self._log.read().decode(errors="replace").strip().splitlines()[-1:]
+        self._stop()
+        cause = signal.strsignal(-code) if code and code < 0 else f"exit code {code}"
+        return one_line(": ".join([f"the worker ended ({cause}) in {phase}", *last_words]))
+
+    def _stop(self) -> None:
+        """Return only once the process is gone, and with it its hold on the GPU's memory."""
+        if self._process is None:
+            return
+        self._process.kill()
+        self._process.wait()
+        if self._process.stdin is not None:
+            with suppress(OSError):
+                self._process.stdin.close()
+        self._log.close()
+        self._process = None
+
+
+def _forward(stream: IO[str], lines: "queue.SimpleQueue[str]") -> None:
+    """Pipes cannot be read with a time limit on every platform; queues can."""
+    with stream:
+        for line in stream:
+            lines.put(line)
+    lines.put("")
+
+
+def _reply(message: dict[str, Any]) -> Reply:
+    return Reply(**{**message, "status": Status(message["status"])})

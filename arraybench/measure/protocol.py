@@ -1,0 +1,31 @@
+"""What a parent and its worker say to each other, as lines of JSON."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from arraybench.results.model import Key, Status
+
+_LONGEST_REASON = 400
+
+
+@dataclass(frozen=True)
+class Job:
+    key: Key
+    validate: bool
+
+
+@dataclass
+class Reply:
+    status: Status
+    reason: str | None = None
+    error: float | None = None
+    first_call_s: float | None = None
+    number: int = 0
+    seconds: list[float] = field(default_factory=list)
+
+
+def one_line(text: str) -> str:
+    """A library's message as a reason that can be published: short, and with no home folder."""
+    home = str(Path.home())
+    text = " ".join((text.replace(home, "~") if len(home) > 1 else text).split())
+    return text if len(text) <= _LONGEST_REASON else text[: _LONGEST_REASON - 1] + "…"

@@ -1,0 +1,47 @@
+"""Keep one point's leftovers out of the next point's time."""
+
+import threading
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+
+_THREADS = Path("/proc/self/task")
+_LONGEST_WAIT_S = 0.5
+# Long enough to hold a scheduler tick, which is when other threads' CPU time is booked.
+_TICK_S = 0.02
+
+
+def wait_for_idle_threads() -> None:
+    """Return once no other thread of this process is running.
+
+    BLAS and OpenMP threads spin for up to a tenth of a second after their work. A second pool that
+    starts meanwhile waits for cores, and a call of microseconds takes milliseconds.
+    """
+    deadline = time.monotonic() + _LONGEST_WAIT_S
+    while others_running() and time.monotonic() < deadline:
+        time.sleep(0.001)
+
+
+def others_running() -> bool:
+    if not _THREADS.is_dir():
+        before = time.process_time()
+        time.sleep(_TICK_S)
+        return time.process_time() - before > _TICK_S / 4
+    me = str(threading.get_native_id())
+    for thread in _THREADS.iterdir():
+        with suppress(OSError):  # the thread has just ended
+            state = (thread / "stat").read_bytes().rpartition(b") ")[2][:1]
+            if state == b"R" and thread.name != me:
+                return True
+    return False
+
+
+def settle_allocator() -> None:
+    """Put glibc's malloc into the state that a long-running program reaches.
+
+    It maps fresh pages for every large temporary until it has freed a larger one, up to 32 MiB,
+    so a point's time would otherwise depend on which points ran before it.
+    """
+    np.empty(2**25 - 2**16, np.uint8)

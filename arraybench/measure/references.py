@@ -1,0 +1,37 @@
+"""Seeded inputs, and NumPy's float64 results for them."""
+
+from pathlib import Path
+
+import numpy as np
+
+from arraybench.kernels.model import Arrays, Computation
+from arraybench.measure.modes import as_tuple
+
+
+def make_inputs(computation: Computation, dtype: str, size: int, seed: int) -> Arrays:
+    return computation.inputs(size, np.random.default_rng([seed, size]), dtype)
+
+
+def in_float64(computation: Computation, inputs: Arrays) -> Arrays:
+    outputs = computation.reference(*(array.astype(np.float64, copy=False) for array in inputs))
+    return tuple(map(np.asarray, as_tuple(outputs)))
+
+
+class References:
+    """Kept on disk, so that each is computed once in a run and not once for every backend."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        folder.mkdir(parents=True, exist_ok=True)
+
+    def get(self, computation: Computation, dtype: str, size: int, inputs: Arrays) -> Arrays:
+        path = self._folder / f"{computation.name}-{dtype}-{size}.npz"
+        if path.exists():
+            with np.load(path) as stored:
+                return tuple(stored.values())
+        outputs = in_float64(computation, inputs)
+        # A worker may be killed while it writes.
+        unfinished = path.with_suffix(".part.npz")
+        np.savez(unfinished, *outputs)
+        unfinished.replace(path)
+        return outputs

@@ -1,0 +1,60 @@
+"""The one timing loop that serves every backend."""
+
+import gc
+from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import repeat
+from time import perf_counter
+from typing import Any
+
+# A sample is long enough for the clock's own cost and resolution not to matter.
+SAMPLE_S = 0.0005
+WARM_UP_S = 0.002
+SAMPLES = 7
+# Slow calls give fewer samples. The evidence is in the rounds.
+SAMPLING_S = 0.03
+
+Clock = Callable[[], float]
+
+
+@dataclass(frozen=True)
+class Call:
+    function: Callable[..., Any]
+    arguments: tuple[Any, ...]
+    # None where the function returns only once its work is done.
+    wait: Callable[[Any], None] | None = None
+
+
+def time_calls(call: Call, number: int, clock: Clock = perf_counter) -> float:
+    """Mean seconds of `number` calls, each waited for. The device must be idle beforehand."""
+    function, arguments, wait = call.function, call.arguments, call.wait
+    calls = repeat(None, number)
+    start = clock()
+    if wait is None:
+        for _ in calls:
+            function(*arguments)
+    else:
+        for _ in calls:
+            wait(function(*arguments))
+    return (clock() - start) / number
+
+
+def sample(call: Call, clock: Clock = perf_counter) -> tuple[int, list[float]]:
+    """Calls per sample, and seconds per call in each. `call` must have run once already."""
+    collecting = gc.isenabled()
+    gc.disable()
+    try:
+        number, seconds = 1, time_calls(call, 1, clock)
+        # A call that fills the warm-up by itself was warmed by the one before it.
+        samples = [seconds] if seconds >= WARM_UP_S else []
+        spent = seconds
+        while spent < WARM_UP_S:
+            number = min(10 * number, max(1, round(SAMPLE_S / max(seconds, 1e-9))))
+            seconds = time_calls(call, number, clock)
+            spent += seconds * number
+        while not samples or (len(samples) < SAMPLES and sum(samples) * number < SAMPLING_S):
+            samples.append(time_calls(call, number, clock))
+        return number, samples
+    finally:
+        if collecting:
+            gc.enable()

@@ -1,0 +1,1 @@
+"""Runs and verdicts for people: terminal, exports and the page."""

@@ -1,0 +1,2 @@
+def to_html(machines):
+    raise NotImplementedError

@@ -1,0 +1,1 @@
+"""The run record: its types, reading and writing."""

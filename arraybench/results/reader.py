@@ -1,0 +1,146 @@
+"""Read run records. A record is data: reading one executes nothing."""
+
+import codecs
+import json
+import math
+import re
+from collections.abc import Callable, Iterable
+from dataclasses import fields, is_dataclass
+from functools import cache
+from pathlib import Path
+from types import NoneType, UnionType
+from typing import Any, TypeVar, get_args, get_origin, get_type_hints
+
+from arraybench.errors import InputError
+from arraybench.results.model import (
+    FORMAT_VERSION,
+    BackendInfo,
+    Header,
+    Key,
+    Point,
+    Run,
+    Samples,
+    Status,
+)
+
+_T = TypeVar("_T")
+_hints = cache(get_type_hints)
+
+
+def read_runs(paths: Iterable[Path], warn: Callable[[str], None]) -> list[Run]:
+    """Read files and folders, oldest run first. A bad file inside a folder is only warned of."""
+    runs = []
+    for path in paths:
+        if not path.is_dir():
+            runs.append(read_run(path))
+            continue
+        for file in sorted(path.rglob("*.jsonl")):
+            try:
+                runs.append(read_run(file))
+            except InputError as error:
+                warn(f"passed over: {error}")
+    return sorted({run.header.id: run for run in runs}.values(), key=lambda r: r.header.started)
+
+
+def read_run(path: Path) -> Run:
+    lines = [(n, line) for n, line in enumerate(_text(path).split("\n"), 1) if line.strip()]
+    builder = _Builder(_header(path, lines[0][1] if lines else ""))
+    for number, line in lines[1:]:
+        try:
+            builder.add(json.loads(line))
+        except (ValueError, TypeError, KeyError, RecursionError) as error:
+            if number == lines[-1][0] and isinstance(error, json.JSONDecodeError):
+                break  # torn by an interruption
+            raise InputError(
+                f"{path}, line {number} is damaged ({error!r}); restore the file or run again"
+            ) from error
+    return builder.run
+
+
+def is_record(path: Path) -> bool:
+    return re.match(r'\s*\{\s*"type":\s*"run"', path.read_text("utf-8-sig", "replace")) is not None
+
+
+def _text(path: Path) -> str:
+    try:
+        data = path.read_bytes()
+        wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+        return data.decode("utf-16" if wide else "utf-8-sig").replace("\r\n", "\n").replace("\r", "\n")
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}; check the path") from error
+    except UnicodeDecodeError as error:
+        raise _foreign(path) from error
+
+
+def _foreign(path: Path) -> InputError:
+    return InputError(f"{path} is not a run record; name a .jsonl file that arraybench wrote")
+
+
+def _header(path: Path, line: str) -> Header:
+    try:
+        entry = json.loads(line)
+        if entry["type"] == "run" and entry["format"] <= FORMAT_VERSION:
+            return _build(Header, entry)
+        version = entry["format"]
+    except (ValueError, TypeError, KeyError, RecursionError) as error:
+        raise _foreign(path) from error
+    raise InputError(
+        f"{path} has format {version}, and this arraybench reads up to {FORMAT_VERSION}; "
+        "upgrade arraybench"
+    )
+
+
+class _Builder:
+    def __init__(self, header: Header) -> None:
+        self.run = Run(header)
+        self._points: dict[int, Point] = {}
+
+    def add(self, entry: dict[str, Any]) -> None:
+        match entry["type"]:
+            case "backend":
+                info = _build(BackendInfo, entry)
+                self.run.backends[info.name] = info
+            case "point":
+                key = Key(*(_convert(kind, entry[name]) for name, kind in _hints(Key).items()))
+                if key.size < 1 or key.backend not in self.run.backends:
+                    raise ValueError("a point needs a positive size and a declared backend")
+                point = _build(Point, {**entry, "key": key})
+                self.run.points[key] = self._points[entry["point"]] = point
+            case "samples":
+                samples = _build(Samples, entry)
+                if not samples.seconds or min(samples.seconds) <= 0:
+                    raise ValueError("times must be positive")
+                self._points[entry["point"]].rounds.append(samples)
+            case "status":
+                point = self._points[entry["point"]]
+                point.status, point.reason = Status(entry["status"]), _convert(str, entry["reason"])
+            case "end":
+                self.run.seconds = _convert(float, entry["seconds"])
+            case other:
+                raise ValueError(f"unknown line type {other!r}")
+
+
+def _build(kind: type[_T], entry: dict[str, Any]) -> _T:
+    hints = _hints(kind)  # type: ignore[arg-type]
+    names = (field.name for field in fields(kind))  # type: ignore[arg-type]
+    return kind(**{name: _convert(hints[name], entry[name]) for name in names if name in entry})
+
+
+def _convert(kind: Any, value: Any) -> Any:
+    """Check a JSON value against an annotation, so that damage is found here and not later."""
+    if kind is float and type(value) in (int, float) and math.isfinite(value):
+        return float(value)
+    if kind is not float and type(value) is kind:
+        return value
+    origin, arguments = get_origin(kind), get_args(kind)
+    if origin is UnionType and NoneType in arguments:
+        return None if value is None else _convert(arguments[0], value)
+    if origin is list and isinstance(value, list):
+        return [_convert(arguments[0], item) for item in value]
+    if origin is dict and isinstance(value, dict):
+        return {name: _convert(arguments[1], item) for name, item in value.items()}
+    if kind is Status:
+        return Status(value)
+    if isinstance(kind, type) and is_dataclass(kind) and isinstance(value, dict):
+        return _build(kind, value)
+    raise TypeError(f"expected {getattr(kind, '__name__', kind)}, found {value!r:.40}")

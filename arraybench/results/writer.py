@@ -1,0 +1,77 @@
+"""Write a run record, one line as each thing happens."""
+
+import json
+import secrets
+from dataclasses import asdict
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from arraybench.errors import InputError
+from arraybench.results.model import (
+    FORMAT_VERSION,
+    BackendInfo,
+    Header,
+    Key,
+    Point,
+    Samples,
+    Status,
+)
+
+
+def new_run_id() -> str:
+    return f"{datetime.now(UTC):%Y%m%d-%H%M%S}-{secrets.token_hex(3)}"
+
+
+class RecordWriter:
+    def __init__(self, path: Path, header: Header) -> None:
+        self._path = path
+        self._ids: dict[Key, int] = {}
+        if path.exists():
+            raise InputError(f"{path} already exists and is never overwritten; name a new file")
+        self._write("run", {"format": FORMAT_VERSION, **asdict(header)}, mode="x")
+
+    def backend(self, info: BackendInfo) -> None:
+        self._write("backend", asdict(info))
+
+    def point(self, point: Point) -> None:
+        self._ids[point.key] = len(self._ids)
+        fields = {
+            "point": self._ids[point.key],
+            **point.key._asdict(),
+            "computation": point.computation,
+            "status": point.status,
+            "reason": point.reason,
+            "error": _rounded(point.error),
+            "first_call_s": _rounded(point.first_call_s),
+            "first_call_caches": point.first_call_caches,
+        }
+        self._write("point", {name: value for name, value in fields.items() if value is not None})
+
+    def samples(self, key: Key, samples: Samples) -> None:
+        seconds = [_rounded(value) for value in samples.seconds]
+        self._write("samples", {"point": self._ids[key], **asdict(samples), "seconds": seconds})
+
+    def status(self, key: Key, status: Status, reason: str) -> None:
+        """Withdraw a point that an earlier round measured."""
+        self._write("status", {"point": self._ids[key], "status": status, "reason": reason})
+
+    def end(self, seconds: float) -> None:
+        self._write("end", {"seconds": _rounded(seconds)})
+
+    def _write(self, kind: str, fields: dict[str, Any], mode: str = "a") -> None:
+        line = json.dumps({"type": kind, **fields}, allow_nan=False, separators=(",", ":"))
+        try:
+            if mode == "x":
+                self._path.parent.mkdir(parents=True, exist_ok=True)
+            with self._path.open(mode, encoding="utf-8", newline="\n") as file:
+                file.write(line + "\n")
+        except OSError as error:
+            raise InputError(
+                f"cannot write {self._path}: {error.strerror}; free some space or write elsewhere"
+            ) from error
+
+
+def _rounded(value: float | None) -> float | None:
+    """Five figures are far finer than any noise, and halve the file."""
+    return None if value is None else float(f"{value:.5g}")

@@ -1,0 +1,73 @@
+"""CuPy: kernels run as written, on CuPy's arrays and functions."""
+
+from pathlib import Path
+from typing import Any
+
+from numpy.typing import NDArray
+
+from arraybench.adapter.base import Backend, Description, Function, Unavailable
+from arraybench.adapter.rebind import rebind
+
+from .support import gpu_remedy, import_library, summary
+
+
+class CupyBackend(Backend):
+    device = "gpu"
+    modes = ("resident", "roundtrip", "pinned")
+    asynchronous = True
+
+    def environment(self, cache: Path) -> dict[str, str]:
+        return {
+            "CUPY_CACHE_DIR": str(cache),
+            "CUDA_CACHE_PATH": str(cache / "driver"),
+            "CUPY_TF32": "0",
+        }
+
+    def open(self) -> Description:
+        remedy = gpu_remedy()
+        self._cupy = import_library("cupy", remedy)
+        self._cupyx = import_library("cupyx", remedy)
+        runtime = self._cupy.cuda.runtime
+        try:
+            properties = runtime.getDeviceProperties(runtime.getDevice())
+            # Creates the context, which is start-up and no part of a first call.
+            runtime.deviceSynchronize()
+            self._cupy.cuda.nvrtc.getVersion()
+        except (RuntimeError, ImportError, OSError) as error:
+            raise Unavailable(f"CuPy cannot start CUDA ({summary(error)}); {remedy}") from error
+        self._synchronize = runtime.deviceSynchronize
+        major, minor = divmod(runtime.runtimeGetVersion(), 1000)
+        versions = {"cupy": self._cupy.__version__, "cuda": f"{major}.{minor // 10}"}
+        return Description(properties["name"].decode(), versions)
+
+    def compile(self, kernel: str, function: Function, dtype: str) -> Function:
+        from .cupy_kernels import SPELLINGS
+
+        if kernel in SPELLINGS:
+            return SPELLINGS[kernel](dtype)
+        return rebind(function, self._cupy)
+
+    def upload(self, array: NDArray[Any]) -> Any:
+        return self._cupy.asarray(array)
+
+    def wait(self, outputs: Any) -> None:
+        self._synchronize()
+
+    def download(self, array: Any) -> NDArray[Any]:
+        host: NDArray[Any] = self._cupy.asnumpy(array)
+        return host
+
+    def device_of(self, array: Any) -> str:
+        return "gpu" if isinstance(array, self._cupy.ndarray) else "cpu"
+
+    def pinned_like(self, array: NDArray[Any]) -> NDArray[Any]:
+        buffer: NDArray[Any] = self._cupyx.empty_pinned(array.shape, array.dtype)
+        return buffer
+
+    def download_into(self, array: Any, buffer: NDArray[Any]) -> None:
+        array.get(out=buffer)
+
+    def is_out_of_memory(self, error: Exception) -> bool:
+        # Page-locked memory and cuBLAS report it as errors of their own.
+        names = ("cudaErrorMemoryAllocation", "CUBLAS_STATUS_ALLOC_FAILED")
+        return super().is_out_of_memory(error) or any(name in str(error) for name in names)

@@ -1,0 +1,90 @@
+"""JAX: kernels compiled with `jit`, on the CPU or the GPU."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+from numpy.typing import NDArray
+
+from arraybench.adapter.base import Backend, Description, Function, Unavailable
+from arraybench.adapter.rebind import rebind
+
+from .support import gpu_remedy, import_library, summary
+
+# Left alone, JAX turns float64 into float32, and float32 matmul into TF32 on a GPU.
+_PRECISION = {"jax_enable_x64": True, "jax_default_matmul_precision": "highest"}
+
+
+class _JaxBackend(Backend):
+    asynchronous = True
+
+    def environment(self, cache: Path) -> dict[str, str]:
+        return {
+            "JAX_COMPILATION_CACHE_DIR": str(cache),
+            "JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS": "0",
+        }
+
+    def open(self) -> Description:
+        self._jax = import_library("jax", "run `pip install jax`")
+        for option, value in _PRECISION.items():
+            self._jax.config.update(option, value)
+        self._device = self._find_device()
+        return Description(
+            self._device.device_kind,
+            {"jax": self._jax.__version__, "jaxlib": self._jax.lib.__version__},
+            {option: str(value) for option, value in _PRECISION.items()},
+        )
+
+    def _find_device(self) -> Any:
+        return self._jax.devices(self.device)[0]
+
+    def compile(self, kernel: str, function: Function, dtype: str) -> Function:
+        from .jax_kernels import SPELLINGS
+
+        compiled: Function = self._jax.jit(
+            SPELLINGS.get(kernel) or rebind(function, self._jax.numpy)
+        )
+        return compiled
+
+    def upload(self, array: NDArray[Any]) -> Any:
+        return self._jax.device_put(array, self._device)
+
+    def wait(self, outputs: Any) -> None:
+        # The method is quicker than jax.block_until_ready, which walks a tree.
+        if isinstance(outputs, self._jax.Array):
+            outputs.block_until_ready()
+        else:
+            self._jax.block_until_ready(outputs)
+
+    def device_of(self, array: Any) -> str:
+        if not isinstance(array, self._jax.Array):
+            return "cpu"
+        return str(next(iter(array.devices())).platform)
+
+    def is_out_of_memory(self, error: Exception) -> bool:
+        return super().is_out_of_memory(error) or "RESOURCE_EXHAUSTED" in str(error)
+
+
+class JaxCpuBackend(_JaxBackend):
+    def environment(self, cache: Path) -> dict[str, str]:
+        # Otherwise a CUDA build starts the GPU too, and takes most of its memory.
+        return {**super().environment(cache), "JAX_PLATFORMS": "cpu"}
+
+
+class JaxGpuBackend(_JaxBackend):
+    device = "gpu"
+    # No "pinned": JAX has no page-locked buffer that NumPy code can refill.
+    modes = ("resident", "roundtrip")
+
+    def environment(self, cache: Path) -> dict[str, str]:
+        return {**super().environment(cache), "CUDA_CACHE_PATH": str(cache / "driver")}
+
+    def _find_device(self) -> Any:
+        if os.environ.get("JAX_PLATFORMS") == "cpu":
+            raise Unavailable("JAX_PLATFORMS=cpu keeps JAX off the GPU; unset it")
+        try:
+            return super()._find_device()
+        except RuntimeError as error:
+            cpu_only = "Unknown backend" in str(error)
+            cause = "JAX has only its CPU platform" if cpu_only else summary(error)
+            raise Unavailable(f"{cause}; {gpu_remedy()}") from error

@@ -1,0 +1,42 @@
+"""Numba: kernels compiled with `njit`."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from arraybench.adapter.base import Backend, Description, Function, Unsupported
+from arraybench.adapter.rebind import rebind
+
+from .support import blas_versions, import_library
+
+
+class NumbaBackend(Backend):
+    def environment(self, cache: Path) -> dict[str, str]:
+        return {"NUMBA_CACHE_DIR": str(cache)}
+
+    def open(self) -> Description:
+        self._numba = import_library("numba", "run `pip install numba`")
+        # Numba's dot and matmul call SciPy's BLAS. Loading it is start-up, not a first call.
+        import_library("scipy.linalg.cython_blas", "run `pip install scipy`")
+        threads = self._numba.get_num_threads()
+        versions = {
+            "numba": self._numba.__version__,
+            "threading": f"{self._numba.threading_layer()} ({threads} threads)",
+            **blas_versions(),
+        }
+        return Description("CPU", versions)
+
+    def compile(self, kernel: str, function: Function, dtype: str) -> Function:
+        from .numba_kernels import SPELLINGS
+
+        if dtype == "float16":
+            raise Unsupported("Numba has no float16 arithmetic on the CPU; use float32")
+        return SPELLINGS.get(kernel) or rebind(function, np, self._numba.njit(cache=True))
+
+    def restore_dtypes(self, function: Any, arguments: tuple[Any, ...], outputs: Any) -> Any:
+        # Numba hands every scalar to Python as a float64. Its signature tells what it really was.
+        if not isinstance(outputs, float):
+            return outputs
+        signature = function.overloads[tuple(map(self._numba.typeof, arguments))].signature
+        return np.dtype(str(signature.return_type)).type(outputs)

@@ -1,0 +1,18 @@
+"""NumPy: every kernel runs as written."""
+
+import numpy as np
+
+from arraybench.adapter.base import Backend, Description, Function
+
+from .support import blas_versions
+
+
+class NumpyBackend(Backend):
+    # BLAS has no float16 routines, so NumPy falls back on a scalar loop.
+    slow_dtypes = ("float16",)
+
+    def open(self) -> Description:
+        return Description("CPU", {"numpy": np.__version__, **blas_versions()})
+
+    def compile(self, kernel: str, function: Function, dtype: str) -> Function:
+        return function

@@ -1,0 +1,51 @@
+"""What the adapters share: importing a library, and explaining why one cannot start."""
+
+import importlib
+import os
+from typing import Any
+
+from threadpoolctl import threadpool_info
+
+from arraybench.adapter.base import Unavailable
+from arraybench.adapter.nvidia import read_driver
+
+
+def import_library(module: str, remedy: str) -> Any:
+    try:
+        return importlib.import_module(module)
+    except ImportError as error:
+        missing = isinstance(error, ModuleNotFoundError) and error.name == module
+        cause = "is not installed" if missing else f"cannot be imported ({summary(error)})"
+        raise Unavailable(f"{module} {cause}; {remedy}") from error
+
+
+def summary(error: Exception) -> str:
+    """The first line with words in it: CUDA libraries frame their messages with rules."""
+    lines = (line.strip() for line in str(error).splitlines())
+    return next((line for line in lines if any(map(str.isalpha, line))), type(error).__name__)
+
+
+def gpu_remedy() -> str:
+    """What to do on this machine when a GPU library does not start."""
+    driver = read_driver()
+    if driver is None:
+        return (
+            "no NVIDIA driver was found: on a machine with an NVIDIA GPU, install the driver, "
+            'then run `pip install -e ".[cuda13]"` (or cuda12) in the checkout'
+        )
+    if os.environ.get("CUDA_VISIBLE_DEVICES") in ("", "-1"):
+        return "CUDA_VISIBLE_DEVICES hides every GPU: unset it"
+    if driver.extra is None:
+        return "the NVIDIA driver is older than CUDA 12: update it"
+    return f'run `pip install -e ".[{driver.extra}]"` in the checkout'
+
+
+def blas_versions() -> dict[str, str]:
+    """The BLAS libraries loaded so far, with the kernel family and threads that each chose."""
+    found = sorted(
+        f"{pool['internal_api']} {pool['version']} "
+        f"({pool.get('architecture', 'unknown')} kernels, {pool['num_threads']} threads)"
+        for pool in threadpool_info()
+        if pool["user_api"] == "blas"
+    )
+    return {"blas": "; ".join(found)} if found else {}
