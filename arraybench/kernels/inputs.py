@@ -1,10 +1,16 @@
 """Random inputs that are cheap to make and sit alike in memory in every process."""
 
+import weakref
+
 import numpy as np
 
 from arraybench.kernels.model import Array
 
 _CACHE_LINE = 64
+_REUSE_FROM_BYTES = 2**22
+# Room for the top of the default ladders. Pages that are never written cost nothing.
+_BUFFER_BYTES = 2**29
+_spare_buffers: list[Array] = []
 
 
 def uniform(count: int, rng: np.random.Generator, dtype: str, period: int) -> Array:
@@ -13,10 +19,7 @@ def uniform(count: int, rng: np.random.Generator, dtype: str, period: int) -> Ar
     Drawing every value of a large array would take longer than timing it. Periods should be prime
     and differ between arguments, so that no block size lines up with them.
     """
-    size = count * np.dtype(dtype).itemsize
-    raw = np.empty(size + _CACHE_LINE, np.uint8)
-    offset = -raw.ctypes.data % _CACHE_LINE
-    values = raw[offset : offset + size].view(dtype)
+    values = _empty(count, dtype)
     block = rng.random(min(count, period)).astype(dtype)
     for start in range(0, count, period):
         values[start : start + period] = block[: count - start]
@@ -25,3 +28,18 @@ def uniform(count: int, rng: np.random.Generator, dtype: str, period: int) -> Ar
 
 def uniform_pair(count: int, rng: np.random.Generator, dtype: str) -> tuple[Array, Array]:
     return uniform(count, rng, dtype, period=65_521), uniform(count, rng, dtype, period=65_537)
+
+
+def _empty(count: int, dtype: str) -> Array:
+    """Large arrays reuse the memory of dead ones: in a VM, fresh pages cost more than the timing."""
+    size = count * np.dtype(dtype).itemsize
+    reusable = _REUSE_FROM_BYTES <= size <= _BUFFER_BYTES
+    if reusable and _spare_buffers:
+        raw = _spare_buffers.pop()
+    else:
+        raw = np.empty((_BUFFER_BYTES if reusable else size) + _CACHE_LINE, np.uint8)
+    # Through a memoryview, every view of the result keeps the result alive, and not just `raw`.
+    values = np.frombuffer(raw.data, dtype, count, offset=-raw.ctypes.data % _CACHE_LINE)
+    if reusable:
+        weakref.finalize(values, _spare_buffers.append, raw)
+    return values

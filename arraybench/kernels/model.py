@@ -33,4 +33,4 @@ class Kernel:
     function: Callable[..., Any]
     computation: Computation
     # The default ladder ends where a call is predicted to take longer than this.
-    slowest_call_s: float = 1.0
+    slowest_call_s: float = 0.5

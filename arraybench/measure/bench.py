@@ -25,6 +25,7 @@ class Bench:
         self._functions: dict[tuple[str, str], Function] = {}
         self._small_cases: dict[tuple[str, str, str], Judgement] = {}
         self._operands: dict[tuple[str, str, int], Operands] = {}
+        self._ran_last: Function | None = None
 
     def measure(self, job: Job) -> Reply:
         try:
@@ -42,8 +43,11 @@ class Bench:
         key, backend = job.key, self._backend
         operands = self._operands_for(key)
         operands.placed(key.mode)
-        if backend.device == "cpu":
+        # A function's own threads, still spinning from its last size, are no disturbance.
+        repeated = self._ran_last and self._ran_last is self._functions.get((key.kernel, key.dtype))
+        if backend.device == "cpu" and not repeated:
             wait_for_idle_threads()
+        self._ran_last = None
 
         self._announce("its first call, which includes compilation")
         start = perf_counter()
@@ -55,6 +59,7 @@ class Bench:
         self._announce("timing")
         number, seconds = sample(call)
         if not job.validate:
+            self._ran_last = function
             return Reply(Status.OK, number=number, seconds=seconds)
 
         # After the timing, so that it cannot disturb it, and sees what repeated calls return.

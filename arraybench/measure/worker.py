@@ -1,4 +1,4 @@
-"""A worker process: one backend for one round. Run as `worker BACKEND SCRATCH CACHE`."""
+"""A worker process: one backend for one round. Run as `worker BACKEND REFERENCES CACHE`."""
 
 import json
 import os
