@@ -132,10 +132,10 @@ def _logarithms(timings: Timings, name: str) -> dict[int, list[float]]:
         if not all(isinstance(v, Real) and 0 < v < math.inf for v in (size, *values)):
             raise InputError(
                 f"the {name} has {size!r}: {times!r}; give each positive size a list of "
-                "positive, finite seconds, one per round, and leave out sizes that were not measured"
+                "positive, finite seconds, one per round, and leave out unmeasured sizes"
             )
         if values:
-            logarithms[size] = [math.log(value) for value in values]  # type: ignore[arg-type]
+            logarithms[size] = [math.log(value) for value in values]
     return logarithms
 
 
@@ -144,7 +144,8 @@ def _neighbours(steps: list[Step], i: int) -> list[Step]:
         steps[j]
         for j in (i - 1, i + 1)
         if 0 <= j < len(steps)
-        and max(steps[i].size, steps[j].size) <= _NEIGHBOUR_RATIO * min(steps[i].size, steps[j].size)
+        and max(steps[i].size, steps[j].size)
+        <= _NEIGHBOUR_RATIO * min(steps[i].size, steps[j].size)
     ]
 
 

@@ -75,7 +75,9 @@ def _findings(runs: list[Run]) -> Findings:
     ranked = {Series.of(key) for key, point in points.items() if point.status is Status.OK}
     current = [verdict for verdict in verdicts.values() if verdict.series in ranked]
     used = {*run_of.values(), *(verdict.run for verdict in current), runs[-1].header.id}
-    return Findings([run for run in runs if run.header.id in used], backends, points, run_of, current)
+    return Findings(
+        [run for run in runs if run.header.id in used], backends, points, run_of, current
+    )
 
 
 def _verdicts(

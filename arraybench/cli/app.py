@@ -28,7 +28,9 @@ class Format(StrEnum):
 
 
 Names = list[str] | None
-Backends = Annotated[Names, typer.Option(metavar="A,B", help="numpy, numba, jax-cpu, cupy, jax-gpu")]
+Backends = Annotated[
+    Names, typer.Option(metavar="A,B", help="numpy, numba, jax-cpu, cupy, jax-gpu")
+]
 Kernels = Annotated[Names, typer.Option(metavar="A,B", help="loop, vectorized, dot, tuned, matmul")]
 Dtypes = Annotated[Names, typer.Option(metavar="A,B", help="float16, float32, float64")]
 Modes = Annotated[Names, typer.Option(metavar="A,B", help="resident, roundtrip, pinned")]

@@ -12,7 +12,7 @@ from arraybench.cli.options import Selection, parse_names, parse_sizes
 from arraybench.errors import InputError
 from arraybench.kernels import KERNELS
 from arraybench.measure.machine import describe_machine
-from arraybench.measure.plan import DEFAULT_ROUNDS, DEFAULT_TIMEOUT_S, Plan, expand
+from arraybench.measure.plan import DEFAULT_ROUNDS, DEFAULT_TIMEOUT_S, Plan, check_timeout, expand
 from arraybench.measure.sweep import run_sweep
 from arraybench.report.exports import to_csv, to_json, to_markdown
 from arraybench.report.page import to_html
@@ -20,10 +20,8 @@ from arraybench.report.progress import show_progress
 from arraybench.report.terminal import print_report
 from arraybench.results.model import MODES
 from arraybench.results.reader import is_record, read_run, read_runs
-from arraybench.results.writer import new_run_id
+from arraybench.results.writer import RUNS_FOLDER, new_run_id
 
-RUNS_FOLDER = Path("arraybench-runs")
-_LONGEST_TIMEOUT_S = 86_400
 _RENDERERS = {"json": to_json, "csv": to_csv, "markdown": to_markdown, "html": to_html}
 
 
@@ -71,8 +69,7 @@ def run(
 
 
 def _plan(typed: Typed, rounds: int, timeout: float) -> Plan:
-    if not 0 < timeout <= _LONGEST_TIMEOUT_S:
-        raise InputError(f"--timeout is {timeout:g}; give seconds, above 0 and up to a day")
+    check_timeout(timeout, "--timeout")
     installed = backend_names()
     if not installed:
         raise InputError("no backend is installed; run `pip install -e .` in the checkout")

@@ -2,4 +2,4 @@
 
 from arraybench.kernels import dot, matmul
 
-KERNELS = {kernel.name: kernel for family in (dot, matmul) for kernel in family.KERNELS}
+KERNELS = {kernel.name: kernel for kernel in (*dot.KERNELS, *matmul.KERNELS)}

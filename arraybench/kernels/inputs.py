@@ -31,7 +31,7 @@ def uniform_pair(count: int, rng: np.random.Generator, dtype: str) -> tuple[Arra
 
 
 def _empty(count: int, dtype: str) -> Array:
-    """Large arrays reuse the memory of dead ones: in a VM, fresh pages cost more than the timing."""
+    """Large arrays reuse the memory of dead ones: in a VM, new pages cost more than timing."""
     size = count * np.dtype(dtype).itemsize
     reusable = _REUSE_FROM_BYTES <= size <= _BUFFER_BYTES
     if reusable and _spare_buffers:

@@ -3,16 +3,18 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from arraybench.errors import InputError
 from arraybench.kernels import KERNELS
 from arraybench.results.model import MODES, Key
 
 DEFAULT_ROUNDS = 5
 DEFAULT_TIMEOUT_S = 60.0
+_LONGEST_TIMEOUT_S = 86_400
 
 
 @dataclass(frozen=True)
 class Plan:
-    """Keys in a mode that their backend lacks are dropped once that backend has described itself."""
+    """Keys in a mode that their backend lacks are dropped once it has described itself."""
 
     keys: tuple[Key, ...]
     rounds: int = DEFAULT_ROUNDS
@@ -44,6 +46,12 @@ class Plan:
         if self.sizes_named:
             return self.timeout_s / 10
         return KERNELS[kernel].slowest_call_s * self.timeout_s / DEFAULT_TIMEOUT_S
+
+
+def check_timeout(seconds: float, option: str) -> float:
+    if not 0 < seconds <= _LONGEST_TIMEOUT_S:
+        raise InputError(f"{option} is {seconds:g}; give seconds, above 0 and up to a day")
+    return seconds
 
 
 def expand(

@@ -67,7 +67,7 @@ class _Sweep:
         return Worker(backend, self._scratch / "references", self._scratch / cache / backend)
 
     def _meet_backends(self) -> None:
-        """Learn which backends run here and in which modes, so that the estimate is of real work."""
+        """Learn which backends run here and in which modes, so the estimate is of real work."""
         for backend in self._plan.backends():
             self._report(0, backend, always=True)
             began = monotonic()

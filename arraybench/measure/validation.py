@@ -113,5 +113,7 @@ def _runs_in_tf32(computation: Computation, run: Callable[[Arrays], Outputs]) ->
 
 def _numpy_passes(kernel: Kernel, dtype: str, seed: int, expected: Arrays) -> bool:
     inputs = make_inputs(kernel.computation, dtype, ODD_SIZE, seed)
-    outputs = Outputs(tuple(map(np.asarray, as_tuple(kernel.function(*inputs)))), frozenset({"cpu"}))
+    outputs = Outputs(
+        tuple(map(np.asarray, as_tuple(kernel.function(*inputs)))), frozenset({"cpu"})
+    )
     return judge(outputs, expected, dtype, "cpu", strict=True).status is not Status.WRONG

@@ -104,6 +104,14 @@ def run_words(run: Run) -> str:
     return ", ".join(parts)
 
 
+def library_words(findings: Findings) -> list[str]:
+    return [
+        f"{name}: {', '.join(f'{part} {version}' for part, version in info.versions.items())}"
+        for name, info in findings.backends.items()
+        if info.versions
+    ]
+
+
 def unranked_words(points: Iterable[Point], findings: Findings) -> list[str]:
     """One line for each series and status, or one for a backend that has a single reason."""
     by_backend = defaultdict(list)

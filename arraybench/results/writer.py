@@ -18,6 +18,9 @@ from arraybench.results.model import (
     Status,
 )
 
+# For runs that are no part of asv's history.
+RUNS_FOLDER = Path("arraybench-runs")
+
 
 def new_run_id() -> str:
     return f"{datetime.now(UTC):%Y%m%d-%H%M%S}-{secrets.token_hex(3)}"

@@ -1,0 +1,41 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+
+.PHONY: bench site test lint targets
+
+# A wrong or failed point must not cost the site, so its exit status waits until the end.
+bench: $(VENV)/.gpu
+	@$(BIN)/asv run $(ARGS); status=$$?; \
+	case $$status in 0|2) $(BIN)/asv publish && exit $$status;; *) exit $$status;; esac
+
+site: $(VENV)/.installed
+	$(BIN)/asv publish
+
+test: $(VENV)/.dev $(VENV)/.gpu
+	$(BIN)/pytest $(ARGS)
+
+lint: $(VENV)/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+targets: $(VENV)/.gpu
+	$(BIN)/python -m scripts.targets $(ARGS)
+
+$(VENV)/.installed: pyproject.toml
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and \
+	"arraybench needs Python 3.11 or later; name one, as in: make PYTHON=python3.12")'
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/python -m pip install --quiet -e .
+	@touch $@
+
+$(VENV)/.dev: $(VENV)/.installed
+	$(BIN)/python -m pip install --quiet -e ".[dev]"
+	@touch $@
+
+# Not marked done while there is no driver, so one installed later is noticed.
+$(VENV)/.gpu: $(VENV)/.installed
+	@extra=$$($(BIN)/python scripts/gpu_extra.py) && if [ -n "$$extra" ]; then \
+	$(BIN)/python -m pip install -e ".$$extra" && touch $@; fi

@@ -1,0 +1,36 @@
+"""This machine, as asv's results describe it."""
+
+import re
+from typing import Any
+
+import asv.machine
+from asv import util
+
+from arraybench.errors import InputError
+from arraybench.measure.machine import describe_machine
+from arraybench.results.model import Machine
+
+
+def this_machine(name: str | None) -> Machine:
+    try:
+        return describe_machine(name)
+    except InputError as error:
+        raise util.UserError(str(error)) from error
+
+
+def asv_machine(name: str | None) -> Any:
+    """Holds no version of anything: asv starts a new line in its graphs when a field changes."""
+    machine = this_machine(name)
+    fields = {
+        "machine": machine.name,
+        "os": machine.os,
+        "arch": machine.arch,
+        "cpu": machine.cpu,
+        "num_cpu": str(machine.cores),
+        "ram": f"{machine.memory_gb}GB",
+        "gpu": machine.gpu or "none",
+    }
+    record = asv.machine.Machine()
+    # asv writes these into its pages as raw HTML.
+    vars(record).update({key: re.sub("[<>&\"']", " ", text) for key, text in fields.items()})
+    return record

@@ -1,0 +1,74 @@
+"""The asv plugin: hooks that put arraybench's engine behind the stock commands."""
+
+import inspect
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from asv import util
+from asv.commands import compare, find, run
+from asv.console import log
+from asv.machine import Machine
+from asv.runner import run_benchmarks
+
+from arraybench.asv import environment, publisher  # noqa: F401 (asv finds their subclasses)
+from arraybench.asv.history import History, keep_out_of_history, uncommitted_files
+from arraybench.asv.machine import asv_machine, this_machine
+from arraybench.asv.runner import Runner
+
+_RUN_BENCHMARKS = (
+    "benchmarks env results show_stderr quick profile extra_params record_samples append_samples "
+    "run_rounds launch_method"
+)
+_installed = False
+
+
+def setup() -> None:
+    """Called by asv before each command."""
+    global _installed
+    if _installed:
+        return
+    if " ".join(inspect.signature(run_benchmarks).parameters) != _RUN_BENCHMARKS:
+        raise util.UserError(
+            "arraybench does not know this version of asv; run `pip install -e .` in the checkout"
+        )
+    _installed = True
+    # asv's own would prompt, name the machine after its host, and rewrite ~/.asv-machine.json.
+    Machine.load = classmethod(lambda cls, machine_name=None, **_: asv_machine(machine_name))
+    _wrap(run.Run, _measuring)
+    _wrap(find.Find, _measuring)
+    _wrap(compare.Compare, _comparing)
+
+
+def _wrap(command: Any, around: Callable[[Callable[..., Any], dict[str, Any]], Any]) -> None:
+    stock = command.run
+
+    def wrapped(*positional: Any, **named: Any) -> Any:
+        bound = inspect.signature(stock).bind(*positional, **named)
+        return around(stock, bound.arguments)
+
+    command.run = staticmethod(wrapped)
+
+
+def _measuring(stock: Callable[..., Any], arguments: dict[str, Any]) -> Any:
+    conf = arguments["conf"]
+    dirty = uncommitted_files(Path(conf.repo), Path(conf.results_dir))
+    saved = not any(map(arguments.get, ("quick", "dry_run", "skip_save")))
+    if not saved:
+        conf.results_dir = str(keep_out_of_history(Path(conf.results_dir)))
+    history = History(Path(conf.results_dir), saved, bool(arguments.get("set_commit_hash")))
+    runner = Runner(history, arguments.get("attribute") or {}, dirty)
+    run.run_benchmarks = find.run_benchmarks = runner.run_benchmarks
+    try:
+        return stock(**arguments)
+    except KeyboardInterrupt:
+        log.flush()
+        raise SystemExit(130) from None
+
+
+def _comparing(stock: Callable[..., Any], arguments: dict[str, Any]) -> Any:
+    """A clone holds other machines' results, and asv would then insist on --machine."""
+    name = this_machine(arguments.get("machine")).name
+    if (Path(arguments["conf"].results_dir) / name).is_dir():
+        arguments["machine"] = name
+    return stock(**arguments)

@@ -1,0 +1,34 @@
+"""What the plugin asks of a commit's own code. The two can be years apart, so it is versioned."""
+
+import json
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from arraybench.errors import InputError
+from arraybench.results.model import Key
+
+VERSION = 1
+
+
+@dataclass(frozen=True)
+class Request:
+    keys: list[Key]
+    rounds: int
+    timeout_s: float
+    run_id: str
+    machine: str
+    commit: str | None
+    output: str
+
+    def write(self, path: Path) -> None:
+        path.write_text(json.dumps({"version": VERSION, **asdict(self)}), encoding="utf-8")
+
+    @classmethod
+    def read(cls, path: Path) -> "Request":
+        fields = json.loads(path.read_text(encoding="utf-8"))
+        if (version := fields.pop("version")) != VERSION:
+            raise InputError(
+                f"this commit reads requests of version {VERSION}, not {version}; "
+                "check it out and run asv there"
+            )
+        return cls(**{**fields, "keys": [Key(*key) for key in fields["keys"]]})

@@ -1,0 +1,137 @@
+"""Stand in for asv's runner: one sweep for all selected points, in place of a process for each."""
+
+import subprocess
+import sys
+import tempfile
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from asv import runner as stock
+from asv import util
+from asv.console import log
+
+from arraybench.analysis.verdicts import analyse
+from arraybench.asv.environment import python_of
+from arraybench.asv.history import History, back
+from arraybench.asv.request import Request
+from arraybench.asv.suite import is_ours, keys_of, to_result
+from arraybench.errors import InputError
+from arraybench.measure.plan import DEFAULT_ROUNDS, DEFAULT_TIMEOUT_S, check_timeout
+from arraybench.report.terminal import print_report
+from arraybench.results.model import Key, Run
+from arraybench.results.reader import read_run
+from arraybench.results.writer import new_run_id
+
+
+class Runner:
+    def __init__(self, history: History, attributes: dict[str, Any], dirty: list[str]) -> None:
+        self._history = history
+        self._attributes = attributes
+        self._dirty = dirty
+
+    def run_benchmarks(self, benchmarks: Any, env: Any, results: Any, **options: Any) -> Any:
+        names = {name for name, benchmark in benchmarks.items() if is_ours(benchmark)}
+        if others := benchmarks.filter_out(names):
+            stock.run_benchmarks(others, env, results=results, **options)
+        if ours := benchmarks.filter_out(benchmarks.keys() - names):
+            try:
+                self._run(ours, env, results, options)
+            except InputError as error:
+                raise util.UserError(str(error)) from error
+        return results
+
+    def _run(self, benchmarks: Any, env: Any, results: Any, options: dict[str, Any]) -> None:
+        run_id, machine, started = new_run_id(), results.params["machine"], datetime.now(UTC)
+        output = self._history.record_path(env, machine, run_id)
+        request = Request(
+            _selected_keys(benchmarks),
+            self._rounds(options),
+            check_timeout(self._attributes.get("timeout", DEFAULT_TIMEOUT_S), "-a timeout"),
+            run_id,
+            machine,
+            results.commit_hash,
+            str(output.resolve()),
+        )
+        self._warn_if_dirty(env)
+        run = _sweep(request, env, output)
+
+        for name, benchmark in sorted(benchmarks.items()):
+            results.add_result(
+                benchmark,
+                to_result(benchmark, run.points) if run else stock.fail_benchmark(benchmark),
+                started_at=started,
+                selected_idx=benchmarks.benchmark_selection[name],
+                record_samples=options.get("record_samples", False),
+                append_samples=options.get("append_samples", False),
+            )
+            # asv counts a step for each of its own rounds.
+            for _ in options.get("run_rounds") or range(self._attributes.get("rounds", 1)):
+                log.step()
+            log.info(name, reserve_space=True)
+            stock.log_benchmark_result(results, benchmark, options.get("show_stderr", False))
+        if run is None:
+            log.error("This commit's sweep did not finish; its own message is above")
+            return
+        back(results, run)
+        log.flush()
+        print()
+        print_report(analyse([run]), sys.stdout, times=False)
+        aside = "" if self._history.holds(env) else ", outside asv's history"
+        print(f"Saved {output}{aside}", flush=True)
+        self._warn_if_dirty(env)
+
+    def _rounds(self, options: dict[str, Any]) -> int:
+        """A sample in asv's file is a round here, so `repeat` counts rounds."""
+        if options.get("profile"):
+            raise InputError("--profile would see only the parent of the workers; leave it out")
+        for name in self._attributes.keys() - {"repeat", "rounds", "timeout"}:
+            remedy = "start asv under taskset" if name == "cpu_affinity" else "leave it out"
+            raise InputError(f"arraybench's benchmarks take no attribute {name}; {remedy}")
+        repeat = self._attributes.get("repeat", DEFAULT_ROUNDS)
+        passes = self._attributes.get("rounds", 1)
+        if not isinstance(repeat, int) or min(repeat, passes) < 1:
+            raise InputError("-a repeat and -a rounds each take one whole number, 1 or more")
+        if options.get("quick"):
+            return 1
+        # With --interleave-rounds asv calls once for each of its passes.
+        return repeat * (1 if options.get("run_rounds") else int(passes))
+
+    def _warn_if_dirty(self, env: Any) -> None:
+        if not self._dirty:
+            return
+        files = ", ".join(self._dirty[:3]) + (" and more" if len(self._dirty) > 3 else "")
+        if env.can_install_project():
+            log.warning(
+                f"Uncommitted changes ({files}) are not measured: asv measures commits. "
+                "Commit them, or measure the working tree with `arraybench run`."
+            )
+        elif self._history.holds(env):
+            log.warning(f"Uncommitted changes ({files}) are measured under this commit's name.")
+
+
+def _selected_keys(benchmarks: Any) -> list[Key]:
+    selected = []
+    for name, benchmark in benchmarks.items():
+        keys = keys_of(benchmark)
+        selected += [keys[index] for index in benchmarks.benchmark_selection[name]]
+    return selected
+
+
+def _sweep(request: Request, env: Any, output: Path) -> Run | None:
+    log.info(f"Measuring up to {len(request.keys):,} points in {env.name}")
+    log.flush()
+    print(flush=True)
+    python, variables = python_of(env)
+    with tempfile.TemporaryDirectory(prefix="arraybench-") as scratch:
+        path = Path(scratch) / "request.json"
+        request.write(path)
+        # -P keeps the current folder, and so the working tree's code, off the path.
+        command = [python, "-P", "-m", "arraybench.asv.sweep", str(path)]
+        with subprocess.Popen(command, env=variables, stdin=subprocess.DEVNULL) as process:
+            try:
+                process.wait()
+            except KeyboardInterrupt:
+                print(f"Interrupted. The finished points are in {output}", file=sys.stderr)
+                raise
+    return read_run(output) if process.returncode == 0 else None

@@ -1,0 +1,48 @@
+"""Translate between asv's benchmarks and arraybench's points."""
+
+import ast
+import math
+from collections.abc import Mapping
+from itertools import product
+from typing import Any
+
+from asv.runner import BenchmarkResult
+
+from arraybench.results.model import Key, Point, Status
+
+Benchmark = Mapping[str, Any]
+
+
+def is_ours(benchmark: Benchmark) -> bool:
+    return str(benchmark.get("version")).startswith("arraybench-")
+
+
+def keys_of(benchmark: Benchmark) -> list[Key]:
+    """The points of a benchmark named KERNEL.track_MODE, in the order of asv's values."""
+    kernel, _, mode = benchmark["name"].rpartition(".track_")
+    values = [list(map(ast.literal_eval, reprs)) for reprs in benchmark["params"]]
+    return [Key(backend, kernel, dtype, size, mode) for dtype, size, backend in product(*values)]
+
+
+def to_result(benchmark: Benchmark, points: Mapping[Key, Point]) -> Any:
+    """Round medians for valid points, None for faults, and NaN ("n/a") for all the rest.
+
+    An inaccurate time is left out too, because asv would graph and rank it like any other.
+    """
+    values: list[float | None] = []
+    samples: list[list[float] | None] = []
+    numbers: list[int | None] = []
+    faults = []
+    for key in keys_of(benchmark):
+        point = points.get(key)
+        if point and point.status is Status.OK and point.rounds:
+            values.append(point.median_s)
+            samples.append(point.round_medians)
+            numbers.append(point.rounds[0].number)
+            continue
+        if point and point.status.is_fault:
+            faults.append(f"{key.backend} {key.dtype} {key.size}: {point.status}: {point.reason}")
+        values.append(None if point and point.status.is_fault else math.nan)
+        samples.append(None)
+        numbers.append(None)
+    return BenchmarkResult(values, samples, numbers, int(bool(faults)), "\n".join(faults), None)

@@ -1,0 +1,41 @@
+"""Declare a kernel's benchmarks, one for each mode.
+
+The parameters are literals because asv hides any result whose parameters the last machine to run
+did not list. They must be the same for every machine and commit.
+"""
+
+from collections.abc import Callable
+
+Benchmark = Callable[[str, int, str], float]
+
+VECTOR_LENGTHS = [2**power for power in range(4, 27)]
+MATRIX_SIDES = [2**power for power in range(3, 13)]
+BACKENDS = {
+    "resident": ["numpy", "numba", "jax-cpu", "cupy", "jax-gpu"],
+    "roundtrip": ["cupy", "jax-gpu"],
+    "pinned": ["cupy"],
+}
+# The plugin knows its benchmarks by the first word. A new number hides all older results.
+VERSION = "arraybench-1"
+
+
+def in_each_mode(formula: str, dtypes: list[str], sizes: list[int]) -> list[Benchmark]:
+    return [_declare(formula, [dtypes, sizes, backends]) for backends in BACKENDS.values()]
+
+
+def _declare(formula: str, params: list[object]) -> Benchmark:
+    def benchmark(dtype: str, size: int, backend: str) -> float:
+        raise RuntimeError(
+            "only arraybench's plugin can measure this; use `asv run` or `asv continuous`, "
+            'with "plugins": [".arraybench.asv.plugin"] in asv.conf.json'
+        )
+
+    vars(benchmark).update(
+        params=params,
+        param_names=["dtype", "size", "backend"],
+        unit="seconds",
+        type="time",
+        version=VERSION,
+        pretty_source=formula,
+    )
+    return benchmark
