@@ -30,6 +30,7 @@ class CurrentInterpreter(Environment):  # type: ignore[misc]
                 'the environment type "current" has one Python and one version of each library; '
                 'to choose others, install them, or set "environment_type": "virtualenv"'
             )
+        self._requirements = requirements
         super().__init__(conf, python, requirements, tagged_env_vars)
         self._site = Path(self._path) / "site"
 

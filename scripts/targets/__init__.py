@@ -1,0 +1,1 @@
+"""The performance targets, each measured beside its baseline. Run as `make targets`."""

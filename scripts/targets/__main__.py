@@ -1,0 +1,36 @@
+"""Print each target beside its baseline. Name parts to run only those. Exits 1 on a miss."""
+
+import argparse
+import sys
+
+from arraybench.adapter.base import Unavailable
+from arraybench.measure.machine import describe_machine
+
+from . import asv_run, cupy_dot, numba_dot, timing
+
+# CuPy comes last, because this process then holds the card until it ends.
+_PARTS = {"asv": asv_run, "numba": numba_dot, "timing": timing, "cupy": cupy_dot}
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="python -m scripts.targets", description=__doc__)
+    parser.add_argument("parts", nargs="*", help=", ".join(_PARTS))
+    chosen = parser.parse_args().parts or list(_PARTS)
+    for name in set(chosen) - _PARTS.keys():
+        parser.error(f"there is no part {name!r}; choose from {', '.join(_PARTS)}")
+
+    print(f"{describe_machine().name}\n\n| what | measured | baseline | figure | target | |")
+    print("| --- " * 6 + "|", flush=True)
+    missed = False
+    for name in filter(chosen.__contains__, _PARTS):
+        try:
+            for row in _PARTS[name].measure():
+                print(row, flush=True)
+                missed |= not row.holds
+        except Unavailable as reason:
+            print(f"{name}: not measured: {reason}", file=sys.stderr)
+    return int(missed)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

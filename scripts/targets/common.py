@@ -1,0 +1,44 @@
+"""What the targets share: a row of the table, and a fair way to time rivals."""
+
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from statistics import median
+
+from arraybench.measure.timing import Call, sample, time_calls
+
+ROUNDS = 9
+
+
+@dataclass(frozen=True)
+class Row:
+    what: str
+    measured: str
+    baseline: str
+    # Usually the ratio of the two. It must lie from `least` to `most`.
+    figure: float
+    least: float = -math.inf
+    most: float = math.inf
+    unit: str = "×"
+
+    @property
+    def holds(self) -> bool:
+        return self.least <= self.figure <= self.most
+
+    def __str__(self) -> str:
+        bounds = (("≥", self.least), ("≤", self.most))
+        target = ", ".join(f"{sign} {n:g}{self.unit}" for sign, n in bounds if math.isfinite(n))
+        cells = (self.what, self.measured, self.baseline, f"{self.figure:.3g}{self.unit}", target)
+        return f"| {' | '.join(cells)} | {'holds' if self.holds else 'MISSED'} |"
+
+
+def by_arraybench(call: Call) -> float:
+    """One round's figure, taken as a worker takes it."""
+    time_calls(call, 1)
+    return median(sample(call)[1])
+
+
+def interleaved(rivals: Mapping[str, Callable[[], float]]) -> dict[str, float]:
+    """Each rival's median seconds. They take turns, so that drift falls on all alike."""
+    rounds = [{name: rival() for name, rival in rivals.items()} for _ in range(ROUNDS)]
+    return {name: median(each[name] for each in rounds) for name in rivals}
