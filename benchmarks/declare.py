@@ -20,16 +20,17 @@ VERSION = "arraybench-1"
 
 
 def in_each_mode(formula: str, dtypes: list[str], sizes: list[int]) -> list[Benchmark]:
-    return [_declare(formula, [dtypes, sizes, backends]) for backends in BACKENDS.values()]
+    return [_declare(mode, formula, [dtypes, sizes, BACKENDS[mode]]) for mode in BACKENDS]
 
 
-def _declare(formula: str, params: list[object]) -> Benchmark:
+def _declare(mode: str, formula: str, params: list[object]) -> Benchmark:
     def benchmark(dtype: str, size: int, backend: str) -> float:
         raise RuntimeError(
             "only arraybench's plugin can measure this; use `asv run` or `asv continuous`, "
             'with "plugins": [".arraybench.asv.plugin"] in asv.conf.json'
         )
 
+    benchmark.__name__ = f"track_{mode}"
     vars(benchmark).update(
         params=params,
         param_names=["dtype", "size", "backend"],

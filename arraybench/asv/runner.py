@@ -19,7 +19,7 @@ from arraybench.asv.suite import is_ours, keys_of, to_result
 from arraybench.errors import InputError
 from arraybench.measure.plan import DEFAULT_ROUNDS, DEFAULT_TIMEOUT_S, check_timeout
 from arraybench.report.terminal import print_report
-from arraybench.results.model import Key, Run
+from arraybench.results.model import Key, Run, Status
 from arraybench.results.reader import read_run
 from arraybench.results.writer import new_run_id
 
@@ -68,15 +68,16 @@ class Runner:
             # asv counts a step for each of its own rounds.
             for _ in options.get("run_rounds") or range(self._attributes.get("rounds", 1)):
                 log.step()
+            # asv's own table would list every size, selected or not; the report follows instead.
             log.info(name, reserve_space=True)
-            stock.log_benchmark_result(results, benchmark, options.get("show_stderr", False))
+            log.add_padded(_summary(benchmark, results, run))
         if run is None:
             log.error("This commit's sweep did not finish; its own message is above")
             return
         back(results, run)
         log.flush()
         print()
-        print_report(analyse([run]), sys.stdout, times=False)
+        print_report(analyse([run]), sys.stdout)
         aside = "" if self._history.holds(env) else ", outside asv's history"
         print(f"Saved {output}{aside}", flush=True)
         self._warn_if_dirty(env)
@@ -116,6 +117,13 @@ def _selected_keys(benchmarks: Any) -> list[Key]:
         keys = keys_of(benchmark)
         selected += [keys[index] for index in benchmarks.benchmark_selection[name]]
     return selected
+
+
+def _summary(benchmark: Any, results: Any, run: Run | None) -> str:
+    if run is None or results.errcode[benchmark["name"]]:
+        return "failed"
+    points = filter(None, map(run.points.get, keys_of(benchmark)))
+    return "ok" if any(point.status is Status.OK for point in points) else "n/a"
 
 
 def _sweep(request: Request, env: Any, output: Path) -> Run | None:

@@ -20,14 +20,13 @@ _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 _UNWRAPPED = 400
 
 
-def print_report(machines: Sequence[Findings], file: IO[str], times: bool = True) -> None:
+def print_report(machines: Sequence[Findings], file: IO[str]) -> None:
     console = Console(file=file, highlight=False, width=None if file.isatty() else _UNWRAPPED)
     for findings in machines:
         console.print(_text(f"{findings.machine}: {words.machine_words(findings)}", "bold"))
         for run in findings.runs:
             console.print(_text(words.run_words(run)))
-        if times:
-            _print_times(console, findings)
+        _print_times(console, findings)
         _print_verdicts(console, findings)
         if unranked := words.unranked_words(findings.points.values(), findings):
             console.print(_text("Not ranked", "bold"))
