@@ -30,6 +30,8 @@ def build_tuned(dtype: str) -> Function:
     result_type = np.dtype(dtype)
 
     def tuned(a: Any, b: Any) -> Any:
+        if a.size != b.size:
+            raise ValueError("the vectors must have the same length")
         a, b = cupy.ascontiguousarray(a), cupy.ascontiguousarray(b)
         result = cupy.ndarray((), result_type)
         blocks = min(a.nbytes // _BYTES_PER_BLOCK + 1, most_blocks)

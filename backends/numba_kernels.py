@@ -44,6 +44,8 @@ def _threaded_dot(a: Array, b: Array, blocks: int) -> float:
 
 @_simd()
 def tuned(a: Array, b: Array) -> Any:
+    if a.size != b.size:
+        raise ValueError("the vectors must have the same length")
     blocks = (a.size + BLOCK - 1) // BLOCK
     total = 0.0
     if a.nbytes >= THREADS_FROM_BYTES:

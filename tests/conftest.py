@@ -1,0 +1,80 @@
+import json
+import os
+import subprocess
+import sys
+from importlib.util import find_spec
+from pathlib import Path
+
+import fakes
+import pytest
+from hypothesis import settings
+
+from arraybench.adapter.nvidia import read_driver
+from arraybench.adapter.registry import load_backend
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("gpu") and not (read_driver() and find_spec("cupy")):
+        pytest.skip("needs an NVIDIA GPU and the extra cuda12 or cuda13")
+
+
+@pytest.fixture
+def fake_plugins(tmp_path, monkeypatch):
+    """Install the backends of fakes.py as a stranger's package would. Returns their log."""
+    info = tmp_path / "plugins" / "fakes-1.dist-info"
+    info.mkdir(parents=True)
+    (info / "METADATA").write_text("Metadata-Version: 2.1\nName: fakes\nVersion: 1\n")
+    lines = [f"{name} = fakes:{kind}" for name, kind in fakes.ENTRY_POINTS.items()]
+    (info / "entry_points.txt").write_text("\n".join(["[arraybench.backends]", *lines]))
+    folders = [str(info.parent), str(Path(__file__).parent), os.environ.get("PYTHONPATH")]
+    monkeypatch.setenv("PYTHONPATH", os.pathsep.join(filter(None, folders)))
+    log = tmp_path / "log.jsonl"
+    monkeypatch.setenv("FAKES_LOG", str(log))
+    return lambda: [json.loads(line) for line in log.read_text().splitlines()]
+
+
+@pytest.fixture
+def cli(tmp_path):
+    """Run `arraybench` in an empty folder. A string is split at its spaces."""
+
+    def run(words, *more, **variables):
+        command = [sys.executable, "-c", "from arraybench.cli.app import main; main()"]
+        return subprocess.run(
+            [*command, *words.split(), *map(str, more)],
+            cwd=tmp_path,
+            env={**os.environ, "PYTHONUTF8": "1", **variables},
+            capture_output=True,
+            encoding="utf-8",
+        )
+
+    return run
+
+
+@pytest.fixture
+def measured(cli):
+    """The points of a one-round run."""
+
+    def run(selection, status=0, **variables):
+        done = cli(f"run --quick --format json {selection}", **variables)
+        assert done.returncode == status, done.stdout + done.stderr
+        return json.loads(done.stdout)["points"]
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def opened(tmp_path_factory):
+    """Open a real backend in this process, as a worker would."""
+
+    def open_backend(name):
+        backend = load_backend(name)
+        with pytest.MonkeyPatch.context() as patch:
+            for variable, value in backend.environment(tmp_path_factory.mktemp(name)).items():
+                patch.setenv(variable, value)
+            backend.open()
+        return backend
+
+    return open_backend

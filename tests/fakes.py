@@ -1,0 +1,185 @@
+"""Backends that misbehave on purpose, or that show what was done with them."""
+
+import json
+import os
+import signal
+import time
+from pathlib import Path
+
+import numpy as np
+import psutil
+
+from arraybench.adapter.base import Backend, Description, Unavailable
+
+ENTRY_POINTS = {
+    "first": "Logging",
+    "second": "Logging",
+    "zeros": "Zeros",
+    "crashes": "Crashes",
+    "hangs": "Hangs",
+    "small-card": "SmallCard",
+    "autotunes": "Autotunes",
+    "emulates": "Emulates",
+    "absent": "Absent",
+    "chatty": "Chatty",
+    "missing": "NoSuchClass",
+}
+
+
+def log(**fields):
+    with Path(os.environ["FAKES_LOG"]).open("a") as file:
+        file.write(json.dumps(fields) + "\n")
+
+
+class Plain(Backend):
+    """Runs `self.call`, which is the NumPy function unless a test says otherwise."""
+
+    def __init__(self, call=None):
+        if call:
+            self.call = call
+
+    def open(self):
+        return Description("fake", {"fake": "1"})
+
+    def compile(self, kernel, function, dtype):
+        return lambda a, b: self.call(function, a, b)
+
+    def call(self, function, a, b):
+        return function(a, b)
+
+
+class Logging(Plain):
+    def environment(self, cache):
+        self.cache = cache
+        return {}
+
+    def compile(self, kernel, function, dtype):
+        workers = psutil.Process().parent().children()
+        log(name=self.cache.name, cache=str(self.cache), pid=os.getpid(), workers=len(workers))
+        return function
+
+
+class Zeros(Plain):
+    def call(self, function, a, b):
+        return np.zeros_like(function(a, b))
+
+
+class Crashes(Plain):
+    def call(self, function, a, b):
+        if len(a) == 32:
+            os.kill(os.getpid(), signal.SIGKILL)
+        return function(a, b)
+
+
+class Hangs(Plain):
+    def call(self, function, a, b):
+        if len(a) == 32:
+            time.sleep(600)
+        return function(a, b)
+
+
+class SmallCard(Plain):
+    def upload(self, array):
+        if len(array) >= 128:
+            log(size=len(array))
+            raise MemoryError
+        return array
+
+
+class Autotunes(Plain):
+    """The first call at each shape is far over the limit that its test sets for one call."""
+
+    def __init__(self):
+        self.tuned = set()
+
+    def call(self, function, a, b):
+        if a.shape not in self.tuned and len(a) <= 16:
+            self.tuned.add(a.shape)
+            time.sleep(0.6)
+        return function(a, b)
+
+
+class Emulates(Plain):
+    """As slow for its size as NumPy's float16 matmul is at 512."""
+
+    def call(self, function, a, b):
+        log(size=len(a))
+        if len(a) == 16:
+            time.sleep(0.1)
+        return function(a, b)
+
+
+class Absent(Plain):
+    device = "gpu"
+
+    def open(self):
+        raise Unavailable("no card was found; plug one in")
+
+
+class Chatty(Plain):
+    def open(self):
+        os.write(1, b'{"status": "not a message"}\n')
+        return super().open()
+
+
+class OnDevice:
+    """An array on `Gpu`. Like JAX's, it keeps its host copy."""
+
+    def __init__(self, values):
+        self.values, self.shape, self.dtype = values, values.shape, values.dtype
+        self.on_host = None
+
+
+class Gpu(Plain):
+    """An asynchronous device with a clock of its own. Only `wait` and copies let time pass."""
+
+    device = "gpu"
+    modes = ("resident", "roundtrip", "pinned")
+    asynchronous = True
+    LAUNCH, WORK, COPY, PINNED_COPY, COMPILE = 1e-5, 2e-4, 7e-4, 1e-4, 2.0
+
+    def __init__(self):
+        self.now = self.busy_until = 0.0
+        self.pinned, self.compiled = [], set()
+
+    def clock(self):
+        return self.now
+
+    def _queue(self, seconds):
+        self.busy_until = max(self.now, self.busy_until) + seconds
+
+    def call(self, function, a, b):
+        if a.shape not in self.compiled:
+            self.compiled.add(a.shape)
+            self.now += self.COMPILE
+        self.now += self.LAUNCH
+        self._queue(self.WORK)
+        return OnDevice(np.asarray(function(a.values, b.values)))
+
+    def wait(self, outputs):
+        self.now = max(self.now, self.busy_until)
+
+    def _copy(self, host):
+        self._queue(self.PINNED_COPY if any(host is b for b in self.pinned) else self.COPY)
+
+    def upload(self, array):
+        self._copy(array)
+        return OnDevice(array.copy())
+
+    def download(self, array):
+        if array.on_host is None:
+            array.on_host = np.empty_like(array.values)
+            self.download_into(array, array.on_host)
+        return array.on_host
+
+    def download_into(self, array, buffer):
+        self._copy(buffer)
+        self.wait(array)
+        buffer[...] = array.values
+
+    def pinned_like(self, array):
+        self.pinned.append(np.empty(array.shape, array.dtype))
+        return self.pinned[-1]
+
+    def device_of(self, array):
+        return "gpu" if isinstance(array, OnDevice) else "cpu"

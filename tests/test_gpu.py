@@ -1,0 +1,102 @@
+"""Needs a real card. JAX runs only in child processes, since it keeps most of the memory."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import checks
+import numpy as np
+import pytest
+
+from arraybench.kernels import KERNELS
+from arraybench.measure.machine import describe_machine
+from arraybench.measure.modes import Operands, make_call
+from arraybench.measure.timing import time_calls
+
+pytestmark = pytest.mark.gpu
+
+
+@pytest.fixture(scope="module")
+def cupy_backend(opened):
+    return opened("cupy")
+
+
+def test_every_kernel_is_valid_in_every_mode_with_cupy_after_jax(measured):
+    points = measured("--backend jax-gpu,cupy --sizes 17", CUPY_TF32="1")
+    assert [p for p in points if p["status"] != "ok"] == []
+    assert len(points) == (2 + 3) * 11
+
+
+def test_the_machine_record_names_the_gpu():
+    machine = describe_machine()
+    assert machine.gpu
+    assert machine.gpu_driver
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_cupy_tuned_at_any_length_and_alignment(cupy_backend, dtype):
+    lengths = [*range(40), 511, 512, 513, 2047, 2049, 4096, 4097, 100_003, 5_000_011]
+    checks.tuned_is_exact(cupy_backend, dtype, lengths)
+
+
+def test_cupy_precision_is_as_asked(cupy_backend):
+    checks.float64_stays_float64(cupy_backend)
+    checks.float32_matmul_is_not_tf32(cupy_backend)
+
+
+def test_the_card_is_idle_when_the_clock_stops(cupy_backend):
+    import cupy
+
+    matmul = cupy_backend.compile("matmul", KERNELS["matmul"].function, "float32")
+    operands = Operands(cupy_backend, (np.ones((8192, 8192), "float32"),) * 2)
+    call = make_call(cupy_backend, matmul, operands, "resident")
+    idle = []
+    time_calls(call, 2, clock=lambda: idle.append(cupy.cuda.get_current_stream().done) or 0.0)
+    assert idle == [True, True]
+
+
+def test_only_the_pinned_mode_has_page_locked_inputs(cupy_backend):
+    from cupy.cuda import runtime
+
+    operands = Operands(cupy_backend, (np.ones(2**20),))
+    kinds = [
+        runtime.pointerGetAttributes(operands.placed(mode)[0].ctypes.data).type
+        for mode in ("roundtrip", "pinned")
+    ]
+    assert kinds == [runtime.memoryTypeUnregistered, runtime.memoryTypeHost]
+
+
+def test_a_full_card_skips_the_larger_sizes(measured):
+    selection = "--backend cupy --kernel tuned --dtype f32 --mode resident --sizes 2^10,2^24,2^25"
+    points = measured(selection, CUPY_GPU_MEMORY_LIMIT=str(2**26))
+    assert [point["status"] for point in points] == ["ok", "skipped", "skipped"]
+    assert "out of memory" in points[2]["reason"]
+
+
+JAX_CHECKS = """
+import checks, jax, numpy as np
+from arraybench.adapter.registry import load_backend
+from arraybench.kernels import KERNELS
+from arraybench.measure.modes import Operands, observe
+from arraybench.measure.validation import judge_small_cases
+
+backend = load_backend("jax-gpu")
+backend.open()
+checks.float64_stays_float64(backend)
+checks.float32_matmul_is_not_tf32(backend)
+
+with jax.default_matmul_precision("tensorfloat32"):
+    matmul = backend.compile("matmul", KERNELS["matmul"].function, "float32")
+    run = lambda inputs: observe(backend, matmul, Operands(backend, inputs), "resident")
+    print(judge_small_cases(KERNELS["matmul"], "float32", "gpu", run).reason)
+"""
+
+
+def test_jax_precision_is_as_asked_and_real_tf32_is_caught(tmp_path):
+    # The flag spares the autotuning, and leaves the precision as it is.
+    variables = {**os.environ, "XLA_FLAGS": "--xla_gpu_enable_triton_gemm=false"}
+    output = subprocess.check_output(
+        [sys.executable, "-c", JAX_CHECKS], cwd=Path(__file__).parent, env=variables, text=True
+    )
+    assert "computed in TF32" in output

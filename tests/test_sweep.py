@@ -1,0 +1,112 @@
+"""Rounds of real worker processes, on backends installed as plugins."""
+
+import subprocess
+import sys
+
+import pytest
+
+from arraybench.measure.eta import Estimator
+from arraybench.measure.machine import describe_machine
+from arraybench.measure.plan import Plan, expand
+from arraybench.measure.sweep import run_sweep
+from arraybench.results.model import Status
+from arraybench.results.reader import read_run
+
+
+@pytest.fixture
+def sweep(fake_plugins, tmp_path):
+    def run(backends, sizes, kernel="dot", rounds=1, **options):
+        plan = Plan(expand(backends, [kernel], ["float32"], sizes=sizes), rounds, **options)
+        run_sweep(plan, tmp_path / "run.jsonl", run_id="test", machine=describe_machine())
+        return list(read_run(tmp_path / "run.jsonl").points.values())
+
+    return run
+
+
+def statuses(points):
+    return " ".join(point.status for point in points)
+
+
+def test_each_round_is_a_fresh_lone_process_in_rotated_order(sweep, fake_plugins):
+    points = sweep(["first", "second"], [16, 32], rounds=3)
+    log = fake_plugins()
+    assert " ".join(entry["name"] for entry in log) == "first second second first first second"
+    assert len({entry["pid"] for entry in log}) == 6
+    assert {entry["workers"] for entry in log} == {1}
+    assert len({entry["cache"] for entry in log}) == 2
+    assert [[samples.round for samples in point.rounds] for point in points] == [[1, 2, 3]] * 4
+
+
+def test_a_first_call_says_what_the_caches_held(sweep):
+    points = sweep(["first"], [16, 32])
+    assert [point.first_call_caches for point in points] == ["empty", "other-sizes"]
+
+
+def test_autotuning_is_neither_a_slow_kernel_nor_a_hang(sweep):
+    points = sweep(["autotunes"], [8, 16, 32], "matmul")
+    assert statuses(points) == "ok ok ok"
+    assert points[0].first_call_s >= 0.6
+
+
+def test_sizes_predicted_to_be_too_slow_are_never_called(sweep, fake_plugins):
+    points = sweep(["emulates"], [8, 16, 32, 64], "matmul")
+    assert statuses(points) == "ok ok skipped skipped"
+    assert "too slow: predicted" in points[2].reason
+    assert not {32, 64} & {entry["size"] for entry in fake_plugins()}
+
+
+def test_a_lone_large_size_is_predicted_from_smaller_ones(sweep, fake_plugins):
+    (point,) = sweep(["emulates"], [1024], "matmul")
+    assert "too slow" in point.reason
+    assert 1024 not in {entry["size"] for entry in fake_plugins()}
+
+
+def test_a_size_beyond_memory_is_skipped_unattempted(sweep):
+    (point,) = sweep(["first"], [2**40])
+    assert point.status is Status.SKIPPED
+    assert "too large: needs about" in point.reason
+
+
+def test_out_of_memory_skips_that_size_and_the_larger_ones(sweep, fake_plugins):
+    points = sweep(["small-card"], [64, 128, 256], rounds=2)
+    assert statuses(points) == "ok skipped skipped"
+    assert "out of memory" in points[2].reason
+    assert fake_plugins() == [{"size": 128}]
+
+
+@pytest.mark.parametrize(("backend", "cause"), [("crashes", "Killed"), ("hangs", "stopped after")])
+def test_a_lost_worker_costs_only_its_own_sizes(sweep, backend, cause):
+    points = sweep([backend, "first"], [16, 32, 64], rounds=2, timeout_s=3)
+    assert statuses(points) == "ok failed skipped ok ok ok"
+    assert cause in points[1].reason
+    assert len(points[0].rounds) == 2
+
+
+def test_absent_broken_and_noisy_plugins_cost_only_themselves(sweep):
+    points = sweep(["absent", "missing", "chatty"], [16])
+    assert statuses(points) == "skipped failed ok"
+    assert points[0].reason == "no card was found; plug one in"
+    assert "NoSuchClass" in points[1].reason
+
+
+def test_the_parent_imports_no_library_under_test(tmp_path):
+    script = (
+        "import sys; from arraybench.cli import commands as c\n"
+        "c.run(c.Typed(None, ['dot'], ['f32'], None, ['16']), 1, None, None, 'json')\n"
+        "found = [m for m in sys.modules if m.startswith(('jax', 'cupy', 'numba', 'arraybench.b'))]\n"
+        "print(found)"
+    )
+    output = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, text=True)
+    assert '"backend": "numba"' in output
+    assert output.endswith("\n[]\n")
+
+
+def test_the_estimate_counts_the_passes_left():
+    keys = expand(["a", "b"], ["dot"], ["float32"], ["resident"], [16])
+    estimator = Estimator(keys, rounds=3)
+    assert estimator.progress(1, "a").remaining_s is None
+    estimator.started(1.0)
+    estimator.measured(keys[0], 10.0)
+    assert estimator.progress(1, "a").remaining_s == (2 + 3) * 11.0
+    estimator.dropped([keys[1]])
+    assert estimator.progress(1, "a").remaining_s == 2 * 11.0

@@ -1,0 +1,90 @@
+"""What is inside the clock and what is not, on a fake device with a clock of its own."""
+
+import gc
+import hashlib
+import threading
+from functools import partial
+
+import pytest
+from fakes import Gpu, Plain
+
+from arraybench.measure import bench, quiet, timing
+from arraybench.measure.protocol import Job
+from arraybench.measure.references import References
+from arraybench.measure.timing import Call
+from arraybench.results.model import Key, Status
+
+CALL = Gpu.LAUNCH + Gpu.WORK
+
+
+@pytest.fixture
+def measure(tmp_path, monkeypatch):
+    gpu = Gpu()
+    monkeypatch.setattr(bench, "perf_counter", gpu.clock)
+    monkeypatch.setattr(bench, "time_calls", partial(timing.time_calls, clock=gpu.clock))
+    monkeypatch.setattr(bench, "sample", partial(timing.sample, clock=gpu.clock))
+    on_gpu = bench.Bench(gpu, References(tmp_path), lambda phase: None)
+
+    def run(mode):
+        reply = on_gpu.measure(Job(Key("gpu", "dot", "float32", 100, mode), validate=True))
+        assert reply.status is Status.OK, reply.reason
+        return reply
+
+    return run
+
+
+def every_sample(reply, seconds):
+    return len(reply.seconds) > 1 and reply.seconds == pytest.approx([seconds] * len(reply.seconds))
+
+
+def test_the_clock_stops_only_when_the_output_is_ready(measure):
+    assert every_sample(measure("resident"), CALL)
+
+
+def test_the_first_call_holds_the_compilation_and_not_the_queued_uploads(measure):
+    assert measure("resident").first_call_s == pytest.approx(Gpu.COMPILE + CALL)
+
+
+def test_every_round_trip_pays_for_two_uploads_and_a_fresh_download(measure):
+    assert every_sample(measure("roundtrip"), 3 * Gpu.COPY + Gpu.WORK)
+
+
+def test_pinned_copies_go_through_page_locked_buffers_only(measure):
+    assert every_sample(measure("pinned"), 3 * Gpu.PINNED_COPY + Gpu.WORK)
+
+
+@pytest.mark.parametrize(("cost", "number", "samples"), [(1e-6, 500, 7), (1e-3, 1, 7), (0.5, 1, 1)])
+def test_short_calls_are_batched_and_slow_ones_sampled_less(cost, number, samples):
+    calls = []
+    found = timing.sample(Call(calls.append, (None,)), clock=lambda: len(calls) * cost)
+    assert found == (number, pytest.approx([cost] * samples))
+
+
+def test_garbage_collection_pauses_for_sampling_only():
+    seen = set()
+    timing.sample(Call(lambda: seen.add(gc.isenabled()), ()))
+    assert seen == {False}
+    assert gc.isenabled()
+
+
+def test_validation_follows_timing_and_its_threads_are_waited_out(tmp_path, monkeypatch):
+    events = []
+    monkeypatch.setattr(bench, "wait_for_idle_threads", lambda: events.append("idle"))
+    on_cpu = bench.Bench(Plain(), References(tmp_path), lambda phase: events.append(phase[:6]))
+    for kernel, validate in (("dot", True), ("dot", False), ("dot", False), ("tuned", False)):
+        on_cpu.measure(Job(Key("cpu", kernel, "float32", 100, "resident"), validate))
+    timed = ["its fi", "timing"]
+    assert events == ["idle", *timed, "valida", "idle", *timed, *timed, "idle", *timed]
+
+
+def test_a_spinning_thread_is_seen_and_waited_for(monkeypatch):
+    monkeypatch.setattr(quiet, "_LONGEST_WAIT_S", 60)
+    # Computes for a while without the GIL, as a BLAS thread does.
+    thread = threading.Thread(target=hashlib.pbkdf2_hmac, args=("sha256", b"", b"", 1_000_000))
+    quiet.wait_for_idle_threads()
+    thread.start()
+    thread.join(0.02)
+    assert quiet.others_running()
+    quiet.wait_for_idle_threads()
+    assert not quiet.others_running()
+    thread.join()

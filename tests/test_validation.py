@@ -1,0 +1,114 @@
+import numpy as np
+import pytest
+from fakes import Gpu, Plain
+
+from arraybench.kernels import KERNELS
+from arraybench.measure import references
+from arraybench.measure.bench import Bench
+from arraybench.measure.protocol import Job
+from arraybench.measure.references import References, make_inputs
+from arraybench.results.model import Key, Status
+
+
+@pytest.fixture
+def judge(tmp_path):
+    def run(call, kernel="dot", dtype="float32", size=1000, backend=None):
+        bench = Bench(backend or Plain(call), References(tmp_path), lambda phase: None)
+        return bench.measure(Job(Key("fake", kernel, dtype, size, "resident"), validate=True))
+
+    return run
+
+
+@pytest.mark.parametrize(
+    ("kernel", "dtype"),
+    [(name, dtype) for name, kernel in KERNELS.items() for dtype in kernel.computation.dtypes],
+)
+def test_numpy_passes(judge, kernel, dtype):
+    reply = judge(None, kernel, dtype, size=100)
+    assert (reply.status, reply.reason) == (Status.OK, None)
+    assert reply.error < 20 * np.finfo(dtype).eps
+
+
+@pytest.mark.parametrize(
+    ("call", "named"),
+    [
+        (lambda f, a, b: None, "returned None"),
+        (lambda f, a, b: f(a, b) * 0, "off by 100 %"),
+        (lambda f, a, b: a * b, "shape (1000,)"),
+        (lambda f, a, b: f(a, b) * np.float32("nan"), "not finite"),
+        (lambda f, a, b: (f(a, b), f(a, b)), "2 values for 1"),
+        (lambda f, a, b: f(a, b) * (len(a) < 1000), "off by 100 %"),
+        (lambda f, a, b: f(a[: len(a) // 4 * 4], b[: len(a) // 4 * 4]), "at size 67"),
+    ],
+    ids=["none", "zeros", "shape", "nan", "count", "only when large", "drops the tail"],
+)
+def test_a_wrong_result_is_named_and_has_no_time(judge, call, named):
+    reply = judge(call)
+    assert reply.status is Status.WRONG
+    assert named in reply.reason
+    assert (reply.seconds, reply.first_call_s) == ([], None)
+
+
+def test_a_result_remembered_by_shape_is_wrong(judge):
+    seen = {}
+    assert judge(lambda f, a, b: seen.setdefault(a.shape, f(a, b))).status is Status.WRONG
+
+
+def test_one_bad_element_in_a_large_output_is_wrong(judge):
+    def call(function, a, b):
+        product = function(a, b)
+        product[-1, -2] *= 1 + 1e-8 * (len(a) == 300)
+        return product
+
+    assert judge(call, "matmul", "float64", size=300).status is Status.WRONG
+
+
+def test_float64_computed_in_float32_is_never_ranked(judge):
+    def single(function, a, b):
+        return function(a.astype("float32"), b.astype("float32"))
+
+    openly = judge(single, dtype="float64")
+    assert openly.status is Status.INACCURATE
+    assert "returned float32 for float64" in openly.reason
+    assert judge(lambda *call: np.float64(single(*call)), dtype="float64").status is Status.WRONG
+
+
+def test_tf32_is_named(judge):
+    def tf32(function, a, b):
+        return function(*((x.view("u4") + 0x1000 & 0xFFFFE000).view("f4") for x in (a, b)))
+
+    reply = judge(tf32, "matmul", size=256)
+    assert reply.status is Status.INACCURATE
+    assert "TF32" in reply.reason
+
+
+def test_a_host_result_under_a_gpu_name_is_wrong(judge):
+    class OnHost(Gpu):
+        def call(self, function, a, b):
+            return function(a.values, b.values)
+
+        def download(self, array):
+            return array
+
+    reply = judge(None, backend=OnHost())
+    assert reply.status is Status.WRONG
+    assert "on the cpu" in reply.reason
+
+
+def test_a_reference_is_computed_once_for_all_backends_and_kernels(judge, monkeypatch):
+    computed, real = [], references.in_float64
+    monkeypatch.setattr(references, "in_float64", lambda *a: computed.append(1) or real(*a))
+    assert [judge(None, kernel).status for kernel in ("dot", "loop")] == [Status.OK] * 2
+    assert computed == [1]
+
+
+def test_inputs_are_repeatable_and_live_ones_never_share_memory():
+    def make(seed):
+        return make_inputs(KERNELS["matmul"].computation, "float32", 1024, seed)
+
+    corner = make(0)[0][:2, :2]
+    before, others = corner.copy(), make(1)
+    assert not any(np.shares_memory(corner, other) for other in others)
+    assert (corner == before).all()
+    assert (make(0)[0][:2, :2] == before).all()
+    assert [array.ctypes.data % 64 for array in others] == [0, 0]
