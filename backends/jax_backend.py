@@ -17,6 +17,10 @@ _PRECISION = {"jax_enable_x64": True, "jax_default_matmul_precision": "highest"}
 
 class _JaxBackend(Backend):
     asynchronous = True
+    uploads_arguments = True
+
+    def __init__(self) -> None:
+        self._jitted: dict[Function, Function] = {}
 
     def environment(self, cache: Path) -> dict[str, str]:
         return {
@@ -28,9 +32,9 @@ class _JaxBackend(Backend):
         self._jax = import_library("jax", "run `pip install jax`")
         for option, value in _PRECISION.items():
             self._jax.config.update(option, value)
-        self._device = self._find_device()
+        device = self._find_device()
         return Description(
-            self._device.device_kind,
+            device.device_kind,
             {"jax": self._jax.__version__, "jaxlib": self._jax.lib.__version__},
             {option: str(value) for option, value in _PRECISION.items()},
         )
@@ -41,13 +45,15 @@ class _JaxBackend(Backend):
     def compile(self, kernel: str, function: Function, dtype: str) -> Function:
         from .jax_kernels import SPELLINGS
 
-        compiled: Function = self._jax.jit(
-            SPELLINGS.get(kernel) or rebind(function, self._jax.numpy)
-        )
-        return compiled
+        # Kernels with one spelling share a compilation, so they must be seen to be one function.
+        source = SPELLINGS.get(kernel, function)
+        if source not in self._jitted:
+            self._jitted[source] = self._jax.jit(rebind(source, self._jax.numpy))
+        return self._jitted[source]
 
     def upload(self, array: NDArray[Any]) -> Any:
-        return self._jax.device_put(array, self._device)
+        # Naming the device would make these arrays and NumPy's compile separately.
+        return self._jax.device_put(array)
 
     def wait(self, outputs: Any) -> None:
         # The method is quicker than jax.block_until_ready, which walks a tree.
@@ -80,8 +86,8 @@ class JaxGpuBackend(_JaxBackend):
         return {**super().environment(cache), "CUDA_CACHE_PATH": str(cache / "driver")}
 
     def _find_device(self) -> Any:
-        if os.environ.get("JAX_PLATFORMS") == "cpu":
-            raise Unavailable("JAX_PLATFORMS=cpu keeps JAX off the GPU; unset it")
+        if os.environ.get("JAX_PLATFORMS", "").startswith("cpu"):
+            raise Unavailable("JAX_PLATFORMS keeps JAX off the GPU; unset it")
         try:
             return super()._find_device()
         except RuntimeError as error:

@@ -23,7 +23,7 @@ def float64_stays_float64(backend):
 
 def float32_matmul_is_not_tf32(backend):
     matmul = KERNELS["matmul"]
-    found = call(backend, matmul.function, *matmul.computation.tf32_probe())
+    found = call(backend, matmul.function, *matmul.computation.tf32_probe(256))
     assert set(found.diagonal()) == {1.000244140625}
 
 

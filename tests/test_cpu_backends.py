@@ -19,6 +19,11 @@ def test_every_kernel_is_valid_on_every_cpu_backend(measured):
     assert others == {("numba", "float16", "unsupported")}
 
 
+def test_a_compilation_shared_by_two_kernels_is_a_cold_start_only_once(measured):
+    points = measured("--backend jax-cpu --kernel dot,tuned --dtype float32 --sizes 16")
+    assert [point["first_call_caches"] for point in points] == ["empty", "filled"]
+
+
 def test_a_long_float32_sum_is_inaccurate_but_no_fault(measured):
     loop, tuned = measured("--backend numba --kernel loop,tuned --dtype float32 --sizes 2^25")
     assert (loop["status"], tuned["status"]) == ("inaccurate", "ok")

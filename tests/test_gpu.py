@@ -79,7 +79,7 @@ import checks, jax, numpy as np
 from arraybench.adapter.registry import load_backend
 from arraybench.kernels import KERNELS
 from arraybench.measure.modes import Operands, observe
-from arraybench.measure.validation import judge_small_cases
+from arraybench.measure.validation import judge_precision
 
 backend = load_backend("jax-gpu")
 backend.open()
@@ -89,7 +89,7 @@ checks.float32_matmul_is_not_tf32(backend)
 with jax.default_matmul_precision("tensorfloat32"):
     matmul = backend.compile("matmul", KERNELS["matmul"].function, "float32")
     run = lambda inputs: observe(backend, matmul, Operands(backend, inputs), "resident")
-    print(judge_small_cases(KERNELS["matmul"], "float32", "gpu", run).reason)
+    print(judge_precision(KERNELS["matmul"].computation, "float32", 256, run).reason)
 """
 
 

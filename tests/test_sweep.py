@@ -9,6 +9,7 @@ from arraybench.measure.eta import Estimator
 from arraybench.measure.machine import describe_machine
 from arraybench.measure.plan import Plan, expand
 from arraybench.measure.sweep import run_sweep
+from arraybench.measure.validation import ODD_SIZE
 from arraybench.results.model import Status
 from arraybench.results.reader import read_run
 
@@ -38,8 +39,8 @@ def test_each_round_is_a_fresh_lone_process_in_rotated_order(sweep, fake_plugins
 
 
 def test_a_first_call_says_what_the_caches_held(sweep):
-    points = sweep(["first"], [16, 32])
-    assert [point.first_call_caches for point in points] == ["empty", "other-sizes"]
+    points = sweep(["first"], [16, 32, ODD_SIZE])
+    assert [point.first_call_caches for point in points] == ["empty", "other-sizes", "filled"]
 
 
 def test_autotuning_is_neither_a_slow_kernel_nor_a_hang(sweep):
@@ -93,8 +94,8 @@ def test_the_parent_imports_no_library_under_test(tmp_path):
     script = (
         "import sys; from arraybench.cli import commands as c\n"
         "c.run(c.Typed(None, ['dot'], ['f32'], None, ['16']), 1, None, None, 'json')\n"
-        "found = [m for m in sys.modules if m.startswith(('jax', 'cupy', 'numba', 'arraybench.b'))]\n"
-        "print(found)"
+        "banned = ('jax', 'cupy', 'numba', 'arraybench.backends')\n"
+        "print([name for name in sys.modules if name.startswith(banned)])"
     )
     output = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, text=True)
     assert '"backend": "numba"' in output

@@ -73,8 +73,11 @@ def test_float64_computed_in_float32_is_never_ranked(judge):
     assert judge(lambda *call: np.float64(single(*call)), dtype="float64").status is Status.WRONG
 
 
-def test_tf32_is_named(judge):
+@pytest.mark.parametrize("from_size", [1, 256])
+def test_tf32_is_named_even_where_only_large_shapes_use_it(judge, from_size):
     def tf32(function, a, b):
+        if len(a) < from_size:
+            return function(a, b)
         return function(*((x.view("u4") + 0x1000 & 0xFFFFE000).view("f4") for x in (a, b)))
 
     reply = judge(tf32, "matmul", size=256)

@@ -40,6 +40,8 @@ class Backend(ABC):
     slow_dtypes: ClassVar[tuple[str, ...]] = ()
     # False where a call returns only once its work is done, which spares the loop a `wait`.
     asynchronous: ClassVar[bool] = False
+    # True where a compiled function takes NumPy arrays, and uploads them quicker than `upload`.
+    uploads_arguments: ClassVar[bool] = False
 
     def environment(self, cache: Path) -> dict[str, str]:
         """Variables to set before `open`. Every disk cache belongs under `cache`."""

@@ -35,7 +35,7 @@ DOT_PRODUCT = Computation(
 
 KERNELS = (
     # Interpreted loops are straight lines long before this limit.
-    Kernel("loop", loop, DOT_PRODUCT, slowest_call_s=0.12),
+    Kernel("loop", loop, DOT_PRODUCT, slowest_call_s=0.1),
     Kernel("vectorized", vectorized, DOT_PRODUCT),
     Kernel("dot", dot, DOT_PRODUCT),
     # An adapter brings its own spelling where an expert can beat the library's dot.

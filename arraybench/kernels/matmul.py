@@ -16,9 +16,9 @@ def matrices(n: int, rng: np.random.Generator, dtype: str) -> Arrays:
     return tuple(values.reshape(n, n) for values in uniform_pair(n * n, rng, dtype))
 
 
-def tf32_probe() -> Arrays:
+def tf32_probe(n: int) -> Arrays:
     """TF32 keeps 10 bits of mantissa, so it rounds this diagonal to 1."""
-    identity = np.eye(256, dtype=np.float32)
+    identity = np.eye(n, dtype=np.float32)
     return identity * np.float32(1 + 2**-12), identity
 
 

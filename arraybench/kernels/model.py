@@ -23,8 +23,8 @@ class Computation:
     flops: Callable[[int], int]
     # Values read and written, once each.
     elements: Callable[[int], int]
-    # float32 inputs whose result is exact in true float32 and is not in TF32.
-    tf32_probe: Callable[[], Arrays] | None = None
+    # float32 inputs of a size, whose result is the first of them in true float32 but not in TF32.
+    tf32_probe: Callable[[int], Arrays] | None = None
 
 
 @dataclass(frozen=True)

@@ -1,17 +1,26 @@
 """Measure points on one backend, inside a worker."""
 
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import replace
 from time import perf_counter
 
 from arraybench.adapter.base import Backend, Function, Unsupported
 from arraybench.kernels import KERNELS
-from arraybench.measure.modes import Operands, make_call, observe
-from arraybench.measure.protocol import Job, Reply, one_line
+from arraybench.kernels.model import Arrays
+from arraybench.measure.modes import Operands, Outputs, make_call, observe
+from arraybench.measure.protocol import Job, Reply, note_call, one_line
 from arraybench.measure.quiet import wait_for_idle_threads
 from arraybench.measure.references import References, make_inputs
 from arraybench.measure.timing import sample, time_calls
-from arraybench.measure.validation import Judgement, judge, judge_small_cases, worst
+from arraybench.measure.validation import (
+    ODD_SIZE,
+    Judgement,
+    judge,
+    judge_precision,
+    judge_small_cases,
+    worst,
+)
 from arraybench.results.model import Key, Status
 
 
@@ -26,6 +35,7 @@ class Bench:
         self._small_cases: dict[tuple[str, str, str], Judgement] = {}
         self._operands: dict[tuple[str, str, int], Operands] = {}
         self._ran_last: Function | None = None
+        self._sizes_called: dict[tuple[Function, str], set[int]] = defaultdict(set)
 
     def measure(self, job: Job) -> Reply:
         try:
@@ -55,6 +65,7 @@ class Bench:
         call = make_call(backend, function, operands, key.mode)
         time_calls(call, 1)
         first_call_s = perf_counter() - start
+        caches = note_call(self._sizes_called[function, key.dtype], key.size)
 
         self._announce("timing")
         number, seconds = sample(call)
@@ -67,7 +78,9 @@ class Bench:
         verdict = self._judge(key, function, operands)
         if not verdict.status.is_timed:
             return Reply(verdict.status, verdict.reason, verdict.error)
-        return Reply(verdict.status, verdict.reason, verdict.error, first_call_s, number, seconds)
+        return Reply(
+            verdict.status, verdict.reason, verdict.error, first_call_s, caches, number, seconds
+        )
 
     def _operands_for(self, key: Key) -> Operands:
         computation = KERNELS[key.kernel].computation
@@ -90,15 +103,15 @@ class Bench:
         expected = self._references.get(kernel.computation, key.dtype, key.size, operands.host)
         outputs = observe(backend, function, operands, key.mode)
         at_size = judge(outputs, expected, key.dtype, backend.device, strict=False)
-        series = (key.kernel, key.dtype, key.mode)
-        if series not in self._small_cases:
-            self._small_cases[series] = judge_small_cases(
-                kernel,
-                key.dtype,
-                backend.device,
-                lambda inputs: observe(backend, function, Operands(backend, inputs), key.mode),
-            )
         if at_size.status is Status.WRONG:
             return at_size
-        small = self._small_cases[series]
-        return replace(worst([at_size, small]), error=at_size.error)
+
+        def run(inputs: Arrays) -> Outputs:
+            return observe(backend, function, Operands(backend, inputs), key.mode)
+
+        series = (key.kernel, key.dtype, key.mode)
+        if series not in self._small_cases:
+            self._small_cases[series] = judge_small_cases(kernel, key.dtype, backend.device, run)
+            self._sizes_called[function, key.dtype].add(ODD_SIZE)
+        precision = judge_precision(kernel.computation, key.dtype, key.size, run)
+        return replace(worst([at_size, self._small_cases[series], precision]), error=at_size.error)

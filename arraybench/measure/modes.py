@@ -50,12 +50,17 @@ def make_call(backend: Backend, function: Function, operands: Operands, mode: st
     upload, download = backend.upload, backend.download
     buffers: list[Array] = []
 
+    def from_host(*host: Array) -> Any:
+        return function(*map(upload, host))
+
+    compute = function if backend.uploads_arguments else from_host
+
     def roundtrip(*host: Array) -> Any:
         # Each call downloads a new array: JAX would serve an old one from its host copy.
-        return tuple(map(download, as_tuple(function(*map(upload, host)))))
+        return tuple(map(download, as_tuple(compute(*host))))
 
     def pinned(*host: Array) -> Any:
-        outputs = as_tuple(function(*map(upload, host)))
+        outputs = as_tuple(compute(*host))
         if not buffers:
             buffers.extend(map(backend.pinned_like, outputs))
         for output, buffer in zip(outputs, buffers, strict=True):

@@ -1,6 +1,7 @@
 """The parent's side of a worker: start it, ask it, and outlive its crash or hang."""
 
 import json
+import os
 import queue
 import signal
 import subprocess
@@ -14,6 +15,7 @@ from typing import IO, Any
 
 from arraybench import units
 from arraybench.measure.protocol import Job, Reply, one_line
+from arraybench.measure.quiet import WORKER_DEFAULTS
 from arraybench.results.model import BackendInfo, Status
 
 # Importing a CUDA library from a cold or networked disk can take minutes.
@@ -68,6 +70,7 @@ class Worker:
         self._log = tempfile.TemporaryFile()  # noqa: SIM115 (closed by _stop)
         self._process = subprocess.Popen(
             self._command,
+            env={**WORKER_DEFAULTS, **os.environ},
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=self._log,

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from arraybench.results.model import Key, Status
+from arraybench.results.model import CACHE_STATES, Key, Status
 
 _LONGEST_REASON = 400
 
@@ -20,8 +20,17 @@ class Reply:
     reason: str | None = None
     error: float | None = None
     first_call_s: float | None = None
+    first_call_caches: str = CACHE_STATES[0]
     number: int = 0
     seconds: list[float] = field(default_factory=list)
+
+
+def note_call(sizes_called: set[int], size: int) -> str:
+    """Add a call of some function to its earlier ones. Returns what the caches held before it."""
+    empty, other_sizes, filled = CACHE_STATES
+    state = filled if size in sizes_called else other_sizes if sizes_called else empty
+    sizes_called.add(size)
+    return state
 
 
 def one_line(text: str) -> str:

@@ -7,6 +7,9 @@ from pathlib import Path
 
 import numpy as np
 
+# Set before a worker starts, unless the user has. OpenBLAS's idle threads then spin for 2^24 cycles
+# and not 2^28: still far longer than the gap between calls, and far quicker to wait out.
+WORKER_DEFAULTS = {"OPENBLAS_THREAD_TIMEOUT": "24"}
 _THREADS = Path("/proc/self/task")
 _LONGEST_WAIT_S = 0.5
 # Long enough to hold a scheduler tick, which is when other threads' CPU time is booked.
@@ -16,7 +19,7 @@ _TICK_S = 0.02
 def wait_for_idle_threads() -> None:
     """Return once no other thread of this process is running.
 
-    BLAS and OpenMP threads spin for up to a tenth of a second after their work. A second pool that
+    BLAS and OpenMP threads spin for a while after their work. A second pool that
     starts meanwhile waits for cores, and a call of microseconds takes milliseconds.
     """
     deadline = time.monotonic() + _LONGEST_WAIT_S

@@ -14,8 +14,8 @@ from arraybench.measure.forecast import Forecast, stepping_stones
 from arraybench.measure.machine import available_memory
 from arraybench.measure.plan import Plan
 from arraybench.measure.process import Worker
-from arraybench.measure.protocol import Job, Reply
-from arraybench.results.model import Header, Key, Machine, Point, Samples, Status
+from arraybench.measure.protocol import Job, Reply, note_call
+from arraybench.results.model import CACHE_STATES, Header, Key, Machine, Point, Samples, Status
 from arraybench.results.writer import RecordWriter
 
 _PROGRESS_EVERY_S = 0.25
@@ -130,7 +130,7 @@ class _Sweep:
 
     def _record(self, key: Key, round_number: int, reply: Reply) -> None:
         if round_number == 1:
-            caches = self._note_call(key)
+            caches = self._caches_before(key, reply)
             self._writer.point(
                 Point(
                     key,
@@ -147,12 +147,10 @@ class _Sweep:
         if reply.status.is_timed:
             self._writer.samples(key, Samples(round_number, reply.number, reply.seconds))
 
-    def _note_call(self, key: Key) -> str:
-        """What the backend's compile caches held of this kernel and dtype before the call."""
-        sizes = self._sizes_called[key.backend, key.kernel, key.dtype]
-        state = "filled" if key.size in sizes else "other-sizes" if sizes else "empty"
-        sizes.add(key.size)
-        return state
+    def _caches_before(self, key: Key, reply: Reply) -> str:
+        """The worker knows which kernels are one function, but not what a lost worker cached."""
+        on_disk = note_call(self._sizes_called[key.backend, key.kernel, key.dtype], key.size)
+        return max(on_disk, reply.first_call_caches, key=CACHE_STATES.index)
 
     def _report(self, round_number: int, backend: str, always: bool = False) -> None:
         if always or monotonic() - self._shown_at >= _PROGRESS_EVERY_S:

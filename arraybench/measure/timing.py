@@ -12,7 +12,7 @@ SAMPLE_S = 0.0005
 WARM_UP_S = 0.002
 SAMPLES = 7
 # Slow calls give fewer samples. The evidence is in the rounds.
-SAMPLING_S = 0.02
+SAMPLING_S = 0.015
 
 Clock = Callable[[], float]
 

@@ -82,11 +82,12 @@ def _judge_array(output: Array, expected: Array, dtype: str, strict: bool) -> Ju
 def judge_small_cases(
     kernel: Kernel, dtype: str, device: str, run: Callable[[Arrays], Outputs]
 ) -> Judgement:
-    """The checks that hold for every size: true float32, and two inputs at a small odd size."""
+    """The check that holds for every size: two inputs at a small odd size, judged strictly."""
     computation = kernel.computation
-    if dtype == "float32" and _runs_in_tf32(computation, run):
-        reason = "computed in TF32, not in float32; turn off the library's TF32 setting"
-        return Judgement(Status.INACCURATE, reason)
+    # TF32 would fail it, but is a choice of precision and no mistake.
+    precision = judge_precision(computation, dtype, ODD_SIZE, run)
+    if precision.status is Status.INACCURATE:
+        return precision
     for seed in (1, 2):
         inputs = make_inputs(computation, dtype, ODD_SIZE, seed)
         expected = in_float64(computation, inputs)
@@ -100,15 +101,21 @@ def judge_small_cases(
     return Judgement()
 
 
-def _runs_in_tf32(computation: Computation, run: Callable[[Arrays], Outputs]) -> bool:
-    if computation.tf32_probe is None:
-        return False
-    inputs = computation.tf32_probe()
-    output, expected = run(inputs).arrays[0], in_float64(computation, inputs)[0]
-    if output.dtype != np.float32 or output.shape != expected.shape:
-        return False
-    # A grossly wrong result is no TF32, and is named by the checks that follow.
-    return 0 < relative_error(output, expected) < 2**-10
+def judge_precision(
+    computation: Computation, dtype: str, size: int, run: Callable[[Arrays], Outputs]
+) -> Judgement:
+    """Look for TF32, which random inputs hide. Libraries choose it shape by shape."""
+    if dtype != "float32" or computation.tf32_probe is None:
+        return Judgement()
+    inputs = computation.tf32_probe(size)
+    output, expected = run(inputs).arrays[0], inputs[0]
+    comparable = output.dtype == np.float32 and output.shape == expected.shape
+    if not comparable or np.array_equal(output, expected):
+        return Judgement()
+    if relative_error(output, expected) < 2**-10:
+        reason = "computed in TF32, not in float32; turn off the library's TF32 setting"
+        return Judgement(Status.INACCURATE, reason)
+    return Judgement(Status.WRONG, "a product with the identity matrix came back changed")
 
 
 def _numpy_passes(kernel: Kernel, dtype: str, seed: int, expected: Arrays) -> bool:

@@ -13,7 +13,7 @@ from arraybench.adapter.registry import load_backend
 from arraybench.measure.bench import Bench
 from arraybench.measure.origin import check_origin
 from arraybench.measure.protocol import Job, Reply, one_line
-from arraybench.measure.quiet import settle_allocator
+from arraybench.measure.quiet import WORKER_DEFAULTS, settle_allocator
 from arraybench.measure.references import References
 from arraybench.results.model import BackendInfo, Key, Status
 
@@ -63,6 +63,7 @@ def _start(name: str, cache: Path, send: Send) -> Backend | None:
         refusal = Reply(Status.FAILED, reason)
     else:
         settings = {key: value.replace(str(cache), "<cache>") for key, value in variables.items()}
+        settings |= {key: os.environ[key] for key in WORKER_DEFAULTS if key in os.environ}
         info = replace(
             info,
             device_name=description.device_name,

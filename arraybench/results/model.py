@@ -7,6 +7,8 @@ from typing import NamedTuple
 
 FORMAT_VERSION = 1
 MODES = ("resident", "roundtrip", "pinned")
+# What the compile caches held of a function and dtype before a call, coldest first.
+CACHE_STATES = ("empty", "other-sizes", "filled")
 
 
 class Status(StrEnum):
@@ -51,7 +53,6 @@ class Point:
     reason: str | None = None
     error: float | None = None
     first_call_s: float | None = None
-    # What the compile caches held for this kernel and dtype: "empty", "other-sizes" or "filled".
     first_call_caches: str | None = None
     rounds: list[Samples] = field(default_factory=list)
 
