@@ -14,6 +14,7 @@ from typing import Any, TypeVar, get_args, get_origin, get_type_hints
 from arraybench.errors import InputError
 from arraybench.results.model import (
     FORMAT_VERSION,
+    MODES,
     BackendInfo,
     Header,
     Key,
@@ -104,8 +105,8 @@ class _Builder:
                 self.run.backends[info.name] = info
             case "point":
                 key = Key(*(_convert(kind, entry[name]) for name, kind in _hints(Key).items()))
-                if key.size < 1 or key.backend not in self.run.backends:
-                    raise ValueError("a point needs a positive size and a declared backend")
+                if key.size < 1 or key.backend not in self.run.backends or key.mode not in MODES:
+                    raise ValueError("a point needs a positive size, a backend and a known mode")
                 point = _build(Point, {**entry, "key": key})
                 self.run.points[key] = self._points[entry["point"]] = point
             case "samples":

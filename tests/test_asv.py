@@ -1,0 +1,160 @@
+"""Stock asv commands on a temporary repository of this project."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from arraybench.results.reader import read_runs
+
+ROOT = Path(__file__).parents[1]
+ADAPTER = "backends/numpy_backend.py"
+NUMPY = "^dot.*'float32', 16, 'numpy'"
+OTHER_MACHINES = '{"version": 1, "laptop": {"machine": "laptop"}}'
+
+
+class Repository:
+    def __init__(self, folder):
+        self.path, self.home = folder / "my project", folder / "home"
+        self.home.mkdir()
+        (self.home / ".asv-machine.json").write_text(OTHER_MACHINES)
+        skip = shutil.ignore_patterns("__pycache__")
+        for name in ("arraybench", "backends", "benchmarks"):
+            shutil.copytree(ROOT / name, self.path / name, ignore=skip)
+        for name in ("asv.conf.json", "pyproject.toml", "README.md", ".gitignore"):
+            shutil.copy(ROOT / name, self.path)
+        self.git("init", "--initial-branch=trunk")
+        self.commit()
+
+    def _run(self, *command):
+        variables = {"HOME": str(self.home), "PIP_NO_INDEX": "1", "ARRAYBENCH_MACHINE": "box"}
+        return subprocess.run(
+            command,
+            cwd=self.path,
+            env={**os.environ, **variables},
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            encoding="utf-8",
+        )
+
+    def git(self, *arguments):
+        done = self._run("git", "-c", "user.name=t", "-c", "user.email=t@example.org", *arguments)
+        assert done.returncode == 0, done.stdout
+        return done.stdout.strip()
+
+    def commit(self):
+        self.git("add", "--all", "--", ".", ":!results")
+        self.git("commit", "--allow-empty", "-m", "Change")
+        return self.git("rev-parse", "HEAD")
+
+    def set_numpy(self, label, call="function(a, b)"):
+        """Give the NumPy adapter a label that shows in the record, and a call of its own."""
+        source = (ROOT / ADAPTER).read_text().replace('"CPU"', repr(label))
+        source = source.replace("return function", f"return lambda a, b: {call}")
+        (self.path / ADAPTER).write_text(f"import time\n{source}")
+
+    def asv(self, words, *more, status=0):
+        done = self._run(sys.executable, "-P", "-m", "asv", *words.split(), *more)
+        assert done.returncode == status, done.stdout
+        return done.stdout
+
+    def runs(self, folder="results"):
+        return read_runs([self.path / folder], warn=pytest.fail)
+
+    def results(self):
+        return {p: p.read_bytes() for p in (self.path / "results").rglob("*") if p.is_file()}
+
+    def published(self):
+        self.asv("publish")
+        page = (self.path / ".asv/html/crossover.html").read_text(encoding="utf-8")
+        return json.loads(re.search(r'id="data">(.*?)</script>', page)[1])["machines"][0]
+
+
+@pytest.fixture
+def repo(tmp_path):
+    return Repository(tmp_path)
+
+
+def test_run_publish_and_rm(repo):
+    sizes = "'float32', (16|32), '(numpy|numba|cupy)'"
+    output = repo.asv("run -a repeat=2 -b", f"^(dot|tuned).track_resident.*{sizes}")
+    assert "against numpy" in output
+    assert "round 2/2 numba" in output
+    assert "Uncommitted" not in output
+    (run,) = repo.runs()
+    assert (len(run.points), run.header.commit) == (12, repo.git("rev-parse", "HEAD"))
+    assert "gpu" in json.loads((repo.path / "results/box/machine.json").read_text())
+    assert (repo.home / ".asv-machine.json").read_text() == OTHER_MACHINES
+
+    numpy_dot = next(p for key, p in run.points.items() if key[:2] == ("numpy", "dot"))
+    (stored,) = (repo.path / "results/box").glob("*-current-*.json")
+    in_asv = json.loads(stored.read_text())["results"]["dot.track_resident"][0]
+    assert in_asv[0] == pytest.approx(numpy_dot.median_s)
+
+    series = repo.published()["series"]
+    assert series[0]["points"][0]["seconds"] == numpy_dot.median_s
+    assert series[1]["verdicts"]["numpy"]["sizes"] == [16, 32]
+    site = repo.path / ".asv/html"
+    assert '<a href="crossover.html">' in (site / "index.html").read_text()
+    assert list(site.glob("graphs/**/gpu-*/**/dot.track_resident.json"))
+
+    repo.asv("rm -y benchmark=tuned*")
+    assert {each["kernel"] for each in repo.published()["series"]} == {"dot"}
+
+
+def test_each_commit_is_measured_with_its_own_code(repo):
+    repo.set_numpy("fast")
+    fast = repo.commit()
+    repo.set_numpy("slow", "time.sleep(0.01) or function(a, b)")
+    slow = repo.commit()
+    repo.set_numpy("uncommitted")
+
+    output = repo.asv("run HEAD~2..HEAD -a repeat=2 -b", NUMPY)
+    assert f"Uncommitted changes ({ADAPTER}) are not measured" in output
+    labels = {run.header.commit: run.backends["numpy"].device_name for run in repo.runs()}
+    assert labels == {fast: "fast", slow: "slow"}
+    # The older commit was measured last, and the page still shows the newer one.
+    assert repo.runs()[-1].header.commit == fast
+    assert repo.published()["series"][0]["points"][0]["seconds"] >= 0.01
+
+    (repo.path / "results/other").mkdir()
+    (repo.path / "results/other/machine.json").write_text('{"machine": "other", "version": 1}')
+    assert re.search(r"\| \+ .*dot.track_resident\('float32', 16", repo.asv("compare", fast, slow))
+    assert "PERFORMANCE DECREASED" in repo.asv("continuous", fast, slow, "-b", NUMPY, status=1)
+
+
+def test_quick_and_dry_runs_stay_out_of_the_history(repo):
+    repo.asv("run -a repeat=1 -b", NUMPY)
+    repo.commit()
+    before = repo.results()
+    for words in ("run --quick", "run --dry-run -a repeat=2", "run --python=same -a repeat=3"):
+        assert "outside asv's history" in repo.asv(words, "-b", NUMPY)
+    assert repo.results() == before
+    assert [run.header.rounds for run in repo.runs("arraybench-runs")] == [1, 2, 3]
+
+
+def test_a_wrong_result_fails_the_run_and_is_published_as_wrong(repo):
+    repo.set_numpy("wrong", "function(a, b) * 0")
+    repo.commit()
+    assert "wrong: numpy dot float32" in repo.asv("run -a repeat=1 -b", NUMPY, status=2)
+    machine = repo.published()
+    assert machine["series"] == []
+    assert machine["unranked"][0].startswith("wrong: numpy")
+
+
+def test_a_module_that_the_commit_lacks_is_not_taken_from_elsewhere(repo):
+    repo.asv("run --quick -b", NUMPY)
+    (repo.path / ADAPTER).unlink()
+    repo.commit()
+    output = repo.asv("run --quick -b", NUMPY, status=2)
+    assert re.search("numpy_backend came from outside the commit|No module named", output)
+
+
+def test_an_attribute_without_effect_is_refused(repo):
+    assert "take no attribute number" in repo.asv("run -a number=3 -b", NUMPY, status=1)

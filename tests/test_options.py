@@ -1,0 +1,50 @@
+import pytest
+
+from arraybench import units
+from arraybench.cli.options import parse_names, parse_sizes
+from arraybench.errors import InputError
+from arraybench.measure.machine import describe_machine, hardware_name
+
+KNOWN = ["numpy", "jax-cpu", "float32"]
+
+
+def test_names_as_people_type_them():
+    typed = ["NumPy, JAX_cpu,", "f32", "numpy"]
+    assert parse_names("--x", typed, KNOWN) == ("numpy", "jax-cpu", "float32")
+
+
+def test_a_typo_gets_a_suggestion():
+    with pytest.raises(InputError, match="did you mean numpy"):
+        parse_names("--x", ["nunpy"], KNOWN)
+
+
+def test_sizes_as_people_type_them():
+    typed = ["1e6, 2^20,2**4", "1_000", "1000", "2.5E3"]
+    assert parse_sizes(typed) == (16, 1000, 2500, 10**6, 2**20)
+
+
+@pytest.mark.parametrize("text", ["", "0", "-4", "1.5", "1,000", "1.000", "ten", "9^99", "1e99"])
+def test_a_size_that_is_unclear_is_refused(text):
+    with pytest.raises(InputError, match="--sizes"):
+        parse_sizes([text])
+
+
+def test_a_machine_is_named_after_its_hardware():
+    cpu = "Intel(R) Xeon(R) Gold 6248 CPU @ 2.50GHz"
+    assert hardware_name(cpu, 8, ("NVIDIA H100 PCIe",)) == "h100-pcie-intel-xeon-gold-6248-8c"
+
+
+def test_the_machine_name_can_be_set_but_never_to_a_path(monkeypatch):
+    monkeypatch.setenv("ARRAYBENCH_MACHINE", " lab 3 ")
+    assert describe_machine().name == "lab 3"
+    monkeypatch.setenv("ARRAYBENCH_MACHINE", "../lab")
+    with pytest.raises(InputError, match="cannot name a machine"):
+        describe_machine()
+
+
+@pytest.mark.parametrize(
+    ("seconds", "text"),
+    [(3.7e-7, "370 ns"), (9.997e-4, "1 ms"), (1.234e-5, "12.3 µs"), (2, "2 s"), (1234, "1,230 s")],
+)
+def test_times_have_readable_units(seconds, text):
+    assert units.seconds(seconds) == text

@@ -1,0 +1,81 @@
+import json
+from pathlib import Path
+
+import pytest
+from records import linear, make_run, save
+
+from arraybench.errors import InputError
+from arraybench.results.model import Key, Status
+from arraybench.results.reader import read_run, read_runs
+
+FORMAT_1 = Path(__file__).parent / "data" / "format-1.jsonl"
+
+
+def rewritten(tmp_path, change, encoding="utf-8"):
+    path = tmp_path / "run.jsonl"
+    path.write_bytes(change(FORMAT_1.read_text()).encode(encoding))
+    return path
+
+
+def test_format_1_opens_whole():
+    run = read_run(FORMAT_1)
+    statuses = [point.status for point in run.points.values()]
+    assert [statuses.count(each) for each in ("ok", "unsupported", "skipped")] == [6, 2, 12]
+    point = run.points[Key("numba", "matmul", "float32", 16, "resident")]
+    assert [len(samples.seconds) for samples in point.rounds] == [7, 7]
+    assert point.first_call_s > 0
+    assert run.backends["cupy"].device == "gpu"
+    assert run.seconds > 0
+
+
+def test_what_is_written_is_read_back(tmp_path):
+    run = make_run({"numpy dot": lambda n: 2.0, "cupy dot": lambda n: Status.WRONG})
+    again = read_run(save(run, tmp_path / "run.jsonl"))
+    assert (again.header, again.backends) == (run.header, run.backends)
+    for key, point in run.points.items():
+        assert again.points[key].round_medians == pytest.approx(point.round_medians)
+        assert (again.points[key].status, again.points[key].reason) == (point.status, point.reason)
+
+
+def test_a_record_is_never_overwritten(tmp_path):
+    path = rewritten(tmp_path, str)
+    with pytest.raises(InputError, match="never overwritten"):
+        save(make_run({"numpy dot": linear}), path)
+    assert path.read_text() == FORMAT_1.read_text()
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("newline", ["\n", "\r\n", " \n\n"])
+def test_a_resaved_record_reads_the_same(tmp_path, encoding, newline):
+    path = rewritten(tmp_path, lambda text: text.replace("\n", newline), encoding)
+    assert read_run(path) == read_run(FORMAT_1)
+
+
+def test_a_torn_last_line_costs_that_line(tmp_path):
+    run = read_run(rewritten(tmp_path, lambda text: text[:-9]))
+    assert (run.points, run.seconds) == (read_run(FORMAT_1).points, None)
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda text: "", "not a run record"),
+        (lambda text: json.dumps([1]), "not a run record"),
+        (lambda text: text.replace('"format":1', '"format":2'), "format 2.*upgrade"),
+        (lambda text: text.replace('"size":8', '"size":"8"'), r"line \d+ is damaged"),
+        (lambda text: text.replace('"seconds":[', '"seconds":[NaN,'), "is damaged"),
+        (lambda text: text.replace('"mode":"resident"', '"mode":"other"'), "is damaged"),
+    ],
+)
+def test_a_bad_file_is_refused_with_the_cause(tmp_path, change, message):
+    with pytest.raises(InputError, match=message):
+        read_run(rewritten(tmp_path, change))
+
+
+def test_a_bad_file_in_a_folder_is_named_and_passed_over(tmp_path):
+    rewritten(tmp_path, str)
+    (tmp_path / "other.jsonl").write_text("{}")
+    warnings = []
+    assert read_runs([tmp_path], warnings.append) == [read_run(FORMAT_1)]
+    assert len(warnings) == 1
+    assert "other.jsonl" in warnings[0]

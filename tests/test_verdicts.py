@@ -1,0 +1,71 @@
+from records import flat, linear, make_run
+
+from arraybench.analysis.verdicts import analyse
+from arraybench.report.words import verdict_words
+from arraybench.results.model import Status
+
+
+def verdicts(*runs):
+    (findings,) = analyse(runs)
+    return {
+        (each.series.backend, each.series.mode, each.baseline): verdict_words(each)
+        for each in findings.verdicts
+    }
+
+
+def test_each_mode_has_its_own_verdict():
+    curves = {"numpy dot": linear, "cupy dot": flat, "cupy dot roundtrip": lambda n: 2 * linear(n)}
+    found = verdicts(make_run(curves))
+    assert found["cupy", "resident", "numpy"].startswith("passes it between 4,096 and 8,192; 170×")
+    assert found["cupy", "roundtrip", "numpy"].startswith("never faster")
+
+
+def test_best_cpu_is_the_fastest_valid_kernel_of_the_same_result():
+    run = make_run(
+        {
+            "numpy dot": linear,
+            "numba tuned": lambda n: linear(n) / 8,
+            "numba loop": lambda n: Status.INACCURATE,
+            "cupy dot": flat,
+        }
+    )
+    found = verdicts(run)
+    assert "between 32,768 and 65,536" in found["cupy", "resident", "best-cpu"]
+    assert "; 8× at" in found["numba", "resident", "best-cpu"]
+
+
+def test_unranked_points_never_win():
+    for status in (Status.INACCURATE, Status.WRONG):
+        run = make_run({"numpy dot": linear, "cupy dot": lambda n, s=status: 1 if n < 999 else s})
+        assert verdicts(run)["cupy", "resident", "numpy"].startswith("never faster")
+
+
+def test_a_speed_up_over_emulated_float16_says_so():
+    curves = {"numpy matmul": linear, "cupy matmul": flat}
+    key = ("cupy", "resident", "numpy")
+    assert "slow path" in verdicts(make_run(curves, dtype="float16"))[key]
+    assert "slow path" not in verdicts(make_run(curves))[key]
+
+
+def test_a_verdict_comes_from_the_newest_run_with_both_sides():
+    old = make_run({"numpy dot": linear, "cupy dot": lambda n: 1}, "1")
+    both = make_run({"numpy dot": linear, "cupy dot": flat}, "2")
+    one_side = make_run({"cupy dot": lambda n: 1e-12}, "3")
+    words = verdicts(old, both, one_side)["cupy", "resident", "numpy"]
+    assert words.startswith("passes it between 4,096")
+    assert "across runs" not in words
+
+
+def test_a_comparison_across_runs_says_so():
+    found = verdicts(make_run({"numpy dot": linear}, "1"), make_run({"cupy dot": flat}, "2"))
+    assert "(across runs)" in found["cupy", "resident", "numpy"]
+
+
+def test_a_kernel_that_has_gone_wrong_loses_its_old_verdict():
+    old = make_run({"numpy dot": linear, "cupy dot": flat}, "1")
+    assert verdicts(old, make_run({"cupy dot": lambda n: Status.WRONG}, "2")) == {}
+
+
+def test_machines_are_never_compared():
+    runs = [make_run({"numpy dot": linear}, "1", "a"), make_run({"cupy dot": flat}, "2", "b")]
+    assert [(each.machine, each.verdicts) for each in analyse(runs)] == [("a", []), ("b", [])]
