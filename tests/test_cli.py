@@ -75,6 +75,11 @@ def test_a_report_never_replaces_a_record(cli, record):
     assert record.read_bytes() == before
 
 
+def test_exports_are_utf_8_on_any_console(cli, record):
+    assert "170× at" in cli("report . --format markdown", PYTHONIOENCODING="ascii").stdout
+    assert "passes it" in cli("report .", PYTHONIOENCODING="ascii").stdout
+
+
 def test_text_from_a_record_stays_text(cli, tmp_path):
     save(make_run({"numpy dot": linear}, machine=ODD_TEXT), tmp_path / "run.jsonl")
     assert "=1+1 </script><b>[bold]|�[31m" in cli("report .").stdout

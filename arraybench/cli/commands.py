@@ -1,6 +1,5 @@
 """What `arraybench run` and `arraybench report` do. Each returns the exit code."""
 
-import io
 import sys
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -17,7 +16,7 @@ from arraybench.measure.sweep import run_sweep
 from arraybench.report.exports import to_csv, to_json, to_markdown
 from arraybench.report.page import to_html
 from arraybench.report.progress import show_progress
-from arraybench.report.terminal import print_report
+from arraybench.report.terminal import print_report, to_text
 from arraybench.results.model import MODES
 from arraybench.results.reader import is_record, read_run, read_runs
 from arraybench.results.writer import RUNS_FOLDER, new_run_id
@@ -110,19 +109,19 @@ def _narrow(findings: Findings, chosen: Selection) -> Findings:
 
 
 def _emit(machines: Sequence[Findings], form: str, output: Path | None) -> None:
-    text = io.StringIO()
-    stream = text if output else sys.stdout
-    if form in _RENDERERS:
-        stream.write(_RENDERERS[form](machines))
-    else:
-        print_report(machines, stream)
+    if output is None and form not in _RENDERERS:
+        print_report(machines, sys.stdout)
+        return
+    # An export is UTF-8 whatever the console is, since it is usually redirected to a file.
+    content = _RENDERERS.get(form, to_text)(machines).encode("utf-8", "replace")
     if output is None:
+        sys.stdout.buffer.write(content)
         return
     try:
         if output.suffix == ".jsonl" or (output.is_file() and is_record(output)):
             raise InputError(f"{output} is or looks like a run record; name another file")
         output.parent.mkdir(parents=True, exist_ok=True)
-        output.write_text(text.getvalue(), encoding="utf-8")
+        output.write_bytes(content)
     except OSError as error:
         raise InputError(f"cannot write {output}: {error.strerror}; name another file") from error
     _note(f"Wrote {output}")

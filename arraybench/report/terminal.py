@@ -1,5 +1,6 @@
 """The report as tables for a terminal."""
 
+import io
 import re
 from collections import defaultdict
 from collections.abc import Sequence
@@ -34,6 +35,12 @@ def print_report(machines: Sequence[Findings], file: IO[str]) -> None:
                 console.print(_text(f"  {line}"), soft_wrap=True)
         console.print()
     console.print(_text(words.LEGEND, "dim"), soft_wrap=True)
+
+
+def to_text(machines: Sequence[Findings]) -> str:
+    text = io.StringIO()
+    print_report(machines, text)
+    return text.getvalue()
 
 
 def _print_times(console: Console, findings: Findings) -> None:

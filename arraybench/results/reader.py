@@ -25,6 +25,8 @@ from arraybench.results.model import (
 )
 
 _T = TypeVar("_T")
+_HEADER = re.compile(r'\s*\{.*"type":\s*"run"')
+_DAMAGE = (ValueError, TypeError, KeyError, RecursionError)
 _hints = cache(get_type_hints)
 
 
@@ -49,17 +51,15 @@ def read_run(path: Path) -> Run:
     for number, line in lines[1:]:
         try:
             builder.add(json.loads(line))
-        except (ValueError, TypeError, KeyError, RecursionError) as error:
+        except _DAMAGE as error:
             if number == lines[-1][0] and isinstance(error, json.JSONDecodeError):
                 break  # torn by an interruption
-            raise InputError(
-                f"{path}, line {number} is damaged ({error!r}); restore the file or run again"
-            ) from error
+            raise _damaged(path, number, error) from error
     return builder.run
 
 
 def is_record(path: Path) -> bool:
-    return re.match(r'\s*\{\s*"type":\s*"run"', path.read_text("utf-8-sig", "replace")) is not None
+    return _HEADER.match(path.read_text("utf-8-sig", "replace")) is not None
 
 
 def _text(path: Path) -> str:
@@ -79,14 +79,20 @@ def _foreign(path: Path) -> InputError:
     return InputError(f"{path} is not a run record; name a .jsonl file that arraybench wrote")
 
 
+def _damaged(path: Path, line: int, error: Exception) -> InputError:
+    cause = f"no {error}" if isinstance(error, KeyError) else error
+    return InputError(f"{path}, line {line} is damaged ({cause}); restore the file or run again")
+
+
 def _header(path: Path, line: str) -> Header:
+    if not _HEADER.match(line):
+        raise _foreign(path)
     try:
         entry = json.loads(line)
-        if entry["type"] == "run" and entry["format"] <= FORMAT_VERSION:
+        if (version := entry["format"]) <= FORMAT_VERSION:
             return _build(Header, entry)
-        version = entry["format"]
-    except (ValueError, TypeError, KeyError, RecursionError) as error:
-        raise _foreign(path) from error
+    except _DAMAGE as error:
+        raise _damaged(path, 1, error) from error
     raise InputError(
         f"{path} has format {version}, and this arraybench reads up to {FORMAT_VERSION}; "
         "upgrade arraybench"

@@ -66,7 +66,8 @@ def _plain_cost(backends: list[str]) -> float:
         (folder / "benchmarks").mkdir()
         (folder / "benchmarks" / "__init__.py").touch()
         shutil.copy(Path(__file__).with_name("plain_suite.py"), folder / "benchmarks")
-        (folder / "asv.conf.json").write_text(json.dumps({"version": 1, "repo": "."}))
+        conf = {"version": 1, "repo": ".", "environment_type": "existing"}
+        (folder / "asv.conf.json").write_text(json.dumps(conf))
         # A home of its own keeps asv's machine file out of the user's.
         variables = {**os.environ, "HOME": scratch, "PLAIN_BACKENDS": " ".join(backends)}
 
