@@ -19,9 +19,11 @@ def test_every_kernel_is_valid_on_every_cpu_backend(measured):
     assert others == {("numba", "float16", "unsupported")}
 
 
-def test_a_compilation_shared_by_two_kernels_is_a_cold_start_only_once(measured):
-    points = measured("--backend jax-cpu --kernel dot,tuned --dtype float32 --sizes 16")
-    assert [point["first_call_caches"] for point in points] == ["empty", "filled"]
+def test_kernels_that_are_one_function_share_one_measurement(measured):
+    points = measured("--backend jax-cpu,numba --kernel dot,tuned --dtype float32 --sizes 16")
+    jax_dot, jax_tuned, numba_dot, numba_tuned = points
+    assert jax_tuned == {**jax_dot, "kernel": "tuned"}
+    assert numba_tuned["first_call_s"] != numba_dot["first_call_s"]
 
 
 def test_a_long_float32_sum_is_inaccurate_but_no_fault(measured):

@@ -53,7 +53,7 @@ def test_pinned_copies_go_through_page_locked_buffers_only(measure):
     assert every_sample(measure("pinned"), 3 * Gpu.PINNED_COPY + Gpu.WORK)
 
 
-@pytest.mark.parametrize(("cost", "number", "samples"), [(1e-6, 500, 7), (1e-3, 1, 7), (0.5, 1, 1)])
+@pytest.mark.parametrize(("cost", "number", "samples"), [(1e-6, 500, 5), (1e-3, 1, 5), (0.5, 1, 1)])
 def test_short_calls_are_batched_and_slow_ones_sampled_less(cost, number, samples):
     calls = []
     found = timing.sample(Call(calls.append, (None,)), clock=lambda: len(calls) * cost)
@@ -70,11 +70,14 @@ def test_garbage_collection_pauses_for_sampling_only():
 def test_validation_follows_timing_and_its_threads_are_waited_out(tmp_path, monkeypatch):
     events = []
     monkeypatch.setattr(bench, "wait_for_idle_threads", lambda: events.append("idle"))
-    on_cpu = bench.Bench(Plain(), References(tmp_path), lambda phase: events.append(phase[:6]))
-    for kernel, validate in (("dot", True), ("dot", False), ("dot", False), ("tuned", False)):
-        on_cpu.measure(Job(Key("cpu", kernel, "float32", 100, "resident"), validate))
-    timed = ["its fi", "timing"]
-    assert events == ["idle", *timed, "valida", "idle", *timed, *timed, "idle", *timed]
+    on_cpu = bench.Bench(
+        Plain(), References(tmp_path), lambda phase: events.append(phase.split()[0])
+    )
+    for kernel, size in (("dot", 1), ("dot", 2), ("dot", 3), ("tuned", 3)):
+        on_cpu.measure(Job(Key("cpu", kernel, "float32", size, "resident"), validate=size == 1))
+    assert " ".join(events) == (
+        "its idle timing validation its idle timing its timing its idle timing"
+    )
 
 
 def test_a_spinning_thread_is_seen_and_waited_for(monkeypatch):

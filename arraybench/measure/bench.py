@@ -2,12 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Callable
+from contextlib import nullcontext
 from dataclasses import replace
 from time import perf_counter
 
 from arraybench.adapter.base import Backend, Function, Unsupported
 from arraybench.kernels import KERNELS
 from arraybench.kernels.model import Arrays
+from arraybench.measure.binding import a_core_each, thread_times
 from arraybench.measure.modes import Operands, Outputs, make_call, observe
 from arraybench.measure.protocol import Job, Reply, note_call, one_line
 from arraybench.measure.quiet import wait_for_idle_threads
@@ -34,6 +36,8 @@ class Bench:
         self._functions: dict[tuple[str, str], Function] = {}
         self._small_cases: dict[tuple[str, str, str], Judgement] = {}
         self._operands: dict[tuple[str, str, int], Operands] = {}
+        # For the current operands only.
+        self._replies: dict[tuple[Function, str, bool], Reply] = {}
         self._ran_last: Function | None = None
         self._sizes_called: dict[tuple[Function, str], set[int]] = defaultdict(set)
 
@@ -50,25 +54,35 @@ class Bench:
             return Reply(Status.FAILED, one_line(f"{type(error).__name__}: {error}"))
 
     def _measure(self, job: Job) -> Reply:
+        operands = self._operands_for(job.key)
+        self._announce("its first call, which includes compilation")
+        start = perf_counter()
+        function = self._function_for(job.key)
+        compile_s = perf_counter() - start
+        # Kernels that are one function on this backend are one measurement, not two rivals.
+        same = (function, job.key.mode, job.validate)
+        if same not in self._replies:
+            self._replies[same] = self._measure_anew(job, function, operands, compile_s)
+        return self._replies[same]
+
+    def _measure_anew(
+        self, job: Job, function: Function, operands: Operands, compile_s: float
+    ) -> Reply:
         key, backend = job.key, self._backend
-        operands = self._operands_for(key)
-        operands.placed(key.mode)
+        call = make_call(backend, function, operands, key.mode)
         # A function's own threads, still spinning from its last size, are no disturbance.
-        repeated = self._ran_last and self._ran_last is self._functions.get((key.kernel, key.dtype))
-        if backend.device == "cpu" and not repeated:
+        if backend.device == "cpu" and function is not self._ran_last:
             wait_for_idle_threads()
         self._ran_last = None
 
-        self._announce("its first call, which includes compilation")
-        start = perf_counter()
-        function = self._function_for(key)
-        call = make_call(backend, function, operands, key.mode)
-        time_calls(call, 1)
-        first_call_s = perf_counter() - start
+        # An asynchronous library's threads sleep and share out work, so they need no binding.
+        before = None if backend.asynchronous else thread_times()
+        first_call_s = compile_s + time_calls(call, 1)
         caches = note_call(self._sizes_called[function, key.dtype], key.size)
 
-        self._announce("timing")
-        number, seconds = sample(call)
+        with nullcontext() if before is None else a_core_each(before):
+            self._announce("timing")
+            number, seconds = sample(call)
         if not job.validate:
             self._ran_last = function
             return Reply(Status.OK, number=number, seconds=seconds)
@@ -87,6 +101,7 @@ class Bench:
         shared_by = (computation.name, key.dtype, key.size)
         if shared_by not in self._operands:
             self._operands.clear()
+            self._replies.clear()
             inputs = make_inputs(computation, key.dtype, key.size, seed=0)
             self._operands[shared_by] = Operands(self._backend, inputs)
         return self._operands[shared_by]

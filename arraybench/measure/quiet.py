@@ -19,8 +19,8 @@ _TICK_S = 0.02
 def wait_for_idle_threads() -> None:
     """Return once no other thread of this process is running.
 
-    BLAS and OpenMP threads spin for a while after their work. A second pool that
-    starts meanwhile waits for cores, and a call of microseconds takes milliseconds.
+    BLAS and OpenMP threads spin for a while after their work. A second pool that starts meanwhile
+    waits for cores, and a call of microseconds takes milliseconds.
     """
     deadline = time.monotonic() + _LONGEST_WAIT_S
     while others_running() and time.monotonic() < deadline:

@@ -10,7 +10,7 @@ from typing import Any
 # A sample is long enough for the clock's own cost and resolution not to matter.
 SAMPLE_S = 0.0005
 WARM_UP_S = 0.002
-SAMPLES = 7
+SAMPLES = 5
 # Slow calls give fewer samples. The evidence is in the rounds.
 SAMPLING_S = 0.015
 

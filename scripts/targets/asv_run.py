@@ -35,7 +35,9 @@ def measure() -> Iterator[Row]:
         yield Row(f"{what}, memory", gigabytes(peak), "", peak / 1e9, most=4, unit=" GB")
         return
 
-    points = sum(len(point.rounds) == run.header.rounds for point in run.points.values())
+    # Kernels that share a measurement count once.
+    medians = {tuple(point.round_medians) for point in run.points.values()}
+    points = sum(len(rounds) == run.header.rounds for rounds in medians)
     ours, theirs = elapsed / points, _plain_cost(["numpy", "numba", "cupy", "jax"])
     measured = f"{seconds(ours)} ({points:,} points)"
     yield Row(
