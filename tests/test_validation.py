@@ -63,6 +63,17 @@ def test_one_bad_element_in_a_large_output_is_wrong(judge):
     assert judge(call, "matmul", "float64", size=300).status is Status.WRONG
 
 
+@pytest.mark.parametrize("value", [np.nan, np.inf, -np.inf, -1.0])
+def test_one_wild_element_in_a_large_float32_output_is_wrong(judge, value):
+    def call(function, a, b):
+        product = function(a, b)
+        if len(a) == 300 and a[0, 1]:
+            product[150, 7] = value
+        return product
+
+    assert judge(call, "matmul", size=300).status is Status.WRONG
+
+
 def test_float64_computed_in_float32_is_never_ranked(judge):
     def single(function, a, b):
         return function(a.astype("float32"), b.astype("float32"))

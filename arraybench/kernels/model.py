@@ -32,5 +32,5 @@ class Kernel:
     name: str
     function: Callable[..., Any]
     computation: Computation
-    # The default ladder ends where a call is predicted to take longer than this.
-    slowest_call_s: float = 0.5
+    # The default ladder ends where a call is predicted to take longer than this, at its size.
+    slowest_call_s: Callable[[int], float] = lambda size: 0.5

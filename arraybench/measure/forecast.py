@@ -58,7 +58,7 @@ class Forecast:
         if below is None:
             return None
         predicted = known[below] * flops(key.size) / flops(below)
-        limit = self._plan.call_limit_s(key.kernel)
+        limit = self._plan.call_limit_s(key)
         if predicted <= limit:
             return None
         return (

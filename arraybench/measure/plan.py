@@ -41,11 +41,11 @@ class Plan:
             ),
         )
 
-    def call_limit_s(self, kernel: str) -> float:
+    def call_limit_s(self, key: Key) -> float:
         """The longest call worth measuring. A size asked for by name is worth a longer wait."""
         if self.sizes_named:
             return self.timeout_s / 10
-        return KERNELS[kernel].slowest_call_s * self.timeout_s / DEFAULT_TIMEOUT_S
+        return KERNELS[key.kernel].slowest_call_s(key.size) * self.timeout_s / DEFAULT_TIMEOUT_S
 
 
 def check_timeout(seconds: float, option: str) -> float:

@@ -25,13 +25,14 @@ class References:
         folder.mkdir(parents=True, exist_ok=True)
 
     def get(self, computation: Computation, dtype: str, size: int, inputs: Arrays) -> Arrays:
-        path = self._folder / f"{computation.name}-{dtype}-{size}.npz"
-        if path.exists():
-            with np.load(path) as stored:
-                return tuple(stored.values())
+        folder = self._folder / f"{computation.name}-{dtype}-{size}"
+        if folder.exists():
+            return tuple(np.asarray(np.load(file, "r")) for file in sorted(folder.iterdir()))
         outputs = in_float64(computation, inputs)
         # A worker may be killed while it writes.
-        unfinished = path.with_suffix(".part.npz")
-        np.savez(unfinished, *outputs)
-        unfinished.replace(path)
+        unfinished = folder.with_suffix(".part")
+        unfinished.mkdir(exist_ok=True)
+        for position, output in enumerate(outputs):
+            np.save(unfinished / f"{position:04}.npy", output)
+        unfinished.replace(folder)
         return outputs

@@ -4,6 +4,7 @@ import platform
 import tempfile
 from collections import defaultdict
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 from pathlib import Path
 from time import monotonic
@@ -68,15 +69,20 @@ class _Sweep:
 
     def _meet_backends(self) -> None:
         """Learn which backends run here and in which modes, so the estimate is of real work."""
-        for backend in self._plan.backends():
-            self._report(0, backend, always=True)
-            began = monotonic()
+
+        def meet(backend: str) -> Worker:
             with self._worker(backend, "unused") as worker:
-                self._writer.backend(worker.info)
-                keys = self._plan.keys_of(backend, worker.info.modes)
-            if worker.refusal is None:
-                self._estimator.started(monotonic() - began)
-            else:
+                return worker
+
+        names = self._plan.backends()
+        self._report(0, ", ".join(names), always=True)
+        # Side by side, since nothing is timed or allocated yet.
+        with ThreadPoolExecutor() as pool:
+            workers = list(pool.map(meet, names))
+        for backend, worker in zip(names, workers, strict=True):
+            self._writer.backend(worker.info)
+            keys = self._plan.keys_of(backend, worker.info.modes)
+            if worker.refusal is not None:
                 for key in keys:
                     self._record(key, 1, worker.refusal)
                 keys = []
@@ -101,8 +107,9 @@ class _Sweep:
 
     def _pass(self, backend: str, round_number: int) -> None:
         self._report(round_number, backend, always=True)
-        live = []
+        live, began = [], monotonic()
         with self._worker(backend, "cache") as worker:
+            self._estimator.started(monotonic() - began)
             for key in self._live[backend]:
                 began = monotonic()
                 reply = self._measure(worker, key, first=round_number == 1)

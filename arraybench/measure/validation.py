@@ -16,7 +16,7 @@ STRICT = {"float16": 1e-2, "float32": 2e-5, "float64": 1e-10}
 INACCURATE_OVER = 0.01
 WRONG_FROM = 1.0
 _SEVERITY = (Status.OK, Status.INACCURATE, Status.WRONG)
-_CHUNK = 2**16
+_CHUNK = 2**14
 
 
 @dataclass(frozen=True)
@@ -31,17 +31,22 @@ def worst(judgements: Iterable[Judgement]) -> Judgement:
 
 
 def relative_error(output: Array, expected: Array) -> float:
-    """The largest over all elements. Those near zero are held to 1 % of the mean magnitude."""
+    """The largest over all elements; not finite if an output is not.
+
+    Elements near zero are held to 1 % of the mean magnitude.
+    """
     output, expected = output.reshape(-1), expected.reshape(-1)
     # Chunks that fit the cache are quicker than whole-array temporaries.
     chunks = [slice(start, start + _CHUNK) for start in range(0, expected.size, _CHUNK)]
     magnitude = sum(float(np.abs(expected[chunk]).sum()) for chunk in chunks)
     floor = max(0.01 * magnitude / max(expected.size, 1), 1e-100)
-    errors = (
-        np.abs(output[chunk] - expected[chunk]) / np.maximum(np.abs(expected[chunk]), floor)
-        for chunk in chunks
-    )
-    return max((float(error.max()) for error in errors), default=0.0)
+    errors = [0.0]
+    for chunk in chunks:
+        difference = np.subtract(output[chunk], expected[chunk], dtype=np.float64)
+        scale = np.abs(expected[chunk], dtype=np.float64)
+        difference /= np.maximum(scale, floor, out=scale)
+        errors += difference.max(), -difference.min()
+    return abs(float(np.max(errors)))
 
 
 def judge(outputs: Outputs, expected: Arrays, dtype: str, device: str, strict: bool) -> Judgement:
@@ -62,10 +67,10 @@ def judge(outputs: Outputs, expected: Arrays, dtype: str, device: str, strict: b
 def _judge_array(output: Array, expected: Array, dtype: str, strict: bool) -> Judgement:
     if output.shape != expected.shape:
         return Judgement(Status.WRONG, f"returned shape {output.shape}, not {expected.shape}")
-    if not np.isfinite(output).all():
+    error = relative_error(output, expected)
+    if not np.isfinite(error):
         return Judgement(Status.WRONG, "returned a value that is not finite")
 
-    error = relative_error(output, expected)
     off = f"off by {100 * error:.2g} %" if error < 0.1 else f"off by {100 * error:,.0f} %"
     coarsest = max(dtype, output.dtype.name, key=lambda name: STRICT.get(name, 0.0))
     # Rounding alone can move a long float32 sum by tens of percent, so large sizes get slack.
