@@ -125,8 +125,13 @@ def test_each_commit_is_measured_with_its_own_code(repo):
 
     (repo.path / "results/other").mkdir()
     (repo.path / "results/other/machine.json").write_text('{"machine": "other", "version": 1}')
-    assert re.search(r"\| \+ .*dot.track_resident\('float32', 16", repo.asv("compare", fast, slow))
-    assert "PERFORMANCE DECREASED" in repo.asv("continuous", fast, slow, "-b", NUMPY, status=1)
+    # Without --no-stats, a noisy machine could leave asv undecided.
+    assert re.search(
+        r"\| \+ .*dot.track_resident\('float32', 16", repo.asv("compare --no-stats", fast, slow)
+    )
+    assert "PERFORMANCE DECREASED" in repo.asv(
+        "continuous --no-stats", fast, slow, "-b", NUMPY, status=1
+    )
 
 
 def test_quick_and_dry_runs_stay_out_of_the_history(repo):

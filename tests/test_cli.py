@@ -24,6 +24,7 @@ def test_a_run_is_saved_and_reported_again(cli, tmp_path):
     assert re.search(r"round 2/2 numpy, .* so far, about .* left", done.stderr)
     assert "\x1b" not in done.stderr
     assert re.search(r"\n +32 +[\d.]+ [nµm]s", done.stdout)
+    assert re.search(r"first call +[\d.]+ [nµm]?s *\n +caches +(empty|other-sizes)", done.stdout)
     assert cli("report").stdout == done.stdout
     for private in (f'"{socket.gethostname()}"', f"{Path.home()}/", str(tmp_path)):
         assert private not in saved.read_text()
@@ -76,7 +77,7 @@ def test_a_report_never_replaces_a_record(cli, record):
 
 
 def test_exports_are_utf_8_on_any_console(cli, record):
-    assert "170× at" in cli("report . --format markdown", PYTHONIOENCODING="ascii").stdout
+    assert "170× faster" in cli("report . --format markdown", PYTHONIOENCODING="ascii").stdout
     assert "passes it" in cli("report .", PYTHONIOENCODING="ascii").stdout
 
 

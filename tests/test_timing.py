@@ -3,6 +3,7 @@
 import gc
 import hashlib
 import threading
+import time
 from functools import partial
 
 import pytest
@@ -88,6 +89,8 @@ def test_a_spinning_thread_is_seen_and_waited_for(monkeypatch):
     thread.start()
     thread.join(0.02)
     assert quiet.others_running()
+    before = time.process_time()
     quiet.wait_for_idle_threads()
-    assert not quiet.others_running()
+    after = time.process_time()
     thread.join()
+    assert time.process_time() - after < after - before

@@ -17,7 +17,12 @@ def test_each_mode_has_its_own_verdict():
     curves = {"numpy dot": linear, "cupy dot": flat, "cupy dot roundtrip": lambda n: 2 * linear(n)}
     found = verdicts(make_run(curves))
     assert found["cupy", "resident", "numpy"].startswith("passes it between 4,096 and 8,192; 170×")
-    assert found["cupy", "roundtrip", "numpy"].startswith("never faster")
+    assert found["cupy", "roundtrip", "numpy"] == "never faster; 2× slower at 1,048,576"
+
+
+def test_a_gain_inside_the_margin_is_not_claimed():
+    found = verdicts(make_run({"numpy dot": linear, "numba dot": lambda n: linear(n) / 1.06}))
+    assert found["numba", "resident", "numpy"] == "level with it; no clear difference at 1,048,576"
 
 
 def test_best_cpu_is_the_fastest_valid_kernel_of_the_same_result():
@@ -31,7 +36,7 @@ def test_best_cpu_is_the_fastest_valid_kernel_of_the_same_result():
     )
     found = verdicts(run)
     assert "between 32,768 and 65,536" in found["cupy", "resident", "best-cpu"]
-    assert "; 8× at" in found["numba", "resident", "best-cpu"]
+    assert "; 8× faster at" in found["numba", "resident", "best-cpu"]
 
 
 def test_unranked_points_never_win():

@@ -28,7 +28,7 @@ class CurrentInterpreter(Environment):  # type: ignore[misc]
         if requirements or python != "{}.{}".format(*sys.version_info):
             raise EnvironmentUnavailable(
                 'the environment type "current" has one Python and one version of each library; '
-                'to choose others, install them, or set "environment_type": "virtualenv"'
+                "install the ones to measure, and leave out --python, pythons and matrix"
             )
         self._requirements = requirements
         super().__init__(conf, python, requirements, tagged_env_vars)

@@ -80,7 +80,9 @@ def _point(point: Point) -> dict[str, Any]:
     medians = point.round_medians
     notes = [f"rounds: {units.seconds(min(medians))} to {units.seconds(max(medians))}"]
     if point.first_call_s is not None:
-        notes.append(f"first call: {units.seconds(point.first_call_s)}")
+        notes.append(
+            f"first call: {units.seconds(point.first_call_s)}, caches: {point.first_call_caches}"
+        )
     if point.status is not Status.OK:
         notes.append(f"{point.status}, not ranked: {point.reason}")
     return {

@@ -3,7 +3,7 @@
 import io
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import IO
 
 from rich import box
@@ -59,11 +59,14 @@ def _print_times(console: Console, findings: Findings) -> None:
             row = [_time(cells[series].get(size)) for series in columns]
             table.add_row(f"{size:,}", *row)
         table.add_section()
-        table.add_row("first call", *(_first_call(cells[series]) for series in columns))
+        slowest = [_slowest_first_call(cells[series].values()) for series in columns]
+        table.add_row("first call", *(units.seconds(each.first_call_s or 0.0) for each in slowest))
+        table.add_row("caches", *(_text(each.first_call_caches or "") for each in slowest))
         console.print(table)
     if groups:
         console.print(
-            "* inaccurate, so not ranked. First call: the slowest at any size, with compilation.",
+            "* inaccurate, so not ranked. first call: the slowest at any size, with compilation. "
+            "caches: what the compile caches held of the kernel before that call.",
             style="dim",
         )
 
@@ -76,8 +79,8 @@ def _time(point: Point | None) -> str:
     return units.seconds(point.median_s) + "*" * (point.status is Status.INACCURATE)
 
 
-def _first_call(points: dict[int, Point]) -> str:
-    return units.seconds(max(point.first_call_s or 0.0 for point in points.values()))
+def _slowest_first_call(points: Iterable[Point]) -> Point:
+    return max(points, key=lambda point: point.first_call_s or 0.0)
 
 
 def _print_verdicts(console: Console, findings: Findings) -> None:

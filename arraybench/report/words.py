@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from arraybench import units
-from arraybench.analysis.crossover import Outcome, winning_ranges
+from arraybench.analysis.crossover import Outcome, Step, winning_ranges
 from arraybench.analysis.verdicts import BASELINES, Findings, Series, Verdict
 from arraybench.results.model import MODES, Key, Point, Run, Status
 
@@ -60,8 +60,14 @@ def verdict_words(verdict: Verdict) -> str:
         notes.append("one round: no interval")
     if verdict.run is None:
         notes.append("across runs")
-    text += f"; {units.significant(steps[-1].speedup, 2)}× at {steps[-1].size:,}"
-    return text + "".join(f" ({note})" for note in notes)
+    return f"{text}; {_step_words(steps[-1])}" + "".join(f" ({note})" for note in notes)
+
+
+def _step_words(step: Step) -> str:
+    if step.sign == 0:
+        return f"no clear difference at {step.size:,}"
+    factor = units.significant(step.speedup**step.sign, 2)
+    return f"{factor}× {'faster' if step.sign > 0 else 'slower'} at {step.size:,}"
 
 
 def verdict_tables(findings: Findings) -> list[VerdictTable]:
