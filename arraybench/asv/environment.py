@@ -20,7 +20,6 @@ class CurrentInterpreter(Environment):  # type: ignore[misc]
     """Needs no network, and no second copy of several gigabytes of CUDA libraries."""
 
     tool_name = "current"
-    matches_python_fallback = False
 
     def __init__(
         self, conf: Any, python: str, requirements: dict[str, str], tagged_env_vars: Any
