@@ -5,22 +5,18 @@ often does in a virtual machine, every call then lasts a time slice: 8 ms in pla
 """
 
 import os
-import sys
 import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from pathlib import Path
 
-_THREADS = Path("/proc/self/task")
-# Counted from the field after the thread's name.
-_PROCESSOR_FIELD = 36
+from arraybench.measure.threads import state_of, thread_ids
 
 
 def thread_times() -> dict[int, int]:
     """The nanoseconds that each thread of this process has run."""
     times = {}
-    for thread in _thread_ids():
+    for thread in thread_ids():
         with suppress(OSError):  # the thread has just ended
             # The id of a thread's CPU clock, as pthread_getcpuclockid forms it.
             times[thread] = time.clock_gettime_ns(~thread << 3 | 6)
@@ -43,7 +39,7 @@ def a_core_each(before: dict[int, int]) -> Iterator[None]:
         yield
     finally:
         # A thread started meanwhile has inherited a single core.
-        for thread in cores.keys() | (set(_thread_ids()) - now.keys()):
+        for thread in cores.keys() | (set(thread_ids()) - now.keys()):
             _set_affinity(thread, allowed)
 
 
@@ -65,13 +61,8 @@ def _choose_cores(working: list[int]) -> dict[int, int]:
         with suppress(OSError):
             if os.sched_getaffinity(thread) != allowed:
                 return {}  # the user has bound them
-            stat = (_THREADS / str(thread) / "stat").read_bytes()
-            last_cores[thread] = int(stat.rpartition(b") ")[2].split()[_PROCESSOR_FIELD])
+            last_cores[thread] = state_of(thread).last_core
     return spread(last_cores, allowed)
-
-
-def _thread_ids() -> list[int]:
-    return [int(path.name) for path in _THREADS.glob("*")] if sys.platform == "linux" else []
 
 
 def _set_affinity(thread: int, cores: set[int]) -> None:

@@ -3,14 +3,14 @@
 import threading
 import time
 from contextlib import suppress
-from pathlib import Path
 
 import numpy as np
+
+from arraybench.measure.threads import state_of, thread_ids
 
 # Set before a worker starts, unless the user has. OpenBLAS's idle threads then spin for 2^24 cycles
 # and not 2^28: still far longer than the gap between calls, and far quicker to wait out.
 WORKER_DEFAULTS = {"OPENBLAS_THREAD_TIMEOUT": "24"}
-_THREADS = Path("/proc/self/task")
 _LONGEST_WAIT_S = 0.5
 # Long enough to hold a scheduler tick, which is when other threads' CPU time is booked.
 _TICK_S = 0.02
@@ -28,15 +28,15 @@ def wait_for_idle_threads() -> None:
 
 
 def others_running() -> bool:
-    if not _THREADS.is_dir():
+    threads = thread_ids()
+    if not threads:
         before = time.process_time()
         time.sleep(_TICK_S)
         return time.process_time() - before > _TICK_S / 4
-    me = str(threading.get_native_id())
-    for thread in _THREADS.iterdir():
+    me = threading.get_native_id()
+    for thread in threads:
         with suppress(OSError):  # the thread has just ended
-            state = (thread / "stat").read_bytes().rpartition(b") ")[2][:1]
-            if state == b"R" and thread.name != me:
+            if thread != me and state_of(thread).is_running:
                 return True
     return False
 
