@@ -161,6 +161,13 @@ def test_a_module_that_the_commit_lacks_is_not_taken_from_elsewhere(repo):
     assert re.search("numpy_backend came from outside the commit|No module named", output)
 
 
+def test_a_bad_machine_name_is_refused_without_a_traceback(repo):
+    for words in ("run -m a/b", "compare HEAD HEAD -m a/b"):
+        output = repo.asv(words, status=1)
+        assert "cannot name a machine" in output
+        assert "Traceback" not in output
+
+
 def test_an_option_without_effect_is_refused(repo):
     assert "has one Python" in repo.asv("run --python=3.8", status=1)
     assert "take no attribute number" in repo.asv("run -a number=3 -b", NUMPY, status=1)

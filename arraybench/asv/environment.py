@@ -39,9 +39,6 @@ class CurrentInterpreter(Environment):  # type: ignore[misc]
     def _setup(self) -> None:
         Path(self._path).mkdir(parents=True)
 
-    def find_executable(self, executable: str) -> str:
-        return sys.executable if executable == "python" else str(util.which(executable))
-
     def install_project(self, conf: Any, repo: Any, commit_hash: str) -> None:
         if self.installed_commit_hash == commit_hash and self._site.is_dir():
             return

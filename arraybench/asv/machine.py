@@ -4,23 +4,13 @@ import re
 from typing import Any
 
 import asv.machine
-from asv import util
 
-from arraybench.errors import InputError
 from arraybench.measure.machine import describe_machine
-from arraybench.results.model import Machine
-
-
-def this_machine(name: str | None) -> Machine:
-    try:
-        return describe_machine(name)
-    except InputError as error:
-        raise util.UserError(str(error)) from error
 
 
 def asv_machine(name: str | None) -> Any:
     """Holds no version of anything: asv starts a new line in its graphs when a field changes."""
-    machine = this_machine(name)
+    machine = describe_machine(name)
     fields = {
         "machine": machine.name,
         "os": machine.os,

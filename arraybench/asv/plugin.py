@@ -13,8 +13,10 @@ from asv.runner import run_benchmarks
 
 from arraybench.asv import environment, publisher  # noqa: F401 (asv finds their subclasses)
 from arraybench.asv.history import History, keep_out_of_history, uncommitted_files
-from arraybench.asv.machine import asv_machine, this_machine
+from arraybench.asv.machine import asv_machine
 from arraybench.asv.runner import Runner
+from arraybench.errors import InputError
+from arraybench.measure.machine import describe_machine
 
 _RUN_BENCHMARKS = (
     "benchmarks env results show_stderr quick profile extra_params record_samples append_samples "
@@ -45,7 +47,10 @@ def _wrap(command: Any, around: Callable[[Callable[..., Any], dict[str, Any]], A
 
     def wrapped(*positional: Any, **named: Any) -> Any:
         bound = inspect.signature(stock).bind(*positional, **named)
-        return around(stock, bound.arguments)
+        try:
+            return around(stock, bound.arguments)
+        except InputError as error:
+            raise util.UserError(str(error)) from error
 
     command.run = staticmethod(wrapped)
 
@@ -68,7 +73,7 @@ def _measuring(stock: Callable[..., Any], arguments: dict[str, Any]) -> Any:
 
 def _comparing(stock: Callable[..., Any], arguments: dict[str, Any]) -> Any:
     """A clone holds other machines' results, and asv would then insist on --machine."""
-    name = this_machine(arguments.get("machine")).name
+    name = describe_machine(arguments.get("machine")).name
     if (Path(arguments["conf"].results_dir) / name).is_dir():
         arguments["machine"] = name
     return stock(**arguments)

@@ -28,10 +28,11 @@ class CrossoverPage(OutputPublisher):  # type: ignore[misc]
         cls, conf: Any, repo: Any, benchmarks: Any, graphs: Any, revisions: dict[str, int]
     ) -> None:
         on_branch = {commit for name in conf.branches for commit in repo.get_branch_commits(name)}
+        published = on_branch & revisions.keys()
         runs = [
             (revisions[results.commit_hash], run)
             for results in iter_results(conf.results_dir)
-            if results.commit_hash in revisions.keys() & on_branch
+            if results.commit_hash in published
             for run in backed_runs(Path(conf.results_dir), results, benchmarks, log.warning)
         ]
         # An old commit measured today must not displace a newer one.

@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 from asv import runner as stock
-from asv import util
 from asv.console import log
 
 from arraybench.analysis.verdicts import analyse
@@ -35,10 +34,7 @@ class Runner:
         if others := benchmarks.filter_out(names):
             stock.run_benchmarks(others, env, results=results, **options)
         if ours := benchmarks.filter_out(benchmarks.keys() - names):
-            try:
-                self._run(ours, env, results, options)
-            except InputError as error:
-                raise util.UserError(str(error)) from error
+            self._run(ours, env, results, options)
         return results
 
     def _run(self, benchmarks: Any, env: Any, results: Any, options: dict[str, Any]) -> None:
@@ -90,13 +86,13 @@ class Runner:
             remedy = "start asv under taskset" if name == "cpu_affinity" else "leave it out"
             raise InputError(f"arraybench's benchmarks take no attribute {name}; {remedy}")
         repeat = self._attributes.get("repeat", DEFAULT_ROUNDS)
-        passes = self._attributes.get("rounds", 1)
+        passes: int = self._attributes.get("rounds", 1)
         if not isinstance(repeat, int) or min(repeat, passes) < 1:
             raise InputError("-a repeat and -a rounds each take one whole number, 1 or more")
         if options.get("quick"):
             return 1
         # With --interleave-rounds asv calls once for each of its passes.
-        return repeat * (1 if options.get("run_rounds") else int(passes))
+        return repeat * (1 if options.get("run_rounds") else passes)
 
     def _warn_if_dirty(self, env: Any) -> None:
         if not self._dirty:
