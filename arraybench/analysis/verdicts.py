@@ -49,6 +49,13 @@ class Findings:
     def machine(self) -> str:
         return self.runs[-1].header.machine.name
 
+    def by_series(self) -> dict[Series, dict[int, Point]]:
+        """Each series' points by size, smallest first."""
+        series: dict[Series, dict[int, Point]] = defaultdict(dict)
+        for key in sorted(self.points):
+            series[Series.of(key)][key.size] = self.points[key]
+        return series
+
 
 def analyse(runs: Iterable[Run]) -> list[Findings]:
     """One entry per machine. Of `runs`, later ones take precedence."""

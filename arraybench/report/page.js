@@ -41,7 +41,6 @@ function diamond(series, verdict, y) {
     x: [size],
     y: [y],
     text: [plain(`${series.label} ${verdict.words}`)],
-    meta: "crossover",
     legendgroup: series.label,
     showlegend: false,
     mode: "markers",
@@ -136,10 +135,11 @@ function showKernel(all, baseline) {
 
   const traces = (make) => all.flatMap((series) => make(series, series.verdicts[baseline]));
   draw(times, traces(timeTraces), "time of one call", timeLabel);
-  if (!traces(speedupTraces).length) return;
+  const compared = traces(speedupTraces);
+  if (!compared.length) return;
   const level = { type: "line", xref: "paper", x0: 0, x1: 1, y0: 1, y1: 1, layer: "below" };
   const factor = (value) => `${value < 1 ? value : count(value)}×`;
-  draw(speedups, traces(speedupTraces), `speed-up over ${baseline}`, factor, [level]);
+  draw(speedups, compared, `speed-up over ${baseline}`, factor, [level]);
 }
 
 function show() {

@@ -11,7 +11,7 @@ from jinja2 import Environment, StrictUndefined
 from plotly.offline import get_plotlyjs
 
 from arraybench import units
-from arraybench.analysis.verdicts import Findings, Series, Verdict
+from arraybench.analysis.verdicts import BASELINES, Findings, Series, Verdict
 from arraybench.report import words
 from arraybench.results.model import Point, Status
 
@@ -39,6 +39,7 @@ def to_html(machines: Sequence[Findings], home: str | None = None) -> str:
     return environment.from_string(_asset("page.html")).render(
         data=data,
         home=home,
+        baselines=BASELINES,
         legend=words.LEGEND,
         style=_asset("page.css"),
         plotly=get_plotlyjs(),
@@ -51,9 +52,10 @@ def _asset(name: str) -> str:
 
 
 def _machine(findings: Findings) -> dict[str, Any]:
-    points: dict[Series, list[Point]] = defaultdict(list)
-    for key, point in sorted(findings.points.items()):
-        points[Series.of(key)].append(point)
+    timed = {
+        series: [_point(point) for point in points.values() if point.round_medians]
+        for series, points in findings.by_series().items()
+    }
     verdicts: dict[Series, dict[str, Any]] = defaultdict(dict)
     for verdict in findings.verdicts:
         verdicts[verdict.series][verdict.baseline] = _verdict(verdict)
@@ -67,11 +69,11 @@ def _machine(findings: Findings) -> dict[str, Any]:
             {
                 **series._asdict(),
                 "label": words.label(series, findings),
-                "points": [_point(point) for point in points[series] if point.round_medians],
+                "points": timed[series],
                 "verdicts": verdicts[series],
             }
-            for series in words.in_order(points, findings)
-            if any(point.round_medians for point in points[series])
+            for series in words.in_order(timed, findings)
+            if timed[series]
         ],
     }
 

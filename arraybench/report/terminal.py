@@ -48,9 +48,7 @@ def _print_times(console: Console, findings: Findings) -> None:
     groups = defaultdict(list)
     for series in words.in_order(timed, findings):
         groups[series.kernel, series.dtype].append(series)
-    cells: dict[Series, dict[int, Point]] = defaultdict(dict)
-    for key, point in findings.points.items():
-        cells[Series.of(key)][key.size] = point
+    cells = findings.by_series()
 
     for (kernel, dtype), columns in groups.items():
         heads = [words.label(series, findings) for series in columns]
