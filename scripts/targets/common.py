@@ -33,7 +33,7 @@ class Row:
 
 
 def by_arraybench(call: Call) -> float:
-    """One round's figure, taken as a worker takes it."""
+    """One round's figure, by the workers' timing loop, with threads left unbound."""
     time_calls(call, 1)
     return median(sample(call)[1])
 
