@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from arraybench.adapter.base import Backend, Description, Function, Unavailable
 from arraybench.adapter.rebind import rebind
 
-from .support import gpu_remedy, import_library, summary
+from .support import cublas_version, cuda_version, gpu_remedy, import_library, summary
 
 
 class CupyBackend(Backend):
@@ -36,9 +36,14 @@ class CupyBackend(Backend):
         except (RuntimeError, ImportError, OSError) as error:
             raise Unavailable(f"CuPy cannot start CUDA ({summary(error)}); {remedy}") from error
         self._synchronize = runtime.deviceSynchronize
-        major, minor = divmod(runtime.runtimeGetVersion(), 1000)
-        versions = {"cupy": self._cupy.__version__, "cuda": f"{major}.{minor // 10}"}
-        return Description(properties["name"].decode(), versions)
+        cuda = cuda_version(runtime.runtimeGetVersion())
+        versions = {"cupy": self._cupy.__version__, "cuda": cuda}
+        name = properties["name"].decode()
+        return Description(name, versions, cache_bytes=properties["l2CacheSize"])
+
+    def costly_versions(self) -> dict[str, str]:
+        cuda = self._cupy.cuda
+        return {"cublas": cublas_version(cuda.cublas.getVersion(cuda.get_cublas_handle()))}
 
     def compile(self, kernel: str, function: Function, dtype: str) -> Function:
         from .cupy_kernels import SPELLINGS

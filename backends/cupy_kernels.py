@@ -41,4 +41,11 @@ def build_tuned(dtype: str) -> Function:
     return tuned
 
 
-SPELLINGS: dict[str, Callable[[str], Function]] = {"tuned": build_tuned}
+def copy(a: Any) -> Any:
+    """The driver's copy, for the memory ceiling. An elementwise kernel falls short of it."""
+    result = cupy.empty_like(a)
+    result.data.copy_from_device_async(a.data, a.nbytes)
+    return result
+
+
+SPELLINGS: dict[str, Callable[[str], Function]] = {"tuned": build_tuned, "copy": lambda _: copy}

@@ -1,5 +1,6 @@
 """JAX: kernels compiled with `jit`, on the CPU or the GPU."""
 
+import dis
 import os
 from pathlib import Path
 from typing import Any
@@ -9,15 +10,22 @@ from numpy.typing import NDArray
 from arraybench.adapter.base import Backend, Description, Function, Unavailable
 from arraybench.adapter.rebind import rebind
 
-from .support import gpu_remedy, import_library, summary
+from .support import cublas_version, cuda_version, gpu_remedy, import_library, summary
 
 # Left alone, JAX turns float64 into float32, and float32 matmul into TF32 on a GPU.
 _PRECISION = {"jax_enable_x64": True, "jax_default_matmul_precision": "highest"}
 
 
+def _spelling(kernel: str, function: Function) -> Function:
+    from .jax_kernels import SPELLINGS
+
+    return SPELLINGS.get(kernel, function)
+
+
 class _JaxBackend(Backend):
     asynchronous = True
     uploads_arguments = True
+    immutable_arrays = True
 
     def __init__(self) -> None:
         self._jitted: dict[Function, Function] = {}
@@ -43,13 +51,17 @@ class _JaxBackend(Backend):
         return self._jax.devices(self.device)[0]
 
     def compile(self, kernel: str, function: Function, dtype: str) -> Function:
-        from .jax_kernels import SPELLINGS
-
         # Kernels with one spelling share a compilation, so they must be seen to be one function.
-        source = SPELLINGS.get(kernel, function)
+        source = _spelling(kernel, function)
         if source not in self._jitted:
             self._jitted[source] = self._jax.jit(rebind(source, self._jax.numpy))
         return self._jitted[source]
+
+    def compile_advice(self, kernel: str, function: Function) -> str | None:
+        instructions = dis.get_instructions(_spelling(kernel, function))
+        if not any("BACKWARD" in instruction.opname for instruction in instructions):
+            return None
+        return "jit unrolls the kernel's Python loop: write it with lax.fori_loop or lax.scan"
 
     def upload(self, array: NDArray[Any]) -> Any:
         # Naming the device would make these arrays and NumPy's compile separately.
@@ -84,6 +96,14 @@ class JaxGpuBackend(_JaxBackend):
 
     def environment(self, cache: Path) -> dict[str, str]:
         return {**super().environment(cache), "CUDA_CACHE_PATH": str(cache / "driver")}
+
+    def costly_versions(self) -> dict[str, str]:
+        # JAX has no public way to these.
+        linked: Any = import_library("jax._src.lib", "run `pip install jax`").cuda_versions
+        return {
+            "cuda": cuda_version(linked.cuda_runtime_get_version()),
+            "cublas": cublas_version(linked.cublas_get_version()),
+        }
 
     def _find_device(self) -> Any:
         if os.environ.get("JAX_PLATFORMS", "").startswith("cpu"):

@@ -1,5 +1,6 @@
 """Numba: kernels compiled with `njit`."""
 
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,11 @@ from .support import blas_versions, import_library
 
 
 class NumbaBackend(Backend):
+    promotion_advice = (
+        "Numba types a Python float as float64, and that widens float32 values; "
+        "write constants as x.dtype.type(0.25)"
+    )
+
     def environment(self, cache: Path) -> dict[str, str]:
         return {"NUMBA_CACHE_DIR": str(cache)}
 
@@ -22,6 +28,8 @@ class NumbaBackend(Backend):
         threads = self._numba.get_num_threads()
         versions = {
             "numba": self._numba.__version__,
+            "llvmlite": version("llvmlite"),
+            "scipy": version("scipy"),
             "threading": f"{self._numba.threading_layer()} ({threads} threads)",
             **blas_versions(),
         }

@@ -40,6 +40,14 @@ def gpu_remedy() -> str:
     return f'run `pip install -e ".[{driver.extra}]"` in the checkout'
 
 
+def cuda_version(number: int) -> str:
+    return f"{number // 1000}.{number % 1000 // 10}"
+
+
+def cublas_version(number: int) -> str:
+    return f"{number // 10_000}.{number // 100 % 100}.{number % 100}"
+
+
 def blas_versions() -> dict[str, str]:
     """The BLAS libraries loaded so far, with the kernel family and threads that each chose."""
     found = sorted(

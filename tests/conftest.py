@@ -11,6 +11,10 @@ from hypothesis import settings
 
 from arraybench.adapter.nvidia import read_driver
 from arraybench.adapter.registry import load_backend
+from arraybench.measure.machine import describe_machine
+from arraybench.measure.plan import Plan, expand
+from arraybench.measure.sweep import run_sweep
+from arraybench.results.reader import read_run
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -34,6 +38,19 @@ def fake_plugins(tmp_path, monkeypatch):
     log = tmp_path / "log.jsonl"
     monkeypatch.setenv("FAKES_LOG", str(log))
     return lambda: [json.loads(line) for line in log.read_text().splitlines()]
+
+
+@pytest.fixture
+def sweep(fake_plugins, tmp_path):
+    """The points of a sweep with real workers. Its record is run.jsonl."""
+
+    def run(backends, sizes, kernel="dot", rounds=1, dtype="float32", ceilings=False, **options):
+        keys = expand(backends, [kernel], [dtype], sizes=sizes)
+        plan = Plan(keys, rounds, ceilings=ceilings, **options)
+        run_sweep(plan, tmp_path / "run.jsonl", run_id="test", machine=describe_machine())
+        return list(read_run(tmp_path / "run.jsonl").points.values())
+
+    return run
 
 
 @pytest.fixture

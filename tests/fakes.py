@@ -2,6 +2,7 @@
 
 import json
 import os
+import resource
 import signal
 import time
 from pathlib import Path
@@ -10,6 +11,7 @@ import numpy as np
 import psutil
 
 from arraybench.adapter.base import Backend, Description, Unavailable
+from arraybench.backends.jax_backend import JaxCpuBackend
 
 ENTRY_POINTS = {
     "first": "Logging",
@@ -23,6 +25,11 @@ ENTRY_POINTS = {
     "absent": "Absent",
     "chatty": "Chatty",
     "missing": "NoSuchClass",
+    "counts-threads": "CountsThreads",
+    "scribbles": "Scribbles",
+    "temporaries": "Temporaries",
+    "remembers": "Remembers",
+    "unrolls": "Unrolls",
 }
 
 
@@ -122,12 +129,73 @@ class Chatty(Plain):
         return super().open()
 
 
+class CountsThreads(JaxCpuBackend):
+    """JAX, with the other libraries' thread pools started beside its own."""
+
+    def compile(self, kernel, function, dtype):
+        import numba
+        from threadpoolctl import threadpool_info
+
+        pools = [numba.get_num_threads(), *(pool["num_threads"] for pool in threadpool_info())]
+        threads = [int(thread.id) for thread in psutil.Process().threads()]
+        log(pools=pools, cores=list(set().union(*map(os.sched_getaffinity, threads))))
+        return super().compile(kernel, function, dtype)
+
+
+class Scribbles(Plain):
+    """Computes the right result, and then sorts its first argument."""
+
+    def call(self, function, a, b):
+        log(size=len(a), spoilt=bool((a[:-1] <= a[1:]).all()))
+        result = function(a, b)
+        a.sort()
+        return result
+
+
+class Temporaries(Plain):
+    """Logs how many new pages an expression with large temporaries takes."""
+
+    def call(self, function, a, b):
+        if len(a) == 300:
+            before = resource.getrusage(resource.RUSAGE_THREAD).ru_minflt
+            np.sqrt(a * a + a * 2) + a * 3
+            log(faults=resource.getrusage(resource.RUSAGE_THREAD).ru_minflt - before)
+        return function(a, b)
+
+
+class Remembers(Plain):
+    """Answers a large dot product from memory when it is given the same arrays again."""
+
+    last = (None, None)
+
+    def call(self, function, a, b):
+        if self.last[0] is not a or a.ndim > 1:
+            self.last = a, function(a, b)
+        return self.last[1]
+
+
+class Unrolls(JaxCpuBackend):
+    """JAX with no spelling of its own for the loop, as a user's function has none."""
+
+    def compile(self, kernel, function, dtype):
+        return super().compile("other", function, dtype)
+
+    def compile_advice(self, kernel, function):
+        return super().compile_advice("other", function)
+
+
 class OnDevice:
     """An array on `Gpu`. Like JAX's, it keeps its host copy."""
 
     def __init__(self, values):
         self.values, self.shape, self.dtype = values, values.shape, values.dtype
         self.on_host = None
+
+    def __getitem__(self, index):
+        return OnDevice(self.values[index])
+
+    def copy(self):
+        return OnDevice(self.values.copy())
 
 
 class Gpu(Plain):

@@ -1,11 +1,18 @@
 """Made-up runs for the tests of analysis and reports."""
 
+from dataclasses import replace
+
+from arraybench.kernels import KERNELS
 from arraybench.results.model import (
     BackendInfo,
+    Conditions,
     Header,
     Key,
+    Limit,
     Machine,
+    Pass,
     Point,
+    Reading,
     Run,
     Samples,
     Status,
@@ -15,10 +22,12 @@ from arraybench.results.writer import RecordWriter
 SIZES = [2**power for power in range(4, 21)]
 
 
-def make_run(curves, name="1", machine="box", dtype="float32"):
+def make_run(curves, name="1", machine="box", dtype="float32", sizes=SIZES, **conditions):
     """`curves` maps "backend kernel [mode]" to seconds, or to a Status, as a function of size."""
     hardware = Machine(machine, "Linux", "x86_64", "Some CPU", 4, 16, "Some GPU", "1.0")
-    run = Run(Header(name, f"2026-01-0{name}T00:00:00+00:00", hardware, "3.12.0", 5, 60.0))
+    under = replace(Conditions(4, None, None, 2**16, 0.0, {}), **conditions)
+    started = f"2026-01-0{name}T00:00:00+00:00"
+    run = Run(Header(name, started, hardware, "3.12.0", 5, 60.0, conditions=under))
     run.seconds = 1.0
     for label, curve in curves.items():
         backend, kernel, mode, *_ = [*label.split(), "resident"]
@@ -30,14 +39,25 @@ def make_run(curves, name="1", machine="box", dtype="float32"):
             ["float16"] if backend == "numpy" else [],
             "device",
         )
-        for size in SIZES:
+        for size in sizes:
             key, value = Key(backend, kernel, dtype, size, mode), curve(size)
             status, seconds = (value, 1e-12) if isinstance(value, Status) else (Status.OK, value)
-            point = run.points[key] = Point(key, "dot", status)
+            point = run.points[key] = Point(key, KERNELS[kernel].computation.name, status)
             point.reason = None if status is Status.OK else "some reason"
             if status.is_timed:
                 point.first_call_s = 0.5
-                point.rounds = [Samples(n, 1, [seconds * (1 + n / 200)]) for n in range(1, 6)]
+                point.first_call_caches = "empty" if size == sizes[0] else "other-sizes"
+                point.rounds = [
+                    Samples(n, 1, [seconds * (1 + (n - 3) / 200)], 1.0, 2e-5) for n in range(1, 6)
+                ]
+    run.passes = [Pass(backend, 1, 1.0, 0.25, 0.0) for backend in run.backends]
+    return run
+
+
+def add_ceilings(run, backend, dtype="float32", **values):
+    for name, value in values.items():
+        limit = Limit[name.upper()]
+        run.readings.append(Reading(backend, limit, dtype if name == "matmul" else None, value))
     return run
 
 
@@ -58,5 +78,9 @@ def save(run, path):
         writer.point(point)
         for samples in point.rounds:
             writer.samples(point.key, samples)
+    for turn in run.passes:
+        writer.turn(turn)
+    for reading in run.readings:
+        writer.ceiling(reading)
     writer.end(run.seconds)
     return path

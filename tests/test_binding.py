@@ -34,7 +34,7 @@ def test_a_calls_threads_have_a_core_each_while_it_is_sampled(tmp_path, threaded
             seen.append((os.sched_getaffinity(0), os.sched_getaffinity(helper)))
             return pool.submit(function, a, b).result() if threaded else function(a, b)
 
-        bench = Bench(Plain(call), References(tmp_path), lambda phase: None)
+        bench = Bench(Plain(call), References(tmp_path), lambda *phase: None)
         bench.measure(Job(Key("cpu", "dot", "float32", 16, "resident"), validate=True))
 
     first, sampled, validated = seen[0], seen[1], seen[-1]

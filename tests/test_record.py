@@ -1,8 +1,9 @@
 import json
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
-from records import linear, make_run, save
+from records import add_ceilings, linear, make_run, save
 
 from arraybench.errors import InputError
 from arraybench.results.model import Key, Status
@@ -30,8 +31,8 @@ def test_format_1_opens_whole():
 
 def test_what_is_written_is_read_back(tmp_path):
     run = make_run({"numpy dot": lambda n: 2.0, "cupy dot": lambda n: Status.WRONG})
-    again = read_run(save(run, tmp_path / "run.jsonl"))
-    assert (again.header, again.backends) == (run.header, run.backends)
+    again = read_run(save(add_ceilings(run, "numpy", matmul=1e9), tmp_path / "run.jsonl"))
+    assert replace(again, points={}) == replace(run, points={})
     for key, point in run.points.items():
         assert again.points[key].round_medians == pytest.approx(point.round_medians)
         assert (again.points[key].status, again.points[key].reason) == (point.status, point.reason)
@@ -61,7 +62,7 @@ def test_a_torn_last_line_costs_that_line(tmp_path):
     [
         (lambda text: "", "not a run record"),
         (lambda text: json.dumps([1]), "not a run record"),
-        (lambda text: text.replace('"format":1', '"format":2'), "format 2.*upgrade"),
+        (lambda text: text.replace('"format":1', '"format":3'), "format 3.*upgrade"),
         (lambda text: text.replace('"cores":2', '"cores":null'), "line 1 is damaged"),
         (lambda text: text.replace('"size":8', '"size":"8"'), r"line \d+ is damaged"),
         (lambda text: text.replace('"seconds":[', '"seconds":[NaN,'), "is damaged"),

@@ -2,26 +2,14 @@
 
 import subprocess
 import sys
+from statistics import median
 
 import pytest
 
 from arraybench.measure.eta import Estimator
-from arraybench.measure.machine import describe_machine
-from arraybench.measure.plan import Plan, expand
-from arraybench.measure.sweep import run_sweep
+from arraybench.measure.plan import expand
 from arraybench.measure.validation import ODD_SIZE
 from arraybench.results.model import Status
-from arraybench.results.reader import read_run
-
-
-@pytest.fixture
-def sweep(fake_plugins, tmp_path):
-    def run(backends, sizes, kernel="dot", rounds=1, **options):
-        plan = Plan(expand(backends, [kernel], ["float32"], sizes=sizes), rounds, **options)
-        run_sweep(plan, tmp_path / "run.jsonl", run_id="test", machine=describe_machine())
-        return list(read_run(tmp_path / "run.jsonl").points.values())
-
-    return run
 
 
 def statuses(points):
@@ -111,3 +99,21 @@ def test_the_estimate_counts_the_passes_left():
     assert estimator.progress(1, "a").remaining_s == (2 + 3) * 11.0
     estimator.dropped([keys[1]])
     assert estimator.progress(1, "a").remaining_s == 2 * 11.0
+
+
+def test_a_kernel_that_writes_to_its_inputs_gets_new_ones_in_every_round(sweep, fake_plugins):
+    (point,) = sweep(["scribbles"], [1000], rounds=2)
+    assert (point.status, point.mutates, len(point.rounds)) == (Status.OK, True, 2)
+    assert {entry["spoilt"] for entry in fake_plugins()} == {False}
+
+
+def test_temporaries_take_no_new_pages_though_no_larger_point_ran_before(sweep, fake_plugins):
+    sweep(["temporaries"], [300], "matmul", dtype="float64")
+    # Each of its temporaries would otherwise be 176 new pages, in every call.
+    assert median(entry["faults"] for entry in fake_plugins()) < 50
+
+
+def test_an_unrolled_loop_is_stopped_with_the_cause(sweep):
+    (point,) = sweep(["unrolls"], [128], "loop", timeout_s=0.02)
+    assert point.status is Status.FAILED
+    assert "includes compilation; jit unrolls the kernel's Python loop" in point.reason

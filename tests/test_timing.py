@@ -9,7 +9,7 @@ from functools import partial
 import pytest
 from fakes import Gpu, Plain
 
-from arraybench.measure import bench, quiet, timing
+from arraybench.measure import bench, gauges, quiet, timing
 from arraybench.measure.protocol import Job
 from arraybench.measure.references import References
 from arraybench.measure.timing import Call
@@ -23,8 +23,8 @@ def measure(tmp_path, monkeypatch):
     gpu = Gpu()
     monkeypatch.setattr(bench, "perf_counter", gpu.clock)
     monkeypatch.setattr(bench, "time_calls", partial(timing.time_calls, clock=gpu.clock))
-    monkeypatch.setattr(bench, "sample", partial(timing.sample, clock=gpu.clock))
-    on_gpu = bench.Bench(gpu, References(tmp_path), lambda phase: None)
+    monkeypatch.setattr(gauges, "sample", partial(timing.sample, clock=gpu.clock))
+    on_gpu = bench.Bench(gpu, References(tmp_path), lambda *phase: None)
 
     def run(mode):
         reply = on_gpu.measure(Job(Key("gpu", "dot", "float32", 100, mode), validate=True))
@@ -72,7 +72,7 @@ def test_validation_follows_timing_and_its_threads_are_waited_out(tmp_path, monk
     events = []
     monkeypatch.setattr(bench, "wait_for_idle_threads", lambda: events.append("idle"))
     on_cpu = bench.Bench(
-        Plain(), References(tmp_path), lambda phase: events.append(phase.split()[0])
+        Plain(), References(tmp_path), lambda *phase: events.append(phase[0].split()[0])
     )
     for kernel, size in (("dot", 1), ("dot", 2), ("dot", 3), ("tuned", 3)):
         on_cpu.measure(Job(Key("cpu", kernel, "float32", size, "resident"), validate=size == 1))

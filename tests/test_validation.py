@@ -13,7 +13,7 @@ from arraybench.results.model import Key, Status
 @pytest.fixture
 def judge(tmp_path):
     def run(call, kernel="dot", dtype="float32", size=1000, backend=None):
-        bench = Bench(backend or Plain(call), References(tmp_path), lambda phase: None)
+        bench = Bench(backend or Plain(call), References(tmp_path), lambda *phase: None)
         return bench.measure(Job(Key("fake", kernel, dtype, size, "resident"), validate=True))
 
     return run

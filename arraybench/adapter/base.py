@@ -25,6 +25,8 @@ class Description:
     device_name: str
     versions: dict[str, str]
     settings: dict[str, str] = field(default_factory=dict)
+    # A GPU's last-level cache, where the library knows it.
+    cache_bytes: int | None = None
 
 
 class Backend(ABC):
@@ -42,6 +44,10 @@ class Backend(ABC):
     asynchronous: ClassVar[bool] = False
     # True where a compiled function takes NumPy arrays, and uploads them quicker than `upload`.
     uploads_arguments: ClassVar[bool] = False
+    # True where no kernel can write to its inputs, which spares the check.
+    immutable_arrays: ClassVar[bool] = False
+    # Why an output can come back in a wider dtype than its inputs, and what to do about it.
+    promotion_advice: ClassVar[str] = "look for a constant or an array of that dtype in the kernel"
 
     def environment(self, cache: Path) -> dict[str, str]:
         """Variables to set before `open`. Every disk cache belongs under `cache`."""
@@ -51,9 +57,17 @@ class Backend(ABC):
     def open(self) -> Description:
         """Import the library and start the device, or raise `Unavailable`."""
 
+    def costly_versions(self) -> dict[str, str]:
+        """Versions that it would warm a first call to ask for. No timing follows this call."""
+        return {}
+
     @abstractmethod
     def compile(self, kernel: str, function: Function, dtype: str) -> Function:
         """Return the library's form of a plain NumPy function, or raise `Unsupported`."""
+
+    def compile_advice(self, kernel: str, function: Function) -> str | None:
+        """The likely cause and remedy, should this kernel's first call run out of time."""
+        return None
 
     def upload(self, array: NDArray[Any]) -> Any:
         return array

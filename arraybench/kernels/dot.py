@@ -30,7 +30,8 @@ DOT_PRODUCT = Computation(
     sizes=tuple(2**power for power in range(4, 27)),
     dtypes=("float32", "float64"),
     flops=lambda n: 2 * n,
-    elements=lambda n: 2 * n + 1,
+    values_in=lambda n: 2 * n,
+    values_out=lambda n: 1,
 )
 
 KERNELS = (

@@ -29,7 +29,8 @@ MATRIX_PRODUCT = Computation(
     sizes=tuple(2**power for power in range(3, 13)),
     dtypes=("float16", "float32", "float64"),
     flops=lambda n: 2 * n**3,
-    elements=lambda n: 3 * n**2,
+    values_in=lambda n: 2 * n**2,
+    values_out=lambda n: n**2,
     tf32_probe=tf32_probe,
 )
 

@@ -22,9 +22,13 @@ class Computation:
     dtypes: tuple[str, ...]
     flops: Callable[[int], int]
     # Values read and written, once each.
-    elements: Callable[[int], int]
+    values_in: Callable[[int], int]
+    values_out: Callable[[int], int]
     # float32 inputs of a size, whose result is the first of them in true float32 but not in TF32.
     tf32_probe: Callable[[int], Arrays] | None = None
+
+    def elements(self, size: int) -> int:
+        return self.values_in(size) + self.values_out(size)
 
 
 @dataclass(frozen=True)

@@ -3,18 +3,23 @@
 from collections import defaultdict
 from collections.abc import Callable
 from contextlib import nullcontext
-from dataclasses import replace
+from dataclasses import asdict, replace
 from time import perf_counter
+from typing import Protocol
 
 from arraybench.adapter.base import Backend, Function, Unsupported
 from arraybench.kernels import KERNELS
 from arraybench.kernels.model import Arrays
-from arraybench.measure.binding import a_core_each, thread_times
+from arraybench.measure.binding import a_core_each
+from arraybench.measure.gauges import sample_with_gauges
 from arraybench.measure.modes import Operands, Outputs, make_call, observe
-from arraybench.measure.protocol import Job, Reply, note_call, one_line
+from arraybench.measure.mutation import watch_inputs
+from arraybench.measure.probes import measure_ceiling
+from arraybench.measure.protocol import Job, Probe, Reply, note_call, one_line
 from arraybench.measure.quiet import wait_for_idle_threads
 from arraybench.measure.references import References, make_inputs
-from arraybench.measure.timing import sample, time_calls
+from arraybench.measure.threads import thread_times
+from arraybench.measure.timing import time_calls
 from arraybench.measure.validation import (
     ODD_SIZE,
     Judgement,
@@ -26,10 +31,13 @@ from arraybench.measure.validation import (
 from arraybench.results.model import Key, Status
 
 
+class Announce(Protocol):
+    def __call__(self, phase: str, advice: str | None = None) -> None:
+        """Tell the parent what is under way, and what to advise if it runs out of time."""
+
+
 class Bench:
-    def __init__(
-        self, backend: Backend, references: References, announce: Callable[[str], None]
-    ) -> None:
+    def __init__(self, backend: Backend, references: References, announce: Announce) -> None:
         self._backend = backend
         self._references = references
         self._announce = announce
@@ -40,22 +48,32 @@ class Bench:
         self._replies: dict[tuple[Function, str, bool], Reply] = {}
         self._ran_last: Function | None = None
         self._sizes_called: dict[tuple[Function, str], set[int]] = defaultdict(set)
+        self._mutating: set[Function] = set()
 
-    def measure(self, job: Job) -> Reply:
+    def measure(self, job: Job | Probe) -> Reply:
         try:
-            return self._measure(job)
+            return self._measure(job) if isinstance(job, Job) else self._probe(job)
         except Unsupported as error:
             return Reply(Status.UNSUPPORTED, one_line(str(error)))
         except Exception as error:
             self._operands.clear()
             if self._backend.is_out_of_memory(error):
+                if isinstance(job, Probe):
+                    return Reply(Status.SKIPPED, "out of memory")
                 reason = f"too large: out of memory at size {job.key.size:,}; choose a smaller size"
                 return Reply(Status.SKIPPED, reason)
             return Reply(Status.FAILED, one_line(f"{type(error).__name__}: {error}"))
 
+    def _probe(self, probe: Probe) -> Reply:
+        self._operands.clear()
+        self._ran_last = None
+        self._announce("a probe")
+        return Reply(Status.OK, ceiling=measure_ceiling(self._backend, probe))
+
     def _measure(self, job: Job) -> Reply:
         operands = self._operands_for(job.key)
-        self._announce("its first call, which includes compilation")
+        advice = self._backend.compile_advice(job.key.kernel, KERNELS[job.key.kernel].function)
+        self._announce("its first call, which includes compilation", advice)
         start = perf_counter()
         function = self._function_for(job.key)
         compile_s = perf_counter() - start
@@ -69,7 +87,10 @@ class Bench:
         self, job: Job, function: Function, operands: Operands, compile_s: float
     ) -> Reply:
         key, backend = job.key, self._backend
+        if job.mutates or function in self._mutating:
+            operands = Operands(backend, operands.host, disposable=True)
         call = make_call(backend, function, operands, key.mode)
+        intact = self._watch(job, function, operands)
         # A function's own threads, still spinning from its last size, are no disturbance.
         if backend.device == "cpu" and function is not self._ran_last:
             wait_for_idle_threads()
@@ -79,22 +100,37 @@ class Bench:
         before = None if backend.asynchronous else thread_times()
         first_call_s = compile_s + time_calls(call, 1)
         caches = note_call(self._sizes_called[function, key.dtype], key.size)
+        if not intact():
+            self._mutating.add(function)
+            self._operands.clear()
+            operands = Operands(backend, self._operands_for(key).host, disposable=True)
+            call = make_call(backend, function, operands, key.mode)
 
         with nullcontext() if before is None else a_core_each(before):
             self._announce("timing")
-            number, seconds = sample(call)
+            number, seconds, cores, yardstick_s = sample_with_gauges(call)
+        timed = Reply(
+            Status.OK, number=number, seconds=seconds, cores=cores, yardstick_s=yardstick_s
+        )
         if not job.validate:
             self._ran_last = function
-            return Reply(Status.OK, number=number, seconds=seconds)
+            return timed
 
         # After the timing, so that it cannot disturb it, and sees what repeated calls return.
         self._announce("validation")
         verdict = self._judge(key, function, operands)
         if not verdict.status.is_timed:
             return Reply(verdict.status, verdict.reason, verdict.error)
-        return Reply(
-            verdict.status, verdict.reason, verdict.error, first_call_s, caches, number, seconds
-        )
+        timed.first_call_s, timed.first_call_caches = first_call_s, caches
+        return replace(timed, **asdict(verdict), mutates=operands.disposable)
+
+    def _watch(self, job: Job, function: Function, operands: Operands) -> Callable[[], bool]:
+        """Only a resident call can spoil the next one: the other modes upload anew each time."""
+        safe = operands.disposable or self._backend.immutable_arrays or job.key.mode != "resident"
+        if safe or job.mutates is not None:
+            return lambda: True
+        is_first_size = not self._sizes_called[function, job.key.dtype]
+        return watch_inputs(self._backend, operands, whole=is_first_size)
 
     def _operands_for(self, key: Key) -> Operands:
         computation = KERNELS[key.kernel].computation
@@ -117,16 +153,17 @@ class Bench:
         backend, kernel = self._backend, KERNELS[key.kernel]
         expected = self._references.get(kernel.computation, key.dtype, key.size, operands.host)
         outputs = observe(backend, function, operands, key.mode)
-        at_size = judge(outputs, expected, key.dtype, backend.device, strict=False)
+        at_size = judge(outputs, expected, key.dtype, type(backend), strict=False)
         if at_size.status is Status.WRONG:
             return at_size
 
         def run(inputs: Arrays) -> Outputs:
-            return observe(backend, function, Operands(backend, inputs), key.mode)
+            placed = Operands(backend, inputs, operands.disposable)
+            return observe(backend, function, placed, key.mode)
 
         series = (key.kernel, key.dtype, key.mode)
         if series not in self._small_cases:
-            self._small_cases[series] = judge_small_cases(kernel, key.dtype, backend.device, run)
+            self._small_cases[series] = judge_small_cases(kernel, key.dtype, type(backend), run)
             self._sizes_called[function, key.dtype].add(ODD_SIZE)
         precision = judge_precision(kernel.computation, key.dtype, key.size, run)
         return replace(worst([at_size, self._small_cases[series], precision]), error=at_size.error)

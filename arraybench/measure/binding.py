@@ -6,21 +6,10 @@ often does in a virtual machine, every call then lasts a time slice: 8 ms in pla
 
 import os
 import threading
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from arraybench.measure.threads import state_of, thread_ids
-
-
-def thread_times() -> dict[int, int]:
-    """The nanoseconds that each thread of this process has run."""
-    times = {}
-    for thread in thread_ids():
-        with suppress(OSError):  # the thread has just ended
-            # The id of a thread's CPU clock, as pthread_getcpuclockid forms it.
-            times[thread] = time.clock_gettime_ns(~thread << 3 | 6)
-    return times
+from arraybench.measure.threads import state_of, thread_ids, thread_times
 
 
 @contextmanager
@@ -41,6 +30,12 @@ def a_core_each(before: dict[int, int]) -> Iterator[None]:
         # A thread started meanwhile has inherited a single core.
         for thread in cores.keys() | (set(thread_ids()) - now.keys()):
             _set_affinity(thread, allowed)
+
+
+def take_a_core(free: list[int]) -> None:
+    """Bind the calling thread for the rest of its life."""
+    if hasattr(os, "sched_setaffinity"):
+        _set_affinity(0, {free.pop()})
 
 
 def spread(last_cores: dict[int, int], allowed: set[int]) -> dict[int, int]:

@@ -12,6 +12,7 @@ import psutil
 
 from arraybench.adapter.nvidia import read_driver
 from arraybench.errors import InputError
+from arraybench.measure.cpu import usable_cores
 from arraybench.results.model import Machine
 
 _FILLER = re.compile(r"\((r|tm)\)|@.*|\b(nvidia|cpu|processor|\d+-core)\b")
@@ -42,12 +43,6 @@ def describe_machine(name: str | None = None) -> Machine:
 def hardware_name(cpu: str, cores: int, gpus: tuple[str, ...]) -> str:
     text = " ".join((*gpus[:1], cpu)).lower()
     return "-".join((*re.findall(r"[a-z0-9]+", _FILLER.sub(" ", text)), f"{cores}c"))
-
-
-def usable_cores() -> int:
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
 
 
 def available_memory() -> int:

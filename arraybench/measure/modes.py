@@ -1,6 +1,7 @@
 """What one timed call includes in each mode."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -17,21 +18,27 @@ class Outputs:
 
 
 class Operands:
-    """One set of inputs, kept where each mode wants them."""
+    """One set of inputs, kept where each mode wants them.
 
-    def __init__(self, backend: Backend, host: Arrays) -> None:
+    `disposable` ones are for a kernel that writes to them: it gets a new resident copy each time.
+    """
+
+    def __init__(self, backend: Backend, host: Arrays, disposable: bool = False) -> None:
         self._backend = backend
         self.host = host
+        self.disposable = disposable
         self._placed: dict[str, tuple[Any, ...]] = {}
 
     def placed(self, mode: str) -> tuple[Any, ...]:
-        if mode not in self._placed:
+        if mode not in self._placed or (self.disposable and mode == "resident"):
             self._placed[mode] = self._place(mode)
         return self._placed[mode]
 
     def _place(self, mode: str) -> tuple[Any, ...]:
         if mode == "resident":
-            uploaded = tuple(map(self._backend.upload, self.host))
+            # On the CPU, an upload is the array itself.
+            host = map(np.copy, self.host) if self.disposable else self.host
+            uploaded = tuple(map(self._backend.upload, host))
             # Otherwise the first call would be charged for the copy.
             self._backend.wait(uploaded)
             return uploaded
@@ -46,7 +53,8 @@ class Operands:
 def make_call(backend: Backend, function: Function, operands: Operands, mode: str) -> Call:
     arguments = operands.placed(mode)
     if mode == "resident":
-        return Call(function, arguments, backend.wait if backend.asynchronous else None)
+        renew = partial(operands.placed, mode) if operands.disposable else None
+        return Call(function, arguments, backend.wait if backend.asynchronous else None, renew)
     upload, download = backend.upload, backend.download
     buffers: list[Array] = []
 

@@ -20,6 +20,8 @@ class Plan:
     rounds: int = DEFAULT_ROUNDS
     timeout_s: float = DEFAULT_TIMEOUT_S
     sizes_named: bool = False
+    threads: int | None = None
+    ceilings: bool = True
 
     def backends(self, round_number: int = 1) -> list[str]:
         """Rotated each round, so that no backend always follows the same other one."""

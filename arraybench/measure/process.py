@@ -14,7 +14,8 @@ from pathlib import Path
 from typing import IO, Any
 
 from arraybench import units
-from arraybench.measure.protocol import Job, Reply, one_line
+from arraybench.measure.allowance import Allowance
+from arraybench.measure.protocol import Job, Probe, Reply, encode, one_line
 from arraybench.measure.quiet import WORKER_DEFAULTS
 from arraybench.results.model import BackendInfo, Status
 
@@ -29,14 +30,19 @@ class _Lost(Exception):
 class Worker:
     """A fresh process for one backend. One that is lost is replaced at the next job."""
 
-    def __init__(self, backend: str, references: Path, cache: Path) -> None:
+    def __init__(
+        self, backend: str, references: Path, cache: Path, allowance: Allowance, times: bool = True
+    ) -> None:
         # -P keeps the current folder, and so a checkout's own code, off the path.
-        module = ["-P", "-m", "arraybench.measure.worker"]
-        self._command = [sys.executable, *module, backend, str(references), str(cache)]
+        module = ["-P", "-m", "arraybench.measure.launch"]
+        purpose = "time" if times else "describe"
+        self._command = [sys.executable, *module, purpose, backend, str(references), str(cache)]
+        self._allowance = allowance
         self._process: subprocess.Popen[str] | None = None
         self.info = BackendInfo(backend, "cpu", ["resident"])
         # The answer to every job, where the backend cannot run at all.
         self.refusal: Reply | None = None
+        self.startup_s: float | None = None
 
     def __enter__(self) -> "Worker":
         try:
@@ -49,7 +55,7 @@ class Worker:
     def __exit__(self, *exception: object) -> None:
         self._stop()
 
-    def measure(self, job: Job, timeout_s: float) -> Reply:
+    def measure(self, job: Job | Probe, timeout_s: float) -> Reply:
         if self._process is None and self.refusal is None:
             self._start()
         if self.refusal is not None:
@@ -57,7 +63,7 @@ class Worker:
         assert self._process is not None
         assert self._process.stdin is not None
         with suppress(OSError):  # a dead worker is reported by _receive
-            self._process.stdin.write(json.dumps([job.key, job.validate]) + "\n")
+            self._process.stdin.write(encode(job))
         try:
             reply = _reply(self._receive("preparing its inputs", timeout_s))
         except _Lost as lost:
@@ -68,15 +74,16 @@ class Worker:
 
     def _start(self) -> None:
         self._log = tempfile.TemporaryFile()  # noqa: SIM115 (closed by _stop)
-        self._process = subprocess.Popen(
-            self._command,
-            env={**WORKER_DEFAULTS, **os.environ},
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=self._log,
-            encoding="utf-8",
-            bufsize=1,
-        )
+        with self._allowance.inherited():
+            self._process = subprocess.Popen(
+                self._command,
+                env={**WORKER_DEFAULTS, **os.environ, **self._allowance.variables},
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=self._log,
+                encoding="utf-8",
+                bufsize=1,
+            )
         self._lines: queue.SimpleQueue[str] = queue.SimpleQueue()
         arguments = (self._process.stdout, self._lines)
         threading.Thread(target=_forward, args=arguments, daemon=True).start()
@@ -87,23 +94,23 @@ class Worker:
             return
         self.info = BackendInfo(**hello["info"])
         self.refusal = hello["refusal"] and _reply(hello["refusal"])
+        self.startup_s = hello.get("startup_s")
 
     def _receive(self, phase: str, timeout_s: float) -> dict[str, Any]:
-        deadline = time.monotonic() + timeout_s
+        deadline, advice = time.monotonic() + timeout_s, None
         while True:
             try:
                 line = self._lines.get(timeout=max(0.0, deadline - time.monotonic()))
             except queue.Empty:
                 self._stop()
-                raise _Lost(
-                    f"stopped after {units.seconds(timeout_s)} in {phase}; raise the timeout"
-                ) from None
+                limit, remedy = units.seconds(timeout_s), advice or "raise the timeout"
+                raise _Lost(f"stopped after {limit} in {phase}; {remedy}") from None
             if not line.endswith("\n"):
                 raise _Lost(self._obituary(phase))
             message: dict[str, Any] = json.loads(line)
             if "phase" not in message:
                 return message
-            phase = message["phase"]
+            phase, advice = message["phase"], message["advice"]
 
     def _obituary(self, phase: str) -> str:
         assert self._process is not None

@@ -1,9 +1,10 @@
 """What a parent and its worker say to each other, as lines of JSON."""
 
-from dataclasses import dataclass, field
+import json
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
-from arraybench.results.model import CACHE_STATES, Key, Status
+from arraybench.results.model import CACHE_STATES, Key, Limit, Status
 
 _LONGEST_REASON = 400
 
@@ -12,6 +13,16 @@ _LONGEST_REASON = 400
 class Job:
     key: Key
     validate: bool
+    # Whether the kernel writes to its inputs. None until round one has found out.
+    mutates: bool | None = None
+
+
+@dataclass(frozen=True)
+class Probe:
+    """Asks for a ceiling."""
+
+    limit: Limit
+    dtype: str | None = None
 
 
 @dataclass
@@ -23,6 +34,22 @@ class Reply:
     first_call_caches: str = CACHE_STATES[0]
     number: int = 0
     seconds: list[float] = field(default_factory=list)
+    cores: float | None = None
+    yardstick_s: float | None = None
+    mutates: bool = False
+    # The answer to a probe.
+    ceiling: float | None = None
+
+
+def encode(request: Job | Probe) -> str:
+    return json.dumps(asdict(request)) + "\n"
+
+
+def decode(line: str) -> Job | Probe:
+    fields = json.loads(line)
+    if "limit" in fields:
+        return Probe(Limit(fields["limit"]), fields["dtype"])
+    return Job(**{**fields, "key": Key(*fields["key"])})
 
 
 def note_call(sizes_called: set[int], size: int) -> str:

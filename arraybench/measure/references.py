@@ -13,7 +13,13 @@ def make_inputs(computation: Computation, dtype: str, size: int, seed: int) -> A
 
 
 def in_float64(computation: Computation, inputs: Arrays) -> Arrays:
-    outputs = computation.reference(*(array.astype(np.float64, copy=False) for array in inputs))
+    guarded = [array.astype(np.float64, copy=False).view() for array in inputs]
+    for array in guarded:
+        array.flags.writeable = False
+    try:
+        outputs = computation.reference(*guarded)
+    except ValueError:  # it writes to its inputs, which the backends still need
+        outputs = computation.reference(*map(np.copy, guarded))
     return tuple(map(np.asarray, as_tuple(outputs)))
 
 

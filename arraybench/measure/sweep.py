@@ -10,13 +10,26 @@ from pathlib import Path
 from time import monotonic
 
 from arraybench.kernels import KERNELS
+from arraybench.measure.allowance import Allowance, allow
+from arraybench.measure.conditions import LoadMeter, describe_conditions
 from arraybench.measure.eta import Estimator, Progress
 from arraybench.measure.forecast import Forecast, stepping_stones
 from arraybench.measure.machine import available_memory
 from arraybench.measure.plan import Plan
+from arraybench.measure.probes import probes_for
 from arraybench.measure.process import Worker
 from arraybench.measure.protocol import Job, Reply, note_call
-from arraybench.results.model import CACHE_STATES, Header, Key, Machine, Point, Samples, Status
+from arraybench.results.model import (
+    CACHE_STATES,
+    Header,
+    Key,
+    Machine,
+    Pass,
+    Point,
+    Reading,
+    Samples,
+    Status,
+)
 from arraybench.results.writer import RecordWriter
 
 _PROGRESS_EVERY_S = 0.25
@@ -33,19 +46,29 @@ def run_sweep(
 ) -> None:
     started = datetime.now(UTC).isoformat(timespec="milliseconds")
     python = platform.python_version()
-    header = Header(run_id, started, machine, python, plan.rounds, plan.timeout_s, commit)
+    allowance = allow(plan.threads)
+    conditions = describe_conditions(allowance, plan.threads)
+    header = Header(
+        run_id, started, machine, python, plan.rounds, plan.timeout_s, commit, conditions
+    )
     writer = RecordWriter(output, header)
     began = monotonic()
     with tempfile.TemporaryDirectory(prefix="arraybench-") as scratch:
-        _Sweep(plan, writer, Path(scratch), show).run()
+        _Sweep(plan, allowance, writer, Path(scratch), show).run()
     writer.end(monotonic() - began)
 
 
 class _Sweep:
     def __init__(
-        self, plan: Plan, writer: RecordWriter, scratch: Path, show: Callable[[Progress], None]
+        self,
+        plan: Plan,
+        allowance: Allowance,
+        writer: RecordWriter,
+        scratch: Path,
+        show: Callable[[Progress], None],
     ) -> None:
         self._plan = plan
+        self._allowance = allowance
         self._writer = writer
         self._scratch = scratch
         self._show = show
@@ -54,6 +77,9 @@ class _Sweep:
         self._estimator = Estimator(plan.keys, plan.rounds)
         self._live: dict[str, list[Key]] = {}
         self._sizes_called: dict[tuple[str, str, str], set[int]] = defaultdict(set)
+        self._mutating: set[Key] = set()
+        # The backend that measures all of each device's ceilings.
+        self._leaders: dict[str, str] = {}
 
     def run(self) -> None:
         self._meet_backends()
@@ -64,14 +90,15 @@ class _Sweep:
                 if self._live[backend]:
                     self._pass(backend, round_number)
 
-    def _worker(self, backend: str, cache: str) -> Worker:
-        return Worker(backend, self._scratch / "references", self._scratch / cache / backend)
+    def _worker(self, backend: str, cache: str, times: bool = True) -> Worker:
+        folders = self._scratch / "references", self._scratch / cache / backend
+        return Worker(backend, *folders, self._allowance, times)
 
     def _meet_backends(self) -> None:
         """Learn which backends run here and in which modes, so the estimate is of real work."""
 
         def meet(backend: str) -> Worker:
-            with self._worker(backend, "unused") as worker:
+            with self._worker(backend, "unused", times=False) as worker:
                 return worker
 
         names = self._plan.backends()
@@ -107,7 +134,7 @@ class _Sweep:
 
     def _pass(self, backend: str, round_number: int) -> None:
         self._report(round_number, backend, always=True)
-        live, began = [], monotonic()
+        live, began, meter = [], monotonic(), LoadMeter(self._allowance.cores)
         with self._worker(backend, "cache") as worker:
             self._estimator.started(monotonic() - began)
             for key in self._live[backend]:
@@ -120,12 +147,28 @@ class _Sweep:
                 else:
                     self._estimator.dropped([key])
                 self._report(round_number, backend)
+            # After the points, to leave first calls cold. Twice, in case the machine was busy.
+            if live and self._plan.ceilings and round_number in (1, self._plan.rounds):
+                self._probe(worker, live)
         self._live[backend] = live
+        seconds, other_cores = meter.read()
+        self._writer.turn(Pass(backend, round_number, seconds, worker.startup_s, other_cores))
+
+    def _probe(self, worker: Worker, timed: list[Key]) -> None:
+        info = worker.info
+        leads = self._leaders.setdefault(info.device, info.name) == info.name
+        for probe in probes_for(info, timed, leads):
+            reply = worker.measure(probe, self._plan.timeout_s)
+            reading = Reading(info.name, probe.limit, probe.dtype, reply.ceiling, reply.reason)
+            self._writer.ceiling(reading)
 
     def _measure(self, worker: Worker, key: Key, first: bool) -> Reply:
         if objection := (self._forecast.objection(key) if first else self._forecast.stopped(key)):
             return Reply(*objection)
-        reply = worker.measure(Job(key, validate=first), self._plan.timeout_s)
+        mutates = None if first else key in self._mutating
+        reply = worker.measure(Job(key, first, mutates), self._plan.timeout_s)
+        if reply.mutates:
+            self._mutating.add(key)
         if reply.status.is_timed:
             self._forecast.observe(key, min(reply.seconds))
         elif reply.status in (Status.SKIPPED, Status.UNSUPPORTED):
@@ -147,12 +190,14 @@ class _Sweep:
                     reply.error,
                     reply.first_call_s,
                     None if reply.first_call_s is None else caches,
+                    mutates=reply.mutates,
                 )
             )
         elif not reply.status.is_timed:
             self._writer.status(key, reply.status, f"in round {round_number}: {reply.reason}")
         if reply.status.is_timed:
-            self._writer.samples(key, Samples(round_number, reply.number, reply.seconds))
+            gauges = reply.cores, reply.yardstick_s
+            self._writer.samples(key, Samples(round_number, reply.number, reply.seconds, *gauges))
 
     def _caches_before(self, key: Key, reply: Reply) -> str:
         """The worker knows which kernels are one function, but not what a lost worker cached."""

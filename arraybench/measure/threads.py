@@ -1,5 +1,8 @@
 """What Linux tells of this process's threads."""
 
+import os
+import time
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,7 +18,18 @@ class ThreadState(NamedTuple):
 
 def thread_ids() -> list[int]:
     """Empty on other systems."""
-    return [int(path.name) for path in _FOLDER.glob("*")]
+    # Far quicker than pathlib, which counts with JAX's hundred threads around every point.
+    return list(map(int, os.listdir(_FOLDER))) if _FOLDER.is_dir() else []  # noqa: PTH208
+
+
+def thread_times() -> dict[int, int]:
+    """The nanoseconds that each thread of this process has run."""
+    times = {}
+    for thread in thread_ids():
+        with suppress(OSError):  # the thread has just ended
+            # The id of a thread's CPU clock, as pthread_getcpuclockid forms it.
+            times[thread] = time.clock_gettime_ns(~thread << 3 | 6)
+    return times
 
 
 def state_of(thread: int) -> ThreadState:

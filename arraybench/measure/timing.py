@@ -2,7 +2,7 @@
 
 import gc
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import repeat
 from time import perf_counter
 from typing import Any
@@ -23,10 +23,15 @@ class Call:
     arguments: tuple[Any, ...]
     # None where the function returns only once its work is done.
     wait: Callable[[Any], None] | None = None
+    # Makes the arguments anew, for a function that writes to them.
+    renew: Callable[[], tuple[Any, ...]] | None = None
 
 
 def time_calls(call: Call, number: int, clock: Clock = perf_counter) -> float:
     """Mean seconds of `number` calls, each waited for. The device must be idle beforehand."""
+    if call.renew is not None:
+        singly = (replace(call, arguments=call.renew(), renew=None) for _ in range(number))
+        return sum(time_calls(each, 1, clock) for each in singly) / number
     function, arguments, wait = call.function, call.arguments, call.wait
     calls = repeat(None, number)
     start = clock()
@@ -48,7 +53,8 @@ def sample(call: Call, clock: Clock = perf_counter) -> tuple[int, list[float]]:
         # A call that fills the warm-up by itself was warmed by the one before it.
         samples = [seconds] if seconds >= WARM_UP_S else []
         spent = seconds
-        while spent < WARM_UP_S:
+        # Batches of a quick call could spend minutes on copying large arguments.
+        while spent < WARM_UP_S and call.renew is None:
             number = min(10 * number, max(1, round(SAMPLE_S / max(seconds, 1e-9))))
             seconds = time_calls(call, number, clock)
             spent += seconds * number

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from arraybench.adapter.base import Backend
 from arraybench.kernels.model import Array, Arrays, Computation, Kernel
 from arraybench.measure.modes import Outputs, as_tuple
 from arraybench.measure.references import in_float64, make_inputs
@@ -49,7 +50,10 @@ def relative_error(output: Array, expected: Array) -> float:
     return abs(float(np.max(errors)))
 
 
-def judge(outputs: Outputs, expected: Arrays, dtype: str, device: str, strict: bool) -> Judgement:
+def judge(
+    outputs: Outputs, expected: Arrays, dtype: str, backend: type[Backend], strict: bool
+) -> Judgement:
+    device = backend.device
     for output in outputs.arrays:
         if output.dtype.kind not in "fiu":
             return Judgement(Status.WRONG, f"returned {output.tolist()!r:.40} instead of numbers")
@@ -59,12 +63,14 @@ def judge(outputs: Outputs, expected: Arrays, dtype: str, device: str, strict: b
         elsewhere = min(outputs.devices - {device})
         return Judgement(Status.WRONG, f"the result was on the {elsewhere}, not on the {device}")
     return worst(
-        _judge_array(output, reference, dtype, strict)
+        _judge_array(output, reference, dtype, strict, backend.promotion_advice)
         for output, reference in zip(outputs.arrays, expected, strict=True)
     )
 
 
-def _judge_array(output: Array, expected: Array, dtype: str, strict: bool) -> Judgement:
+def _judge_array(
+    output: Array, expected: Array, dtype: str, strict: bool, promotion_advice: str
+) -> Judgement:
     if output.shape != expected.shape:
         return Judgement(Status.WRONG, f"returned shape {output.shape}, not {expected.shape}")
     error = relative_error(output, expected)
@@ -77,7 +83,10 @@ def _judge_array(output: Array, expected: Array, dtype: str, strict: bool) -> Ju
     if error >= WRONG_FROM or ((strict or coarsest == "float64") and error > STRICT[coarsest]):
         return Judgement(Status.WRONG, f"{off} from NumPy's float64 result", error)
     if output.dtype.name != dtype:
-        return Judgement(Status.INACCURATE, f"returned {output.dtype} for {dtype} inputs", error)
+        widened = output.dtype.itemsize > np.dtype(dtype).itemsize
+        advice = promotion_advice if widened else "look for a cast, or a limit on the precision"
+        reason = f"returned {output.dtype} for {dtype} inputs; {advice}"
+        return Judgement(Status.INACCURATE, reason, error)
     if error > INACCURATE_OVER:
         reason = f"{off} from NumPy's float64 result; use float64, or sum in blocks"
         return Judgement(Status.INACCURATE, reason, error)
@@ -85,7 +94,7 @@ def _judge_array(output: Array, expected: Array, dtype: str, strict: bool) -> Ju
 
 
 def judge_small_cases(
-    kernel: Kernel, dtype: str, device: str, run: Callable[[Arrays], Outputs]
+    kernel: Kernel, dtype: str, backend: type[Backend], run: Callable[[Arrays], Outputs]
 ) -> Judgement:
     """The check that holds for every size: two inputs at a small odd size, judged strictly."""
     computation = kernel.computation
@@ -96,7 +105,7 @@ def judge_small_cases(
     for seed in (1, 2):
         inputs = make_inputs(computation, dtype, ODD_SIZE, seed)
         expected = in_float64(computation, inputs)
-        verdict = judge(run(inputs), expected, dtype, device, strict=True)
+        verdict = judge(run(inputs), expected, dtype, backend, strict=True)
         if verdict.status is Status.OK:
             continue
         if verdict.error is not None and not _numpy_passes(kernel, dtype, seed, expected):
@@ -125,7 +134,6 @@ def judge_precision(
 
 def _numpy_passes(kernel: Kernel, dtype: str, seed: int, expected: Arrays) -> bool:
     inputs = make_inputs(kernel.computation, dtype, ODD_SIZE, seed)
-    outputs = Outputs(
-        tuple(map(np.asarray, as_tuple(kernel.function(*inputs)))), frozenset({"cpu"})
-    )
-    return judge(outputs, expected, dtype, "cpu", strict=True).status is not Status.WRONG
+    pairs = zip(as_tuple(kernel.function(*inputs)), expected, strict=True)
+    verdicts = (_judge_array(np.asarray(found), right, dtype, True, "") for found, right in pairs)
+    return worst(verdicts).status is not Status.WRONG

@@ -5,7 +5,7 @@ from enum import StrEnum
 from statistics import median
 from typing import NamedTuple
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MODES = ("resident", "roundtrip", "pinned")
 # What the compile caches held of a function and dtype before a call, coldest first.
 CACHE_STATES = ("empty", "other-sizes", "filled")
@@ -36,6 +36,19 @@ class Key(NamedTuple):
     mode: str
 
 
+class Series(NamedTuple):
+    """A key without its size."""
+
+    backend: str
+    kernel: str
+    dtype: str
+    mode: str
+
+    @classmethod
+    def of(cls, key: Key) -> "Series":
+        return cls(key.backend, key.kernel, key.dtype, key.mode)
+
+
 @dataclass(frozen=True)
 class Samples:
     """One round of one point: seconds per call, each the mean of `number` calls."""
@@ -43,6 +56,10 @@ class Samples:
     round: int
     number: int
     seconds: list[float]
+    # CPU time over wall time while it was sampled.
+    cores: float | None = None
+    # What a fixed piece of Python took just before and after: the machine's speed at that moment.
+    yardstick_s: float | None = None
 
 
 @dataclass
@@ -55,6 +72,8 @@ class Point:
     first_call_s: float | None = None
     first_call_caches: str | None = None
     rounds: list[Samples] = field(default_factory=list)
+    # The kernel writes to its inputs, so each call was given a new copy of them.
+    mutates: bool = False
 
     @property
     def round_medians(self) -> list[float]:
@@ -64,6 +83,15 @@ class Point:
     def median_s(self) -> float | None:
         medians = self.round_medians
         return median(medians) if medians else None
+
+    @property
+    def cores_used(self) -> float | None:
+        cores = [samples.cores for samples in self.rounds if samples.cores is not None]
+        return median(cores) if cores else None
+
+    @property
+    def is_ranked(self) -> bool:
+        return self.status is Status.OK and bool(self.rounds)
 
 
 @dataclass(frozen=True)
@@ -87,6 +115,55 @@ class BackendInfo:
     device_name: str | None = None
     versions: dict[str, str] = field(default_factory=dict)
     settings: dict[str, str] = field(default_factory=dict)
+    # A GPU's last-level cache.
+    cache_bytes: int | None = None
+
+
+@dataclass(frozen=True)
+class Conditions:
+    # What the libraries may use: the least of the cores, the quota and `threads_asked`.
+    threads: int
+    threads_asked: int | None
+    cpu_quota: float | None
+    cpu_cache_bytes: int | None
+    # The one-minute average, before the run.
+    load: float
+    variables: dict[str, str]
+
+
+@dataclass(frozen=True)
+class Pass:
+    """One backend's turn in one round."""
+
+    backend: str
+    round: int
+    seconds: float
+    startup_s: float | None
+    # How much of the workers' cores went to other programs and virtual machines.
+    other_cores: float
+
+
+class Limit(StrEnum):
+    """What a ceiling is of. Bytes a second, except operations a second and seconds as marked."""
+
+    MEMORY = "memory"
+    MATMUL = "matmul"  # operations a second
+    LATENCY = "latency"  # seconds
+    UPLOAD = "upload"
+    DOWNLOAD = "download"
+    UPLOAD_PINNED = "upload-pinned"
+    DOWNLOAD_PINNED = "download-pinned"
+
+
+@dataclass(frozen=True)
+class Reading:
+    """One backend's attempt at one ceiling: a value, or the reason for none."""
+
+    backend: str
+    limit: Limit
+    dtype: str | None = None
+    value: float | None = None
+    reason: str | None = None
 
 
 @dataclass(frozen=True)
@@ -98,6 +175,12 @@ class Header:
     rounds: int
     timeout_s: float
     commit: str | None = None
+    # None in format 1, like everything else that format 2 added.
+    conditions: Conditions | None = None
+
+    @property
+    def threads_asked(self) -> int | None:
+        return self.conditions.threads_asked if self.conditions else None
 
 
 @dataclass
@@ -107,3 +190,5 @@ class Run:
     points: dict[Key, Point] = field(default_factory=dict)
     # None where the run was cut short.
     seconds: float | None = None
+    passes: list[Pass] = field(default_factory=list)
+    readings: list[Reading] = field(default_factory=list)

@@ -6,6 +6,7 @@ import math
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import fields, is_dataclass
+from enum import EnumType
 from functools import cache
 from pathlib import Path
 from types import NoneType, UnionType
@@ -18,7 +19,9 @@ from arraybench.results.model import (
     BackendInfo,
     Header,
     Key,
+    Pass,
     Point,
+    Reading,
     Run,
     Samples,
     Status,
@@ -111,22 +114,41 @@ class _Builder:
                 self.run.backends[info.name] = info
             case "point":
                 key = Key(*(_convert(kind, entry[name]) for name, kind in _hints(Key).items()))
-                if key.size < 1 or key.backend not in self.run.backends or key.mode not in MODES:
-                    raise ValueError("a point needs a positive size, a backend and a known mode")
+                self._check_backend(key.backend)
+                if key.size < 1 or key.mode not in MODES:
+                    raise ValueError("a point needs a positive size and a known mode")
                 point = _build(Point, {**entry, "key": key})
                 self.run.points[key] = self._points[entry["point"]] = point
             case "samples":
                 samples = _build(Samples, entry)
-                if not samples.seconds or min(samples.seconds) <= 0:
-                    raise ValueError("times must be positive")
+                _check_positive(min(samples.seconds, default=0), samples.yardstick_s)
                 self._points[entry["point"]].rounds.append(samples)
             case "status":
                 point = self._points[entry["point"]]
                 point.status, point.reason = Status(entry["status"]), _convert(str, entry["reason"])
+            case "pass":
+                turn = _build(Pass, entry)
+                self._check_backend(turn.backend)
+                _check_positive(turn.seconds, turn.startup_s)
+                self.run.passes.append(turn)
+            case "ceiling":
+                reading = _build(Reading, entry)
+                self._check_backend(reading.backend)
+                _check_positive(reading.value)
+                self.run.readings.append(reading)
             case "end":
                 self.run.seconds = _convert(float, entry["seconds"])
             case other:
                 raise ValueError(f"unknown line type {other!r}")
+
+    def _check_backend(self, name: str) -> None:
+        if name not in self.run.backends:
+            raise ValueError(f"no earlier line describes the backend {name!r:.40}")
+
+
+def _check_positive(*values: float | None) -> None:
+    if any(value is not None and value <= 0 for value in values):
+        raise ValueError("times and speeds must be positive")
 
 
 def _build(kind: type[_T], entry: dict[str, Any]) -> _T:
@@ -148,8 +170,8 @@ def _convert(kind: Any, value: Any) -> Any:
         return [_convert(arguments[0], item) for item in value]
     if origin is dict and isinstance(value, dict):
         return {name: _convert(arguments[1], item) for name, item in value.items()}
-    if kind is Status:
-        return Status(value)
+    if isinstance(kind, EnumType):
+        return kind(value)
     if isinstance(kind, type) and is_dataclass(kind) and isinstance(value, dict):
         return _build(kind, value)
     raise TypeError(f"expected {getattr(kind, '__name__', kind)}, found {value!r:.40}")

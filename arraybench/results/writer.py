@@ -13,7 +13,9 @@ from arraybench.results.model import (
     BackendInfo,
     Header,
     Key,
+    Pass,
     Point,
+    Reading,
     Samples,
     Status,
 )
@@ -45,15 +47,21 @@ class RecordWriter:
             "computation": point.computation,
             "status": point.status,
             "reason": point.reason,
-            "error": _rounded(point.error),
-            "first_call_s": _rounded(point.first_call_s),
+            "error": point.error,
+            "first_call_s": point.first_call_s,
             "first_call_caches": point.first_call_caches,
+            "mutates": point.mutates or None,
         }
-        self._write("point", {name: value for name, value in fields.items() if value is not None})
+        self._write("point", _compact(fields))
 
     def samples(self, key: Key, samples: Samples) -> None:
-        seconds = [_rounded(value) for value in samples.seconds]
-        self._write("samples", {"point": self._ids[key], **asdict(samples), "seconds": seconds})
+        self._write("samples", _compact({"point": self._ids[key], **asdict(samples)}))
+
+    def turn(self, turn: Pass) -> None:
+        self._write("pass", _compact(asdict(turn)))
+
+    def ceiling(self, reading: Reading) -> None:
+        self._write("ceiling", _compact(asdict(reading)))
 
     def status(self, key: Key, status: Status, reason: str) -> None:
         """Withdraw a point that an earlier round measured."""
@@ -75,6 +83,12 @@ class RecordWriter:
             ) from error
 
 
-def _rounded(value: float | None) -> float | None:
+def _compact(fields: dict[str, Any]) -> dict[str, Any]:
+    return {name: _rounded(value) for name, value in fields.items() if value is not None}
+
+
+def _rounded(value: Any) -> Any:
     """Five figures are far finer than any noise, and halve the file."""
-    return None if value is None else float(f"{value:.5g}")
+    if isinstance(value, list):
+        return list(map(_rounded, value))
+    return float(f"{value:.5g}") if isinstance(value, float) else value

@@ -1,0 +1,17 @@
+"""Start a worker. Run as `launch time|describe BACKEND REFERENCES CACHE`."""
+
+import sys
+from importlib import import_module
+from pathlib import Path
+from time import perf_counter
+
+if __name__ == "__main__":
+    # NumPy's import is part of every backend's start-up, and the worker's own modules are not.
+    began = perf_counter()
+    import_module("numpy")
+    numpy_import_s = perf_counter() - began
+
+    from arraybench.measure.worker import main
+
+    purpose, name, references, cache = sys.argv[1:]
+    main(name, Path(references), Path(cache), purpose == "time", numpy_import_s)

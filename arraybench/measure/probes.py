@@ -1,0 +1,150 @@
+"""Measure a device's ceilings, inside a worker."""
+
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
+from statistics import median
+from time import perf_counter
+from typing import Any
+
+import numpy as np
+
+from arraybench.adapter.base import Backend
+from arraybench.kernels.inputs import uniform, uniform_pair
+from arraybench.kernels.matmul import MATRIX_PRODUCT, matmul
+from arraybench.kernels.model import Array
+from arraybench.measure.binding import a_core_each, take_a_core
+from arraybench.measure.cpu import cache_bytes, visible_cores
+from arraybench.measure.modes import Operands, make_call
+from arraybench.measure.protocol import Probe
+from arraybench.measure.quiet import wait_for_idle_threads
+from arraybench.measure.references import make_inputs
+from arraybench.measure.threads import thread_times
+from arraybench.measure.timing import sample, time_calls
+from arraybench.results.model import BackendInfo, Key, Limit
+
+_LARGEST_ARRAY = 2**29
+# Small arrays come from the host's cache and reuse its pages, and large ones hide the latency.
+_TRANSFER_BYTES = (2**24, 2**27)
+_BATCH_S = 0.02
+_BATCHES = 3
+_MOST_QUEUED = 32
+
+
+def probes_for(info: BackendInfo, timed: Iterable[Key], leads: bool) -> list[Probe]:
+    """The first backend on a device `leads`, and measures what the others would only repeat."""
+    dtypes = {key.dtype for key in timed if leads or key.kernel == "matmul"}
+    dtypes = (dtypes | ({"float32"} if leads else set())) - set(info.slow_dtypes)
+    limits = [Limit.LATENCY] + [Limit.MEMORY] * leads
+    if "roundtrip" in info.modes:
+        limits += [Limit.UPLOAD, Limit.DOWNLOAD]
+    if "pinned" in info.modes:
+        limits += [Limit.UPLOAD_PINNED, Limit.DOWNLOAD_PINNED]
+    return [*map(Probe, limits), *(Probe(Limit.MATMUL, dtype) for dtype in sorted(dtypes))]
+
+
+def measure_ceiling(backend: Backend, probe: Probe) -> float:
+    if backend.device == "cpu":
+        wait_for_idle_threads()
+    match probe.limit:
+        case Limit.LATENCY:
+            return _latency(backend)
+        case Limit.MEMORY:
+            return _host_bandwidth() if backend.device == "cpu" else _device_bandwidth(backend)
+        case Limit.MATMUL:
+            return _matmul_rate(backend, probe.dtype or "float32")
+    return max(_transfer_rate(backend, probe.limit, size) for size in _TRANSFER_BYTES)
+
+
+def add(a: Array, b: Array) -> Any:
+    return a + b
+
+
+def copy(a: Array) -> Any:
+    return a.copy()
+
+
+def _latency(backend: Backend) -> float:
+    operands = Operands(backend, (np.ones(1, "float32"), np.ones(1, "float32")))
+    call = make_call(backend, backend.compile("add", add, "float32"), operands, "resident")
+    time_calls(call, 1)
+    return median(sample(call)[1])
+
+
+def _host_bandwidth() -> float:
+    """NumPy on every core. It frees the GIL, but would use only one core by itself."""
+    cores = visible_cores()
+    size = min(max(2 * (cache_bytes(cores) or _LARGEST_ARRAY), 2**27), _LARGEST_ARRAY)
+    a, b = uniform_pair(size // 4, np.random.default_rng(0), "float32")
+    # As integers, whose maximum needs no check for NaN and so keeps up with memory.
+    parts = [np.array_split(array.view(np.uint32), len(cores)) for array in (a, b)]
+    with ThreadPoolExecutor(len(cores), initializer=take_a_core, initargs=(list(cores),)) as pool:
+
+        def seconds(work: Callable[[Array, Array], Any]) -> float:
+            return _best_seconds(lambda: list(pool.map(work, *parts)))
+
+        return 2 * size / min(seconds(lambda a, b: (a.max(), b.max())), seconds(np.copyto))
+
+
+def _device_bandwidth(backend: Backend) -> float:
+    function, array = backend.compile("copy", copy, "float32"), _values(_LARGEST_ARRAY)
+    (placed,) = Operands(backend, (array,)).placed("resident")
+    return 2 * array.nbytes / _best_seconds(lambda: function(placed), backend)
+
+
+def _matmul_rate(backend: Backend, dtype: str) -> float:
+    # Large enough to near the peak, and on the ladder, so that JAX has compiled it already.
+    side = 4096 if backend.device == "gpu" else 2048 if len(visible_cores()) > 4 else 1024
+    function = backend.compile("matmul", matmul, dtype)
+    a, b = Operands(backend, make_inputs(MATRIX_PRODUCT, dtype, side, seed=0)).placed("resident")
+    seconds = _best_seconds(lambda: function(a, b), backend, bind=not backend.asynchronous)
+    return MATRIX_PRODUCT.flops(side) / seconds
+
+
+def _transfer_rate(backend: Backend, limit: Limit, size: int) -> float:
+    operands = Operands(backend, (_values(size),))
+    pinned = limit in (Limit.UPLOAD_PINNED, Limit.DOWNLOAD_PINNED)
+    (host,) = operands.placed("pinned" if pinned else "roundtrip")
+    if limit in (Limit.UPLOAD, Limit.UPLOAD_PINNED):
+
+        def upload() -> Any:
+            backend.wait(array := backend.upload(host))
+            return array
+
+        return size / _best_seconds(upload, backend)
+
+    (placed,) = operands.placed("resident")
+    if pinned:
+        return size / _best_seconds(lambda: backend.download_into(placed, host))
+    # A new array each time, since JAX would serve an old one from its host copy.
+    fresh = backend.compile("copy", copy, "float32")
+    return size / _best_seconds(lambda: backend.download(fresh(placed)))
+
+
+def _values(size: int) -> Array:
+    return uniform(size // 4, np.random.default_rng(0), "float32", period=65_521)
+
+
+def _best_seconds(
+    step: Callable[[], Any], source: Backend | None = None, bind: bool = False
+) -> float:
+    """The least time of one step. A batch ends when part of its output has come from `source`.
+
+    So a ceiling does not rest on the adapter's `wait`, and can show that `wait` to be broken.
+    """
+
+    def batch(number: int) -> float:
+        start = perf_counter()
+        for _ in range(number - 1):
+            step()
+        output = step()
+        if source is not None:
+            source.download(output[:1])
+        return (perf_counter() - start) / number
+
+    before = thread_times()
+    batch(1)
+    with a_core_each(before) if bind else nullcontext():
+        once = batch(1)
+        number = min(max(1, round(_BATCH_S / once)), _MOST_QUEUED)
+        return min(once, *(batch(number) for _ in range(_BATCHES - 1)))
