@@ -1,10 +1,12 @@
 """Numbers as people read them."""
 
+from decimal import Decimal
+
 
 def significant(value: float, digits: int = 3) -> str:
     """Round to `digits` figures, with thousands separators and no exponent."""
     rounded = float(f"{value:.{digits}g}")
-    return f"{rounded:,.0f}" if rounded >= 10 ** (digits - 1) else f"{rounded:g}"
+    return f"{rounded:,.0f}" if rounded >= 10 ** (digits - 1) else f"{Decimal(f'{rounded:g}'):f}"
 
 
 def seconds(value: float) -> str:
@@ -18,6 +20,19 @@ def seconds(value: float) -> str:
 def duration(value: float) -> str:
     minutes, rest = divmod(round(value), 60)
     return f"{minutes} min {rest} s" if minutes else f"{rest} s"
+
+
+def bandwidth(bytes_per_s: float) -> str:
+    return f"{significant(bytes_per_s / 1e9)} GB/s"
+
+
+def flop_rate(per_s: float) -> str:
+    prefix, scale = ("T", 1e12) if float(f"{per_s:.3g}") >= 1e12 else ("G", 1e9)
+    return f"{significant(per_s / scale)} {prefix}FLOP/s"
+
+
+def percent(share: float) -> str:
+    return "<0.1 %" if share < 0.001 else f"{100 * share:,.{int(share < 0.1)}f} %"
 
 
 def gigabytes(count: float) -> str:

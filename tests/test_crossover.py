@@ -1,5 +1,5 @@
+import itertools
 import math
-import random
 
 import pytest
 from hypothesis import given
@@ -55,13 +55,63 @@ def test_a_spiking_size_and_a_slow_round_move_nothing():
     assert (found.low, found.high) == (4096, 8192)
 
 
-def test_equal_curves_under_noise_are_not_given_a_crossover():
-    rng = random.Random(1)
+@pytest.mark.parametrize("factor", [0.05, 0.5, 2, 20])
+@pytest.mark.parametrize("side", ["baseline", "candidate"])
+def test_no_spike_at_any_size_puts_the_truth_outside_the_bracket(side, factor):
+    for size in SIZES:
+        sides = {"baseline": rounds(linear), "candidate": rounds(flat)}
+        sides[side][size] = [seconds * factor for seconds in sides[side][size]]
+        found = find_crossover(**sides)
+        assert found.outcome == "crosses", size
+        assert 2048 <= found.low <= 6000 <= found.high <= 16384, size
 
-    def noisy():
-        return {n: [linear(n) * rng.lognormvariate(0, 0.05) for _ in range(5)] for n in SIZES}
 
-    assert {find_crossover(noisy(), noisy()).outcome for _ in range(100)} <= {"tie", "unknown"}
+@pytest.mark.parametrize(("factor", "outcome"), [(0.5, "always"), (2, "never"), (1, "tie")])
+def test_no_spike_makes_a_crossover_where_there_is_none(factor, outcome):
+    for size, spike in itertools.product(SIZES, (0.1, 10)):
+        candidate = rounds(lambda n: linear(n) * factor)
+        candidate[size] = [seconds * spike for seconds in candidate[size]]
+        assert find_crossover(rounds(linear), candidate).outcome == outcome, (size, spike)
+
+
+@pytest.mark.parametrize("width", [2, 3])
+def test_a_noisy_stretch_widens_the_bracket_and_does_not_move_it(width):
+    stretch = [8192, 16384, 32768][:width]
+    found = find_crossover(rounds(linear), rounds(lambda n: flat(n) * (4 if n in stretch else 1)))
+    assert (found.low, found.high) == (4096, 2 * stretch[-1])
+
+
+def test_two_slow_rounds_move_nothing():
+    slow = {size: [t * 3 for t in times[:2]] + times[2:] for size, times in rounds(flat).items()}
+    found = find_crossover(rounds(linear), slow)
+    assert (found.low, found.size, found.high) == (4096, pytest.approx(6000, rel=0.01), 8192)
+
+
+def test_a_cache_cliff_is_no_spike():
+    found = find_crossover(rounds(lambda n: linear(n) * (4 if n > 3000 else 1)), rounds(flat))
+    assert (found.low, found.high) == (2048, 4096)
+
+
+def test_a_win_at_the_last_size_stands_if_the_curve_was_heading_for_it():
+    found = find_crossover(rounds(linear, sizes=SIZES[:10]), rounds(flat))
+    assert (found.low, found.high) == (4096, 8192)
+
+
+def test_missing_sizes_widen_the_bracket():
+    gappy = {size: times for size, times in rounds(flat).items() if size not in (4096, 8192)}
+    found = find_crossover(rounds(linear), gappy | {4096: []})
+    assert (found.low, found.size, found.high) == (2048, 6000, 16384)
+
+
+def test_a_ladder_that_ends_early_says_nothing_of_larger_sizes():
+    assert find_crossover(rounds(linear, sizes=SIZES[:8]), rounds(flat)).outcome == "never"
+
+
+def test_an_unproven_lead_is_not_called_never():
+    noisy = {n: [linear(n) * f for f in (0.5, 0.6, 0.7, 1.1, 1.2)] for n in SIZES[8:12]}
+    steady = {n: [linear(n) * f for f in (0.6, 0.7, 1, 1.1, 1.2)] for n in SIZES[8:12]}
+    found = find_crossover(rounds(linear) | steady, rounds(lambda n: 2 * linear(n)) | noisy)
+    assert found.outcome == "unknown"
 
 
 @pytest.mark.parametrize("times", [1.0, [0.0], [-1.0], [math.nan], [math.inf], ["1"], [None]])

@@ -1,6 +1,10 @@
+import re
+
 from records import flat, linear, make_run
 
 from arraybench.analysis.verdicts import analyse
+from arraybench.cli.options import parse_sizes
+from arraybench.report.narrowing import narrowing_command
 from arraybench.report.words import verdict_words
 from arraybench.results.model import Status
 
@@ -74,3 +78,41 @@ def test_a_kernel_that_has_gone_wrong_loses_its_old_verdict():
 def test_machines_are_never_compared():
     runs = [make_run({"numpy dot": linear}, "1", "a"), make_run({"cupy dot": flat}, "2", "b")]
     assert [(each.machine, each.verdicts) for each in analyse(runs)] == [("a", []), ("b", [])]
+
+
+def test_a_spike_at_the_last_size_is_named():
+    curves = {"numpy dot": linear, "cupy dot": lambda n: 1 if n == 2**20 else flat(n)}
+    assert verdicts(make_run(curves))["cupy", "resident", "numpy"].endswith(
+        "8,192; 87× faster at 524,288 (a spike at 1,048,576 is set aside)"
+    )
+
+
+def commands(run):
+    (findings,) = analyse([run])
+    return {
+        each.baseline: narrowing_command(each, findings)
+        for each in findings.verdicts
+        if each.series.backend == "cupy"
+    }
+
+
+def test_a_bracket_of_one_step_needs_no_command():
+    assert set(commands(make_run({"numpy dot": linear, "cupy dot": flat})).values()) == {None}
+
+
+def test_the_command_for_a_wide_bracket_narrows_it():
+    curves = {
+        "numpy dot": lambda n: 9 * linear(n),
+        "numba tuned": linear,
+        "cupy dot roundtrip": flat,
+    }
+    command = commands(make_run(curves, sizes=[10, 100, 1000, 10**5, 10**6], threads_asked=2))[
+        "best-cpu"
+    ]
+    start, sizes, end = re.fullmatch(r"(.*) --sizes (\S+) (.*)", command).groups()
+    assert start.startswith("arraybench run --backend numba,cupy --kernel tuned,dot")
+    assert start.endswith("--dtype float32 --mode resident,roundtrip")
+    assert end == "--rounds 9 --threads 2"
+    (findings,) = analyse([make_run(curves, sizes=parse_sizes([sizes]))])
+    found = findings.verdicts[-1].crossover
+    assert found.high / 4 < found.low <= 6000 <= found.high

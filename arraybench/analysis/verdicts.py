@@ -1,53 +1,72 @@
 """Each backend's crossover against NumPy and against the best of the CPU."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
 
-from arraybench.analysis.crossover import Crossover, Step, compare, crossover_of
-from arraybench.results.model import BackendInfo, Key, Point, Run, Status
+from arraybench.analysis.ceilings import Ceilings, Speed, without_impossible
+from arraybench.analysis.crossover import Contest, Crossover
+from arraybench.analysis.ranking import Ranking, rank
+from arraybench.analysis.steps import Step, compare_points
+from arraybench.results.model import BackendInfo, Key, Point, Run, Series
 
 NUMPY = "numpy"
 BEST_CPU = "best-cpu"
 BASELINES = (NUMPY, BEST_CPU)
 
 
-class Series(NamedTuple):
-    backend: str
-    kernel: str
-    dtype: str
-    mode: str
-
-    @classmethod
-    def of(cls, key: Key) -> "Series":
-        return cls(key.backend, key.kernel, key.dtype, key.mode)
-
-
 @dataclass(frozen=True)
 class Verdict:
     series: Series
     baseline: str
-    crossover: Crossover
-    steps: list[Step]
+    contest: Contest
+    # The candidate's and the baseline's points, by size.
+    ours: dict[int, Point]
+    theirs: dict[int, Point]
     # None where no single run holds both sides.
     run: str | None
     slow_path: bool
+
+    @property
+    def crossover(self) -> Crossover:
+        return self.contest.crossover
+
+    @property
+    def steps(self) -> list[Step]:
+        return self.contest.steps
 
 
 @dataclass(frozen=True)
 class Findings:
     """What is known of one machine: the newest of each point, and the verdicts."""
 
+    # Whole, even where only some of their points were selected.
     runs: list[Run]
     backends: dict[str, BackendInfo]
     points: dict[Key, Point]
     run_of: dict[Key, str]
     verdicts: list[Verdict]
+    rankings: list[Ranking]
 
     @property
     def machine(self) -> str:
         return self.runs[-1].header.machine.name
+
+    @property
+    def threads_asked(self) -> int | None:
+        return self.runs[-1].header.threads_asked
+
+    def run(self, key: Key) -> Run:
+        """The run that a point comes from."""
+        return next(run for run in self.runs if run.header.id == self.run_of[key])
+
+    @cached_property
+    def speeds(self) -> dict[Key, Speed]:
+        """Each point is held against the ceilings of its own run."""
+        ceilings = {run.header.id: Ceilings(run) for run in self.runs}
+        speeds = {key: ceilings[self.run_of[key]].speed_of(p) for key, p in self.points.items()}
+        return {key: speed for key, speed in speeds.items() if speed}
 
     def by_series(self) -> dict[Series, dict[int, Point]]:
         """Each series' points by size, smallest first."""
@@ -56,16 +75,30 @@ class Findings:
             series[Series.of(key)][key.size] = self.points[key]
         return series
 
+    def narrowed(self, holds: Callable[[Key], bool]) -> "Findings":
+        """Show fewer points. The verdicts and rankings that stay keep all their rivals."""
+        points = {key: point for key, point in self.points.items() if holds(key)}
+        series = {Series.of(key) for key in points}
+        contests = {(point.computation, key.dtype, key.mode) for key, point in points.items()}
+        return replace(
+            self,
+            points=points,
+            verdicts=[verdict for verdict in self.verdicts if verdict.series in series],
+            rankings=[r for r in self.rankings if (r.computation, r.dtype, r.mode) in contests],
+        )
 
-def analyse(runs: Iterable[Run]) -> list[Findings]:
-    """One entry per machine. Of `runs`, later ones take precedence."""
-    by_machine = defaultdict(list)
+
+def analyse(runs: Iterable[Run], holds: Callable[[Key], bool] = lambda key: True) -> list[Findings]:
+    """One entry per machine and `--threads`. Of `runs`, later ones take precedence."""
+    groups = defaultdict(list)
     for run in runs:
-        by_machine[run.header.machine.name].append(run)
-    return [_findings(by_machine[name]) for name in sorted(by_machine)]
+        group = run.header.machine.name, run.header.threads_asked or 0
+        groups[group].append(without_impossible(run))
+    return [_findings(groups[group], holds) for group in sorted(groups)]
 
 
-def _findings(runs: list[Run]) -> Findings:
+def _findings(whole: list[Run], holds: Callable[[Key], bool]) -> Findings:
+    runs = [replace(r, points={k: p for k, p in r.points.items() if holds(k)}) for r in whole]
     backends = {name: info for run in runs for name, info in run.backends.items()}
     points = {key: point for run in runs for key, point in run.points.items()}
     run_of = {key: run.header.id for run in runs for key in run.points}
@@ -79,12 +112,13 @@ def _findings(runs: list[Run]) -> Findings:
             verdicts.setdefault((verdict.series, verdict.baseline), verdict)
 
     # An old verdict must not outlive the news that the kernel is now wrong.
-    ranked = {Series.of(key) for key, point in points.items() if point.status is Status.OK}
+    ranked = {Series.of(key) for key, point in points.items() if point.is_ranked}
     current = [verdict for verdict in verdicts.values() if verdict.series in ranked]
-    used = {*run_of.values(), *(verdict.run for verdict in current), runs[-1].header.id}
-    return Findings(
-        [run for run in runs if run.header.id in used], backends, points, run_of, current
-    )
+    rankings = list(rank(points, backends, runs))
+    used = {*run_of.values(), runs[-1].header.id}
+    used.update(filter(None, (each.run for group in (current, rankings) for each in group)))
+    kept = [run for run in whole if run.header.id in used]
+    return Findings(kept, backends, points, run_of, current, rankings)
 
 
 def _verdicts(
@@ -93,7 +127,7 @@ def _verdicts(
     ranked: dict[Series, dict[int, Point]] = defaultdict(dict)
     on_cpu: dict[tuple[str, str, int], list[Point]] = defaultdict(list)
     for key, point in points.items():
-        if point.status is Status.OK and point.rounds:
+        if point.is_ranked:
             ranked[Series.of(key)][key.size] = point
             if backends[key.backend].device == "cpu":
                 on_cpu[point.computation, key.dtype, key.size].append(point)
@@ -108,11 +142,7 @@ def _verdicts(
                 best[size] = min(others, key=lambda rival: rival.median_s or 0.0)
         same_kernel = ranked.get(series._replace(backend=NUMPY, mode="resident"), {})
         for baseline, theirs in ((NUMPY, same_kernel), (BEST_CPU, best)):
-            if steps := compare(_timings(theirs), _timings(ours)):
+            if steps := compare_points(theirs, ours):
                 at_top = theirs[steps[-1].size].key
                 slow_path = series.dtype in backends[at_top.backend].slow_dtypes
-                yield Verdict(series, baseline, crossover_of(steps), steps, run, slow_path)
-
-
-def _timings(points: dict[int, Point]) -> dict[int, list[float]]:
-    return {size: point.round_medians for size, point in points.items()}
+                yield Verdict(series, baseline, Contest(steps), ours, theirs, run, slow_path)

@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from arraybench.analysis.ceilings import without_impossible
 from arraybench.asv.suite import is_ours, keys_of
 from arraybench.errors import InputError
 from arraybench.results.model import Key, Run, Status
@@ -87,7 +88,7 @@ def backed_runs(
             continue
         points = {
             key: point
-            for key, point in run.points.items()
+            for key, point in without_impossible(run).points.items()
             if key in has_time and (has_time[key] or point.status is not Status.OK)
         }
         if points:

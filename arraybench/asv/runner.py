@@ -10,6 +10,7 @@ from typing import Any
 from asv import runner as stock
 from asv.console import log
 
+from arraybench.analysis.ceilings import without_impossible
 from arraybench.analysis.verdicts import analyse
 from arraybench.asv.environment import python_of
 from arraybench.asv.history import History, back
@@ -138,4 +139,4 @@ def _sweep(request: Request, env: Any, output: Path) -> Run | None:
             except KeyboardInterrupt:
                 print(f"Interrupted. The finished points are in {output}", file=sys.stderr)
                 raise
-    return read_run(output) if process.returncode == 0 else None
+    return without_impossible(read_run(output)) if process.returncode == 0 else None

@@ -36,6 +36,8 @@ Dtypes = Annotated[Names, typer.Option(metavar="A,B", help="float16, float32, fl
 Modes = Annotated[Names, typer.Option(metavar="A,B", help="resident, roundtrip, pinned")]
 Sizes = Annotated[Names, typer.Option(metavar="N,M", help="Any sizes, such as 1000,1e6,2^20")]
 Formats = Annotated[Format, typer.Option("--format", case_sensitive=False, help="What to print")]
+Output = Annotated[Path | None, typer.Option(metavar="FILE", help="Write here")]
+_SIDE = "A record, a folder, a commit, a run's id or a machine's name"
 
 
 @app.command()
@@ -53,6 +55,9 @@ def run(
         float | None,
         typer.Option(metavar="SECONDS", help="Time allowed for one point  [default: 60]"),
     ] = None,
+    threads: Annotated[
+        int | None, typer.Option(min=1, help="Cores that every backend may use  [default: all]")
+    ] = None,
     output: Annotated[
         Path | None,
         typer.Option(metavar="RUN.jsonl", help="The record  [default: in arraybench-runs/]"),
@@ -65,7 +70,7 @@ def run(
     if quick and rounds not in (None, 1):
         raise InputError("--quick means one round; give either it or --rounds")
     typed = commands.Typed(backend, kernel, dtype, mode, sizes)
-    raise typer.Exit(commands.run(typed, 1 if quick else rounds, timeout, output, format_))
+    raise typer.Exit(commands.run(typed, 1 if quick else rounds, timeout, output, format_, threads))
 
 
 @app.command()
@@ -82,13 +87,32 @@ def report(
     mode: Modes = None,
     sizes: Sizes = None,
     format_: Formats = Format.TABLE,
-    output: Annotated[Path | None, typer.Option(metavar="FILE", help="Write here")] = None,
+    output: Output = None,
 ) -> None:
     """Print the times and verdicts of saved runs."""
     from arraybench.cli import commands
 
     typed = commands.Typed(backend, kernel, dtype, mode, sizes)
     raise typer.Exit(commands.report(paths or [], typed, format_, output))
+
+
+@app.command()
+def diff(
+    old: Annotated[str, typer.Argument(metavar="OLD", help=_SIDE)],
+    new: Annotated[str, typer.Argument(metavar="NEW", help=_SIDE)],
+    backend: Backends = None,
+    kernel: Kernels = None,
+    dtype: Dtypes = None,
+    mode: Modes = None,
+    sizes: Sizes = None,
+    format_: Formats = Format.TABLE,
+    output: Output = None,
+) -> None:
+    """Say what is slower or faster in NEW, and what else differs. Exits 1 on a slowdown."""
+    from arraybench.cli import commands
+
+    typed = commands.Typed(backend, kernel, dtype, mode, sizes)
+    raise typer.Exit(commands.diff(old, new, typed, format_, output))
 
 
 def main() -> None:

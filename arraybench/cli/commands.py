@@ -1,13 +1,15 @@
-"""What `arraybench run` and `arraybench report` do. Each returns the exit code."""
+"""What the commands do. Each returns the exit code."""
 
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import IO, TypeVar
 
 from arraybench.adapter.registry import backend_names
-from arraybench.analysis.verdicts import Findings, Series, analyse
+from arraybench.analysis.verdicts import Findings, analyse
 from arraybench.cli.options import Selection, parse_names, parse_sizes
+from arraybench.cli.sources import one_side, runs_in
 from arraybench.errors import InputError
 from arraybench.kernels import KERNELS
 from arraybench.measure.machine import describe_machine
@@ -16,12 +18,18 @@ from arraybench.measure.sweep import run_sweep
 from arraybench.report.exports import to_csv, to_json, to_markdown
 from arraybench.report.page import to_html
 from arraybench.report.progress import show_progress
-from arraybench.report.terminal import print_report, to_text
-from arraybench.results.model import MODES
-from arraybench.results.reader import is_record, read_run, read_runs
+from arraybench.report.terminal import as_text, print_report
+from arraybench.results.model import MODES, Run
+from arraybench.results.reader import is_record, read_run
 from arraybench.results.writer import RUNS_FOLDER, new_run_id
 
-_RENDERERS = {"json": to_json, "csv": to_csv, "markdown": to_markdown, "html": to_html}
+_T = TypeVar("_T")
+_RENDERERS: dict[str, Callable[[Sequence[Findings]], str]] = {
+    "json": to_json,
+    "csv": to_csv,
+    "markdown": to_markdown,
+    "html": to_html,
+}
 
 
 @dataclass(frozen=True)
@@ -44,11 +52,23 @@ class Typed:
             parse_sizes(self.sizes),
         )
 
+    def among(self, runs: list[Run]) -> Selection:
+        return self.read(
+            dict.fromkeys(name for run in runs for name in run.backends),
+            dict.fromkeys(key.kernel for run in runs for key in run.points),
+        )
+
 
 def run(
-    typed: Typed, rounds: int | None, timeout: float | None, output: Path | None, form: str
+    typed: Typed,
+    rounds: int | None,
+    timeout: float | None,
+    output: Path | None,
+    form: str,
+    threads: int | None = None,
 ) -> int:
     plan = _plan(typed, rounds or DEFAULT_ROUNDS, DEFAULT_TIMEOUT_S if timeout is None else timeout)
+    plan = replace(plan, threads=threads)
     machine, run_id = describe_machine(), new_run_id()
     output = output.expanduser() if output else RUNS_FOLDER / f"{run_id}.jsonl"
     try:
@@ -62,7 +82,7 @@ def run(
         output.unlink()
         raise InputError("no selected backend has that mode; CPU backends have resident only")
     machines = analyse([record])
-    _emit(machines, form, None)
+    _emit(machines, print_report, _RENDERERS.get(form), None)
     _note(f"Saved {output}")
     return _exit_code(machines)
 
@@ -82,41 +102,56 @@ def _plan(typed: Typed, rounds: int, timeout: float) -> Plan:
 
 
 def report(paths: list[Path], typed: Typed, form: str, output: Path | None) -> int:
-    defaults = [folder for folder in (Path("results"), RUNS_FOLDER) if folder.is_dir()]
-    runs = read_runs([path.expanduser() for path in paths] or defaults, warn=_note)
-    if not runs:
-        where = ", ".join(map(str, paths)) or f"results/ or {RUNS_FOLDER}/"
-        raise InputError(f"no run records in {where}; name one, or make one with `arraybench run`")
-    chosen = typed.read(
-        dict.fromkeys(name for run in runs for name in run.backends),
-        dict.fromkeys(key.kernel for run in runs for key in run.points),
-    )
-    # Baselines must outlast the selection of backends, kernels and modes.
-    comparable = Selection((), (), chosen.dtypes, (), chosen.sizes)
-    machines = [_narrow(each, chosen) for each in analyse(map(comparable.of, runs))]
-    machines = [findings for findings in machines if findings.points]
-    if not machines:
-        raise InputError("these runs hold no such point; widen the selection")
-    _emit(machines, form, output and output.expanduser())
+    runs = runs_in(paths, _note)
+    machines = _selected(runs, typed.among(runs))
+    _emit(machines, print_report, _RENDERERS.get(form), output)
     return _exit_code(machines)
 
 
-def _narrow(findings: Findings, chosen: Selection) -> Findings:
-    points = {key: point for key, point in findings.points.items() if chosen.holds(key)}
-    kept = {Series.of(key) for key in points}
-    verdicts = [verdict for verdict in findings.verdicts if verdict.series in kept]
-    return replace(findings, points=points, verdicts=verdicts)
+def diff(old: str, new: str, typed: Typed, form: str, output: Path | None) -> int:
+    # Here, since SciPy's import would hold up the other commands.
+    from arraybench.analysis.diff import diff as diff_of
+    from arraybench.report import diff as shown
+
+    if form == "html":
+        raise InputError("a diff has no page; choose the format table, json, csv or markdown")
+    sides = one_side(old, _note), one_side(new, _note)
+    chosen = typed.among([*sides[0], *sides[1]])
+    found = diff_of(*(_selected(runs, chosen)[0] for runs in sides))
+    if not any(found.changes.values()) and not found.is_worse:
+        raise InputError(
+            f"{old} and {new} have no ranked point in common; measure the same selection in both"
+        )
+    renderers = {"json": shown.to_json, "csv": shown.to_csv, "markdown": shown.to_markdown}
+    _emit(found, shown.print_diff, renderers.get(form), output)
+    return int(found.is_worse)
 
 
-def _emit(machines: Sequence[Findings], form: str, output: Path | None) -> None:
-    if output is None and form not in _RENDERERS:
-        print_report(machines, sys.stdout)
+def _selected(runs: list[Run], chosen: Selection) -> list[Findings]:
+    # Baselines must outlast the selection of backends, kernels and modes.
+    comparable = Selection((), (), chosen.dtypes, (), chosen.sizes)
+    machines = [each.narrowed(chosen.holds) for each in analyse(runs, comparable.holds)]
+    if not any(findings.points for findings in machines):
+        raise InputError("these runs hold no such point; widen the selection")
+    return [findings for findings in machines if findings.points]
+
+
+def _emit(
+    subject: _T,
+    show: Callable[[_T, IO[str]], None],
+    export: Callable[[_T], str] | None,
+    output: Path | None,
+) -> None:
+    if export is None and output is None:
+        show(subject, sys.stdout)
         return
+    text = export(subject) if export else as_text(show, subject)
     # An export is UTF-8 whatever the console is, since it is usually redirected to a file.
-    content = _RENDERERS.get(form, to_text)(machines).encode("utf-8", "replace")
+    content = text.encode("utf-8", "replace")
     if output is None:
         sys.stdout.buffer.write(content)
         return
+    output = output.expanduser()
     try:
         if output.suffix == ".jsonl" or (output.is_file() and is_record(output)):
             raise InputError(f"{output} is or looks like a run record; name another file")

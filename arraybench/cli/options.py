@@ -3,11 +3,11 @@
 import difflib
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from decimal import Decimal
 
 from arraybench.errors import InputError
-from arraybench.results.model import Key, Run
+from arraybench.results.model import Key
 
 LARGEST_SIZE = 2**40
 _ALIASES = {
@@ -33,9 +33,6 @@ class Selection:
     def holds(self, key: Key) -> bool:
         parts = (self.backends, self.kernels, self.dtypes, self.sizes, self.modes)
         return all(not part or value in part for part, value in zip(parts, key, strict=True))
-
-    def of(self, run: Run) -> Run:
-        return replace(run, points={k: p for k, p in run.points.items() if self.holds(k)})
 
 
 def parse_names(option: str, values: list[str] | None, known: Iterable[str]) -> tuple[str, ...]:

@@ -1,82 +1,91 @@
 """The report as JSON, CSV and Markdown."""
 
-import csv
-import io
 import json
-import re
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict
 from typing import Any
 
-from arraybench.analysis.verdicts import BASELINES, Findings
-from arraybench.report import words
-from arraybench.results.model import FORMAT_VERSION
+from arraybench.analysis.ceilings import Ceilings
+from arraybench.analysis.environment import other_cores
+from arraybench.analysis.payback import paybacks, startups
+from arraybench.analysis.verdicts import Findings
+from arraybench.report import tables, words
+from arraybench.report.conditions import cautions, library_words, run_lines
+from arraybench.report.markup import csv_text, escaped, markdown_list, markdown_tables
+from arraybench.report.narrowing import narrowing_command
 
+Rows = Iterator[dict[str, Any]]
+
+# Of the JSON export, and apart from the record's. A new field leaves it as it is.
+EXPORT_VERSION = 1
 _POINT_COLUMNS = (
     *("machine", "backend", "kernel", "dtype", "size", "mode", "status", "reason"),
     *("median_s", "first_call_s", "first_call_caches", "error", "run"),
+    *("threads_asked", "cores_used", "gb_per_s", "gflop_per_s", "ceiling", "share", "excess"),
 )
 
 
 def to_json(machines: Sequence[Findings]) -> str:
-    document = {
-        "format": FORMAT_VERSION,
-        "runs": [
-            {
-                **asdict(run.header),
-                "seconds": run.seconds,
-                "partial": run.seconds is None,
-                "backends": [asdict(info) for info in run.backends.values()],
-            }
-            for findings in machines
-            for run in findings.runs
-        ],
-        "points": _point_rows(machines),
-        "crossovers": [
-            {
-                "machine": findings.machine,
-                **verdict.series._asdict(),
-                "baseline": verdict.baseline,
-                **asdict(verdict.crossover),
-                "slow_path": verdict.slow_path,
-                "run": verdict.run,
-                "words": words.verdict_words(verdict),
-            }
-            for findings in machines
-            for verdict in findings.verdicts
-        ],
+    lists = {
+        "points": _points,
+        "crossovers": _crossovers,
+        "winners": _winners,
+        "paybacks": _paybacks,
+        "ceilings": _ceilings,
+        "startups": _startups,
+        "cautions": lambda findings: ({"words": line} for line in cautions(findings)),
     }
-    return json.dumps(document, allow_nan=False, indent=1) + "\n"
+    runs = [
+        {
+            **asdict(run.header),
+            "seconds": run.seconds,
+            "partial": run.seconds is None,
+            "other_cores": other_cores(run),
+            "backends": [asdict(info) for info in run.backends.values()],
+        }
+        for findings in machines
+        for run in findings.runs
+    ]
+    document = {name: _of_all(machines, rows) for name, rows in lists.items()}
+    return json_text({"runs": runs, **document})
+
+
+def json_text(document: dict[str, Any]) -> str:
+    return json.dumps({"format": EXPORT_VERSION, **document}, allow_nan=False, indent=1) + "\n"
 
 
 def to_csv(machines: Sequence[Findings]) -> str:
-    text = io.StringIO()
-    writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(_POINT_COLUMNS)
-    for row in _point_rows(machines):
-        writer.writerow(_inert(row[column]) for column in _POINT_COLUMNS)
-    return text.getvalue()
+    return csv_text(_POINT_COLUMNS, _of_all(machines, _points))
 
 
 def to_markdown(machines: Sequence[Findings]) -> str:
     lines = []
     for findings in machines:
-        lines += [f"## {_escaped(findings.machine)}", "", _escaped(words.machine_words(findings))]
-        lines += ["", *(f"- {_escaped(words.run_words(run))}" for run in findings.runs), ""]
-        lines.append(_row(["kernel", "dtype", "backend", *(f"against {b}" for b in BASELINES)]))
-        lines.append("| --- " * (3 + len(BASELINES)) + "|")
-        for table in words.verdict_tables(findings):
-            lines += [_row([table.kernel, table.dtype, *row]) for row in table.rows]
-        if unranked := words.unranked_words(findings.points.values(), findings):
-            lines += ["", "Not ranked:", "", *(f"- {_escaped(line)}" for line in unranked)]
-        lines.append("")
+        lines += [f"## {escaped(words.title(findings))}", ""]
+        lines += [escaped(words.machine_words(findings)), ""]
+        lines += markdown_list("Caution", cautions(findings))
+        lines += markdown_tables(tables.ranking_tables(findings))
+        lines += markdown_tables(tables.verdict_tables(findings))
+        lines += markdown_tables(tables.payback_tables(findings))
+        lines += markdown_tables(tables.machine_tables(findings))
+        unranked = words.unranked_words(findings.points.values(), findings)
+        lines += markdown_list("Not ranked", unranked)
+        lines += markdown_list("Libraries and runs", library_words(findings) + run_lines(findings))
     return "\n".join([*lines, words.LEGEND, ""])
 
 
-def _point_rows(machines: Sequence[Findings]) -> list[dict[str, Any]]:
+def _of_all(machines: Sequence[Findings], rows: Callable[[Findings], Rows]) -> list[dict[str, Any]]:
     return [
-        {
-            "machine": findings.machine,
+        {"machine": findings.machine, **row, "threads_asked": findings.threads_asked}
+        for findings in machines
+        for row in rows(findings)
+    ]
+
+
+def _points(findings: Findings) -> Rows:
+    for key, point in findings.points.items():
+        speed = findings.speeds.get(key)
+        yield {
             **key._asdict(),
             "status": point.status,
             "reason": point.reason,
@@ -86,21 +95,57 @@ def _point_rows(machines: Sequence[Findings]) -> list[dict[str, Any]]:
             "first_call_caches": point.first_call_caches,
             "error": point.error,
             "run": findings.run_of[key],
+            "mutates": point.mutates,
+            "cores_used": point.cores_used,
+            "gb_per_s": speed and speed.bytes_per_s / 1e9,
+            "gflop_per_s": speed and speed.flops_per_s / 1e9,
+            "ceiling": speed and speed.ceiling,
+            "share": speed and speed.share,
+            "excess": speed and speed.excess,
         }
-        for findings in machines
-        for key, point in findings.points.items()
-    ]
 
 
-def _inert(value: Any) -> Any:
-    """A spreadsheet would run text that starts like a formula."""
-    is_formula = isinstance(value, str) and re.match(r"\s*[=+@-]|[\t\r]", value)
-    return f"'{value}" if is_formula else value
+def _crossovers(findings: Findings) -> Rows:
+    for verdict in findings.verdicts:
+        yield {
+            **verdict.series._asdict(),
+            "baseline": verdict.baseline,
+            **asdict(verdict.crossover),
+            "slow_path": verdict.slow_path,
+            "run": verdict.run,
+            "words": words.verdict_words(verdict),
+            "spikes": verdict.contest.spikes,
+            "narrow_with": narrowing_command(verdict, findings),
+        }
 
 
-def _row(cells: list[str]) -> str:
-    return f"| {' | '.join(map(_escaped, cells))} |"
+def _winners(findings: Findings) -> Rows:
+    for ranking in findings.rankings:
+        for reign in ranking.reigns:
+            yield {
+                "computation": ranking.computation,
+                "dtype": ranking.dtype,
+                "mode": ranking.mode,
+                **asdict(reign),
+                "tie": len(reign.winners) > 1,
+                "run": ranking.run,
+                "words": tables.reign_words(reign, ranking),
+            }
 
 
-def _escaped(text: str) -> str:
-    return re.sub(r"[\\`*_\[\]<>|&~#$]", r"\\\g<0>", re.sub(r"[\x00-\x1f\x7f]", " ", text))
+def _paybacks(findings: Findings) -> Rows:
+    for verdict in findings.verdicts:
+        for payback in paybacks(verdict, findings):
+            yield {**verdict.series._asdict(), "baseline": verdict.baseline, **asdict(payback)}
+
+
+def _ceilings(findings: Findings) -> Rows:
+    for run in findings.runs:
+        ceilings = Ceilings(run)
+        for (device, _, _), reading in (ceilings.best | ceilings.missing).items():
+            yield {"device": device, **asdict(reading), "run": run.header.id}
+
+
+def _startups(findings: Findings) -> Rows:
+    for backend, seconds in startups(findings).items():
+        yield {"backend": backend, "startup_s": seconds}

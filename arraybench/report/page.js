@@ -119,11 +119,23 @@ function verdictTable(all, baseline) {
   const rows = all.filter((series) => series.verdicts[baseline]).map((series) => {
     const head = element("th", series.label);
     head.style.borderColor = colours[series.backend];
-    return element("tr", head, element("td", series.verdicts[baseline].words));
+    const { words, narrowWith } = series.verdicts[baseline];
+    const cell = element("td", words);
+    if (narrowWith) {
+      cell.append(element("details", element("summary", "To narrow it"), element("code", narrowWith)));
+    }
+    return element("tr", head, cell);
   });
   if (!rows.length) return element("p", `Nothing was measured together with ${baseline}.`);
   const heads = element("tr", element("th", "backend"), element("th", `against ${baseline}`));
   return element("table", element("thead", heads), element("tbody", ...rows));
+}
+
+function textTable({ title, heads, rows }) {
+  const row = (tag) => (cells) => element("tr", ...cells.map((text) => element(tag, text)));
+  const body = element("tbody", ...rows.map(row("td")));
+  const table = element("table", element("caption", title), element("thead", row("th")(heads)), body);
+  return element("div", table);
 }
 
 function showKernel(all, baseline) {
@@ -147,6 +159,11 @@ function show() {
   offer(byId("dtype"), unique(machine.series.map((series) => series.dtype)).sort(), "float32");
   const list = (lines) => lines.map((text) => element("li", text));
   byId("hardware").textContent = machine.hardware;
+  byId("cautions").replaceChildren(...list(machine.cautions.map((text) => `Caution: ${text}`)));
+  for (const part of ["winners", "paybacks", "ceilings"]) {
+    const chosen = machine[part].filter(({ dtype }) => !dtype || dtype === byId("dtype").value);
+    byId(part).replaceChildren(...(chosen.length ? chosen.map(textTable) : ["Not measured."]));
+  }
   byId("unranked").replaceChildren(...list(machine.unranked.length ? machine.unranked : ["None."]));
   byId("conditions").replaceChildren(...list([...machine.libraries, ...machine.runs]));
 

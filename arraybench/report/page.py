@@ -11,9 +11,13 @@ from jinja2 import Environment, StrictUndefined
 from plotly.offline import get_plotlyjs
 
 from arraybench import units
-from arraybench.analysis.verdicts import BASELINES, Findings, Series, Verdict
-from arraybench.report import words
-from arraybench.results.model import Point, Status
+from arraybench.analysis.ceilings import Speed
+from arraybench.analysis.verdicts import BASELINES, Findings, Verdict
+from arraybench.report import tables, words
+from arraybench.report.conditions import cautions, library_words, run_lines
+from arraybench.report.narrowing import narrowing_command
+from arraybench.report.times import EXCESS_WORDS, speed_words
+from arraybench.results.model import Point, Series, Status
 
 # The Okabe-Ito palette, which colour-blind readers can tell apart.
 COLOURS = {
@@ -53,17 +57,21 @@ def _asset(name: str) -> str:
 
 def _machine(findings: Findings) -> dict[str, Any]:
     timed = {
-        series: [_point(point) for point in points.values() if point.round_medians]
+        series: [_point(p, findings.speeds.get(p.key)) for p in points.values() if p.round_medians]
         for series, points in findings.by_series().items()
     }
     verdicts: dict[Series, dict[str, Any]] = defaultdict(dict)
     for verdict in findings.verdicts:
-        verdicts[verdict.series][verdict.baseline] = _verdict(verdict)
+        verdicts[verdict.series][verdict.baseline] = _verdict(verdict, findings)
     return {
-        "name": findings.machine,
+        "name": words.title(findings),
         "hardware": words.machine_words(findings),
-        "runs": [words.run_words(run) for run in findings.runs],
-        "libraries": words.library_words(findings),
+        "runs": run_lines(findings),
+        "libraries": library_words(findings),
+        "cautions": cautions(findings),
+        "winners": [asdict(table) for table in tables.ranking_tables(findings)],
+        "paybacks": [asdict(table) for table in tables.payback_tables(findings)],
+        "ceilings": [asdict(table) for table in tables.machine_tables(findings)],
         "unranked": words.unranked_words(findings.points.values(), findings),
         "series": [
             {
@@ -78,9 +86,14 @@ def _machine(findings: Findings) -> dict[str, Any]:
     }
 
 
-def _point(point: Point) -> dict[str, Any]:
+def _point(point: Point, speed: Speed | None) -> dict[str, Any]:
     medians = point.round_medians
     notes = [f"rounds: {units.seconds(min(medians))} to {units.seconds(max(medians))}"]
+    if speed:
+        of_ceiling = f" of the {speed.ceiling} ceiling" if speed.ceiling else ""
+        notes.append(speed_words(speed) + of_ceiling)
+    if speed and speed.excess:
+        notes.append(EXCESS_WORDS[speed.excess])
     if point.first_call_s is not None:
         notes.append(
             f"first call: {units.seconds(point.first_call_s)}, caches: {point.first_call_caches}"
@@ -96,10 +109,11 @@ def _point(point: Point) -> dict[str, Any]:
     }
 
 
-def _verdict(verdict: Verdict) -> dict[str, Any]:
+def _verdict(verdict: Verdict, findings: Findings) -> dict[str, Any]:
     return {
         **asdict(verdict.crossover),
         "words": words.verdict_words(verdict),
+        "narrowWith": narrowing_command(verdict, findings),
         "sizes": [step.size for step in verdict.steps],
         "speedups": [float(f"{step.speedup:.4g}") for step in verdict.steps],
     }

@@ -2,12 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass
 
 from arraybench import units
-from arraybench.analysis.crossover import Outcome, Step, winning_ranges
-from arraybench.analysis.verdicts import BASELINES, Findings, Series, Verdict
-from arraybench.results.model import MODES, Key, Point, Run, Status
+from arraybench.analysis.crossover import Outcome
+from arraybench.analysis.steps import Step
+from arraybench.analysis.verdicts import Findings, Verdict
+from arraybench.results.model import MODES, Key, Point, Run, Series, Status
 
 LEGEND = (
     "Sizes are vector lengths, or a matrix's side. resident: data already on the device; "
@@ -16,12 +16,9 @@ LEGEND = (
 )
 
 
-@dataclass(frozen=True)
-class VerdictTable:
-    kernel: str
-    dtype: str
-    # A series' label, then its verdict against each baseline.
-    rows: list[list[str]]
+def title(findings: Findings) -> str:
+    asked = findings.threads_asked
+    return f"{findings.machine}, --threads {asked}" if asked else findings.machine
 
 
 def label(series: Series, findings: Findings) -> str:
@@ -30,19 +27,21 @@ def label(series: Series, findings: Findings) -> str:
 
 
 def verdict_words(verdict: Verdict) -> str:
-    crossover, steps = verdict.crossover, verdict.steps
-    ranges = [_range(first, last) for first, last in winning_ranges(steps)]
+    crossover, contest = verdict.crossover, verdict.contest
+    ranges = [size_range(first, last) for first, last in contest.ranges(1)]
     match crossover.outcome:
         case Outcome.CROSSES if crossover.low and crossover.high:
             text = f"passes it between {crossover.low:,} and {crossover.high:,}"
         case Outcome.CROSSES:
             text = f"passes it near {units.significant(crossover.size or 0, 2)}"
-        case Outcome.ALWAYS if ranges == [_range(steps[0].size, steps[-1].size)]:
+        case Outcome.ALWAYS if all(contest.signs.values()):
             text = f"faster {ranges[0]}"
         case Outcome.ALWAYS:
             text = f"never slower, and faster {' and '.join(ranges)}"
-        case Outcome.NEVER:
+        case Outcome.NEVER if contest.signs[contest.last.size]:
             text = "never faster"
+        case Outcome.NEVER:
+            text = f"never shown faster, and slower as far as {contest.ranges(-1)[-1][1]:,}"
         case Outcome.MIXED:
             text = f"faster only {' and '.join(ranges)}"
         case Outcome.TIE:
@@ -50,34 +49,27 @@ def verdict_words(verdict: Verdict) -> str:
         case Outcome.UNKNOWN:
             text = "too close or too noisy to call"
     if crossover.outcome is Outcome.CROSSES and len(ranges) > 1:
-        earlier = (r for r in winning_ranges(steps) if r[1] < (crossover.size or 0))
-        text += "".join(f", also faster {_range(*each)}" for each in earlier)
+        earlier = (r for r in contest.ranges(1) if r[1] < (crossover.size or 0))
+        text += "".join(f", also faster {size_range(*each)}" for each in earlier)
 
     notes = []
     if verdict.slow_path:
         notes.append(f"against a slow path: the baseline emulates {verdict.series.dtype}")
-    if min(step.rounds for step in steps) < 2:
+    if ends := [size for size in contest.spikes if size > contest.last.size]:
+        notes.append(f"a spike at {ends[-1]:,} is set aside")
+    if min(step.rounds for step in contest.steps) < 2:
         notes.append("one round: no interval")
     if verdict.run is None:
         notes.append("across runs")
-    return f"{text}; {_step_words(steps[-1])}" + "".join(f" ({note})" for note in notes)
+    at_top = _step_words(contest.last, contest.signs[contest.last.size])
+    return f"{text}; {at_top}" + "".join(f" ({note})" for note in notes)
 
 
-def _step_words(step: Step) -> str:
-    if step.sign == 0:
+def _step_words(step: Step, sign: int) -> str:
+    if sign == 0:
         return f"no clear difference at {step.size:,}"
-    factor = units.significant(step.speedup**step.sign, 2)
-    return f"{factor}× {'faster' if step.sign > 0 else 'slower'} at {step.size:,}"
-
-
-def verdict_tables(findings: Findings) -> list[VerdictTable]:
-    words = {(v.series, v.baseline): verdict_words(v) for v in findings.verdicts}
-    tables: dict[tuple[str, str], VerdictTable] = {}
-    for series in in_order({series for series, _ in words}, findings):
-        table = tables.setdefault(series[1:3], VerdictTable(series.kernel, series.dtype, []))
-        cells = [words.get((series, baseline), "not measured") for baseline in BASELINES]
-        table.rows.append([label(series, findings), *cells])
-    return list(tables.values())
+    factor = units.significant(step.speedup**sign, 2)
+    return f"{factor}× {'faster' if sign > 0 else 'slower'} at {step.size:,}"
 
 
 def in_order(series: Iterable[Series], findings: Findings) -> list[Series]:
@@ -110,14 +102,6 @@ def run_words(run: Run) -> str:
     return ", ".join(parts)
 
 
-def library_words(findings: Findings) -> list[str]:
-    return [
-        f"{name}: {', '.join(f'{part} {version}' for part, version in info.versions.items())}"
-        for name, info in findings.backends.items()
-        if info.versions
-    ]
-
-
 def unranked_words(points: Iterable[Point], findings: Findings) -> list[str]:
     """One line for each series and status, or one for a backend that has a single reason."""
     by_backend = defaultdict(list)
@@ -145,5 +129,5 @@ def _sizes(keys: list[Key]) -> str:
     return f"at {keys[0].size:,}{more}"
 
 
-def _range(first: int, last: int) -> str:
+def size_range(first: int, last: int) -> str:
     return f"at {first:,}" if first == last else f"from {first:,} to {last:,}"

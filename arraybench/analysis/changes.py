@@ -1,0 +1,133 @@
+"""Whether each point has become slower or faster, allowing for chance and for the machine."""
+
+import math
+from collections import defaultdict
+from dataclasses import dataclass
+from enum import StrEnum
+from itertools import groupby
+from statistics import median
+
+import numpy as np
+from scipy import stats
+
+from arraybench.analysis.environment import BUSY_CORES, is_same_machine
+from arraybench.analysis.shift import Shift, shifts
+from arraybench.analysis.steps import MARGIN
+from arraybench.analysis.verdicts import Findings
+from arraybench.results.model import Key, Point, Run, Series
+
+_FALSE_DISCOVERIES = 0.05
+# Where there is no yardstick, the machine may have drifted this far unseen.
+UNSEEN_DRIFT = 1.3
+_THREADED_FROM = 1.1
+
+
+class Change(StrEnum):
+    SLOWER = "slower"
+    FASTER = "faster"
+    SAME = "same"
+    UNDECIDED = "undecided"
+
+
+@dataclass(frozen=True)
+class Drift:
+    """How the machine as a whole has moved, as new time over old."""
+
+    # None where the runs have no yardstick in common.
+    yardstick: float | None
+    # What every backend and every kernel have moved by.
+    common: float
+
+
+@dataclass(frozen=True)
+class _Case:
+    shift: Shift
+    by_yardstick: bool
+    # The change in the cores that other programs took.
+    load: float
+    threaded: bool
+
+
+def find_changes(old: Findings, new: Findings) -> tuple[dict[Key, Change], Drift | None]:
+    """For the points that both rank. Two machines have no drift: their difference is the result."""
+    cases = _cases(old, new)
+    if not cases:
+        return {}, None
+    drift = _drift(cases, old) if is_same_machine(old.runs[-1], new.runs[-1]) else None
+    beyond = np.array([_beyond_drift(case, drift) for case in cases.values()])
+    shifted = (case.shift for case in cases.values())
+    moved, error, freedom = np.array(
+        [(each.measured - each.followed, each.error, each.degrees_of_freedom) for each in shifted]
+    ).T
+
+    # One round has no degrees of freedom, so its figures are NaN and decide nothing.
+    chance = np.nan_to_num(2 * stats.t.sf((abs(beyond) - MARGIN) / error, freedom), nan=1.0)
+    changed = stats.false_discovery_control(np.minimum(chance, 1.0)) < _FALSE_DISCOVERIES
+    same = abs(moved) + stats.t.ppf(0.95, freedom) * error < MARGIN
+    found = np.select(
+        [changed & (beyond > 0), changed, same],
+        [Change.SLOWER, Change.FASTER, Change.SAME],
+        Change.UNDECIDED,
+    )
+    return dict(zip(cases, map(Change, found), strict=True)), drift
+
+
+def _cases(old: Findings, new: Findings) -> dict[Key, _Case]:
+    def origin(key: Key) -> tuple[Series, str, str]:
+        return Series.of(key), old.run_of[key], new.run_of[key]
+
+    both = set.intersection(*({k for k, p in f.points.items() if p.is_ranked} for f in (old, new)))
+    cases = {}
+    for _, group in groupby(sorted(both, key=lambda key: (origin(key), key.size)), origin):
+        pairs = {key: (old.points[key], new.points[key]) for key in group}
+        first = next(iter(pairs))
+        runs = [old.run(first), new.run(first)]
+        by_yardstick = _share_a_yardstick(runs, [p for pair in pairs.values() for p in pair])
+        load = _load(runs[1], first.backend) - _load(runs[0], first.backend)
+        for key, shift in zip(pairs, shifts(list(pairs.values()), by_yardstick), strict=True):
+            threaded = any((p.cores_used or math.inf) > _THREADED_FROM for p in pairs[key])
+            cases[key] = _Case(shift, by_yardstick, load, threaded)
+    return cases
+
+
+def _share_a_yardstick(runs: list[Run], points: list[Point]) -> bool:
+    """It is Python code, so another interpreter has another speed."""
+    alike = is_same_machine(*runs) and runs[0].header.python == runs[1].header.python
+    return alike and all(samples.yardstick_s for point in points for samples in point.rounds)
+
+
+def _load(run: Run, backend: str) -> float:
+    return median([turn.other_cores for turn in run.passes if turn.backend == backend] or [0.0])
+
+
+def _drift(cases: dict[Key, _Case], old: Findings) -> Drift:
+    by_backend, by_kernel = defaultdict(list), defaultdict(list)
+    # Kernels that are one function share their samples, and are one witness.
+    for key in {(key.backend, *old.points[key].round_medians): key for key in cases}.values():
+        by_backend[key.backend].append(cases[key].shift.measured)
+        by_kernel[key.kernel].append(cases[key].shift.measured)
+    moves = [median(each) for each in (*by_backend.values(), *by_kernel.values())]
+    # One backend or one kernel alone may really have changed.
+    enough = min(len(by_backend), len(by_kernel)) > 1
+    common = _least([min(moves), max(moves)]) if enough else 0.0
+    yardsticks = [case.shift.yardstick for case in cases.values() if case.by_yardstick]
+    return Drift(math.exp(median(yardsticks)) if yardsticks else None, math.exp(common))
+
+
+def _beyond_drift(case: _Case, drift: Drift | None) -> float:
+    """What is left of a shift under the least favourable account of the machine."""
+    if drift is None:
+        return case.shift.measured
+    accounts = [0.0, case.shift.yardstick, math.log(drift.common)]
+    if not case.by_yardstick:
+        accounts += [math.log(drift.common * UNSEEN_DRIFT**power) for power in (-1, 1)]
+    if abs(case.load) > BUSY_CORES:
+        # Threads that spin while they wait for each other can lose any factor to a busy core.
+        cost = math.inf if case.threaded else math.log1p(abs(case.load))
+        accounts.append(case.shift.yardstick + math.copysign(cost, case.load))
+    return _least([case.shift.measured - account for account in accounts])
+
+
+def _least(values: list[float]) -> float:
+    """The nearest to zero of the range that they span."""
+    return max(0.0, min(values)) + min(0.0, max(values))

@@ -1,0 +1,56 @@
+"""Everything that differs between two sets of results."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from arraybench.analysis.changes import Change, Drift, find_changes
+from arraybench.analysis.environment import Difference, differences
+from arraybench.analysis.verdicts import Findings, Verdict
+from arraybench.results.model import Key
+
+_MOVED = (Change.SLOWER, Change.FASTER)
+
+
+@dataclass(frozen=True)
+class Diff:
+    old: Findings
+    new: Findings
+    # Every point that both hold. None where either does not rank it.
+    changes: dict[Key, Change | None]
+    drift: Drift | None
+    moved: list[tuple[Verdict, Verdict]]
+    environment: list[Difference]
+
+    @property
+    def is_worse(self) -> bool:
+        """A point is slower, or has become wrong or failed."""
+        return any(
+            change is Change.SLOWER
+            or self.new.points[key].status.is_fault > self.old.points[key].status.is_fault
+            for key, change in self.changes.items()
+        )
+
+
+def diff(old: Findings, new: Findings) -> Diff:
+    changes, drift = find_changes(old, new)
+    both = [key for key in new.points if key in old.points]
+    run_pairs = {(old.run_of[key], new.run_of[key]): (old.run(key), new.run(key)) for key in both}
+    environment = dict.fromkeys(each for pair in run_pairs.values() for each in differences(*pair))
+    moved = list(_moved(old, new, {key for key, change in changes.items() if change in _MOVED}))
+    return Diff(old, new, {key: changes.get(key) for key in both}, drift, moved, list(environment))
+
+
+def _moved(old: Findings, new: Findings, changed: set[Key]) -> Iterator[tuple[Verdict, Verdict]]:
+    """Noise alone shifts brackets, so a time that the verdict rests on must have changed too."""
+    earlier = {(verdict.series, verdict.baseline): verdict for verdict in old.verdicts}
+    for after in new.verdicts:
+        before = earlier.get((after.series, after.baseline))
+        if before is None or _claim(before) == _claim(after):
+            continue
+        sides = (side for each in (before, after) for side in (each.ours, each.theirs))
+        if any(point.key in changed for side in sides for point in side.values()):
+            yield before, after
+
+
+def _claim(verdict: Verdict) -> tuple[str, int | None, int | None]:
+    return verdict.crossover.outcome, verdict.crossover.low, verdict.crossover.high

@@ -1,0 +1,61 @@
+"""What a run was measured on and under, and how two runs differ in that."""
+
+from dataclasses import asdict, dataclass
+
+from arraybench.results.model import Run
+
+# From here on, other programs hold up the threads of a call noticeably.
+BUSY_CORES = 0.25
+
+
+@dataclass(frozen=True)
+class Difference:
+    what: str
+    old: str | None
+    new: str | None
+
+
+def other_cores(run: Run) -> float | None:
+    """The cores' worth that other programs took, averaged over the run."""
+    seconds = sum(turn.seconds for turn in run.passes)
+    return sum(t.other_cores * t.seconds for t in run.passes) / seconds if seconds else None
+
+
+def is_same_machine(old: Run, new: Run) -> bool:
+    """A new driver or kernel leaves it the same machine."""
+    a, b = old.header.machine, new.header.machine
+    return (a.name, a.cpu, a.cores, a.gpu) == (b.name, b.cpu, b.cores, b.gpu)
+
+
+def differences(old: Run, new: Run) -> list[Difference]:
+    both = [name for name in old.backends if name in new.backends]
+    before, after = _facts(old, both), _facts(new, both)
+    found = []
+    if old.header.conditions and new.header.conditions:
+        before, after = before | _conditions(old), after | _conditions(new)
+        loads = other_cores(old) or 0.0, other_cores(new) or 0.0
+        if abs(loads[0] - loads[1]) > BUSY_CORES:
+            found.append(Difference("cores taken by other programs", *(f"{n:.2f}" for n in loads)))
+    elif old.header.conditions or new.header.conditions:
+        known = ("recorded" if run.header.conditions else "not recorded" for run in (old, new))
+        found.append(Difference("threads, quota, load and variables", *known))
+    changed = (what for what in before | after if before.get(what) != after.get(what))
+    return [*(Difference(what, before.get(what), after.get(what)) for what in changed), *found]
+
+
+def _facts(run: Run, backends: list[str]) -> dict[str, str]:
+    header = run.header
+    facts = {f"machine {name}": value for name, value in asdict(header.machine).items()}
+    facts |= {"commit": header.commit, "python": header.python}
+    for name in backends:
+        info = run.backends[name]
+        parts = {"device": info.device_name, **info.versions, **info.settings}
+        facts |= {f"{name}: {part}": value for part, value in parts.items()}
+    return {what: str(value) for what, value in facts.items() if value is not None}
+
+
+def _conditions(run: Run) -> dict[str, str]:
+    conditions = run.header.conditions
+    assert conditions is not None
+    quota = {"CPU quota": f"{conditions.cpu_quota:g}"} if conditions.cpu_quota else {}
+    return {"threads allowed": str(conditions.threads), **quota, **conditions.variables}

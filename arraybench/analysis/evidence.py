@@ -1,0 +1,74 @@
+"""Which wins and losses are more than chance. Among twenty sizes, some always look decided."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable
+from itertools import groupby
+from statistics import fmean, median
+
+from arraybench.analysis.steps import Rounds, Step, are_neighbours
+
+# In standard errors.
+_STRETCH_Z = 5.5
+_STRETCH_T = 2.7
+_RISE_Z = 7.0
+
+
+def proven_signs(steps: list[Step]) -> list[int]:
+    """Each step's sign, or 0 where its stretch of like sizes does not stand."""
+    signs: list[int] = []
+    usual = _variance_of_lead(steps) if steps else 0.0
+    for sign, group in groupby(steps, key=lambda step: step.sign):
+        stretch = list(group)
+        lone = len(stretch) == 1 and _is_lone(steps, len(signs))
+        stands = sign != 0 and not lone and _is_beyond_chance(stretch, usual)
+        signs += [sign if stands else 0] * len(stretch)
+    return signs
+
+
+def has_risen(before: list[Step], after: list[Step]) -> bool:
+    """Whether the lead is higher `after` than `before` by far more than the rounds scatter."""
+    rise = fmean(step.lead for step in after) - fmean(step.lead for step in before)
+    noise = _variance_of_lead([*before, *after])
+    return rise > _RISE_Z * math.sqrt(noise * (1 / len(before) + 1 / len(after)))
+
+
+def neighbours(steps: list[Step], i: int) -> list[Step]:
+    beside = (steps[j] for j in (i - 1, i + 1) if 0 <= j < len(steps))
+    return [step for step in beside if are_neighbours(step.size, steps[i].size)]
+
+
+def _is_lone(steps: list[Step], i: int) -> bool:
+    return len(neighbours(steps, i)) == 2
+
+
+def _is_beyond_chance(stretch: list[Step], usual_variance: float) -> bool:
+    lead = abs(fmean(step.lead for step in stretch))
+    if lead <= _STRETCH_Z * math.sqrt(usual_variance / len(stretch)):
+        return False
+    # A process can be fast or slow at all sizes at once, so the rounds' averages must differ too.
+    theirs = _round_averages([step.baseline for step in stretch])
+    ours = _round_averages([step.candidate for step in stretch])
+    return lead > _STRETCH_T * math.sqrt(_variance_of_mean(theirs) + _variance_of_mean(ours))
+
+
+def _variance_of_lead(steps: list[Step]) -> float:
+    return median(
+        _variance_of_mean(step.baseline.kept.values())
+        + _variance_of_mean(step.candidate.kept.values())
+        for step in steps
+    )
+
+
+def _round_averages(points: list[Rounds]) -> list[float]:
+    deviations = defaultdict(list)
+    for point in points:
+        for position, value in point.kept.items():
+            deviations[position].append(value - point.centre)
+    return [fmean(values) for values in deviations.values()]
+
+
+def _variance_of_mean(values: Iterable[float]) -> float:
+    values = list(values)
+    mean, count = fmean(values), len(values)
+    return sum((value - mean) ** 2 for value in values) / max(count - 1, 1) / count

@@ -1,0 +1,81 @@
+"""How many calls it takes for a faster backend to win back its one-off costs."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from statistics import median
+
+from arraybench.analysis.verdicts import Findings, Verdict
+from arraybench.results.model import CACHE_STATES, MODES, Key, Point, Run
+
+NEVER = "never"
+UNDECIDED = "undecided"
+# A count, NEVER, UNDECIDED, or None where the cost does not arise or was not measured.
+Calls = int | str | None
+
+
+@dataclass(frozen=True)
+class Payback:
+    size: int
+    gain_s: float
+    transfer_s: float | None
+    transfer_calls: Calls
+    compile_s: float | None
+    compile_calls: Calls
+
+
+def paybacks(verdict: Verdict, findings: Findings) -> Iterator[Payback]:
+    runs = {run.header.id: run for run in findings.runs}
+    cold_costs: dict[str, float | None] = {}
+    for step in verdict.steps:
+        point = verdict.ours[step.size]
+        run_id = verdict.run or findings.run_of[point.key]
+        if run_id not in cold_costs:
+            cold_costs[run_id] = _cold_cost(runs[run_id], point.key)
+        gain_s = (verdict.theirs[step.size].median_s or 0.0) - (point.median_s or 0.0)
+        sign = verdict.contest.signs.get(step.size, 0)
+        no_gain = None if sign > 0 < gain_s else NEVER if sign < 0 or step.is_level else UNDECIDED
+
+        transfer_s = _transfer_cost(runs[run_id], point)
+        compile_s = _compile_cost(runs[run_id], point.key, cold_costs[run_id])
+        transfer_calls, compile_calls = (
+            None if cost is None else no_gain or max(1, math.ceil(cost / gain_s))
+            for cost in (transfer_s, compile_s)
+        )
+        yield Payback(step.size, gain_s, transfer_s, transfer_calls, compile_s, compile_calls)
+
+
+def startups(findings: Findings) -> dict[str, float]:
+    """Seconds to import each backend's library and start its device, from its newest run."""
+    seconds = {}
+    for run in findings.runs:
+        for name in run.backends:
+            if times := [p.startup_s for p in run.passes if p.backend == name and p.startup_s]:
+                seconds[name] = median(times)
+    return seconds
+
+
+def _transfer_cost(run: Run, point: Point) -> float | None:
+    there_and_back = run.points.get(point.key._replace(mode="roundtrip"))
+    if point.key.mode != "resident" or there_and_back is None or not there_and_back.is_ranked:
+        return None
+    return max(0.0, (there_and_back.median_s or 0.0) - (point.median_s or 0.0))
+
+
+def _cold_cost(run: Run, key: Key) -> float | None:
+    """What the kernel's first call in the run took beyond a later one, whatever its size."""
+    for other, point in run.points.items():
+        if other[:3] == key[:3] and point.first_call_caches == CACHE_STATES[0]:
+            return _first_call_excess(point)
+    return None
+
+
+def _compile_cost(run: Run, key: Key, cold_s: float | None) -> float | None:
+    """Numba compiles once for all sizes and JAX once for each, so the larger figure counts."""
+    at_size = (run.points.get(key._replace(mode=mode)) for mode in MODES)
+    first = (p for p in at_size if p and p.first_call_caches != CACHE_STATES[-1])
+    return None if cold_s is None else max([cold_s, *map(_first_call_excess, first)])
+
+
+def _first_call_excess(point: Point) -> float:
+    return max(0.0, (point.first_call_s or 0.0) - (point.median_s or math.inf))

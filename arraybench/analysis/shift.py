@@ -1,0 +1,72 @@
+"""How far a point's time has moved between two runs, and how surely."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from arraybench.analysis.steps import SLOW_ROUND
+from arraybench.results.model import Point
+
+# This many sizes on each side lend a point their knowledge of the noise.
+_REACH = 2
+# Runs differ by about this much in ways that none of their rounds shows.
+_LEAST_ERROR = 0.03
+
+Values = NDArray[np.float64]
+
+
+@dataclass(frozen=True)
+class Shift:
+    """All in natural logarithms of new over old."""
+
+    measured: float
+    # The same for the yardstick, and the part of that which this point's times seem to follow.
+    yardstick: float
+    followed: float
+    error: float
+    degrees_of_freedom: int
+
+
+def shifts(pairs: Sequence[tuple[Point, Point]], by_yardstick: bool) -> list[Shift]:
+    """`pairs` are the old and the new point at each size of one series, in order."""
+    logs = [[_logs(point, by_yardstick) for point in pair] for pair in pairs]
+    found = []
+    for i, (old, new) in enumerate(logs):
+        around = logs[max(0, i - _REACH) : i + _REACH + 1]
+        slope = _slope([side for pair in around for side in pair])
+        variances = [sum(_variance_of_mean(_steadied(s, slope)) for s in pair) for pair in around]
+        variance = max(variances[min(i, _REACH)], float(np.median(variances)))
+        yardstick = float(new[1].mean() - old[1].mean())
+        steadied = float(_steadied(new, slope).mean() - _steadied(old, slope).mean())
+        error = float(np.sqrt(variance + _LEAST_ERROR**2))
+        rounds = old.shape[1], new.shape[1]
+        freedom = sum(rounds) - 2 if min(rounds) > 1 else 0
+        followed = slope * yardstick
+        found.append(Shift(steadied + followed, yardstick, followed, error, freedom))
+    return found
+
+
+def _logs(point: Point, by_yardstick: bool) -> Values:
+    """Two rows: the time and the yardstick in each round."""
+    yardsticks = [(by_yardstick and samples.yardstick_s) or 1.0 for samples in point.rounds]
+    return np.log([point.round_medians, yardsticks])
+
+
+def _slope(points: list[Values]) -> float:
+    """How closely the time follows the yardstick from round to round, from 0 to 1."""
+    times, yardsticks = np.hstack([logs - logs.mean(axis=1, keepdims=True) for logs in points])
+    spread = float(yardsticks @ yardsticks)
+    return float(np.clip(times @ yardsticks / spread, 0, 1)) if spread > 1e-12 else 0.0
+
+
+def _steadied(logs: Values, slope: float) -> Values:
+    """The rounds without what the yardstick explains, and with slow ones cut down."""
+    rest = logs[0] - slope * logs[1]
+    steadied: Values = np.minimum(rest, np.median(rest) + SLOW_ROUND)
+    return steadied
+
+
+def _variance_of_mean(values: Values) -> float:
+    return float(values.var(ddof=1)) / len(values) if len(values) > 1 else 0.0

@@ -1,0 +1,69 @@
+"""A run's conditions in words, and cautions where they bend its figures."""
+
+from arraybench.analysis.environment import BUSY_CORES, other_cores
+from arraybench.analysis.verdicts import Findings
+from arraybench.report.words import run_words
+from arraybench.results.model import Run
+
+_THREAD_VARIABLES = ("_NUM_THREADS", "_THREAD_LIMIT")
+
+
+def run_lines(findings: Findings) -> list[str]:
+    return ["; ".join(filter(None, (run_words(run), _conditions(run)))) for run in findings.runs]
+
+
+def _conditions(run: Run) -> str | None:
+    conditions = run.header.conditions
+    if conditions is None:
+        return None
+    parts = [f"threads allowed: {conditions.threads}"]
+    if conditions.cpu_quota:
+        parts.append(f"CPU quota: {conditions.cpu_quota:g}")
+    parts.append(f"load before: {conditions.load:g}")
+    if (others := other_cores(run)) is not None:
+        parts.append(f"cores taken by other programs: {others:.2f}")
+    parts += [f"{name}={value}" for name, value in conditions.variables.items()]
+    return ", ".join(parts)
+
+
+def library_words(findings: Findings) -> list[str]:
+    return [
+        f"{name}: {', '.join(f'{part} {version}' for part, version in info.versions.items())}"
+        for name, info in findings.backends.items()
+        if info.versions
+    ]
+
+
+def cautions(findings: Findings) -> list[str]:
+    lines = [line for run in findings.runs for line in _cautions_of(run)]
+    if mutating := {key.kernel for key, point in findings.points.items() if point.mutates}:
+        lines += [
+            f"{kernel} writes to its inputs, so each call was timed alone on a new copy of them"
+            for kernel in sorted(mutating)
+        ]
+    return list(dict.fromkeys(lines))
+
+
+def _cautions_of(run: Run) -> list[str]:
+    conditions, lines = run.header.conditions, []
+    if conditions is None:
+        return []
+    if (others := other_cores(run) or 0.0) > BUSY_CORES:
+        lines.append(
+            f"other programs took {others:.1f} of {conditions.threads} cores during run "
+            f"{run.header.id}, which slows threaded calls most; stop them and run again"
+        )
+    if family := conditions.variables.get("OPENBLAS_CORETYPE"):
+        lines.append(
+            f"OPENBLAS_CORETYPE forces {family} kernels on NumPy and Numba but not on JAX, "
+            "which can halve their matmul rate; unset it"
+        )
+    lines += [
+        f"{name}={value} holds some libraries to fewer than {conditions.threads} threads, "
+        "but not JAX; unset it, or use --threads"
+        for name, value in conditions.variables.items()
+        if name.endswith(_THREAD_VARIABLES)
+        and value.isdecimal()
+        and int(value) < conditions.threads
+    ]
+    return lines

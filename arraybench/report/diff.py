@@ -1,0 +1,166 @@
+"""A diff as text, Markdown, JSON and CSV."""
+
+from collections import Counter, defaultdict
+from dataclasses import asdict
+from statistics import median
+from typing import IO, Any
+
+from arraybench import units
+from arraybench.analysis.changes import UNSEEN_DRIFT, Change
+from arraybench.analysis.diff import Diff
+from arraybench.analysis.verdicts import Findings
+from arraybench.report import words
+from arraybench.report.exports import json_text
+from arraybench.report.markup import csv_text, escaped, markdown_list, markdown_tables
+from arraybench.report.tables import Table
+from arraybench.report.terminal import Screen
+from arraybench.results.model import Key, Series
+
+_COLUMNS = (*Key._fields, "change", "old_s", "new_s", "ratio", "old_status", "new_status")
+
+
+def print_diff(diff: Diff, file: IO[str]) -> None:
+    screen = Screen(file)
+    for line in _sides(diff):
+        screen.line(line)
+    screen.line()
+    screen.tables(_tables(diff))
+    for line in _notes(diff):
+        screen.line(line)
+    screen.line(_summary(diff), "bold")
+
+
+def to_markdown(diff: Diff) -> str:
+    lines = [
+        f"## {escaped(_summary(diff))}",
+        "",
+        *markdown_list("Runs", _sides(diff) + _notes(diff)),
+    ]
+    return "\n".join(lines + markdown_tables(_tables(diff)))
+
+
+def to_csv(diff: Diff) -> str:
+    return csv_text(_COLUMNS, _rows(diff))
+
+
+def to_json(diff: Diff) -> str:
+    def side(findings: Findings) -> dict[str, Any]:
+        return {"machine": findings.machine, "runs": [run.header.id for run in findings.runs]}
+
+    moved = [
+        {**new.series._asdict(), "baseline": new.baseline}
+        | {"old": asdict(old.crossover), "new": asdict(new.crossover)}
+        for old, new in diff.moved
+    ]
+    return json_text(
+        {
+            "old": side(diff.old),
+            "new": side(diff.new),
+            "drift": diff.drift and asdict(diff.drift),
+            "environment": list(map(asdict, diff.environment)),
+            "points": _rows(diff),
+            "crossovers": moved,
+        }
+    )
+
+
+def _rows(diff: Diff) -> list[dict[str, Any]]:
+    rows = []
+    for key, change in diff.changes.items():
+        old, new = diff.old.points[key], diff.new.points[key]
+        values = (
+            *key,
+            change,
+            old.median_s,
+            new.median_s,
+            _ratio(diff, key),
+            old.status,
+            new.status,
+        )
+        rows.append(dict(zip(_COLUMNS, values, strict=True)))
+    return rows
+
+
+def _ratio(diff: Diff, key: Key) -> float | None:
+    old, new = diff.old.points[key].median_s, diff.new.points[key].median_s
+    return new / old if old and new else None
+
+
+def _sides(diff: Diff) -> list[str]:
+    return [
+        f"{name}: {words.title(side)}, {words.run_words(run)}"
+        for name, side in (("old", diff.old), ("new", diff.new))
+        for run in side.runs
+    ]
+
+
+def _tables(diff: Diff) -> list[Table]:
+    def name(series: Series) -> str:
+        return f"{words.label(series, diff.new)} {series.kernel} {series.dtype}"
+
+    by_series = defaultdict(list)
+    changed, statuses = [], []
+    for key in sorted(diff.changes, key=lambda key: (Series.of(key), key.size)):
+        old, new, change = diff.old.points[key], diff.new.points[key], diff.changes[key]
+        where = [name(Series.of(key)), f"{key.size:,}"]
+        if change:
+            by_series[Series.of(key)].append((change, _ratio(diff, key) or 1.0))
+        if change in (Change.SLOWER, Change.FASTER):
+            times = (units.seconds(point.median_s or 0.0) for point in (old, new))
+            changed.append([*where, *times, _times(_ratio(diff, key) or 1.0), str(change)])
+        if old.status is not new.status:
+            statuses.append([*where, old.status, ": ".join(filter(None, (new.status, new.reason)))])
+
+    overview = []
+    for series, found in by_series.items():
+        counts = Counter(change for change, _ in found)
+        ratio = _times(median(ratio for _, ratio in found))
+        overview.append([name(series), ratio, *(str(counts[each] or "") for each in Change)])
+    moved = [
+        [name(new.series), new.baseline, words.verdict_words(old), words.verdict_words(new)]
+        for old, new in diff.moved
+    ]
+    environment = [[d.what, d.old or "none", d.new or "none"] for d in diff.environment]
+    tables = (
+        Table("Sizes of each series", ["series", "new / old", *Change], overview),
+        Table("Changed points", ["series", "size", "old", "new", "new / old", "change"], changed),
+        Table("Changed statuses", ["series", "size", "old", "new"], statuses),
+        Table("Moved crossovers", ["series", "against", "old", "new"], moved),
+        Table("Differences in the environment", ["what", "old", "new"], environment),
+    )
+    return [table for table in tables if table.rows]
+
+
+def _notes(diff: Diff) -> list[str]:
+    notes, drift = [], diff.drift
+    compared = [key for key, change in diff.changes.items() if change]
+    if not diff.environment:
+        notes.append("The two environments are the same.")
+    if drift and drift.yardstick:
+        notes.append(f"The machine's yardstick took {_times(drift.yardstick)} its old time.")
+    elif drift:
+        notes.append(f"The runs share no yardstick, so a drift of {UNSEEN_DRIFT}× is allowed for.")
+    elif compared:
+        notes.append("These are two machines, so no drift is allowed for.")
+    if drift and abs(drift.common - 1) > 0.1:
+        notes.append(
+            f"Every backend and kernel took about {_times(drift.common)} its old time, or moved "
+            "further. That much counts as drift; run both sides again if it may be a real change."
+        )
+    sides = diff.old, diff.new
+    if any(len(side.points[key].rounds) < 2 for key in compared for side in sides):
+        notes.append("One round shows no noise, so it decides nothing; leave out --quick.")
+    for name, side in zip(("old", "new"), sides, strict=True):
+        if alone := len(side.points) - len(diff.changes):
+            notes.append(f"Points that only the {name} side holds: {alone:,}.")
+    return notes
+
+
+def _summary(diff: Diff) -> str:
+    counts = Counter(diff.changes.values())
+    parts = [f"{counts[change]:,} {change}" for change in Change]
+    return ", ".join(parts + [f"{counts[None]:,} not ranked on both sides"] * (counts[None] > 0))
+
+
+def _times(ratio: float) -> str:
+    return f"{units.significant(ratio)}×"

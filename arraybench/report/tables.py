@@ -1,0 +1,157 @@
+"""The conclusions as tables of text. The terminal, Markdown and the page show the same ones."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from arraybench import units
+from arraybench.analysis.ceilings import Ceilings
+from arraybench.analysis.payback import NEVER, UNDECIDED, Calls, paybacks, startups
+from arraybench.analysis.ranking import Ranking, Reign
+from arraybench.analysis.verdicts import BASELINES, Findings, Verdict
+from arraybench.report import words
+from arraybench.report.narrowing import narrowing_command
+from arraybench.results.model import Limit, Reading, Series
+
+_UNITS = {Limit.MATMUL: units.flop_rate, Limit.LATENCY: units.seconds}
+_CEILING_NAMES = {
+    Limit.MEMORY: "memory bandwidth",
+    Limit.MATMUL: "matmul",
+    Limit.LATENCY: "empty call",
+    Limit.UPLOAD: "upload, ordinary memory",
+    Limit.DOWNLOAD: "download, ordinary memory",
+    Limit.UPLOAD_PINNED: "upload, pinned memory",
+    Limit.DOWNLOAD_PINNED: "download, pinned memory",
+}
+_DATA = {"resident": "on the device", "roundtrip": "in NumPy arrays", "pinned": "in pinned memory"}
+
+
+@dataclass(frozen=True)
+class Table:
+    title: str
+    heads: list[str]
+    rows: list[list[str]]
+    # Pairs of a purpose and a command for it.
+    commands: list[tuple[str, str]] = field(default_factory=list)
+    dtype: str | None = None
+
+
+def machine_tables(findings: Findings) -> list[Table]:
+    return [table for table in (_ceilings(findings), _backends(findings)) if table.rows]
+
+
+def verdict_tables(findings: Findings) -> list[Table]:
+    tables = []
+    for (kernel, dtype), group in _by_kernel(findings.verdicts, findings).items():
+        rows = []
+        commands: dict[str, str] = {}
+        for series, verdicts in group.items():
+            label = words.label(series, findings)
+            found = {baseline: words.verdict_words(each) for baseline, each in verdicts.items()}
+            rows.append([label, *(found.get(baseline, "not measured") for baseline in BASELINES)])
+            for baseline, verdict in verdicts.items():
+                if command := narrowing_command(verdict, findings):
+                    against = "both" if command in commands else baseline
+                    commands[command] = f"To narrow {label} against {against}"
+        heads = ["backend", *(f"against {baseline}" for baseline in BASELINES)]
+        purposes = [(purpose, command) for command, purpose in commands.items()]
+        tables.append(Table(f"{kernel}, {dtype}", heads, rows, purposes, dtype))
+    return tables
+
+
+def payback_tables(findings: Findings) -> list[Table]:
+    resident = (verdict for verdict in findings.verdicts if verdict.series.mode == "resident")
+    on_gpu = any(findings.backends[v.series.backend].device != "cpu" for v in findings.verdicts)
+    costs = ["transfer", "compilation"] if on_gpu else ["compilation"]
+    heads = [f"{cost}, against {baseline}" for baseline in BASELINES for cost in costs]
+    tables = []
+    for (kernel, dtype), group in _by_kernel(resident, findings).items():
+        rows = []
+        for series, verdicts in group.items():
+            cells = [_payback_cells(verdicts.get(baseline), findings) for baseline in BASELINES]
+            rows.append([series.backend, *(each[cost] for each in cells for cost in costs)])
+        title = f"{kernel}, {dtype}: calls on resident data that repay"
+        tables.append(Table(title, ["backend", *heads], rows, dtype=dtype))
+    return tables
+
+
+def ranking_tables(findings: Findings) -> list[Table]:
+    tables: dict[tuple[str, str], Table] = {}
+    for ranking in findings.rankings:
+        title = f"Which library: {ranking.computation}, {ranking.dtype}"
+        empty = Table(title, ["data", "sizes", "fastest"], [], dtype=ranking.dtype)
+        rows = tables.setdefault((ranking.computation, ranking.dtype), empty).rows
+        for reign in ranking.reigns:
+            data = _DATA[ranking.mode] if reign is ranking.reigns[0] else ""
+            rows.append(
+                [data, words.size_range(reign.first, reign.last), reign_words(reign, ranking)]
+            )
+    return list(tables.values())
+
+
+def reign_words(reign: Reign, ranking: Ranking) -> str:
+    text = ", ".join(
+        name if kernel == ranking.computation else f"{name} ({kernel})"
+        for name, kernel in reign.winners.items()
+    )
+    if len(reign.winners) > 1:
+        text = f"{'tie' if reign.within_margin else 'tie within the noise'}: {text}"
+    notes = [f"{name} is not ranked here" for name in reign.absent]
+    notes += ["one round"] * (ranking.rounds < 2) + ["across runs"] * (ranking.run is None)
+    return "; ".join([text, *notes])
+
+
+def _by_kernel(
+    verdicts: Iterable[Verdict], findings: Findings
+) -> dict[tuple[str, str], dict[Series, dict[str, Verdict]]]:
+    by_series: dict[Series, dict[str, Verdict]] = {}
+    for verdict in verdicts:
+        by_series.setdefault(verdict.series, {})[verdict.baseline] = verdict
+    groups: dict[tuple[str, str], dict[Series, dict[str, Verdict]]] = {}
+    for series in words.in_order(by_series, findings):
+        groups.setdefault((series.kernel, series.dtype), {})[series] = by_series[series]
+    return groups
+
+
+def _payback_cells(verdict: Verdict | None, findings: Findings) -> dict[str, str]:
+    if verdict is None:
+        return dict.fromkeys(("transfer", "compilation"), "not measured")
+    found = list(paybacks(verdict, findings))
+    on_cpu = findings.backends[verdict.series.backend].device == "cpu"
+    return {
+        "transfer": "" if on_cpu else _calls_words({p.size: p.transfer_calls for p in found}),
+        "compilation": _calls_words({p.size: p.compile_calls for p in found}),
+    }
+
+
+def _calls_words(by_size: dict[int, Calls]) -> str:
+    """At the first and the last size that repays it."""
+    counts = [f"{calls:,} at {size:,}" for size, calls in by_size.items() if isinstance(calls, int)]
+    if counts:
+        return "; ".join(dict.fromkeys((counts[0], counts[-1])))
+    answers = [calls for calls in by_size.values() if calls]
+    if UNDECIDED in answers:
+        return f"{NEVER} or {UNDECIDED}" if NEVER in answers else UNDECIDED
+    return NEVER if answers else "not measured"
+
+
+def _ceilings(findings: Findings) -> Table:
+    newest: dict[tuple[str, Limit, str | None], Reading] = {}
+    for run in findings.runs:
+        ceilings = Ceilings(run)
+        newest |= ceilings.missing | ceilings.best
+    rows = []
+    for of in sorted(newest, key=lambda of: (of[0], list(Limit).index(of[1]), of[2] or "")):
+        (device, limit, dtype), reading = of, newest[of]
+        name = ", ".join(filter(None, (_CEILING_NAMES[limit], dtype)))
+        value = reading.value and _UNITS.get(limit, units.bandwidth)(reading.value)
+        rows.append([device, name, value or f"not measured: {reading.reason}", reading.backend])
+    return Table("Ceilings", ["device", "ceiling", "best measured", "through"], rows)
+
+
+def _backends(findings: Findings) -> Table:
+    rows = []
+    for name, seconds in startups(findings).items():
+        used = [p.cores_used for key, p in findings.points.items() if key.backend == name]
+        if cores := [each for each in used if each is not None]:
+            rows.append([name, units.seconds(seconds), f"{min(cores):.1f} to {max(cores):.1f}"])
+    return Table("Start-up and cores", ["backend", "import and device", "cores used"], rows)

@@ -1,0 +1,82 @@
+"""Every point's time and speed, as tables of text."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+from arraybench import units
+from arraybench.analysis.ceilings import Excess, Speed
+from arraybench.analysis.verdicts import Findings
+from arraybench.report import words
+from arraybench.report.tables import Table
+from arraybench.results.model import Point, Series, Status
+
+_MARKS = {Excess.CACHE: "c", Excess.MEASUREMENT: "m", Excess.IMPOSSIBLE: "!"}
+EXCESS_WORDS = {
+    Excess.CACHE: "over 100 % because the data fits the cache, and the ceiling is of main memory",
+    Excess.MEASUREMENT: "over 100 % because the ceiling is itself only a measured speed",
+    Excess.IMPOSSIBLE: "impossible, so the series is not ranked",
+}
+
+
+def time_tables(findings: Findings) -> list[Table]:
+    timed = {Series.of(key) for key, point in findings.points.items() if point.status.is_timed}
+    groups = defaultdict(list)
+    for series in words.in_order(timed, findings):
+        groups[series.kernel, series.dtype].append(series)
+    cells, tables = findings.by_series(), []
+
+    for (kernel, dtype), columns in groups.items():
+        heads = ["size", *(words.label(series, findings) for series in columns)]
+        times, speeds = [], []
+        for size in sorted({size for series in columns for size in cells[series]}):
+            points = [cells[series].get(size) for series in columns]
+            times.append([f"{size:,}", *map(_time, points)])
+            found = [findings.speeds.get(point.key) if point else None for point in points]
+            if any(found):
+                speeds.append([f"{size:,}", *map(_marked_speed, found)])
+        slowest = [_slowest_first_call(cells[series].values()) for series in columns]
+        times.append(["first call", *(units.seconds(p.first_call_s or 0.0) for p in slowest)])
+        times.append(["caches", *(point.first_call_caches or "" for point in slowest)])
+        tables.append(Table(f"{kernel}, {dtype}: time of one call", heads, times))
+        if speeds:
+            tables.append(Table(f"{kernel}, {dtype}: speed and share of ceiling", heads, speeds))
+    return tables
+
+
+def times_legend(findings: Findings) -> str:
+    shown = {speed.excess for speed in findings.speeds.values()}
+    return " ".join(
+        [
+            "* inaccurate, so not ranked. first call: the slowest at any size, with compilation. "
+            "caches: what the compile caches held of the kernel before that call. "
+            "Calls repeat on the same data, so what fits a cache is read from it.",
+            *(f"{_MARKS[each]}: {EXCESS_WORDS[each]}." for each in Excess if each in shown),
+        ]
+    )
+
+
+def speed_words(speed: Speed) -> str:
+    """In the unit of the ceiling that binds."""
+    arithmetic = (
+        speed.ceiling == "matmul" if speed.ceiling else speed.flops_per_s > speed.bytes_per_s
+    )
+    rate = units.flop_rate(speed.flops_per_s) if arithmetic else units.bandwidth(speed.bytes_per_s)
+    return rate if speed.share is None else f"{rate}, {units.percent(speed.share)}"
+
+
+def _marked_speed(speed: Speed | None) -> str:
+    if speed is None:
+        return ""
+    return f"{speed_words(speed)} {_MARKS[speed.excess]}" if speed.excess else speed_words(speed)
+
+
+def _time(point: Point | None) -> str:
+    if point is None:
+        return ""
+    if point.median_s is None:
+        return str(point.status)
+    return units.seconds(point.median_s) + "*" * (point.status is Status.INACCURATE)
+
+
+def _slowest_first_call(points: Iterable[Point]) -> Point:
+    return max(points, key=lambda point: point.first_call_s or 0.0)

@@ -1,0 +1,133 @@
+import json
+
+import pytest
+from fakes import Gpu
+from records import add_ceilings, flat, linear, make_run
+
+from arraybench.analysis.verdicts import analyse
+from arraybench.measure import probes
+from arraybench.measure.protocol import Probe
+from arraybench.report.terminal import to_text
+from arraybench.results.model import Key, Limit, Reading, Status
+from arraybench.results.reader import read_run
+
+TOP = 2**20
+CPU = {"memory": 16e9, "matmul": 100e9}
+
+
+def speed(run, backend="numpy", kernel="dot", size=TOP, mode="resident", dtype="float32"):
+    return analyse([run])[0].speeds[Key(backend, kernel, dtype, size, mode)]
+
+
+def test_a_point_is_held_against_the_ceiling_that_binds_it():
+    curves = {"numpy dot": linear, "numpy matmul": lambda n: 2 * n**3 / 80e9}
+    run = add_ceilings(make_run(curves), "numpy", **CPU)
+    dot, matmul = speed(run), speed(run, kernel="matmul", size=1024)
+    assert (dot.ceiling, dot.excess, matmul.ceiling) == ("memory", None, "matmul")
+    assert (dot.bytes_per_s, dot.share) == pytest.approx((8e9, 0.5))
+    assert (matmul.flops_per_s, matmul.share) == pytest.approx((80e9, 0.8))
+    report = to_text(analyse([run]))
+    assert "8 GB/s, 50 %" in report
+    assert "80 GFLOP/s, 80 %" in report
+
+
+def test_a_round_trip_is_held_against_the_transfer():
+    run = make_run({"cupy dot roundtrip": lambda n: 2 * linear(n)})
+    add_ceilings(run, "cupy", memory=1e12, matmul=1e13, upload=5e9, download=1e9)
+    found = speed(run, "cupy", mode="roundtrip")
+    assert (found.ceiling, found.share) == ("transfer", pytest.approx(0.8, rel=1e-3))
+
+
+def test_a_ceiling_is_the_best_reading_of_its_own_device():
+    run = add_ceilings(
+        make_run({"numpy dot": linear, "numba dot": linear, "cupy dot": flat}),
+        "numba",
+        memory=32e9,
+        latency=2e-6,
+    )
+    add_ceilings(run, "numpy", latency=1e-6, **CPU)
+    add_ceilings(run, "cupy", memory=3e12)
+    run.readings.append(Reading("cupy", Limit.MATMUL, "float32", reason="out of memory"))
+    assert speed(run).share == pytest.approx(0.25)
+    assert speed(run, "cupy").share is None
+    report = " ".join(to_text(analyse([run])).split())
+    assert "cpu empty call 1 µs numpy" in report
+    assert "gpu matmul, float32 not measured: out of memory" in report
+
+
+def test_a_share_over_100_percent_is_explained():
+    run = add_ceilings(
+        make_run({"numpy dot": lambda n: linear(n) / (10 if n < 9999 else 2.2)}), "numpy", **CPU
+    )
+    assert (speed(run, size=4096).excess, speed(run).excess) == ("cache", "measurement")
+    report = to_text(analyse([run]))
+    assert "80 GB/s, 500 % c" in report
+    assert "c: over 100 % because the data fits the cache" in report
+    assert "Not ranked" not in report
+
+
+def test_an_impossible_speed_unranks_its_series():
+    run = add_ceilings(make_run({"numpy dot": linear, "numba dot": flat}), "numpy", **CPU)
+    (findings,) = analyse([run], lambda key: key.size < 20_000)
+    assert (findings.verdicts, findings.rankings) == ([], [])
+    assert "inaccurate: numba dot float32 at 16 and 10 more" in to_text([findings])
+    assert "impossible speed: 87× the memory ceiling" in to_text([findings])
+
+
+def test_emulated_float16_is_held_against_float32():
+    run = make_run({"numpy matmul": lambda n: 2 * n**3 / 1e9}, dtype="float16")
+    found = speed(add_ceilings(run, "numpy", **CPU), kernel="matmul", dtype="float16")
+    assert found.share == pytest.approx(0.01)
+
+
+def test_a_run_without_ceilings_has_speeds_and_no_shares():
+    found = speed(make_run({"numpy dot": linear}))
+    assert (found.bytes_per_s, found.share) == (pytest.approx(8e9), None)
+
+
+class Streams(Gpu):
+    """Takes a millisecond for any kernel, and its `wait` is broken."""
+
+    def compile(self, kernel, function, dtype):
+        return lambda a, *others: self._queue(1e-3) or a.copy()
+
+    def wait(self, outputs):
+        pass
+
+    def download_into(self, array, buffer):
+        super().download_into(array, buffer)
+        super().wait(array)
+
+
+@pytest.mark.parametrize(
+    ("limit", "seconds"),
+    [
+        (Limit.MEMORY, 1e-3 / 2),
+        (Limit.UPLOAD, Gpu.COPY),
+        (Limit.UPLOAD_PINNED, Gpu.PINNED_COPY),
+        (Limit.DOWNLOAD, 1e-3 + Gpu.COPY),
+        (Limit.DOWNLOAD_PINNED, Gpu.PINNED_COPY),
+    ],
+)
+def test_a_probe_does_not_rest_on_the_adapters_wait(monkeypatch, limit, seconds):
+    gpu = Streams()
+    monkeypatch.setattr(probes, "perf_counter", gpu.clock)
+    monkeypatch.setattr(probes, "_LARGEST_ARRAY", 4096)
+    monkeypatch.setattr(probes, "_TRANSFER_BYTES", [4096])
+    assert 0.7 < probes.measure_ceiling(gpu, Probe(limit)) * seconds / 4096 < 1.001
+
+
+def test_a_run_measures_its_ceilings(cli):
+    selection = "--backend numpy,jax-cpu --kernel matmul --dtype f16,f64 --sizes 64"
+    found = json.loads(cli(f"run {selection} --quick --format json").stdout)
+    measured = {(each["limit"], each["dtype"]) for each in found["ceilings"] if each["value"] > 0}
+    rates = {("matmul", f"float{bits}") for bits in (16, 32, 64)}
+    assert measured == {("memory", None), ("latency", None), *rates}
+    assert all(point["share"] > 0 < point["gflop_per_s"] for point in found["points"])
+
+
+def test_a_backend_that_reuses_its_result_is_flagged(sweep, tmp_path):
+    (point,) = sweep(["remembers"], [2**22], ceilings=True)
+    assert point.status is Status.OK
+    (flagged,) = analyse([read_run(tmp_path / "run.jsonl")])[0].points.values()
+    assert flagged.reason.startswith("impossible speed")

@@ -1,0 +1,221 @@
+import json
+import random
+import subprocess
+from collections import Counter
+from dataclasses import replace
+
+import pytest
+from records import SIZES, flat, linear, make_run, save
+
+from arraybench.analysis.diff import diff
+from arraybench.analysis.verdicts import analyse
+from arraybench.results.model import Pass, Status
+
+KERNELS = ("loop", "vectorized", "dot")
+MANY = {
+    f"{backend} {kernel}": lambda n, kernel=kernel: linear(n) * len(kernel)
+    for backend in ("numpy", "numba")
+    for kernel in KERNELS
+}
+
+
+def compared(old, new):
+    return diff(*analyse([old]), *analyse([new]))
+
+
+def found(old, new):
+    changes = compared(old, new).changes
+    return Counter((key.kernel, change) for key, change in changes.items())
+
+
+def scaled(run, time, yardstick=1.0, cores=1.0):
+    """`time` is a factor, or gives one for a key."""
+    for key, point in run.points.items():
+        factor = time(key) if callable(time) else time
+        point.rounds = [
+            replace(
+                each,
+                seconds=[each.seconds[0] * factor],
+                yardstick_s=yardstick and each.yardstick_s * yardstick,
+                cores=cores,
+            )
+            for each in point.rounds
+        ]
+    return run
+
+
+def on_shared_cores(curves, rng, name):
+    """A core is at full or half speed, in a share of the moments that differs from run to run."""
+    run, slow_share = make_run(curves, name), rng.random()
+    for key, point in run.points.items():
+        for i, each in enumerate(point.rounds):
+            slowness = 2 if rng.random() < slow_share else 1
+            stall = 3 if rng.random() < 0.03 else 1
+            factor = slowness ** (0.9 if key.size < 4096 else 0.5) * stall
+            seconds = [each.seconds[0] * factor * rng.lognormvariate(0, 0.08)]
+            yardstick_s = 2e-5 * slowness * rng.lognormvariate(0, 0.05)
+            point.rounds[i] = replace(each, seconds=seconds, yardstick_s=yardstick_s)
+    return run
+
+
+def test_on_noisy_drifting_cores_alarms_are_rare_and_a_doubling_is_caught():
+    rng, slowed = random.Random(5), MANY | {"numba dot": lambda n: 2 * MANY["numba dot"](n)}
+    false_alarms = caught = 0
+    for _ in range(30):
+        old = on_shared_cores(MANY, rng, "1")
+        again = found(old, on_shared_cores(MANY, rng, "2"))
+        false_alarms += any(change in ("slower", "faster") for _, change in again)
+        caught += found(old, on_shared_cores(slowed, rng, "2"))["dot", "slower"] > 0
+    assert false_alarms <= 3
+    assert caught >= 27
+
+
+def test_each_point_is_slower_faster_same_or_undecided():
+    factors = {"loop": 2, "vectorized": 0.5, "dot": 1, "tuned": 1.12}
+    curves = {f"numpy {kernel}": linear for kernel in factors}
+    changes = found(
+        make_run(curves), scaled(make_run(curves, "2"), lambda key: factors[key.kernel])
+    )
+    assert changes == dict.fromkeys(
+        zip(factors, ("slower", "faster", "same", "undecided"), strict=True), len(SIZES)
+    )
+
+
+def test_the_more_points_are_compared_the_more_one_must_show():
+    def change_of_one(curves, sizes):
+        old, new = (make_run(curves, name, sizes=sizes) for name in "12")
+        key = next(iter(old.points))
+        return compared(old, scaled(new, lambda each: 1.22 if each == key else 1)).changes[key]
+
+    assert change_of_one({"numpy dot": linear}, [16]) == "slower"
+    assert change_of_one(MANY, SIZES) == "undecided"
+
+
+def test_a_slower_machine_is_told_from_a_slower_kernel_by_the_yardstick():
+    old, one = make_run({"numpy dot": linear}), {"numpy dot": linear}
+    assert compared(old, scaled(make_run(one, "2"), 1.79)).is_worse
+    drifted = compared(old, scaled(make_run(one, "2"), 1.79, yardstick=1.79))
+    assert (drifted.is_worse, drifted.drift.yardstick) == (False, pytest.approx(1.79))
+    assert compared(old, scaled(make_run(one, "2"), 2 * 1.79, yardstick=1.79)).is_worse
+    assert not compared(old, scaled(make_run(one, "2"), 1, yardstick=0.5)).is_worse
+
+
+def test_what_everything_has_in_common_is_drift():
+    assert not compared(make_run(MANY), scaled(make_run(MANY, "2"), 1.5)).is_worse
+    new = scaled(make_run(MANY, "2"), lambda key: 3 if key.kernel == "loop" else 1.5)
+    assert found(make_run(MANY), new)["loop", "slower"] == 2 * len(SIZES)
+
+
+def test_one_function_under_two_names_is_not_everything():
+    curves = {
+        f"{backend} {kernel}": lambda n, factor=factor: factor * linear(n)
+        for backend, factor in (("numpy", 1), ("jax-cpu", 3))
+        for kernel in ("dot", "tuned")
+    }
+    assert compared(make_run(curves), scaled(make_run(curves, "2"), 2)).is_worse
+
+
+def test_without_a_yardstick_more_is_asked_for():
+    def worse(factor):
+        old = scaled(make_run({"numpy dot": linear}), 1, yardstick=None)
+        return compared(old, scaled(make_run({"numpy dot": linear}, "2"), factor)).is_worse
+
+    assert (worse(1.4), worse(2)) == (False, True)
+
+
+@pytest.mark.parametrize(("cores", "worse"), [(1.0, True), (2.0, False)])
+def test_a_busy_machine_excuses_threaded_calls_anything(cores, worse):
+    new = scaled(make_run({"numpy dot": linear}, "2"), 50, cores=cores)
+    new.passes = [Pass("numpy", 1, 1.0, 0.1, 1.0)]
+    assert compared(make_run({"numpy dot": linear}), new).is_worse == worse
+
+
+def test_two_machines_have_no_drift():
+    across = compared(make_run(MANY), scaled(make_run(MANY, "2", "other"), 2, yardstick=2))
+    assert (set(across.changes.values()), across.drift) == ({"slower"}, None)
+    assert [each.what for each in across.environment] == ["machine name"]
+
+
+def test_one_round_decides_nothing():
+    new = scaled(make_run({"numpy dot": linear}, "2"), 1.79)
+    for point in new.points.values():
+        del point.rounds[1:]
+    assert set(found(make_run({"numpy dot": linear}), new)) == {("dot", "undecided")}
+
+
+@pytest.fixture
+def records(tmp_path):
+    old = make_run({"numpy dot": linear, "cupy dot": flat})
+    new = make_run(
+        {"numpy dot": linear, "cupy dot": lambda n: 2 * flat(n)},
+        "2",
+        variables={"XLA_FLAGS": "=<b>|\x1b"},
+    )
+    new.backends["cupy"] = replace(new.backends["cupy"], versions={"cupy": "15"})
+    save(old, tmp_path / "old.jsonl"), save(new, tmp_path / "new.jsonl")
+    return old, new
+
+
+def test_the_command_names_the_points_the_crossover_and_the_environment(cli, records):
+    done = cli("diff old.jsonl new.jsonl")
+    text = " ".join(done.stdout.split())
+    assert done.returncode == 1
+    assert "cupy resident dot float32 16 6 µs 12 µs 2× slower" in text
+    assert "between 4,096 and 8,192; 170× faster at 1,048,576 passes it between 8,192 and" in text
+    assert "cupy: cupy none 15 XLA_FLAGS none =<b>|�" in text
+    assert text.endswith("17 slower, 0 faster, 17 same, 0 undecided")
+    assert cli("diff new.jsonl old.jsonl").returncode == 0
+    assert cli("diff old.jsonl new.jsonl --backend numpy").returncode == 0
+
+
+def test_the_exports(cli, records):
+    document = json.loads(cli("diff old.jsonl new.jsonl --format json").stdout)
+    assert Counter(p["change"] for p in document["points"]) == {"slower": 17, "same": 17}
+    assert [each["new"]["high"] for each in document["crossovers"]] == [16384, 16384]
+    assert {"what": "cupy: cupy", "old": None, "new": "15"} in document["environment"]
+    assert (
+        "cupy,dot,float32,16,resident,slower" in cli("diff old.jsonl new.jsonl --format csv").stdout
+    )
+    assert r"=\<b\>\|" in cli("diff old.jsonl new.jsonl --format markdown").stdout
+
+
+def test_a_point_that_has_gone_wrong_fails_the_diff(cli, records, tmp_path):
+    save(make_run({"numpy dot": lambda n: Status.WRONG}, "3"), tmp_path / "wrong.jsonl")
+    done = cli("diff old.jsonl wrong.jsonl")
+    assert done.returncode == 1
+    assert "ok wrong: some reason" in " ".join(done.stdout.split())
+
+
+def test_sides_are_found_by_commit_run_and_machine(cli, tmp_path):
+    git = ["git", "-C", tmp_path, "-c", "user.name=t", "-c", "user.email=t@example.org"]
+    subprocess.run([*git, "init", "-q"], check=True)
+    subprocess.run([*git, "commit", "-qm", "One", "--allow-empty"], check=True)
+    head = subprocess.check_output([*git, "rev-parse", "HEAD"], text=True).strip()
+    for name, machine, commit in (("1", "a", "abc" * 13), ("2", "a", head), ("3", "b", head)):
+        run = make_run({"numpy dot": linear}, name, machine)
+        run.header = replace(run.header, commit=commit)
+        save(run, tmp_path / "results" / machine / f"{name}.jsonl")
+
+    def sides(words):
+        document = json.loads(cli(f"diff {words} --format json", ARRAYBENCH_MACHINE="a").stdout)
+        return document["old"]["runs"] + document["new"]["runs"]
+
+    assert sides("ABCABC HEAD") == ["1", "2"]
+    assert sides("results/a b") == ["2", "3"]
+    assert "none of this machine" in cli("diff 1 HEAD", ARRAYBENCH_MACHINE="c").stderr
+
+
+@pytest.mark.parametrize(
+    ("words", "named"),
+    [
+        ("old.jsonl nowhere", "check the path"),
+        ("old.jsonl new.jsonl --format html", "has no page"),
+        ("old.jsonl other.jsonl", "no ranked point in common"),
+        ("old.jsonl new.jsonl --output old.jsonl", "name another file"),
+    ],
+)
+def test_bad_input_exits_2_with_the_remedy(cli, records, tmp_path, words, named):
+    save(make_run({"numba loop": linear}, "3"), tmp_path / "other.jsonl")
+    done = cli(f"diff {words}")
+    assert (done.returncode, done.stdout) == (2, "")
+    assert named in done.stderr

@@ -1,0 +1,73 @@
+import math
+
+import pytest
+from records import flat, linear, make_run
+
+from arraybench.analysis.payback import paybacks
+from arraybench.analysis.verdicts import analyse
+from arraybench.report.terminal import to_text
+from arraybench.results.model import Key
+
+CURVES = {
+    "numpy dot": linear,
+    "cupy dot": flat,
+    "cupy dot roundtrip": lambda n: flat(n) + 10 * linear(n),
+}
+
+
+def found(run, backend="cupy", holds=lambda key: True):
+    (findings,) = analyse([run], holds)
+    verdict = next(v for v in findings.verdicts if v.series[::3] == (backend, "resident"))
+    return {each.size: each for each in paybacks(verdict, findings)}
+
+
+def first_calls(run, seconds):
+    for key, point in run.points.items():
+        cold = key.mode == "resident"
+        point.first_call_s = point.median_s + seconds(key.size) * cold
+        point.first_call_caches = point.first_call_caches if cold else "filled"
+    return run
+
+
+def test_the_calls_that_repay_a_transfer():
+    payback = found(make_run(CURVES))[8192]
+    assert payback.transfer_s == pytest.approx(81.92e-6)
+    assert payback.transfer_calls == math.ceil(81.92 / (8.192 - 6)) == 38
+
+
+def test_what_gains_nothing_never_repays():
+    assert found(make_run(CURVES))[4096].transfer_calls == "never"
+    level = found(make_run({"numpy dot": linear, "numba dot": linear}), "numba")[4096]
+    assert (level.compile_calls, level.transfer_calls) == ("never", None)
+
+
+def test_a_gain_that_is_not_shown_gives_no_count():
+    run = make_run(CURVES)
+    point = run.points[Key("cupy", "dot", "float32", 8192, "resident")]
+    for samples, factor in zip(point.rounds, (0.8, 1, 1.3, 1.5, 1.6), strict=True):
+        samples.seconds[0] *= factor
+    assert found(run)[8192].transfer_calls == "undecided"
+
+
+def test_a_transfer_that_was_not_measured_is_not_guessed():
+    assert found(make_run({"numpy dot": linear, "cupy dot": flat}))[8192].transfer_calls is None
+
+
+def test_one_compilation_for_all_sizes_is_charged_at_each_even_when_one_is_selected():
+    run = first_calls(make_run(CURVES), lambda size: 1.0 if size == 16 else 0.0)
+    payback = found(run, holds=lambda key: key.size == 2**20)[2**20]
+    assert payback.compile_s == pytest.approx(1.0)
+    assert payback.compile_calls == math.ceil(1 / (linear(2**20) - 6e-6)) == 960
+
+
+def test_a_compilation_for_each_size_is_charged_where_it_is_the_larger():
+    by_size = found(first_calls(make_run(CURVES), lambda size: 8.0 if size == 2**20 else 0.1))
+    assert (by_size[2**19].compile_s, by_size[2**20].compile_s) == pytest.approx((0.1, 8.0))
+
+
+def test_the_report_gives_paybacks_and_start_up_apart():
+    run = first_calls(make_run({**CURVES, "numba dot": lambda n: 2 * linear(n)}), lambda n: 1.0)
+    report = " ".join(to_text(analyse([run])).split())
+    assert "cupy 38 at 8,192; 11 at 1,048,576 456,205 at 8,192; 960 at 1,048,576" in report
+    assert "numba never never" in report
+    assert "cupy 250 ms" in report
