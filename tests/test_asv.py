@@ -115,7 +115,7 @@ def test_each_commit_is_measured_with_its_own_code(repo):
     slow = repo.commit()
     repo.set_numpy("uncommitted")
 
-    output = repo.asv("run HEAD~2..HEAD -a repeat=2 -b", NUMPY)
+    output = repo.asv("run HEAD~2..HEAD -a repeat=3 -b", NUMPY)
     assert f"Uncommitted changes ({ADAPTER}) are not measured" in output
     labels = {run.header.commit: run.backends["numpy"].device_name for run in repo.runs()}
     assert labels == {fast: "fast", slow: "slow"}
@@ -125,13 +125,18 @@ def test_each_commit_is_measured_with_its_own_code(repo):
 
     (repo.path / "results/other").mkdir()
     (repo.path / "results/other/machine.json").write_text('{"machine": "other", "version": 1}')
-    # Without --no-stats, a noisy machine could leave asv undecided.
-    assert re.search(
-        r"\| \+ .*dot.track_resident\('float32', 16", repo.asv("compare --no-stats", fast, slow)
-    )
-    assert "PERFORMANCE DECREASED" in repo.asv(
-        "continuous --no-stats", fast, slow, "-b", NUMPY, status=1
-    )
+    assert "PERFORMANCE DECREASED" in repo.asv("continuous", fast, slow, "-b", NUMPY, status=1)
+    assert "no change in time is claimed" in repo.asv("continuous --quick", fast, slow, "-b", NUMPY)
+
+    marked = r"\| \+ .*dot.track_resident\('float32', 16"
+    assert re.search(marked, repo.asv("compare", fast, slow))
+    # The same times, had the whole machine been that much slower.
+    for run in repo.runs():
+        record = repo.path / "results/box/runs" / f"{run.header.id}.jsonl"
+        if run.header.commit == slow:
+            record.write_text(re.sub('"yardstick_s":[^,}]+', '"yardstick_s":9', record.read_text()))
+    assert not re.search(marked, repo.asv("compare", fast, slow))
+    assert re.search(marked, repo.asv("compare --no-stats", fast, slow))
 
 
 def test_quick_and_dry_runs_stay_out_of_the_history(repo):

@@ -40,10 +40,13 @@ def setup() -> None:
     _wrap(run.Run, _measuring)
     _wrap(find.Find, _measuring)
     _wrap(compare.Compare, _comparing)
+    _wrap(compare.Compare, _tabulating, "print_table")
 
 
-def _wrap(command: Any, around: Callable[[Callable[..., Any], dict[str, Any]], Any]) -> None:
-    stock = command.run
+def _wrap(
+    command: Any, around: Callable[[Callable[..., Any], dict[str, Any]], Any], method: str = "run"
+) -> None:
+    stock = getattr(command, method)
 
     def wrapped(*positional: Any, **named: Any) -> Any:
         bound = inspect.signature(stock).bind(*positional, **named)
@@ -52,7 +55,7 @@ def _wrap(command: Any, around: Callable[[Callable[..., Any], dict[str, Any]], A
         except InputError as error:
             raise util.UserError(str(error)) from error
 
-    command.run = staticmethod(wrapped)
+    setattr(command, method, staticmethod(wrapped))
 
 
 def _measuring(stock: Callable[..., Any], arguments: dict[str, Any]) -> Any:
@@ -77,3 +80,11 @@ def _comparing(stock: Callable[..., Any], arguments: dict[str, Any]) -> Any:
     if (Path(arguments["conf"].results_dir) / name).is_dir():
         arguments["machine"] = name
     return stock(**arguments)
+
+
+def _tabulating(stock: Callable[..., Any], arguments: dict[str, Any]) -> Any:
+    # Here, since SciPy's import would hold up every other command.
+    from arraybench.asv.significance import our_significance
+
+    with our_significance(arguments["conf"]):
+        return stock(**arguments)

@@ -1,0 +1,83 @@
+"""Let `asv continuous` and `asv compare` judge our points as `arraybench diff` does.
+
+asv's own test sees one point's five rounds. It knows nothing of the hundreds of other points that
+are tested beside it, or of the machine's drift between the two commits.
+"""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+from unittest.mock import patch
+
+from asv.benchmarks import Benchmarks
+from asv.commands import compare
+from asv.console import log
+from asv.results import Results
+
+from arraybench.analysis.changes import Change, find_changes
+from arraybench.analysis.verdicts import Findings, analyse
+from arraybench.asv.history import backed_runs
+from arraybench.asv.suite import is_ours, keys_of
+from arraybench.results.model import Key
+
+_TAG = "arraybench"
+
+
+@contextmanager
+def our_significance(conf: Any) -> Iterator[None]:
+    """asv's test is given no names, so each point's statistics are tagged with its own."""
+    judge = _Judge(Path(conf.results_dir), Benchmarks.load(conf))
+    with (
+        patch.object(Results, "get_result_stats", judge.tagging(Results.get_result_stats)),
+        patch.object(compare, "_is_result_better", judge.testing(compare._is_result_better)),
+    ):
+        yield
+    if judge.saw_one_round:
+        log.warning("One round shows no noise, so no change in time is claimed; leave out --quick")
+
+
+class _Judge:
+    def __init__(self, folder: Path, benchmarks: Any) -> None:
+        self._folder = folder
+        self._benchmarks = benchmarks
+        self._changes: dict[tuple[Any, Any], dict[Key, Change]] = {}
+        self.saw_one_round = False
+
+    def tagging(self, stock: Callable[..., Any]) -> Callable[..., Any]:
+        def get_result_stats(results: Any, name: str, params: Any) -> Any:
+            found = stock(results, name, params)
+            if not found or not is_ours(self._benchmarks.get(name, {})):
+                return found
+            keys = keys_of({"name": name, "params": params})
+            return [s and {**s, _TAG: (results, key)} for s, key in zip(found, keys, strict=True)]
+
+        return get_result_stats
+
+    def testing(self, stock: Callable[..., bool]) -> Callable[..., bool]:
+        def is_better(
+            a: float, b: float, a_ss: Any, b_ss: Any, factor: float, use_stats: bool = True
+        ) -> bool:
+            stats = [each[0] for each in (a_ss, b_ss) if each and each[0] and _TAG in each[0]]
+            if not use_stats or len(stats) < 2:
+                return stock(a, b, a_ss, b_ss, factor, use_stats)
+            if any(each.get("repeat") == 1 for each in stats):
+                self.saw_one_round = True
+                return False
+            (first, key), (second, _) = (each[_TAG] for each in stats)
+            change = self._changes_between(first, second).get(key)
+            if change is None:  # a record is gone, and only asv's own figures are left
+                return stock(a, b, a_ss, b_ss, factor, use_stats)
+            return change is Change.SLOWER and a < b / factor
+
+        return is_better
+
+    def _changes_between(self, first: Any, second: Any) -> dict[Key, Change]:
+        if (first, second) not in self._changes:
+            old, new = self._findings(first), self._findings(second)
+            self._changes[first, second] = find_changes(old[0], new[0])[0] if old and new else {}
+        return self._changes[first, second]
+
+    def _findings(self, results: Any) -> list[Findings]:
+        runs = backed_runs(self._folder, results, self._benchmarks, lambda message: None)
+        return analyse(sorted(runs, key=lambda run: run.header.started))
