@@ -11,6 +11,7 @@ import numpy as np
 import psutil
 
 from arraybench.adapter.base import Backend, Description, Unavailable
+from arraybench.backends.cupy_backend import CupyBackend
 from arraybench.backends.jax_backend import JaxCpuBackend
 
 ENTRY_POINTS = {
@@ -30,6 +31,8 @@ ENTRY_POINTS = {
     "temporaries": "Temporaries",
     "remembers": "Remembers",
     "unrolls": "Unrolls",
+    "never-waits": "NeverWaits",
+    "scribbles-on-gpu": "ScribblesOnGpu",
 }
 
 
@@ -184,6 +187,19 @@ class Unrolls(JaxCpuBackend):
         return super().compile_advice("other", function)
 
 
+class NeverWaits(CupyBackend):
+    def wait(self, outputs):
+        pass
+
+
+class ScribblesOnGpu(CupyBackend):
+    """Clears its first argument, at large sizes only."""
+
+    def compile(self, kernel, function, dtype):
+        compiled = super().compile(kernel, function, dtype)
+        return lambda a, b: (compiled(a, b), len(a) > 10_000 and a.fill(0))[0]
+
+
 class OnDevice:
     """An array on `Gpu`. Like JAX's, it keeps its host copy."""
 
@@ -228,7 +244,9 @@ class Gpu(Plain):
         self.now = max(self.now, self.busy_until)
 
     def _copy(self, host):
-        self._queue(self.PINNED_COPY if any(host is b for b in self.pinned) else self.COPY)
+        self._queue(
+            self.PINNED_COPY if any(np.shares_memory(host, b) for b in self.pinned) else self.COPY
+        )
 
     def upload(self, array):
         self._copy(array)

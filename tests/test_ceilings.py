@@ -103,8 +103,8 @@ class Streams(Gpu):
     ("limit", "seconds"),
     [
         (Limit.MEMORY, 1e-3 / 2),
-        (Limit.UPLOAD, Gpu.COPY),
-        (Limit.UPLOAD_PINNED, Gpu.PINNED_COPY),
+        (Limit.UPLOAD, 2 * Gpu.COPY),
+        (Limit.UPLOAD_PINNED, 2 * Gpu.PINNED_COPY),
         (Limit.DOWNLOAD, 1e-3 + Gpu.COPY),
         (Limit.DOWNLOAD_PINNED, Gpu.PINNED_COPY),
     ],

@@ -1,5 +1,6 @@
 """Needs a real card. JAX runs only in child processes, since it keeps most of the memory."""
 
+import json
 import os
 import subprocess
 import sys
@@ -9,10 +10,13 @@ import checks
 import numpy as np
 import pytest
 
+from arraybench.analysis.verdicts import analyse
 from arraybench.kernels import KERNELS
+from arraybench.measure.cpu import usable_cores
 from arraybench.measure.machine import describe_machine
 from arraybench.measure.modes import Operands, make_call
 from arraybench.measure.timing import time_calls
+from arraybench.results.reader import read_run
 
 pytestmark = pytest.mark.gpu
 
@@ -22,10 +26,29 @@ def cupy_backend(opened):
     return opened("cupy")
 
 
-def test_every_kernel_is_valid_in_every_mode_with_cupy_after_jax(measured):
-    points = measured("--backend jax-gpu,cupy --sizes 17", CUPY_TF32="1")
-    assert [p for p in points if p["status"] != "ok"] == []
-    assert len(points) == (2 + 3) * 11
+def test_every_kernel_and_ceiling_in_every_mode_with_cupy_after_jax(cli, tmp_path):
+    threads = max(1, usable_cores() - 1)
+    selection = f"--backend jax-gpu,cupy --sizes 17 --threads {threads} --quick --format json"
+    found = json.loads(cli(f"run {selection} --output run.jsonl", CUPY_TF32="1").stdout)
+    assert [p for p in found["points"] if p["status"] != "ok" or not p["share"]] == []
+    assert len(found["points"]) == (2 + 3) * 11
+    assert [each for each in read_run(tmp_path / "run.jsonl").readings if each.reason] == []
+    assert len(found["ceilings"]) == 2 + 3 + 4
+    for backend in found["runs"][0]["backends"]:
+        assert backend["versions"].keys() >= {"cuda", "cublas"}
+
+
+def test_an_adapter_that_never_waits_is_flagged(sweep, tmp_path):
+    sweep(["never-waits"], [8, 2048], "matmul", ceilings=True)
+    points = analyse([read_run(tmp_path / "run.jsonl")])[0].points
+    reasons = [point.reason for key, point in points.items() if key.mode == "resident"]
+    assert [reason[:16] for reason in reasons] == ["impossible speed"] * 2
+
+
+def test_a_write_to_a_large_input_on_the_device_is_noticed(sweep):
+    points = sweep(["scribbles-on-gpu"], [4096, 65_536])
+    resident = [(p.status, p.mutates) for p in points if p.key.mode == "resident"]
+    assert resident == [("ok", False), ("ok", True)]
 
 
 def test_the_machine_record_names_the_gpu():

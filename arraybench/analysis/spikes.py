@@ -25,6 +25,8 @@ def _is_off_the_curve(steps: list[Step], i: int) -> bool:
     """
     if not 0 < i < len(steps) - 1 or not _is_unbroken(steps[i - 1 : i + 2]):
         return False
+    if steps[i].sign * _on_line(steps[i - 1], steps[i + 1], steps[i].size) > MARGIN:
+        return False  # its neighbours imply the same verdict
     pairs = ((i - 2, i - 1), (i - 1, i + 1), (i + 1, i + 2))
     heights = [
         steps[i].lead - _on_line(steps[a], steps[b], steps[i].size)

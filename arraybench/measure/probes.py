@@ -74,7 +74,7 @@ def _latency(backend: Backend) -> float:
 def _host_bandwidth() -> float:
     """NumPy on every core. It frees the GIL, but would use only one core by itself."""
     cores = visible_cores()
-    size = min(max(2 * (cache_bytes(cores) or _LARGEST_ARRAY), 2**27), _LARGEST_ARRAY)
+    size = min(max(2 * (cache_bytes(cores) or _LARGEST_ARRAY), 2**28), _LARGEST_ARRAY)
     a, b = uniform_pair(size // 4, np.random.default_rng(0), "float32")
     # As integers, whose maximum needs no check for NaN and so keeps up with memory.
     parts = [np.array_split(array.view(np.uint32), len(cores)) for array in (a, b)]
@@ -106,10 +106,12 @@ def _transfer_rate(backend: Backend, limit: Limit, size: int) -> float:
     pinned = limit in (Limit.UPLOAD_PINNED, Limit.DOWNLOAD_PINNED)
     (host,) = operands.placed("pinned" if pinned else "roundtrip")
     if limit in (Limit.UPLOAD, Limit.UPLOAD_PINNED):
+        halves = np.split(host, 2)
 
         def upload() -> Any:
-            backend.wait(array := backend.upload(host))
-            return array
+            # In two parts, like a kernel's arguments, which JAX sends side by side.
+            backend.wait(parts := tuple(map(backend.upload, halves)))
+            return parts[-1]
 
         return size / _best_seconds(upload, backend)
 

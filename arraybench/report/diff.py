@@ -142,7 +142,8 @@ def _notes(diff: Diff) -> list[str]:
         notes.append(f"The runs share no yardstick, so a drift of {UNSEEN_DRIFT}× is allowed for.")
     elif compared:
         notes.append("These are two machines, so no drift is allowed for.")
-    if drift and abs(drift.common - 1) > 0.1:
+    seen = sorted([1.0, (drift and drift.yardstick) or 1.0])
+    if drift and not seen[0] / 1.1 <= drift.common <= seen[1] * 1.1:
         notes.append(
             f"Every backend and kernel took about {_times(drift.common)} its old time, or moved "
             "further. That much counts as drift; run both sides again if it may be a real change."

@@ -22,7 +22,6 @@ _CEILING_NAMES = {
     Limit.UPLOAD_PINNED: "upload, pinned memory",
     Limit.DOWNLOAD_PINNED: "download, pinned memory",
 }
-_DATA = {"resident": "on the device", "roundtrip": "in NumPy arrays", "pinned": "in pinned memory"}
 
 
 @dataclass(frozen=True)
@@ -78,12 +77,12 @@ def ranking_tables(findings: Findings) -> list[Table]:
     tables: dict[tuple[str, str], Table] = {}
     for ranking in findings.rankings:
         title = f"Which library: {ranking.computation}, {ranking.dtype}"
-        empty = Table(title, ["data", "sizes", "fastest"], [], dtype=ranking.dtype)
+        empty = Table(title, ["mode", "sizes", "fastest"], [], dtype=ranking.dtype)
         rows = tables.setdefault((ranking.computation, ranking.dtype), empty).rows
         for reign in ranking.reigns:
-            data = _DATA[ranking.mode] if reign is ranking.reigns[0] else ""
+            mode = ranking.mode if reign is ranking.reigns[0] else ""
             rows.append(
-                [data, words.size_range(reign.first, reign.last), reign_words(reign, ranking)]
+                [mode, words.size_range(reign.first, reign.last), reign_words(reign, ranking)]
             )
     return list(tables.values())
 
@@ -125,13 +124,17 @@ def _payback_cells(verdict: Verdict | None, findings: Findings) -> dict[str, str
 
 def _calls_words(by_size: dict[int, Calls]) -> str:
     """At the first and the last size that repays it."""
-    counts = [f"{calls:,} at {size:,}" for size, calls in by_size.items() if isinstance(calls, int)]
+    counts = [
+        f"{units.significant(calls, 2)} at {size:,}"
+        for size, calls in by_size.items()
+        if isinstance(calls, int)
+    ]
     if counts:
         return "; ".join(dict.fromkeys((counts[0], counts[-1])))
     answers = [calls for calls in by_size.values() if calls]
-    if UNDECIDED in answers:
-        return f"{NEVER} or {UNDECIDED}" if NEVER in answers else UNDECIDED
-    return NEVER if answers else "not measured"
+    if NEVER in answers and UNDECIDED in answers:
+        return f"{NEVER} at {answers.count(NEVER)} of {len(answers)} sizes, else {UNDECIDED}"
+    return str(answers[0]) if answers else "not measured"
 
 
 def _ceilings(findings: Findings) -> Table:

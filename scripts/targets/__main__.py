@@ -6,10 +6,17 @@ import sys
 from arraybench.adapter.base import Unavailable
 from arraybench.measure.machine import describe_machine
 
-from . import asv_run, cupy_dot, numba_dot, timing
+from . import asv_run, cupy_dot, numba_dot, regressions, repeats, timing
 
 # CuPy comes last, because this process then holds the card until it ends.
-_PARTS = {"asv": asv_run, "numba": numba_dot, "timing": timing, "cupy": cupy_dot}
+_PARTS = {
+    "asv": asv_run,
+    "repeats": repeats,
+    "regressions": regressions,
+    "numba": numba_dot,
+    "timing": timing,
+    "cupy": cupy_dot,
+}
 
 
 def main() -> int:

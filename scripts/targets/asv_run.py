@@ -17,9 +17,8 @@ import psutil
 from arraybench.results.reader import read_run
 from arraybench.units import duration, gigabytes, seconds
 
-from .common import Row
+from .common import ASV, Row
 
-_ASV = [sys.executable, "-m", "asv"]
 _LOOK_EVERY_S = 5
 
 
@@ -48,7 +47,7 @@ def measure() -> Iterator[Row]:
 def _default_run() -> tuple[float, int]:
     """Seconds, and bytes: the largest process's peak plus the most seen in its parents."""
     began, parents = monotonic(), 0
-    with subprocess.Popen([*_ASV, "run"], stdout=sys.stderr) as asv:
+    with subprocess.Popen([*ASV, "run"], stdout=sys.stderr) as asv:
         while asv.poll() is None:
             with suppress(psutil.Error):
                 top = psutil.Process(asv.pid)
@@ -75,7 +74,7 @@ def _plain_cost(backends: list[str]) -> float:
 
         def asv(*arguments: str) -> float:
             began = monotonic()
-            command = [*_ASV, *arguments]
+            command = [*ASV, *arguments]
             subprocess.run(command, cwd=folder, env=variables, stdout=sys.stderr, check=True)
             return monotonic() - began
 

@@ -1,6 +1,7 @@
 """What the targets share: a row of the table, and a fair way to time rivals."""
 
 import math
+import sys
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from statistics import median
@@ -8,6 +9,8 @@ from statistics import median
 from arraybench.measure.timing import Call, sample, time_calls
 
 ROUNDS = 9
+ASV = [sys.executable, "-P", "-m", "asv"]
+ARRAYBENCH = [sys.executable, "-P", "-c", "from arraybench.cli.app import main; main()"]
 
 
 @dataclass(frozen=True)
