@@ -8,6 +8,7 @@ from time import perf_counter
 from typing import Any
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from arraybench.adapter.base import Backend
 from arraybench.kernels.inputs import uniform, uniform_pair
@@ -72,18 +73,21 @@ def _latency(backend: Backend) -> float:
 
 
 def _host_bandwidth() -> float:
-    """NumPy on every core. It frees the GIL, but would use only one core by itself."""
+    """NumPy in a thread for each core, whichever backends were selected."""
     cores = visible_cores()
     size = min(max(2 * (cache_bytes(cores) or _LARGEST_ARRAY), 2**28), _LARGEST_ARRAY)
     a, b = uniform_pair(size // 4, np.random.default_rng(0), "float32")
-    # As integers, whose maximum needs no check for NaN and so keeps up with memory.
-    parts = [np.array_split(array.view(np.uint32), len(cores)) for array in (a, b)]
-    with ThreadPoolExecutor(len(cores), initializer=take_a_core, initargs=(list(cores),)) as pool:
+    with (
+        threadpool_limits(1, "blas"),
+        ThreadPoolExecutor(len(cores), initializer=take_a_core, initargs=(list(cores),)) as pool,
+    ):
 
-        def seconds(work: Callable[[Array, Array], Any]) -> float:
+        def seconds(work: Callable[[Array, Array], Any], parts_each: int) -> float:
+            parts = [np.array_split(array, parts_each * len(cores)) for array in (a, b)]
             return _best_seconds(lambda: list(pool.map(work, *parts)))
 
-        return 2 * size / min(seconds(lambda a, b: (a.max(), b.max())), seconds(np.copyto))
+        # Small parts spare the wait for one slow core, and large ones let a copy bypass the cache.
+        return 2 * size / min(seconds(np.dot, 8), seconds(np.dot, 1), seconds(np.copyto, 1))
 
 
 def _device_bandwidth(backend: Backend) -> float:
