@@ -13,6 +13,7 @@ from arraybench.report import tables, words
 from arraybench.report.conditions import cautions, library_words, run_lines
 from arraybench.report.markup import csv_text, escaped, markdown_list, markdown_tables
 from arraybench.report.narrowing import narrowing_command
+from arraybench.report.times import time_tables, times_legend
 
 Rows = Iterator[dict[str, Any]]
 
@@ -68,6 +69,8 @@ def to_markdown(machines: Sequence[Findings]) -> str:
         lines += markdown_tables(tables.verdict_tables(findings))
         lines += markdown_tables(tables.payback_tables(findings))
         lines += markdown_tables(tables.machine_tables(findings))
+        if times := time_tables(findings):
+            lines += [*markdown_tables(times), escaped(times_legend(findings)), ""]
         unranked = words.unranked_words(findings.points.values(), findings)
         lines += markdown_list("Not ranked", unranked)
         lines += markdown_list("Libraries and runs", library_words(findings) + run_lines(findings))

@@ -32,7 +32,8 @@ class Row:
         bounds = (("≥", self.least), ("≤", self.most))
         target = ", ".join(f"{sign} {n:g}{self.unit}" for sign, n in bounds if math.isfinite(n))
         cells = (self.what, self.measured, self.baseline, f"{self.figure:.3g}{self.unit}", target)
-        return f"| {' | '.join(cells)} | {'holds' if self.holds else 'MISSED'} |"
+        verdict = "" if not target else "holds" if self.holds else "MISSED"
+        return f"| {' | '.join(cells)} | {verdict} |"
 
 
 def by_arraybench(call: Call) -> float:

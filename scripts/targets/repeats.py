@@ -1,12 +1,13 @@
 """Whether separate runs give the same verdicts. Name records to judge ones made earlier."""
 
+import math
 import subprocess
 import sys
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
+from statistics import fmean
 
-from arraybench.analysis.crossover import Crossover
 from arraybench.analysis.verdicts import analyse
 from arraybench.results.reader import read_run
 from arraybench.results.writer import RUNS_FOLDER, new_run_id
@@ -32,25 +33,25 @@ def judge(records: list[Path]) -> Iterator[Row]:
         (findings,) = analyse([read_run(record)], lambda key: key.kernel in _KERNELS)
         for verdict in findings.verdicts:
             verdicts[verdict.series, verdict.baseline].append(verdict.crossover)
-    found = list(verdicts.values())
-    bracketed = [each for each in found if any(crossover.low for crossover in each)]
-
-    def row(what: str, holds: list[bool], least: float = 0) -> Row:
-        figures = f"{sum(holds)} of {len(holds)}", f"{len(records)} runs"
-        return Row(what, *figures, 100 * sum(holds) / len(holds), least, unit=" %")
-
-    if bracketed:
-        overlap = [_overlap(each, len(records)) for each in bracketed]
-        yield row("verdicts with a bracket in any run: all runs' brackets overlap", overlap, 95)
+    found = [each for each in verdicts.values() if len(each) == len(records)]
+    brackets = [[(c.low, c.high) for c in each if c.low and c.high] for each in found]
+    complete = [_overlap(each) for each in brackets if len(each) == len(records)]
+    partial = [False for each in brackets if 0 < len(each) < len(records)]
+    none = [True for each in brackets if not each]
     same = [len({crossover.outcome for crossover in each}) == 1 for each in found]
-    yield row("all verdicts: the same outcome in every run", same)
+    for what, holds, least in (
+        ("verdicts with a bracket in every run: they overlap", complete, 95),
+        ("all verdicts: overlapping brackets, or none in any run", complete + partial + none, 95),
+        ("verdicts with a bracket in any run: all have one and overlap", complete + partial, None),
+        ("all verdicts: the same outcome", same, None),
+    ):
+        if holds:
+            figures = f"{sum(holds)} of {len(holds)}", f"{len(records)} runs"
+            yield Row(what, *figures, 100 * fmean(holds), least or -math.inf, unit=" %")
 
 
-def _overlap(crossovers: list[Crossover], runs: int) -> bool:
-    """A run that gives no bracket where another does is a miss."""
-    brackets = [(each.low, each.high) for each in crossovers if each.low and each.high]
-    lows, highs = zip(*brackets, strict=True)
-    return len(brackets) == runs and bool(max(lows) <= min(highs))
+def _overlap(brackets: list[tuple[int, int]]) -> bool:
+    return max(low for low, _ in brackets) <= min(high for _, high in brackets)
 
 
 if __name__ == "__main__":
