@@ -38,6 +38,16 @@ def test_a_round_trip_is_held_against_the_transfer():
     assert (found.ceiling, found.share) == ("transfer", pytest.approx(0.8, rel=1e-3))
 
 
+def test_only_the_pinned_rate_makes_a_transfer_impossible():
+    def excess(pinned):
+        run = make_run({"cupy dot roundtrip": linear})
+        add_ceilings(run, "cupy", memory=1e12, matmul=1e13, upload=1e9, download=1e9)
+        add_ceilings(run, "cupy", upload_pinned=pinned, download_pinned=pinned)
+        return speed(run, "cupy", mode="roundtrip").excess
+
+    assert (excess(50e9), excess(2e9)) == ("staging", "impossible")
+
+
 def test_a_ceiling_is_the_best_reading_of_its_own_device():
     run = add_ceilings(
         make_run({"numpy dot": linear, "numba dot": linear, "cupy dot": flat}),

@@ -5,10 +5,12 @@ from collections import Counter
 from dataclasses import replace
 
 import pytest
-from records import SIZES, flat, linear, make_run, save
+from records import SIZES, add_ceilings, flat, linear, make_run, save
 
 from arraybench.analysis.diff import diff
 from arraybench.analysis.verdicts import analyse
+from arraybench.report.diff import print_diff
+from arraybench.report.terminal import as_text
 from arraybench.results.model import Pass, Status
 
 KERNELS = ("loop", "vectorized", "dot")
@@ -141,6 +143,26 @@ def test_one_round_decides_nothing():
     for point in new.points.values():
         del point.rounds[1:]
     assert set(found(make_run({"numpy dot": linear}), new)) == {("dot", "undecided")}
+
+
+def test_a_crossover_moves_with_a_time_and_not_with_the_selection():
+    curves = {"numpy dot": linear, "cupy dot": flat}
+    old = make_run(curves | {"numba tuned": lambda n: linear(n) / 8})
+    slower_at_16 = scaled(make_run(curves, "2"), lambda key: 1 + (key[::3] == ("cupy", 16)))
+    assert compared(old, slower_at_16).is_worse
+    assert compared(old, slower_at_16).moved == []
+    slower = scaled(make_run(curves, "2"), lambda key: 1 + (key.backend == "cupy"))
+    assert [(a.crossover.low, b.crossover.low) for a, b in compared(old, slower).moved] == [
+        (4096, 8192)
+    ] * 2
+
+
+def test_ceilings_that_differ_are_shown():
+    old = add_ceilings(make_run({"numpy dot": linear}), "numpy", memory=100e9, matmul=1e12)
+    new = add_ceilings(make_run({"numpy dot": linear}, "2"), "numpy", memory=60e9, matmul=1.1e12)
+    text = " ".join(as_text(print_diff, compared(old, new)).split())
+    assert "cpu memory bandwidth 100 GB/s 60 GB/s" in text
+    assert "TFLOP/s" not in text
 
 
 @pytest.fixture

@@ -10,6 +10,7 @@ from arraybench.results.model import Key, Status
 from arraybench.results.reader import read_run, read_runs
 
 FORMAT_1 = Path(__file__).parent / "data" / "format-1.jsonl"
+FORMAT_2 = FORMAT_1.with_name("format-2.jsonl")
 
 
 def rewritten(tmp_path, change, encoding="utf-8"):
@@ -27,6 +28,32 @@ def test_format_1_opens_whole():
     assert point.first_call_s > 0
     assert run.backends["cupy"].device == "gpu"
     assert run.seconds > 0
+
+
+def test_format_2_opens_whole():
+    run = read_run(FORMAT_2)
+    assert (run.header.conditions.threads, run.header.threads_asked) == (1, 1)
+    assert [len(run.points), len(run.passes), len(run.readings)] == [10, 4, 10]
+    assert all(turn.startup_s > 0 for turn in run.passes)
+    assert all(reading.value > 0 for reading in run.readings)
+    point = run.points[Key("numba", "matmul", "float32", 16, "resident")]
+    assert [samples.yardstick_s > 0 < samples.cores for samples in point.rounds] == [True, True]
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ('"limit":"memory"', '"limit":"other"'),
+        ('"value":', '"value":-'),
+        ('"yardstick_s":', '"yardstick_s":-'),
+        ('"type":"pass","backend":"numpy"', '"type":"pass","backend":"other"'),
+        ('"threads":1', '"threads":"1"'),
+    ],
+)
+def test_damage_to_what_format_2_added_is_found(tmp_path, old, new):
+    (tmp_path / "run.jsonl").write_text(FORMAT_2.read_text().replace(old, new))
+    with pytest.raises(InputError, match="is damaged"):
+        read_run(tmp_path / "run.jsonl")
 
 
 def test_what_is_written_is_read_back(tmp_path):

@@ -24,6 +24,7 @@ class Excess(StrEnum):
     """Why a share is over 100 %."""
 
     CACHE = "cache"
+    STAGING = "staging"
     MEASUREMENT = "measurement"
     IMPOSSIBLE = "impossible"
 
@@ -86,10 +87,8 @@ class Ceilings:
         if np.isnan(sum(shares.values())):
             return speed
         name = max(shares, key=shares.__getitem__)
-        excess = Excess.CACHE if cached and name == "memory" else Excess.MEASUREMENT
-        return replace(
-            speed, ceiling=name, share=shares[name], excess=excess if shares[name] > 1 else None
-        )
+        excess = _why_over(name, key.mode, cached) if shares[name] > 1 else None
+        return replace(speed, ceiling=name, share=shares[name], excess=excess)
 
     def _cache_bytes(self, device: str) -> int:
         if device == "cpu":
@@ -116,6 +115,12 @@ def without_impossible(run: Run) -> Run:
         if point.is_ranked and Series.of(key) in reasons
     }
     return replace(run, points=run.points | unranked)
+
+
+def _why_over(ceiling: str, mode: str, cached: bool) -> Excess:
+    if ceiling == "memory" and cached:
+        return Excess.CACHE
+    return Excess.STAGING if (ceiling, mode) == ("transfer", "roundtrip") else Excess.MEASUREMENT
 
 
 def _merit(reading: Reading) -> float:

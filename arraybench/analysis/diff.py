@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from arraybench.analysis.changes import Change, Drift, find_changes
 from arraybench.analysis.environment import Difference, differences
-from arraybench.analysis.verdicts import Findings, Verdict
+from arraybench.analysis.verdicts import Findings, Verdict, analyse
 from arraybench.results.model import Key
 
 _MOVED = (Change.SLOWER, Change.FASTER)
@@ -42,14 +42,24 @@ def diff(old: Findings, new: Findings) -> Diff:
 
 def _moved(old: Findings, new: Findings, changed: set[Key]) -> Iterator[tuple[Verdict, Verdict]]:
     """Noise alone shifts brackets, so a time that the verdict rests on must have changed too."""
-    earlier = {(verdict.series, verdict.baseline): verdict for verdict in old.verdicts}
-    for after in new.verdicts:
+    if not changed:
+        return
+    earlier = {(verdict.series, verdict.baseline): verdict for verdict in _like_for_like(old, new)}
+    for after in _like_for_like(new, old):
         before = earlier.get((after.series, after.baseline))
         if before is None or _claim(before) == _claim(after):
             continue
         sides = (side for each in (before, after) for side in (each.ours, each.theirs))
         if any(point.key in changed for side in sides for point in side.values()):
             yield before, after
+
+
+def _like_for_like(side: Findings, other: Findings) -> list[Verdict]:
+    """From the points that both hold: another selection has another best-cpu, and other ends."""
+    theirs = {key for run in other.runs for key in run.points}
+    sizes = {(key.dtype, key.size) for key in side.points}
+    (findings,) = analyse(side.runs, lambda key: key in theirs and (key.dtype, key.size) in sizes)
+    return findings.narrowed(side.points.__contains__).verdicts
 
 
 def _claim(verdict: Verdict) -> tuple[str, int | None, int | None]:

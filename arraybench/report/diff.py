@@ -6,16 +6,18 @@ from statistics import median
 from typing import IO, Any
 
 from arraybench import units
+from arraybench.analysis.ceilings import Ceilings
 from arraybench.analysis.changes import UNSEEN_DRIFT, Change
 from arraybench.analysis.diff import Diff
 from arraybench.analysis.verdicts import Findings
 from arraybench.report import words
 from arraybench.report.exports import json_text
 from arraybench.report.markup import csv_text, escaped, markdown_list, markdown_tables
-from arraybench.report.tables import Table
+from arraybench.report.tables import Table, ceiling_words
 from arraybench.report.terminal import Screen
 from arraybench.results.model import Key, Series
 
+_CEILINGS_DIFFER_FROM = 1.25
 _COLUMNS = (*Key._fields, "change", "old_s", "new_s", "ratio", "old_status", "new_status")
 
 
@@ -127,8 +129,20 @@ def _tables(diff: Diff) -> list[Table]:
         Table("Changed statuses", ["series", "size", "old", "new"], statuses),
         Table("Moved crossovers", ["series", "against", "old", "new"], moved),
         Table("Differences in the environment", ["what", "old", "new"], environment),
+        Table("Ceilings that differ", ["device", "ceiling", "old", "new"], _ceilings(diff)),
     )
     return [table for table in tables if table.rows]
+
+
+def _ceilings(diff: Diff) -> list[list[str]]:
+    """They can tell two hosts of one name apart."""
+    old, new = (Ceilings(side.runs[-1]).best for side in (diff.old, diff.new))
+    rows = []
+    for of in sorted(old.keys() & new.keys(), key=str):
+        least, most = sorted(side[of].value or 0.0 for side in (old, new))
+        if most > _CEILINGS_DIFFER_FROM * least:
+            rows.append([of[0], *ceiling_words(old[of]), ceiling_words(new[of])[1]])
+    return rows
 
 
 def _notes(diff: Diff) -> list[str]:

@@ -99,6 +99,14 @@ def reign_words(reign: Reign, ranking: Ranking) -> str:
     return "; ".join([text, *notes])
 
 
+def ceiling_words(reading: Reading) -> tuple[str, str]:
+    """Its name and its value."""
+    name = ", ".join(filter(None, (_CEILING_NAMES[reading.limit], reading.dtype)))
+    if reading.value is None:
+        return name, f"not measured: {reading.reason}"
+    return name, _UNITS.get(reading.limit, units.bandwidth)(reading.value)
+
+
 def _by_kernel(
     verdicts: Iterable[Verdict], findings: Findings
 ) -> dict[tuple[str, str], dict[Series, dict[str, Verdict]]]:
@@ -144,10 +152,7 @@ def _ceilings(findings: Findings) -> Table:
         newest |= ceilings.missing | ceilings.best
     rows = []
     for of in sorted(newest, key=lambda of: (of[0], list(Limit).index(of[1]), of[2] or "")):
-        (device, limit, dtype), reading = of, newest[of]
-        name = ", ".join(filter(None, (_CEILING_NAMES[limit], dtype)))
-        value = reading.value and _UNITS.get(limit, units.bandwidth)(reading.value)
-        rows.append([device, name, value or f"not measured: {reading.reason}", reading.backend])
+        rows.append([of[0], *ceiling_words(newest[of]), newest[of].backend])
     return Table("Ceilings", ["device", "ceiling", "best measured", "through"], rows)
 
 

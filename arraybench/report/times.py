@@ -10,9 +10,10 @@ from arraybench.report import words
 from arraybench.report.tables import Table
 from arraybench.results.model import Point, Series, Status
 
-_MARKS = {Excess.CACHE: "c", Excess.MEASUREMENT: "m", Excess.IMPOSSIBLE: "!"}
+_MARKS = {Excess.CACHE: "c", Excess.STAGING: "s", Excess.MEASUREMENT: "m", Excess.IMPOSSIBLE: "!"}
 EXCESS_WORDS = {
     Excess.CACHE: "over 100 % because the data fits the cache, and the ceiling is of main memory",
+    Excess.STAGING: "over 100 % because ordinary memory's rate depends on how a library stages it",
     Excess.MEASUREMENT: "over 100 % because the ceiling is itself only a measured speed",
     Excess.IMPOSSIBLE: "impossible, so the series is not ranked",
 }
