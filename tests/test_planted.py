@@ -67,6 +67,15 @@ def test_a_planted_outcome_is_found(find, outcome, faster_at):
     assert right >= 0.95
 
 
+def test_one_noisy_round_of_identical_curves_does_not_cross():
+    rng = random.Random(6)
+
+    def once():
+        return {size: [baseline(size) * rng.lognormvariate(0, NOISE)] for size in LADDER}
+
+    assert "crosses" not in {find_crossover(once(), once()).outcome for _ in range(500)}
+
+
 def test_identical_curves_never_cross(find):
     outcomes = Counter(find(baseline).outcome for _ in range(1000))
     print({str(outcome): count for outcome, count in outcomes.items()})

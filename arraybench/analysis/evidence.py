@@ -8,20 +8,25 @@ from statistics import fmean, median
 
 from arraybench.analysis.steps import Rounds, Step, are_neighbours
 
-# In standard errors.
-_STRETCH_Z = 5.5
+# In standard errors. A stretch needs more, the more sizes it was picked from: 5.5 among 23.
 _STRETCH_T = 2.7
+_STRETCH_Z_BY_LOG_SIZES = 0.9
 _RISE_Z = 7.0
+# One round shows no noise, which does not mean that it has none.
+_ASSUMED_NOISE = 0.08
 
 
 def proven_signs(steps: list[Step]) -> list[int]:
     """Each step's sign, or 0 where its stretch of like sizes does not stand."""
     signs: list[int] = []
-    usual = _variance_of_lead(steps) if steps else 0.0
+    if not steps:
+        return signs
+    errors = _STRETCH_T + _STRETCH_Z_BY_LOG_SIZES * math.log(len(steps))
+    by_chance = errors * math.sqrt(_variance_of_lead(steps))
     for sign, group in groupby(steps, key=lambda step: step.sign):
         stretch = list(group)
         lone = len(stretch) == 1 and _is_lone(steps, len(signs))
-        stands = sign != 0 and not lone and _is_beyond_chance(stretch, usual)
+        stands = sign != 0 and not lone and _is_beyond_chance(stretch, by_chance)
         signs += [sign if stands else 0] * len(stretch)
     return signs
 
@@ -42,9 +47,9 @@ def _is_lone(steps: list[Step], i: int) -> bool:
     return len(neighbours(steps, i)) == 2
 
 
-def _is_beyond_chance(stretch: list[Step], usual_variance: float) -> bool:
+def _is_beyond_chance(stretch: list[Step], by_chance: float) -> bool:
     lead = abs(fmean(step.lead for step in stretch))
-    if lead <= _STRETCH_Z * math.sqrt(usual_variance / len(stretch)):
+    if lead <= by_chance / math.sqrt(len(stretch)):
         return False
     # A process can be fast or slow at all sizes at once, so the rounds' averages must differ too.
     theirs = _round_averages([step.baseline for step in stretch])
@@ -54,8 +59,10 @@ def _is_beyond_chance(stretch: list[Step], usual_variance: float) -> bool:
 
 def _variance_of_lead(steps: list[Step]) -> float:
     return median(
-        _variance_of_mean(step.baseline.kept.values())
-        + _variance_of_mean(step.candidate.kept.values())
+        sum(
+            _variance_of_mean(side.kept.values()) if len(side.logs) > 1 else _ASSUMED_NOISE**2
+            for side in (step.baseline, step.candidate)
+        )
         for step in steps
     )
 
