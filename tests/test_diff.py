@@ -138,6 +138,16 @@ def test_two_machines_have_no_drift():
     assert [each.what for each in across.environment] == ["machine name"]
 
 
+@pytest.mark.parametrize(("sizes", "change"), [([64], "undecided"), (SIZES, "slower")])
+def test_a_lone_point_caught_in_its_slow_mode_is_no_change(sizes, change):
+    old, new = (make_run({"jax-cpu dot": flat}, name) for name in "12")
+    for point in old.points.values():
+        for each in point.rounds[:2]:
+            each.seconds[0] *= 3
+    changes = compared(old, scaled(new, lambda key: 3 if key.size in sizes else 1)).changes
+    assert [each for key, each in changes.items() if key.size == 64] == [change]
+
+
 def test_one_round_decides_nothing():
     new = scaled(make_run({"numpy dot": linear}, "2"), 1.79)
     for point in new.points.values():

@@ -32,20 +32,32 @@ class Shift:
 def shifts(pairs: Sequence[tuple[Point, Point]], by_yardstick: bool) -> list[Shift]:
     """`pairs` are the old and the new point at each size of one series, in order."""
     logs = [[_logs(point, by_yardstick) for point in pair] for pair in pairs]
-    found = []
-    for i, (old, new) in enumerate(logs):
-        around = logs[max(0, i - _REACH) : i + _REACH + 1]
-        slope = _slope([side for pair in around for side in pair])
-        variances = [sum(_variance_of_mean(_steadied(s, slope)) for s in pair) for pair in around]
-        variance = max(variances[min(i, _REACH)], float(np.median(variances)))
-        yardstick = float(new[1].mean() - old[1].mean())
-        steadied = float(_steadied(new, slope).mean() - _steadied(old, slope).mean())
-        error = float(np.sqrt(variance + _LEAST_ERROR**2))
-        rounds = old.shape[1], new.shape[1]
-        freedom = sum(rounds) - 2 if min(rounds) > 1 else 0
-        followed = slope * yardstick
-        found.append(Shift(steadied + followed, yardstick, followed, error, freedom))
-    return found
+    return [
+        _shift(logs[max(0, i - _REACH) : i + _REACH + 1], min(i, _REACH)) for i in range(len(logs))
+    ]
+
+
+def _shift(around: list[list[Values]], own: int) -> Shift:
+    slope = _slope([side for pair in around for side in pair])
+    whole = [[logs[0] - slope * logs[1] for logs in pair] for pair in around]
+    capped = [[np.minimum(rest, np.median(rest) + SLOW_ROUND) for rest in pair] for pair in whole]
+    moves = [float(new.mean() - old.mean()) for old, new in capped]
+    # A point with a fast and a slow mode can spend a whole run in one of them, and its slow rounds
+    # are then the only sign of that. They count as noise unless its neighbours have moved with it.
+    beside = moves[max(0, own - 1) : own + 2]
+    accompanied = all(move * moves[own] >= moves[own] ** 2 / 2 for move in beside)
+    variances = [sum(map(_variance_of_mean, pair)) for pair in (capped if accompanied else whole)]
+    variance = max(variances[own], float(np.median(variances)))
+
+    old, new = around[own]
+    yardstick, rounds = float(new[1].mean() - old[1].mean()), (old.shape[1], new.shape[1])
+    return Shift(
+        measured=moves[own] + slope * yardstick,
+        yardstick=yardstick,
+        followed=slope * yardstick,
+        error=float(np.sqrt(variance + _LEAST_ERROR**2)),
+        degrees_of_freedom=sum(rounds) - 2 if min(rounds) > 1 else 0,
+    )
 
 
 def _logs(point: Point, by_yardstick: bool) -> Values:
@@ -59,13 +71,6 @@ def _slope(points: list[Values]) -> float:
     times, yardsticks = np.hstack([logs - logs.mean(axis=1, keepdims=True) for logs in points])
     spread = float(yardsticks @ yardsticks)
     return float(np.clip(times @ yardsticks / spread, 0, 1)) if spread > 1e-12 else 0.0
-
-
-def _steadied(logs: Values, slope: float) -> Values:
-    """The rounds without what the yardstick explains, and with slow ones cut down."""
-    rest = logs[0] - slope * logs[1]
-    steadied: Values = np.minimum(rest, np.median(rest) + SLOW_ROUND)
-    return steadied
 
 
 def _variance_of_mean(values: Values) -> float:
