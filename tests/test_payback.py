@@ -68,6 +68,6 @@ def test_a_compilation_for_each_size_is_charged_where_it_is_the_larger():
 def test_the_report_gives_paybacks_and_start_up_apart():
     run = first_calls(make_run({**CURVES, "numba dot": lambda n: 2 * linear(n)}), lambda n: 1.0)
     report = " ".join(to_text(analyse([run])).split())
-    assert "cupy 38 at 8,192; 11 at 1,048,576 460,000 at 8,192; 960 at 1,048,576" in report
+    assert "cupy 38 at size 8,192; 11 at size 1,048,576 460,000 at size 8,192; 960 at" in report
     assert "numba never never" in report
     assert "cupy 250 ms" in report

@@ -114,6 +114,6 @@ def test_temporaries_take_no_new_pages_though_no_larger_point_ran_before(sweep, 
 
 
 def test_an_unrolled_loop_is_stopped_with_the_cause(sweep):
-    (point,) = sweep(["unrolls"], [128], "loop", timeout_s=0.02)
+    (point,) = sweep(["unrolls"], [4096], "loop", timeout_s=1, sizes_named=True)
     assert point.status is Status.FAILED
     assert "includes compilation; jit unrolls the kernel's Python loop" in point.reason

@@ -133,7 +133,7 @@ def _payback_cells(verdict: Verdict | None, findings: Findings) -> dict[str, str
 def _calls_words(by_size: dict[int, Calls]) -> str:
     """At the first and the last size that repays it."""
     counts = [
-        f"{units.significant(calls, 2)} at {size:,}"
+        f"{units.significant(calls, 2)} at size {size:,}"
         for size, calls in by_size.items()
         if isinstance(calls, int)
     ]
