@@ -65,6 +65,14 @@ def test_a_verdict_comes_from_the_newest_run_with_both_sides():
     assert "across runs" not in words
 
 
+def test_a_narrow_run_does_not_replace_best_cpu_without_its_best_rival():
+    curves = {"numpy dot": linear, "cupy dot": flat}
+    full = make_run(curves | {"numba tuned": lambda n: linear(n) / 8})
+    found = verdicts(full, make_run(curves, "2", sizes=[4096, 5000, 7000, 8192]))
+    assert "between 5,000 and 7,000" in found["cupy", "resident", "numpy"]
+    assert "between 32,768 and 65,536" in found["cupy", "resident", "best-cpu"]
+
+
 def test_a_comparison_across_runs_says_so():
     found = verdicts(make_run({"numpy dot": linear}, "1"), make_run({"cupy dot": flat}, "2"))
     assert "(across runs)" in found["cupy", "resident", "numpy"]

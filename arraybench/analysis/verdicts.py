@@ -103,22 +103,39 @@ def _findings(whole: list[Run], holds: Callable[[Key], bool]) -> Findings:
     points = {key: point for run in runs for key, point in run.points.items()}
     run_of = {key: run.header.id for run in runs for key in run.points}
 
+    ranked = _ranked_series(points)
+    lacks: dict[str | None, set[Series]] = {
+        run.header.id: ranked - _ranked_series(run.points) for run in runs
+    }
+
     verdicts: dict[tuple[Series, str], Verdict] = {}
     for run in reversed(runs):
         for verdict in _verdicts(run.points, run.backends, run.header.id):
-            verdicts.setdefault((verdict.series, verdict.baseline), verdict)
+            newer = verdicts.setdefault((verdict.series, verdict.baseline), verdict)
+            # A run of a narrow selection has a best-cpu that is known not to be the best.
+            if _rivals_within(verdict, newer) & lacks[newer.run]:
+                verdicts[verdict.series, verdict.baseline] = verdict
     if len(runs) > 1:
         for verdict in _verdicts(points, backends, None):
             verdicts.setdefault((verdict.series, verdict.baseline), verdict)
 
     # An old verdict must not outlive the news that the kernel is now wrong.
-    ranked = {Series.of(key) for key, point in points.items() if point.is_ranked}
     current = [verdict for verdict in verdicts.values() if verdict.series in ranked]
     rankings = list(rank(points, backends, runs))
     used = {*run_of.values(), runs[-1].header.id}
     used.update(filter(None, (each.run for group in (current, rankings) for each in group)))
     kept = [run for run in whole if run.header.id in used]
     return Findings(kept, backends, points, run_of, current, rankings)
+
+
+def _ranked_series(points: dict[Key, Point]) -> set[Series]:
+    return {Series.of(key) for key, point in points.items() if point.is_ranked}
+
+
+def _rivals_within(verdict: Verdict, other: Verdict) -> set[Series]:
+    """What served as its baseline over the other's range of sizes."""
+    first, last = other.steps[0].size, other.steps[-1].size
+    return {Series.of(point.key) for size, point in verdict.theirs.items() if first <= size <= last}
 
 
 def _verdicts(
