@@ -44,13 +44,11 @@ class Ceilings:
 
     def __init__(self, run: Run) -> None:
         self._run = run
-        self.best: dict[tuple[str, Limit, str | None], Reading] = {}
-        # Why there is no reading, where a probe was tried.
-        self.missing: dict[tuple[str, Limit, str | None], Reading] = {}
-        for reading in sorted(run.readings, key=_merit):
-            of = (run.backends[reading.backend].device, reading.limit, reading.dtype)
-            (self.missing if reading.value is None else self.best)[of] = reading
-        self.missing = {of: each for of, each in self.missing.items() if of not in self.best}
+        # It has a reason in place of a value where every probe failed.
+        self.best = {
+            (run.backends[reading.backend].device, reading.limit, reading.dtype): reading
+            for reading in sorted(run.readings, key=_merit)
+        }
 
     def speed_of(self, point: Point) -> Speed | None:
         computation, seconds = COMPUTATIONS.get(point.computation), point.median_s
@@ -124,4 +122,6 @@ def _why_over(ceiling: str, mode: str, cached: bool) -> Excess:
 
 
 def _merit(reading: Reading) -> float:
-    return (reading.value or 0.0) * (-1 if reading.limit is Limit.LATENCY else 1)
+    if reading.value is None:
+        return -np.inf
+    return -reading.value if reading.limit is Limit.LATENCY else reading.value

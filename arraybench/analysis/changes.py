@@ -29,6 +29,9 @@ class Change(StrEnum):
     UNDECIDED = "undecided"
 
 
+MOVED = (Change.SLOWER, Change.FASTER)
+
+
 @dataclass(frozen=True)
 class Drift:
     """How the machine as a whole has moved, as new time over old."""

@@ -3,12 +3,10 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from arraybench.analysis.changes import Change, Drift, find_changes
+from arraybench.analysis.changes import MOVED, Change, Drift, find_changes
 from arraybench.analysis.environment import Difference, differences
 from arraybench.analysis.verdicts import Findings, Verdict, analyse
 from arraybench.results.model import Key
-
-_MOVED = (Change.SLOWER, Change.FASTER)
 
 
 @dataclass(frozen=True)
@@ -36,7 +34,7 @@ def diff(old: Findings, new: Findings) -> Diff:
     both = [key for key in new.points if key in old.points]
     run_pairs = {(old.run_of[key], new.run_of[key]): (old.run(key), new.run(key)) for key in both}
     environment = dict.fromkeys(each for pair in run_pairs.values() for each in differences(*pair))
-    moved = list(_moved(old, new, {key for key, change in changes.items() if change in _MOVED}))
+    moved = list(_moved(old, new, {key for key, change in changes.items() if change in MOVED}))
     return Diff(old, new, {key: changes.get(key) for key in both}, drift, moved, list(environment))
 
 

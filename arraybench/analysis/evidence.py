@@ -2,11 +2,10 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable
 from itertools import groupby
 from statistics import fmean, median
 
-from arraybench.analysis.steps import Rounds, Step, are_neighbours
+from arraybench.analysis.steps import Rounds, Step, are_neighbours, variance_of_mean
 
 # In standard errors. A stretch needs more, the more sizes it was picked from: 5.5 among 23.
 _STRETCH_T = 2.7
@@ -54,13 +53,13 @@ def _is_beyond_chance(stretch: list[Step], by_chance: float) -> bool:
     # A process can be fast or slow at all sizes at once, so the rounds' averages must differ too.
     theirs = _round_averages([step.baseline for step in stretch])
     ours = _round_averages([step.candidate for step in stretch])
-    return lead > _STRETCH_T * math.sqrt(_variance_of_mean(theirs) + _variance_of_mean(ours))
+    return lead > _STRETCH_T * math.sqrt(variance_of_mean(theirs) + variance_of_mean(ours))
 
 
 def _variance_of_lead(steps: list[Step]) -> float:
     return median(
         sum(
-            _variance_of_mean(side.kept.values()) if len(side.logs) > 1 else _ASSUMED_NOISE**2
+            variance_of_mean(side.kept.values()) if len(side.logs) > 1 else _ASSUMED_NOISE**2
             for side in (step.baseline, step.candidate)
         )
         for step in steps
@@ -73,9 +72,3 @@ def _round_averages(points: list[Rounds]) -> list[float]:
         for position, value in point.kept.items():
             deviations[position].append(value - point.centre)
     return [fmean(values) for values in deviations.values()]
-
-
-def _variance_of_mean(values: Iterable[float]) -> float:
-    values = list(values)
-    mean, count = fmean(values), len(values)
-    return sum((value - mean) ** 2 for value in values) / max(count - 1, 1) / count

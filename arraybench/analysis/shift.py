@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from arraybench.analysis.steps import SLOW_ROUND
+from arraybench.analysis.steps import SLOW_ROUND, variance_of_mean
 from arraybench.results.model import Point
 
 # This many sizes on each side lend a point their knowledge of the noise.
@@ -46,7 +46,7 @@ def _shift(around: list[list[Values]], own: int) -> Shift:
     # are then the only sign of that. They count as noise unless its neighbours have moved with it.
     beside = moves[max(0, own - 1) : own + 2]
     accompanied = all(move * moves[own] >= moves[own] ** 2 / 2 for move in beside)
-    variances = [sum(map(_variance_of_mean, pair)) for pair in (capped if accompanied else whole)]
+    variances = [sum(map(variance_of_mean, pair)) for pair in (capped if accompanied else whole)]
     variance = max(variances[own], float(np.median(variances)))
 
     old, new = around[own]
@@ -71,7 +71,3 @@ def _slope(points: list[Values]) -> float:
     times, yardsticks = np.hstack([logs - logs.mean(axis=1, keepdims=True) for logs in points])
     spread = float(yardsticks @ yardsticks)
     return float(np.clip(times @ yardsticks / spread, 0, 1)) if spread > 1e-12 else 0.0
-
-
-def _variance_of_mean(values: Values) -> float:
-    return float(values.var(ddof=1)) / len(values) if len(values) > 1 else 0.0

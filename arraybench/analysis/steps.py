@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from numbers import Real
-from statistics import median
+from statistics import fmean, median
 
 from arraybench.errors import InputError
 from arraybench.results.model import Point
@@ -99,6 +99,13 @@ def compare_points(baseline: Mapping[int, Point], candidate: Mapping[int, Point]
 
 def are_neighbours(size: int, other: int) -> bool:
     return max(size, other) <= NEIGHBOUR_RATIO * min(size, other)
+
+
+def variance_of_mean(values: Iterable[float]) -> float:
+    """Zero for a single value."""
+    values = list(values)
+    mean, count = fmean(values), len(values)
+    return sum((value - mean) ** 2 for value in values) / max(count - 1, 1) / count
 
 
 def _rounds(timings: Timings, name: str) -> dict[int, Rounds]:

@@ -6,6 +6,7 @@ are tested beside it, or of the machine's drift between the two commits.
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 from typing import Any
 from unittest.mock import patch
@@ -41,7 +42,9 @@ class _Judge:
     def __init__(self, folder: Path, benchmarks: Any) -> None:
         self._folder = folder
         self._benchmarks = benchmarks
-        self._changes: dict[tuple[Any, Any], dict[Key, Change]] = {}
+        # asv asks about every point, and both ways round.
+        self._findings = cache(self._read_findings)
+        self._changes_between = cache(self._find_changes)
         self.saw_one_round = False
 
     def tagging(self, stock: Callable[..., Any]) -> Callable[..., Any]:
@@ -72,12 +75,10 @@ class _Judge:
 
         return is_better
 
-    def _changes_between(self, first: Any, second: Any) -> dict[Key, Change]:
-        if (first, second) not in self._changes:
-            old, new = self._findings(first), self._findings(second)
-            self._changes[first, second] = find_changes(old[0], new[0])[0] if old and new else {}
-        return self._changes[first, second]
+    def _find_changes(self, first: Any, second: Any) -> dict[Key, Change]:
+        old, new = self._findings(first), self._findings(second)
+        return find_changes(old[0], new[0])[0] if old and new else {}
 
-    def _findings(self, results: Any) -> list[Findings]:
+    def _read_findings(self, results: Any) -> list[Findings]:
         runs = backed_runs(self._folder, results, self._benchmarks, lambda message: None)
         return analyse(sorted(runs, key=lambda run: run.header.started))

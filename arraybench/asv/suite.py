@@ -8,7 +8,7 @@ from typing import Any
 
 from asv.runner import BenchmarkResult
 
-from arraybench.results.model import Key, Point, Status
+from arraybench.results.model import Key, Point
 
 Benchmark = Mapping[str, Any]
 
@@ -35,7 +35,7 @@ def to_result(benchmark: Benchmark, points: Mapping[Key, Point]) -> Any:
     faults = []
     for key in keys_of(benchmark):
         point = points.get(key)
-        if point and point.status is Status.OK and point.rounds:
+        if point and point.is_ranked:
             values.append(point.median_s)
             samples.append(point.round_medians)
             numbers.append(point.rounds[0].number)

@@ -36,11 +36,12 @@ def library_words(findings: Findings) -> list[str]:
 
 def cautions(findings: Findings) -> list[str]:
     lines = [line for run in findings.runs for line in _cautions_of(run)]
-    if mutating := {key.kernel for key, point in findings.points.items() if point.mutates}:
-        lines += [
-            f"{kernel} writes to its inputs, so each call was timed alone on a new copy of them"
-            for kernel in sorted(mutating)
-        ]
+    lines += [
+        f"{kernel} writes to its inputs, so each call was timed alone on a new copy of them"
+        for kernel in sorted(
+            {key.kernel for key, point in findings.points.items() if point.mutates}
+        )
+    ]
     return list(dict.fromkeys(lines))
 
 

@@ -7,7 +7,7 @@ from typing import IO, Any
 
 from arraybench import units
 from arraybench.analysis.ceilings import Ceilings
-from arraybench.analysis.changes import UNSEEN_DRIFT, Change
+from arraybench.analysis.changes import MOVED, UNSEEN_DRIFT, Change
 from arraybench.analysis.diff import Diff
 from arraybench.analysis.verdicts import Findings
 from arraybench.report import words
@@ -107,7 +107,7 @@ def _tables(diff: Diff) -> list[Table]:
         where = [name(Series.of(key)), f"{key.size:,}"]
         if change:
             by_series[Series.of(key)].append((change, _ratio(diff, key) or 1.0))
-        if change in (Change.SLOWER, Change.FASTER):
+        if change in MOVED:
             times = (units.seconds(point.median_s or 0.0) for point in (old, new))
             changed.append([*where, *times, _times(_ratio(diff, key) or 1.0), str(change)])
         if old.status is not new.status:
@@ -140,7 +140,7 @@ def _ceilings(diff: Diff) -> list[list[str]]:
     rows = []
     for of in sorted(old.keys() & new.keys(), key=str):
         least, most = sorted(side[of].value or 0.0 for side in (old, new))
-        if most > _CEILINGS_DIFFER_FROM * least:
+        if least and most > _CEILINGS_DIFFER_FROM * least:
             rows.append([of[0], *ceiling_words(old[of]), ceiling_words(new[of])[1]])
     return rows
 

@@ -144,8 +144,7 @@ def _paybacks(findings: Findings) -> Rows:
 
 def _ceilings(findings: Findings) -> Rows:
     for run in findings.runs:
-        ceilings = Ceilings(run)
-        for (device, _, _), reading in (ceilings.best | ceilings.missing).items():
+        for (device, _, _), reading in Ceilings(run).best.items():
             yield {"device": device, **asdict(reading), "run": run.header.id}
 
 

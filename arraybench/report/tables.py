@@ -146,10 +146,7 @@ def _calls_words(by_size: dict[int, Calls]) -> str:
 
 
 def _ceilings(findings: Findings) -> Table:
-    newest: dict[tuple[str, Limit, str | None], Reading] = {}
-    for run in findings.runs:
-        ceilings = Ceilings(run)
-        newest |= ceilings.missing | ceilings.best
+    newest = {of: each for run in findings.runs for of, each in Ceilings(run).best.items()}
     rows = []
     for of in sorted(newest, key=lambda of: (of[0], list(Limit).index(of[1]), of[2] or "")):
         rows.append([of[0], *ceiling_words(newest[of]), newest[of].backend])
