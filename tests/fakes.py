@@ -25,6 +25,7 @@ ENTRY_POINTS = {
     "emulates": "Emulates",
     "absent": "Absent",
     "chatty": "Chatty",
+    "gossips": "Gossips",
     "missing": "NoSuchClass",
     "counts-threads": "CountsThreads",
     "scribbles": "Scribbles",
@@ -124,6 +125,14 @@ class Absent(Plain):
 
     def open(self):
         raise Unavailable("no card was found; plug one in")
+
+
+class Gossips(Plain):
+    def open(self):
+        return Description("fake", {"fake": "1"}, {"plans": f"{Path.home()}/plans"})
+
+    def call(self, function, a, b):
+        raise OSError(f"{os.environ['LOGNAME']} cannot open {Path.home()}/.cache")
 
 
 class Chatty(Plain):

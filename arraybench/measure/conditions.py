@@ -8,6 +8,7 @@ import psutil
 
 from arraybench.measure.allowance import Allowance
 from arraybench.measure.cpu import cache_bytes, cpu_quota
+from arraybench.privacy import anonymous
 from arraybench.results.model import Conditions
 
 _ALTERS_A_LIBRARY = re.compile(
@@ -31,7 +32,7 @@ def describe_conditions(allowance: Allowance, threads_asked: int | None) -> Cond
         cpu_cache_bytes=cache_bytes(allowance.cores),
         load=round(psutil.getloadavg()[0], 2),
         variables={
-            name: _PATH.sub(_without_folders, variables[name])
+            name: anonymous(_PATH.sub(_without_folders, variables[name]))
             for name in sorted(variables)
             if _ALTERS_A_LIBRARY.fullmatch(name) and not _PRIVATE.search(name)
         },

@@ -2,8 +2,8 @@
 
 import json
 from dataclasses import asdict, dataclass, field
-from pathlib import Path
 
+from arraybench.privacy import anonymous
 from arraybench.results.model import CACHE_STATES, Key, Limit, Status
 
 _LONGEST_REASON = 400
@@ -61,7 +61,6 @@ def note_call(sizes_called: set[int], size: int) -> str:
 
 
 def one_line(text: str) -> str:
-    """A library's message as a reason that can be published: short, and with no home folder."""
-    home = str(Path.home())
-    text = " ".join((text.replace(home, "~") if len(home) > 1 else text).split())
+    """A library's message as a reason that can be published: short and anonymous."""
+    text = " ".join(anonymous(text).split())
     return text if len(text) <= _LONGEST_REASON else text[: _LONGEST_REASON - 1] + "…"

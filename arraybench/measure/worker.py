@@ -17,6 +17,7 @@ from arraybench.measure.origin import check_origin
 from arraybench.measure.protocol import Reply, decode, one_line
 from arraybench.measure.quiet import WORKER_DEFAULTS, settle_allocator
 from arraybench.measure.references import References
+from arraybench.privacy import anonymous
 from arraybench.results.model import BackendInfo, Status
 
 Send = Callable[[dict[str, Any]], None]
@@ -81,7 +82,7 @@ def _start(
             info,
             device_name=description.device_name,
             versions=versions,
-            settings={**settings, **description.settings},
+            settings={k: anonymous(v) for k, v in (settings | description.settings).items()},
             cache_bytes=description.cache_bytes,
         )
         send({"info": asdict(info), "refusal": None, "startup_s": startup_s})

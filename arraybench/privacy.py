@@ -1,0 +1,32 @@
+"""Results get published, so they name no host, user or home folder."""
+
+import getpass
+import re
+import socket
+from contextlib import suppress
+from pathlib import Path
+
+# Names that identify nobody, and are ordinary words in a library's messages.
+_ORDINARY = frozenset(
+    ("root", "user", "host", "localhost", "cpu", "gpu", "cuda", "nvidia", "python", "test", "app")
+)
+
+
+def anonymous(text: str) -> str:
+    """For text that comes from a library or from the environment."""
+    with suppress(RuntimeError):  # no home folder is known
+        if len((home := Path.home()).parts) > 1:
+            text = re.sub(rf"{re.escape(str(home))}(?![\w-])", "~", text)
+    for name, stand_in in _own_names():
+        if len(name) > 1 and name.lower() not in _ORDINARY:
+            text = re.sub(rf"(?<![^\W_]){re.escape(name)}(?![^\W_])", stand_in, text, flags=re.I)
+    return text
+
+
+def _own_names() -> list[tuple[str, str]]:
+    """The host comes first, since it is often named after its user."""
+    host = socket.gethostname()
+    names = [(host, "<host>"), (host.partition(".")[0], "<host>")]
+    with suppress(KeyError, OSError):  # a container's user may have no name
+        names.append((getpass.getuser(), "<user>"))
+    return names
