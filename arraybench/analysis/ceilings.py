@@ -1,5 +1,6 @@
 """Each point's speed, and its share of what the device was measured to be capable of."""
 
+import math
 from dataclasses import dataclass, replace
 from enum import StrEnum
 
@@ -39,6 +40,20 @@ class Speed:
     excess: Excess | None = None
 
 
+@dataclass(slots=True)
+class Demand:
+    """What one call asks of its device."""
+
+    bytes: int
+    flops: int
+    cached: bool
+    # The time that each ceiling allows, or NaN where it was not measured.
+    least_s: dict[str, float]
+    # The same for the ceilings that no cache or staging can beat, and the longest of them.
+    hard_s: dict[str, float]
+    floor_s: float
+
+
 class Ceilings:
     """The best reading of any backend, for each device of one run."""
 
@@ -49,44 +64,59 @@ class Ceilings:
             (run.backends[reading.backend].device, reading.limit, reading.dtype): reading
             for reading in sorted(run.readings, key=_merit)
         }
+        self._demands: dict[tuple[str, bool, str, str, int, str], Demand | None] = {}
+
+    def demand_of(self, point: Point) -> Demand | None:
+        """None for a computation that this release does not know."""
+        backend, _, dtype, size, mode = point.key
+        info = self._run.backends[backend]
+        case = info.device, dtype in info.slow_dtypes, point.computation, dtype, size, mode
+        if case not in self._demands:
+            self._demands[case] = self._demand(*case)
+        return self._demands[case]
 
     def speed_of(self, point: Point) -> Speed | None:
-        computation, seconds = COMPUTATIONS.get(point.computation), point.median_s
-        if computation is None or seconds is None or point.key.dtype not in computation.dtypes:
+        demand, seconds = self.demand_of(point), point.median_s
+        if demand is None or seconds is None:
             return None
-        key, info = point.key, self._run.backends[point.key.backend]
-        width, flops = np.dtype(key.dtype).itemsize, computation.flops(key.size)
-        moved = width * computation.values_in(key.size), width * computation.values_out(key.size)
-
-        def share(work: int, limit: Limit, dtype: str | None = None) -> float:
-            reading = self.best.get((info.device, limit, dtype))
-            return work / reading.value / seconds if reading and reading.value else np.nan
-
-        def transfer_share(mode: str) -> float:
-            return sum(map(share, moved, _TRANSFERS[mode]))
-
-        shares = {
-            "memory": share(sum(moved), Limit.MEMORY),
-            "matmul": share(flops, Limit.MATMUL, key.dtype),
-        }
-        if np.isnan(shares["matmul"]) and key.dtype in info.slow_dtypes:
-            shares["matmul"] = share(flops, Limit.MATMUL, "float32")
-        cached = sum(moved) <= _CACHE_REACH * self._cache_bytes(info.device)
-        hard = {"matmul": shares["matmul"]} if cached else dict(shares)
-        if key.mode in _TRANSFERS:
-            shares["transfer"] = transfer_share(key.mode)
-            # Ordinary memory is as quick as a library stages it. Pinned memory shows the link.
-            hard["transfer"] = transfer_share("pinned")
-
-        speed = Speed(sum(moved) / seconds, flops / seconds)
-        for name, value in hard.items():
-            if value >= IMPOSSIBLE_FROM:
-                return replace(speed, ceiling=name, share=value, excess=Excess.IMPOSSIBLE)
-        if np.isnan(sum(shares.values())):
+        speed = Speed(demand.bytes / seconds, demand.flops / seconds)
+        for name, least_s in demand.hard_s.items():
+            if (share := least_s / seconds) >= IMPOSSIBLE_FROM:
+                return replace(speed, ceiling=name, share=share, excess=Excess.IMPOSSIBLE)
+        if math.isnan(sum(demand.least_s.values())):
             return speed
-        name = max(shares, key=shares.__getitem__)
-        excess = _why_over(name, key.mode, cached) if shares[name] > 1 else None
-        return replace(speed, ceiling=name, share=shares[name], excess=excess)
+        name = max(demand.least_s, key=demand.least_s.__getitem__)
+        share = demand.least_s[name] / seconds
+        excess = _why_over(name, point.key.mode, demand.cached) if share > 1 else None
+        return replace(speed, ceiling=name, share=share, excess=excess)
+
+    def _demand(
+        self, device: str, emulated: bool, name: str, dtype: str, size: int, mode: str
+    ) -> Demand | None:
+        computation = COMPUTATIONS.get(name)
+        if computation is None or dtype not in computation.dtypes:
+            return None
+        width, flops = np.dtype(dtype).itemsize, computation.flops(size)
+        moved = width * computation.values_in(size), width * computation.values_out(size)
+
+        def seconds(work: int, limit: Limit, dtype: str | None = None) -> float:
+            reading = self.best.get((device, limit, dtype))
+            return work / reading.value if reading and reading.value else math.nan
+
+        least_s = {
+            "memory": seconds(sum(moved), Limit.MEMORY),
+            "matmul": seconds(flops, Limit.MATMUL, dtype),
+        }
+        if math.isnan(least_s["matmul"]) and emulated:
+            least_s["matmul"] = seconds(flops, Limit.MATMUL, "float32")
+        cached = sum(moved) <= _CACHE_REACH * self._cache_bytes(device)
+        hard_s = {"matmul": least_s["matmul"]} if cached else dict(least_s)
+        if mode in _TRANSFERS:
+            least_s["transfer"] = sum(map(seconds, moved, _TRANSFERS[mode]))
+            # Ordinary memory is as quick as a library stages it. Pinned memory shows the link.
+            hard_s["transfer"] = sum(map(seconds, moved, _TRANSFERS["pinned"]))
+        known = [each for each in hard_s.values() if not math.isnan(each)]
+        return Demand(sum(moved), flops, cached, least_s, hard_s, max(known, default=0.0))
 
     def _cache_bytes(self, device: str) -> int:
         if device == "cpu":
@@ -100,13 +130,18 @@ def without_impossible(run: Run) -> Run:
     """Unrank each series that has an impossible speed: its other sizes had the same clock."""
     ceilings, reasons = Ceilings(run), {}
     for key, point in run.points.items():
-        speed = ceilings.speed_of(point) if point.is_ranked else None
+        demand = ceilings.demand_of(point) if point.is_ranked else None
+        if demand is None or demand.floor_s < (point.median_s or 0.0):
+            continue
+        speed = ceilings.speed_of(point)
         if speed and speed.share and speed.excess is Excess.IMPOSSIBLE:
             reasons[Series.of(key)] = (
                 f"impossible speed: {units.significant(speed.share, 2)}× the {speed.ceiling} "
                 f"ceiling at size {key.size:,}; check that the adapter waits for its results, "
                 "and that the library does not reuse them"
             )
+    if not reasons:
+        return run
     unranked = {
         key: replace(point, status=Status.INACCURATE, reason=reasons[Series.of(key)])
         for key, point in run.points.items()
@@ -123,5 +158,5 @@ def _why_over(ceiling: str, mode: str, cached: bool) -> Excess:
 
 def _merit(reading: Reading) -> float:
     if reading.value is None:
-        return -np.inf
+        return -math.inf
     return -reading.value if reading.limit is Limit.LATENCY else reading.value

@@ -70,7 +70,7 @@ class Contest:
     def crossover(self) -> Crossover:
         steps, signs = self._kept, self._signs
         ahead = [sign > 0 or (sign == 0 and self._leads(i)) for i, sign in enumerate(signs)]
-        last_behind = max((i for i, is_ahead in enumerate(ahead) if not is_ahead), default=-1)
+        last_behind = max([i for i, is_ahead in enumerate(ahead) if not is_ahead], default=-1)
         wins = [i for i, sign in enumerate(signs) if sign > 0 and i > last_behind]
         losses = [i for i, sign in enumerate(signs) if sign < 0]
 

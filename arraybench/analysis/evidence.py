@@ -3,6 +3,7 @@
 import math
 from collections import defaultdict
 from itertools import groupby
+from operator import attrgetter
 from statistics import fmean, median
 
 from arraybench.analysis.steps import Rounds, Step, are_neighbours, variance_of_mean
@@ -22,7 +23,7 @@ def proven_signs(steps: list[Step]) -> list[int]:
         return signs
     errors = _STRETCH_T + _STRETCH_Z_BY_LOG_SIZES * math.log(len(steps))
     by_chance = errors * math.sqrt(_variance_of_lead(steps))
-    for sign, group in groupby(steps, key=lambda step: step.sign):
+    for sign, group in groupby(steps, key=attrgetter("sign")):
         stretch = list(group)
         lone = len(stretch) == 1 and _is_lone(steps, len(signs))
         stands = sign != 0 and not lone and _is_beyond_chance(stretch, by_chance)
@@ -47,23 +48,28 @@ def _is_lone(steps: list[Step], i: int) -> bool:
 
 
 def _is_beyond_chance(stretch: list[Step], by_chance: float) -> bool:
-    lead = abs(fmean(step.lead for step in stretch))
+    lead = abs(fmean([step.lead for step in stretch]))
     if lead <= by_chance / math.sqrt(len(stretch)):
         return False
     # A process can be fast or slow at all sizes at once, so the rounds' averages must differ too.
-    theirs = _round_averages([step.baseline for step in stretch])
-    ours = _round_averages([step.candidate for step in stretch])
-    return lead > _STRETCH_T * math.sqrt(variance_of_mean(theirs) + variance_of_mean(ours))
+    sides = [step.baseline for step in stretch], [step.candidate for step in stretch]
+    if lead > _STRETCH_T * math.hypot(*map(_most_error, sides)):
+        return True
+    variance = sum(variance_of_mean(_round_averages(side)) for side in sides)
+    return lead > _STRETCH_T * math.sqrt(variance)
+
+
+def _most_error(points: list[Rounds]) -> float:
+    """A quick bound on the standard error of their rounds' averages."""
+    return max([point.most - point.least for point in points])
 
 
 def _variance_of_lead(steps: list[Step]) -> float:
-    return median(
-        sum(
-            variance_of_mean(side.kept.values()) if len(side.logs) > 1 else _ASSUMED_NOISE**2
-            for side in (step.baseline, step.candidate)
-        )
-        for step in steps
-    )
+    return median([_variance(step.baseline) + _variance(step.candidate) for step in steps])
+
+
+def _variance(side: Rounds) -> float:
+    return side.variance if len(side.logs) > 1 else _ASSUMED_NOISE**2
 
 
 def _round_averages(points: list[Rounds]) -> list[float]:

@@ -24,6 +24,28 @@ class Payback:
     compile_calls: Calls
 
 
+@dataclass(frozen=True)
+class OneOff:
+    """None where a cost does not arise or was not measured."""
+
+    compile_s: float | None
+    transfer_s: float | None
+
+
+def one_off_costs(findings: Findings) -> dict[Key, OneOff]:
+    """What each timed point costs once, whatever the number of calls."""
+    costs, cold_costs = {}, {}
+    for key, point in findings.points.items():
+        if point.round_medians:
+            run = findings.run(key)
+            if (case := (run.header.id, *key[:3])) not in cold_costs:
+                cold_costs[case] = _cold_cost(run, key)
+            costs[key] = OneOff(
+                _compile_cost(run, key, cold_costs[case]), _transfer_cost(run, point)
+            )
+    return costs
+
+
 def paybacks(verdict: Verdict, findings: Findings) -> Iterator[Payback]:
     runs = {run.header.id: run for run in findings.runs}
     cold_costs: dict[str, float | None] = {}

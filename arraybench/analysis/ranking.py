@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations, groupby
 
 from arraybench.analysis.crossover import Contest
@@ -38,6 +38,8 @@ class Ranking:
     rounds: int
     # None where no single run holds all the contestants.
     run: str | None
+    # None where each backend enters with its best kernel.
+    kernel: str | None = None
 
 
 def rank(
@@ -62,6 +64,17 @@ def rank(
             run, field = _field(entered, points, runs)
             rounds = min(len(point.rounds) for point in field)
             yield Ranking(computation, dtype, mode, list(_reigns(field)), rounds, run)
+
+
+def rank_each_kernel(
+    newest: Mapping[Key, Point], backends: Mapping[str, BackendInfo], runs: list[Run]
+) -> Iterator[Ranking]:
+    """A computation's only kernel is left out: its ranking is the computation's."""
+    computations = {key.kernel: point.computation for key, point in newest.items()}
+    ways = Counter(computations.values())
+    for kernel in (kernel for kernel, name in computations.items() if ways[name] > 1):
+        own = {key: point for key, point in newest.items() if key.kernel == kernel}
+        yield from (replace(ranking, kernel=kernel) for ranking in rank(own, backends, runs))
 
 
 def _field(

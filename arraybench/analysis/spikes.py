@@ -10,12 +10,16 @@ _WIDEST_HUMP = 3
 
 
 def without_spikes(steps: list[Step]) -> list[Step]:
-    steps = [step for i, step in enumerate(steps) if not _is_off_the_curve(steps, i)]
+    off = {i for i in range(1, len(steps) - 1) if _is_off_the_curve(steps, i)}
+    steps = _without(off, steps)
     if len(steps) > 3:
         first, last = _is_wild_end(steps[:3]), _is_wild_end(steps[:-4:-1])
         steps = steps[first : len(steps) - last]
-    humps = _humps(steps)
-    return [step for i, step in enumerate(steps) if i not in humps]
+    return _without(_humps(steps), steps)
+
+
+def _without(places: set[int], steps: list[Step]) -> list[Step]:
+    return [step for i, step in enumerate(steps) if i not in places] if places else steps
 
 
 def _is_off_the_curve(steps: list[Step], i: int) -> bool:
@@ -23,10 +27,14 @@ def _is_off_the_curve(steps: list[Step], i: int) -> bool:
 
     A bend or a cache cliff lies on one of the three.
     """
-    if not 0 < i < len(steps) - 1 or not _is_unbroken(steps[i - 1 : i + 2]):
+    before, own, after = steps[i - 1 : i + 2]
+    if own.sign * before.lead > MARGIN < own.sign * after.lead:
         return False
-    if steps[i].sign * _on_line(steps[i - 1], steps[i + 1], steps[i].size) > MARGIN:
-        return False  # its neighbours imply the same verdict
+    across = _on_line(before, after, own.size)
+    if own.sign * across > MARGIN:
+        return False  # as above, its neighbours imply the same verdict
+    if abs(own.lead - across) <= _HEIGHT or not _is_unbroken([before, own, after]):
+        return False
     pairs = ((i - 2, i - 1), (i - 1, i + 1), (i + 1, i + 2))
     heights = [
         steps[i].lead - _on_line(steps[a], steps[b], steps[i].size)
@@ -40,8 +48,9 @@ def _humps(steps: list[Step]) -> set[int]:
     """Stretches in which one side is slower than it is both before and after them."""
     found: set[int] = set()
     for times in ([s.baseline.centre for s in steps], [s.candidate.centre for s in steps]):
-        for before in range(len(steps)):
-            for after in range(before + 2, min(before + 2 + _WIDEST_HUMP, len(steps))):
+        # Each ends in a drop.
+        for after in [i for i in range(2, len(steps)) if times[i - 1] - times[i] > _HEIGHT]:
+            for before in range(max(0, after - 1 - _WIDEST_HUMP), after - 1):
                 height = min(times[before + 1 : after]) - max(times[before], times[after])
                 if height > _HEIGHT and _is_unbroken(steps[before : after + 1]):
                     found.update(range(before + 1, after))

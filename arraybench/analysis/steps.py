@@ -1,11 +1,9 @@
 """Compare two series size by size. docs/method.md gives the reasons."""
 
 import math
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Collection, Iterable, Mapping
 from numbers import Real
-from statistics import fmean, median
+from statistics import median
 
 from arraybench.errors import InputError
 from arraybench.results.model import Point
@@ -22,34 +20,38 @@ _RANK_Z = 1.46
 NEIGHBOUR_RATIO = 2.5
 
 
-@dataclass(frozen=True)
 class Rounds:
-    """The logarithms of one point's times, in the order of the rounds."""
+    """The logarithms of one point's times. Figures are eager: a history has millions of these."""
 
-    logs: list[float]
+    __slots__ = ("centre", "kept", "least", "logs", "median", "most", "variance")
 
-    @cached_property
-    def median(self) -> float:
-        return median(self.logs)
+    def __init__(self, logs: list[float]) -> None:
+        # In the order of the rounds.
+        self.logs = logs
+        self.median = self.centre = median(logs)
+        self.least, self.most = min(logs), max(logs)
+        # Without the slow rounds, by position.
+        self.kept = dict(enumerate(logs))
+        if self.most > (limit := self.median + SLOW_ROUND) and len(logs) > 2:
+            self.kept = {i: value for i, value in self.kept.items() if value <= limit}
+            self.centre, self.most = median(self.kept.values()), max(self.kept.values())
+        self.variance = variance_of_mean(self.kept.values())
 
-    @cached_property
-    def kept(self) -> dict[int, float]:
-        """Without the slow rounds, by position."""
-        limit = self.median + SLOW_ROUND if len(self.logs) > 2 else math.inf
-        return {i: value for i, value in enumerate(self.logs) if value <= limit}
-
-    @cached_property
-    def centre(self) -> float:
-        return median(self.kept.values())
+    @classmethod
+    def of(cls, seconds: Iterable[float]) -> "Rounds":
+        return cls(list(map(math.log, seconds)))
 
 
-@dataclass(frozen=True)
 class Step:
     """The comparison at one size."""
 
-    size: int
-    baseline: Rounds
-    candidate: Rounds
+    __slots__ = ("baseline", "candidate", "lead", "sign", "size")
+
+    def __init__(self, size: int, baseline: Rounds, candidate: Rounds) -> None:
+        self.size, self.baseline, self.candidate = size, baseline, candidate
+        self.lead = baseline.centre - candidate.centre
+        # 1 for faster, -1 for slower, 0 for undecided.
+        self.sign = self.sign_beyond(MARGIN)
 
     @property
     def rounds(self) -> int:
@@ -61,26 +63,21 @@ class Step:
         return math.exp(self.baseline.median - self.candidate.median)
 
     @property
-    def lead(self) -> float:
-        return self.baseline.centre - self.candidate.centre
-
-    @cached_property
     def span(self) -> tuple[float, float]:
         """The leads that the rank test does not reject: the Hodges-Lehmann interval."""
         theirs, ours = self.baseline.kept.values(), self.candidate.kept.values()
-        leads = sorted(a - b for a in theirs for b in ours)
+        leads = sorted([a - b for a in theirs for b in ours])
         deviation = math.sqrt(len(leads) * (len(theirs) + len(ours) + 1) / 12)
         dissent = max(0, int(len(leads) / 2 - _RANK_Z * deviation))
         return leads[dissent], leads[-1 - dissent]
 
-    @cached_property
-    def sign(self) -> int:
-        """1 for faster, -1 for slower, 0 for undecided."""
-        return self.sign_beyond(MARGIN)
-
     def sign_beyond(self, margin: float) -> int:
-        least, most = self.span
-        return (self.lead > margin and least > 0) - (self.lead < -margin and most < 0)
+        # Rounds that do not overlap need no test.
+        if self.lead > margin:
+            return int(self.baseline.least > self.candidate.most or self.span[0] > 0)
+        if self.lead < -margin:
+            return -(self.baseline.most < self.candidate.least or self.span[1] < 0)
+        return 0
 
     @property
     def is_level(self) -> bool:
@@ -88,7 +85,10 @@ class Step:
 
 
 def compare(baseline: Timings, candidate: Timings) -> list[Step]:
-    theirs, ours = _rounds(baseline, "baseline"), _rounds(candidate, "candidate")
+    return compare_rounds(_rounds(baseline, "baseline"), _rounds(candidate, "candidate"))
+
+
+def compare_rounds(theirs: Mapping[int, Rounds], ours: Mapping[int, Rounds]) -> list[Step]:
     return [Step(size, theirs[size], ours[size]) for size in sorted(theirs.keys() & ours.keys())]
 
 
@@ -98,14 +98,13 @@ def compare_points(baseline: Mapping[int, Point], candidate: Mapping[int, Point]
 
 
 def are_neighbours(size: int, other: int) -> bool:
-    return max(size, other) <= NEIGHBOUR_RATIO * min(size, other)
+    return size <= NEIGHBOUR_RATIO * other and other <= NEIGHBOUR_RATIO * size
 
 
-def variance_of_mean(values: Iterable[float]) -> float:
+def variance_of_mean(values: Collection[float]) -> float:
     """Zero for a single value."""
-    values = list(values)
-    mean, count = fmean(values), len(values)
-    return sum((value - mean) ** 2 for value in values) / max(count - 1, 1) / count
+    count = len(values)
+    return math.dist(values, [sum(values) / count] * count) ** 2 / ((count - 1 or 1) * count)
 
 
 def _rounds(timings: Timings, name: str) -> dict[int, Rounds]:
@@ -118,5 +117,5 @@ def _rounds(timings: Timings, name: str) -> dict[int, Rounds]:
                 "positive, finite seconds, one per round, and leave out unmeasured sizes"
             )
         if values:
-            rounds[size] = Rounds([math.log(value) for value in values])
+            rounds[size] = Rounds.of(values)
     return rounds

@@ -2,13 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from arraybench.analysis.ceilings import Ceilings, Speed, without_impossible
+from arraybench.analysis.coverage import times_of, unrepeated
 from arraybench.analysis.crossover import Contest, Crossover
-from arraybench.analysis.ranking import Ranking, rank
-from arraybench.analysis.steps import Step, compare_points
+from arraybench.analysis.ranking import Ranking, rank, rank_each_kernel
+from arraybench.analysis.steps import Rounds, Step, compare_rounds
 from arraybench.results.model import BackendInfo, Key, Point, Run, Series
 
 NUMPY = "numpy"
@@ -48,6 +49,8 @@ class Findings:
     run_of: dict[Key, str]
     verdicts: list[Verdict]
     rankings: list[Ranking]
+    # Of the kernels that share their computation with others.
+    kernel_rankings: list[Ranking] = field(default_factory=list)
 
     @property
     def machine(self) -> str:
@@ -80,11 +83,15 @@ class Findings:
         points = {key: point for key, point in self.points.items() if holds(key)}
         series = {Series.of(key) for key in points}
         contests = {(point.computation, key.dtype, key.mode) for key, point in points.items()}
+        kernels = {(key.kernel, key.dtype, key.mode) for key in points}
         return replace(
             self,
             points=points,
             verdicts=[verdict for verdict in self.verdicts if verdict.series in series],
             rankings=[r for r in self.rankings if (r.computation, r.dtype, r.mode) in contests],
+            kernel_rankings=[
+                r for r in self.kernel_rankings if (r.kernel, r.dtype, r.mode) in kernels
+            ],
         )
 
 
@@ -92,13 +99,17 @@ def analyse(runs: Iterable[Run], holds: Callable[[Key], bool] = lambda key: True
     """One entry per machine and `--threads`. Of `runs`, later ones take precedence."""
     groups = defaultdict(list)
     for run in runs:
-        group = run.header.machine.name, run.header.threads_asked or 0
-        groups[group].append(without_impossible(run))
+        groups[group_of(run)].append(without_impossible(run))
     return [_findings(groups[group], holds) for group in sorted(groups)]
+
+
+def group_of(run: Run) -> tuple[str, int]:
+    return run.header.machine.name, run.header.threads_asked or 0
 
 
 def _findings(whole: list[Run], holds: Callable[[Key], bool]) -> Findings:
     runs = [replace(r, points={k: p for k, p in r.points.items() if holds(k)}) for r in whole]
+    runs = [runs[i] for i in unrepeated([times_of(run.points) for run in runs])]
     backends = {name: info for run in runs for name, info in run.backends.items()}
     points = {key: point for run in runs for key, point in run.points.items()}
     run_of = {key: run.header.id for run in runs for key in run.points}
@@ -110,22 +121,23 @@ def _findings(whole: list[Run], holds: Callable[[Key], bool]) -> Findings:
 
     verdicts: dict[tuple[Series, str], Verdict] = {}
     for run in reversed(runs):
-        for verdict in _verdicts(run.points, run.backends, run.header.id):
+        for verdict in verdicts_among(run.points, run.backends, run.header.id):
             newer = verdicts.setdefault((verdict.series, verdict.baseline), verdict)
             # A run of a narrow selection has a best-cpu that is known not to be the best.
             if _rivals_within(verdict, newer) & lacks[newer.run]:
                 verdicts[verdict.series, verdict.baseline] = verdict
     if len(runs) > 1:
-        for verdict in _verdicts(points, backends, None):
+        for verdict in verdicts_among(points, backends, None):
             verdicts.setdefault((verdict.series, verdict.baseline), verdict)
 
     # An old verdict must not outlive the news that the kernel is now wrong.
     current = [verdict for verdict in verdicts.values() if verdict.series in ranked]
     rankings = list(rank(points, backends, runs))
+    by_kernel = list(rank_each_kernel(points, backends, runs))
     used = {*run_of.values(), runs[-1].header.id}
-    used.update(filter(None, (each.run for group in (current, rankings) for each in group)))
+    used.update(filter(None, (each.run for g in (current, rankings + by_kernel) for each in g)))
     kept = [run for run in whole if run.header.id in used]
-    return Findings(kept, backends, points, run_of, current, rankings)
+    return Findings(kept, backends, points, run_of, current, rankings, by_kernel)
 
 
 def _ranked_series(points: dict[Key, Point]) -> set[Series]:
@@ -138,28 +150,36 @@ def _rivals_within(verdict: Verdict, other: Verdict) -> set[Series]:
     return {Series.of(point.key) for size, point in verdict.theirs.items() if first <= size <= last}
 
 
-def _verdicts(
+def verdicts_among(
     points: dict[Key, Point], backends: dict[str, BackendInfo], run: str | None
 ) -> Iterator[Verdict]:
     ranked: dict[Series, dict[int, Point]] = defaultdict(dict)
     on_cpu: dict[tuple[str, str, int], list[Point]] = defaultdict(list)
+    rounds: dict[Key, Rounds] = {}
     for key, point in points.items():
         if point.is_ranked:
             ranked[Series.of(key)][key.size] = point
+            rounds[key] = Rounds.of(point.round_medians)
             if backends[key.backend].device == "cpu":
                 on_cpu[point.computation, key.dtype, key.size].append(point)
+    for rivals in on_cpu.values():
+        rivals.sort(key=lambda rival: rival.median_s or 0.0)
+
+    def rounds_of(side: dict[int, Point]) -> dict[int, Rounds]:
+        return {size: rounds[point.key] for size, point in side.items()}
 
     for series, ours in ranked.items():
         if series.backend == NUMPY:
             continue
         best = {}
         for size, point in ours.items():
-            rivals = on_cpu[point.computation, series.dtype, size]
-            if others := [rival for rival in rivals if rival.key.backend != series.backend]:
-                best[size] = min(others, key=lambda rival: rival.median_s or 0.0)
+            for rival in on_cpu[point.computation, series.dtype, size]:
+                if rival.key.backend != series.backend:
+                    best[size] = rival
+                    break
         same_kernel = ranked.get(series._replace(backend=NUMPY, mode="resident"), {})
         for baseline, theirs in ((NUMPY, same_kernel), (BEST_CPU, best)):
-            if steps := compare_points(theirs, ours):
+            if steps := compare_rounds(rounds_of(theirs), rounds_of(ours)):
                 at_top = theirs[steps[-1].size].key
                 slow_path = series.dtype in backends[at_top.backend].slow_dtypes
                 yield Verdict(series, baseline, Contest(steps), ours, theirs, run, slow_path)

@@ -1,16 +1,20 @@
-"""An asv environment that runs each commit's code on the libraries already installed."""
+"""asv's environments, and one more that runs each commit on the libraries already installed."""
 
 import os
+import re
 import shutil
+import subprocess
 import sys
 from collections.abc import Mapping
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 from asv import util
 from asv.console import log
-from asv.environment import Environment, EnvironmentUnavailable, ExistingEnvironment
+from asv.environment import Environment, EnvironmentUnavailable, ExistingEnvironment, get_env_name
 
+from arraybench.errors import InputError
 from arraybench.measure.origin import ROOT_VARIABLE
 
 _PIP_INSTALL = "-m pip install --quiet --no-deps --no-build-isolation --no-index --no-compile"
@@ -27,7 +31,7 @@ class CurrentInterpreter(Environment):  # type: ignore[misc]
         if requirements or python != "{}.{}".format(*sys.version_info):
             raise EnvironmentUnavailable(
                 'the environment type "current" has one Python and one version of each library; '
-                "install the ones to measure, and leave out --python, pythons and matrix"
+                "leave out --python, pythons and matrix, or use --config asv-matrix.conf.json"
             )
         self._requirements = requirements
         super().__init__(conf, python, requirements, tagged_env_vars)
@@ -69,3 +73,33 @@ def python_of(env: Any) -> tuple[str, dict[str, str]]:
         return env._executable, variables
     variables.pop("PYTHONPATH", None)
     return env.find_executable("python"), variables
+
+
+def check_pins(env: Any) -> None:
+    """Installing a commit can replace a version of the matrix, and asv would not notice."""
+    for name, pin in env.requirements.items():
+        if not re.fullmatch(r"\d+(\.\d+)*", pin):
+            continue
+        package = name.removeprefix("pip+")
+        code = f"import importlib.metadata as m; print(m.version({package!r}))"
+        found = _printed(python_of(env)[0], code) or "none"
+        if re.sub(r"(\.0)*(\+.*)?$", "", found) != re.sub(r"(\.0)*$", "", pin):
+            raise InputError(
+                f"the matrix asks for {package} {pin}, but {env.name} has {found} once the commit "
+                "is installed; choose a version that pyproject.toml allows"
+            )
+
+
+def hide_interpreter_paths() -> None:
+    """asv names an existing environment by its path, in results that get published."""
+    version = cache(
+        lambda path: _printed(path, "import sys; print('%d.%d' % sys.version_info[:2])")
+    )
+    ExistingEnvironment.python = property(lambda env: version(env._executable))
+    ExistingEnvironment.name = property(
+        lambda env: get_env_name(env.tool_name, env.python, {}, env._tagged_env_vars)
+    )
+
+
+def _printed(python: str, code: str) -> str:
+    return subprocess.run([python, "-I", "-c", code], capture_output=True, text=True).stdout.strip()

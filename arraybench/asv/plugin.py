@@ -6,14 +6,15 @@ from pathlib import Path
 from typing import Any
 
 from asv import util
-from asv.commands import compare, find, run
+from asv.commands import compare, find, publish, run
 from asv.console import log
 from asv.machine import Machine
 from asv.runner import run_benchmarks
 
-from arraybench.asv import environment, publisher  # noqa: F401 (asv finds their subclasses)
+from arraybench.asv.environment import hide_interpreter_paths
 from arraybench.asv.history import History, keep_out_of_history, uncommitted_files
 from arraybench.asv.machine import asv_machine
+from arraybench.asv.publisher import publishing
 from arraybench.asv.runner import Runner
 from arraybench.errors import InputError
 from arraybench.measure.machine import describe_machine
@@ -37,6 +38,8 @@ def setup() -> None:
     _installed = True
     # asv's own would prompt, name the machine after its host, and rewrite ~/.asv-machine.json.
     Machine.load = classmethod(lambda cls, machine_name=None, **_: asv_machine(machine_name))
+    hide_interpreter_paths()
+    _wrap(publish.Publish, publishing)
     _wrap(run.Run, _measuring)
     _wrap(find.Find, _measuring)
     _wrap(compare.Compare, _comparing)

@@ -1,58 +1,102 @@
 """Add the crossover page to asv's site."""
 
+import gc
 import os
-import re
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ProcessPoolExecutor
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from asv import util
+from asv.benchmarks import Benchmarks
 from asv.console import log
-from asv.publishing import OutputPublisher
-from asv.results import iter_results
+from asv.repo import get_repo
 
-from arraybench.analysis.verdicts import analyse
-from arraybench.asv.history import backed_runs
+from arraybench.analysis.coverage import unrepeated
+from arraybench.analysis.history import Snapshot, libraries, snapshot, version_order
+from arraybench.analysis.verdicts import analyse, group_of
+from arraybench.asv.backing import Backing, backings, read_backed
+from arraybench.asv.long_history import loaded_once
+from arraybench.asv.stock_pages import PAGE, adapt_pages
+from arraybench.errors import InputError
+from arraybench.measure.cpu import usable_cores
 from arraybench.report.page import to_html
+from arraybench.results.skim import skim_run
 
-_PAGE = "crossover.html"
-_LAST_TAB = re.compile(r'<li id="nav-li-regressions">.*?</li>')
+_MOST_WORKERS = 4
+# One of asv's files: its commit, and its records with their snapshots to come.
+_File = tuple[str, list[tuple[Backing, Future[Snapshot]]]]
+_Entry = tuple[Backing, Snapshot]
 
 
-class CrossoverPage(OutputPublisher):  # type: ignore[misc]
-    name = "crossover"
-    button_label = "Crossovers"
-    description = "Which library is fastest, and from what size"
+def publishing(stock: Callable[..., Any], arguments: dict[str, Any]) -> None:
+    """Workers read the records while asv draws its own graphs."""
+    conf = arguments["conf"]
+    repo, benchmarks, files = get_repo(conf), Benchmarks.load(conf), []
+    with _workers() as pool:
 
-    @classmethod
-    def publish(
-        cls, conf: Any, repo: Any, benchmarks: Any, graphs: Any, revisions: dict[str, int]
-    ) -> None:
+        def start_on(results: Any) -> None:
+            found = backings(Path(conf.results_dir), results, benchmarks)
+            files.append((results.commit_hash, [(b, pool.submit(_snapshot, b)) for b in found]))
+
+        with loaded_once(conf, repo, arguments.get("range_spec"), start_on):
+            stock(**arguments)
         on_branch = {commit for name in conf.branches for commit in repo.get_branch_commits(name)}
-        published = on_branch & revisions.keys()
-        runs = [
-            (revisions[results.commit_hash], run)
-            for results in iter_results(conf.results_dir)
-            if results.commit_hash in published
-            for run in backed_runs(Path(conf.results_dir), results, benchmarks, log.warning)
-        ]
-        # An old commit measured today must not displace a newer one.
-        runs.sort(key=lambda pair: (pair[0], pair[1].header.started))
-        site = Path(conf.html_dir)
-        page = to_html(analyse(run for _, run in runs), home="index.html")
-        (site / _PAGE).write_text(page, encoding="utf-8")
-        _link(site / "index.html")
-        log.info(
-            f"Open {os.path.relpath(site / _PAGE)} in a browser. "
-            "`asv preview` serves it together with asv's own graphs."
-        )
+        entries = _in_order(files, repo.get_revisions(on_branch))
+
+    site, history = Path(conf.html_dir), [each for _, each in entries]
+    page = to_html(analyse(read_backed(_current(entries), log.warning)), "index.html", history)
+    (site / PAGE).write_text(page, encoding="utf-8")
+    adapt_pages(site)
+    log.info(
+        f"Open {os.path.relpath(site / PAGE)} in a browser. "
+        "`asv preview` serves it together with asv's own graphs."
+    )
 
 
-def _link(index: Path) -> None:
-    """asv's nav bar is fixed HTML, with no place for a plugin."""
-    tab = f'<li id="nav-li-crossover"><a href="{_PAGE}">{CrossoverPage.button_label}</a></li>'
-    html, found = _LAST_TAB.subn(rf"\g<0>\n\t{tab}", index.read_text(encoding="utf-8"))
-    if found != 1:
-        raise util.UserError(
-            "arraybench does not know this asv's nav bar; run `pip install -e .` in the checkout"
-        )
-    index.write_text(html, encoding="utf-8")
+@contextmanager
+def _workers() -> Iterator[ProcessPoolExecutor]:
+    """Nothing here makes cycles, and searching millions of objects for some is slow."""
+    pool = ProcessPoolExecutor(min(usable_cores(), _MOST_WORKERS), initializer=gc.disable)
+    gc.disable()
+    try:
+        yield pool
+    finally:
+        gc.enable()
+        pool.shutdown(cancel_futures=True)
+
+
+def _snapshot(backing: Backing) -> Snapshot:
+    return snapshot(backing.read(skim_run))
+
+
+def _in_order(files: list[_File], revisions: dict[str, int]) -> list[_Entry]:
+    """An old commit or an old library, measured today, must not displace a newer one."""
+    ordered = []
+    for commit, pending in files:
+        if commit in revisions and (entries := _finished(pending)):
+            entries.sort(key=lambda entry: entry[1].run.header.started)
+            versions = {k: v for _, each in entries for k, v in libraries(each.run).items()}
+            ordered.append(((revisions[commit], version_order(versions)), entries))
+    ordered.sort(key=lambda pair: (pair[0], pair[1][-1][1].run.header.started))
+    return [entry for _, entries in ordered for entry in entries]
+
+
+def _finished(pending: list[tuple[Backing, Future[Snapshot]]]) -> list[_Entry]:
+    entries = []
+    for backing, future in pending:
+        try:
+            entries.append((backing, future.result()))
+        except InputError as error:
+            log.warning(f"left off the crossover page: {error}")
+    return [(backing, each) for backing, each in entries if each.times]
+
+
+def _current(entries: list[_Entry]) -> Iterator[Backing]:
+    """Only these few need to be read whole."""
+    groups = defaultdict(list)
+    for entry in entries:
+        groups[group_of(entry[1].run)].append(entry)
+    for group in groups.values():
+        yield from (group[i][0] for i in unrepeated([each.times for _, each in group]))

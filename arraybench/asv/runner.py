@@ -12,8 +12,9 @@ from asv.console import log
 
 from arraybench.analysis.ceilings import without_impossible
 from arraybench.analysis.verdicts import analyse
-from arraybench.asv.environment import python_of
-from arraybench.asv.history import History, back
+from arraybench.asv.backing import back
+from arraybench.asv.environment import check_pins, python_of
+from arraybench.asv.history import History
 from arraybench.asv.request import Request
 from arraybench.asv.suite import is_ours, keys_of, to_result
 from arraybench.errors import InputError
@@ -50,6 +51,7 @@ class Runner:
             results.commit_hash,
             str(output.resolve()),
         )
+        check_pins(env)
         self._warn_if_dirty(env)
         run = _sweep(request, env, output)
 

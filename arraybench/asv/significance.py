@@ -18,7 +18,7 @@ from asv.results import Results
 
 from arraybench.analysis.changes import Change, find_changes
 from arraybench.analysis.verdicts import Findings, analyse
-from arraybench.asv.history import backed_runs
+from arraybench.asv.backing import backings, read_backed
 from arraybench.asv.suite import is_ours, keys_of
 from arraybench.results.model import Key
 
@@ -80,5 +80,5 @@ class _Judge:
         return find_changes(old[0], new[0])[0] if old and new else {}
 
     def _read_findings(self, results: Any) -> list[Findings]:
-        runs = backed_runs(self._folder, results, self._benchmarks, lambda message: None)
+        runs = read_backed(backings(self._folder, results, self._benchmarks), lambda message: None)
         return analyse(sorted(runs, key=lambda run: run.header.started))

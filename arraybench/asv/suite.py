@@ -3,6 +3,7 @@
 import ast
 import math
 from collections.abc import Mapping
+from functools import cache
 from itertools import product
 from typing import Any
 
@@ -19,8 +20,13 @@ def is_ours(benchmark: Benchmark) -> bool:
 
 def keys_of(benchmark: Benchmark) -> list[Key]:
     """The points of a benchmark named KERNEL.track_MODE, in the order of asv's values."""
-    kernel, _, mode = benchmark["name"].rpartition(".track_")
-    values = [list(map(ast.literal_eval, reprs)) for reprs in benchmark["params"]]
+    return _keys(benchmark["name"], *map(tuple, benchmark["params"]))
+
+
+@cache
+def _keys(name: str, *params: tuple[str, ...]) -> list[Key]:
+    kernel, _, mode = name.rpartition(".track_")
+    values = [list(map(ast.literal_eval, reprs)) for reprs in params]
     return [Key(backend, kernel, dtype, size, mode) for dtype, size, backend in product(*values)]
 
 

@@ -32,6 +32,7 @@ DOT_PRODUCT = Computation(
     flops=lambda n: 2 * n,
     values_in=lambda n: 2 * n,
     values_out=lambda n: 1,
+    size_is="vector length",
 )
 
 KERNELS = (

@@ -32,6 +32,7 @@ MATRIX_PRODUCT = Computation(
     values_in=lambda n: 2 * n**2,
     values_out=lambda n: n**2,
     tf32_probe=tf32_probe,
+    size_is="matrix side",
 )
 
 KERNELS = (Kernel("matmul", matmul, MATRIX_PRODUCT),)

@@ -26,6 +26,8 @@ class Computation:
     values_out: Callable[[int], int]
     # float32 inputs of a size, whose result is the first of them in true float32 but not in TF32.
     tf32_probe: Callable[[int], Arrays] | None = None
+    # What a size measures, for the axes of charts.
+    size_is: str = "size"
 
     def elements(self, size: int) -> int:
         return self.values_in(size) + self.values_out(size)

@@ -1,8 +1,10 @@
 """A run's conditions in words, and cautions where they bend its figures."""
 
+from dataclasses import replace
+
 from arraybench.analysis.environment import BUSY_CORES, other_cores
 from arraybench.analysis.verdicts import Findings
-from arraybench.report.words import run_words
+from arraybench.report.words import hardware_words, run_words
 from arraybench.results.model import Run
 
 _THREAD_VARIABLES = ("_NUM_THREADS", "_THREAD_LIMIT")
@@ -19,11 +21,38 @@ def _conditions(run: Run) -> str | None:
     parts = [f"threads allowed: {conditions.threads}"]
     if conditions.cpu_quota:
         parts.append(f"CPU quota: {conditions.cpu_quota:g}")
-    parts.append(f"load before: {conditions.load:g}")
-    if (others := other_cores(run)) is not None:
-        parts.append(f"cores taken by other programs: {others:.2f}")
+    parts += [f"{name}: {value}" for name, value in load_facts(run).items()]
     parts += [f"{name}={value}" for name, value in conditions.variables.items()]
     return ", ".join(parts)
+
+
+def setup_facts(run: Run) -> dict[str, str]:
+    """What stays the same from run to run until somebody changes it."""
+    machine, conditions = run.header.machine, run.header.conditions
+    facts = {
+        "hardware": hardware_words(replace(machine, gpu_driver=None)),
+        "system": f"{machine.os} {machine.arch}",
+    }
+    if conditions:
+        cache = conditions.cpu_cache_bytes
+        facts |= {
+            "CPU cache": f"{cache / 2**20:g} MiB" if cache else "unknown",
+            "threads allowed": str(conditions.threads),
+            "CPU quota": f"{conditions.cpu_quota:g}" if conditions.cpu_quota else "none",
+            "variables": _assignments(conditions.variables),
+        }
+    started = (info for info in run.backends.values() if info.device_name)
+    return facts | {f"{info.name} settings": _assignments(info.settings) for info in started}
+
+
+def load_facts(run: Run) -> dict[str, str]:
+    conditions, others = run.header.conditions, other_cores(run)
+    facts = {"load before": f"{conditions.load:g}"} if conditions else {}
+    return facts if others is None else facts | {"cores taken by other programs": f"{others:.2f}"}
+
+
+def _assignments(values: dict[str, str]) -> str:
+    return ", ".join(f"{name}={value}" for name, value in values.items()) or "none"
 
 
 def library_words(findings: Findings) -> list[str]:
@@ -35,7 +64,7 @@ def library_words(findings: Findings) -> list[str]:
 
 
 def cautions(findings: Findings) -> list[str]:
-    lines = [line for run in findings.runs for line in _cautions_of(run)]
+    lines = [line for run in findings.runs for line in cautions_of(run)]
     lines += [
         f"{kernel} writes to its inputs, so each call was timed alone on a new copy of them"
         for kernel in sorted(
@@ -45,7 +74,7 @@ def cautions(findings: Findings) -> list[str]:
     return list(dict.fromkeys(lines))
 
 
-def _cautions_of(run: Run) -> list[str]:
+def cautions_of(run: Run) -> list[str]:
     conditions, lines = run.header.conditions, []
     if conditions is None:
         return []

@@ -7,7 +7,8 @@ from typing import Any
 
 from arraybench.analysis.ceilings import Ceilings
 from arraybench.analysis.environment import other_cores
-from arraybench.analysis.payback import paybacks, startups
+from arraybench.analysis.payback import OneOff, one_off_costs, paybacks, startups
+from arraybench.analysis.ranking import Ranking
 from arraybench.analysis.verdicts import Findings
 from arraybench.report import tables, words
 from arraybench.report.conditions import cautions, library_words, run_lines
@@ -23,6 +24,7 @@ _POINT_COLUMNS = (
     *("machine", "backend", "kernel", "dtype", "size", "mode", "status", "reason"),
     *("median_s", "first_call_s", "first_call_caches", "error", "run"),
     *("threads_asked", "cores_used", "gb_per_s", "gflop_per_s", "ceiling", "share", "excess"),
+    *("compile_s", "transfer_s"),
 )
 
 
@@ -30,7 +32,8 @@ def to_json(machines: Sequence[Findings]) -> str:
     lists = {
         "points": _points,
         "crossovers": _crossovers,
-        "winners": _winners,
+        "winners": lambda findings: _winners(findings.rankings),
+        "kernel_winners": lambda findings: _winners(findings.kernel_rankings),
         "paybacks": _paybacks,
         "ceilings": _ceilings,
         "startups": _startups,
@@ -86,6 +89,7 @@ def _of_all(machines: Sequence[Findings], rows: Callable[[Findings], Rows]) -> l
 
 
 def _points(findings: Findings) -> Rows:
+    costs = one_off_costs(findings)
     for key, point in findings.points.items():
         speed = findings.speeds.get(key)
         yield {
@@ -105,6 +109,7 @@ def _points(findings: Findings) -> Rows:
             "ceiling": speed and speed.ceiling,
             "share": speed and speed.share,
             "excess": speed and speed.excess,
+            **asdict(costs.get(key, OneOff(None, None))),
         }
 
 
@@ -122,11 +127,12 @@ def _crossovers(findings: Findings) -> Rows:
         }
 
 
-def _winners(findings: Findings) -> Rows:
-    for ranking in findings.rankings:
+def _winners(rankings: list[Ranking]) -> Rows:
+    for ranking in rankings:
         for reign in ranking.reigns:
             yield {
                 "computation": ranking.computation,
+                **({"kernel": ranking.kernel} if ranking.kernel else {}),
                 "dtype": ranking.dtype,
                 "mode": ranking.mode,
                 **asdict(reign),

@@ -10,7 +10,7 @@ from arraybench.analysis.ranking import Ranking, Reign
 from arraybench.analysis.verdicts import BASELINES, Findings, Verdict
 from arraybench.report import words
 from arraybench.report.narrowing import narrowing_command
-from arraybench.results.model import Limit, Reading, Series
+from arraybench.results.model import Limit, Reading, Run, Series
 
 _UNITS = {Limit.MATMUL: units.flop_rate, Limit.LATENCY: units.seconds}
 _CEILING_NAMES = {
@@ -35,7 +35,7 @@ class Table:
 
 
 def machine_tables(findings: Findings) -> list[Table]:
-    return [table for table in (_ceilings(findings), _backends(findings)) if table.rows]
+    return [table for table in (ceilings_table(findings.runs), _backends(findings)) if table.rows]
 
 
 def verdict_tables(findings: Findings) -> list[Table]:
@@ -89,7 +89,7 @@ def ranking_tables(findings: Findings) -> list[Table]:
 
 def reign_words(reign: Reign, ranking: Ranking) -> str:
     text = ", ".join(
-        name if kernel == ranking.computation else f"{name} ({kernel})"
+        name if kernel == (ranking.kernel or ranking.computation) else f"{name} ({kernel})"
         for name, kernel in reign.winners.items()
     )
     if len(reign.winners) > 1:
@@ -145,11 +145,15 @@ def _calls_words(by_size: dict[int, Calls]) -> str:
     return str(answers[0]) if answers else "not measured"
 
 
-def _ceilings(findings: Findings) -> Table:
-    newest = {of: each for run in findings.runs for of, each in Ceilings(run).best.items()}
-    rows = []
-    for of in sorted(newest, key=lambda of: (of[0], list(Limit).index(of[1]), of[2] or "")):
-        rows.append([of[0], *ceiling_words(newest[of]), newest[of].backend])
+def newest_ceilings(runs: list[Run]) -> list[tuple[str, Reading]]:
+    """Each with its device."""
+    newest = {of: each for run in runs for of, each in Ceilings(run).best.items()}
+    order = sorted(newest, key=lambda of: (of[0], list(Limit).index(of[1]), of[2] or ""))
+    return [(of[0], newest[of]) for of in order]
+
+
+def ceilings_table(runs: list[Run]) -> Table:
+    rows = [[device, *ceiling_words(each), each.backend] for device, each in newest_ceilings(runs)]
     return Table("Ceilings", ["device", "ceiling", "best measured", "through"], rows)
 
 

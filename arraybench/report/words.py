@@ -7,7 +7,7 @@ from arraybench import units
 from arraybench.analysis.crossover import Outcome
 from arraybench.analysis.steps import Step
 from arraybench.analysis.verdicts import Findings, Verdict
-from arraybench.results.model import MODES, Key, Point, Run, Series, Status
+from arraybench.results.model import MODES, Key, Machine, Point, Run, Series, Status
 
 LEGEND = (
     "Sizes are vector lengths, or a matrix's side. resident: data already on the device; "
@@ -22,8 +22,11 @@ def title(findings: Findings) -> str:
 
 
 def label(series: Series, findings: Findings) -> str:
-    has_one_mode = len(findings.backends[series.backend].modes) == 1
-    return series.backend if has_one_mode else f"{series.backend} {series.mode}"
+    return label_among(series, findings.backends[series.backend].modes)
+
+
+def label_among(series: Series, modes: list[str]) -> str:
+    return series.backend if len(modes) == 1 else f"{series.backend} {series.mode}"
 
 
 def verdict_words(verdict: Verdict) -> str:
@@ -88,8 +91,12 @@ def in_order(series: Iterable[Series], findings: Findings) -> list[Series]:
 
 
 def machine_words(findings: Findings) -> str:
-    machine = findings.runs[-1].header.machine
-    gpu = f"{machine.gpu} (driver {machine.gpu_driver})" if machine.gpu else "no GPU"
+    return hardware_words(findings.runs[-1].header.machine)
+
+
+def hardware_words(machine: Machine) -> str:
+    driver = f" (driver {machine.gpu_driver})" if machine.gpu_driver else ""
+    gpu = machine.gpu + driver if machine.gpu else "no GPU"
     return f"{machine.cpu}, {machine.cores} cores, {machine.memory_gb} GB, {gpu}"
 
 

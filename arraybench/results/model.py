@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from enum import StrEnum
+from functools import cached_property
 from statistics import median
 from typing import NamedTuple
 
@@ -21,11 +22,14 @@ class Status(StrEnum):
 
     @property
     def is_timed(self) -> bool:
-        return self in (Status.OK, Status.INACCURATE)
+        return self in _TIMED
 
     @property
     def is_fault(self) -> bool:
         return self in (Status.WRONG, Status.FAILED)
+
+
+_TIMED = (Status.OK, Status.INACCURATE)
 
 
 class Key(NamedTuple):
@@ -49,7 +53,7 @@ class Series(NamedTuple):
         return cls(key.backend, key.kernel, key.dtype, key.mode)
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Samples:
     """One round of one point: seconds per call, each the mean of `number` calls."""
 
@@ -64,6 +68,8 @@ class Samples:
 
 @dataclass
 class Point:
+    """Its medians are cached, so once it has been read, change it only through `replace`."""
+
     key: Key
     computation: str
     status: Status
@@ -75,11 +81,11 @@ class Point:
     # The kernel writes to its inputs, so each call was given a new copy of them.
     mutates: bool = False
 
-    @property
+    @cached_property
     def round_medians(self) -> list[float]:
-        return [median(samples.seconds) for samples in self.rounds if self.status.is_timed]
+        return [median(each.seconds) for each in self.rounds] if self.status.is_timed else []
 
-    @property
+    @cached_property
     def median_s(self) -> float | None:
         medians = self.round_medians
         return median(medians) if medians else None
@@ -91,7 +97,7 @@ class Point:
 
     @property
     def is_ranked(self) -> bool:
-        return self.status is Status.OK and bool(self.rounds)
+        return self.status is Status.OK and bool(self.round_medians)
 
 
 @dataclass(frozen=True)

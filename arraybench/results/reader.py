@@ -5,12 +5,9 @@ import json
 import math
 import re
 from collections.abc import Callable, Iterable
-from dataclasses import fields, is_dataclass
-from enum import EnumType
-from functools import cache
+from contextlib import suppress
 from pathlib import Path
-from types import NoneType, UnionType
-from typing import Any, TypeVar, get_args, get_origin, get_type_hints
+from typing import Any
 
 from arraybench.errors import InputError
 from arraybench.results.model import (
@@ -26,11 +23,11 @@ from arraybench.results.model import (
     Samples,
     Status,
 )
+from arraybench.results.typed import build, convert
 
-_T = TypeVar("_T")
 _HEADER = re.compile(r'\s*\{.*"type":\s*"run"')
-_DAMAGE = (ValueError, TypeError, KeyError, RecursionError)
-_hints = cache(get_type_hints)
+_FLOATS = {float}
+DAMAGE = (ValueError, TypeError, KeyError, OverflowError, RecursionError)
 
 
 def read_runs(paths: Iterable[Path], warn: Callable[[str], None]) -> list[Run]:
@@ -49,29 +46,44 @@ def read_runs(paths: Iterable[Path], warn: Callable[[str], None]) -> list[Run]:
 
 
 def read_run(path: Path) -> Run:
-    lines = [(n, line) for n, line in enumerate(_text(path).split("\n"), 1) if line.strip()]
-    builder = _Builder(_header(path, lines[0][1] if lines else ""))
-    for number, line in lines[1:]:
-        try:
-            builder.add(json.loads(line))
-        except _DAMAGE as error:
-            if number == lines[-1][0] and isinstance(error, json.JSONDecodeError):
-                break  # torn by an interruption
-            raise _damaged(path, number, error) from error
-    return builder.run
+    return parse(path, read_text(path))[0]
+
+
+def parse(path: Path, text: str) -> tuple[Run, dict[int, Point]]:
+    """Also gives the points by their numbers in the record."""
+    every_line = text.split("\n")
+    first, *lines = list(filter(str.strip, every_line)) or [""]
+    builder, done = _Builder(_header(path, first)), 0
+    try:
+        for entry in _entries(lines):
+            builder.add(entry)
+            done += 1
+    except DAMAGE as error:
+        is_torn = done == len(lines) - 1 and isinstance(error, json.JSONDecodeError)
+        if not is_torn:  # as by an interruption
+            numbers = [number for number, line in enumerate(every_line, 1) if line.strip()]
+            raise _damaged(path, numbers[done + 1], error) from error
+    return builder.run, builder.points
+
+
+def _entries(lines: list[str]) -> Iterable[Any]:
+    """All at once is quicker by half. One by one finds the line that is damaged."""
+    with suppress(*DAMAGE):
+        if len(entries := json.loads(f"[{','.join(lines)}]")) == len(lines):
+            return list(entries)
+    return map(json.loads, lines)
 
 
 def is_record(path: Path) -> bool:
     return _HEADER.match(path.read_text("utf-8-sig", "replace")) is not None
 
 
-def _text(path: Path) -> str:
+def read_text(path: Path) -> str:
     try:
         data = path.read_bytes()
         wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-        return (
-            data.decode("utf-16" if wide else "utf-8-sig").replace("\r\n", "\n").replace("\r", "\n")
-        )
+        text = data.decode("utf-16" if wide else "utf-8-sig")
+        return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}; check the path") from error
     except UnicodeDecodeError as error:
@@ -93,8 +105,8 @@ def _header(path: Path, line: str) -> Header:
     try:
         entry = json.loads(line)
         if (version := entry["format"]) <= FORMAT_VERSION:
-            return _build(Header, entry)
-    except _DAMAGE as error:
+            return build(Header, entry)
+    except DAMAGE as error:
         raise _damaged(path, 1, error) from error
     raise InputError(
         f"{path} has format {version}, and this arraybench reads up to {FORMAT_VERSION}; "
@@ -105,39 +117,36 @@ def _header(path: Path, line: str) -> Header:
 class _Builder:
     def __init__(self, header: Header) -> None:
         self.run = Run(header)
-        self._points: dict[int, Point] = {}
+        self.points: dict[int, Point] = {}
 
     def add(self, entry: dict[str, Any]) -> None:
         match entry["type"]:
+            case "samples":
+                self.points[entry["point"]].rounds.append(_samples(entry))
             case "backend":
-                info = _build(BackendInfo, entry)
+                info = build(BackendInfo, entry)
                 self.run.backends[info.name] = info
             case "point":
-                key = Key(*(_convert(kind, entry[name]) for name, kind in _hints(Key).items()))
+                key = entry["key"] = build(Key, entry)
                 self._check_backend(key.backend)
                 if key.size < 1 or key.mode not in MODES:
                     raise ValueError("a point needs a positive size and a known mode")
-                point = _build(Point, {**entry, "key": key})
-                self.run.points[key] = self._points[entry["point"]] = point
-            case "samples":
-                samples = _build(Samples, entry)
-                _check_positive(min(samples.seconds, default=0), samples.yardstick_s)
-                self._points[entry["point"]].rounds.append(samples)
+                self.run.points[key] = self.points[entry["point"]] = build(Point, entry)
             case "status":
-                point = self._points[entry["point"]]
-                point.status, point.reason = Status(entry["status"]), _convert(str, entry["reason"])
+                point = self.points[entry["point"]]
+                point.status, point.reason = Status(entry["status"]), convert(str, entry["reason"])
             case "pass":
-                turn = _build(Pass, entry)
+                turn = build(Pass, entry)
                 self._check_backend(turn.backend)
                 _check_positive(turn.seconds, turn.startup_s)
                 self.run.passes.append(turn)
             case "ceiling":
-                reading = _build(Reading, entry)
+                reading = build(Reading, entry)
                 self._check_backend(reading.backend)
                 _check_positive(reading.value)
                 self.run.readings.append(reading)
             case "end":
-                self.run.seconds = _convert(float, entry["seconds"])
+                self.run.seconds = convert(float, entry["seconds"])
             case other:
                 raise ValueError(f"unknown line type {other!r}")
 
@@ -146,32 +155,22 @@ class _Builder:
             raise ValueError(f"no earlier line describes the backend {name!r:.40}")
 
 
+def _samples(entry: dict[str, Any]) -> Samples:
+    """Most lines are these, so one that is as the writer leaves it takes a short way."""
+    seconds, cores, yardstick_s = entry["seconds"], entry.get("cores"), entry.get("yardstick_s")
+    if (
+        type(entry["round"]) is type(entry["number"]) is int
+        and type(cores) is type(yardstick_s) is float
+        and set(map(type, seconds)) == _FLOATS
+        and min(seconds) > 0 < yardstick_s
+        and math.isfinite(sum(seconds, cores + yardstick_s))
+    ):
+        return Samples(entry["round"], entry["number"], seconds, cores, yardstick_s)
+    samples = build(Samples, entry)
+    _check_positive(min(samples.seconds, default=0), samples.yardstick_s)
+    return samples
+
+
 def _check_positive(*values: float | None) -> None:
     if any(value is not None and value <= 0 for value in values):
         raise ValueError("times and speeds must be positive")
-
-
-def _build(kind: type[_T], entry: dict[str, Any]) -> _T:
-    hints = _hints(kind)  # type: ignore[arg-type]
-    names = (field.name for field in fields(kind))  # type: ignore[arg-type]
-    return kind(**{name: _convert(hints[name], entry[name]) for name in names if name in entry})
-
-
-def _convert(kind: Any, value: Any) -> Any:
-    """Check a JSON value against an annotation, so that damage is found here and not later."""
-    if kind is float and type(value) in (int, float) and math.isfinite(value):
-        return float(value)
-    if kind is not float and type(value) is kind:
-        return value
-    origin, arguments = get_origin(kind), get_args(kind)
-    if origin is UnionType and NoneType in arguments:
-        return None if value is None else _convert(arguments[0], value)
-    if origin is list and isinstance(value, list):
-        return [_convert(arguments[0], item) for item in value]
-    if origin is dict and isinstance(value, dict):
-        return {name: _convert(arguments[1], item) for name, item in value.items()}
-    if isinstance(kind, EnumType):
-        return kind(value)
-    if isinstance(kind, type) and is_dataclass(kind) and isinstance(value, dict):
-        return _build(kind, value)
-    raise TypeError(f"expected {getattr(kind, '__name__', kind)}, found {value!r:.40}")

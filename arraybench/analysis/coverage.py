@@ -1,0 +1,34 @@
+"""Which runs still have something to say, once later runs have repeated them."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+
+from arraybench.results.model import Key, Point, Series
+
+# Seconds by size. None for a point that was tried and is not ranked.
+Times = dict[Series, dict[int, float | None]]
+
+
+def times_of(points: Mapping[Key, Point]) -> Times:
+    times: dict[tuple[str, str, str, str], dict[int, float | None]] = defaultdict(dict)
+    for (backend, kernel, dtype, size, mode), point in points.items():
+        times[backend, kernel, dtype, mode][size] = point.median_s if point.is_ranked else None
+    return {Series(*series): by_size for series, by_size in times.items()}
+
+
+def unrepeated(runs: Sequence[Times]) -> list[int]:
+    """The positions of the runs that no single later one repeats in full."""
+    kept: list[int] = []
+    for position in reversed(range(len(runs))):
+        if not any(_repeats(runs[later], runs[position]) for later in kept):
+            kept.append(position)
+    return kept[::-1]
+
+
+def _repeats(later: Times, earlier: Times) -> bool:
+    return all(
+        series in later
+        and times.keys() <= later[series].keys()
+        and any(times.values()) <= any(later[series].values())
+        for series, times in earlier.items()
+    )

@@ -1,0 +1,61 @@
+"""What a history keeps of each run: little enough that thousands fit in memory."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass, replace
+
+from arraybench.analysis.coverage import Times, times_of
+from arraybench.analysis.crossover import Crossover
+from arraybench.analysis.verdicts import verdicts_among
+from arraybench.results.model import Run, Series
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    # Without its points.
+    run: Run
+    times: Times
+    # By series and baseline, from this run alone.
+    crossovers: dict[tuple[Series, str], Crossover]
+    # By kernel and dtype: how many series best-cpu was chosen among.
+    rivals: dict[tuple[str, str], int]
+
+
+def snapshot(run: Run) -> Snapshot:
+    """`run` must have been through `without_impossible`."""
+    times = times_of(run.points)
+    verdicts = verdicts_among(run.points, run.backends, run.header.id)
+    computations = {key.kernel: point.computation for key, point in run.points.items()}
+    on_cpu = Counter(
+        (computations[series.kernel], series.dtype)
+        for series in times
+        if run.backends[series.backend].device == "cpu"
+    )
+    return Snapshot(
+        replace(run, points={}),
+        times,
+        {(verdict.series, verdict.baseline): verdict.crossover for verdict in verdicts},
+        {(s.kernel, s.dtype): on_cpu[computations[s.kernel], s.dtype] for s in times},
+    )
+
+
+def libraries(run: Run) -> dict[str, str]:
+    """Every version that an upgrade can change, under "backend: part" where it is a backend's."""
+    found = {
+        f"{name}: {part}": version
+        for name, info in run.backends.items()
+        for part, version in info.versions.items()
+    }
+    driver = run.header.machine.gpu_driver
+    return found | {"python": run.header.python} | ({"driver": driver} if driver else {})
+
+
+def version_order(versions: dict[str, str]) -> list[tuple[str, list[int]]]:
+    """A sort key that puts 0.9 before 0.10, and a backend's own library before all else."""
+
+    def is_part(name: str) -> bool:
+        backend, _, part = name.partition(": ")
+        return not (part and backend.startswith(part))
+
+    names = sorted(versions, key=lambda name: (is_part(name), name))
+    return [(name, list(map(int, re.findall(r"\d{1,9}", versions[name])))) for name in names]

@@ -1,0 +1,66 @@
+"""Which records asv's files still back, so that `asv rm` takes results off our page too."""
+
+import math
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from arraybench.analysis.ceilings import without_impossible
+from arraybench.asv.suite import Benchmark, is_ours, keys_of
+from arraybench.errors import InputError
+from arraybench.results.model import Key, Run, Status
+from arraybench.results.reader import read_run
+
+RECORDS = "runs"
+# asv keeps durations whose names are in angle brackets, and no other data of a plugin's.
+_MARK = "<run {}>"
+
+
+@dataclass(frozen=True)
+class Backing:
+    record: Path
+    # Each benchmark in asv's file, and whether the file has a time for each of its points.
+    held: list[tuple[Benchmark, list[bool]]]
+
+    def read(self, reader: Callable[[Path], Run] = read_run) -> Run:
+        """The record, without the points that `asv rm` took from asv's file."""
+        has_time: dict[Key, bool] = {}
+        for benchmark, timed in self.held:
+            has_time.update(zip(keys_of(benchmark), timed, strict=True))
+        run = without_impossible(reader(self.record))
+        points = {
+            key: point
+            for key, point in run.points.items()
+            if has_time.get(key) or (key in has_time and point.status is not Status.OK)
+        }
+        return replace(run, points=points)
+
+
+def back(results: Any, run: Run) -> None:
+    """Note in asv's file that it holds the figures of `run`."""
+    results.duration[_MARK.format(run.header.id)] = run.seconds
+
+
+def backings(folder: Path, results: Any, benchmarks: Any) -> Iterator[Backing]:
+    """One for each record behind one of asv's files."""
+    held = []
+    for name in results.get_result_keys(benchmarks):
+        if is_ours(benchmark := benchmarks[name]):
+            values = results.get_result_value(name, benchmark["params"])
+            held.append((benchmark, [v is not None and not math.isnan(v) for v in values]))
+    prefix, suffix = _MARK.split("{}")
+    for mark in results.duration:
+        if mark.startswith(prefix):
+            name = Path(mark.removeprefix(prefix).removesuffix(suffix)).name
+            yield Backing(folder / results.params["machine"] / RECORDS / f"{name}.jsonl", held)
+
+
+def read_backed(found: Iterable[Backing], warn: Callable[[str], None]) -> list[Run]:
+    runs = []
+    for backing in found:
+        try:
+            runs.append(backing.read())
+        except InputError as error:
+            warn(f"left off the crossover page: {error}")
+    return [run for run in runs if run.points]

@@ -1,0 +1,58 @@
+"""Whether a GPU pays, in one verdict for each computation, dtype and mode."""
+
+import math
+from collections import defaultdict
+from dataclasses import dataclass
+
+from arraybench.analysis.crossover import Outcome
+from arraybench.analysis.verdicts import BEST_CPU, Findings, Verdict
+from arraybench.report import words
+from arraybench.results.model import MODES
+
+_OUTCOMES = (
+    Outcome.ALWAYS,
+    Outcome.CROSSES,
+    Outcome.MIXED,
+    Outcome.UNKNOWN,
+    Outcome.TIE,
+    Outcome.NEVER,
+)
+
+
+@dataclass(frozen=True)
+class Advice:
+    computation: str
+    dtype: str
+    mode: str
+    backend: str
+    kernel: str
+    words: str
+
+
+def gpu_advice(findings: Findings) -> list[Advice]:
+    """The GPU series that does best against the best CPU library."""
+    groups = defaultdict(list)
+    for verdict in findings.verdicts:
+        series = verdict.series
+        if verdict.baseline == BEST_CPU and findings.backends[series.backend].device != "cpu":
+            computation = next(iter(verdict.ours.values())).computation
+            groups[computation, series.dtype, series.mode].append(verdict)
+    advice = []
+    for case in sorted(groups, key=lambda case: MODES.index(case[2])):
+        # A ladder that ends early, as a loop's does, says nothing of large sizes.
+        top = max(verdict.steps[-1].size for verdict in groups[case])
+        contenders = (
+            verdict
+            for verdict in groups[case]
+            if verdict.steps[-1].size == top or 1 in verdict.contest.signs.values()
+        )
+        best = min(contenders, key=_demerit)
+        backend, kernel, *_ = best.series
+        advice.append(Advice(*case, backend, kernel, words.verdict_words(best)))
+    return advice
+
+
+def _demerit(verdict: Verdict) -> tuple[int, float, float]:
+    crossover = verdict.crossover
+    from_size = crossover.high or crossover.size or math.inf
+    return _OUTCOMES.index(crossover.outcome), from_size, -verdict.contest.last.lead

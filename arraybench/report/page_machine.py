@@ -1,0 +1,127 @@
+"""The page's data on one machine as it is now. Every verdict is made here, and none in script."""
+
+import math
+from collections import defaultdict
+from dataclasses import asdict
+from typing import Any
+
+from arraybench.analysis.ceilings import Ceilings
+from arraybench.analysis.payback import OneOff, one_off_costs, startups
+from arraybench.analysis.ranking import Ranking
+from arraybench.analysis.verdicts import Findings, Verdict
+from arraybench.kernels import COMPUTATIONS
+from arraybench.report import tables, words
+from arraybench.report.advice import gpu_advice
+from arraybench.report.conditions import cautions, library_words
+from arraybench.report.narrowing import narrowing_command
+from arraybench.results.model import Point, Series, Status
+
+
+def machine_data(findings: Findings) -> dict[str, Any]:
+    by_series, costs = findings.by_series(), one_off_costs(findings)
+    ceilings = {run.header.id: Ceilings(run) for run in findings.runs}
+    verdicts: dict[Series, dict[str, Any]] = defaultdict(dict)
+    for verdict in findings.verdicts:
+        verdicts[verdict.series][verdict.baseline] = _verdict(verdict, findings)
+
+    timed: list[dict[str, Any]] = []
+    untimed: list[dict[str, Any]] = []
+    for series in words.in_order(by_series, findings):
+        points = list(by_series[series].values())
+        entry = _series(series, points, findings)
+        entry["verdicts"] = verdicts[series]
+        entry["points"] = [
+            _point(point, costs[point.key], ceilings[findings.run_of[point.key]])
+            for point in points
+            if point.round_medians
+        ]
+        (timed if entry["points"] else untimed).append(entry)
+
+    rankings = (*findings.rankings, *findings.kernel_rankings)
+    return {
+        "name": words.title(findings),
+        "hardware": words.machine_words(findings),
+        "source": "; ".join(map(words.run_words, findings.runs)),
+        "libraries": library_words(findings),
+        "cautions": cautions(findings),
+        "unranked": words.unranked_words(findings.points.values(), findings),
+        "advice": list(map(asdict, gpu_advice(findings))),
+        "rankings": list(map(_ranking, rankings)),
+        "paybacks": list(map(asdict, tables.payback_tables(findings))),
+        "startups": list(startups(findings).items()),
+        "ceilings": [
+            {"device": device, **asdict(reading), "words": tables.ceiling_words(reading)}
+            for device, reading in tables.newest_ceilings(findings.runs)
+        ],
+        "series": timed,
+        "untimed": untimed,
+    }
+
+
+def _series(series: Series, points: list[Point], findings: Findings) -> dict[str, Any]:
+    reasons = defaultdict(list)
+    for point in points:
+        if point.status is not Status.OK:
+            reasons[point.status, point.reason].append(point.key.size)
+    info, computation = findings.backends[series.backend], points[0].computation
+    known = COMPUTATIONS.get(computation)
+    return {
+        **series._asdict(),
+        "label": words.label(series, findings),
+        "device": info.device,
+        "modes": info.modes,
+        "computation": computation,
+        "sizeIs": known.size_is if known else "size",
+        "unranked": [
+            {"status": status, "reason": reason or "no reason is recorded", "sizes": sizes}
+            for (status, reason), sizes in reasons.items()
+        ],
+    }
+
+
+def _point(point: Point, cost: OneOff, ceilings: Ceilings) -> dict[str, Any]:
+    demand, speed = ceilings.demand_of(point), ceilings.speed_of(point)
+    # The time that the binding ceiling allows.
+    floor = demand.least_s.get(speed.ceiling or "") if demand and speed else None
+    fields = {
+        "size": point.key.size,
+        "seconds": point.median_s,
+        "fastest": min(point.round_medians),
+        "slowest": max(point.round_medians),
+        "ranked": point.is_ranked,
+        "firstCall": point.first_call_s,
+        "caches": point.first_call_caches,
+        "compile": cost.compile_s,
+        "transfer": cost.transfer_s,
+        "bytes": demand and demand.bytes,
+        "flops": demand and demand.flops,
+        "floor": floor,
+        "ceiling": speed and speed.ceiling,
+        "excess": speed and speed.excess,
+    }
+    return {name: value for name, value in fields.items() if value is not None}
+
+
+def _verdict(verdict: Verdict, findings: Findings) -> dict[str, Any]:
+    return {
+        **asdict(verdict.crossover),
+        "words": words.verdict_words(verdict),
+        "narrowWith": narrowing_command(verdict, findings),
+        "sizes": [step.size for step in verdict.steps],
+        "speedups": [step.speedup for step in verdict.steps],
+        "spans": [[float(f"{math.exp(end):.3g}") for end in step.span] for step in verdict.steps],
+    }
+
+
+def _ranking(ranking: Ranking) -> dict[str, Any]:
+    reigns = [
+        {
+            "first": reign.first,
+            "last": reign.last,
+            "winners": list(reign.winners),
+            "words": tables.reign_words(reign, ranking),
+        }
+        for reign in ranking.reigns
+    ]
+    names = ("computation", "kernel", "dtype", "mode")
+    return {**{name: getattr(ranking, name) for name in names}, "reigns": reigns}

@@ -1,0 +1,145 @@
+// Read the view from the URL, offer its controls, and draw it.
+
+const VIEWS = new Map([
+  ["verdicts", verdictsView],
+  ["explore", exploreView],
+  ["history", historyView],
+  ["machines", machinesView],
+  ["roofline", rooflineView],
+  ["first-calls", firstCallsView],
+  ["conditions", conditionsView],
+]);
+
+// The series that the controls before this one leave to choose among.
+function poolOf(view, state) {
+  const all = view.pool ? view.pool(state) : everySeries(machineOf(state));
+  return all.filter((series) =>
+    ["kernel", "dtype"].every((name) => !(name in state) || series[name] === state[name]));
+}
+
+const asOffers = (values) => unique(values).map((value) => [value, value]);
+
+// `offers` gives values with their labels. The first is the default, unless `usual` is among them.
+const CONTROLS = {
+  machine: { label: "Machine", wide: true, offers: () => asOffers(machines.map(({ name }) => name)) },
+  kernel: {
+    label: "Kernel",
+    usual: () => "dot",
+    offers: (view, state) => asOffers(poolOf(view, state).map((series) => series.kernel)),
+  },
+  dtype: {
+    label: "dtype",
+    usual: () => "float32",
+    offers: (view, state) => asOffers(poolOf(view, state).map((series) => series.dtype).sort()),
+  },
+  mode: {
+    label: "Mode: where the data is",
+    wide: true,
+    offers(view, state) {
+      const timed = poolOf(view, state).filter((series) => series.times ?? series.points.length);
+      const modes = [...MODES].filter(([mode]) => timed.some((series) => series.mode === mode));
+      if (timed.every((series) => series.device === "cpu")) return [["resident", "resident"]];
+      const offers = modes.map(([mode, words]) => [mode, `${mode}: ${words}`]);
+      return view.anyMode && modes.length > 1 ? [...offers, ["all", "all modes"]] : offers;
+    },
+  },
+  baseline: { label: "Baseline", offers: () => asOffers(baselines) },
+  at: {
+    label: "Times at size",
+    usual: (offers) => offers.at(-1)?.[0],
+    offers: (view, state) => view.sizes(state).map((size) => [String(size), count(size)]),
+  },
+  order: { label: "Ordered by", offers: () => [["commits", "commit"], ["versions", "library version"]] },
+  run: {
+    label: "Run",
+    wide: true,
+    offers: (_, state) =>
+      historyOf(state).runs.map((run) => [run.id, `${runName(run)}, run ${run.id}`]).reverse(),
+  },
+};
+
+function control(name, offers, chosen) {
+  const options = offers.map(([value, label]) => new Option(label, value, false, value === chosen));
+  const select = withAttributes(element("select", options), { name });
+  const { label, wide } = CONTROLS[name];
+  return element(wide ? "label.wide" : "label", element("span", label), select);
+}
+
+// Each setting is chosen among what those before it leave.
+function settle(view, asked) {
+  const state = { hide: asked.getAll("hide"), size: asked.get("size"), calls: asked.get("calls") };
+  const [controls, lacking] = [[], []];
+  for (const name of view.controls) {
+    const offers = CONTROLS[name].offers(view, state);
+    const values = offers.map(([value]) => value);
+    const wishes = [asked.get(name), CONTROLS[name].usual?.(offers), values[0]];
+    state[name] = wishes.find((value) => values.includes(value));
+    if (asked.has(name) && asked.get(name) !== state[name]) lacking.push(name);
+    if (offers.length) controls.push(control(name, offers, state[name]));
+  }
+  return { state, controls, lacking };
+}
+
+async function show() {
+  const main = document.querySelector("main");
+  main.ariaBusy = true;
+  const asked = new URLSearchParams(location.hash.slice(1));
+  const id = VIEWS.has(asked.get("view")) ? asked.get("view") : "verdicts";
+  const view = VIEWS.get(id);
+  const { state, controls, lacking } = settle(view, asked);
+  // Figures of one machine or dtype must not be taken for those of another.
+  byId("notice").textContent = lacking.filter((name) => !["at", "run"].includes(name))
+    .map((name) => `There is no ${name} “${asked.get(name)}” here, so this is ${state[name]}.`)
+    .join(" ");
+  // With the defaults written out, a link shows the same after new results are published.
+  const settled = view.controls.filter((name) => state[name] && !["at", "run"].includes(name));
+  const settings = Object.fromEntries(settled.map((name) => [name, state[name]]));
+  history.replaceState(null, "", addressOf({ view: id, ...settings }));
+
+  const [focused, top] = [document.activeElement?.name, window.scrollY];
+  document.title = `${view.title} · arraybench`;
+  for (const tab of document.querySelectorAll("nav a")) {
+    tab.ariaCurrent = tab.dataset.view === id ? "page" : null;
+  }
+  byId("controls").replaceChildren(...controls);
+  main.querySelectorAll(".js-plotly-plot").forEach((node) => Plotly.purge(node));
+  main.replaceChildren(...element("div", view.draw(state)).childNodes);
+  if (focused) document.getElementsByName(focused)[0]?.focus({ preventScroll: true });
+  window.scrollTo(0, main.dataset.view === id ? top : 0);
+  main.dataset.view = id;
+  fitMapLabels();
+  linkTabs();
+  await drawCharts();
+  main.ariaBusy = false;
+}
+
+function linkTabs() {
+  for (const tab of document.querySelectorAll("nav a")) {
+    tab.href = addressOf({ view: tab.dataset.view });
+  }
+}
+
+function changeSetting({ target: { name, value } }) {
+  const sizeIs = (kernel) => machines.flatMap(everySeries).find((s) => s.kernel === kernel)?.sizeIs;
+  const before = new URLSearchParams(location.hash.slice(1)).get("kernel");
+  // A vector's length is no sensible side for a matrix.
+  const stale = name === "kernel" && sizeIs(value) !== sizeIs(before) && { size: null, at: null };
+  location.hash = addressOf({ [name]: value, ...stale });
+}
+
+function downloadCsv() {
+  // Without the byte order mark, Excel would not read it as UTF-8.
+  const file = new Blob(["\ufeff", block("csv")], { type: "text/csv" });
+  const href = URL.createObjectURL(file);
+  withAttributes(element("a"), { href, download: "arraybench.csv" }).click();
+}
+
+document.querySelector("nav").append(...[...VIEWS].map(([id, { title }]) =>
+  withAttributes(element("a", title), { "data-view": id })));
+byId("controls").addEventListener("change", changeSetting);
+byId("download").addEventListener("click", downloadCsv);
+document.addEventListener("input", linkTabs);
+window.addEventListener("resize", fitMapLabels);
+window.addEventListener("hashchange", show);
+matchMedia("(prefers-color-scheme: dark)").addEventListener("change", show);
+show();

@@ -1,0 +1,168 @@
+// Log-log charts, and the one look that a backend has in all of them.
+
+const DASHES = { resident: "solid", roundtrip: "dash", pinned: "dot" };
+const SVG_DASHES = { resident: "none", roundtrip: "5 3", pinned: "2 2" };
+// Plotly's symbols, and their outlines for legends. Colour is never the only difference.
+const SYMBOLS = [
+  ["circle", "M9 6a4 4 0 1 0 8 0a4 4 0 1 0-8 0"],
+  ["square", "M9 2h8v8h-8z"],
+  ["triangle-up", "M13 1l5 9h-10z"],
+  ["cross", "M11.5 1h3v3.5h3.5v3h-3.5v3.5h-3v-3.5h-3.5v-3h3.5z"],
+  ["triangle-down", "M13 11l5-9h-10z"],
+];
+const symbolOf = (backend) => SYMBOLS[[...colours.keys()].indexOf(backend) % SYMBOLS.length];
+const theme = (name) => getComputedStyle(document.body).getPropertyValue(`--${name}`).trim();
+// Plotly reads a little HTML in its labels, and fills in anything written as %{...}.
+const plain = (text) => text.replace(/[&<>%]/g, (mark) => `&#${mark.charCodeAt(0)};`);
+// Its tooltips do not wrap by themselves.
+const wrapped = (text, width) => text.match(new RegExp(`\\S.{0,${width}}(?=\\s|$)|\\S+`, "g")) ?? [];
+const tooltip = (lines) =>
+  lines.filter(Boolean).flatMap((text) => wrapped(text, 42)).map(plain).join("<br>");
+
+function named({ backend, mode = "resident", label = backend }) {
+  const shape = (tag, attributes) =>
+    withAttributes(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes);
+  const colour = colours.get(backend);
+  const swatch = shape("svg", { width: 26, height: 12, "aria-hidden": true });
+  swatch.append(
+    shape("path", {
+      d: "M0 6h26", stroke: colour, "stroke-width": 2, "stroke-dasharray": SVG_DASHES[mode],
+    }),
+    shape("path", { d: symbolOf(backend)[1], fill: colour }),
+  );
+  return element("span.named", swatch, label);
+}
+
+// Plotly's own legend is out of a keyboard's reach.
+function legend(all, state) {
+  const boxes = [...new Map(all.map((series) => [series.label, series])).values()].map((series) => {
+    const box = withAttributes(element("input"), { type: "checkbox", name: `show ${series.label}` });
+    box.checked = !state.hide.includes(series.label);
+    box.addEventListener("change", () => {
+      const others = state.hide.filter((label) => label !== series.label);
+      location.hash = addressOf({ hide: box.checked ? others : [...others, series.label] });
+    });
+    return element("label", box, named(series));
+  });
+  return withAttributes(element("div.legend", boxes), { role: "group", "aria-label": "Lines" });
+}
+
+// `points` have x, y, the lines of their tooltip as `says`, and may be `hollow`.
+function line(series, points, more = {}) {
+  const color = colours.get(series.backend);
+  const [symbol] = symbolOf(series.backend);
+  return {
+    name: plain(series.label),
+    x: points.map((point) => point.x),
+    y: points.map((point) => point.y),
+    text: points.map((point) => tooltip(point.says)),
+    mode: "lines+markers",
+    line: { color, dash: DASHES[series.mode], width: 2 },
+    marker: {
+      color,
+      size: points.length > 40 ? 3 : 7,
+      symbol: points.map((point) => (point.hollow ? `${symbol}-open` : symbol)),
+    },
+    hovertemplate: "%{text}<extra></extra>",
+    ...more,
+  };
+}
+
+// `points` have x, low and high.
+function band(series, points) {
+  const back = [...points].reverse();
+  return {
+    meta: "spread",
+    x: [...points, ...back].map((point) => point.x),
+    y: [...points.map((point) => point.low), ...back.map((point) => point.high)],
+    mode: "none",
+    fill: "toself",
+    fillcolor: `${colours.get(series.backend)}30`,
+    hoverinfo: "skip",
+  };
+}
+
+function bracket(series, { size, low, high, words }, y) {
+  const color = colours.get(series.backend);
+  return line(series, [{ x: size, y, says: [`${series.label} ${words}`] }], {
+    meta: "bracket",
+    mode: "markers",
+    marker: { color, symbol: "diamond", size: 12, line: { color: theme("ink"), width: 1 } },
+    error_x: { visible: low !== null, array: [high - size], arrayminus: [size - low], color },
+  });
+}
+
+// A ceiling or a level, named at its point number `at`. It has no say in the range of an axis.
+function guide(name, x, y, at = x.length - 1, textposition = "top left") {
+  return {
+    meta: "guide",
+    name: plain(name),
+    x,
+    y,
+    mode: "lines+text",
+    text: x.map((_, i) => (i === at ? plain(name) : "")),
+    textposition,
+    textfont: { size: 11, color: theme("faint") },
+    line: { color: theme("faint"), width: 1 },
+    hoverinfo: "skip",
+  };
+}
+
+const spanOf = (traces, axis) =>
+  traces.filter((trace) => trace.meta !== "guide").flatMap((trace) => trace[axis]);
+
+// Plotly's own ticks would read "100μ", and would label a short range with bare digits.
+function logAxis(label, values, title = "") {
+  const logs = values.filter((value) => value > 0).map(Math.log10);
+  const [least, most] = logs.length ? [Math.min(...logs), Math.max(...logs)] : [0, 1];
+  const margin = Math.max(0.04 * (most - least), 0.25 - (most - least) / 2, 0.05);
+  const steps = most - least > 2.5 ? [1] : most - least > 0.7 ? [1, 2, 5] : [1, 1.5, 2, 3, 5, 7];
+  const tickvals = Array.from({ length: 32 }, (_, i) => i - 12)
+    .flatMap((power) => steps.map((step) => Number(`${step}e${power}`)));
+  return {
+    type: "log",
+    range: [least - margin, most + margin],
+    title: { text: plain(title) },
+    tickvals,
+    ticktext: tickvals.map(label),
+  };
+}
+
+const undrawn = [];
+
+// Plotly needs a node that is on the page, so drawing waits for `drawCharts`.
+function chart(title, explanation, traces, layout, rem = null) {
+  const caption = element("figcaption", title, element("div.note", explanation));
+  if (!spanOf(traces, "x").length) {
+    return element("figure", element("figcaption", title), note("Nothing to draw here."));
+  }
+  const node = withAttributes(element("div.chart"), { role: "img", "aria-label": title });
+  if (rem) node.style.height = `${rem}rem`;
+  undrawn.push([node, traces, layout]);
+  return element("figure", caption, node);
+}
+
+function drawCharts() {
+  // Starting Plotly takes longer than all the rest, and the first screen does without it.
+  if (undrawn.length && !window.Plotly) {
+    document.head.append(element("script", byId("plotly").textContent));
+  }
+  const axis = { gridcolor: theme("rule"), zeroline: false, automargin: true, fixedrange: true };
+  const drawing = undrawn.splice(0).map(([node, traces, { xaxis, yaxis, ...more }]) => {
+    const layout = {
+      font: { family: "system-ui, sans-serif", color: theme("ink") },
+      paper_bgcolor: "rgba(0,0,0,0)",
+      plot_bgcolor: "rgba(0,0,0,0)",
+      hovermode: "closest",
+      hoverlabel: { bgcolor: theme("page"), font: { color: theme("ink") }, align: "left" },
+      showlegend: false,
+      dragmode: false,
+      margin: { l: 10, r: 14, t: 8, b: 10 },
+      xaxis: { ...axis, tickangle: 0, ...xaxis },
+      yaxis: { ...axis, ...yaxis },
+      ...more,
+    };
+    return Plotly.newPlot(node, traces, layout, { responsive: true, displayModeBar: false });
+  });
+  return Promise.all(drawing);
+}

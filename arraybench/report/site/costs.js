@@ -1,0 +1,108 @@
+// What a number of calls at any size costs in all, and the form that asks for the two.
+
+// The margin of the verdicts.
+const MARGIN = 1.1;
+
+// On the straight line that a log-log chart draws between two points.
+function between(below, above, size, field) {
+  if (below === above) return below[field];
+  const share = Math.log(size / below.size) / Math.log(above.size / below.size);
+  const [from, to] = [below[field], above[field]];
+  return from > 0 && to > 0 ? from * (to / from) ** share : from + (to - from) * share;
+}
+
+// Has `total`, or else `refusal`. Nothing is extrapolated, or read across an unranked point.
+function costOf(series, size, calls) {
+  const timed = series.points.map((point) => point.size);
+  const tried = [...timed, ...series.unranked.flatMap((each) => each.sizes)];
+  const ends = [
+    Math.max(...tried.filter((each) => each <= size)),
+    Math.min(...tried.filter((each) => each >= size)),
+  ];
+  const reason = ends.map((end) => reasonAt(series, end)).find(Boolean);
+  if (reason) return { series, refusal: reasonWords(reason) };
+  const [below, above] = ends.map((end) => series.points.find((point) => point.size === end));
+  if (!below || !above) {
+    return { series, refusal: `measured only at ${sizeRange(timed[0], timed.at(-1))}` };
+  }
+  const at = (field) => between(below, above, size, field);
+  const movesOnce = series.device !== "cpu" && series.mode === "resident";
+  const [call, compile, transfer] = [at("seconds"), at("compile"), movesOnce ? at("transfer") : 0];
+  for (const [name, cost] of [["compilation", compile], ["transfer", transfer]]) {
+    if (!(cost >= 0)) return { series, refusal: `its ${name} was not measured at this size` };
+  }
+  const total = (field) => compile + transfer + calls * at(field);
+  return {
+    series, call, compile, transfer, movesOnce,
+    total: total("seconds"), least: total("fastest"), most: total("slowest"),
+    interpolated: below !== above,
+  };
+}
+
+function costRanking(all, size, calls) {
+  const costs = all.map((series) => costOf(series, size, calls));
+  const ranked = costs.filter((cost) => !cost.refusal).sort((a, b) => a.total - b.total);
+  const refused = costs.filter((cost) => cost.refusal);
+  const reasons = list("ul.note", unique(refused.map(({ refusal }) => refusal)).map((refusal) => {
+    const names = refused.filter((cost) => cost.refusal === refusal).map((c) => c.series.label);
+    return `Not ranked, ${names.join(", ")}: ${refusal}`;
+  }));
+  if (!ranked.length) return [element("p", "Nothing is ranked at this size."), reasons];
+
+  const [best] = ranked;
+  const close = ranked.filter((cost) => cost.total <= MARGIN * best.total || cost.least <= best.most);
+  const names = close.map((cost) => cost.series.label).join(", ");
+  const verdict = close.length > 1 ? `too close to call between ${names}` : `${names} is quickest`;
+  const transferWords = ({ series, movesOnce, transfer }) =>
+    series.device === "cpu" ? "" : movesOnce ? `${seconds(transfer)}, once` : "in every call";
+  const rows = ranked.map((cost) => [
+    named(cost.series),
+    seconds(cost.total),
+    factor(cost.total / best.total),
+    seconds(cost.call),
+    seconds(cost.compile),
+    transferWords(cost),
+  ]);
+  const heads = ["backend", "in all", "against the first", "one call", "compilation", "transfer"];
+  const subject = `${count(calls)} call${calls > 1 ? "s" : ""} at size ${count(size)}`;
+  return [
+    element("p", element("strong", `${subject}: ${verdict}.`)),
+    table(".figures.stacks", { heads, rows }),
+    reasons,
+    note(
+      ranked.some((cost) => cost.interpolated) && "Interpolated between two measured sizes. ",
+      "Compilation is from empty caches, and was timed once. Importing a library is not counted.",
+    ),
+  ];
+}
+
+function calculator(all, state) {
+  const sizes = sizesOf(all);
+  const answer = withAttributes(element("div"), { id: "ranking", "aria-live": "polite" });
+  const field = (name, value) => withAttributes(element("input"), { type: "text", name, value });
+  const usual = sizes[Math.floor(0.7 * sizes.length)];
+  const inputs = [field("size", state.size ?? usual), field("calls", state.calls ?? 1000)];
+
+  const update = () => {
+    const values = inputs.map((input) => parseCount(input.value));
+    inputs.forEach((input, i) => input.setAttribute("aria-invalid", values[i] === null));
+    const bad = inputs[values.indexOf(null)];
+    const remedy = "type one from 1 up, such as 1000, 1e6, 2^20 or 10k";
+    answer.replaceChildren(
+      bad
+        ? element("p.caution", `“${bad.value}” is not clearly a whole number; ${remedy}.`)
+        : element("div", costRanking(all, ...values)),
+    );
+  };
+  const labels = [`Size (${all[0].sizeIs})`, "Number of calls"];
+  const form = element("form", inputs.map((input, i) =>
+    element("label", element("span", labels[i]), input)));
+  form.addEventListener("submit", (event) => event.preventDefault());
+  form.addEventListener("input", ({ target }) => {
+    // Without a new entry in the browser's history for each key, and without redrawing the charts.
+    history.replaceState(null, "", addressOf({ [target.name]: target.value }));
+    update();
+  });
+  update();
+  return element("section.panel", element("h2", "Your workload"), form, answer);
+}

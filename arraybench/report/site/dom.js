@@ -1,0 +1,54 @@
+// Building blocks. Strings become text nodes, so nothing from a record is ever parsed as HTML.
+
+const byId = (id) => document.getElementById(id);
+const unique = (values) => [...new Set(values)];
+
+// `spec` is a tag with its classes, as in "p.note".
+function element(spec, ...children) {
+  const [tag, ...classes] = spec.split(".");
+  const node = document.createElement(tag);
+  node.classList.add(...classes);
+  node.append(...children.flat(Infinity).filter(Boolean));
+  return node;
+}
+
+function withAttributes(node, attributes) {
+  for (const [name, value] of Object.entries(attributes)) node.setAttribute(name, value);
+  return node;
+}
+
+const note = (...children) => element("p.note", ...children);
+const list = (spec, lines) =>
+  lines.length > 0 && element(spec, lines.map((line) => element("li", line)));
+
+// The first cell of each row heads it. `kinds` are classes, as in ".figures".
+function table(kinds, { title, heads, rows }) {
+  const cell = (content, i) =>
+    i === 0
+      ? withAttributes(element("th", content), { scope: "row" })
+      : withAttributes(element("td", content), { "data-head": heads?.[i] ?? "" });
+  const body = element("tbody", rows.map((cells) => element("tr", cells.map(cell))));
+  const head = heads && element("thead", element("tr", heads.map((text) => element("th", text))));
+  const caption = title && element("caption", title);
+  return element(`div.scroll${kinds}`, element("table", caption, head, body));
+}
+
+// Filled when it is first opened, since a long history makes long tables.
+function folded(summary, fill) {
+  const node = element("details", element("summary", summary));
+  node.addEventListener("toggle", () => node.append(element("div", fill())), { once: true });
+  return node;
+}
+
+// The view is in the URL. Returns the present one with some of its settings changed.
+function addressOf(changes) {
+  const settings = new URLSearchParams(location.hash.slice(1));
+  for (const [name, value] of Object.entries(changes)) {
+    settings.delete(name);
+    [value].flat().filter((each) => each !== null).forEach((each) => settings.append(name, each));
+  }
+  return `#${settings}`;
+}
+
+const link = (changes, ...children) =>
+  withAttributes(element("a", ...children), { href: addressOf(changes) });

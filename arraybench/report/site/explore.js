@@ -1,0 +1,145 @@
+// One kernel on one machine: time, speed-up and throughput against size.
+
+const shareWords = (point) =>
+  point.floor && `${percent(point.floor / point.seconds)} of the ${point.ceiling} ceiling`;
+
+function pointWords(series, point, value) {
+  const reason = reasonAt(series, point.size);
+  return [
+    `${series.label}, ${count(point.size)}: ${value}`,
+    `rounds: ${seconds(point.fastest)} to ${seconds(point.slowest)}`,
+    shareWords(point),
+    point.excess && block("data").excesses[point.excess],
+    reason && reasonWords(reason),
+  ];
+}
+
+// `of` turns a point and a time into the figure to draw.
+function curves(all, of, label) {
+  const spreads = all.map((series) => band(series, series.points.map((point) =>
+    ({ x: point.size, low: of(point, point.fastest), high: of(point, point.slowest) }))));
+  const lines = all.map((series) => line(series, series.points.map((point) => ({
+    x: point.size,
+    y: of(point, point.seconds),
+    hollow: !point.ranked,
+    says: pointWords(series, point, label(of(point, point.seconds))),
+  }))));
+  return [...spreads, ...lines];
+}
+
+// Each is named at its last point, or else at its first.
+function ceilingGuides(all, of, atLast, position) {
+  const longest = new Map();
+  for (const series of all) {
+    const points = series.points.filter((point) => point.floor);
+    const where = series.mode === "resident" ? series.device.toUpperCase() : series.mode;
+    if (points.length > (longest.get(where)?.length ?? 0)) longest.set(where, points);
+  }
+  return [...longest].map(([where, points]) => {
+    const [x, y] = [points.map((point) => point.size), points.map((p) => of(p, p.floor))];
+    return guide(`${where} ceiling`, x, y, atLast ? x.length - 1 : 0, position);
+  });
+}
+
+const sizeAxis = (all) => logAxis(shortSize, sizesOf(all), all[0]?.sizeIs);
+
+function timeChart(all, baseline) {
+  const time = (_, value) => value;
+  const brackets = all.filter((series) => series.verdicts[baseline]?.size).flatMap((series) => {
+    const verdict = series.verdicts[baseline];
+    const below = series.points.findLast((point) => point.size <= verdict.size);
+    const above = series.points.find((point) => point.size >= verdict.size);
+    if (!below || !above) return [];
+    return bracket(series, verdict, between(below, above, verdict.size, "seconds"));
+  });
+  const guides = ceilingGuides(all, time, true, "middle left");
+  const traces = [...guides, ...curves(all, time, seconds), ...brackets];
+  return chart("Time of one call", "Lower is faster. Bands span the rounds.", traces, {
+    xaxis: sizeAxis(all),
+    yaxis: logAxis(seconds, spanOf(traces, "y")),
+  });
+}
+
+function speedupChart(all, baseline) {
+  const compared = all.filter((series) => series.verdicts[baseline]);
+  const each = (make) => compared.flatMap((series) => make(series, series.verdicts[baseline]));
+  const sizes = sizesOf(all);
+  const traces = [
+    guide(baseline, [sizes[0], sizes.at(-1)], [1, 1], 0, "top right"),
+    ...each((series, { sizes, spans }) =>
+      band(series, sizes.map((x, i) => ({ x, low: spans[i][0], high: spans[i][1] })))),
+    ...each((series, { sizes, speedups }) => line(series, sizes.map((x, i) =>
+      ({ x, y: speedups[i], says: [`${series.label}, ${count(x)}: ${factor(speedups[i])}`] })))),
+    ...each((series, verdict) => (verdict.size ? bracket(series, verdict, 1) : [])),
+  ];
+  return chart(`Speed-up over ${baseline}`, "Higher is faster. Bands show the doubt.", traces, {
+    xaxis: sizeAxis(all),
+    yaxis: logAxis(factor, [1, ...spanOf(traces, "y")]),
+  });
+}
+
+function throughputChart(timed) {
+  const all = timed.filter((series) => series.points.every((point) => point.bytes));
+  const inFlops = all.some((series) => series.points.some((point) => point.flops > point.bytes));
+  const label = inFlops ? flopRate : bandwidth;
+  const rate = (point, time) => (inFlops ? point.flops : point.bytes) / time;
+  const guides = ceilingGuides(all, rate, inFlops, inFlops ? "top left" : "top right");
+  const traces = [...guides, ...curves(all, rate, label)];
+  const roofs = guides.map((each) => 1.3 * each.y.at(-1));
+  return chart("Throughput", "Data that fits a cache can pass a ceiling.", traces, {
+    xaxis: sizeAxis(all),
+    yaxis: logAxis(label, [...spanOf(traces, "y"), ...roofs]),
+  });
+}
+
+function unrankedTable(all) {
+  const groups = new Map();
+  for (const series of all) {
+    for (const each of series.unranked) {
+      const sizes = sizeRange(each.sizes[0], each.sizes.at(-1));
+      const where = each.sizes.length > 2 ? `${each.sizes.length} sizes, ${sizes}` : sizes;
+      const id = JSON.stringify([where, each.status, each.reason]);
+      if (!groups.has(id)) groups.set(id, [[], where, each.status, each.reason]);
+      groups.get(id)[0].push(element("div", named(series)));
+    }
+  }
+  const heads = ["backend", "at", "status", "reason"];
+  const rows = [...groups.values()];
+  return rows.length > 0 && [element("h2", "Not ranked"), table(".stacks", { heads, rows })];
+}
+
+function figuresTable(all) {
+  const rows = sizesOf(all).map((size) => [count(size), ...all.map((s) => timeWords(s, size))]);
+  return table(".figures", { heads: ["size", ...all.map((series) => series.label)], rows });
+}
+
+const exploreView = {
+  title: "Explore",
+  controls: ["machine", "kernel", "dtype", "mode", "baseline"],
+  anyMode: true,
+  draw(state) {
+    const machine = machineOf(state);
+    const [all, tried] = [machine.series, everySeries(machine)].map((each) => selected(each, state));
+    if (!all.length) return [element("p", "No backend has a time for this."), unrankedTable(tried)];
+    const shown = visible(all, state);
+    const charts = [
+      timeChart(shown, state.baseline), speedupChart(shown, state.baseline), throughputChart(shown),
+    ];
+    return [
+      cautionList(machine.cautions),
+      legend(all, state),
+      element("div.columns.narrow", charts),
+      note(
+        `A diamond marks where a backend passes ${state.baseline}, and its bar the sizes between `,
+        "which that lies. A hollow point is inaccurate: shown, but never ranked.",
+      ),
+      element(
+        "div.columns",
+        calculator(tried, state),
+        element("section", element("h2", "Crossovers"), verdictTable(all, state.baseline)),
+      ),
+      unrankedTable(tried),
+      folded("The times as a table", () => figuresTable(all)),
+    ];
+  },
+};

@@ -1,0 +1,64 @@
+// What is paid once: start-up and compilation, and the calls that repay them.
+
+const CACHES = new Map([
+  ["empty", "compile caches were empty"],
+  ["other-sizes", "compile caches held other sizes"],
+  ["filled", "compile caches held this size"],
+]);
+
+function firstCallRow(series, startups) {
+  const points = series.points.filter((point) => point.firstCall);
+  const cold = points.find((point) => point.caches === "empty");
+  const later = points.filter((point) => point !== cold);
+  const excess = (point) => point.firstCall - point.seconds;
+  const worst = later.sort((a, b) => excess(b) - excess(a))[0];
+  const words = (point) =>
+    point ? `${seconds(point.firstCall)} at ${count(point.size)}, then ${seconds(point.seconds)}` : "";
+  const startup = startups.get(series.backend);
+  return [named(series), startup ? seconds(startup) : "not measured", words(cold), words(worst)];
+}
+
+const firstCallsView = {
+  title: "First calls",
+  controls: ["machine", "kernel", "dtype"],
+  draw(state) {
+    const machine = machineOf(state);
+    const all = selected(machine.series, { ...state, mode: "resident" })
+      .map((series) => ({ ...series, label: series.backend }));
+    if (!all.length) return element("p", "No backend has a time for this.");
+    const traces = visible(all, state).map((series) =>
+      line(series, series.points.filter((point) => point.firstCall).map((point) => ({
+        x: point.size,
+        y: point.firstCall,
+        hollow: !point.ranked,
+        says: [
+          `${series.label}, ${count(point.size)}: ${seconds(point.firstCall)}`,
+          CACHES.get(point.caches),
+          `later calls: ${seconds(point.seconds)}`,
+        ],
+      }))));
+    const explanation = "Timed once each, smallest first, so only the first had empty caches.";
+    const heads = ["backend", "import and device", "very first call", "dearest new size"];
+    const rows = all.map((series) => firstCallRow(series, new Map(machine.startups)));
+    const payback = machine.paybacks.find(({ title }) =>
+      title.startsWith(`${state.kernel}, ${state.dtype}:`));
+    return [
+      legend(all, state),
+      chart("The first call at each size, with compilation", explanation, traces, {
+        xaxis: sizeAxis(all),
+        yaxis: logAxis(seconds, spanOf(traces, "y")),
+      }),
+      table(".stacks", { title: "Paid once", heads, rows }),
+      payback && table(".stacks", {
+        title: "Calls that it takes to repay a one-off cost",
+        heads: payback.heads,
+        rows: payback.rows.map(([backend, ...cells]) => [named({ backend }), ...cells]),
+      }),
+      payback && note(
+        "Given at the first and the last size that repays it. For any other, ",
+        link({ view: "explore" }, "enter your size and number of calls"),
+        ".",
+      ),
+    ];
+  },
+};

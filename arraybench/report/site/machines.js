@@ -1,0 +1,98 @@
+// Machines side by side.
+
+function machineCrossovers(cases, state) {
+  const sizes = sizesOf(cases.flatMap(({ all }) => all));
+  const levels = outcomeLevels(sizes);
+  const rows = cases.flatMap(({ machine, all }) => [
+    { heading: machine.name },
+    ...visible(all, state).filter((series) => series.verdicts[state.baseline]),
+  ]);
+  const traces = rows.flatMap((series, y) => {
+    if (series.heading) return [];
+    const verdict = series.verdicts[state.baseline];
+    if (verdict.size) return bracket(series, verdict, y);
+    const x = levels[verdict.outcome] ?? levels.unclear;
+    return line(series, [{ x, y, says: [`${series.label}: ${verdict.words}`] }]);
+  });
+  const labelled = rows.map((row, y) => ({ ...row, y })).filter((row) => !row.heading);
+  const headings = rows.flatMap(({ heading }, y) => (heading ? {
+    text: `<b>${plain(heading)}</b>`, xref: "paper", x: 0, xanchor: "left", y,
+    showarrow: false, bgcolor: theme("page"),
+  } : []));
+  const layout = {
+    xaxis: { ...outcomeAxis(sizes, cases[0].all[0].sizeIs), tickangle: -45 },
+    yaxis: {
+      range: [rows.length - 0.4, -0.6],
+      tickvals: labelled.map(({ y }) => y),
+      ticktext: labelled.map(({ label }) => plain(label)),
+    },
+    annotations: headings,
+  };
+  const title = `Size from which it beats ${state.baseline}`;
+  const explanation = "Further left is better. Each machine has its own CPU as the baseline.";
+  return chart(title, explanation, traces, layout, 6 + 1.35 * rows.length);
+}
+
+function machineTimes(cases, state) {
+  const kinds = new Map(cases.flatMap(({ all }) => all.map((series) => [series.label, series])));
+  const rows = cases.map(({ machine, tried }) => [
+    machine.name,
+    ...[...kinds.keys()].map((label) =>
+      timeWords(tried.find((series) => series.label === label), Number(state.at))),
+  ]);
+  const title = `Time of one call at size ${count(Number(state.at))}`;
+  return table(".figures.stacks", { title, heads: ["machine", ...kinds.keys()], rows });
+}
+
+function machineMap(cases, state) {
+  const rows = cases.flatMap(({ machine, all }) => {
+    const mode = all.some((series) => series.device !== "cpu") ? state.mode : "resident";
+    const fitting = machine.rankings.filter((each) =>
+      each.computation === all[0].computation && each.dtype === state.dtype && each.mode === mode);
+    const isOnlyKernel = !fitting.some((each) => each.kernel);
+    const ranking = fitting.find((each) => isOnlyKernel || each.kernel === state.kernel);
+    const settings = { machine: machine.name, kernel: state.kernel, mode };
+    return ranking ? { name: machine.name, reigns: ranking.reigns, settings } : [];
+  });
+  const every = cases.flatMap(({ all }) => all);
+  return rows.length > 0 && element(
+    "section.panel",
+    element("h2", `Fastest backend for ${state.kernel}, ${state.dtype}`),
+    winnerMap(rows, sizesOf(every), every[0].sizeIs),
+    mapKey(rows),
+  );
+}
+
+const machinesView = {
+  title: "Machines",
+  controls: ["kernel", "dtype", "mode", "baseline", "at"],
+  pool: () => machines.flatMap(everySeries),
+  sizes: (state) => sizesOf(selected(machines.flatMap((machine) => machine.series), state)),
+  draw(state) {
+    const cases = machines.map((machine) => ({
+      machine, all: selected(machine.series, state), tried: selected(everySeries(machine), state),
+    })).filter(({ all }) => all.length);
+    if (!cases.length) return element("p", "No machine has a time for this.");
+    const every = cases.flatMap(({ all }) => all);
+    const times = visible(every, state).flatMap((series) => series.points)
+      .flatMap((point) => [point.fastest, point.slowest]);
+    const charts = cases.map(({ machine, all }) => element(
+      "div",
+      chart(machine.name, machine.hardware, curves(visible(all, state), (_, time) => time, seconds), {
+        xaxis: sizeAxis(every),
+        yaxis: logAxis(seconds, times),
+      }),
+      cautionList(machine.cautions),
+      folded("Libraries", () => list("ul.note", [...machine.libraries, machine.source])),
+    ));
+    return [
+      machineMap(cases, state),
+      machineTimes(cases, state),
+      note("Machines differ in their CPUs and library versions too, so not every gap is the GPU's."),
+      legend(every, state),
+      machineCrossovers(cases, state),
+      element("h2", "Time of one call, on the same axes"),
+      element("div.columns.narrow", charts),
+    ];
+  },
+};

@@ -1,0 +1,44 @@
+// The data that the page was published with, and selections from it.
+
+const blocks = new Map();
+
+function block(id) {
+  if (!blocks.has(id)) blocks.set(id, JSON.parse(byId(id).textContent));
+  return blocks.get(id);
+}
+
+const { machines, baselines } = block("data");
+const colours = new Map(Object.entries(block("data").colours));
+const machineOf = (state) => machines.find((machine) => machine.name === state.machine);
+const historyOf = (state) => block(`history-${machines.indexOf(machineOf(state))}`);
+const everySeries = (machine) => [...machine.series, ...machine.untimed];
+const sizesOf = (all) =>
+  unique(all.flatMap((series) => series.points.map((point) => point.size))).sort((a, b) => a - b);
+
+const MODES = new Map([
+  ["resident", "already on the GPU"],
+  ["roundtrip", "in NumPy arrays"],
+  ["pinned", "in pinned memory"],
+]);
+
+// CPU backends take part in every mode, and a GPU backend with no pinned mode makes do without.
+function isInMode(series, mode) {
+  const standsIn = mode === "pinned" && series.mode === "roundtrip" && !series.modes.includes(mode);
+  return mode === "all" || series.device === "cpu" || series.mode === mode || standsIn;
+}
+
+const selected = (all, { kernel, dtype, mode }) =>
+  all.filter((each) => each.kernel === kernel && each.dtype === dtype && isInMode(each, mode));
+const visible = (all, state) => all.filter((series) => !state.hide.includes(series.label));
+const reasonAt = (series, size) => series.unranked.find(({ sizes }) => sizes.includes(size));
+const reasonWords = ({ status, reason }) => `${status}: ${reason}`;
+
+// A point's time, or why it has none that counts.
+function timeWords(series, size) {
+  const point = series?.points.find((each) => each.size === size);
+  const status = series && reasonAt(series, size)?.status;
+  if (!point) return status ?? "not measured";
+  return seconds(point.seconds) + (status ? ` (${status})` : "");
+}
+
+const cautionList = (lines) => list("ul.caution", lines.map((text) => `Caution: ${text}`));

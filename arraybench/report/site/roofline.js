@@ -1,0 +1,91 @@
+// How near each kernel comes to what its device can do.
+
+const intensityOf = (point) => point.flops / point.bytes;
+const rateOf = (point) => point.flops / point.seconds;
+
+// Sizes that share an intensity would hide each other, so the largest stands for them.
+function rooflinePoints(series) {
+  const points = series.points.filter((point) => point.ranked && point.bytes);
+  const varies = points.length > 1 && intensityOf(points.at(-1)) > 1.5 * intensityOf(points[0]);
+  return varies ? points : points.slice(-1);
+}
+
+function rooflineChart(machine, device, all, dtype) {
+  const ceiling = (limit, of) => machine.ceilings.find((each) =>
+    each.device === device && each.limit === limit && each.dtype === of)?.value;
+  const [memory, matmul] = [ceiling("memory", null), ceiling("matmul", dtype)];
+  const traces = all.map((series) => line(series, rooflinePoints(series).map((point) => ({
+    x: intensityOf(point),
+    y: rateOf(point),
+    says: [series.kernel, ...pointWords(series, point, flopRate(rateOf(point)))],
+  }))));
+  const intensities = spanOf(traces, "x");
+  const [left, right] = [Math.min(...intensities) / 2, Math.max(...intensities) * 2];
+  const roof = (x) => Math.min(memory * x, matmul);
+  const guides = [];
+  if (memory && matmul) {
+    const ridge = Math.min(Math.max(matmul / memory, left), right);
+    const along = [left, Math.sqrt(left * ridge), ridge];
+    guides.push(guide(`memory: ${bandwidth(memory)}`, along, along.map(roof), 1));
+    if (ridge < right) {
+      guides.push(guide(`matmul: ${flopRate(matmul)}`, [ridge, right], [matmul, matmul]));
+    }
+  }
+  const names = unique(all.map((series) => series.computation)).flatMap((computation) => {
+    const points = all.filter((each) => each.computation === computation).flatMap(rooflinePoints);
+    if (!points.length) return [];
+    const lowest = points.reduce((a, b) => (rateOf(b) < rateOf(a) ? b : a));
+    return {
+      text: plain(computation), x: Math.log10(intensityOf(lowest)), y: Math.log10(rateOf(lowest)),
+      showarrow: false, yshift: -16,
+    };
+  });
+  const rates = spanOf(traces, "y");
+  const room = guides.length ? [1.5 * roof(right), Math.min(...rates) / 2] : [];
+  const explanation = guides.length
+    ? "Under the slope, memory sets the limit. Under the flat, arithmetic does."
+    : "These runs measured no ceilings, so there is no roof.";
+  return chart(`${device.toUpperCase()}, ${dtype}`, explanation, [...guides, ...traces], {
+    xaxis: logAxis(significant, [left, right], "operations per byte"),
+    yaxis: logAxis(flopRate, [...rates, ...room]),
+    annotations: names,
+  }, 26);
+}
+
+const rooflineView = {
+  title: "Roofline",
+  controls: ["machine", "dtype"],
+  draw(state) {
+    const machine = machineOf(state);
+    const all = machine.series
+      .filter((series) => series.dtype === state.dtype && series.mode === "resident")
+      .filter((series) => rooflinePoints(series).length)
+      .map((series) => ({ ...series, label: series.backend }));
+    if (!all.length) return element("p", "No valid time has a known count of operations.");
+    const charts = unique(all.map((series) => series.device)).map((device) => {
+      const own = visible(all, state).filter((series) => series.device === device);
+      return rooflineChart(machine, device, own, state.dtype);
+    });
+    const rows = all.map((series) => {
+      const point = rooflinePoints(series).at(-1);
+      const excess = point.excess && element("div.note", block("data").excesses[point.excess]);
+      return [
+        named({ ...series, label: `${series.backend} ${series.kernel}` }),
+        count(point.size),
+        flopRate(rateOf(point)),
+        bandwidth(point.bytes / point.seconds),
+        [shareWords(point), excess],
+      ];
+    });
+    const heads = ["kernel", "size", "arithmetic", "data", "share"];
+    return [
+      legend(all, state),
+      element("div.columns", charts),
+      note(
+        "Data is already on the device. A line joins a kernel's sizes, and a lone point is its ",
+        "largest. The roofs are measured, and data that fits a cache can pass the slope.",
+      ),
+      table(".stacks", { title: "At each kernel's largest valid size", heads, rows }),
+    ];
+  },
+};

@@ -1,0 +1,82 @@
+// The first screen: what to pick, in words and as a map.
+
+function verdictTable(all, baseline, title = null) {
+  const rows = all.filter((series) => series.verdicts[baseline]).map((series) => {
+    const { words, narrowWith } = series.verdicts[baseline];
+    const command = narrowWith && folded("To narrow it", () => element("code", narrowWith));
+    return [named(series), [words, command]];
+  });
+  if (!rows.length) return note(`${title ?? "This"} has no verdict against ${baseline}.`);
+  return table(".words", { title, heads: title ? null : ["backend", `against ${baseline}`], rows });
+}
+
+function adviceTable(advice) {
+  const rows = advice.map(({ backend, kernel, computation, mode, words }) => [
+    `Data ${MODES.get(mode)}`,
+    `${backend}${kernel === computation ? "" : ` (${kernel})`}: ${words}`,
+  ]);
+  const title = "Does the GPU beat the best CPU library?";
+  return rows.length > 0 && table(".words", { title, rows });
+}
+
+function computationPanel(machine, computation, state) {
+  const isOurs = (each) => each.computation === computation && each.dtype === state.dtype;
+  const all = machine.series.filter(isOurs);
+  const heading = element("h2", `${computation}, ${state.dtype}`);
+  const rankings = machine.rankings.filter((each) => isOurs(each) && each.mode === state.mode);
+  const overall = rankings.find((ranking) => !ranking.kernel);
+  if (!overall) {
+    const why = "Fewer than two backends have valid times in this mode, so nothing is ranked.";
+    return element("section.panel", heading, note(why));
+  }
+  const kernels = unique(all.map((series) => series.kernel));
+  const usual = kernels.includes(computation) ? computation : kernels[0];
+  const rows = rankings.map(({ kernel, reigns }) => ({
+    name: kernel ?? (kernels.length > 1 ? "any kernel" : usual),
+    reigns,
+    settings: { kernel: kernel ?? usual },
+  }));
+  const picks = overall.reigns.map((reign) => [sizeRange(reign.first, reign.last), reign.words]);
+  const onGpu = machine.advice.filter(isOurs);
+  const where = onGpu.length ? `, with data ${MODES.get(state.mode)}` : "";
+  return element(
+    "section.panel",
+    heading,
+    winnerMap(rows, sizesOf(all), all[0].sizeIs),
+    mapKey(rows),
+    table(".words", { title: `Fastest by ${all[0].sizeIs}${where}`, rows: picks }),
+    adviceTable(onGpu),
+  );
+}
+
+const verdictsView = {
+  title: "Verdicts",
+  controls: ["machine", "dtype", "mode", "baseline"],
+  draw(state) {
+    const machine = machineOf(state);
+    const all = machine.series.filter((series) => series.dtype === state.dtype);
+    const panels = unique(all.map((series) => series.computation))
+      .map((computation) => computationPanel(machine, computation, state));
+    const crossovers = unique(all.map((series) => series.kernel)).map((kernel) =>
+      verdictTable(selected(all, { ...state, kernel }), state.baseline, kernel));
+    const unranked = machine.unranked.length > 0 &&
+      folded("What is not ranked, and why", () => list("ul.note", machine.unranked));
+    if (unranked && !all.length) unranked.open = true;
+    return [
+      note(machine.hardware),
+      cautionList(machine.cautions),
+      all.length ? element("div.columns", panels) : element("p", "No point has a valid time."),
+      all.length > 0 && [
+        note(
+          "These are times of repeated calls. For a few calls, compilation and transfer decide: ",
+          link({ view: "explore" }, "enter your size and number of calls"),
+          ".",
+        ),
+        element("h2", `Each backend against ${state.baseline}`),
+        element("div.columns", crossovers),
+      ],
+      unranked,
+      note(`From ${machine.source}.`),
+    ];
+  },
+};
