@@ -1,5 +1,6 @@
 """Keep `asv publish` quick where there are hundreds of commits, each with thousands of points."""
 
+import math
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import cache
@@ -13,6 +14,8 @@ from asv.results import Results, iter_results_paths
 
 # Result files. Up to this many, asv works as it always does.
 LONG_FROM = 50
+# The solver fits pieces of up to this many commits, and then joins them. Its cost is quadratic.
+_PIECE = 8
 
 
 @contextmanager
@@ -62,7 +65,12 @@ def _no_stats(results: Any, name: str, params: Any) -> list[None]:
 
 def _steps_at_one_penalty(values: list[float], w: list[float]) -> tuple[Any, ...]:
     """asv's own solver at its default penalty for a step, where asv would try about ten."""
-    return *step_detect.solve_potts_approx(values, w), None
+    if (count := len(values)) < 2:
+        return *step_detect.solve_potts_approx(values, w), None
+    fits = step_detect.get_mu_dist(values, w)
+    penalty = 3 * fits.dist(0, count - 1) * math.log(count) / count
+    pieces = step_detect.solve_potts(values, w, penalty, max_size=_PIECE, mu_dist=fits)
+    return *step_detect.merge_pieces(penalty, *pieces, fits, _PIECE), penalty
 
 
 class _Graph(graph.Graph):  # type: ignore[misc]
@@ -71,8 +79,20 @@ class _Graph(graph.Graph):  # type: ignore[misc]
     def get_data(self) -> Any:
         """Asked for three times, and only once all the points are in."""
         if self._data is None:
-            self._data = super().get_data()
+            is_single = not self.scalar_series and set(map(len, self.data_points.values())) == {1}
+            self._data = self._without_averaging() if is_single else super().get_data()
         return self._data
+
+    def _without_averaging(self) -> list[Any]:
+        """asv takes the mean of each value, although a commit usually has just the one."""
+        blank = [None] * self.n_series
+        rows = [
+            (revision, [value if value == value else None for value in values], blank)
+            for revision, (values,) in sorted(self.data_points.items())
+        ]
+        # asv also drops the empty rows at either end.
+        filled = [i for i, row in enumerate(rows) if row[1] != blank]
+        return rows[filled[0] : filled[-1] + 1] if filled else []
 
     def detect_steps(self, pool: Any = None) -> None:
         """Here, since sending a series to another process costs as much as solving it."""

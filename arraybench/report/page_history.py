@@ -48,12 +48,12 @@ def _run(run: Run, version_rank: int) -> dict[str, Any]:
 def _version_ranks(versions: list[dict[str, str]]) -> list[int]:
     """A run that leaves a library out has the version that it was last seen with."""
     known = {name: version for each in reversed(versions) for name, version in each.items()}
-    orders = []
+    whole = []
     for each in versions:
         known |= each
-        orders.append(version_order(known))
-    distinct = sorted(order for i, order in enumerate(orders) if order not in orders[i - 1 : i])
-    return [distinct.index(order) for order in orders]
+        whole.append(tuple(known.items()))
+    distinct = sorted(dict.fromkeys(whole), key=lambda each: version_order(dict(each)))
+    return list(map(distinct.index, whole))
 
 
 def _series(series: Series, past: Sequence[Snapshot]) -> dict[str, Any]:

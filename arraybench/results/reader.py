@@ -46,11 +46,10 @@ def read_runs(paths: Iterable[Path], warn: Callable[[str], None]) -> list[Run]:
 
 
 def read_run(path: Path) -> Run:
-    return parse(path, read_text(path))[0]
+    return parse(path, read_text(path))
 
 
-def parse(path: Path, text: str) -> tuple[Run, dict[int, Point]]:
-    """Also gives the points by their numbers in the record."""
+def parse(path: Path, text: str) -> Run:
     every_line = text.split("\n")
     first, *lines = list(filter(str.strip, every_line)) or [""]
     builder, done = _Builder(_header(path, first)), 0
@@ -63,7 +62,7 @@ def parse(path: Path, text: str) -> tuple[Run, dict[int, Point]]:
         if not is_torn:  # as by an interruption
             numbers = [number for number, line in enumerate(every_line, 1) if line.strip()]
             raise _damaged(path, numbers[done + 1], error) from error
-    return builder.run, builder.points
+    return builder.run
 
 
 def _entries(lines: list[str]) -> Iterable[Any]:
@@ -117,23 +116,21 @@ def _header(path: Path, line: str) -> Header:
 class _Builder:
     def __init__(self, header: Header) -> None:
         self.run = Run(header)
-        self.points: dict[int, Point] = {}
+        self._points: dict[int, Point] = {}
 
     def add(self, entry: dict[str, Any]) -> None:
         match entry["type"]:
             case "samples":
-                self.points[entry["point"]].rounds.append(_samples(entry))
+                self._points[entry["point"]].rounds.append(_samples(entry))
             case "backend":
                 info = build(BackendInfo, entry)
                 self.run.backends[info.name] = info
             case "point":
-                key = entry["key"] = build(Key, entry)
-                self._check_backend(key.backend)
-                if key.size < 1 or key.mode not in MODES:
-                    raise ValueError("a point needs a positive size and a known mode")
-                self.run.points[key] = self.points[entry["point"]] = build(Point, entry)
+                point = point_of(entry)
+                self._check_backend(point.key.backend)
+                self.run.points[point.key] = self._points[entry["point"]] = point
             case "status":
-                point = self.points[entry["point"]]
+                point = self._points[entry["point"]]
                 point.status, point.reason = Status(entry["status"]), convert(str, entry["reason"])
             case "pass":
                 turn = build(Pass, entry)
@@ -153,6 +150,13 @@ class _Builder:
     def _check_backend(self, name: str) -> None:
         if name not in self.run.backends:
             raise ValueError(f"no earlier line describes the backend {name!r:.40}")
+
+
+def point_of(entry: dict[str, Any]) -> Point:
+    key = build(Key, entry)
+    if key.size < 1 or key.mode not in MODES:
+        raise ValueError("a point needs a positive size and a known mode")
+    return build(Point, {**entry, "key": key})
 
 
 def _samples(entry: dict[str, Any]) -> Samples:

@@ -1,4 +1,4 @@
-"""A made-up history for the publishing target: real runs, copied with noise, in a scratch folder."""
+"""A made-up history for the publishing target: real runs with new noise, in a scratch folder."""
 
 import json
 import re
@@ -35,7 +35,7 @@ class Template:
         results = json.loads(path.read_text(encoding="utf-8"))
         record = max(re.findall(r"<run (.*?)>", " ".join(results["durations"])))
         text = (path.parent / "runs" / f"{record}.jsonl").read_text(encoding="utf-8")
-        keys = [point.key for point in parse(path, text)[1].values()]
+        keys = list(parse(path, text).points)
         return cls(results, _SECONDS.split(text), keys)
 
 
@@ -76,7 +76,7 @@ def _date(age: int) -> datetime:
 def _commits(folder: Path, count: int) -> list[str]:
     git = ["git", "-C", str(folder)]
     stream = "".join(
-        f"commit refs/heads/main\ncommitter generated <> {_date(age).timestamp():.0f} +0000\ndata 0\n"
+        f"commit refs/heads/main\ncommitter - <> {_date(age).timestamp():.0f} +0000\ndata 0\n"
         for age in range(count)
     )
     subprocess.run([*git, "init", "--quiet", "--initial-branch=main"], check=True)
@@ -103,5 +103,9 @@ def _results(template: Template, factors: dict[Key, float]) -> dict[str, Any]:
     rows = {}
     for name, (values, params, *rest) in template.results["results"].items():
         pairs = zip(keys_of({"name": name, "params": params}), values, strict=True)
-        rows[name] = [[v and float(f"{v * factors.get(k, 1):.5g}") for k, v in pairs], params, *rest]
+        rows[name] = [
+            [v and float(f"{v * factors.get(k, 1):.5g}") for k, v in pairs],
+            params,
+            *rest,
+        ]
     return {**template.results, "results": rows}
