@@ -9,14 +9,15 @@ from arraybench.analysis.verdicts import BEST_CPU, Findings, Verdict
 from arraybench.report import words
 from arraybench.results.model import MODES
 
-_OUTCOMES = (
-    Outcome.ALWAYS,
-    Outcome.CROSSES,
-    Outcome.MIXED,
-    Outcome.UNKNOWN,
-    Outcome.TIE,
-    Outcome.NEVER,
-)
+# Best first.
+_ANSWERS = {
+    Outcome.ALWAYS: "Yes",
+    Outcome.CROSSES: "Yes, once large enough",
+    Outcome.MIXED: "At some sizes",
+    Outcome.UNKNOWN: "Unclear",
+    Outcome.TIE: "No",
+    Outcome.NEVER: "No",
+}
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,7 @@ class Advice:
     mode: str
     backend: str
     kernel: str
+    answer: str
     words: str
 
 
@@ -48,11 +50,12 @@ def gpu_advice(findings: Findings) -> list[Advice]:
         )
         best = min(contenders, key=_demerit)
         backend, kernel, *_ = best.series
-        advice.append(Advice(*case, backend, kernel, words.verdict_words(best)))
+        answer = _ANSWERS[best.crossover.outcome]
+        advice.append(Advice(*case, backend, kernel, answer, words.verdict_words(best)))
     return advice
 
 
 def _demerit(verdict: Verdict) -> tuple[int, float, float]:
     crossover = verdict.crossover
     from_size = crossover.high or crossover.size or math.inf
-    return _OUTCOMES.index(crossover.outcome), from_size, -verdict.contest.last.lead
+    return list(_ANSWERS).index(crossover.outcome), from_size, -verdict.contest.last.lead

@@ -30,7 +30,7 @@ COLOURS = {
 _SPARE_COLOURS = ("#cc79a7", "#8f8f8f", "#b5a800")
 # Each may use what those before it declare.
 _SCRIPTS = (
-    *("text", "dom", "results", "charts", "map", "costs", "timeline"),
+    *("text", "dom", "results", "charts", "map", "costs", "timeline", "outcomes"),
     *("verdicts", "explore", "history", "machines", "roofline", "first_calls", "conditions"),
     "app",
 )

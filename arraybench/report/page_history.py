@@ -25,7 +25,7 @@ def history_data(past: Sequence[Snapshot]) -> dict[str, Any]:
         "series": [
             {**_series(series, past), "device": info.device, "modes": info.modes}
             | {"label": words.label_among(series, info.modes)}
-            for series, info in timed.items()
+            for series, info in sorted(timed.items(), key=lambda pair: pair[1].device)
         ],
     }
 

@@ -46,8 +46,14 @@ const CONTROLS = {
   baseline: { label: "Baseline", offers: () => asOffers(baselines) },
   at: {
     label: "Times at size",
-    usual: (offers) => offers.at(-1)?.[0],
-    offers: (view, state) => view.sizes(state).map((size) => [String(size), count(size)]),
+    // The largest size at which as many series as possible have a time.
+    usual(view, state) {
+      const sizes = view.sizes(state);
+      const times = (size) => sizes.filter((each) => each === size).length;
+      return String(unique(sizes).sort((a, b) => times(b) - times(a) || b - a)[0]);
+    },
+    offers: (view, state) =>
+      unique(view.sizes(state)).sort((a, b) => a - b).map((size) => [String(size), count(size)]),
   },
   order: { label: "Ordered by", offers: () => [["commits", "commit"], ["versions", "library version"]] },
   run: {
@@ -72,7 +78,7 @@ function settle(view, asked) {
   for (const name of view.controls) {
     const offers = CONTROLS[name].offers(view, state);
     const values = offers.map(([value]) => value);
-    const wishes = [asked.get(name), CONTROLS[name].usual?.(offers), values[0]];
+    const wishes = [asked.get(name), CONTROLS[name].usual?.(view, state), values[0]];
     state[name] = wishes.find((value) => values.includes(value));
     if (asked.has(name) && asked.get(name) !== state[name]) lacking.push(name);
     if (offers.length) controls.push(control(name, offers, state[name]));

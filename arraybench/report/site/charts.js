@@ -1,7 +1,8 @@
 // Log-log charts, and the one look that a backend has in all of them.
 
-const DASHES = { resident: "solid", roundtrip: "dash", pinned: "dot" };
-const SVG_DASHES = { resident: "none", roundtrip: "5 3", pinned: "2 2" };
+// Lengths of dash and gap, by mode. The CPU's ceiling has its own.
+const DASHES = { resident: [], roundtrip: [6, 3], pinned: [2, 2], cpu: [8, 2, 2, 2] };
+const dashOf = (kind) => DASHES[kind].map((length) => `${length}px`).join() || "solid";
 // Plotly's symbols, and their outlines for legends. Colour is never the only difference.
 const SYMBOLS = [
   ["circle", "M9 6a4 4 0 1 0 8 0a4 4 0 1 0-8 0"],
@@ -19,19 +20,18 @@ const wrapped = (text, width) => text.match(new RegExp(`\\S.{0,${width}}(?=\\s|$
 const tooltip = (lines) =>
   lines.filter(Boolean).flatMap((text) => wrapped(text, 42)).map(plain).join("<br>");
 
-function named({ backend, mode = "resident", label = backend }) {
+function keyEntry(label, colour, kind, outline = null) {
   const shape = (tag, attributes) =>
     withAttributes(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes);
-  const colour = colours.get(backend);
+  const stroke = { stroke: colour, "stroke-width": outline ? 2 : 1 };
   const swatch = shape("svg", { width: 26, height: 12, "aria-hidden": true });
-  swatch.append(
-    shape("path", {
-      d: "M0 6h26", stroke: colour, "stroke-width": 2, "stroke-dasharray": SVG_DASHES[mode],
-    }),
-    shape("path", { d: symbolOf(backend)[1], fill: colour }),
-  );
+  swatch.append(shape("path", { d: "M0 6h26", ...stroke, "stroke-dasharray": DASHES[kind].join() }));
+  if (outline) swatch.append(shape("path", { d: outline, fill: colour }));
   return element("span.named", swatch, label);
 }
+
+const named = ({ backend, mode = "resident", label = backend }) =>
+  keyEntry(label, colours.get(backend), mode, symbolOf(backend)[1]);
 
 // Plotly's own legend is out of a keyboard's reach.
 function legend(all, state) {
@@ -57,7 +57,7 @@ function line(series, points, more = {}) {
     y: points.map((point) => point.y),
     text: points.map((point) => tooltip(point.says)),
     mode: "lines+markers",
-    line: { color, dash: DASHES[series.mode], width: 2 },
+    line: { color, dash: dashOf(series.mode), width: 2 },
     marker: {
       color,
       size: points.length > 40 ? 3 : 7,
@@ -87,25 +87,17 @@ function bracket(series, { size, low, high, words }, y) {
   return line(series, [{ x: size, y, says: [`${series.label} ${words}`] }], {
     meta: "bracket",
     mode: "markers",
-    marker: { color, symbol: "diamond", size: 12, line: { color: theme("ink"), width: 1 } },
-    error_x: { visible: low !== null, array: [high - size], arrayminus: [size - low], color },
+    marker: { color, symbol: "diamond", size: 9, line: { color: theme("ink"), width: 1 } },
+    error_x: {
+      visible: low !== null, array: [high - size], arrayminus: [size - low], color, width: 4,
+    },
   });
 }
 
-// A ceiling or a level, named at its point number `at`. It has no say in the range of an axis.
-function guide(name, x, y, at = x.length - 1, textposition = "top left") {
-  return {
-    meta: "guide",
-    name: plain(name),
-    x,
-    y,
-    mode: "lines+text",
-    text: x.map((_, i) => (i === at ? plain(name) : "")),
-    textposition,
-    textfont: { size: 11, color: theme("faint") },
-    line: { color: theme("faint"), width: 1 },
-    hoverinfo: "skip",
-  };
+// A ceiling or a level. It has no say in the range of an axis.
+function guide(name, x, y, kind = "resident") {
+  const line = { color: theme("faint"), width: 1, dash: dashOf(kind) };
+  return { meta: "guide", name: plain(name), x, y, mode: "lines", line, hoverinfo: "skip" };
 }
 
 const spanOf = (traces, axis) =>
@@ -124,7 +116,7 @@ function logAxis(label, values, title = "") {
     range: [least - margin, most + margin],
     title: { text: plain(title) },
     tickvals,
-    ticktext: tickvals.map(label),
+    ticktext: tickvals.map((value) => label(value)),
   };
 }
 

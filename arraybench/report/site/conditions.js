@@ -6,18 +6,20 @@ const conditionsView = {
   draw(state) {
     const run = historyOf(state).runs.find(({ id }) => id === state.run);
     const facts = (title, rows) => table(".facts.words", { title, rows });
-    const when = [["run", run.words], ["started", run.started], ["commit", run.commit ?? "none"]];
+    const when = [["run", run.words.replace(/^run /, "")], ["started", run.started], ["commit", run.commit ?? "none"]];
     const rows = run.ceilings.map(([device, name, ...rest]) =>
       [`${device.toUpperCase()} ${name}`, ...rest]);
+    const versions = Object.entries(run.libraries).map(([name, version]) =>
+      [name.replace(/^(.*): \1$/, "$1"), version]);
     const heads = ["ceiling", "best measured", "through"];
     return [
       cautionList(run.cautions),
       element(
         "div.columns",
-        facts("The run", [...when, ...Object.entries(run.load), ...Object.entries(run.setup)]),
+        facts("Setup", [...when, ...Object.entries(run.load), ...Object.entries(run.setup)]),
         element(
           "div",
-          facts("Versions", Object.entries(run.libraries)),
+          facts("Versions", versions),
           rows.length ? table("", { title: "Ceilings", heads, rows }) : note("It has no ceilings."),
         ),
       ),

@@ -54,7 +54,7 @@ function costRanking(all, size, calls) {
   const names = close.map((cost) => cost.series.label).join(", ");
   const verdict = close.length > 1 ? `too close to call between ${names}` : `${names} is quickest`;
   const transferWords = ({ series, movesOnce, transfer }) =>
-    series.device === "cpu" ? "" : movesOnce ? `${seconds(transfer)}, once` : "in every call";
+    series.device === "cpu" ? "" : movesOnce ? `${seconds(transfer)} once` : "each call";
   const rows = ranked.map((cost) => [
     named(cost.series),
     seconds(cost.total),
@@ -63,7 +63,7 @@ function costRanking(all, size, calls) {
     seconds(cost.compile),
     transferWords(cost),
   ]);
-  const heads = ["backend", "in all", "against the first", "one call", "compilation", "transfer"];
+  const heads = ["backend", "in all", "ratio", "one call", "compile", "transfer"];
   const subject = `${count(calls)} call${calls > 1 ? "s" : ""} at size ${count(size)}`;
   return [
     element("p", element("strong", `${subject}: ${verdict}.`)),
@@ -71,7 +71,7 @@ function costRanking(all, size, calls) {
     reasons,
     note(
       ranked.some((cost) => cost.interpolated) && "Interpolated between two measured sizes. ",
-      "Compilation is from empty caches, and was timed once. Importing a library is not counted.",
+      "Compile is all that a first call adds, from empty caches, timed once. Imports are not counted.",
     ),
   ];
 }

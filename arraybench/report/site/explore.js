@@ -27,19 +27,20 @@ function curves(all, of, label) {
   return [...spreads, ...lines];
 }
 
-// Each is named at its last point, or else at its first.
-function ceilingGuides(all, of, atLast, position) {
+// One for the CPU and one for each mode of the GPU, with the points of its longest series.
+function ceilingsOf(all) {
   const longest = new Map();
   for (const series of all) {
     const points = series.points.filter((point) => point.floor);
-    const where = series.mode === "resident" ? series.device.toUpperCase() : series.mode;
-    if (points.length > (longest.get(where)?.length ?? 0)) longest.set(where, points);
+    const kind = series.device === "cpu" ? "cpu" : series.mode;
+    if (points.length > (longest.get(kind)?.length ?? 0)) longest.set(kind, points);
   }
-  return [...longest].map(([where, points]) => {
-    const [x, y] = [points.map((point) => point.size), points.map((p) => of(p, p.floor))];
-    return guide(`${where} ceiling`, x, y, atLast ? x.length - 1 : 0, position);
-  });
+  return [...longest].map(([kind, points]) =>
+    ({ kind, points, name: kind === "cpu" ? "CPU ceiling" : `GPU ceiling, ${kind}` }));
 }
+
+const ceilingGuides = (all, of) => ceilingsOf(all).map(({ name, kind, points }) =>
+  guide(name, points.map((point) => point.size), points.map((p) => of(p, p.floor)), kind));
 
 const sizeAxis = (all) => logAxis(shortSize, sizesOf(all), all[0]?.sizeIs);
 
@@ -52,8 +53,7 @@ function timeChart(all, baseline) {
     if (!below || !above) return [];
     return bracket(series, verdict, between(below, above, verdict.size, "seconds"));
   });
-  const guides = ceilingGuides(all, time, true, "middle left");
-  const traces = [...guides, ...curves(all, time, seconds), ...brackets];
+  const traces = [...ceilingGuides(all, time), ...curves(all, time, seconds), ...brackets];
   return chart("Time of one call", "Lower is faster. Bands span the rounds.", traces, {
     xaxis: sizeAxis(all),
     yaxis: logAxis(seconds, spanOf(traces, "y")),
@@ -65,14 +65,19 @@ function speedupChart(all, baseline) {
   const each = (make) => compared.flatMap((series) => make(series, series.verdicts[baseline]));
   const sizes = sizesOf(all);
   const traces = [
-    guide(baseline, [sizes[0], sizes.at(-1)], [1, 1], 0, "top right"),
+    guide(baseline, [sizes[0], sizes.at(-1)], [1, 1]),
     ...each((series, { sizes, spans }) =>
       band(series, sizes.map((x, i) => ({ x, low: spans[i][0], high: spans[i][1] })))),
     ...each((series, { sizes, speedups }) => line(series, sizes.map((x, i) =>
       ({ x, y: speedups[i], says: [`${series.label}, ${count(x)}: ${factor(speedups[i])}`] })))),
-    ...each((series, verdict) => (verdict.size ? bracket(series, verdict, 1) : [])),
   ];
-  return chart(`Speed-up over ${baseline}`, "Higher is faster. Bands show the doubt.", traces, {
+  // Brackets would hide each other at 1×, so each has a lane under the curves.
+  const drawn = [1, ...spanOf(traces, "y")];
+  const [least, most] = [Math.min(...drawn), Math.max(...drawn)];
+  const lane = Math.max(most / least, 2) ** 0.05;
+  traces.push(...compared.filter((series) => series.verdicts[baseline].size).map((series, i) =>
+    bracket(series, series.verdicts[baseline], least / lane ** (i + 1))));
+  return chart(`Speed-up over ${baseline}`, "Higher is faster. Bands span the noise.", traces, {
     xaxis: sizeAxis(all),
     yaxis: logAxis(factor, [1, ...spanOf(traces, "y")]),
   });
@@ -83,9 +88,9 @@ function throughputChart(timed) {
   const inFlops = all.some((series) => series.points.some((point) => point.flops > point.bytes));
   const label = inFlops ? flopRate : bandwidth;
   const rate = (point, time) => (inFlops ? point.flops : point.bytes) / time;
-  const guides = ceilingGuides(all, rate, inFlops, inFlops ? "top left" : "top right");
+  const guides = ceilingGuides(all, rate);
   const traces = [...guides, ...curves(all, rate, label)];
-  const roofs = guides.map((each) => 1.3 * each.y.at(-1));
+  const roofs = guides.map((each) => each.y.at(-1));
   return chart("Throughput", "Data that fits a cache can pass a ceiling.", traces, {
     xaxis: sizeAxis(all),
     yaxis: logAxis(label, [...spanOf(traces, "y"), ...roofs]),
@@ -128,6 +133,8 @@ const exploreView = {
     return [
       cautionList(machine.cautions),
       legend(all, state),
+      element("div.legend.note", ceilingsOf(shown).map(({ name, kind }) =>
+        keyEntry(name, theme("faint"), kind))),
       element("div.columns.narrow", charts),
       note(
         `A diamond marks where a backend passes ${state.baseline}, and its bar the sizes between `,

@@ -1,17 +1,19 @@
 // Machines side by side.
 
 function machineCrossovers(cases, state) {
-  const sizes = sizesOf(cases.flatMap(({ all }) => all));
-  const levels = outcomeLevels(sizes);
   const rows = cases.flatMap(({ machine, all }) => [
     { heading: machine.name },
     ...visible(all, state).filter((series) => series.verdicts[state.baseline]),
   ]);
+  const crossovers = rows.flatMap((series) => series.verdicts?.[state.baseline] ?? [])
+    .map(({ size, low, high, outcome }) => (size ? [size, low, high] : outcome));
+  const isNarrow = window.innerWidth < 640;
+  const { axis, levels } = outcomeScale(crossovers, 0.2, cases[0].all[0].sizeIs);
   const traces = rows.flatMap((series, y) => {
     if (series.heading) return [];
     const verdict = series.verdicts[state.baseline];
     if (verdict.size) return bracket(series, verdict, y);
-    const x = levels[verdict.outcome] ?? levels.unclear;
+    const x = levels.get(verdict.outcome);
     return line(series, [{ x, y, says: [`${series.label}: ${verdict.words}`] }]);
   });
   const labelled = rows.map((row, y) => ({ ...row, y })).filter((row) => !row.heading);
@@ -20,7 +22,7 @@ function machineCrossovers(cases, state) {
     showarrow: false, bgcolor: theme("page"),
   } : []));
   const layout = {
-    xaxis: { ...outcomeAxis(sizes, cases[0].all[0].sizeIs), tickangle: -45 },
+    xaxis: { ...axis, tickangle: isNarrow ? -90 : 0 },
     yaxis: {
       range: [rows.length - 0.4, -0.6],
       tickvals: labelled.map(({ y }) => y),
@@ -67,24 +69,24 @@ const machinesView = {
   title: "Machines",
   controls: ["kernel", "dtype", "mode", "baseline", "at"],
   pool: () => machines.flatMap(everySeries),
-  sizes: (state) => sizesOf(selected(machines.flatMap((machine) => machine.series), state)),
+  sizes: (state) => selected(machines.flatMap((machine) => machine.series), state)
+    .flatMap((series) => series.points.filter((point) => point.ranked).map((point) => point.size)),
   draw(state) {
-    const cases = machines.map((machine) => ({
+    const cases = [...machines].sort((a, b) => a.name.localeCompare(b.name)).map((machine) => ({
       machine, all: selected(machine.series, state), tried: selected(everySeries(machine), state),
     })).filter(({ all }) => all.length);
     if (!cases.length) return element("p", "No machine has a time for this.");
     const every = cases.flatMap(({ all }) => all);
     const times = visible(every, state).flatMap((series) => series.points)
       .flatMap((point) => [point.fastest, point.slowest]);
-    const charts = cases.map(({ machine, all }) => element(
-      "div",
-      chart(machine.name, machine.hardware, curves(visible(all, state), (_, time) => time, seconds), {
-        xaxis: sizeAxis(every),
-        yaxis: logAxis(seconds, times),
-      }),
-      cautionList(machine.cautions),
-      folded("Libraries", () => list("ul.note", [...machine.libraries, machine.source])),
-    ));
+    const charts = cases.map(({ machine, all }) => {
+      const traces = curves(visible(all, state), (_, time) => time, seconds);
+      const axes = { xaxis: sizeAxis(every), yaxis: logAxis(seconds, times) };
+      const figure = chart(machine.name, machine.hardware, traces, axes);
+      const libraries = () => list("ul.note", [...machine.libraries, machine.source]);
+      figure.append(element("div", cautionList(machine.cautions), folded("Libraries", libraries)));
+      return figure;
+    });
     return [
       machineMap(cases, state),
       machineTimes(cases, state),

@@ -22,15 +22,8 @@ function rooflineChart(machine, device, all, dtype) {
   const intensities = spanOf(traces, "x");
   const [left, right] = [Math.min(...intensities) / 2, Math.max(...intensities) * 2];
   const roof = (x) => Math.min(memory * x, matmul);
-  const guides = [];
-  if (memory && matmul) {
-    const ridge = Math.min(Math.max(matmul / memory, left), right);
-    const along = [left, Math.sqrt(left * ridge), ridge];
-    guides.push(guide(`memory: ${bandwidth(memory)}`, along, along.map(roof), 1));
-    if (ridge < right) {
-      guides.push(guide(`matmul: ${flopRate(matmul)}`, [ridge, right], [matmul, matmul]));
-    }
-  }
+  const along = [left, Math.min(Math.max(matmul / memory, left), right), right];
+  const guides = memory && matmul ? [guide("roof", along, along.map(roof))] : [];
   const names = unique(all.map((series) => series.computation)).flatMap((computation) => {
     const points = all.filter((each) => each.computation === computation).flatMap(rooflinePoints);
     if (!points.length) return [];
@@ -41,9 +34,9 @@ function rooflineChart(machine, device, all, dtype) {
     };
   });
   const rates = spanOf(traces, "y");
-  const room = guides.length ? [1.5 * roof(right), Math.min(...rates) / 2] : [];
+  const room = guides.length ? [roof(right), Math.min(...rates) / 2] : [];
   const explanation = guides.length
-    ? "Under the slope, memory sets the limit. Under the flat, arithmetic does."
+    ? `The slope is memory, at ${bandwidth(memory)}. The flat is arithmetic, at ${flopRate(matmul)}.`
     : "These runs measured no ceilings, so there is no roof.";
   return chart(`${device.toUpperCase()}, ${dtype}`, explanation, [...guides, ...traces], {
     xaxis: logAxis(significant, [left, right], "operations per byte"),
@@ -83,7 +76,8 @@ const rooflineView = {
       element("div.columns", charts),
       note(
         "Data is already on the device. A line joins a kernel's sizes, and a lone point is its ",
-        "largest. The roofs are measured, and data that fits a cache can pass the slope.",
+        "largest; the table names each. The roofs are measured, and data that fits a cache can ",
+        "pass the slope.",
       ),
       table(".stacks", { title: "At each kernel's largest valid size", heads, rows }),
     ];

@@ -1,4 +1,4 @@
-// Numbers as people read and type them. The forms are those of units.py.
+// Numbers as people read and type them.
 
 const count = (value) => value.toLocaleString("en-US", { maximumFractionDigits: 0 });
 const significant = (value, digits = 3) =>
@@ -6,22 +6,21 @@ const significant = (value, digits = 3) =>
 const factor = (value) => `${significant(value)}×`;
 const sizeRange = (first, last) =>
   first === last ? count(first) : `${count(first)} to ${count(last)}`;
-const bandwidth = (bytesPerSecond) => `${significant(bytesPerSecond / 1e9)} GB/s`;
-const flopRate = (rate) =>
-  Number(rate.toPrecision(3)) >= 1e12
-    ? `${significant(rate / 1e12)} TFLOP/s`
-    : `${significant(rate / 1e9)} GFLOP/s`;
 const percent = (share) =>
   share < 0.001 ? "<0.1 %" : `${share < 0.1 ? (100 * share).toFixed(1) : count(100 * share)} %`;
 const shortSize = (size) =>
   size.toLocaleString("en-US", { notation: "compact" }).replace("K", "k").replace("B", "G");
 
-function seconds(value) {
+// `prefixes` go from the largest to the smallest.
+const inUnit = (unit, prefixes) => (value) => {
   const rounded = Number(value.toPrecision(3));
-  const units = [["s", 1], ["ms", 1e-3], ["µs", 1e-6]];
-  const [unit, scale] = units.find(([, least]) => rounded >= least) ?? ["ns", 1e-9];
-  return `${significant(rounded / scale)} ${unit}`;
-}
+  const scales = Object.entries(prefixes);
+  const [prefix, scale] = scales.find(([, least]) => rounded >= least) ?? scales.at(-1);
+  return `${significant(rounded / scale)} ${prefix}${unit}`;
+};
+const seconds = inUnit("s", { "": 1, m: 1e-3, µ: 1e-6, n: 1e-9 });
+const bandwidth = inUnit("B/s", { G: 1e9, M: 1e6 });
+const flopRate = inUnit("FLOP/s", { T: 1e12, G: 1e9, M: 1e6 });
 
 // A whole number of 1 or more, or null.
 function parseCount(typed) {

@@ -37,14 +37,15 @@ function markLabel({ upgrades, others, changes }) {
 // The x axis, and a mark between two runs wherever something changed.
 function timelineLayout(stops, order) {
   const room = window.innerWidth < 640 ? 3 : 5;
-  const every = Math.max(1, Math.ceil((stops.length - 1) / (room - 1)));
-  const ticks = stops.filter(({ x }) => (stops.length - 1 - x) % every === 0);
+  const shown = stops.length <= room ? stops.length : Math.min(room, Math.ceil(stops.length / 2));
+  const ticks = Array.from({ length: shown }, (_, i) =>
+    stops[Math.round((i * (stops.length - 1)) / Math.max(1, shown - 1))]);
   const moving = unique(stops.flatMap((stop) => stop.upgrades.map(({ name }) => name)));
   const tickLines = ({ run }) => {
     const versions = moving.filter((name) => isOwnLibrary(name) && run.libraries[name])
       .map((name) => `${partOf(name)} ${run.libraries[name]}`);
-    const shown = unique(versions).slice(0, 2);
-    return order === "versions" ? [...shown, runName(run)] : [runName(run), ...shown];
+    const two = unique(versions).slice(0, 2);
+    return order === "versions" ? [...two, runName(run)] : [runName(run), ...two];
   };
   const marked = stops.filter((stop) => stop.changes.length);
   const margin = Math.max(0.5, 0.08 * stops.length);

@@ -11,9 +11,12 @@ function verdictTable(all, baseline, title = null) {
 }
 
 function adviceTable(advice) {
-  const rows = advice.map(({ backend, kernel, computation, mode, words }) => [
+  const rows = advice.map(({ backend, kernel, computation, mode, answer, words }) => [
     `Data ${MODES.get(mode)}`,
-    `${backend}${kernel === computation ? "" : ` (${kernel})`}: ${words}`,
+    [
+      element("strong", `${answer}. `),
+      `Its best is ${backend}${kernel === computation ? "" : ` (${kernel})`}: ${words}`,
+    ],
   ]);
   const title = "Does the GPU beat the best CPU library?";
   return rows.length > 0 && table(".words", { title, rows });
@@ -49,6 +52,12 @@ function computationPanel(machine, computation, state) {
   );
 }
 
+function gpuElsewhere(machine) {
+  const hasGpu = ({ series }) => series.some(({ device }) => device !== "cpu");
+  const links = machines.filter(hasGpu).map(({ name }) => [link({ machine: name }, name), ", "]);
+  return !hasGpu(machine) && links.length > 0 && [". With a GPU: ", links.flat().slice(0, -1)];
+}
+
 const verdictsView = {
   title: "Verdicts",
   controls: ["machine", "dtype", "mode", "baseline"],
@@ -63,7 +72,7 @@ const verdictsView = {
       folded("What is not ranked, and why", () => list("ul.note", machine.unranked));
     if (unranked && !all.length) unranked.open = true;
     return [
-      note(machine.hardware),
+      note(machine.hardware, gpuElsewhere(machine)),
       cautionList(machine.cautions),
       all.length ? element("div.columns", panels) : element("p", "No point has a valid time."),
       all.length > 0 && [
