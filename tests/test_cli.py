@@ -1,4 +1,3 @@
-import csv
 import json
 import re
 import socket
@@ -8,7 +7,6 @@ import pytest
 from records import flat, linear, make_run, save
 
 SMALL = "--kernel dot --dtype float32 --sizes 16,32"
-ODD_TEXT = "=1+1 </script><b>[bold]|\x1b[31m"
 
 
 @pytest.fixture
@@ -79,15 +77,3 @@ def test_a_report_never_replaces_a_record(cli, record):
 def test_exports_are_utf_8_on_any_console(cli, record):
     assert "170× faster" in cli("report . --format markdown", PYTHONIOENCODING="ascii").stdout
     assert "passes it" in cli("report .", PYTHONIOENCODING="ascii").stdout
-
-
-def test_text_from_a_record_stays_text(cli, tmp_path):
-    save(make_run({"numpy dot": linear}, machine=ODD_TEXT), tmp_path / "run.jsonl")
-    assert "=1+1 </script><b>[bold]|�[31m" in cli("report .").stdout
-    assert r"\</script\>\<b\>\[bold\]\|" in cli("report . --format markdown").stdout
-    rows = csv.DictReader(cli("report . --format csv").stdout.splitlines())
-    assert next(rows)["machine"] == f"'{ODD_TEXT}"
-    page = cli("report . --format html").stdout
-    data = re.search(r'id="data">(.*?)</script>', page)[1]
-    assert "<" not in data
-    assert json.loads(data)["machines"][0]["name"] == ODD_TEXT

@@ -9,6 +9,8 @@ from records import SIZES, add_ceilings, flat, linear, make_run, save
 
 from arraybench.analysis.diff import diff
 from arraybench.analysis.verdicts import analyse
+from arraybench.cli.sides import one_side
+from arraybench.errors import InputError
 from arraybench.report.diff import print_diff
 from arraybench.report.terminal import as_text
 from arraybench.results.model import Pass, Status
@@ -235,6 +237,54 @@ def test_sides_are_found_by_commit_run_and_machine(cli, tmp_path):
     assert sides("ABCABC HEAD") == ["1", "2"]
     assert sides("results/a b") == ["2", "3"]
     assert "none of this machine" in cli("diff 1 HEAD", ARRAYBENCH_MACHINE="c").stderr
+
+
+@pytest.fixture
+def matrix(tmp_path, monkeypatch):
+    """Runs 1 to 3. One commit has two versions of JAX, the older measured last."""
+    monkeypatch.chdir(tmp_path)
+    for name, commit, jax in (("1", "a", "0.10.2"), ("2", "b", "0.10.2"), ("3", "b", "0.8.3")):
+        run = make_run({"jax-cpu dot": linear}, name)
+        run.header = replace(run.header, commit=commit * 40)
+        run.backends["jax-cpu"] = replace(run.backends["jax-cpu"], versions={"jax": jax})
+        save(run, tmp_path / "results" / f"{name}.jsonl")
+
+
+@pytest.mark.parametrize(
+    ("side", "runs"),
+    [
+        ("jax==0.8.3", "3"),
+        (" JAX = 0.8.* ", "3"),
+        ("jax==0.10", "12"),
+        ("bbbbbb,jax==0.10.2", "2"),
+        ("jax==0.10.2, python==3.12, aaaaaa", "1"),
+        ("results jax==0.8", "3"),
+    ],
+)
+def test_a_side_can_be_a_library_version(matrix, side, runs):
+    assert [run.header.id for run in one_side(side, pytest.fail)] == list(runs)
+
+
+def test_a_commit_with_two_versions_says_which_counts(matrix):
+    warnings = []
+    one_side("bbbbbb", warnings.append)
+    assert warnings == [
+        "bbbbbb has jax 0.10.2 and 0.8.3, and the later run counts; "
+        "to choose, write bbbbbb,jax==0.10.2"
+    ]
+
+
+@pytest.mark.parametrize(
+    ("side", "remedy"),
+    [
+        ("jax==0.1", "choose from 0.10.2, 0.8.3$"),
+        ("aaaaaa,jax==0.8", "choose from 0.10.2$"),
+        ("jaks==1", "choose from jax, python"),
+    ],
+)
+def test_a_version_that_was_not_measured_is_refused(matrix, side, remedy):
+    with pytest.raises(InputError, match=remedy):
+        one_side(side, pytest.fail)
 
 
 @pytest.mark.parametrize(

@@ -2,12 +2,13 @@
 
 import re
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from arraybench.analysis.coverage import Times, times_of
 from arraybench.analysis.crossover import Crossover
 from arraybench.analysis.verdicts import verdicts_among
-from arraybench.results.model import Run, Series
+from arraybench.results.model import Key, Run, Series
 
 
 @dataclass(frozen=True)
@@ -19,6 +20,15 @@ class Snapshot:
     crossovers: dict[tuple[Series, str], Crossover]
     # By kernel and dtype: how many series best-cpu was chosen among.
     rivals: dict[tuple[str, str], int]
+
+    def narrowed(self, holds: Callable[[Key], bool]) -> "Snapshot":
+        """Show fewer series. Their crossovers keep all their rivals."""
+        times = {
+            series: by_size
+            for series, by_size in self.times.items()
+            if any(holds(Key(*series[:3], size, series.mode)) for size in by_size)
+        }
+        return replace(self, times=times)
 
 
 def snapshot(run: Run) -> Snapshot:

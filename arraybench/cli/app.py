@@ -37,7 +37,7 @@ Modes = Annotated[Names, typer.Option(metavar="A,B", help="resident, roundtrip, 
 Sizes = Annotated[Names, typer.Option(metavar="N,M", help="Any sizes, such as 1000,1e6,2^20")]
 Formats = Annotated[Format, typer.Option("--format", case_sensitive=False, help="What to print")]
 Output = Annotated[Path | None, typer.Option(metavar="FILE", help="Write here")]
-_SIDE = "A record, a folder, a commit, a run's id or a machine's name"
+_SIDE = "A record, a folder, a commit, a run's id, a machine's name, or a version as in jax==0.8"
 
 
 @app.command()

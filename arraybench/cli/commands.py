@@ -3,18 +3,23 @@
 import sys
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import IO, TypeVar
 
 from arraybench.adapter.registry import backend_names
+from arraybench.analysis.ceilings import without_impossible
+from arraybench.analysis.history import Snapshot, snapshot
 from arraybench.analysis.verdicts import Findings, analyse
 from arraybench.cli.options import Selection, parse_names, parse_sizes
-from arraybench.cli.sources import one_side, runs_in
+from arraybench.cli.sides import one_side
+from arraybench.cli.sources import in_commit_order, runs_in
 from arraybench.errors import InputError
 from arraybench.kernels import KERNELS
 from arraybench.measure.machine import describe_machine
 from arraybench.measure.plan import DEFAULT_ROUNDS, DEFAULT_TIMEOUT_S, Plan, check_timeout, expand
 from arraybench.measure.sweep import run_sweep
+from arraybench.printable import printable
 from arraybench.report.exports import to_csv, to_json, to_markdown
 from arraybench.report.page import to_html
 from arraybench.report.progress import show_progress
@@ -103,8 +108,11 @@ def _plan(typed: Typed, rounds: int, timeout: float) -> Plan:
 
 def report(paths: list[Path], typed: Typed, form: str, output: Path | None) -> int:
     runs = runs_in(paths, _note)
-    machines = _selected(runs, typed.among(runs))
-    _emit(machines, print_report, _RENDERERS.get(form), output)
+    chosen = typed.among(runs)
+    machines, export = _selected(runs, chosen), _RENDERERS.get(form)
+    if export is to_html:
+        export = partial(to_html, history=_history(runs, chosen))
+    _emit(machines, print_report, export, output)
     return _exit_code(machines)
 
 
@@ -128,12 +136,18 @@ def diff(old: str, new: str, typed: Typed, form: str, output: Path | None) -> in
 
 
 def _selected(runs: list[Run], chosen: Selection) -> list[Findings]:
-    # Baselines must outlast the selection of backends, kernels and modes.
-    comparable = Selection((), (), chosen.dtypes, (), chosen.sizes)
-    machines = [each.narrowed(chosen.holds) for each in analyse(runs, comparable.holds)]
+    machines = [each.narrowed(chosen.holds) for each in analyse(runs, chosen.holds_or_rivals)]
     if not any(findings.points for findings in machines):
         raise InputError("these runs hold no such point; widen the selection")
     return [findings for findings in machines if findings.points]
+
+
+def _history(runs: list[Run], chosen: Selection) -> list[Snapshot]:
+    history = []
+    for run in map(without_impossible, in_commit_order(runs)):
+        points = {key: p for key, p in run.points.items() if chosen.holds_or_rivals(key)}
+        history.append(snapshot(replace(run, points=points)).narrowed(chosen.holds))
+    return [each for each in history if each.times]
 
 
 def _emit(
@@ -168,4 +182,4 @@ def _exit_code(machines: Sequence[Findings]) -> int:
 
 
 def _note(message: str) -> None:
-    print(message, file=sys.stderr)
+    print(printable(message), file=sys.stderr)

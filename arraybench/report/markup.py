@@ -6,7 +6,13 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+from arraybench.printable import printable
 from arraybench.report.tables import Table
+
+# Inline markup, the start of a list, and an address that GitHub would make a link of.
+_MARKDOWN = re.compile(r"[\\`*_\[\]<>|&~#$]|^[-+](?= |$)|:(?=//)|(?<=www)\.")
+# Where a cell can start: many locales split a line at semicolons, whatever the file's quotes.
+_FORMULA = re.compile(r'(?:^|(?<=[;\n]))(?=[\s"]*[-=+@\uff0d\uff1d\uff0b\uff20])')
 
 
 def csv_text(columns: Sequence[str], rows: Iterable[Mapping[str, Any]]) -> str:
@@ -23,7 +29,7 @@ def markdown_tables(tables: Iterable[Table]) -> list[str]:
         lines += [f"### {escaped(table.title)}", "", _row(table.heads)]
         lines += ["| --- " * len(table.heads) + "|", *map(_row, table.rows), ""]
         for purpose, command in table.commands:
-            lines += [f"{escaped(purpose)}:", "", f"    {_printable(command)}", ""]
+            lines += [f"{escaped(purpose)}:", "", f"    {printable(command, ' ')}", ""]
     return lines
 
 
@@ -32,11 +38,8 @@ def markdown_list(title: str, items: list[str]) -> list[str]:
 
 
 def escaped(text: str) -> str:
-    return re.sub(r"[\\`*_\[\]<>|&~#$]", r"\\\g<0>", _printable(text))
-
-
-def _printable(text: str) -> str:
-    return re.sub(r"[\x00-\x1f\x7f]", " ", text)
+    text = _MARKDOWN.sub(r"\\\g<0>", printable(text, " ").lstrip())
+    return re.sub(r"^(\d+)([.)])(?= |$)", r"\1\\\2", text)
 
 
 def _row(cells: list[str]) -> str:
@@ -45,5 +48,7 @@ def _row(cells: list[str]) -> str:
 
 def _inert(value: Any) -> Any:
     """A spreadsheet would run text that starts like a formula."""
-    is_formula = isinstance(value, str) and re.match(r"\s*[=+@-]|[\t\r]", value)
-    return f"'{value}" if is_formula else value
+    if not isinstance(value, str):
+        return value
+    lines = re.split(r"\r\n?|\n", value)
+    return _FORMULA.sub("'", "\n".join(printable(line, " ") for line in lines))

@@ -1,7 +1,6 @@
 """The report for a terminal. The conclusions come last, where they stay on the screen."""
 
 import io
-import re
 from collections.abc import Callable, Iterable, Sequence
 from typing import IO, Literal, TypeVar
 
@@ -11,13 +10,13 @@ from rich.console import Console
 from rich.text import Text
 
 from arraybench.analysis.verdicts import Findings
+from arraybench.printable import printable
 from arraybench.report import tables, words
 from arraybench.report.conditions import cautions, library_words, run_lines
 from arraybench.report.tables import Table
 from arraybench.report.times import time_tables, times_legend
 
 _T = TypeVar("_T")
-_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 # A file or a pipe has no width, and one line per row is easier to search.
 _UNWRAPPED = 400
 
@@ -90,4 +89,4 @@ def as_text(show: Callable[[_T, IO[str]], None], subject: _T) -> str:
 
 def _text(text: str, style: str = "") -> Text:
     """Text from a record is never markup, and never an escape sequence."""
-    return Text(_CONTROL.sub("�", text), style)
+    return Text(printable(text), style)

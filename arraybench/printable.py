@@ -1,0 +1,9 @@
+"""Text from a record must not steer a terminal, or turn the figures beside it around."""
+
+import re
+
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
+
+
+def printable(text: str, stand_in: str = "�") -> str:
+    return _CONTROL.sub(stand_in, text)
