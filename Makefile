@@ -21,7 +21,7 @@ lint: $(VENV)/.dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-targets: $(VENV)/.gpu
+targets: $(VENV)/.dev $(VENV)/.gpu
 	$(BIN)/python -m scripts.targets $(ARGS)
 
 $(VENV)/.installed: pyproject.toml

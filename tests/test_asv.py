@@ -6,13 +6,12 @@ import re
 import shutil
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
+from sites import ROOT, block
 
 from arraybench.results.reader import read_runs
 
-ROOT = Path(__file__).parents[1]
 ADAPTER = "backends/numpy_backend.py"
 NUMPY = "^dot.*'float32', 16, 'numpy'"
 OTHER_MACHINES = '{"version": 1, "laptop": {"machine": "laptop"}}'
@@ -73,7 +72,7 @@ class Repository:
     def published(self):
         self.asv("publish")
         page = (self.path / ".asv/html/crossover.html").read_text(encoding="utf-8")
-        return json.loads(re.search(r'id="data">(.*?)</script>', page)[1])["machines"][0]
+        return block(page, "data")["machines"][0]
 
 
 @pytest.fixture
@@ -164,6 +163,18 @@ def test_a_module_that_the_commit_lacks_is_not_taken_from_elsewhere(repo):
     repo.commit()
     output = repo.asv("run --quick -b", NUMPY, status=2)
     assert re.search("numpy_backend came from outside the commit|No module named", output)
+
+
+def test_nothing_that_is_published_names_a_path(repo):
+    repo.asv("run -a repeat=1 --set-commit-hash HEAD -E", f"existing:{sys.executable}", "-b", NUMPY)
+    assert repo.published()["series"]
+    files = [*repo.results(), *(p for p in (repo.path / ".asv/html").rglob("*.*") if p.is_file())]
+    for path in (sys.prefix, str(repo.path), str(repo.home)):
+        # asv writes a path into a name with underscores.
+        spellings = re.compile(re.escape(path).replace("/", "[/_]").encode())
+        for file in files:
+            name = str(file.relative_to(repo.path)).encode()
+            assert not spellings.search(name + file.read_bytes()), file
 
 
 def test_a_bad_machine_name_is_refused_without_a_traceback(repo):

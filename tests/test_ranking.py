@@ -32,6 +32,17 @@ def test_data_on_the_host_is_a_contest_of_its_own():
     assert reigns(run, mode="roundtrip") == [(16, TOP, "numpy")]
 
 
+def test_each_kernel_has_its_own_winners_too():
+    curves = {"numpy dot": linear, "cupy dot": flat, "numpy loop": flat, "cupy loop": lambda n: 1.0}
+    (findings,) = analyse([make_run(curves)])
+    winners = {
+        ranking.kernel: [(reign.last, *reign.winners) for reign in ranking.reigns]
+        for ranking in findings.kernel_rankings
+        if ranking.mode == "resident"
+    }
+    assert winners == {"dot": [(4096, "numpy"), (2**20, "cupy")], "loop": [(2**20, "numpy")]}
+
+
 def test_ties_are_called_ties():
     curves = {"numpy dot": linear, "numba dot": lambda n: linear(n) * 0.96, "cupy dot": flat}
     assert reigns(make_run(curves)) == [(16, 4096, "tie: numpy, numba"), (8192, TOP, "cupy")]

@@ -6,13 +6,14 @@ import sys
 from arraybench.adapter.base import Unavailable
 from arraybench.measure.machine import describe_machine
 
-from . import asv_run, cupy_dot, numba_dot, regressions, repeats, timing
+from . import asv_run, cupy_dot, numba_dot, regressions, repeats, site, timing
 
 # CuPy comes last, because this process then holds the card until it ends.
 _PARTS = {
     "asv": asv_run,
     "repeats": repeats,
     "regressions": regressions,
+    "site": site,
     "numba": numba_dot,
     "timing": timing,
     "cupy": cupy_dot,

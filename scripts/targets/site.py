@@ -1,0 +1,86 @@
+"""The time and memory of publishing a long history, and how soon its page can be used."""
+
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from statistics import median
+from time import monotonic
+
+import psutil
+
+from arraybench.analysis.verdicts import analyse
+from arraybench.report.page import to_html
+from arraybench.results.reader import read_run
+from arraybench.units import duration, gigabytes, seconds
+
+from .common import ASV, Row
+from .generated import generate
+
+_COMMITS = (50, 100, 200)
+_MACHINES = 5
+# Default runs, which three and two of the machines imitate.
+_SOURCES = [
+    Path("results/h100-80gb-hbm3-intel-xeon-16c/8a261e4f-current-py3.12.json"),
+    Path("results/amd-epyc-2c/8a261e4f-current-py3.11.json"),
+]
+_LOOK_EVERY_S = 0.5
+_VISITS = 5
+
+
+def measure() -> Iterator[Row]:
+    largest = max(Path().glob("results/*/runs/*.jsonl"), key=lambda path: path.stat().st_size)
+    size = len(to_html(analyse([read_run(largest)])).encode())
+    yield Row("page of the largest run", f"{size:,} bytes", "", size / 1e6, most=8, unit=" MB")
+
+    costs = []
+    for commits in _COMMITS:
+        with tempfile.TemporaryDirectory() as scratch:
+            generate(Path(), Path(scratch), commits, _SOURCES, _MACHINES)
+            elapsed, peak = _publish(Path(scratch))
+            costs.append((elapsed / commits, peak / commits))
+            what = f"publish, {commits} commits × {_MACHINES} machines"
+            yield Row(what, duration(elapsed), "", elapsed, most=60, unit=" s")
+            yield Row(f"{what}, memory", gigabytes(peak), "", peak / 1e9, most=2, unit=" GB")
+            if commits == _COMMITS[-1]:
+                yield from _opening(Path(scratch) / ".asv/html/crossover.html")
+    # Linear growth keeps the cost of a commit level. The bound leaves room for noise.
+    sides = f"among {_COMMITS[-1]}", f"among {_COMMITS[0]}"
+    for name, few, many in zip(("time", "memory"), costs[0], costs[-1], strict=True):
+        yield Row(f"{name} for each commit", *sides, many / few, most=1.2)
+
+
+def _publish(folder: Path) -> tuple[float, int]:
+    """Seconds, and the most bytes that asv and its workers were seen to hold together."""
+    began, peak = monotonic(), 0
+    with subprocess.Popen([*ASV, "publish"], cwd=folder, stdout=sys.stderr) as asv:
+        while asv.poll() is None:
+            with suppress(psutil.Error, subprocess.TimeoutExpired):
+                top = psutil.Process(asv.pid)
+                family = (top, *top.children(recursive=True))
+                peak = max(peak, sum(each.memory_info().rss for each in family))
+                asv.wait(_LOOK_EVERY_S)
+    if asv.returncode:
+        raise SystemExit(f"asv publish ended with status {asv.returncode}")
+    return monotonic() - began, peak
+
+
+def _opening(page: Path) -> Iterator[Row]:
+    # Here, so that the other targets run where Playwright is not installed.
+    from scripts.chromium import READY, chromium
+
+    with chromium() as browser:
+
+        def visit(view: str) -> float:
+            with browser.new_page() as tab:
+                began = monotonic()
+                tab.goto(f"{page.as_uri()}#view={view}")
+                tab.wait_for_selector(READY)
+                return monotonic() - began
+
+        for view in ("verdicts", "explore", "history", "machines"):
+            wait = median(visit(view) for _ in range(_VISITS))
+            what = f"its page ({page.stat().st_size / 1e6:.0f} MB) opened at {view}"
+            yield Row(what, seconds(wait), "", wait, most=2, unit=" s")

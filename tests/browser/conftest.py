@@ -1,0 +1,51 @@
+import json
+import os
+from contextlib import ExitStack
+
+import pytest
+from sites import ROOT
+from visitor import Visitor
+
+from arraybench.adapter.base import Unavailable
+from arraybench.cli.commands import Typed, report
+from scripts.chromium import chromium
+
+
+@pytest.fixture(scope="session")
+def lacking():
+    """A skip, except in CI, where a browser test that does not run is a failure."""
+    return pytest.fail if os.environ.get("ARRAYBENCH_NEED_BROWSER") else pytest.skip
+
+
+@pytest.fixture(scope="module")
+def browser(lacking):
+    with ExitStack() as stack:
+        try:
+            yield stack.enter_context(chromium())
+        except Unavailable as reason:
+            lacking(str(reason))
+
+
+@pytest.fixture
+def visit(browser):
+    """Open a page. The test fails if it logs an error or asks for any other file."""
+    visitors = []
+
+    def open_page(path, width=1280, scheme="light", **settings):
+        page = browser.new_page(viewport={"width": width, "height": 800}, color_scheme=scheme)
+        visitors.append(Visitor(page, path, settings))
+        return visitors[-1]
+
+    yield open_page
+    for visitor in visitors:
+        visitor.page.close()
+        assert visitor.complaints == []
+
+
+@pytest.fixture(scope="session")
+def committed(tmp_path_factory):
+    """The page and the JSON export of the results that come with the project."""
+    folder = tmp_path_factory.mktemp("committed")
+    for form in ("html", "json", "csv"):
+        report([ROOT / "results"], Typed(*[None] * 5), form, folder / f"report.{form}")
+    return folder / "report.html", json.loads((folder / "report.json").read_text("utf-8"))

@@ -1,0 +1,131 @@
+"""What the page shows is what `--format json` gives."""
+
+import pytest
+from visitor import H100
+
+from arraybench import units
+
+
+def rows(document, name, **wanted):
+    found = [row for row in document[name] if wanted.items() <= row.items()]
+    assert found, wanted
+    return found
+
+
+def label(row):
+    on_gpu = row["backend"] in ("cupy", "jax-gpu")
+    return f"{row['backend']} {row['mode']}" if on_gpu else row["backend"]
+
+
+def curves(points, field, scale=1):
+    found = {}
+    for point in sorted(points, key=lambda point: point["size"]):
+        if point["median_s"]:
+            found.setdefault(label(point), {})[point["size"]] = point[field] * scale
+    return {name: pytest.approx(curve, rel=1e-12) for name, curve in found.items()}
+
+
+def drawn(traces):
+    return {name: dict(zip(t["x"], t["y"], strict=True)) for name, t in traces.items()}
+
+
+@pytest.mark.parametrize(
+    ("kernel", "rate"), [("vectorized", "gb_per_s"), ("matmul", "gflop_per_s")]
+)
+def test_the_explorer(visit, committed, kernel, rate):
+    page, document = committed
+    case = {"machine": H100, "kernel": kernel, "dtype": "float32"}
+    visitor = visit(page, view="explore", mode="all", **case)
+    points = rows(document, "points", **case)
+    assert drawn(visitor.traces(0)) == curves(points, "median_s")
+    assert drawn(visitor.traces(2)) == curves(points, rate, 1e9)
+
+    times, speedups = drawn(visitor.traces(0)), drawn(visitor.traces(1))["cupy resident"]
+    ratios = {size: times["numpy"][size] / times["cupy resident"][size] for size in speedups}
+    assert speedups == pytest.approx(ratios)
+    for point in points:
+        assert point["status"] == "ok" or point["reason"] in visitor.text()
+
+    for baseline in ("best-cpu", "numpy"):
+        crossovers = rows(document, "crossovers", baseline=baseline, **case)
+        brackets = {
+            name: (x, x - t["error_x"]["arrayminus"][0], x + t["error_x"]["array"][0])
+            for name, t in visitor.choose("baseline", baseline).traces(1, "bracket").items()
+            for x in t["x"]
+        }
+        assert brackets == {
+            label(c): (c["size"], c["low"], c["high"]) for c in crossovers if c["size"]
+        }
+        words = {name: text.removesuffix("To narrow it") for name, text in visitor.rows(".words")}
+        assert words == {label(each): each["words"] for each in crossovers}
+
+
+def test_the_ranking_counts_compilation_and_transfer(visit, committed):
+    page, document = committed
+    case = {"machine": H100, "kernel": "dot", "dtype": "float32", "mode": "resident"}
+    visitor, orders = visit(page, view="explore", size="2^24", **case), []
+    for calls in (1, 100_000):
+        visitor.page.fill("[name=calls]", str(calls))
+        totals = sorted(
+            (p["compile_s"] + (p["transfer_s"] or 0) + calls * p["median_s"], label(p))
+            for p in rows(document, "points", size=2**24, status="ok", **case)
+        )
+        shown = [row[:2] for row in visitor.rows("#ranking")]
+        assert shown == [[name, units.seconds(total)] for total, name in totals]
+        orders.append([name for name, _ in shown])
+    assert orders[0] != orders[1]
+
+
+def test_the_first_screen(visit, committed):
+    page, document = committed
+    case = {"machine": H100, "dtype": "float64", "mode": "roundtrip"}
+    visitor = visit(page, **case)
+    bands = visitor.page.eval_on_selector_all(".map a", "all => all.map(each => each.title)")
+    winners = rows(document, "winners", **case) + rows(document, "kernel_winners", **case)
+    assert len(bands) == len(winners)
+    for each in winners:
+        name = each.get("kernel") or {"dot": "any kernel"}.get(each["computation"], "matmul")
+        sizes = " to ".join(f"{size:,}" for size in sorted({each["first"], each["last"]}))
+        assert f"{name}, {sizes}: {each['words']}" in bands
+
+
+def test_machines_first_calls_and_the_roofline(visit, committed):
+    page, document = committed
+    case = {"kernel": "matmul", "dtype": "float64", "mode": "resident"}
+    visitor = visit(page, view="machines", **case)
+    machines = sorted({run["machine"]["name"] for run in document["runs"]})
+    for chart, machine in enumerate(machines, 1):
+        points = rows(document, "points", machine=machine, **case)
+        assert drawn(visitor.traces(chart)) == curves(points, "median_s")
+
+    cupy = rows(document, "points", machine=H100, backend="cupy", **case)
+    first_calls = visitor.go(view="first-calls", machine=H100, **case).traces(0)["cupy"]
+    assert first_calls["y"] == [point["first_call_s"] for point in cupy]
+
+    visitor.go(view="roofline", machine=H100, dtype="float64")
+    assert visitor.traces(1)["cupy"]["y"] == pytest.approx([1e9 * p["gflop_per_s"] for p in cupy])
+    on_card = {"machine": H100, "device": "gpu"}
+    (memory,) = rows(document, "ceilings", limit="memory", **on_card)
+    (matmul,) = rows(document, "ceilings", limit="matmul", dtype="float64", **on_card)
+    roof = visitor.traces(1, "guide")["roof"]
+    assert roof["y"][0] == pytest.approx(memory["value"] * roof["x"][0])
+    assert roof["y"][-1] == matmul["value"]
+
+
+def test_the_history_ends_at_the_present(visit, committed):
+    page, document = committed
+    case = {"machine": H100, "kernel": "matmul", "dtype": "float32", "mode": "resident"}
+    visitor = visit(page, view="history", at=1024, **case)
+    (point,) = rows(document, "points", backend="cupy", size=1024, **case)
+    (crossover,) = rows(document, "crossovers", backend="cupy", baseline="numpy", **case)
+    sizes, times = (visitor.traces(chart)["cupy resident"]["y"] for chart in (0, 1))
+    assert len(sizes) == len(times) >= 3
+    assert (sizes[-1], times[-1]) == (crossover["size"], float(f"{point['median_s']:.3g}"))
+
+
+def test_the_download_is_the_csv_export(visit, committed):
+    page = visit(committed[0]).page
+    with page.expect_download() as download:
+        page.click("#download")
+    exported = committed[0].with_suffix(".csv").read_bytes()
+    assert download.value.path().read_bytes() == "\ufeff".encode() + exported

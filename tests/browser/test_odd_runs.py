@@ -1,0 +1,94 @@
+"""Pages of made-up runs: typed sizes, unranked points, and text that looks like markup."""
+
+from dataclasses import replace
+
+import pytest
+from records import add_ceilings, flat, linear, make_run, save
+from visitor import VIEWS
+
+from arraybench.cli.commands import Typed, report
+from arraybench.results.model import Status
+
+MARKUP = "</script><img src=x><b>\"'&amp;%{x}"
+
+
+@pytest.fixture
+def page_of(tmp_path):
+    def write(*runs):
+        paths = [save(run, tmp_path / f"{run.header.id}.jsonl") for run in runs]
+        report(paths, Typed(*[None] * 5), "html", tmp_path / "page.html")
+        return tmp_path / "page.html"
+
+    return write
+
+
+def with_markup(name):
+    curves = {"numpy dot": linear, "cupy dot": lambda n: flat(n) if n > 16 else Status.INACCURATE}
+    run = make_run(curves, name, f"m{MARKUP}", variables={MARKUP: name})
+    run.header = replace(run.header, machine=replace(run.header.machine, gpu=f"g{MARKUP}"))
+    backend, versions = f"b{MARKUP}", {MARKUP: f"{name}{MARKUP}"}
+    run.backends[backend] = replace(run.backends["cupy"], name=backend, versions=versions)
+    points = list(run.points.values())
+    for point in points:
+        theirs = backend if point.key.backend == "cupy" else "numpy"
+        point.key = point.key._replace(backend=theirs, kernel=f"k{MARKUP}")
+        point.reason = point.reason and f"r{MARKUP}"
+    run.points = {point.key: point for point in points}
+    return add_ceilings(run, "numpy", memory=1e11, matmul=1e12)
+
+
+def test_text_from_a_record_stays_text(visit, page_of):
+    visitor, shown = visit(page_of(with_markup("1"), with_markup("2"))), {}
+    page = visitor.page
+    for view in VIEWS:
+        visitor.go(view=view).unfold()
+        assert page.locator("body img, body b").count() == 0
+        shown[view] = page.text_content("main")
+    assert all(f"{letter}{MARKUP}" in shown["verdicts"] for letter in "gbkr")
+    assert page.input_value("[name=machine]") == f"m{MARKUP}"
+
+    labels = visitor.go(view="machines").page.locator(".chart").first.text_content()
+    assert f"m{MARKUP}" in labels
+    assert f"b{MARKUP}" in labels
+    visitor.go(view="explore").page.locator(".chart .trace:has(.point)").nth(1).locator(
+        ".point"
+    ).first.hover(force=True)
+    tooltip = " ".join(page.locator(".hovertext .line").all_text_contents())
+    assert f"b{MARKUP}" in tooltip
+    assert f"r{MARKUP}" in tooltip
+
+
+@pytest.mark.parametrize("status", [Status.INACCURATE, Status.WRONG, Status.SKIPPED])
+def test_an_unranked_point_shows_its_reason_and_never_wins(visit, page_of, status):
+    run = make_run({"numpy dot": linear, "numba dot": lambda n: status if n == 1024 else 1e-9})
+    visitor = visit(page_of(run), view="explore")
+    assert ["numba", "1,024", status, "some reason"] in visitor.rows(".stacks")
+    for size in (1024, 1500):
+        visitor.page.fill("[name=size]", str(size))
+        assert [row[0] for row in visitor.rows("#ranking")] == ["numpy"]
+        assert f"Not ranked, numba: {status}: some reason" in visitor.text("#ranking")
+
+
+def test_sizes_as_people_type_them(visit, page_of):
+    visitor = visit(page_of(make_run({"numpy dot": linear, "cupy dot": flat})), view="explore")
+
+    def answer(typed):
+        visitor.page.fill("[name=size]", typed)
+        return visitor.text("#ranking")
+
+    plain = answer("1000000")
+    assert visitor.rows("#ranking")[0][3] == "1 ms"
+    assert "cupy resident: its transfer was not measured" in plain
+    for typed in (" 1e6", "1,000,000", "1.000.000", "1 000 000", "1_000_000", "10**6", "1M"):
+        assert answer(typed) == plain, typed
+    for typed in ("", "0", "-5", "1.5", "1.000", "many", "1e400"):
+        assert "is not clearly a whole number" in answer(typed), typed
+    assert "measured only at 16 to 1,048,576" in answer("2^21")
+
+
+@pytest.mark.parametrize("curve", [linear, lambda n: Status.FAILED])
+def test_a_run_of_one_point_has_every_view(visit, page_of, curve):
+    visitor = visit(page_of(make_run({"numpy dot": curve}, sizes=[16])))
+    for view in VIEWS:
+        assert "NaN" not in visitor.go(view=view).text()
+        assert visitor.text()

@@ -1,0 +1,59 @@
+"""Drive the crossover page, and read what it has drawn."""
+
+from urllib.parse import urlencode
+
+from scripts.chromium import READY
+
+VIEWS = ["verdicts", "explore", "history", "machines", "roofline", "first-calls", "conditions"]
+H100 = "h100-80gb-hbm3-intel-xeon-16c"
+
+
+class Visitor:
+    def __init__(self, page, path, settings):
+        self.page, self.complaints = page, []
+        page.set_default_timeout(20_000)
+        page.on("pageerror", lambda error: self.complaints.append(error.stack))
+        page.on("console", lambda message: self.complaints.append(message.text))
+        page.on("request", self._on_request)
+        self._address = path.as_uri()
+        page.goto(f"{self._address}#{urlencode(settings)}")
+        page.wait_for_selector(READY)
+
+    def _on_request(self, request):
+        if not request.url.startswith((self._address, "blob:", "data:")):
+            self.complaints.append(f"asked for {request.url}")
+
+    def after(self, action):
+        """Do something that draws the page anew, and wait until it has."""
+        self.page.evaluate("document.querySelector('main').ariaBusy = true")
+        action()
+        self.page.wait_for_selector(READY)
+        return self
+
+    def go(self, **settings):
+        address = urlencode({"from": "test", **settings})
+        return self.after(lambda: self.page.evaluate("to => location.hash = to", address))
+
+    def choose(self, name, value):
+        return self.after(lambda: self.page.select_option(f"select[name={name}]", value))
+
+    def charts(self):
+        return self.page.eval_on_selector_all(
+            ".chart", "all => all.map(({ data, layout }) => ({ data, layout }))"
+        )
+
+    def traces(self, chart, meta=None):
+        """By name: its lines, or else its brackets or guides."""
+        return {t["name"]: t for t in self.charts()[chart]["data"] if t.get("meta") == meta}
+
+    def text(self, selector="main"):
+        return self.page.inner_text(selector)
+
+    def rows(self, selector):
+        return self.page.eval_on_selector_all(
+            f"{selector} tbody tr", "all => all.map(row => [...row.cells].map(c => c.textContent))"
+        )
+
+    def unfold(self):
+        self.page.eval_on_selector_all("details", "all => all.forEach(each => each.open = true)")
+        self.page.wait_for_function("!document.querySelector('details > summary:only-child')")

@@ -1,0 +1,94 @@
+"""`asv publish` on generated histories, and the version matrix."""
+
+import json
+import shutil
+import sys
+from importlib.metadata import version
+from types import SimpleNamespace
+
+import pytest
+from sites import ROOT, block, edit, project, publish
+
+from arraybench.asv.environment import check_pins
+from arraybench.errors import InputError
+from arraybench.results.reader import read_run
+from arraybench.results.skim import skim_run
+from scripts.targets import generated
+
+AS_IF_LONG = "import arraybench.asv.long_history as history; history.LONG_FROM = 0"
+
+
+def medians(run):
+    return {
+        k: (p.status, p.computation, p.round_medians, p.median_s) for k, p in run.points.items()
+    }
+
+
+@pytest.mark.parametrize("record", ["format-1.jsonl", "format-2.jsonl"])
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda text: text,
+        lambda text: text.replace('":', '": '),
+        lambda text: "\ufeff" + text.replace("\n", "\r\n"),
+        lambda text: text[: text.rindex('"seconds":[') + 14],
+        lambda text: text + '{"type":"status","point":0,"status":"failed","reason":"lost"}\n',
+    ],
+)
+def test_skimming_a_record_gives_the_medians_of_reading_it(tmp_path, record, change):
+    path = tmp_path / record
+    path.write_text(change((ROOT / "tests/data" / record).read_text()), "utf-8", newline="")
+    assert medians(skim_run(path)) == medians(read_run(path))
+
+
+def test_a_long_history_has_the_same_graphs_and_finds_a_regression(tmp_path, monkeypatch):
+    monkeypatch.setattr(generated, "UPGRADE_EVERY", 6)
+    project(tmp_path, commits=12)
+    listed = tmp_path / "results/benchmarks.json"
+    kept = ("version", "matmul.track_resident")
+    edit(listed, lambda names: [names.pop(name) for name in list(names) if name not in kept])
+    site, graphs = tmp_path / ".asv/html", []
+    for before in ("pass", AS_IF_LONG):
+        publish(tmp_path, before)
+        graphs.append({path: path.read_text() for path in site.glob("graphs/**/matmul.*.json")})
+    found = json.loads((site / "regressions.json").read_text())["regressions"]
+    # JAX alone was slowed, and it has 28 points.
+    assert ["jax-cpu" in name for name, *_ in found] == [True] * 28
+    assert len(graphs[0]) == 2
+    assert graphs[0] == graphs[1]
+
+
+def test_an_old_library_measured_later_does_not_displace_a_new_one(tmp_path):
+    machine = project(tmp_path, commits=1)
+    (results,), (record,) = machine.glob("*-current-*.json"), machine.glob("runs/*")
+    text = record.read_text().replace(record.stem, "later").replace('"2020-', '"2021-')
+    record.with_stem("later").write_text(text.replace('"jax":"1.0"', '"jax":"0.10"'))
+    older = shutil.copy(results, results.with_stem("older"))
+    edit(older, lambda fields: fields.update(durations={"<run later>": 1}, env_name="older"))
+    publish(tmp_path)
+
+    page = (tmp_path / ".asv/html/crossover.html").read_text("utf-8")
+    runs = block(page, "history-0")["runs"]
+    assert [run["libraries"]["jax-cpu: jax"] for run in runs] == ["0.10", "1.0"]
+    assert record.stem in block(page, "data")["machines"][0]["source"]
+
+
+def test_a_version_of_the_matrix_that_was_replaced_is_refused():
+    def environment(pin):
+        return SimpleNamespace(
+            name="env",
+            requirements={"jax": pin},
+            env_vars={},
+            find_executable=lambda _: sys.executable,
+        )
+
+    check_pins(environment(version("jax")))
+    with pytest.raises(InputError, match=f"asks for jax 0.4.1, but env has {version('jax')}"):
+        check_pins(environment("0.4.1"))
+
+
+def test_the_matrix_adds_to_the_same_history():
+    usual, matrix = (
+        json.loads((ROOT / f"{n}.conf.json").read_text()) for n in ("asv", "asv-matrix")
+    )
+    assert [name for name in usual if usual[name] != matrix[name]] == ["environment_type"]
