@@ -169,6 +169,12 @@ def test_a_crossover_moves_with_a_time_and_not_with_the_selection():
     ] * 2
 
 
+def test_another_host_of_the_same_name_shows_in_its_cache():
+    sides = (analyse([make_run({"numpy dot": linear}, cpu_cache_bytes=n << 20)]) for n in (32, 8))
+    (found,) = diff(*(findings for (findings,) in sides)).environment
+    assert (found.what, found.old, found.new) == ("CPU cache", "32 MiB", "8 MiB")
+
+
 def test_ceilings_that_differ_are_shown():
     old = add_ceilings(make_run({"numpy dot": linear}), "numpy", memory=100e9, matmul=1e12)
     new = add_ceilings(make_run({"numpy dot": linear}, "2"), "numpy", memory=60e9, matmul=1.1e12)

@@ -58,4 +58,7 @@ def _conditions(run: Run) -> dict[str, str]:
     conditions = run.header.conditions
     assert conditions is not None
     quota = {"CPU quota": f"{conditions.cpu_quota:g}"} if conditions.cpu_quota else {}
-    return {"threads allowed": str(conditions.threads), **quota, **conditions.variables}
+    # Often all that tells two virtual machines of one name apart.
+    size = conditions.cpu_cache_bytes
+    cache = {"CPU cache": f"{size / 2**20:g} MiB"} if size else {}
+    return {"threads allowed": str(conditions.threads), **quota, **cache, **conditions.variables}
