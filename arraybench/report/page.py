@@ -1,6 +1,7 @@
 """The crossover page: one HTML file that needs no server and no network."""
 
 import json
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from importlib.resources import files
@@ -65,9 +66,14 @@ def to_html(
         home=home,
         legend=words.LEGEND,
         style=Markup(_asset("page.css")),
-        plotly=Markup(get_plotlyjs()),
+        plotly=Markup(_plotly()),
         script=Markup("\n".join(_asset(f"{name}.js") for name in _SCRIPTS)),
     )
+
+
+def _plotly() -> str:
+    """Its forty other kinds of trace take a second to start. Scatter is in its core."""
+    return re.sub(r"\.register\(\[(?:[\w$]+\(\),?){40,}\]\)", ".register([])", get_plotlyjs())
 
 
 def _asset(name: str) -> str:

@@ -1,6 +1,7 @@
 // Building blocks. Strings become text nodes, so nothing from a record is ever parsed as HTML.
 
 const byId = (id) => document.getElementById(id);
+const isNarrow = () => window.innerWidth < 640;
 const unique = (values) => [...new Set(values)];
 
 // `spec` is a tag with its classes, as in "p.note".

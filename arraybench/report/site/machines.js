@@ -7,7 +7,6 @@ function machineCrossovers(cases, state) {
   ]);
   const crossovers = rows.flatMap((series) => series.verdicts?.[state.baseline] ?? [])
     .map(({ size, low, high, outcome }) => (size ? [size, low, high] : outcome));
-  const isNarrow = window.innerWidth < 640;
   const { axis, levels } = outcomeScale(crossovers, 0.2, cases[0].all[0].sizeIs);
   const traces = rows.flatMap((series, y) => {
     if (series.heading) return [];
@@ -22,7 +21,7 @@ function machineCrossovers(cases, state) {
     showarrow: false, bgcolor: theme("page"),
   } : []));
   const layout = {
-    xaxis: { ...axis, tickangle: isNarrow ? -90 : 0 },
+    xaxis: { ...axis, tickangle: isNarrow() ? -90 : 0 },
     yaxis: {
       range: [rows.length - 0.4, -0.6],
       tickvals: labelled.map(({ y }) => y),

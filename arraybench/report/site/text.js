@@ -1,15 +1,16 @@
 // Numbers as people read and type them.
 
-const count = (value) => value.toLocaleString("en-US", { maximumFractionDigits: 0 });
-const significant = (value, digits = 3) =>
-  Number(value.toPrecision(digits)).toLocaleString("en-US", { maximumSignificantDigits: digits });
+const formatter = (options) => new Intl.NumberFormat("en-US", options).format;
+const count = formatter({ maximumFractionDigits: 0 });
+const decimal = formatter({ maximumSignificantDigits: 15 });
+const compact = formatter({ notation: "compact" });
+const significant = (value, digits = 3) => decimal(Number(value.toPrecision(digits)));
 const factor = (value) => `${significant(value)}×`;
 const sizeRange = (first, last) =>
   first === last ? count(first) : `${count(first)} to ${count(last)}`;
 const percent = (share) =>
   share < 0.001 ? "<0.1 %" : `${share < 0.1 ? (100 * share).toFixed(1) : count(100 * share)} %`;
-const shortSize = (size) =>
-  size.toLocaleString("en-US", { notation: "compact" }).replace("K", "k").replace("B", "G");
+const shortSize = (size) => compact(size).replace("K", "k").replace("B", "G");
 
 // `prefixes` go from the largest to the smallest.
 const inUnit = (unit, prefixes) => (value) => {

@@ -31,12 +31,12 @@ function timeline(runs, order) {
 function markLabel({ upgrades, others, changes }) {
   const { name, to } = upgrades[0] ?? others[0];
   const label = /^\d/.test(to) && upgrades.length ? `${partOf(name)} ${to}` : `new ${partOf(name)}`;
-  return label.slice(0, 30) + (changes.length > 1 ? ` +${changes.length - 1}` : "");
+  return label.slice(0, 18) + (changes.length > 1 ? ` +${changes.length - 1}` : "");
 }
 
 // The x axis, and a mark between two runs wherever something changed.
 function timelineLayout(stops, order) {
-  const room = window.innerWidth < 640 ? 3 : 5;
+  const room = isNarrow() ? 3 : 5;
   const shown = stops.length <= room ? stops.length : Math.min(room, Math.ceil(stops.length / 2));
   const ticks = Array.from({ length: shown }, (_, i) =>
     stops[Math.round((i * (stops.length - 1)) / Math.max(1, shown - 1))]);
@@ -49,6 +49,10 @@ function timelineLayout(stops, order) {
   };
   const marked = stops.filter((stop) => stop.changes.length);
   const margin = Math.max(0.5, 0.08 * stops.length);
+  // Labels that would overlap give way to the newer one. The table of changes names them all.
+  const gap = (stops.length + 2 * margin) / (isNarrow() ? 2 : 6);
+  const labelled = marked.reduceRight((kept, stop) =>
+    (kept[0]?.x - stop.x < gap ? kept : [stop, ...kept]), []);
   return {
     xaxis: {
       range: [-margin, stops.length - 1 + margin],
@@ -61,11 +65,10 @@ function timelineLayout(stops, order) {
       type: "line", yref: "paper", x0: x - 0.5, x1: x - 0.5, y0: 0, y1: 1, layer: "below",
       line: { color: theme("faint"), width: 1, dash: upgrades.length ? "dash" : "dot" },
     })),
-    // More would overlap. The table of changes names them all.
-    annotations: (marked.length <= 3 * room ? marked : []).map((stop) => ({
+    annotations: labelled.map((stop) => ({
       text: plain(markLabel(stop)),
-      x: stop.x - 0.5, xanchor: "right", yref: "paper", y: 0, yanchor: "bottom",
-      textangle: -90, showarrow: false, bgcolor: `${theme("page")}cc`, font: { size: 11 },
+      x: stop.x - 0.5, yref: "paper", y: 1, yanchor: "bottom", showarrow: false, font: { size: 11 },
     })),
+    margin: { l: 10, r: 14, t: 22, b: 10 },
   };
 }
