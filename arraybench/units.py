@@ -35,5 +35,9 @@ def percent(share: float) -> str:
     return "<0.1 %" if share < 0.001 else f"{100 * share:,.{int(share < 0.1)}f} %"
 
 
+def mebibytes(count: int) -> str:
+    return f"{count / 2**20:g} MiB"
+
+
 def gigabytes(count: float) -> str:
     return f"{significant(count / 1e9)} GB"

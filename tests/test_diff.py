@@ -1,6 +1,5 @@
 import json
 import random
-import subprocess
 from collections import Counter
 from dataclasses import replace
 
@@ -14,6 +13,7 @@ from arraybench.errors import InputError
 from arraybench.report.diff import print_diff
 from arraybench.report.terminal import as_text
 from arraybench.results.model import Pass, Status
+from scripts.targets.generated import make_commits
 
 KERNELS = ("loop", "vectorized", "dot")
 MANY = {
@@ -227,10 +227,7 @@ def test_a_point_that_has_gone_wrong_fails_the_diff(cli, records, tmp_path):
 
 
 def test_sides_are_found_by_commit_run_and_machine(cli, tmp_path):
-    git = ["git", "-C", tmp_path, "-c", "user.name=t", "-c", "user.email=t@example.org"]
-    subprocess.run([*git, "init", "-q"], check=True)
-    subprocess.run([*git, "commit", "-qm", "One", "--allow-empty"], check=True)
-    head = subprocess.check_output([*git, "rev-parse", "HEAD"], text=True).strip()
+    (head,) = make_commits(tmp_path, 1)
     for name, machine, commit in (("1", "a", "abc" * 13), ("2", "a", head), ("3", "b", head)):
         run = make_run({"numpy dot": linear}, name, machine)
         run.header = replace(run.header, commit=commit)

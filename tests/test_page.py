@@ -1,6 +1,5 @@
 """What goes into the crossover page. tests/browser/ opens it."""
 
-import subprocess
 from dataclasses import replace
 from itertools import combinations
 
@@ -13,6 +12,7 @@ from arraybench.analysis.verdicts import analyse
 from arraybench.report.advice import gpu_advice
 from arraybench.report.page import COLOURS, to_html
 from arraybench.results.reader import read_run
+from scripts.targets.generated import make_commits
 
 # On linear RGB, at full severity: Machado, Oliveira and Fernandes (2009).
 VISIONS = {
@@ -58,11 +58,7 @@ def test_the_advice_is_the_best_gpu_series_against_the_best_cpu_one():
 
 
 def test_a_report_has_the_history_of_its_selection_in_commit_order(cli, tmp_path):
-    git = ["git", "-C", tmp_path, "-c", "user.name=t", "-c", "user.email=t@example.org"]
-    subprocess.run([*git, "init", "-q"], check=True)
-    for _ in range(2):
-        subprocess.run([*git, "commit", "-qm", "Change", "--allow-empty"], check=True)
-    newer, older = subprocess.check_output([*git, "rev-list", "HEAD"], text=True).split()
+    older, newer = make_commits(tmp_path, 2)
     for name, commit in (("1", None), ("2", newer), ("3", older)):
         run = make_run({"numpy dot": linear, "cupy dot": flat}, name)
         run.header = replace(run.header, commit=commit)

@@ -2,6 +2,7 @@
 
 from dataclasses import asdict, dataclass
 
+from arraybench import units
 from arraybench.results.model import Run
 
 # From here on, other programs hold up the threads of a call noticeably.
@@ -60,5 +61,5 @@ def _conditions(run: Run) -> dict[str, str]:
     quota = {"CPU quota": f"{conditions.cpu_quota:g}"} if conditions.cpu_quota else {}
     # Often all that tells two virtual machines of one name apart.
     size = conditions.cpu_cache_bytes
-    cache = {"CPU cache": f"{size / 2**20:g} MiB"} if size else {}
+    cache = {"CPU cache": units.mebibytes(size)} if size else {}
     return {"threads allowed": str(conditions.threads), **quota, **cache, **conditions.variables}

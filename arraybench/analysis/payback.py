@@ -32,34 +32,40 @@ class OneOff:
     transfer_s: float | None
 
 
+class _OneOffs:
+    """Remembers each kernel's cold first call, which takes a search of its run."""
+
+    def __init__(self) -> None:
+        self._cold_costs: dict[tuple[str, ...], float | None] = {}
+
+    def of(self, run: Run, point: Point) -> OneOff:
+        case = (run.header.id, *point.key[:3])
+        if case not in self._cold_costs:
+            self._cold_costs[case] = _cold_cost(run, point.key)
+        compile_s = _compile_cost(run, point.key, self._cold_costs[case])
+        return OneOff(compile_s, _transfer_cost(run, point))
+
+
 def one_off_costs(findings: Findings) -> dict[Key, OneOff]:
     """What each timed point costs once, whatever the number of calls."""
-    costs, cold_costs = {}, {}
-    for key, point in findings.points.items():
-        if point.round_medians:
-            run = findings.run(key)
-            if (case := (run.header.id, *key[:3])) not in cold_costs:
-                cold_costs[case] = _cold_cost(run, key)
-            costs[key] = OneOff(
-                _compile_cost(run, key, cold_costs[case]), _transfer_cost(run, point)
-            )
-    return costs
+    one_offs = _OneOffs()
+    return {
+        key: one_offs.of(findings.run(key), point)
+        for key, point in findings.points.items()
+        if point.round_medians
+    }
 
 
 def paybacks(verdict: Verdict, findings: Findings) -> Iterator[Payback]:
-    runs = {run.header.id: run for run in findings.runs}
-    cold_costs: dict[str, float | None] = {}
+    runs, one_offs = {run.header.id: run for run in findings.runs}, _OneOffs()
     for step in verdict.steps:
         point = verdict.ours[step.size]
-        run_id = verdict.run or findings.run_of[point.key]
-        if run_id not in cold_costs:
-            cold_costs[run_id] = _cold_cost(runs[run_id], point.key)
         gain_s = (verdict.theirs[step.size].median_s or 0.0) - (point.median_s or 0.0)
         sign = verdict.contest.signs.get(step.size, 0)
         no_gain = None if sign > 0 < gain_s else NEVER if sign < 0 or step.is_level else UNDECIDED
 
-        transfer_s = _transfer_cost(runs[run_id], point)
-        compile_s = _compile_cost(runs[run_id], point.key, cold_costs[run_id])
+        once = one_offs.of(runs[verdict.run or findings.run_of[point.key]], point)
+        transfer_s, compile_s = once.transfer_s, once.compile_s
         transfer_calls, compile_calls = (
             None if cost is None else no_gain or max(1, math.ceil(cost / gain_s))
             for cost in (transfer_s, compile_s)

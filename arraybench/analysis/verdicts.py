@@ -65,10 +65,16 @@ class Findings:
         return next(run for run in self.runs if run.header.id == self.run_of[key])
 
     @cached_property
+    def ceilings(self) -> dict[str, Ceilings]:
+        """By the run's id."""
+        return {run.header.id: Ceilings(run) for run in self.runs}
+
+    @cached_property
     def speeds(self) -> dict[Key, Speed]:
         """Each point is held against the ceilings of its own run."""
-        ceilings = {run.header.id: Ceilings(run) for run in self.runs}
-        speeds = {key: ceilings[self.run_of[key]].speed_of(p) for key, p in self.points.items()}
+        speeds = {
+            key: self.ceilings[self.run_of[key]].speed_of(p) for key, p in self.points.items()
+        }
         return {key: speed for key, speed in speeds.items() if speed}
 
     def by_series(self) -> dict[Series, dict[int, Point]]:

@@ -136,16 +136,16 @@ def diff(old: str, new: str, typed: Typed, form: str, output: Path | None) -> in
 
 
 def _selected(runs: list[Run], chosen: Selection) -> list[Findings]:
-    machines = [each.narrowed(chosen.holds) for each in analyse(runs, chosen.holds_or_rivals)]
+    machines = [each.narrowed(chosen.holds) for each in analyse(runs, chosen.with_rivals().holds)]
     if not any(findings.points for findings in machines):
         raise InputError("these runs hold no such point; widen the selection")
     return [findings for findings in machines if findings.points]
 
 
 def _history(runs: list[Run], chosen: Selection) -> list[Snapshot]:
-    history = []
+    history, comparable = [], chosen.with_rivals()
     for run in map(without_impossible, in_commit_order(runs)):
-        points = {key: p for key, p in run.points.items() if chosen.holds_or_rivals(key)}
+        points = {key: p for key, p in run.points.items() if comparable.holds(key)}
         history.append(snapshot(replace(run, points=points)).narrowed(chosen.holds))
     return [each for each in history if each.times]
 

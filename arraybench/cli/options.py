@@ -34,9 +34,9 @@ class Selection:
         parts = (self.backends, self.kernels, self.dtypes, self.sizes, self.modes)
         return all(not part or value in part for part, value in zip(parts, key, strict=True))
 
-    def holds_or_rivals(self, key: Key) -> bool:
+    def with_rivals(self) -> "Selection":
         """Baselines must outlast the selection of backends, kernels and modes."""
-        return Selection((), (), self.dtypes, (), self.sizes).holds(key)
+        return Selection((), (), self.dtypes, (), self.sizes)
 
 
 def parse_names(option: str, values: list[str] | None, known: Iterable[str]) -> tuple[str, ...]:

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from arraybench import units
 from arraybench.analysis.environment import BUSY_CORES, other_cores
 from arraybench.analysis.verdicts import Findings
 from arraybench.report.words import hardware_words, run_words
@@ -36,7 +37,7 @@ def setup_facts(run: Run) -> dict[str, str]:
     if conditions:
         cache = conditions.cpu_cache_bytes
         facts |= {
-            "CPU cache": f"{cache / 2**20:g} MiB" if cache else "unknown",
+            "CPU cache": units.mebibytes(cache) if cache else "unknown",
             "threads allowed": str(conditions.threads),
             "CPU quota": f"{conditions.cpu_quota:g}" if conditions.cpu_quota else "none",
             "variables": _assignments(conditions.variables),

@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict
 from typing import Any
 
-from arraybench.analysis.ceilings import Ceilings
 from arraybench.analysis.environment import other_cores
 from arraybench.analysis.payback import OneOff, one_off_costs, paybacks, startups
 from arraybench.analysis.ranking import Ranking
@@ -149,9 +148,9 @@ def _paybacks(findings: Findings) -> Rows:
 
 
 def _ceilings(findings: Findings) -> Rows:
-    for run in findings.runs:
-        for (device, _, _), reading in Ceilings(run).best.items():
-            yield {"device": device, **asdict(reading), "run": run.header.id}
+    for run_id, ceilings in findings.ceilings.items():
+        for (device, _, _), reading in ceilings.best.items():
+            yield {"device": device, **asdict(reading), "run": run_id}
 
 
 def _startups(findings: Findings) -> Rows:

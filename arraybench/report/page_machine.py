@@ -5,7 +5,6 @@ from collections import defaultdict
 from dataclasses import asdict
 from typing import Any
 
-from arraybench.analysis.ceilings import Ceilings
 from arraybench.analysis.payback import OneOff, one_off_costs, startups
 from arraybench.analysis.ranking import Ranking
 from arraybench.analysis.verdicts import Findings, Verdict
@@ -19,7 +18,6 @@ from arraybench.results.model import Point, Series, Status
 
 def machine_data(findings: Findings) -> dict[str, Any]:
     by_series, costs = findings.by_series(), one_off_costs(findings)
-    ceilings = {run.header.id: Ceilings(run) for run in findings.runs}
     verdicts: dict[Series, dict[str, Any]] = defaultdict(dict)
     for verdict in findings.verdicts:
         verdicts[verdict.series][verdict.baseline] = _verdict(verdict, findings)
@@ -31,9 +29,7 @@ def machine_data(findings: Findings) -> dict[str, Any]:
         entry = _series(series, points, findings)
         entry["verdicts"] = verdicts[series]
         entry["points"] = [
-            _point(point, costs[point.key], ceilings[findings.run_of[point.key]])
-            for point in points
-            if point.round_medians
+            _point(point, costs[point.key], findings) for point in points if point.round_medians
         ]
         (timed if entry["points"] else untimed).append(entry)
 
@@ -50,7 +46,7 @@ def machine_data(findings: Findings) -> dict[str, Any]:
         "paybacks": list(map(asdict, tables.payback_tables(findings))),
         "startups": list(startups(findings).items()),
         "ceilings": [
-            {"device": device, **asdict(reading), "words": tables.ceiling_words(reading)}
+            {"device": device, **asdict(reading)}
             for device, reading in tables.newest_ceilings(findings.runs)
         ],
         "series": timed,
@@ -79,8 +75,9 @@ def _series(series: Series, points: list[Point], findings: Findings) -> dict[str
     }
 
 
-def _point(point: Point, cost: OneOff, ceilings: Ceilings) -> dict[str, Any]:
-    demand, speed = ceilings.demand_of(point), ceilings.speed_of(point)
+def _point(point: Point, cost: OneOff, findings: Findings) -> dict[str, Any]:
+    demand = findings.ceilings[findings.run_of[point.key]].demand_of(point)
+    speed = findings.speeds.get(point.key)
     # The time that the binding ceiling allows.
     floor = demand.least_s.get(speed.ceiling or "") if demand and speed else None
     fields = {

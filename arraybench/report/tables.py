@@ -31,7 +31,6 @@ class Table:
     rows: list[list[str]]
     # Pairs of a purpose and a command for it.
     commands: list[tuple[str, str]] = field(default_factory=list)
-    dtype: str | None = None
 
 
 def machine_tables(findings: Findings) -> list[Table]:
@@ -53,7 +52,7 @@ def verdict_tables(findings: Findings) -> list[Table]:
                     commands[command] = f"To narrow {label} against {against}"
         heads = ["backend", *(f"against {baseline}" for baseline in BASELINES)]
         purposes = [(purpose, command) for command, purpose in commands.items()]
-        tables.append(Table(f"{kernel}, {dtype}", heads, rows, purposes, dtype))
+        tables.append(Table(f"{kernel}, {dtype}", heads, rows, purposes))
     return tables
 
 
@@ -69,7 +68,7 @@ def payback_tables(findings: Findings) -> list[Table]:
             cells = [_payback_cells(verdicts.get(baseline), findings) for baseline in BASELINES]
             rows.append([series.backend, *(each[cost] for each in cells for cost in costs)])
         title = f"{kernel}, {dtype}: calls on resident data that repay"
-        tables.append(Table(title, ["backend", *heads], rows, dtype=dtype))
+        tables.append(Table(title, ["backend", *heads], rows))
     return tables
 
 
@@ -77,7 +76,7 @@ def ranking_tables(findings: Findings) -> list[Table]:
     tables: dict[tuple[str, str], Table] = {}
     for ranking in findings.rankings:
         title = f"Which library: {ranking.computation}, {ranking.dtype}"
-        empty = Table(title, ["mode", "sizes", "fastest"], [], dtype=ranking.dtype)
+        empty = Table(title, ["mode", "sizes", "fastest"], [])
         rows = tables.setdefault((ranking.computation, ranking.dtype), empty).rows
         for reign in ranking.reigns:
             mode = ranking.mode if reign is ranking.reigns[0] else ""

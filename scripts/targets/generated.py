@@ -44,7 +44,7 @@ def generate(project: Path, folder: Path, commits: int, sources: list[Path], mac
     (folder / "results").mkdir(parents=True)
     shutil.copy(project / "results/benchmarks.json", folder / "results")
     shutil.copy(project / "asv.conf.json", folder)
-    hashes, rng = _commits(folder, commits), np.random.default_rng(0)
+    hashes, rng = make_commits(folder, commits), np.random.default_rng(0)
     for number, template in enumerate(islice(cycle(map(Template.of, sources)), machines)):
         machine = folder / "results" / f"generated-{number + 1}"
         (machine / "runs").mkdir(parents=True)
@@ -73,7 +73,8 @@ def _date(age: int) -> datetime:
     return datetime(2020, 1, 1, tzinfo=UTC) + timedelta(days=age)
 
 
-def _commits(folder: Path, count: int) -> list[str]:
+def make_commits(folder: Path, count: int) -> list[str]:
+    """A new repository of empty commits. Returns their hashes, oldest first."""
     git = ["git", "-C", str(folder)]
     stream = "".join(
         f"commit refs/heads/main\ncommitter - <> {_date(age).timestamp():.0f} +0000\ndata 0\n"

@@ -5,7 +5,7 @@ const stopWords = ({ run, changes }) =>
 
 function crossoverHistory(all, stops, state) {
   const crossovers = all.flatMap((series) => series.crossovers[state.baseline]);
-  const { axis, levels, step } = outcomeScale(crossovers, 0.2);
+  const { axis, levels, step } = outcomeScale(crossovers);
   const traces = all.flatMap((series, i) => {
     // Backends that share a level or a bracket stay apart.
     const aside = (i - (all.length - 1) / 2) / all.length;

@@ -7,7 +7,7 @@ function machineCrossovers(cases, state) {
   ]);
   const crossovers = rows.flatMap((series) => series.verdicts?.[state.baseline] ?? [])
     .map(({ size, low, high, outcome }) => (size ? [size, low, high] : outcome));
-  const { axis, levels } = outcomeScale(crossovers, 0.2, cases[0].all[0].sizeIs);
+  const { axis, levels } = outcomeScale(crossovers, cases[0].all[0].sizeIs);
   const traces = rows.flatMap((series, y) => {
     if (series.heading) return [];
     const verdict = series.verdicts[state.baseline];
@@ -35,14 +35,14 @@ function machineCrossovers(cases, state) {
 }
 
 function machineTimes(cases, state) {
-  const kinds = new Map(cases.flatMap(({ all }) => all.map((series) => [series.label, series])));
+  const labels = unique(cases.flatMap(({ all }) => all.map((series) => series.label)));
   const rows = cases.map(({ machine, tried }) => [
     machine.name,
-    ...[...kinds.keys()].map((label) =>
+    ...labels.map((label) =>
       timeWords(tried.find((series) => series.label === label), Number(state.at))),
   ]);
   const title = `Time of one call at size ${count(Number(state.at))}`;
-  return table(".figures.stacks", { title, heads: ["machine", ...kinds.keys()], rows });
+  return table(".figures.stacks", { title, heads: ["machine", ...labels], rows });
 }
 
 function machineMap(cases, state) {

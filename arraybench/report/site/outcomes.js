@@ -14,11 +14,11 @@ function crossoverWords(found) {
   return found[1] ? sizeRange(found[1], found[2]) : `near ${significant(found[0], 2)}`;
 }
 
-// `levels` places the outcomes that occur, `step` apart. `share` is a step's part of the sizes.
-function outcomeScale(crossovers, share, title = "") {
+// `levels` places the outcomes that occur, `step` apart.
+function outcomeScale(crossovers, title = "") {
   const sizes = crossovers.filter(Array.isArray).flat().filter(Boolean);
   const [least, most] = sizes.length ? [Math.min(...sizes) / 1.5, Math.max(...sizes) * 1.5] : [1, 1];
-  const step = Math.max(most / least, 8) ** share;
+  const step = Math.max(most / least, 8) ** 0.2;
   const occurring = Object.keys(OUTCOMES).filter((name) => crossovers.includes(name));
   const beyond = occurring.filter((name) => name !== "always");
   const levels = new Map(occurring.map((name) =>
