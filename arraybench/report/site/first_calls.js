@@ -38,7 +38,7 @@ const firstCallsView = {
         ],
       }))));
     const explanation = "Timed once each, smallest first, so only the first had empty caches.";
-    const heads = ["backend", "import and device", "very first call", "slowest first call at another size"];
+    const heads = ["backend", "import and device", "very first call", "of the others, the one that adds most"];
     const rows = all.map((series) => firstCallRow(series, new Map(machine.startups)));
     const payback = machine.paybacks.find(({ title }) =>
       title.startsWith(`${state.kernel}, ${state.dtype}:`));
