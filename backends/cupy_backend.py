@@ -1,14 +1,24 @@
 """CuPy: kernels run as written, on CuPy's arrays and functions."""
 
+from functools import partial
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 from numpy.typing import NDArray
 
-from arraybench.adapter.base import Backend, Description, Function, Unavailable
+from arraybench.adapter.base import Backend, Description, Function, Unavailable, Unsupported
 from arraybench.adapter.rebind import rebind
 
-from .support import cublas_version, cuda_version, gpu_remedy, import_library, summary
+from .support import (
+    cublas_version,
+    cuda_version,
+    downloads_through,
+    gpu_remedy,
+    import_library,
+    missing_attribute,
+    summary,
+)
 
 
 class CupyBackend(Backend):
@@ -50,7 +60,17 @@ class CupyBackend(Backend):
 
         if kernel in SPELLINGS:
             return SPELLINGS[kernel](dtype)
-        return rebind(function, self._cupy)
+        scipy = partial(import_module, "cupyx.scipy")
+        return rebind(function, self._cupy, upload=self.upload, scipy=scipy)
+
+    def explain(self, error: Exception) -> Unsupported | None:
+        if "Implicit conversion to a NumPy array" in str(error):
+            cause = "this hands a CuPy array to NumPy itself or to another library"
+            return Unsupported(cause, "use NumPy's functions directly, on whole arrays")
+        if "numpy.ndarray" in str(error):
+            cause = "CuPy cannot mix its arrays with NumPy's"
+            return Unsupported(cause, "pass that array in as an argument")
+        return missing_attribute(error, "CuPy")
 
     def upload(self, array: NDArray[Any]) -> Any:
         return self._cupy.asarray(array)
@@ -64,6 +84,12 @@ class CupyBackend(Backend):
 
     def device_of(self, array: Any) -> str:
         return "gpu" if isinstance(array, self._cupy.ndarray) else "cpu"
+
+    def values_taken_out(self, function: Function, arguments: tuple[Any, ...]) -> int:
+        # asnumpy and tolist go through get.
+        with downloads_through(self._cupy.ndarray, "get") as sizes:
+            function(*arguments)
+        return sum(sizes)
 
     def pinned_like(self, array: NDArray[Any]) -> NDArray[Any]:
         buffer: NDArray[Any] = self._cupyx.empty_pinned(array.shape, array.dtype)

@@ -1,25 +1,47 @@
-"""JAX: kernels compiled with `jit`, on the CPU or the GPU."""
+"""JAX: kernels compiled with `jit`, or on request without it, on the CPU or the GPU."""
 
 import dis
 import os
+import re
+from contextlib import suppress
+from functools import partial
+from importlib import import_module
 from pathlib import Path
+from types import CodeType
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 
-from arraybench.adapter.base import Backend, Description, Function, Unavailable
+from arraybench.adapter.base import Backend, Description, Function, Unavailable, Unsupported
 from arraybench.adapter.rebind import rebind
 
-from .support import cublas_version, cuda_version, gpu_remedy, import_library, summary
+from .jax_errors import explain
+from .support import (
+    cublas_version,
+    cuda_version,
+    downloads_through,
+    gpu_remedy,
+    import_library,
+    summary,
+)
 
 # Left alone, JAX turns float64 into float32, and float32 matmul into TF32 on a GPU.
 _PRECISION = {"jax_enable_x64": True, "jax_default_matmul_precision": "highest"}
 
 
-def _spelling(kernel: str, function: Function) -> Function:
-    from .jax_kernels import SPELLINGS
-
-    return SPELLINGS.get(kernel, function)
+def _has_a_loop(value: Any, seen: set[CodeType]) -> bool:
+    """In the function itself, in a comprehension of it, or in a helper beside it."""
+    code = getattr(value, "__code__", value)
+    if not isinstance(code, CodeType) or code in seen:
+        return False
+    seen.add(code)
+    names = getattr(value, "__globals__", {})
+    helpers = (names.get(name) for name in code.co_names)
+    beside = [each for each in helpers if getattr(each, "__globals__", None) is names]
+    return any("BACKWARD" in each.opname for each in dis.get_instructions(code)) or any(
+        _has_a_loop(each, seen) for each in (*code.co_consts, *beside)
+    )
 
 
 class _JaxBackend(Backend):
@@ -28,7 +50,7 @@ class _JaxBackend(Backend):
     immutable_arrays = True
 
     def __init__(self) -> None:
-        self._jitted: dict[Function, Function] = {}
+        self._compiled: dict[tuple[Function, tuple[int, ...]], Function] = {}
 
     def environment(self, cache: Path) -> dict[str, str]:
         return {
@@ -51,15 +73,33 @@ class _JaxBackend(Backend):
         return self._jax.devices(self.device)[0]
 
     def compile(self, kernel: str, function: Function, dtype: str) -> Function:
+        return self.compile_with_constants(kernel, function, dtype, ())
+
+    def compile_with_constants(
+        self, kernel: str, function: Function, dtype: str, constants: tuple[int, ...]
+    ) -> Function:
         # Kernels with one spelling share a compilation, so they must be seen to be one function.
-        source = _spelling(kernel, function)
-        if source not in self._jitted:
-            self._jitted[source] = self._jax.jit(rebind(source, self._jax.numpy))
-        return self._jitted[source]
+        source = self._spelling(kernel, function)
+        if (source, constants) not in self._compiled:
+            scipy = partial(import_module, "jax.scipy")
+            rebound = rebind(source, self._jax.numpy, upload=self.upload, scipy=scipy)
+            self._compiled[source, constants] = self._jit(rebound, constants)
+        return self._compiled[source, constants]
+
+    def _spelling(self, kernel: str, function: Function) -> Function:
+        from .jax_kernels import SPELLINGS
+
+        return SPELLINGS.get(kernel, function)
+
+    def _jit(self, function: Function, constants: tuple[int, ...]) -> Function:
+        jitted: Function = self._jax.jit(function, static_argnums=constants)
+        return jitted
+
+    def explain(self, error: Exception) -> Unsupported | None:
+        return explain(error)
 
     def compile_advice(self, kernel: str, function: Function) -> str | None:
-        instructions = dis.get_instructions(_spelling(kernel, function))
-        if not any("BACKWARD" in instruction.opname for instruction in instructions):
+        if not _has_a_loop(self._spelling(kernel, function), set()):
             return None
         return "jit unrolls the kernel's Python loop: write it with lax.fori_loop or lax.scan"
 
@@ -105,6 +145,18 @@ class JaxGpuBackend(_JaxBackend):
             "cublas": cublas_version(linked.cublas_get_version()),
         }
 
+    def values_taken_out(self, function: Function, arguments: tuple[Any, ...]) -> int:
+        arrays = [each for each in arguments if isinstance(each, self._jax.Array)]
+        kind = type(self.upload(np.zeros(1)))
+        with downloads_through(kind, "__array__", "tolist") as sizes:
+            self.wait(function(*arguments))
+        # A callback gets its arguments by another way. Only what can be traced can have one.
+        with suppress(Exception):
+            traced = self._jax.make_jaxpr(lambda: function(*arguments))()
+            if re.search(r"\b(pure|io)_callback\b", str(traced)):
+                sizes += [array.size for array in arrays]
+        return sum(sizes)
+
     def _find_device(self) -> Any:
         if os.environ.get("JAX_PLATFORMS", "").startswith("cpu"):
             raise Unavailable("JAX_PLATFORMS keeps JAX off the GPU; unset it")
@@ -114,3 +166,26 @@ class JaxGpuBackend(_JaxBackend):
             cpu_only = "Unknown backend" in str(error)
             cause = "JAX has only its CPU platform" if cpu_only else summary(error)
             raise Unavailable(f"{cause}; {gpu_remedy()}") from error
+
+
+class _Eager(_JaxBackend):
+    """Each operation is dispatched by itself, and a loop stays a Python loop."""
+
+    uploads_arguments = False
+
+    def _spelling(self, kernel: str, function: Function) -> Function:
+        return function
+
+    def _jit(self, function: Function, constants: tuple[int, ...]) -> Function:
+        return function
+
+    def compile_advice(self, kernel: str, function: Function) -> str | None:
+        return None
+
+
+class JaxCpuEagerBackend(_Eager, JaxCpuBackend):
+    pass
+
+
+class JaxGpuEagerBackend(_Eager, JaxGpuBackend):
+    pass

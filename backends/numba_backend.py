@@ -9,6 +9,7 @@ import numpy as np
 from arraybench.adapter.base import Backend, Description, Function, Unsupported
 from arraybench.adapter.rebind import rebind
 
+from .numba_errors import explain
 from .support import blas_versions, import_library
 
 
@@ -40,11 +41,28 @@ class NumbaBackend(Backend):
 
         if dtype == "float16":
             raise Unsupported("Numba has no float16 arithmetic on the CPU; use float32")
-        return SPELLINGS.get(kernel) or rebind(function, np, self._numba.njit(cache=True))
+        return SPELLINGS.get(kernel) or rebind(function, np, self._njit)
+
+    def _njit(self, function: Any) -> Any:
+        # The cache needs a file, and tells functions apart by their name and line alone.
+        code = function.__code__
+        is_named = "<" not in code.co_qualname and Path(code.co_filename).is_file()
+        return self._numba.njit(function, cache=is_named and not function.__closure__)
+
+    def explain(self, error: Exception) -> Unsupported | None:
+        return explain(error)
 
     def restore_dtypes(self, function: Any, arguments: tuple[Any, ...], outputs: Any) -> Any:
         # Numba hands every scalar to Python as a float64. Its signature tells what it really was.
-        if not isinstance(outputs, float):
-            return outputs
-        signature = function.overloads[tuple(map(self._numba.typeof, arguments))].signature
-        return np.dtype(str(signature.return_type)).type(outputs)
+        given = tuple(map(self._numba.typeof, arguments))
+        for signature in getattr(function, "nopython_signatures", ()):
+            if signature.args[: len(given)] == given:
+                return self._restored(outputs, signature.return_type)
+        return outputs
+
+    def _restored(self, value: Any, kind: Any) -> Any:
+        types = self._numba.types
+        if isinstance(kind, types.BaseTuple):
+            return tuple(map(self._restored, value, kind))
+        is_scalar = isinstance(kind, types.Float | types.Complex)
+        return np.dtype(str(kind)).type(value) if is_scalar else value

@@ -1,12 +1,14 @@
-"""What the adapters share: importing a library, and explaining why one cannot start."""
+"""What the adapters share: importing a library, and asking it about itself."""
 
 import importlib
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from threadpoolctl import threadpool_info
 
-from arraybench.adapter.base import Unavailable
+from arraybench.adapter.base import Unavailable, Unsupported
 from arraybench.adapter.nvidia import read_driver
 
 
@@ -25,19 +27,44 @@ def summary(error: Exception) -> str:
     return next((line for line in lines if any(map(str.isalpha, line))), type(error).__name__)
 
 
-def gpu_remedy() -> str:
+def missing_attribute(error: Exception, library: str) -> Unsupported | None:
+    if isinstance(error, AttributeError) and error.name:
+        return Unsupported(f"{library} has no {error.name} here")
+    return None
+
+
+@contextmanager
+def downloads_through(kind: type, *methods: str) -> Iterator[list[int]]:
+    """The size of each array that one of its `methods` brings to the host, but single values."""
+    from unittest.mock import patch  # here, since it imports asyncio
+
+    sizes: list[int] = []
+
+    def counting(method: Any) -> Any:
+        def counted(array: Any, *arguments: Any, **keywords: Any) -> Any:
+            sizes.extend([array.size] * (array.size > 1))
+            return method(array, *arguments, **keywords)
+
+        return counted
+
+    with patch.multiple(kind, **{name: counting(getattr(kind, name)) for name in methods}):
+        yield sizes
+
+
+def gpu_remedy(install: str | None = None) -> str:
     """What to do on this machine when a GPU library does not start."""
     driver = read_driver()
     if driver is None:
+        then = install or 'run `pip install -e ".[cuda13]"` (or cuda12) in the checkout'
         return (
             "no NVIDIA driver was found: on a machine with an NVIDIA GPU, install the driver, "
-            'then run `pip install -e ".[cuda13]"` (or cuda12) in the checkout'
+            f"then {then}"
         )
     if os.environ.get("CUDA_VISIBLE_DEVICES") in ("", "-1"):
         return "CUDA_VISIBLE_DEVICES hides every GPU: unset it"
     if driver.extra is None:
         return "the NVIDIA driver is older than CUDA 12: update it"
-    return f'run `pip install -e ".[{driver.extra}]"` in the checkout'
+    return install or f'run `pip install -e ".[{driver.extra}]"` in the checkout'
 
 
 def cuda_version(number: int) -> str:

@@ -6,9 +6,9 @@ from statistics import median
 
 import pytest
 
+from arraybench.kernels.model import ODD_SIZE
 from arraybench.measure.eta import Estimator
 from arraybench.measure.plan import expand
-from arraybench.measure.validation import ODD_SIZE
 from arraybench.results.model import Status
 
 

@@ -17,7 +17,17 @@ class Unavailable(Exception):
 
 
 class Unsupported(Exception):
-    """The library cannot express this kernel or dtype."""
+    """The library cannot express this kernel or dtype. The message is the cause, in a sentence.
+
+    `remedy` says how else to write it. `place` is a file and line, where no traceback shows them.
+    """
+
+    def __init__(
+        self, cause: str, remedy: str | None = None, place: tuple[str, int] | None = None
+    ) -> None:
+        super().__init__(cause)
+        self.remedy = remedy
+        self.place = place
 
 
 @dataclass(frozen=True)
@@ -48,6 +58,8 @@ class Backend(ABC):
     immutable_arrays: ClassVar[bool] = False
     # Why an output can come back in a wider dtype than its inputs, and what to do about it.
     promotion_advice: ClassVar[str] = "look for a constant or an array of that dtype in the kernel"
+    # What a reader should know of its times for a user's function that was not ported.
+    caveat: ClassVar[str | None] = None
 
     def environment(self, cache: Path) -> dict[str, str]:
         """Variables to set before `open`. Every disk cache belongs under `cache`."""
@@ -64,6 +76,16 @@ class Backend(ABC):
     @abstractmethod
     def compile(self, kernel: str, function: Function, dtype: str) -> Function:
         """Return the library's form of a plain NumPy function, or raise `Unsupported`."""
+
+    def compile_with_constants(
+        self, kernel: str, function: Function, dtype: str, constants: tuple[int, ...]
+    ) -> Function:
+        """The same, where the arguments at the positions `constants` are plain Python values."""
+        return self.compile(kernel, function, dtype)
+
+    def explain(self, error: Exception) -> Unsupported | None:
+        """A better account than the library's own of why it refused a user's function."""
+        return None
 
     def compile_advice(self, kernel: str, function: Function) -> str | None:
         """The likely cause and remedy, should this kernel's first call run out of time."""
@@ -87,6 +109,10 @@ class Backend(ABC):
     def device_of(self, array: Any) -> str:
         """Where an output really lives: "cpu" or "gpu"."""
         return "cpu"
+
+    def values_taken_out(self, function: Function, arguments: tuple[Any, ...]) -> int:
+        """Make one call, and count the values that left the library for the host meanwhile."""
+        return 0
 
     def pinned_like(self, array: NDArray[Any]) -> NDArray[Any]:
         """An unfilled page-locked host array. Needed for the mode "pinned" only."""

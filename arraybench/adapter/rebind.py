@@ -1,85 +1,194 @@
 """Run a plain NumPy function on another library without editing it."""
 
+import dis
+import sys
+from collections.abc import Callable, Iterator
 from contextlib import suppress
-from types import CellType, CodeType, FunctionType, ModuleType
-from typing import Any
+from functools import partial
+from types import CellType, CodeType, FunctionType, MethodType, ModuleType
+from typing import Any, NoReturn
 
 import numpy as np
 
 from arraybench.adapter.base import Function, Unsupported
+from arraybench.adapter.local_imports import hoist_imports
+from arraybench.adapter.user_code import UserCode, without_compiler
 
-_SUBMODULES = ("linalg", "fft")
+# They compute nothing, so NumPy's serve where a library has none.
+_HARMLESS = ("errstate", "finfo", "iinfo", "ndindex", "s_", "dtype", "isscalar", "typing")
+_DottedName = tuple[str, ...]
 
 
 def rebind(
-    function: Function, library: ModuleType, compile_each: Function | None = None
+    function: Function,
+    library: Any,
+    compile_each: Function | None = None,
+    *,
+    upload: Function | None = None,
+    scipy: Callable[[], ModuleType] | None = None,
 ) -> Function:
     """Copy `function`, with the NumPy objects that it can reach swapped for `library`'s.
 
     Objects are matched by identity, so any style of import works. Globals, cells and defaults are
-    covered, and helpers from the same file are copied likewise. `compile_each` is applied to every
-    copy, for compilers that cannot call plain Python.
+    covered, and the user's helpers are copied likewise. What the library lacks raises
+    `Unsupported` when it is used.
+
+    `compile_each` is applied to every copy, for compilers that cannot call plain Python. `upload`
+    is applied to constant arrays. `scipy` imports the library's counterpart of SciPy.
     """
     if not isinstance(function, FunctionType):
         raise TypeError(f"a kernel must be a Python function, not {type(function).__name__}")
-    return _Rebinder(function.__code__.co_filename, library, compile_each).copy(function)
+    return _Rebinder(UserCode(function), library, compile_each, upload, scipy).copy(function)
 
 
 class _Rebinder:
-    def __init__(self, file: str, library: ModuleType, compile_each: Function | None) -> None:
-        self._file = file
+    def __init__(
+        self,
+        user_code: UserCode,
+        library: Any,
+        compile_each: Function | None,
+        upload: Function | None,
+        scipy: Callable[[], ModuleType] | None,
+    ) -> None:
+        self._user_code = user_code
         self._library = library
         self._compile_each = compile_each
-        self._copies: dict[FunctionType, Function] = {}
-        self._paths = _numpy_paths()
+        self._upload = upload
+        self._scipy = scipy
+        # By identity. The original is kept, so that its id is not reused.
+        self._swapped: dict[int, tuple[Any, Any]] = {}
 
     def copy(self, function: FunctionType) -> Function:
-        if function in self._copies:
-            return self._copies[function]
         namespace = dict(function.__globals__)
+        code = hoist_imports(function, namespace)
         cells = tuple(CellType() for _ in function.__closure__ or ())
-        copy = FunctionType(function.__code__, namespace, function.__name__, None, cells)
+        copy = FunctionType(code, namespace, function.__name__, None, cells)
         copy.__qualname__ = function.__qualname__
-        # Registered before it is filled, so that recursive helpers find it.
-        self._copies[function] = self._compile_each(copy) if self._compile_each else copy
-
-        for name in _names_used(function.__code__) & namespace.keys():
-            namespace[name] = self._swap(namespace[name])
-        for cell, original in zip(cells, function.__closure__ or (), strict=True):
-            with suppress(ValueError):  # a cell that is still empty
-                cell.cell_contents = self._swap(original.cell_contents)
+        # A compiler reads the signature at once, and recursive helpers look for the result.
         if function.__defaults__:
             copy.__defaults__ = tuple(map(self._swap, function.__defaults__))
         if function.__kwdefaults__:
             copy.__kwdefaults__ = {k: self._swap(v) for k, v in function.__kwdefaults__.items()}
-        return self._copies[function]
+        compiled = self._compile_each(copy) if self._compile_each else copy
+        self._swapped[id(function)] = function, compiled
+
+        for name in _globals_used(code) & namespace.keys():
+            namespace[name] = self._swap(namespace[name])
+        for cell, original in zip(cells, function.__closure__ or (), strict=True):
+            with suppress(ValueError):  # a cell that is still empty
+                cell.cell_contents = self._swap(original.cell_contents)
+        return compiled
 
     def _swap(self, value: Any) -> Any:
-        if isinstance(value, FunctionType) and value.__code__.co_filename == self._file:
-            return self.copy(value)
-        path = self._paths.get(id(value))
-        if path is None:
+        if id(value) not in self._swapped:
+            self._swapped[id(value)] = value, value  # in case it contains itself
+            self._swapped[id(value)] = value, self._counterpart(value)
+        return self._swapped[id(value)][1]
+
+    def _counterpart(self, value: Any) -> Any:
+        if self._user_code.holds(value):
+            if isinstance(value, FunctionType):
+                return self.copy(value)
+            return _LazyModule(value.__name__, lambda name: self._swap(getattr(value, name)))
+        if type(value) in (tuple, list):
+            return type(value)(map(self._swap, value))
+        if type(value) is dict:
+            return {key: self._swap(item) for key, item in value.items()}
+        if self._library is np:
             return value
-        found: Any = self._library
+        if isinstance(value, np.ndarray):
+            return self._upload(value) if self._upload and value.dtype.kind in "biufc" else value
+        if isinstance(value, partial):
+            function, arguments, keywords = self._swap((value.func, value.args, value.keywords))
+            return partial(function, *arguments, **keywords)
+        if isinstance(value, MethodType) and self._user_code.holds(value.__func__):
+            return MethodType(self._swap(value.__func__), value.__self__)
+        if (plain := without_compiler(value)) is not value:
+            return self._swap(plain)
+        return self._from_library(value, list(_public_names(value)))
+
+    def _from_library(self, value: Any, names: list[_DottedName]) -> Any:
+        if not names or _is_plain(value):
+            return value
+        if isinstance(value, ModuleType):
+
+            def attribute(name: str) -> Any:
+                found = getattr(value, name)
+                return self._from_library(found, [(*names[0], name), *_public_names(found)])
+
+            return _LazyModule(value.__name__, attribute)
+        for package, *path in names:
+            with suppress(AttributeError, ImportError):
+                return self._look_up(package, path)
+        if any(name[1] in _HARMLESS for name in names):
+            return value
+        return _Missing(".".join(names[0]))
+
+    def _look_up(self, package: str, path: list[str]) -> Any:
+        if package == "numpy":
+            found = self._library
+        elif self._scipy:
+            found = self._scipy()
+        else:
+            raise ImportError(package)
         for name in path:
-            if not hasattr(found, name):
-                raise Unsupported(f"{self._library.__name__} has no {'.'.join(path)}")
+            if not hasattr(found, name) and hasattr(found, "__path__"):
+                __import__(f"{found.__name__}.{name}")
             found = getattr(found, name)
         return found
 
 
-def _numpy_paths() -> dict[int, tuple[str, ...]]:
-    """The attribute path from `numpy` to each of its modules and functions, by identity."""
-    paths: dict[int, tuple[str, ...]] = {id(np): ()}
-    for prefix in ((), *((name,) for name in _SUBMODULES)):
-        module = getattr(np, prefix[0]) if prefix else np
-        paths[id(module)] = prefix
-        for name, value in vars(module).items():
-            if callable(value) and not name.startswith("_"):
-                paths.setdefault(id(value), (*prefix, name))
-    return paths
+class _LazyModule(ModuleType):
+    """Each attribute is found on first use, and costs no more than any other after that."""
+
+    def __init__(self, name: str, find: Callable[[str], Any]) -> None:
+        super().__init__(name)
+        self.__find = find
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("__"):
+            raise AttributeError(name)
+        setattr(self, name, found := self.__find(name))
+        return found
 
 
-def _names_used(code: CodeType) -> set[str]:
-    nested = (_names_used(inner) for inner in code.co_consts if isinstance(inner, CodeType))
-    return set(code.co_names).union(*nested)
+class _Missing:
+    """It fails where it is used, which names the user's line and spares a branch never taken."""
+
+    def __init__(self, name: str) -> None:
+        self._name = name
+
+    def _refuse(self, *arguments: Any, **keywords: Any) -> NoReturn:
+        raise Unsupported(f"the library has no counterpart of {self._name}")
+
+    __call__ = __getitem__ = _refuse
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_"):
+            raise AttributeError(name)
+        self._refuse()
+
+
+def _is_plain(value: Any) -> bool:
+    return value is None or isinstance(value, int | float | complex | str | np.generic)
+
+
+def _public_names(value: Any) -> Iterator[_DottedName]:
+    """Each name that NumPy or SciPy has for `value`, those in the top module first."""
+    if _is_plain(value):
+        return
+    if isinstance(value, ModuleType):
+        if value.__name__.partition(".")[0] in ("numpy", "scipy"):
+            yield tuple(value.__name__.split("."))
+        return
+    public = (n for n in list(sys.modules) if n.startswith(("numpy", "scipy")) and "._" not in n)
+    for path in sorted((tuple(name.split(".")) for name in public), key=len):
+        if path[0] in ("numpy", "scipy") and "__all__" in (
+            names := vars(sys.modules[".".join(path)])
+        ):
+            yield from ((*path, name) for name in names["__all__"] if names.get(name) is value)
+
+
+def _globals_used(code: CodeType) -> set[str]:
+    own = {each.argval for each in dis.get_instructions(code) if each.opname == "LOAD_GLOBAL"}
+    return own.union(*(_globals_used(c) for c in code.co_consts if isinstance(c, CodeType)))

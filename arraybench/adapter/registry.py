@@ -1,19 +1,42 @@
 """Find adapters, built in or not, through their entry points."""
 
-from importlib.metadata import entry_points
+from contextlib import suppress
+from importlib.metadata import EntryPoint, distributions
 
 from arraybench.adapter.base import Backend
 
 GROUP = "arraybench.backends"
+# These run only when they are named.
+ON_REQUEST_GROUP = "arraybench.backends_on_request"
+_MODES = ("resident", "roundtrip", "pinned")
 
 
-def backend_names() -> list[str]:
+def backend_names(on_request: bool = False) -> list[str]:
     """Installed backends, the baseline first. Imports none of them."""
-    return sorted(entry_points(group=GROUP).names, key=lambda name: (name != "numpy", name))
+    names = (name for name, each in _entry_points().items() if on_request or each.group == GROUP)
+    return sorted(names, key=lambda name: (name != "numpy", name))
 
 
 def load_backend(name: str) -> Backend:
-    backend = entry_points(group=GROUP)[name].load()()
+    backend = _entry_points()[name].load()()
     if not isinstance(backend, Backend):
         raise TypeError(f"the entry point {name!r} must name a subclass of Backend")
+    if backend.device not in ("cpu", "gpu"):
+        raise TypeError(f'its device must be "cpu" or "gpu", not {backend.device!r}')
+    if "resident" not in backend.modes or not set(backend.modes) <= set(_MODES):
+        raise TypeError(f"its modes must be a tuple of resident and any of {', '.join(_MODES[1:])}")
     return backend
+
+
+def _entry_points() -> dict[str, EntryPoint]:
+    """A package with damaged metadata is passed over, and none can take a built-in's name."""
+    packages: dict[str, list[EntryPoint]] = {}
+    for package in distributions():
+        with suppress(TypeError, ValueError):
+            if ours := [e for e in package.entry_points if e.group in (GROUP, ON_REQUEST_GROUP)]:
+                packages.setdefault(package.name, ours)
+    found: dict[str, EntryPoint] = {}
+    for name in sorted(packages, key=lambda name: name != "arraybench"):
+        for entry in packages[name]:
+            found.setdefault(entry.name, entry)
+    return found

@@ -67,7 +67,9 @@ class Ceilings:
         self._demands: dict[tuple[str, bool, str, str, int, str], Demand | None] = {}
 
     def demand_of(self, point: Point) -> Demand | None:
-        """None for a computation that this release does not know."""
+        """None for a user's computation, and for one that this release does not know."""
+        if self._run.header.origin:
+            return None
         backend, _, dtype, size, mode = point.key
         info = self._run.backends[backend]
         case = info.device, dtype in info.slow_dtypes, point.computation, dtype, size, mode

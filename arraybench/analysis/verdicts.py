@@ -10,7 +10,7 @@ from arraybench.analysis.coverage import times_of, unrepeated
 from arraybench.analysis.crossover import Contest, Crossover
 from arraybench.analysis.ranking import Ranking, rank, rank_each_kernel
 from arraybench.analysis.steps import Rounds, Step, compare_rounds
-from arraybench.results.model import BackendInfo, Key, Point, Run, Series
+from arraybench.results.model import BackendInfo, Key, Origin, Point, Run, Series
 
 NUMPY = "numpy"
 BEST_CPU = "best-cpu"
@@ -60,6 +60,10 @@ class Findings:
     def threads_asked(self) -> int | None:
         return self.runs[-1].header.threads_asked
 
+    @property
+    def origin(self) -> Origin | None:
+        return self.runs[-1].header.origin
+
     def run(self, key: Key) -> Run:
         """The run that a point comes from."""
         return next(run for run in self.runs if run.header.id == self.run_of[key])
@@ -102,19 +106,30 @@ class Findings:
 
 
 def analyse(runs: Iterable[Run], holds: Callable[[Key], bool] = lambda key: True) -> list[Findings]:
-    """One entry per machine and `--threads`. Of `runs`, later ones take precedence."""
+    """One entry per machine, `--threads` and user's file. Of `runs`, later ones take precedence."""
     groups = defaultdict(list)
     for run in runs:
         groups[group_of(run)].append(without_impossible(run))
     return [_findings(groups[group], holds) for group in sorted(groups)]
 
 
-def group_of(run: Run) -> tuple[str, int]:
-    return run.header.machine.name, run.header.threads_asked or 0
+def group_of(run: Run) -> tuple[str, int, str]:
+    header = run.header
+    return (
+        header.machine.name,
+        header.threads_asked or 0,
+        header.origin.file if header.origin else "",
+    )
 
 
 def _findings(whole: list[Run], holds: Callable[[Key], bool]) -> Findings:
-    runs = [replace(r, points={k: p for k, p in r.points.items() if holds(k)}) for r in whole]
+    newest = {key.kernel: _digest(run) for run in whole for key in run.points}
+
+    def counts(key: Key, run: Run) -> bool:
+        """Once a user's function is edited, its earlier times are those of another one."""
+        return holds(key) and newest[key.kernel] == _digest(run)
+
+    runs = [replace(r, points={k: p for k, p in r.points.items() if counts(k, r)}) for r in whole]
     runs = [runs[i] for i in unrepeated([times_of(run.points) for run in runs])]
     backends = {name: info for run in runs for name, info in run.backends.items()}
     points = {key: point for run in runs for key, point in run.points.items()}
@@ -144,6 +159,10 @@ def _findings(whole: list[Run], holds: Callable[[Key], bool]) -> Findings:
     used.update(filter(None, (each.run for g in (current, rankings + by_kernel) for each in g)))
     kept = [run for run in whole if run.header.id in used]
     return Findings(kept, backends, points, run_of, current, rankings, by_kernel)
+
+
+def _digest(run: Run) -> str | None:
+    return run.header.origin.digest if run.header.origin else None
 
 
 def _ranked_series(points: dict[Key, Point]) -> set[Series]:

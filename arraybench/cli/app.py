@@ -1,11 +1,13 @@
-"""The command line. Heavy imports wait in `commands`, so that `--help` is quick."""
+"""The command line. Heavy imports wait inside the commands, so that `--help` is quick."""
 
+import re
 import sys
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand
 
 from arraybench.errors import InputError
 
@@ -29,7 +31,12 @@ class Format(StrEnum):
 
 Names = list[str] | None
 Backends = Annotated[
-    Names, typer.Option(metavar="A,B", help="numpy, numba, jax-cpu, cupy, jax-gpu")
+    Names,
+    typer.Option(
+        metavar="A,B",
+        help="numpy, numba, jax-cpu, torch-cpu, cupy, jax-gpu, torch-gpu and plugins; "
+        "on request jax-cpu-eager and jax-gpu-eager",
+    ),
 ]
 Kernels = Annotated[Names, typer.Option(metavar="A,B", help="loop, vectorized, dot, tuned, matmul")]
 Dtypes = Annotated[Names, typer.Option(metavar="A,B", help="float16, float32, float64")]
@@ -37,6 +44,20 @@ Modes = Annotated[Names, typer.Option(metavar="A,B", help="resident, roundtrip, 
 Sizes = Annotated[Names, typer.Option(metavar="N,M", help="Any sizes, such as 1000,1e6,2^20")]
 Formats = Annotated[Format, typer.Option("--format", case_sensitive=False, help="What to print")]
 Output = Annotated[Path | None, typer.Option(metavar="FILE", help="Write here")]
+Rounds = Annotated[
+    int | None, typer.Option(min=1, help="Fresh processes per backend  [default: 5]")
+]
+Quick = Annotated[bool, typer.Option("--quick", help="One round, so no intervals")]
+Timeout = Annotated[
+    float | None, typer.Option(metavar="SECONDS", help="Time allowed for one point  [default: 60]")
+]
+Threads = Annotated[
+    int | None, typer.Option(min=1, help="Cores that every backend may use  [default: all]")
+]
+Record = Annotated[
+    Path | None,
+    typer.Option(metavar="RUN.jsonl", help="The record  [default: in arraybench-runs/]"),
+]
 _SIDE = "A record, a folder, a commit, a run's id, a machine's name, or a version as in jax==0.8"
 
 
@@ -47,30 +68,76 @@ def run(
     dtype: Dtypes = None,
     mode: Modes = None,
     sizes: Sizes = None,
-    rounds: Annotated[
-        int | None, typer.Option(min=1, help="Fresh processes per backend  [default: 5]")
-    ] = None,
-    quick: Annotated[bool, typer.Option("--quick", help="One round, so no intervals")] = False,
-    timeout: Annotated[
-        float | None,
-        typer.Option(metavar="SECONDS", help="Time allowed for one point  [default: 60]"),
-    ] = None,
-    threads: Annotated[
-        int | None, typer.Option(min=1, help="Cores that every backend may use  [default: all]")
-    ] = None,
-    output: Annotated[
-        Path | None,
-        typer.Option(metavar="RUN.jsonl", help="The record  [default: in arraybench-runs/]"),
-    ] = None,
+    rounds: Rounds = None,
+    quick: Quick = False,
+    timeout: Timeout = None,
+    threads: Threads = None,
+    output: Record = None,
     format_: Formats = Format.TABLE,
 ) -> None:
-    """Measure, save the run, and print the verdicts."""
-    from arraybench.cli import commands
+    """Measure the built-in kernels, save the run, and print the verdicts."""
+    from arraybench.cli import measuring, options
 
-    if quick and rounds not in (None, 1):
-        raise InputError("--quick means one round; give either it or --rounds")
-    typed = commands.Typed(backend, kernel, dtype, mode, sizes)
-    raise typer.Exit(commands.run(typed, 1 if quick else rounds, timeout, output, format_, threads))
+    typed = options.Typed(backend, kernel, dtype, mode, sizes)
+    how = measuring.How(rounds, quick, timeout, threads, output)
+    raise typer.Exit(measuring.run(typed, how, format_))
+
+
+class _WithShapes(TyperCommand):
+    """`--args` takes every word up to the next option, which Click's options cannot do."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        words, taking = [], False
+        for previous, word in zip(["", *args], args, strict=False):
+            if word.startswith(("--", "-h")) or re.search(r"\.py(:|$)", word):
+                taking = word.partition("=")[0] == "--args"
+            elif taking and previous != "--args":
+                words.append("--args")
+            words.append(word)
+        return super().parse_args(ctx, words)
+
+
+@app.command(cls=_WithShapes)
+def compare(
+    target: Annotated[
+        str,
+        typer.Argument(
+            metavar="FILE.py[:FUNCTION]", help="Without a function, every @kernel in the file"
+        ),
+    ],
+    args: Annotated[
+        Names,
+        typer.Option(
+            metavar="SHAPE ...", help="A shape for each array, and scalars by name: n,3 n steps=10"
+        ),
+    ] = None,
+    backend: Backends = None,
+    kernel: Annotated[Names, typer.Option(metavar="A,B", help="Among those of the file")] = None,
+    dtype: Annotated[Names, typer.Option(metavar="A,B", help="float32, float64")] = None,
+    mode: Modes = None,
+    sizes: Sizes = None,
+    rounds: Rounds = None,
+    quick: Quick = False,
+    timeout: Timeout = None,
+    threads: Threads = None,
+    output: Record = None,
+    format_: Formats = Format.TABLE,
+) -> None:
+    """Run your own NumPy function on every backend, check it, and print the verdicts."""
+    from arraybench.cli import measuring, options
+    from arraybench.user.source import from_file
+
+    typed = options.Typed(backend, kernel, dtype, mode, sizes)
+    how = measuring.How(rounds, quick, timeout, threads, output)
+    raise typer.Exit(measuring.run(typed, how, format_, from_file(target, args or ())))
+
+
+@app.command()
+def doctor(backend: Backends = None) -> None:
+    """Check that adapters wait, keep dtypes, place and copy arrays, and use true float32."""
+    from arraybench.cli.doctor import doctor
+
+    raise typer.Exit(doctor(backend))
 
 
 @app.command()
@@ -90,10 +157,10 @@ def report(
     output: Output = None,
 ) -> None:
     """Print the times and verdicts of saved runs."""
-    from arraybench.cli import commands
+    from arraybench.cli import options, reading
 
-    typed = commands.Typed(backend, kernel, dtype, mode, sizes)
-    raise typer.Exit(commands.report(paths or [], typed, format_, output))
+    typed = options.Typed(backend, kernel, dtype, mode, sizes)
+    raise typer.Exit(reading.report(paths or [], typed, format_, output))
 
 
 @app.command()
@@ -109,10 +176,10 @@ def diff(
     output: Output = None,
 ) -> None:
     """Say what is slower or faster in NEW, and what else differs. Exits 1 on a slowdown."""
-    from arraybench.cli import commands
+    from arraybench.cli import options, reading
 
-    typed = commands.Typed(backend, kernel, dtype, mode, sizes)
-    raise typer.Exit(commands.diff(old, new, typed, format_, output))
+    typed = options.Typed(backend, kernel, dtype, mode, sizes)
+    raise typer.Exit(reading.diff(old, new, typed, format_, output))
 
 
 def main() -> None:

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from decimal import Decimal
 
 from arraybench.errors import InputError
-from arraybench.results.model import Key
+from arraybench.kernels import KERNELS
+from arraybench.results.model import MODES, Key, Run
 
 LARGEST_SIZE = 2**40
 _ALIASES = {
@@ -37,6 +38,33 @@ class Selection:
     def with_rivals(self) -> "Selection":
         """Baselines must outlast the selection of backends, kernels and modes."""
         return Selection((), (), self.dtypes, (), self.sizes)
+
+
+@dataclass(frozen=True)
+class Typed:
+    """The selection options before they are read."""
+
+    backend: list[str] | None
+    kernel: list[str] | None
+    dtype: list[str] | None
+    mode: list[str] | None
+    sizes: list[str] | None
+
+    def read(self, backends: Iterable[str], kernels: Iterable[str]) -> Selection:
+        dtypes = sorted({name for kernel in KERNELS.values() for name in kernel.computation.dtypes})
+        return Selection(
+            parse_names("--backend", self.backend, backends),
+            parse_names("--kernel", self.kernel, kernels),
+            parse_names("--dtype", self.dtype, dtypes),
+            parse_names("--mode", self.mode, MODES),
+            parse_sizes(self.sizes),
+        )
+
+    def among(self, runs: list[Run]) -> Selection:
+        return self.read(
+            dict.fromkeys(name for run in runs for name in run.backends),
+            dict.fromkeys(key.kernel for run in runs for key in run.points),
+        )
 
 
 def parse_names(option: str, values: list[str] | None, known: Iterable[str]) -> tuple[str, ...]:

@@ -5,6 +5,7 @@ from collections import defaultdict
 from pathlib import Path
 
 from arraybench.analysis.history import libraries
+from arraybench.analysis.verdicts import group_of
 from arraybench.cli.sources import FOLDERS, IN_THE_FOLDERS, Warn, commit_named, runs_in
 from arraybench.errors import InputError
 from arraybench.measure.machine import describe_machine
@@ -34,7 +35,7 @@ def one_side(typed: str, warn: Warn) -> list[Run]:
             "name a machine's folder, or choose one with ARRAYBENCH_MACHINE"
         )
     runs = [run for run in runs if run.header.machine.name == machine]
-    runs = [run for run in runs if run.header.threads_asked == runs[-1].header.threads_asked]
+    runs = [run for run in runs if group_of(run) == group_of(runs[-1])]
     _warn_of_a_matrix(typed, runs, warn)
     return runs
 

@@ -3,4 +3,4 @@
 from arraybench.kernels import dot, matmul
 
 KERNELS = {kernel.name: kernel for kernel in (*dot.KERNELS, *matmul.KERNELS)}
-COMPUTATIONS = {kernel.computation.name: kernel.computation for kernel in KERNELS.values()}
+COMPUTATIONS = {each.name: each for each in (dot.DOT_PRODUCT, matmul.MATRIX_PRODUCT)}

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from arraybench.kernels.inputs import uniform_pair
-from arraybench.kernels.model import Array, Computation, Kernel
+from arraybench.kernels.model import Array, CountedComputation, Kernel
 
 
 def loop(a: Array, b: Array) -> Any:
@@ -23,7 +23,7 @@ def dot(a: Array, b: Array) -> Any:
     return np.dot(a, b)
 
 
-DOT_PRODUCT = Computation(
+DOT_PRODUCT = CountedComputation(
     name="dot",
     inputs=uniform_pair,
     reference=dot,
@@ -33,6 +33,7 @@ DOT_PRODUCT = Computation(
     values_in=lambda n: 2 * n,
     values_out=lambda n: 1,
     size_is="vector length",
+    well_behaved=True,
 )
 
 KERNELS = (

@@ -19,7 +19,7 @@ def uniform(count: int, rng: np.random.Generator, dtype: str, period: int) -> Ar
     Drawing every value of a large array would take longer than timing it. Periods should be prime
     and differ between arguments, so that no block size lines up with them.
     """
-    values = _empty(count, dtype)
+    values = aligned_empty(count, dtype)
     block = rng.random(min(count, period)).astype(dtype)
     for start in range(0, count, period):
         values[start : start + period] = block[: count - start]
@@ -30,7 +30,7 @@ def uniform_pair(count: int, rng: np.random.Generator, dtype: str) -> tuple[Arra
     return uniform(count, rng, dtype, period=65_521), uniform(count, rng, dtype, period=65_537)
 
 
-def _empty(count: int, dtype: str) -> Array:
+def aligned_empty(count: int, dtype: str) -> Array:
     """Large arrays reuse the memory of dead ones: in a VM, new pages cost more than timing."""
     size = count * np.dtype(dtype).itemsize
     reusable = _REUSE_FROM_BYTES <= size <= _BUFFER_BYTES

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from arraybench.kernels.inputs import uniform_pair
-from arraybench.kernels.model import Array, Arrays, Computation, Kernel
+from arraybench.kernels.model import Array, Arrays, CountedComputation, Kernel
 
 
 def matmul(a: Array, b: Array) -> Any:
@@ -22,7 +22,7 @@ def tf32_probe(n: int) -> Arrays:
     return identity * np.float32(1 + 2**-12), identity
 
 
-MATRIX_PRODUCT = Computation(
+MATRIX_PRODUCT = CountedComputation(
     name="matmul",
     inputs=matrices,
     reference=matmul,
@@ -33,6 +33,7 @@ MATRIX_PRODUCT = Computation(
     values_out=lambda n: n**2,
     tf32_probe=tf32_probe,
     size_is="matrix side",
+    well_behaved=True,
 )
 
 KERNELS = (Kernel("matmul", matmul, MATRIX_PRODUCT),)

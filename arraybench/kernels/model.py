@@ -1,7 +1,7 @@
 """What a kernel is."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -9,23 +9,46 @@ from numpy.typing import NDArray
 
 Array = NDArray[Any]
 Arrays = tuple[Array, ...]
+# Arrays, and plain values that every backend takes as they are.
+Arguments = tuple[Any, ...]
+
+# A prime, so that vector lanes and tiles leave a remainder, and small, so that rounding is too.
+ODD_SIZE = 67
 
 
 @dataclass(frozen=True)
+class Tolerance:
+    """By dtype. It replaces the default limits, at every size."""
+
+    rtol: Mapping[str, float] = field(default_factory=dict)
+    atol: Mapping[str, float] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, kw_only=True)
 class Computation:
     """A result to compute. Its kernels are ways to it, and share inputs and a reference."""
 
     name: str
-    inputs: Callable[[int, np.random.Generator, str], Arrays]
+    inputs: Callable[[int, np.random.Generator, str], Arguments]
     reference: Callable[..., Any]
     sizes: tuple[int, ...]
     dtypes: tuple[str, ...]
+    odd_size: int = ODD_SIZE
+    tolerance: Tolerance = field(default_factory=Tolerance)
+    # Known to be well conditioned and to keep its dtype, so NumPy need not be run in that dtype.
+    well_behaved: bool = False
+    # float32 inputs of a size, whose result is the first of them in true float32 but not in TF32.
+    tf32_probe: Callable[[int], Arrays] | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class CountedComputation(Computation):
+    """One whose work is known, so that its speed can be held against a ceiling."""
+
     flops: Callable[[int], int]
     # Values read and written, once each.
     values_in: Callable[[int], int]
     values_out: Callable[[int], int]
-    # float32 inputs of a size, whose result is the first of them in true float32 but not in TF32.
-    tf32_probe: Callable[[int], Arrays] | None = None
     # What a size measures, for the axes of charts.
     size_is: str = "size"
 
@@ -40,3 +63,11 @@ class Kernel:
     computation: Computation
     # The default ladder ends where a call is predicted to take longer than this, at its size.
     slowest_call_s: Callable[[int], float] = lambda size: 0.5
+    # A user's: what a library cannot run is then no fault of the adapter's.
+    is_users: bool = False
+    # Hand-written for the backend at hand, and called as given.
+    port: Callable[..., Any] | None = None
+
+
+def is_array(value: Any) -> bool:
+    return isinstance(value, np.ndarray)

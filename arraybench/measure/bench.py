@@ -1,34 +1,30 @@
 """Measure points on one backend, inside a worker."""
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import nullcontext
 from dataclasses import asdict, replace
 from time import perf_counter
 from typing import Protocol
 
 from arraybench.adapter.base import Backend, Function, Unsupported
+from arraybench.adapter.user_code import without_compiler
 from arraybench.kernels import KERNELS
-from arraybench.kernels.model import Arrays
+from arraybench.kernels.model import Arguments, Kernel, is_array
 from arraybench.measure.binding import a_core_each
 from arraybench.measure.gauges import sample_with_gauges
-from arraybench.measure.modes import Operands, Outputs, make_call, observe
+from arraybench.measure.modes import Operands, make_call
 from arraybench.measure.mutation import watch_inputs
 from arraybench.measure.probes import measure_ceiling
 from arraybench.measure.protocol import Job, Probe, Reply, note_call, one_line
 from arraybench.measure.quiet import wait_for_idle_threads
 from arraybench.measure.references import References, make_inputs
+from arraybench.measure.refusal import account_of
 from arraybench.measure.threads import thread_times
 from arraybench.measure.timing import time_calls
-from arraybench.measure.validation import (
-    ODD_SIZE,
-    Judgement,
-    judge,
-    judge_precision,
-    judge_small_cases,
-    worst,
-)
-from arraybench.results.model import Key, Status
+from arraybench.measure.trials import Trials
+from arraybench.measure.validation import Judgement
+from arraybench.results.model import Key, Series, Status
 
 
 class Announce(Protocol):
@@ -37,12 +33,19 @@ class Announce(Protocol):
 
 
 class Bench:
-    def __init__(self, backend: Backend, references: References, announce: Announce) -> None:
+    def __init__(
+        self,
+        backend: Backend,
+        references: References,
+        announce: Announce,
+        kernels: Mapping[str, Kernel] = KERNELS,
+    ) -> None:
+        self._kernels = kernels
         self._backend = backend
         self._references = references
         self._announce = announce
         self._functions: dict[tuple[str, str], Function] = {}
-        self._small_cases: dict[tuple[str, str, str], Judgement] = {}
+        self._trials: dict[Series, Trials] = {}
         self._operands: dict[tuple[str, str, int], Operands] = {}
         # For the current operands only.
         self._replies: dict[tuple[Function, str, bool], Reply] = {}
@@ -53,16 +56,21 @@ class Bench:
     def measure(self, job: Job | Probe) -> Reply:
         try:
             return self._measure(job) if isinstance(job, Job) else self._probe(job)
-        except Unsupported as error:
-            return Reply(Status.UNSUPPORTED, one_line(str(error)))
         except Exception as error:
             self._operands.clear()
-            if self._backend.is_out_of_memory(error):
-                if isinstance(job, Probe):
-                    return Reply(Status.SKIPPED, "out of memory")
-                reason = f"too large: out of memory at size {job.key.size:,}; choose a smaller size"
-                return Reply(Status.SKIPPED, reason)
-            return Reply(Status.FAILED, one_line(f"{type(error).__name__}: {error}"))
+            return self._account(error, job.key if isinstance(job, Job) else None)
+
+    def _account(self, error: Exception, key: Key | None) -> Reply:
+        if self._backend.is_out_of_memory(error):
+            if key is None:
+                return Reply(Status.SKIPPED, "out of memory")
+            reason = f"too large: out of memory at size {key.size:,}; choose a smaller size"
+            return Reply(Status.SKIPPED, reason)
+        if key and (kernel := self._kernels[key.kernel]).is_users:
+            return account_of(error, kernel, self._backend, key.backend)
+        if isinstance(error, Unsupported):
+            return Reply(Status.UNSUPPORTED, one_line(str(error)))
+        return Reply(Status.FAILED, one_line(f"{type(error).__name__}: {error}"))
 
     def _probe(self, probe: Probe) -> Reply:
         self._operands.clear()
@@ -71,24 +79,25 @@ class Bench:
         return Reply(Status.OK, ceiling=measure_ceiling(self._backend, probe))
 
     def _measure(self, job: Job) -> Reply:
-        operands = self._operands_for(job.key)
-        advice = self._backend.compile_advice(job.key.kernel, KERNELS[job.key.kernel].function)
+        operands, kernel = self._operands_for(job.key), self._kernels[job.key.kernel]
+        written = without_compiler(kernel.port or kernel.function)
+        advice = self._backend.compile_advice(_name_of(kernel), written)
         self._announce("its first call, which includes compilation", advice)
         start = perf_counter()
-        function = self._function_for(job.key)
+        function = self._function_for(job.key, operands.host)
         compile_s = perf_counter() - start
         # Kernels that are one function on this backend are one measurement, not two rivals.
         same = (function, job.key.mode, job.validate)
         if same not in self._replies:
             self._replies[same] = self._measure_anew(job, function, operands, compile_s)
-        return self._replies[same]
+        return replace(self._replies[same], advice=advice)
 
     def _measure_anew(
         self, job: Job, function: Function, operands: Operands, compile_s: float
     ) -> Reply:
         key, backend = job.key, self._backend
         if job.mutates or function in self._mutating:
-            operands = Operands(backend, operands.host, disposable=True)
+            operands = self._disposable(operands)
         call = make_call(backend, function, operands, key.mode)
         intact = self._watch(job, function, operands)
         # A function's own threads, still spinning from its last size, are no disturbance.
@@ -103,7 +112,7 @@ class Bench:
         if not intact():
             self._mutating.add(function)
             self._operands.clear()
-            operands = Operands(backend, self._operands_for(key).host, disposable=True)
+            operands = self._disposable(self._operands_for(key))
             call = make_call(backend, function, operands, key.mode)
 
         with nullcontext() if before is None else a_core_each(before):
@@ -112,6 +121,7 @@ class Bench:
         timed = Reply(
             Status.OK, number=number, seconds=seconds, cores=cores, yardstick_s=yardstick_s
         )
+        timed.first_call_s = first_call_s
         if not job.validate:
             self._ran_last = function
             return timed
@@ -121,7 +131,7 @@ class Bench:
         verdict = self._judge(key, function, operands)
         if not verdict.status.is_timed:
             return Reply(verdict.status, verdict.reason, verdict.error)
-        timed.first_call_s, timed.first_call_caches = first_call_s, caches
+        timed.first_call_caches = caches
         return replace(timed, **asdict(verdict), mutates=operands.disposable)
 
     def _watch(self, job: Job, function: Function, operands: Operands) -> Callable[[], bool]:
@@ -133,37 +143,40 @@ class Bench:
         return watch_inputs(self._backend, operands, whole=is_first_size)
 
     def _operands_for(self, key: Key) -> Operands:
-        computation = KERNELS[key.kernel].computation
-        shared_by = (computation.name, key.dtype, key.size)
+        kernel = self._kernels[key.kernel]
+        shared_by = (kernel.computation.name, key.dtype, key.size)
         if shared_by not in self._operands:
             self._operands.clear()
             self._replies.clear()
-            inputs = make_inputs(computation, key.dtype, key.size, seed=0)
-            self._operands[shared_by] = Operands(self._backend, inputs)
+            inputs = make_inputs(kernel.computation, key.dtype, key.size, seed=0)
+            ported = kernel.port is not None
+            self._operands[shared_by] = Operands(self._backend, inputs, ported=ported)
         return self._operands[shared_by]
 
-    def _function_for(self, key: Key) -> Function:
+    def _disposable(self, operands: Operands) -> Operands:
+        return Operands(self._backend, operands.host, True, operands.ported)
+
+    def _function_for(self, key: Key, inputs: Arguments) -> Function:
         if (key.kernel, key.dtype) not in self._functions:
-            self._functions[key.kernel, key.dtype] = self._backend.compile(
-                key.kernel, KERNELS[key.kernel].function, key.dtype
+            kernel = self._kernels[key.kernel]
+            plain = tuple(position for position, each in enumerate(inputs) if not is_array(each))
+            self._functions[key.kernel, key.dtype] = (
+                kernel.port
+                or self._backend.compile_with_constants(
+                    _name_of(kernel), kernel.function, key.dtype, plain
+                )
             )
         return self._functions[key.kernel, key.dtype]
 
     def _judge(self, key: Key, function: Function, operands: Operands) -> Judgement:
-        backend, kernel = self._backend, KERNELS[key.kernel]
-        expected = self._references.get(kernel.computation, key.dtype, key.size, operands.host)
-        outputs = observe(backend, function, operands, key.mode)
-        at_size = judge(outputs, expected, key.dtype, type(backend), strict=False)
-        if at_size.status is Status.WRONG:
-            return at_size
+        kernel, series = self._kernels[key.kernel], Series.of(key)
+        if series not in self._trials:
+            self._trials[series] = Trials(self._backend, kernel, function, key, self._references)
+        verdict = self._trials[series].judge(key.size, operands)
+        self._sizes_called[function, key.dtype].add(kernel.computation.odd_size)
+        return verdict
 
-        def run(inputs: Arrays) -> Outputs:
-            placed = Operands(backend, inputs, operands.disposable)
-            return observe(backend, function, placed, key.mode)
 
-        series = (key.kernel, key.dtype, key.mode)
-        if series not in self._small_cases:
-            self._small_cases[series] = judge_small_cases(kernel, key.dtype, type(backend), run)
-            self._sizes_called[function, key.dtype].add(ODD_SIZE)
-        precision = judge_precision(kernel.computation, key.dtype, key.size, run)
-        return replace(worst([at_size, self._small_cases[series], precision]), error=at_size.error)
+def _name_of(kernel: Kernel) -> str:
+    """For an adapter, which must not take a user's `loop` for the one that it has a spelling of."""
+    return f"user:{kernel.name}" if kernel.is_users else kernel.name

@@ -1,17 +1,18 @@
 """Predict which sizes are too slow or too large, from the smaller ones."""
 
 from collections import defaultdict
-from collections.abc import Iterable
-
-import numpy as np
+from collections.abc import Iterable, Mapping
 
 from arraybench import units
-from arraybench.kernels import KERNELS
+from arraybench.measure.outline import BUILT_IN, Outline
 from arraybench.measure.plan import Plan
 from arraybench.results.model import Key, Status
 
 # Launch cost is extrapolated along with the work, so a prediction reaches only this far.
 _REACH = 16
+# A first call that grows with the size may take this share of the timeout.
+_COMPILE_SHARE = 1 / 20
+_COMPILE_GROWTH = 1.5
 
 
 class Forecast:
@@ -19,10 +20,15 @@ class Forecast:
         self._plan = plan
         self._memory_bytes = memory_bytes
         self._seconds: dict[Key, dict[int, float]] = defaultdict(dict)
+        self._unrolling: dict[Key, tuple[dict[int, float], str]] = {}
         self._stops: dict[Key, tuple[int, Status, str]] = {}
 
     def observe(self, key: Key, seconds: float) -> None:
         self._seconds[_series(key)][key.size] = seconds
+
+    def observe_unrolling(self, key: Key, first_call_s: float, advice: str) -> None:
+        """For a kernel whose compilation may grow with the size, for the reason in `advice`."""
+        self._unrolling.setdefault(_series(key), ({}, advice))[0][key.size] = first_call_s
 
     def stop(self, key: Key, status: Status, reason: str) -> None:
         """Leave out this size and the larger ones."""
@@ -37,13 +43,11 @@ class Forecast:
         """Why not to try a point for the first time."""
         if stop := self.stopped(key):
             return stop
-        reason = self._too_large(key) or self._too_slow(key)
+        reason = self._too_large(key) or self._too_slow(key) or self._too_slow_to_compile(key)
         return (Status.SKIPPED, reason) if reason else None
 
     def _too_large(self, key: Key) -> str | None:
-        # Each value: on the host, in the library's copy or temporary, and in the float64 reference.
-        per_element = 2 * np.dtype(key.dtype).itemsize + 8
-        needed = KERNELS[key.kernel].computation.elements(key.size) * per_element
+        needed = self._plan.outlines[key.kernel].memory_bytes(key.size, key.dtype)
         if needed <= self._memory_bytes:
             return None
         return (
@@ -52,12 +56,12 @@ class Forecast:
         )
 
     def _too_slow(self, key: Key) -> str | None:
-        flops = KERNELS[key.kernel].computation.flops
+        work = self._plan.outlines[key.kernel].work
         known = self._seconds[_series(key)]
         below = max((size for size in known if size < key.size), default=None)
         if below is None:
             return None
-        predicted = known[below] * flops(key.size) / flops(below)
+        predicted = known[below] * work(key.size) / work(below)
         limit = self._plan.call_limit_s(key)
         if predicted <= limit:
             return None
@@ -66,25 +70,35 @@ class Forecast:
             f"{units.seconds(limit)}; raise the timeout to measure it"
         )
 
+    def _too_slow_to_compile(self, key: Key) -> str | None:
+        known, advice = self._unrolling.get(_series(key), ({}, ""))
+        sizes = sorted(size for size in known if size < key.size)[-2:]
+        if len(sizes) < 2 or known[sizes[1]] < _COMPILE_GROWTH * known[sizes[0]]:
+            return None
+        predicted = known[sizes[1]] * key.size / sizes[1]
+        if predicted <= self._plan.timeout_s * _COMPILE_SHARE:
+            return None
+        return f"too slow to compile: predicted {units.seconds(predicted)}; {advice}"
 
-def stepping_stones(keys: Iterable[Key]) -> list[Key]:
+
+def stepping_stones(keys: Iterable[Key], outlines: Mapping[str, Outline] = BUILT_IN) -> list[Key]:
     """Smaller points to time first, where `keys`, which ascend, leave gaps too wide to predict."""
     previous: dict[Key, int] = {}
     beyond_reach: dict[Key, int] = {}
     for key in keys:
-        computation = KERNELS[key.kernel].computation
-        below = previous.get(_series(key), computation.sizes[0])
-        if computation.flops(key.size) > _REACH * computation.flops(below):
+        outline = outlines[key.kernel]
+        below = previous.get(_series(key), outline.smallest)
+        if outline.work(key.size) > _REACH * outline.work(below):
             beyond_reach[_series(key)] = key.size
         previous[_series(key)] = key.size
 
     stones = []
     for series, goal in beyond_reach.items():
-        computation = KERNELS[series.kernel].computation
-        size = last = computation.sizes[0]
-        while _REACH * computation.flops(last) < computation.flops(goal):
+        work = outlines[series.kernel].work
+        size = last = outlines[series.kernel].smallest
+        while _REACH * work(last) < work(goal) and 2 * size < goal:
             size *= 2
-            if computation.flops(2 * size) > _REACH * computation.flops(last):
+            if work(2 * size) > _REACH * work(last):
                 stones.append(series._replace(size=size))
                 last = size
     return stones

@@ -1,4 +1,4 @@
-"""Start a worker. Run as `launch time|describe BACKEND REFERENCES CACHE`."""
+"""Start a worker. Run as `launch time|describe BACKEND REFERENCES CACHE [SOURCE]`."""
 
 import sys
 from importlib import import_module
@@ -13,5 +13,5 @@ if __name__ == "__main__":
 
     from arraybench.measure.worker import main
 
-    purpose, name, references, cache = sys.argv[1:]
-    main(name, Path(references), Path(cache), purpose == "time", numpy_import_s)
+    purpose, name, references, cache, *source = sys.argv[1:]
+    main(name, Path(references), Path(cache), purpose == "time", numpy_import_s, *map(Path, source))

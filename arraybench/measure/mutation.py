@@ -17,12 +17,14 @@ def watch_inputs(backend: Backend, operands: Operands, whole: bool) -> Callable[
 
     Unless `whole`, it looks at evenly spaced values of large arrays.
     """
-    strides = [1 if whole else array.size // _SAMPLED_VALUES | 1 for array in operands.host]
+    host = operands.arrays_among(operands.host)
+    strides = [1 if whole else array.size // _SAMPLED_VALUES | 1 for array in host]
 
     def checksums(arrays: Iterable[Any], download: Callable[[Any], Any]) -> list[int]:
         parts = (a if n == 1 else a.reshape(-1)[::n] for a, n in zip(arrays, strides, strict=True))
         return [zlib.crc32(np.ascontiguousarray(download(part)).data) for part in parts]
 
     # From the host's copy, since any work on the device would warm the first call.
-    before = checksums(operands.host, np.asarray)
-    return lambda: checksums(operands.placed("resident"), backend.download) == before
+    before = checksums(host, np.asarray)
+    placed = operands.arrays_among(operands.placed("resident"))
+    return lambda: checksums(placed, backend.download) == before

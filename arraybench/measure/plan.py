@@ -1,10 +1,11 @@
 """What a run measures, and in which order."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from arraybench.errors import InputError
-from arraybench.kernels import KERNELS
+from arraybench.measure.briefing import Briefing
+from arraybench.measure.outline import BUILT_IN, Outline
 from arraybench.results.model import MODES, Key
 
 DEFAULT_ROUNDS = 5
@@ -22,6 +23,12 @@ class Plan:
     sizes_named: bool = False
     threads: int | None = None
     ceilings: bool = True
+    # Where the kernels are a user's.
+    briefing: Briefing | None = None
+
+    @property
+    def outlines(self) -> Mapping[str, Outline]:
+        return self.briefing.outlines if self.briefing else BUILT_IN
 
     def backends(self, round_number: int = 1) -> list[str]:
         """Rotated each round, so that no backend always follows the same other one."""
@@ -31,11 +38,11 @@ class Plan:
 
     def keys_of(self, backend: str, modes: Iterable[str] = MODES) -> list[Key]:
         """Smaller sizes first, and points that share inputs next to each other."""
-        kernels, offered = list(KERNELS), set(modes)
+        kernels, offered = list(self.outlines), set(modes)
         return sorted(
             (key for key in self.keys if key.backend == backend and key.mode in offered),
             key=lambda key: (
-                KERNELS[key.kernel].computation.name,
+                self.outlines[key.kernel].computation,
                 key.dtype,
                 key.size,
                 kernels.index(key.kernel),
@@ -45,9 +52,10 @@ class Plan:
 
     def call_limit_s(self, key: Key) -> float:
         """The longest call worth measuring. A size asked for by name is worth a longer wait."""
-        if self.sizes_named:
+        slowest_call_s = self.outlines[key.kernel].slowest_call_s
+        if self.sizes_named or slowest_call_s is None:
             return self.timeout_s / 10
-        return KERNELS[key.kernel].slowest_call_s(key.size) * self.timeout_s / DEFAULT_TIMEOUT_S
+        return slowest_call_s(key.size) * self.timeout_s / DEFAULT_TIMEOUT_S
 
 
 def check_timeout(seconds: float, option: str) -> float:
@@ -62,15 +70,16 @@ def expand(
     dtypes: Iterable[str] = (),
     modes: Iterable[str] = (),
     sizes: Iterable[int] = (),
+    outlines: Mapping[str, Outline] = BUILT_IN,
 ) -> tuple[Key, ...]:
     """Every point of a selection. An empty part selects all, and no sizes the kernel's ladder."""
     kernels, dtypes, modes, sizes = tuple(kernels), tuple(dtypes), tuple(modes), tuple(sizes)
     return tuple(
         Key(backend, kernel, dtype, size, mode)
         for backend in backends
-        for kernel in kernels or KERNELS
-        for dtype in KERNELS[kernel].computation.dtypes
+        for kernel in kernels or outlines
+        for dtype in outlines[kernel].dtypes
         if not dtypes or dtype in dtypes
-        for size in sizes or KERNELS[kernel].computation.sizes
+        for size in sizes or outlines[kernel].sizes
         for mode in modes or MODES
     )

@@ -15,7 +15,7 @@ from typing import IO, Any
 
 from arraybench import units
 from arraybench.measure.allowance import Allowance
-from arraybench.measure.protocol import Job, Probe, Reply, encode, one_line
+from arraybench.measure.protocol import Reply, Request, encode, one_line
 from arraybench.measure.quiet import WORKER_DEFAULTS
 from arraybench.results.model import BackendInfo, Status
 
@@ -31,12 +31,20 @@ class Worker:
     """A fresh process for one backend. One that is lost is replaced at the next job."""
 
     def __init__(
-        self, backend: str, references: Path, cache: Path, allowance: Allowance, times: bool = True
+        self,
+        backend: str,
+        references: Path,
+        cache: Path,
+        allowance: Allowance,
+        times: bool = True,
+        source: Path | None = None,
     ) -> None:
+        """`source` is a saved `Source`, whose kernels then replace the built-in ones."""
         # -P keeps the current folder, and so a checkout's own code, off the path.
         module = ["-P", "-m", "arraybench.measure.launch"]
         purpose = "time" if times else "describe"
         self._command = [sys.executable, *module, purpose, backend, str(references), str(cache)]
+        self._command += [str(source)] if source else []
         self._allowance = allowance
         self._process: subprocess.Popen[str] | None = None
         self.info = BackendInfo(backend, "cpu", ["resident"])
@@ -55,7 +63,7 @@ class Worker:
     def __exit__(self, *exception: object) -> None:
         self._stop()
 
-    def measure(self, job: Job | Probe, timeout_s: float) -> Reply:
+    def measure(self, job: Request, timeout_s: float) -> Reply:
         if self._process is None and self.refusal is None:
             self._start()
         if self.refusal is not None:

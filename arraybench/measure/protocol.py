@@ -2,11 +2,12 @@
 
 import json
 from dataclasses import asdict, dataclass, field
+from typing import Any
 
 from arraybench.privacy import anonymous
 from arraybench.results.model import CACHE_STATES, Key, Limit, Status
 
-_LONGEST_REASON = 400
+_LONGEST_REASON = 480
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,26 @@ class Probe:
     dtype: str | None = None
 
 
+@dataclass(frozen=True)
+class Survey:
+    """Asks for the profile of a user's function, or with no name for what there is."""
+
+    kernel: str | None = None
+    sizes: list[int] = field(default_factory=list)
+    # How many times further than usual a ladder that is found may go.
+    reach: int = 1
+
+
+@dataclass(frozen=True)
+class Check:
+    """Asks whether the adapter keeps one of its promises."""
+
+    name: str
+
+
+Request = Job | Probe | Survey | Check
+
+
 @dataclass
 class Reply:
     status: Status
@@ -37,18 +58,26 @@ class Reply:
     cores: float | None = None
     yardstick_s: float | None = None
     mutates: bool = False
+    # Why its first call may grow with the size, and the remedy.
+    advice: str | None = None
     # The answer to a probe.
     ceiling: float | None = None
+    # The answer to a survey.
+    found: dict[str, Any] | None = None
 
 
-def encode(request: Job | Probe) -> str:
+def encode(request: Request) -> str:
     return json.dumps(asdict(request)) + "\n"
 
 
-def decode(line: str) -> Job | Probe:
+def decode(line: str) -> Request:
     fields = json.loads(line)
     if "limit" in fields:
         return Probe(Limit(fields["limit"]), fields["dtype"])
+    if "reach" in fields:
+        return Survey(**fields)
+    if "name" in fields:
+        return Check(**fields)
     return Job(**{**fields, "key": Key(*fields["key"])})
 
 

@@ -9,10 +9,10 @@ from datetime import UTC, datetime
 from pathlib import Path
 from time import monotonic
 
-from arraybench.kernels import KERNELS
 from arraybench.measure.allowance import Allowance, allow
 from arraybench.measure.conditions import LoadMeter, describe_conditions
 from arraybench.measure.eta import Estimator, Progress
+from arraybench.measure.faults import Faults
 from arraybench.measure.forecast import Forecast, stepping_stones
 from arraybench.measure.machine import available_memory
 from arraybench.measure.plan import Plan
@@ -28,6 +28,7 @@ from arraybench.results.model import (
     Point,
     Reading,
     Samples,
+    Series,
     Status,
 )
 from arraybench.results.writer import RecordWriter
@@ -48,8 +49,9 @@ def run_sweep(
     python = platform.python_version()
     allowance = allow(plan.threads)
     conditions = describe_conditions(allowance, plan.threads)
+    origin = plan.briefing.origin if plan.briefing else None
     header = Header(
-        run_id, started, machine, python, plan.rounds, plan.timeout_s, commit, conditions
+        run_id, started, machine, python, plan.rounds, plan.timeout_s, commit, conditions, origin
     )
     writer = RecordWriter(output, header)
     began = monotonic()
@@ -75,6 +77,8 @@ class _Sweep:
         self._shown_at = 0.0
         self._forecast = Forecast(plan, available_memory())
         self._estimator = Estimator(plan.keys, plan.rounds)
+        self._faults = Faults(plan)
+        self._source = plan.briefing.source.save(scratch) if plan.briefing else None
         self._live: dict[str, list[Key]] = {}
         self._sizes_called: dict[tuple[str, str, str], set[int]] = defaultdict(set)
         self._mutating: set[Key] = set()
@@ -92,7 +96,7 @@ class _Sweep:
 
     def _worker(self, backend: str, cache: str, times: bool = True) -> Worker:
         folders = self._scratch / "references", self._scratch / cache / backend
-        return Worker(backend, *folders, self._allowance, times)
+        return Worker(backend, *folders, self._allowance, times, self._source if times else None)
 
     def _meet_backends(self) -> None:
         """Learn which backends run here and in which modes, so the estimate is of real work."""
@@ -121,16 +125,19 @@ class _Sweep:
 
         The scout has its own process and cache, so the plan's first calls stay cold.
         """
-        stones = stepping_stones(self._live[backend])
+        stones = stepping_stones(self._live[backend], self._plan.outlines)
         if not stones:
             return
+        given_up = set()
         with self._worker(backend, "scout") as worker:
             for key in stones:
                 self._report(0, backend)
-                if self._forecast.objection(key) is None:
+                if Series.of(key) not in given_up and self._forecast.objection(key) is None:
                     reply = worker.measure(Job(key, validate=False), self._plan.timeout_s)
                     if reply.seconds:
-                        self._forecast.observe(key, min(reply.seconds))
+                        self._observe(key, reply)
+                    else:
+                        given_up.add(Series.of(key))
 
     def _pass(self, backend: str, round_number: int) -> None:
         self._report(round_number, backend, always=True)
@@ -143,9 +150,13 @@ class _Sweep:
                 self._record(key, round_number, reply)
                 if reply.status.is_timed:
                     live.append(key)
-                    self._estimator.measured(key, _steady_cost(reply, monotonic() - began))
+                    self._estimator.measured(
+                        key, _steady_cost(reply, round_number, monotonic() - began)
+                    )
                 else:
                     self._estimator.dropped([key])
+                if reply.status is Status.WRONG:
+                    live = self._withdraw(live, key, reply)
                 self._report(round_number, backend)
             # After the points, to leave first calls cold. Twice, in case the machine was busy.
             if live and self._plan.ceilings and round_number in (1, self._plan.rounds):
@@ -153,6 +164,14 @@ class _Sweep:
         self._live[backend] = live
         seconds, other_cores = meter.read()
         self._writer.turn(Pass(backend, round_number, seconds, worker.startup_s, other_cores))
+
+    def _withdraw(self, live: list[Key], wrong: Key, reply: Reply) -> list[Key]:
+        self._faults.add(wrong, reply.reason or "")
+        reasons = {key: reason for key in live if (reason := self._faults.reason_for(key))}
+        for key, reason in reasons.items():
+            self._writer.status(key, Status.WRONG, reason)
+        self._estimator.dropped(reasons)
+        return [key for key in live if key not in reasons]
 
     def _probe(self, worker: Worker, timed: list[Key]) -> None:
         info = worker.info
@@ -163,6 +182,8 @@ class _Sweep:
             self._writer.ceiling(reading)
 
     def _measure(self, worker: Worker, key: Key, first: bool) -> Reply:
+        if fault := self._faults.reason_for(key):
+            return Reply(Status.WRONG, fault)
         if objection := (self._forecast.objection(key) if first else self._forecast.stopped(key)):
             return Reply(*objection)
         mutates = None if first else key in self._mutating
@@ -170,7 +191,7 @@ class _Sweep:
         if reply.mutates:
             self._mutating.add(key)
         if reply.status.is_timed:
-            self._forecast.observe(key, min(reply.seconds))
+            self._observe(key, reply)
         elif reply.status in (Status.SKIPPED, Status.UNSUPPORTED):
             self._forecast.stop(key, reply.status, reply.reason or "")
         elif reply.status is Status.FAILED and first:
@@ -178,13 +199,18 @@ class _Sweep:
             self._forecast.stop(key, Status.SKIPPED, reason)
         return reply
 
+    def _observe(self, key: Key, reply: Reply) -> None:
+        self._forecast.observe(key, min(reply.seconds))
+        if reply.advice and reply.first_call_s and self._plan.briefing:
+            self._forecast.observe_unrolling(key, reply.first_call_s, reply.advice)
+
     def _record(self, key: Key, round_number: int, reply: Reply) -> None:
         if round_number == 1:
             caches = self._caches_before(key, reply)
             self._writer.point(
                 Point(
                     key,
-                    KERNELS[key.kernel].computation.name,
+                    self._plan.outlines[key.kernel].computation,
                     reply.status,
                     reply.reason,
                     reply.error,
@@ -210,8 +236,8 @@ class _Sweep:
             self._shown_at = monotonic()
 
 
-def _steady_cost(reply: Reply, seconds: float) -> float:
+def _steady_cost(reply: Reply, round_number: int, seconds: float) -> float:
     """What a point will cost in later rounds, which neither compile nor validate."""
-    if reply.first_call_s is None:
+    if round_number > 1 or reply.first_call_s is None:
         return seconds
     return max(seconds - reply.first_call_s, sum(reply.seconds) * reply.number)

@@ -3,31 +3,45 @@
 import json
 import os
 import sys
-from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import asdict, replace
 from pathlib import Path
 from time import perf_counter
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from arraybench.adapter.base import Backend, Unavailable
 from arraybench.adapter.registry import load_backend
+from arraybench.errors import InputError
+from arraybench.kernels import KERNELS
 from arraybench.measure.bench import Bench
+from arraybench.measure.conformance import run_check
 from arraybench.measure.origin import check_origin
-from arraybench.measure.protocol import Reply, decode, one_line
+from arraybench.measure.protocol import Check, Reply, Survey, decode, one_line
 from arraybench.measure.quiet import WORKER_DEFAULTS, settle_allocator
 from arraybench.measure.references import References
 from arraybench.privacy import anonymous
 from arraybench.results.model import BackendInfo, Status
 
-Send = Callable[[dict[str, Any]], None]
+if TYPE_CHECKING:
+    from arraybench.measure.catalogue import Catalogue
 
 
-def main(name: str, references: Path, cache: Path, times: bool, numpy_import_s: float) -> None:
+def main(
+    name: str,
+    references: Path,
+    cache: Path,
+    times: bool,
+    numpy_import_s: float,
+    source: Path | None = None,
+) -> None:
     """A worker that `times` nothing is started only to describe its backend."""
     # Whatever a library prints must not reach the parent as a message.
     channel = os.fdopen(os.dup(1), "w", encoding="utf-8", buffering=1)
     os.dup2(2, 1)
+    # Nor may a user's code read the parent's requests.
+    requests = os.fdopen(os.dup(0), encoding="utf-8")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
 
     def send(message: dict[str, Any]) -> None:
         channel.write(json.dumps(message) + "\n")
@@ -35,14 +49,32 @@ def main(name: str, references: Path, cache: Path, times: bool, numpy_import_s: 
     def announce(phase: str, advice: str | None = None) -> None:
         send({"phase": phase, "advice": advice})
 
-    backend = _start(name, cache, send, times, numpy_import_s)
-    if backend is None:
+    backend, hello = _start(name, cache, times, numpy_import_s)
+    catalogue = None
+    if backend and source:
+        announce("importing your file", 'put its work under `if __name__ == "__main__":`')
+        try:
+            catalogue = _load(source, name)
+        except InputError as error:
+            hello["refusal"] = asdict(Reply(Status.FAILED, one_line(str(error))))
+    send(hello)
+    if backend is None or hello["refusal"]:
         return
     settle_allocator()
-    bench = Bench(backend, References(references), announce)
+    bench = Bench(backend, References(references), announce, catalogue or KERNELS)
     modules = 0
-    for line in sys.stdin:
-        reply = bench.measure(decode(line))
+    for request in map(decode, requests):
+        if isinstance(request, Survey):
+            assert catalogue is not None
+            announce(
+                f"trying {request.kernel} on NumPy", "give smaller sizes, or raise the timeout"
+            )
+            reply = catalogue.answer(request)
+        elif isinstance(request, Check):
+            announce(f"the check of {request.name}", "look for a call that never returns")
+            reply = run_check(backend, request.name)
+        else:
+            reply = bench.measure(request)
         if len(sys.modules) != modules:
             try:
                 check_origin()
@@ -52,13 +84,23 @@ def main(name: str, references: Path, cache: Path, times: bool, numpy_import_s: 
         send(asdict(reply))
 
 
+def _load(source: Path, backend: str) -> "Catalogue":
+    # Here, since a run of the built-in kernels starts dozens of workers that need none of it.
+    from arraybench.measure.catalogue import Catalogue
+    from arraybench.user.source import Source
+
+    return Catalogue(Source.read(source), backend)
+
+
 def _start(
-    name: str, cache: Path, send: Send, times: bool, numpy_import_s: float
-) -> Backend | None:
+    name: str, cache: Path, times: bool, numpy_import_s: float
+) -> tuple[Backend | None, dict[str, Any]]:
+    """The backend, if it starts, and the first message to the parent."""
     info = BackendInfo(name, "cpu", ["resident"])
     try:
         backend = load_backend(name)
-        info = BackendInfo(name, backend.device, list(backend.modes), list(backend.slow_dtypes))
+        slow_dtypes = list(map(str, backend.slow_dtypes))
+        info = BackendInfo(name, backend.device, list(backend.modes), slow_dtypes)
         cache.mkdir(parents=True, exist_ok=True)
         variables = backend.environment(cache)
         os.environ.update(variables)
@@ -66,26 +108,28 @@ def _start(
         description = backend.open()
         startup_s = numpy_import_s + perf_counter() - began
         check_origin()
-    except Unavailable as error:
-        refusal = Reply(Status.SKIPPED, one_line(str(error)))
-    except Exception as error:
-        reason = one_line(f"the backend did not start: {type(error).__name__}: {error}")
-        refusal = Reply(Status.FAILED, reason)
-    else:
         settings = {key: value.replace(str(cache), "<cache>") for key, value in variables.items()}
         settings |= {key: os.environ[key] for key in WORKER_DEFAULTS if key in os.environ}
         versions = dict(description.versions)
         if not times:
             with suppress(Exception):  # a version that cannot be read is no reason not to measure
                 versions |= backend.costly_versions()
+        # A plugin's value of another type would leave the whole record unreadable.
         info = replace(
             info,
-            device_name=description.device_name,
-            versions=versions,
-            settings={k: anonymous(v) for k, v in (settings | description.settings).items()},
-            cache_bytes=description.cache_bytes,
+            device_name=str(description.device_name),
+            versions={str(k): str(v) for k, v in versions.items()},
+            settings={
+                str(k): anonymous(str(v)) for k, v in (settings | description.settings).items()
+            },
+            cache_bytes=int(description.cache_bytes or 0) or None,
+            caveat=str(backend.caveat) if backend.caveat else None,
         )
-        send({"info": asdict(info), "refusal": None, "startup_s": startup_s})
-        return backend
-    send({"info": asdict(info), "refusal": asdict(refusal)})
-    return None
+    except Unavailable as error:
+        refusal = Reply(Status.SKIPPED, one_line(str(error)))
+    except Exception as error:
+        reason = one_line(f"the backend did not start: {type(error).__name__}: {error}")
+        refusal = Reply(Status.FAILED, reason)
+    else:
+        return backend, {"info": asdict(info), "refusal": None, "startup_s": startup_s}
+    return None, {"info": asdict(info), "refusal": asdict(refusal)}

@@ -72,7 +72,19 @@ def cautions(findings: Findings) -> list[str]:
             {key.kernel for key, point in findings.points.items() if point.mutates}
         )
     ]
-    return list(dict.fromkeys(lines))
+    return list(dict.fromkeys([*lines, *_on_ports(findings)]))
+
+
+def _on_ports(findings: Findings) -> list[str]:
+    """Whether a time is that of the user's function as written."""
+    lines = []
+    for key, point in findings.points.items() if findings.origin else ():
+        if point.status.is_timed and (origin := findings.run(key).header.origin):
+            if key.backend in origin.ports.get(key.kernel, ()):
+                lines.append(f"{key.backend} ran a hand-written port of {key.kernel}")
+            elif caveat := findings.backends[key.backend].caveat:
+                lines.append(f"{key.backend} {caveat}")
+    return lines
 
 
 def cautions_of(run: Run) -> list[str]:

@@ -23,7 +23,7 @@ _POINT_COLUMNS = (
     *("machine", "backend", "kernel", "dtype", "size", "mode", "status", "reason"),
     *("median_s", "first_call_s", "first_call_caches", "error", "run"),
     *("threads_asked", "cores_used", "gb_per_s", "gflop_per_s", "ceiling", "share", "excess"),
-    *("compile_s", "transfer_s"),
+    *("compile_s", "transfer_s", "file"),
 )
 
 
@@ -81,7 +81,12 @@ def to_markdown(machines: Sequence[Findings]) -> str:
 
 def _of_all(machines: Sequence[Findings], rows: Callable[[Findings], Rows]) -> list[dict[str, Any]]:
     return [
-        {"machine": findings.machine, **row, "threads_asked": findings.threads_asked}
+        {
+            "machine": findings.machine,
+            **row,
+            "threads_asked": findings.threads_asked,
+            "file": findings.origin and findings.origin.file,
+        }
         for findings in machines
         for row in rows(findings)
     ]

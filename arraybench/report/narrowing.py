@@ -4,6 +4,7 @@ import shlex
 
 from arraybench.analysis.steps import are_neighbours
 from arraybench.analysis.verdicts import Findings, Verdict
+from arraybench.results.model import FROM_PYTHON, Key, Origin
 
 _STEPS = 8
 _ROUNDS = 9
@@ -21,13 +22,29 @@ def narrowing_command(verdict: Verdict, findings: Findings) -> str | None:
     sizes = sorted({around[0], low, *between, high, around[-1]})
     keys = [side[size].key for side in (verdict.theirs, verdict.ours) for size in around]
 
-    words = ["arraybench", "run"]
-    for option in ("backend", "kernel", "dtype", "mode"):
-        words += [f"--{option}", ",".join(dict.fromkeys(getattr(key, option) for key in keys))]
+    words, options = ["arraybench", "run"], ["backend", "kernel", "dtype", "mode"]
+    if origin := findings.run(next(iter(verdict.ours.values())).key).header.origin:
+        options.remove("kernel")
+        if origin.file == FROM_PYTHON:
+            return _call(verdict.series.kernel, origin, _chosen(keys, options), sizes)
+        words = ["arraybench", "compare", f"{origin.file}:{verdict.series.kernel}"]
+        words += ["--args", *origin.args] if origin.args else []
+    for option, values in _chosen(keys, options).items():
+        words += [f"--{option}", values]
     words += ["--sizes", ",".join(map(str, sizes)), "--rounds", str(_ROUNDS)]
     if findings.threads_asked:
         words += ["--threads", str(findings.threads_asked)]
     return shlex.join(words)
+
+
+def _chosen(keys: list[Key], options: list[str]) -> dict[str, str]:
+    return {o: ",".join(dict.fromkeys(getattr(key, o) for key in keys)) for o in options}
+
+
+def _call(kernel: str, origin: Origin, chosen: dict[str, str], sizes: list[int]) -> str:
+    named = {"args": origin.args, **chosen, "sizes": sizes, "rounds": _ROUNDS}
+    keywords = ", ".join(f"{name}={value!r}" for name, value in named.items() if value)
+    return f"arraybench.compare({kernel}, {keywords})"
 
 
 def _rounded(size: float) -> int:

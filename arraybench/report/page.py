@@ -61,13 +61,13 @@ def to_html(
         blocks[f"history-{number}"] = history_data(pasts[group_of(findings.runs[-1])])
 
     environment = Environment(autoescape=True, undefined=StrictUndefined)
-    return environment.from_string(_asset("page.html")).render(
+    return environment.from_string(asset("page.html")).render(
         blocks={name: _in_script(block) for name, block in blocks.items()} if machines else {},
         home=home,
         legend=words.LEGEND,
-        style=Markup(_asset("page.css")),
+        style=Markup(asset("page.css")),
         plotly=Markup(_plotly()),
-        script=Markup("\n".join(_asset(f"{name}.js") for name in _SCRIPTS)),
+        script=Markup("\n".join(asset(f"{name}.js") for name in _SCRIPTS)),
     )
 
 
@@ -76,7 +76,7 @@ def _plotly() -> str:
     return re.sub(r"\.register\(\[(?:[\w$]+\(\),?){40,}\]\)", ".register([])", get_plotlyjs())
 
 
-def _asset(name: str) -> str:
+def asset(name: str) -> str:
     return (files(__package__) / "site" / name).read_text(encoding="utf-8")
 
 

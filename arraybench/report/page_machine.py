@@ -60,14 +60,14 @@ def _series(series: Series, points: list[Point], findings: Findings) -> dict[str
         if point.status is not Status.OK:
             reasons[point.status, point.reason].append(point.key.size)
     info, computation = findings.backends[series.backend], points[0].computation
-    known = COMPUTATIONS.get(computation)
+    known = None if findings.origin else COMPUTATIONS.get(computation)
     return {
         **series._asdict(),
         "label": words.label(series, findings),
         "device": info.device,
         "modes": info.modes,
         "computation": computation,
-        "sizeIs": known.size_is if known else "size",
+        "sizeIs": known.size_is if known else "n" if findings.origin else "size",
         "unranked": [
             {"status": status, "reason": reason or "no reason is recorded", "sizes": sizes}
             for (status, reason), sizes in reasons.items()

@@ -36,6 +36,26 @@ def show_progress(bar: bool) -> Iterator[Callable[[Progress], None]]:
         yield update
 
 
+@contextmanager
+def show_in_place() -> Iterator[Callable[[Progress], None]]:
+    """One line that is rewritten, which a notebook can show too."""
+
+    def write(text: str) -> None:
+        print(
+            f"\r{text:<80}\r", end="", file=sys.stdout if _in_notebook() else sys.stderr, flush=True
+        )
+
+    try:
+        yield lambda progress: write(f"[{_share(progress):4.0%}] {_words(progress)}")
+    finally:
+        write("")
+
+
+def _in_notebook() -> bool:
+    """There, anything on stderr is shown as an error."""
+    return "ipykernel" in sys.modules
+
+
 class _Lines:
     """One line for each backend in each round, and more during a long one."""
 

@@ -10,15 +10,17 @@ from arraybench.analysis.verdicts import Findings, Verdict
 from arraybench.results.model import MODES, Key, Machine, Point, Run, Series, Status
 
 LEGEND = (
-    "Sizes are vector lengths, or a matrix's side. resident: data already on the device; "
+    "Sizes are vector lengths, a matrix's side, or the n of your own function. "
+    "resident: data already on the device; "
     "roundtrip: NumPy arrays in and out; pinned: the same through page-locked buffers. "
     "best-cpu: the fastest valid way to the same result on any other CPU backend, size by size."
 )
 
 
 def title(findings: Findings) -> str:
-    asked = findings.threads_asked
-    return f"{findings.machine}, --threads {asked}" if asked else findings.machine
+    asked, origin = findings.threads_asked, findings.origin
+    parts = findings.machine, asked and f"--threads {asked}", origin and origin.file
+    return ", ".join(part for part in parts if part)
 
 
 def label(series: Series, findings: Findings) -> str:
@@ -105,6 +107,8 @@ def run_words(run: Run) -> str:
     parts = [f"run {header.id}", f"{header.rounds} round{'s' * (header.rounds > 1)}"]
     if header.commit:
         parts.append(f"commit {header.commit[:8]}")
+    if header.origin and header.origin.args:
+        parts.append(f"--args {' '.join(header.origin.args)}")
     parts.append("PARTIAL: cut short" if run.seconds is None else units.duration(run.seconds))
     return ", ".join(parts)
 
@@ -124,11 +128,23 @@ def unranked_words(points: Iterable[Point], findings: Findings) -> list[str]:
         for point in sorted(own, key=lambda point: point.key):
             if point.status is not Status.OK:
                 groups[Series.of(point.key), point.status].append(point)
+        refused = _refused_outright(own) if findings.origin else {}
+        lines += [f"{p.status}: {backend} {name}: {p.reason}" for name, p in refused.items()]
         for (series, status), group in groups.items():
-            where = _sizes([point.key for point in group])
-            subject = f"{label(series, findings)} {series.kernel} {series.dtype}"
-            lines.append(f"{status}: {subject} {where}: {group[0].reason}")
+            if series.kernel not in refused:
+                where = _sizes([point.key for point in group])
+                subject = f"{label(series, findings)} {series.kernel} {series.dtype}"
+                lines.append(f"{status}: {subject} {where}: {group[0].reason}")
     return lines
+
+
+def _refused_outright(points: list[Point]) -> dict[str, Point]:
+    """A point of each kernel that has one status and reason in every dtype, size and mode."""
+    by_kernel: dict[str, dict[tuple[Status, str | None], Point]] = defaultdict(dict)
+    for point in points:
+        by_kernel[point.key.kernel][point.status, point.reason] = point
+    alike = (next(iter(each.values())) for each in by_kernel.values() if len(each) == 1)
+    return {point.key.kernel: point for point in alike if not point.status.is_timed}
 
 
 def _sizes(keys: list[Key]) -> str:

@@ -6,10 +6,12 @@ from functools import cached_property
 from statistics import median
 from typing import NamedTuple
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 MODES = ("resident", "roundtrip", "pinned")
 # What the compile caches held of a function and dtype before a call, coldest first.
 CACHE_STATES = ("empty", "other-sizes", "filled")
+# Stands for a file's name, where the functions were given in a running program.
+FROM_PYTHON = "Python"
 
 
 class Status(StrEnum):
@@ -123,6 +125,8 @@ class BackendInfo:
     settings: dict[str, str] = field(default_factory=dict)
     # A GPU's last-level cache.
     cache_bytes: int | None = None
+    # What a reader should know of its times for a user's function that was not ported.
+    caveat: str | None = None
 
 
 @dataclass(frozen=True)
@@ -173,6 +177,18 @@ class Reading:
 
 
 @dataclass(frozen=True)
+class Origin:
+    """Where a run's kernels came from, if they are a user's."""
+
+    file: str
+    args: list[str]
+    # Of the code and the arguments. Times of different code are never put together.
+    digest: str
+    # By kernel: the backends that have a hand-written port of it.
+    ports: dict[str, list[str]]
+
+
+@dataclass(frozen=True)
 class Header:
     id: str
     started: str
@@ -183,6 +199,7 @@ class Header:
     commit: str | None = None
     # None in format 1, like everything else that format 2 added.
     conditions: Conditions | None = None
+    origin: Origin | None = None
 
     @property
     def threads_asked(self) -> int | None:

@@ -1,0 +1,90 @@
+"""Tell a user's code from a library's, and name a line of it."""
+
+import linecache
+import site
+import sysconfig
+import traceback
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from types import FunctionType, ModuleType
+from typing import Any, NamedTuple
+
+_LONGEST_QUOTE = 70
+
+
+class Place(NamedTuple):
+    file: str
+    line: int
+
+    def __str__(self) -> str:
+        """Without folders, since reasons get published."""
+        text = linecache.getline(self.file, self.line).strip()
+        text = text if len(text) <= _LONGEST_QUOTE else text[: _LONGEST_QUOTE - 1] + "…"
+        # A notebook's cell has a made-up file, whose name is a number or is in angle brackets.
+        path = Path(self.file)
+        is_cell = path.stem.isdecimal() or self.file.startswith("<")
+        where = f"line {self.line}" if is_cell else f"{path.name}, line {self.line}"
+        return f"{where} (`{text}`)" if text else where
+
+
+class UserCode:
+    """Whatever is not installed, and the package that `function` comes from even if it is."""
+
+    def __init__(self, function: Callable[..., Any] | None = None) -> None:
+        module = getattr(function, "__globals__", {}).get("__name__") or ""
+        self._package = module.partition(".")[0]
+
+    def holds(self, value: Any) -> bool:
+        if isinstance(value, FunctionType):
+            return self._holds(value.__code__.co_filename, value.__globals__.get("__name__"))
+        if isinstance(value, ModuleType):
+            # A folder without __init__.py is a package with no file.
+            found = vars(value).get("__file__") or next(iter(vars(value).get("__path__", ())), None)
+            return bool(found) and self._holds(str(found), value.__name__)
+        return False
+
+    def last_place(self, error: BaseException) -> Place | None:
+        """The user's line that was running when `error` was raised."""
+        places = [
+            Place(frame.f_code.co_filename, line)
+            for frame, line in traceback.walk_tb(error.__traceback__)
+            if self._holds(frame.f_code.co_filename, frame.f_globals.get("__name__"))
+            and not _is_ours(frame.f_globals.get("__name__"))
+        ]
+        return places[-1] if places else None
+
+    def _holds(self, file: str, module: str | None) -> bool:
+        if self._package and (module or "").partition(".")[0] == self._package:
+            return True
+        return not _is_ours(module) and not is_installed(file)
+
+
+def definition_of(function: Callable[..., Any]) -> Place | None:
+    code = getattr(function, "__code__", None)
+    return code and Place(code.co_filename, code.co_firstlineno)
+
+
+def without_compiler(value: Any) -> Any:
+    """The Python function under `numba.njit` or `jax.jit`."""
+    library = type(value).__module__.partition(".")[0]
+    name = {"numba": "py_func", "jaxlib": "__wrapped__"}.get(library)
+    return getattr(value, name, value) if name else value
+
+
+def _is_ours(module: str | None) -> bool:
+    return (module or "").partition(".")[0] == "arraybench"
+
+
+@cache
+def is_installed(file: str) -> bool:
+    if file.startswith("<"):
+        return file.startswith("<frozen")
+    path = Path(file).resolve()
+    if not path.exists():  # a notebook's cell, or the source of a compiled extension
+        return path.suffix != ".py"
+    paths = sysconfig.get_paths()
+    folders = (paths["stdlib"], *site.getsitepackages(), site.getusersitepackages())
+    return any(path.is_relative_to(Path(folder).resolve()) for folder in folders) or bool(
+        {"site-packages", "dist-packages"} & set(path.parts)
+    )

@@ -1,0 +1,98 @@
+"""The commands that measure: `run`, and `compare`, which is the same with a user's kernels."""
+
+import sys
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from arraybench.adapter.registry import backend_names
+from arraybench.analysis.verdicts import analyse
+from arraybench.cli.options import Typed, parse_names
+from arraybench.cli.output import RENDERERS, emit, exit_code, note
+from arraybench.errors import InputError
+from arraybench.measure.briefing import brief
+from arraybench.measure.eta import Progress
+from arraybench.measure.machine import describe_machine
+from arraybench.measure.outline import BUILT_IN
+from arraybench.measure.plan import DEFAULT_ROUNDS, DEFAULT_TIMEOUT_S, Plan, check_timeout, expand
+from arraybench.measure.sweep import run_sweep
+from arraybench.report.progress import show_progress
+from arraybench.report.terminal import print_report
+from arraybench.results.model import Machine, Run
+from arraybench.results.reader import read_run
+from arraybench.results.writer import RUNS_FOLDER, new_run_id
+from arraybench.user.source import Source
+
+
+@dataclass(frozen=True)
+class How:
+    rounds: int | None
+    quick: bool
+    timeout: float | None
+    threads: int | None
+    output: Path | None
+
+
+def run(typed: Typed, how: How, form: str, source: Source | None = None) -> int:
+    """Returns the exit code."""
+    try:
+        record, path = measure(typed, how, source, show_progress(bar=sys.stderr.isatty()))
+    except KeyboardInterrupt:
+        return 130
+    machines = analyse([record])
+    emit(machines, print_report, RENDERERS.get(form), None)
+    note(f"Saved {path}")
+    return exit_code(machines)
+
+
+def measure(
+    typed: Typed,
+    how: How,
+    source: Source | None,
+    progress: AbstractContextManager[Callable[[Progress], None]],
+) -> tuple[Run, Path]:
+    machine, run_id = describe_machine(), new_run_id()
+    plan = _plan(typed, how, source, machine)
+    output = how.output.expanduser() if how.output else RUNS_FOLDER / f"{run_id}.jsonl"
+    try:
+        with progress as show:
+            run_sweep(plan, output, run_id=run_id, machine=machine, show=show)
+    except KeyboardInterrupt:
+        note(f"Interrupted. The finished points are in {output}")
+        raise
+    record = read_run(output)
+    if not record.points:
+        output.unlink()
+        raise InputError("no selected backend has that mode; CPU backends have resident only")
+    return record, output
+
+
+def _plan(typed: Typed, how: How, source: Source | None, machine: Machine) -> Plan:
+    if how.quick and how.rounds not in (None, 1):
+        raise InputError("--quick means one round; give either it or --rounds")
+    rounds = 1 if how.quick else how.rounds or DEFAULT_ROUNDS
+    timeout = check_timeout(DEFAULT_TIMEOUT_S if how.timeout is None else how.timeout, "--timeout")
+    installed = backend_names(on_request=True)
+    if not installed:
+        raise InputError("no backend is installed; run `pip install -e .` in the checkout")
+    # A user's kernels are known only once their file has been run.
+    chosen = replace(typed, kernel=None if source else typed.kernel).read(installed, BUILT_IN)
+    briefing = None
+    if source:
+        briefing = brief(
+            source,
+            lambda names: parse_names("--kernel", typed.kernel, names) or names,
+            chosen.sizes,
+            has_gpu=machine.gpu is not None,
+            timeout_s=timeout,
+            threads=how.threads,
+        )
+    outlines = briefing.outlines if briefing else BUILT_IN
+    backends = chosen.backends or backend_names()
+    keys = expand(backends, chosen.kernels, chosen.dtypes, chosen.modes, chosen.sizes, outlines)
+    if not keys:
+        offered = ", ".join(sorted({dtype for each in outlines.values() for dtype in each.dtypes}))
+        remedy = f"choose from {offered}" if source else "float16 is for matmul only"
+        raise InputError(f"no selected kernel has that dtype; {remedy}")
+    return Plan(keys, rounds, timeout, bool(chosen.sizes), how.threads, not source, briefing)

@@ -1,0 +1,47 @@
+"""Where a command's results and notes go."""
+
+import sys
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import IO, TypeVar
+
+from arraybench.analysis.verdicts import Findings
+from arraybench.printable import printable
+from arraybench.report.exports import to_csv, to_json, to_markdown
+from arraybench.report.page import to_html
+from arraybench.report.saving import save
+from arraybench.report.terminal import as_text
+
+_T = TypeVar("_T")
+RENDERERS: dict[str, Callable[[Sequence[Findings]], str]] = {
+    "json": to_json,
+    "csv": to_csv,
+    "markdown": to_markdown,
+    "html": to_html,
+}
+
+
+def emit(
+    subject: _T,
+    show: Callable[[_T, IO[str]], None],
+    export: Callable[[_T], str] | None,
+    output: Path | None,
+) -> None:
+    if export is None and output is None:
+        show(subject, sys.stdout)
+        return
+    text = export(subject) if export else as_text(show, subject)
+    if output is None:
+        # An export is UTF-8 whatever the console is, since it is usually redirected to a file.
+        sys.stdout.buffer.write(text.encode("utf-8", "replace"))
+    else:
+        note(f"Wrote {save(text, output)}")
+
+
+def exit_code(machines: Sequence[Findings]) -> int:
+    points = (point for findings in machines for point in findings.points.values())
+    return int(any(point.status.is_fault for point in points))
+
+
+def note(message: str) -> None:
+    print(printable(message), file=sys.stderr)

@@ -1,0 +1,75 @@
+"""What `compare` returns to a program or a notebook."""
+
+import json
+import os
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, StrictUndefined
+
+from arraybench.analysis.verdicts import Findings
+from arraybench.errors import InputError
+from arraybench.report import tables, words
+from arraybench.report.conditions import cautions, library_words, run_lines
+from arraybench.report.exports import to_json
+from arraybench.report.page import asset, to_html
+from arraybench.report.saving import save
+from arraybench.report.terminal import to_text
+from arraybench.report.times import time_tables, times_legend
+
+Rows = list[dict[str, Any]]
+
+
+class Comparison:
+    """It prints as the command's report, and shows its verdicts as tables in a notebook."""
+
+    def __init__(self, machines: Sequence[Findings], path: Path) -> None:
+        self._machines = machines
+        # Of the run record.
+        self.path = path
+
+    @property
+    def points(self) -> Rows:
+        return self._lists["points"]
+
+    @property
+    def crossovers(self) -> Rows:
+        return self._lists["crossovers"]
+
+    def to_dataframe(self, table: str = "points") -> Any:
+        """Any list of the JSON export, such as "points", "crossovers", "winners" or "paybacks"."""
+        if table not in self._lists:
+            raise InputError(f"there is no table {table!r}; choose from {', '.join(self._lists)}")
+        try:
+            import pandas
+        except ImportError as error:
+            raise ImportError("to_dataframe needs pandas; run `pip install pandas`") from error
+        return pandas.DataFrame(self._lists[table])
+
+    def save_page(self, path: str | os.PathLike[str]) -> Path:
+        """Write the page with the charts: one HTML file that needs no network."""
+        return save(to_html(self._machines), Path(path))
+
+    @cached_property
+    def _lists(self) -> dict[str, Rows]:
+        document = json.loads(to_json(self._machines))
+        return {name: rows for name, rows in document.items() if isinstance(rows, list)}
+
+    def __repr__(self) -> str:
+        return to_text(self._machines)
+
+    def _repr_html_(self) -> str:
+        (findings,) = self._machines
+        environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True)
+        return environment.from_string(asset("notebook.html")).render(
+            heading=f"{words.title(findings)}: {words.machine_words(findings)}",
+            verdicts=[*tables.ranking_tables(findings), *tables.verdict_tables(findings)],
+            unranked=words.unranked_words(findings.points.values(), findings),
+            cautions=cautions(findings),
+            paybacks=tables.payback_tables(findings),
+            times=time_tables(findings),
+            conditions=[*run_lines(findings), *library_words(findings)],
+            legend=f"{words.LEGEND} {times_legend(findings)}",
+        )

@@ -1,0 +1,145 @@
+"""`@kernel`: what a function needs beyond a shape for each argument."""
+
+import math
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from functools import update_wrapper
+from numbers import Real
+from types import FunctionType
+from typing import Any, Protocol, TypeVar, cast
+
+from arraybench.adapter.base import Function
+from arraybench.adapter.user_code import without_compiler
+from arraybench.errors import InputError
+from arraybench.kernels.model import Tolerance
+from arraybench.user.arguments import parse_arguments
+
+DTYPES = ("float32", "float64")
+_ATTRIBUTE = "_arraybench_declaration"
+_F = TypeVar("_F", bound=Function)
+Limit = float | Mapping[str, float] | None
+
+
+@dataclass(frozen=True)
+class Declaration:
+    inputs: Function | None = None
+    args: tuple[str, ...] = ()
+    sizes: tuple[int, ...] = ()
+    dtypes: tuple[str, ...] = DTYPES
+    tolerance: Tolerance = field(default_factory=Tolerance)
+    # By the name of a backend, or of a family such as "jax".
+    ports: dict[str, Function] = field(default_factory=dict)
+
+    def on(self, *backends: str) -> Callable[[_F], _F]:
+        """Attach a hand-written port. It is called as given, on the backend's own arrays."""
+        if not backends or not all(isinstance(name, str) for name in backends):
+            raise InputError('.on needs the name of a backend; write @function.on("numba")')
+
+        def attach(port: _F) -> _F:
+            self.ports.update(
+                dict.fromkeys((b.strip().lower().replace("_", "-") for b in backends), port)
+            )
+            return port
+
+        return attach
+
+    def port_for(self, backend: str) -> Function | None:
+        """The one under the longest name: "jax-gpu" before "jax"."""
+        name = max((n for n in self.ports if is_of_family(backend, n)), key=len, default="")
+        return self.ports.get(name)
+
+
+class Declared(Protocol):
+    """The function, still callable as before."""
+
+    def __call__(self, *arguments: Any, **keywords: Any) -> Any: ...
+
+    def on(self, *backends: str) -> Callable[[_F], _F]: ...
+
+
+def kernel(
+    function: Function | None = None,
+    /,
+    *,
+    inputs: Function | None = None,
+    args: str | Iterable[str] = (),
+    sizes: Iterable[int] = (),
+    dtypes: Any = DTYPES,
+    rtol: Limit = None,
+    atol: Limit = None,
+) -> Any:
+    """Declare a NumPy function for `compare` and for asv.
+
+    `inputs(n, rng, dtype)` returns its arguments at size n, or `args` gives them as `--args` does.
+    Without `sizes`, a ladder is found. `rtol` and `atol`, a number or one for each dtype, replace
+    the default limits of validation.
+    """
+    words = (args,) if isinstance(args, str) else tuple(map(str, args))
+    parse_arguments(words)
+    if inputs is not None and (words or not callable(inputs)):
+        raise InputError("give @kernel either args, or as inputs a function of n, rng and dtype")
+    settings = inputs, words, _sizes(sizes), _dtypes(dtypes)
+    tolerance = Tolerance(_by_dtype("rtol", rtol), _by_dtype("atol", atol))
+
+    def declare(given: Function) -> Declared:
+        # A copy, so that one function can be declared twice, and its package is left as it was.
+        copy, declaration = copy_of(given), Declaration(*settings, tolerance)
+        vars(copy).update({_ATTRIBUTE: declaration, "on": declaration.on})
+        return cast(Declared, copy)
+
+    return declare if function is None else declare(function)
+
+
+def declaration_of(value: Any) -> Declaration | None:
+    value = without_compiler(value)
+    return vars(value).get(_ATTRIBUTE) if isinstance(value, FunctionType) else None
+
+
+def copy_of(given: Any) -> FunctionType:
+    function = without_compiler(given)
+    if not isinstance(function, FunctionType):
+        raise InputError(
+            f"a kernel must be a Python function, and this is a {type(given).__name__}; "
+            "call it from one, as in `lambda x: np.sort(x)`"
+        )
+    parts = function.__name__, function.__defaults__, function.__closure__
+    copy = FunctionType(function.__code__, function.__globals__, *parts)
+    copy.__kwdefaults__ = function.__kwdefaults__
+    update_wrapper(copy, function)
+    if not hasattr(function, "__wrapped__"):
+        del vars(copy)["__wrapped__"]
+    return copy
+
+
+def is_of_family(backend: str, name: str) -> bool:
+    return f"{backend}-".startswith(f"{name}-")
+
+
+def _sizes(sizes: Any) -> tuple[int, ...]:
+    found = list(sizes) if isinstance(sizes, Iterable) else [sizes]
+    if not all(isinstance(n, Real) and 1 <= float(n) <= 2**40 and n % 1 == 0 for n in found):
+        raise InputError(f"@kernel has sizes={sizes!r:.60}; give whole numbers from 1 to 2^40")
+    return tuple(sorted(set(map(int, found))))
+
+
+def _dtypes(dtypes: Any) -> tuple[str, ...]:
+    given = dtypes if isinstance(dtypes, list | tuple | set) else [dtypes]
+    names = {getattr(each, "__name__", str(each)) for each in given}
+    if not names or not names <= set(DTYPES):
+        raise InputError(f"@kernel has dtypes={dtypes!r:.60}; choose from {', '.join(DTYPES)}")
+    return tuple(sorted(names))
+
+
+def _by_dtype(option: str, limit: Limit) -> dict[str, float]:
+    if limit is None:
+        return {}
+    limits = dict(limit) if isinstance(limit, Mapping) else dict.fromkeys(DTYPES, limit)
+    # With an rtol of 1, a result of zeros would pass.
+    below = 1 if option == "rtol" else math.inf
+    for dtype, value in limits.items():
+        if dtype not in DTYPES or not isinstance(value, Real) or not 0 <= float(value) < below:
+            raise InputError(
+                f"@kernel has {option}={limit!r:.60}; give a small number such as 1e-6, "
+                'or one for each dtype as in {"float32": 1e-3}'
+            )
+    return {dtype: float(value) for dtype, value in limits.items()}

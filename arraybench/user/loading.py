@@ -1,0 +1,125 @@
+"""Run a user's file, or unpickle their functions. Only workers do this."""
+
+import base64
+import difflib
+import linecache
+import pickle
+import sys
+from contextlib import suppress
+from importlib import import_module
+from importlib.machinery import SourceFileLoader
+from importlib.util import decode_source, find_spec
+from pathlib import Path
+from types import FunctionType, ModuleType
+from typing import Any
+from unittest.mock import patch
+
+from arraybench.adapter.base import Function
+from arraybench.adapter.user_code import Place, UserCode, without_compiler
+from arraybench.errors import InputError
+from arraybench.user.declare import declaration_of
+from arraybench.user.source import Source
+
+
+def load(source: Source) -> tuple[dict[str, Function], dict[str, str]]:
+    """The functions to compare, by name, and the text of each file of the user's that they need."""
+    for file, text in source.texts.items():
+        linecache.cache[file] = (len(text), None, text.splitlines(keepends=True), file)
+    from_disk, before = SourceFileLoader.get_code, set(sys.modules)
+
+    def get_code(loader: SourceFileLoader, name: str) -> Any:
+        if loader.path not in source.texts:
+            return from_disk(loader, name)
+        return compile(source.texts[loader.path], loader.path, "exec", dont_inherit=True)
+
+    with patch.object(SourceFileLoader, "get_code", get_code):
+        functions = _functions(source)
+    texts = {}
+    for module in filter(UserCode().holds, map(sys.modules.get, set(sys.modules) - before)):
+        with suppress(OSError, ValueError, SyntaxError):
+            if (file := vars(module).get("__file__") or "").endswith(".py"):
+                texts[file] = decode_source(Path(file).read_bytes())
+    return functions, texts | source.texts
+
+
+def _functions(source: Source) -> dict[str, Function]:
+    try:
+        if source.pickled:
+            sys.path += [folder for folder in source.search_path if folder not in sys.path]
+            return dict(pickle.loads(base64.b64decode(source.pickled)))
+        module = _run(Path(source.path or ""), source.texts[source.path or ""])
+    except SyntaxError as error:
+        line = Place(error.filename or source.label, error.lineno or 1)
+        raise InputError(f"{line} is not valid Python: {error.msg}; correct it") from error
+    except SystemExit as error:
+        raise InputError(
+            f"{UserCode().last_place(error) or source.label} ends the program when it is imported; "
+            'put the script\'s own work under `if __name__ == "__main__":`'
+        ) from error
+    except Exception as error:
+        place = UserCode().last_place(error) or source.label
+        if isinstance(error, InputError):
+            raise InputError(f"{place}: {error}") from error
+        raise InputError(
+            f"{place} raised {type(error).__name__}: {error}; the file must be importable here, "
+            'so correct that or move it under `if __name__ == "__main__":`'
+        ) from error
+    return _chosen(module, source)
+
+
+def _run(path: Path, text: str) -> ModuleType:
+    root, parts = path.parent, [] if path.stem == "__init__" else [path.stem]
+    while (root / "__init__.py").is_file() and root.name.isidentifier():
+        root, parts = root.parent, [root.name, *parts]
+    # Its own folder as for a script, and its package's as for relative imports.
+    sys.path[:0] = dict.fromkeys(map(str, (path.parent, root)))
+    sys.argv = [str(path)]
+    package = ".".join(parts if path.stem == "__init__" else parts[:-1])
+    name = ".".join(parts)
+    if not package and _is_taken(name, path):
+        name = "_compared"
+    module = ModuleType(name)
+    module.__file__, module.__package__ = str(path), package
+    if path.stem == "__init__":
+        module.__path__ = [str(path.parent)]
+    elif package:
+        import_module(package)
+    sys.modules[name] = module
+    exec(compile(text, str(path), "exec", dont_inherit=True), vars(module))
+    return module
+
+
+def _is_taken(name: str, path: Path) -> bool:
+    if not name.isidentifier() or name in sys.modules:
+        return True
+    spec = find_spec(name)
+    return spec is None or spec.origin != str(path)
+
+
+def _chosen(module: ModuleType, source: Source) -> dict[str, Function]:
+    names = vars(module)
+    declared = {name: value for name, value in names.items() if declaration_of(value)}
+    own = {n: v for n, v in names.items() if _is_defined_in(v, module) and not n.startswith("_")}
+    choices = ", ".join({**declared, **own}) or "none: it defines no function"
+    if source.function:
+        if source.function in names:
+            return {source.function: names[source.function]}
+        close = difflib.get_close_matches(source.function, [*declared, *own], n=1)
+        hint = f"did you mean {close[0]}? " if close else ""
+        raise InputError(f"{source.label} has no {source.function}; {hint}choose from {choices}")
+    if declared:
+        # A second name for one kernel is no second kernel.
+        first_names = {id(value): name for name, value in reversed(declared.items())}
+        return {name: value for name, value in declared.items() if first_names[id(value)] == name}
+    own.pop("main", None)
+    if len(own) == 1:
+        return own
+    raise InputError(
+        f"{source.label} declares no @kernel; name a function, as in {source.label}:NAME, "
+        f"from {choices}"
+    )
+
+
+def _is_defined_in(value: Any, module: ModuleType) -> bool:
+    function = without_compiler(value)
+    return isinstance(function, FunctionType) and function.__module__ == module.__name__

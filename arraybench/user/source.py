@@ -1,0 +1,91 @@
+"""Where a user's functions come from, in a form that a worker can load."""
+
+import base64
+import json
+import linecache
+import sys
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict, dataclass, field
+from importlib.util import decode_source
+from pathlib import Path
+from pickle import PicklingError
+
+import cloudpickle
+
+from arraybench.adapter.base import Function
+from arraybench.errors import InputError
+from arraybench.results.model import FROM_PYTHON
+from arraybench.user.declare import copy_of
+
+
+@dataclass(frozen=True)
+class Source:
+    """It holds the code itself, so that an edit during the run cannot reach a later round."""
+
+    # For reports: a path with nothing of the machine in it.
+    label: str
+    args: list[str] = field(default_factory=list)
+    # A file, and the function in it that was named.
+    path: str | None = None
+    function: str | None = None
+    # Or functions from a running program, with its search path.
+    pickled: str | None = None
+    search_path: list[str] = field(default_factory=list)
+    # Of the user's files and a notebook's cells, by path.
+    texts: dict[str, str] = field(default_factory=dict)
+    # At which each function is checked strictly, once a survey has chosen them.
+    odd_sizes: dict[str, int] = field(default_factory=dict)
+
+    def save(self, folder: Path) -> Path:
+        path = folder / "source.json"
+        path.write_text(json.dumps(asdict(self)), encoding="utf-8")
+        return path
+
+    @classmethod
+    def read(cls, path: Path) -> "Source":
+        return cls(**json.loads(path.read_text(encoding="utf-8")))
+
+
+def from_file(target: str, args: Iterable[str] = (), root: Path | None = None) -> Source:
+    """`target` is FILE.py or FILE.py:FUNCTION, relative to `root` or the current folder."""
+    name, colon, function = target.strip().rpartition(":")
+    function = function.strip().removesuffix("()")
+    if not colon or (function and not function.isidentifier()):
+        name, function = target.strip(), ""
+    root = (root or Path.cwd()).resolve()
+    path = root / Path(name.rstrip(":")).expanduser()
+    if not path.exists() and not path.suffix and path.with_suffix(".py").is_file():
+        path = path.with_suffix(".py")
+    if path.suffix == ".ipynb":
+        raise InputError(f"{name} is a notebook; call arraybench.compare(function) in a cell of it")
+    try:
+        text = decode_source(path.read_bytes())
+    except OSError as error:
+        raise InputError(
+            f"cannot read {name}: {error.strerror}; name a Python file, as in mine.py:function"
+        ) from error
+    except (SyntaxError, UnicodeDecodeError) as error:
+        raise InputError(f"{name} is not Python source in UTF-8; save it as UTF-8") from error
+    path = path.resolve()
+    label = path.relative_to(root).as_posix() if path.is_relative_to(root) else path.name
+    return Source(label, list(args), str(path), function or None, texts={str(path): text})
+
+
+def from_functions(functions: Mapping[str, Function], args: Iterable[str] = ()) -> Source:
+    try:
+        # A copy has no importable name, so it travels as it is now and not as it is on disk.
+        pickled = cloudpickle.dumps({name: copy_of(each) for name, each in functions.items()})
+    except (PicklingError, TypeError) as error:
+        raise InputError(
+            f"the function cannot be sent to a worker process ({error}); "
+            "keep open files, locks and the like out of the names that it uses"
+        ) from error
+    # Text that is on no disk has no time of change.
+    entries = (each for each in linecache.cache.items() if len(each[1]) == 4)
+    return Source(
+        FROM_PYTHON,
+        list(args),
+        pickled=base64.b64encode(pickled).decode(),
+        search_path=[str(Path(folder).resolve()) for folder in sys.path],
+        texts={file: "".join(entry[2]) for file, entry in entries if entry[1] is None},  # type: ignore[misc]
+    )

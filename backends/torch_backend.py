@@ -1,0 +1,125 @@
+"""PyTorch, run eagerly, on the CPU or the GPU."""
+
+import warnings
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from arraybench.adapter.base import Backend, Description, Function, Unavailable, Unsupported
+
+from .support import gpu_remedy, import_library, missing_attribute, summary
+
+_INSTALL = 'run `pip install -e ".[torch]"` in the checkout'
+
+
+class _TorchBackend(Backend):
+    caveat = (
+        "runs NumPy code through PyTorch's NumPy layer, which adds tens of microseconds to each "
+        "operation but plain arithmetic; a port shows PyTorch's own speed at small sizes"
+    )
+    _place = "cpu"
+
+    def open(self) -> Description:
+        self._torch = import_library("torch", _INSTALL)
+        self._torch.set_float32_matmul_precision("highest")
+        self._torch.backends.cudnn.allow_tf32 = False
+        # Nothing here writes to an array that NumPy has marked read-only.
+        warnings.filterwarnings("ignore", "The given NumPy array is not writable")
+        versions = {"torch": str(self._torch.__version__)}
+        settings = {"float32_matmul_precision": "highest", "cudnn.allow_tf32": "False"}
+        return self._describe(versions, settings)
+
+    def _describe(self, versions: dict[str, str], settings: dict[str, str]) -> Description:
+        backends = self._torch.backends
+        blas = "mkl" if backends.mkl.is_available() else "built in"
+        threads = f"{blas} ({self._torch.get_num_threads()} threads)"
+        return Description("CPU", versions | {"blas": threads}, settings)
+
+    def compile(self, kernel: str, function: Function, dtype: str) -> Function:
+        from .torch_kernels import AS_WRITTEN, SPELLINGS
+
+        if kernel in SPELLINGS:
+            return SPELLINGS[kernel]
+        if kernel in AS_WRITTEN:
+            return function
+        from .torch_numpy import translate
+
+        return translate(function, self._place, self.upload)
+
+    def explain(self, error: Exception) -> Unsupported | None:
+        return missing_attribute(error, "PyTorch's NumPy layer")
+
+    def upload(self, array: NDArray[Any]) -> Any:
+        return self._torch.from_numpy(array if min(array.strides, default=0) >= 0 else array.copy())
+
+    def download(self, array: Any) -> NDArray[Any]:
+        host: NDArray[Any] = array.numpy(force=True)
+        return host
+
+    def device_of(self, array: Any) -> str:
+        return "gpu" if getattr(array, "is_cuda", False) else "cpu"
+
+    def is_out_of_memory(self, error: Exception) -> bool:
+        marks = ("out of memory", "can't allocate memory", "CUBLAS_STATUS_ALLOC_FAILED")
+        return super().is_out_of_memory(error) or any(mark in str(error) for mark in marks)
+
+
+class TorchCpuBackend(_TorchBackend):
+    # Few CPUs have float16 arithmetic, and PyTorch emulates it on the rest.
+    slow_dtypes = ("float16",)
+
+
+class TorchGpuBackend(_TorchBackend):
+    device = "gpu"
+    modes = ("resident", "roundtrip", "pinned")
+    asynchronous = True
+    _place = "cuda"
+
+    def environment(self, cache: Path) -> dict[str, str]:
+        return {
+            "CUDA_CACHE_PATH": str(cache / "driver"),
+            "PYTORCH_KERNEL_CACHE_PATH": str(cache),
+            "TORCH_ALLOW_TF32_CUBLAS_OVERRIDE": "0",
+        }
+
+    def _describe(self, versions: dict[str, str], settings: dict[str, str]) -> Description:
+        torch = self._torch
+        if torch.version.cuda is None:
+            remedy = gpu_remedy("install a CUDA build of it, as pytorch.org describes")
+            raise Unavailable(f"this PyTorch is built for the CPU only; {remedy}")
+        try:
+            # Creates the context, which is start-up and no part of a first call.
+            torch.cuda.synchronize()
+            torch.empty(1, device="cuda")
+        except (RuntimeError, AssertionError) as error:
+            remedy = gpu_remedy("install a build of PyTorch that suits the driver")
+            raise Unavailable(f"PyTorch cannot start CUDA ({summary(error)}); {remedy}") from error
+        # torch.cuda.synchronize switches to the device and back, which takes microseconds.
+        self._synchronize = getattr(torch._C, "_cuda_synchronize", torch.cuda.synchronize)
+        self._card = torch.device("cuda", torch.cuda.current_device())
+        properties = torch.cuda.get_device_properties(self._card)
+        versions |= {"cuda": torch.version.cuda}
+        return Description(properties.name, versions, settings, properties.L2_cache_size)
+
+    def upload(self, array: NDArray[Any]) -> Any:
+        return super().upload(array).to(self._card, non_blocking=True)
+
+    def wait(self, outputs: Any) -> None:
+        self._synchronize()
+
+    def values_taken_out(self, function: Function, arguments: tuple[Any, ...]) -> int:
+        from .torch_downloads import count_downloads
+
+        return count_downloads(function, arguments)
+
+    def pinned_like(self, array: Any) -> NDArray[Any]:
+        torch = self._torch
+        is_numpy = isinstance(array, np.ndarray)
+        dtype = torch.from_numpy(np.empty(0, array.dtype)).dtype if is_numpy else array.dtype
+        buffer: NDArray[Any] = torch.empty(array.shape, dtype=dtype, pin_memory=True).numpy()
+        return buffer
+
+    def download_into(self, array: Any, buffer: NDArray[Any]) -> None:
+        self._torch.from_numpy(buffer).copy_(array.detach())

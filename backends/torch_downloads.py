@@ -1,0 +1,30 @@
+"""Count what a PyTorch function takes off the GPU."""
+
+from typing import Any
+
+import torch
+from torch.utils._python_dispatch import TorchDispatchMode
+from torch.utils._pytree import tree_leaves
+
+from arraybench.adapter.base import Function
+
+
+def count_downloads(function: Function, arguments: tuple[Any, ...]) -> int:
+    sizes: list[int] = []
+
+    class Counting(TorchDispatchMode):  # type: ignore[misc]
+        def __torch_dispatch__(
+            self, operation: Any, types: Any, args: Any = (), kwargs: Any = None
+        ) -> Any:
+            result = operation(*args, **kwargs or {})
+            if any(tensor.is_cuda for tensor in _tensors(args)):
+                sizes.extend(each.numel() for each in _tensors(result) if not each.is_cuda)
+            return result
+
+    with Counting():
+        function(*arguments)
+    return sum(size for size in sizes if size > 1)
+
+
+def _tensors(nest: Any) -> list[Any]:
+    return [each for each in tree_leaves(nest) if isinstance(each, torch.Tensor)]

@@ -1,0 +1,139 @@
+"""Run NumPy code on PyTorch, through the layer that `torch.compile` uses for it.
+
+Tensors differ from arrays in ways that change results, as in `std` and `max`, and the layer covers
+those. It takes about 40 µs for each operation, against 2 for the operation itself, so the common
+ones go straight to PyTorch where that means the same.
+"""
+
+import operator
+from collections.abc import Callable
+from contextlib import nullcontext
+from types import SimpleNamespace
+from typing import Any
+
+import torch
+import torch._numpy as layer
+
+from arraybench.adapter.base import Function
+from arraybench.adapter.rebind import rebind
+
+_Array: Any = layer.ndarray
+_FLOATS = (torch.float32, torch.float64)
+_ARITHMETIC = ("add", "sub", "mul", "truediv", "pow")
+_COMPARISONS = ("lt", "le", "gt", "ge")
+_ELEMENTWISE = (
+    *("abs", "absolute", "sqrt", "square", "exp", "expm1", "log", "log1p", "log2", "log10"),
+    *("sin", "cos", "tan", "arcsin", "arccos", "arctan", "sinh", "cosh", "tanh", "floor", "ceil"),
+)
+_REDUCTIONS = {"sum": torch.sum, "mean": torch.mean, "max": torch.amax, "min": torch.amin}
+
+
+def translate(function: Function, place: str, upload: Function) -> Function:
+    """A function of tensors. The arrays that it makes itself are on `place`."""
+    rebound = rebind(function, _NAMESPACE, upload=lambda array: _Array(upload(array)))
+    placing = nullcontext() if place == "cpu" else torch.device(place)
+
+    def on_tensors(*arguments: Any) -> Any:
+        arrays = [_Array(each) if type(each) is torch.Tensor else each for each in arguments]
+        # It decides what whole numbers are divided into. A port keeps PyTorch's own default.
+        default = torch.get_default_dtype()
+        torch.set_default_dtype(torch.float64)
+        try:
+            with placing:
+                return _unwrapped(rebound(*arrays))
+        finally:
+            torch.set_default_dtype(default)
+
+    return on_tensors
+
+
+def _unwrapped(outputs: Any) -> Any:
+    if isinstance(outputs, _Array):
+        return outputs.tensor
+    if isinstance(outputs, tuple | list):
+        return tuple(map(_unwrapped, outputs))
+    if isinstance(outputs, dict):
+        return {key: _unwrapped(value) for key, value in outputs.items()}
+    return outputs
+
+
+def _binary(direct: Function, general: Function, numbers: bool = True) -> Function:
+    def method(self: Any, other: Any) -> Any:
+        tensor = self.tensor
+        if tensor.dtype in _FLOATS:
+            if type(other) is _Array and other.tensor.dtype is tensor.dtype:
+                return _Array(direct(tensor, other.tensor))
+            if numbers and type(other) in (int, float):
+                return _Array(direct(tensor, other))
+        return general(self, other)
+
+    return method
+
+
+def _unary(direct: Function, general: Function) -> Function:
+    def function(array: Any, *more: Any, **keywords: Any) -> Any:
+        if type(array) is _Array and array.tensor.dtype in _FLOATS and not more and not keywords:
+            return _Array(direct(array.tensor))
+        return general(array, *more, **keywords)
+
+    return function
+
+
+def _reduction(direct: Function, general: Function) -> Function:
+    def function(array: Any, axis: Any = None, *more: Any, **keywords: Any) -> Any:
+        is_plain = type(array) is _Array and not more and keywords.keys() <= {"keepdims"}
+        if is_plain and array.tensor.dtype in _FLOATS and array.tensor.ndim:
+            if type(axis) is int:
+                return _Array(direct(array.tensor, axis, keywords.get("keepdims", False)))
+            if axis is None and not keywords:
+                return _Array(direct(array.tensor))
+        return general(array, axis, *more, **keywords)
+
+    return function
+
+
+def _stacking(general: Function) -> Function:
+    """The layer would take a list of arrays through Python's lists, and so through the host."""
+
+    def function(values: Any, dtype: Any = None, **keywords: Any) -> Any:
+        if isinstance(values, tuple | list) and any(map(_holds_array, values)):
+            values = layer.stack([function(each) for each in values])
+        return general(values, dtype, **keywords)
+
+    return function
+
+
+def _holds_array(value: Any) -> bool:
+    return (
+        any(map(_holds_array, value)) if isinstance(value, tuple | list) else type(value) is _Array
+    )
+
+
+def _reflected(direct: Function) -> Function:
+    return lambda first, second: direct(second, first)
+
+
+def _shorten(name: str, how: Callable[..., Function], direct: Function, **options: Any) -> None:
+    setattr(_Array, name, how(direct, getattr(_Array, name), **options))
+
+
+def _build_namespace() -> SimpleNamespace:
+    # Its own way to these defaults imports the compiler, which takes seconds.
+    dtypes = layer._dtypes_impl
+    dtypes._default_dtypes = dtypes.DefaultDTypes(torch.float64, torch.complex128, torch.int64)
+    for name in (*_ARITHMETIC, *_COMPARISONS):
+        _shorten(f"__{name}__", _binary, getattr(operator, name))
+    for name in _ARITHMETIC:
+        _shorten(f"__r{name}__", _binary, _reflected(getattr(operator, name)))
+    _shorten("__matmul__", _binary, operator.matmul, numbers=False)
+    _shorten("__neg__", _unary, operator.neg)
+    names = {name: value for name, value in vars(layer).items() if not name.startswith("_")}
+    for name, direct in _REDUCTIONS.items():
+        _shorten(name, _reduction, direct)
+        names[name] = _reduction(direct, names[name])
+    names |= {name: _unary(getattr(torch, name), names[name]) for name in _ELEMENTWISE}
+    names |= {name: _stacking(names[name]) for name in ("array", "asarray")}
+    return SimpleNamespace(**names)
+
+
+_NAMESPACE = _build_namespace()

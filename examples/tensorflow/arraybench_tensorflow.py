@@ -1,0 +1,79 @@
+"""TensorFlow as an arraybench plugin: NumPy code, traced by `tf.function`."""
+
+from pathlib import Path
+from typing import Any, ClassVar
+
+from numpy.typing import NDArray
+
+from arraybench import Backend, Description, Unavailable, rebind
+
+
+class TensorFlowCpu(Backend):
+    # No kernel can write to a tensor, so the check for that is spared.
+    immutable_arrays = True
+    slow_dtypes: ClassVar[tuple[str, ...]] = ("float16",)
+
+    def environment(self, cache: Path) -> dict[str, str]:
+        return {"TF_CPP_MIN_LOG_LEVEL": "2"}
+
+    def open(self) -> Description:
+        # Only now, so that the environment takes effect.
+        try:
+            import tensorflow as tf
+        except ImportError as error:
+            raise Unavailable("TensorFlow is missing; run `pip install tensorflow-cpu`") from error
+        self._tf = tf
+        name = self._choose_device()
+        tf.config.experimental.enable_tensor_float_32_execution(False)
+        tf.experimental.numpy.experimental_enable_numpy_behavior(dtype_conversion_mode="legacy")
+        return Description(name, {"tensorflow": tf.__version__}, {"tensor_float_32": "False"})
+
+    def _choose_device(self) -> str:
+        self._tf.config.set_visible_devices([], "GPU")
+        return "CPU"
+
+    def compile(self, kernel: str, function: Any, dtype: str) -> Any:
+        spelling = {"loop": self._loop, "copy": self._copy}.get(kernel)
+        function = spelling or rebind(function, self._tf.experimental.numpy, upload=self.upload)
+        return self._tf.function(function, autograph=False)
+
+    def _loop(self, a: Any, b: Any) -> Any:
+        """A Python `for` would be unrolled."""
+        _, total = self._tf.while_loop(
+            lambda i, total: i < a.shape[0],
+            lambda i, total: (i + 1, total + self._tf.gather(a, i) * self._tf.gather(b, i)),
+            (1, a[0] * b[0]),
+        )
+        return total
+
+    def _copy(self, a: Any) -> Any:
+        """For the memory ceiling. `tf.identity` would move nothing."""
+        return self._tf.raw_ops.DeepCopy(x=a)
+
+    def upload(self, array: NDArray[Any]) -> Any:
+        # A constant starts on the host, and identity moves it to the default device.
+        return self._tf.identity(self._tf.constant(array))
+
+    def device_of(self, array: Any) -> str:
+        return "gpu" if self._tf.is_tensor(array) and "GPU" in array.backing_device else "cpu"
+
+    def is_out_of_memory(self, error: Exception) -> bool:
+        return isinstance(error, MemoryError | self._tf.errors.ResourceExhaustedError)
+
+
+class TensorFlowGpu(TensorFlowCpu):
+    """Untried: it has not run on a GPU."""
+
+    device = "gpu"
+    modes = ("resident", "roundtrip")
+    asynchronous = True
+    slow_dtypes = ()
+
+    def _choose_device(self) -> str:
+        cards = self._tf.config.list_physical_devices("GPU")
+        if not cards:
+            raise Unavailable("TensorFlow sees no GPU; run `pip install 'tensorflow[and-cuda]'`")
+        return str(self._tf.config.experimental.get_device_details(cards[0])["device_name"])
+
+    def wait(self, outputs: Any) -> None:
+        self._tf.test.experimental.sync_devices()
