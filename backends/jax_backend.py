@@ -7,7 +7,7 @@ from contextlib import suppress
 from functools import partial
 from importlib import import_module
 from pathlib import Path
-from types import CodeType
+from types import FunctionType
 from typing import Any
 
 import numpy as np
@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 
 from arraybench.adapter.base import Backend, Description, Function, Unavailable, Unsupported
 from arraybench.adapter.rebind import rebind
+from arraybench.adapter.user_code import UserCode, codes_in
 
 from .jax_errors import explain
 from .support import (
@@ -30,17 +31,14 @@ from .support import (
 _PRECISION = {"jax_enable_x64": True, "jax_default_matmul_precision": "highest"}
 
 
-def _has_a_loop(value: Any, seen: set[CodeType]) -> bool:
-    """In the function itself, in a comprehension of it, or in a helper beside it."""
-    code = getattr(value, "__code__", value)
-    if not isinstance(code, CodeType) or code in seen:
+def _has_a_loop(function: Any, seen: set[Any]) -> bool:
+    """In the function itself, in a comprehension of it, or in a helper."""
+    if not isinstance(function, FunctionType) or function in seen:
         return False
-    seen.add(code)
-    names = getattr(value, "__globals__", {})
-    helpers = (names.get(name) for name in code.co_names)
-    beside = [each for each in helpers if getattr(each, "__globals__", None) is names]
-    return any("BACKWARD" in each.opname for each in dis.get_instructions(code)) or any(
-        _has_a_loop(each, seen) for each in (*code.co_consts, *beside)
+    seen.add(function)
+    steps = (step for code in codes_in(function.__code__) for step in dis.get_instructions(code))
+    return any("BACKWARD" in step.opname for step in steps) or any(
+        _has_a_loop(helper, seen) for helper in UserCode(function).helpers_of(function)
     )
 
 

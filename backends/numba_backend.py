@@ -1,5 +1,7 @@
 """Numba: kernels compiled with `njit`."""
 
+import linecache
+import zlib
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -8,9 +10,17 @@ import numpy as np
 
 from arraybench.adapter.base import Backend, Description, Function, Unsupported
 from arraybench.adapter.rebind import rebind
+from arraybench.adapter.user_code import UserCode
 
 from .numba_errors import explain
 from .support import blas_versions, import_library
+
+
+def _recurses(function: Any, callers: tuple[Any, ...]) -> bool:
+    if function.__code__ in callers:
+        return True
+    helpers = UserCode(function).helpers_of(function)
+    return any(_recurses(helper, (*callers, function.__code__)) for helper in helpers)
 
 
 class NumbaBackend(Backend):
@@ -18,8 +28,10 @@ class NumbaBackend(Backend):
         "Numba types a Python float as float64, and that widens float32 values; "
         "write constants as x.dtype.type(0.25)"
     )
+    _cache: Path | None = None
 
     def environment(self, cache: Path) -> dict[str, str]:
+        self._cache = cache
         return {"NUMBA_CACHE_DIR": str(cache)}
 
     def open(self) -> Description:
@@ -44,10 +56,25 @@ class NumbaBackend(Backend):
         return SPELLINGS.get(kernel) or rebind(function, np, self._njit)
 
     def _njit(self, function: Any) -> Any:
-        # The cache needs a file, and tells functions apart by their name and line alone.
+        """Cached where that is safe, since each round would otherwise compile it again."""
         code = function.__code__
-        is_named = "<" not in code.co_qualname and Path(code.co_filename).is_file()
-        return self._numba.njit(function, cache=is_named and not function.__closure__)
+        # Recursive code crashes when it is loaded from the cache.
+        if function.__closure__ or _recurses(function, ()) or self._cache is None:
+            return self._numba.njit(function)
+        if code.co_name == "<lambda>":
+            # The cache would take two on one line for the same function.
+            columns = repr(list(code.co_positions()))
+            function.__qualname__ = f"lambda_{zlib.crc32(columns.encode())}"
+        if not Path(code.co_filename).is_file():
+            # The cache needs a file, and a notebook's cell has none.
+            text = "".join(linecache.getlines(code.co_filename))
+            cell = self._cache / f"{zlib.crc32((code.co_filename + text).encode())}.py"
+            if not text:
+                return self._numba.njit(function)
+            if not cell.exists():
+                cell.write_text(text, encoding="utf-8")
+            function.__code__ = code.replace(co_filename=str(cell))
+        return self._numba.njit(function, cache=True)
 
     def explain(self, error: Exception) -> Unsupported | None:
         return explain(error)

@@ -60,6 +60,8 @@ _CASES = (
 
 
 def explain(error: Exception) -> Unsupported | None:
+    if "cannot convert native" in str(error):
+        return Unsupported("Numba cannot return a value of this kind", "return a tuple of arrays")
     if not type(error).__module__.startswith("numba"):
         return None
     text = re.sub(r"\x1b\[[\d;]*m", "", str(error))

@@ -11,9 +11,9 @@ Benchmark = Callable[[str, int, str], float]
 VECTOR_LENGTHS = [2**power for power in range(4, 27)]
 MATRIX_SIDES = [2**power for power in range(3, 13)]
 BACKENDS = {
-    "resident": ["numpy", "numba", "jax-cpu", "cupy", "jax-gpu"],
-    "roundtrip": ["cupy", "jax-gpu"],
-    "pinned": ["cupy"],
+    "resident": ["numpy", "numba", "jax-cpu", "cupy", "jax-gpu", "torch-cpu", "torch-gpu"],
+    "roundtrip": ["cupy", "jax-gpu", "torch-gpu"],
+    "pinned": ["cupy", "torch-gpu"],
 }
 # The plugin knows its benchmarks by the first word. A new number hides all older results.
 VERSION = "arraybench-1"

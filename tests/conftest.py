@@ -23,6 +23,13 @@ settings.load_profile("seeded")
 def pytest_runtest_setup(item):
     if item.get_closest_marker("gpu") and not (read_driver() and find_spec("cupy")):
         pytest.skip("needs an NVIDIA GPU and the extra cuda12 or cuda13")
+    if item.get_closest_marker("tensorflow") and "tensorflow" not in item.config.option.markexpr:
+        pytest.skip("run by `make test-plugin`")
+
+
+def need_torch():
+    if not find_spec("torch") and not os.environ.get("ARRAYBENCH_NEED_TORCH"):
+        pytest.skip("needs the extra torch")
 
 
 @pytest.fixture
@@ -87,6 +94,8 @@ def opened(tmp_path_factory):
     """Open a real backend in this process, as a worker would."""
 
     def open_backend(name):
+        if name.startswith("torch"):
+            need_torch()
         backend = load_backend(name)
         with pytest.MonkeyPatch.context() as patch:
             for variable, value in backend.environment(tmp_path_factory.mktemp(name)).items():

@@ -34,6 +34,9 @@ ENTRY_POINTS = {
     "unrolls": "Unrolls",
     "never-waits": "NeverWaits",
     "scribbles-on-gpu": "ScribblesOnGpu",
+    "exits": "Exits",
+    "mistyped": "Mistyped",
+    "misdescribed": "Misdescribed",
 }
 
 
@@ -133,6 +136,20 @@ class Gossips(Plain):
 
     def call(self, function, a, b):
         raise OSError(f"{os.environ['LOGNAME']} cannot open {Path.home()}/.cache")
+
+
+class Exits(Plain):
+    def open(self):
+        raise SystemExit("no licence")
+
+
+class Mistyped(Plain):
+    def open(self):
+        return Description(None, {"fake": (1, 2)}, {"threads": 4}, 1e6)
+
+
+class Misdescribed(Plain):
+    modes = "resident"
 
 
 class Chatty(Plain):

@@ -1,56 +1,27 @@
 """Stock asv commands on a temporary repository of this project."""
 
 import json
-import os
 import re
 import shutil
-import subprocess
 import sys
 
 import pytest
+from repositories import OTHER_MACHINES, Repository
 from sites import ROOT, block
-
-from arraybench.results.reader import read_runs
 
 ADAPTER = "backends/numpy_backend.py"
 NUMPY = "^dot.*'float32', 16, 'numpy'"
-OTHER_MACHINES = '{"version": 1, "laptop": {"machine": "laptop"}}'
 
 
-class Repository:
+class Project(Repository):
     def __init__(self, folder):
-        self.path, self.home = folder / "my project", folder / "home"
-        self.home.mkdir()
-        (self.home / ".asv-machine.json").write_text(OTHER_MACHINES)
+        super().__init__(folder)
         skip = shutil.ignore_patterns("__pycache__")
         for name in ("arraybench", "backends", "benchmarks"):
             shutil.copytree(ROOT / name, self.path / name, ignore=skip)
         for name in ("asv.conf.json", "pyproject.toml", "README.md", ".gitignore"):
             shutil.copy(ROOT / name, self.path)
-        self.git("init", "--initial-branch=trunk")
         self.commit()
-
-    def _run(self, *command):
-        variables = {"HOME": str(self.home), "PIP_NO_INDEX": "1", "ARRAYBENCH_MACHINE": "box"}
-        return subprocess.run(
-            command,
-            cwd=self.path,
-            env={**os.environ, **variables},
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            encoding="utf-8",
-        )
-
-    def git(self, *arguments):
-        done = self._run("git", "-c", "user.name=t", "-c", "user.email=t@example.org", *arguments)
-        assert done.returncode == 0, done.stdout
-        return done.stdout.strip()
-
-    def commit(self):
-        self.git("add", "--all", "--", ".", ":!results")
-        self.git("commit", "--allow-empty", "-m", "Change")
-        return self.git("rev-parse", "HEAD")
 
     def set_numpy(self, label, call="function(a, b)"):
         """Give the NumPy adapter a label that shows in the record, and a call of its own."""
@@ -58,26 +29,10 @@ class Repository:
         source = source.replace("return function", f"return lambda a, b: {call}")
         (self.path / ADAPTER).write_text(f"import time\n{source}")
 
-    def asv(self, words, *more, status=0):
-        done = self._run(sys.executable, "-P", "-m", "asv", *words.split(), *more)
-        assert done.returncode == status, done.stdout
-        return done.stdout
-
-    def runs(self, folder="results"):
-        return read_runs([self.path / folder], warn=pytest.fail)
-
-    def results(self):
-        return {p: p.read_bytes() for p in (self.path / "results").rglob("*") if p.is_file()}
-
-    def published(self):
-        self.asv("publish")
-        page = (self.path / ".asv/html/crossover.html").read_text(encoding="utf-8")
-        return block(page, "data")["machines"][0]
-
 
 @pytest.fixture
 def repo(tmp_path):
-    return Repository(tmp_path)
+    return Project(tmp_path)
 
 
 def test_run_publish_and_rm(repo):
@@ -175,6 +130,30 @@ def test_nothing_that_is_published_names_a_path(repo):
         for file in files:
             name = str(file.relative_to(repo.path)).encode()
             assert not spellings.search(name + file.read_bytes()), file
+
+
+def test_a_plugin_joins_the_site_and_stays_when_a_machine_without_it_runs(
+    repo, fake_plugins, monkeypatch
+):
+    selection = "^dot.track_resident.*'float32', 16, '(numpy|first|missing|jax-cpu-eager)'"
+    output = repo.asv("run -a repeat=1 -b", selection, status=2)
+    assert "failed: missing: the backend did not start" in output
+    assert re.search(r"dot.track_resident +ok", output)
+    monkeypatch.delenv("PYTHONPATH")
+    repo.asv("run -a repeat=1 -m other -b", "^dot.*'float32', 16, '(numpy|jax-cpu.*)'")
+    assert {key.backend for key in repo.runs()[-1].points} == {"numpy", "jax-cpu"}
+    listing = repo.path / "results/benchmarks.json"
+    assert "dot.track_resident_first" in listing.read_text()
+
+    # As if only the machine's folder had been copied here.
+    listed = json.loads(listing.read_text())
+    listing.write_text(json.dumps({k: v for k, v in listed.items() if "resident_" not in k}))
+    repo.asv("publish")
+    site = repo.path / ".asv/html"
+    machines = block((site / "crossover.html").read_text(encoding="utf-8"), "data")["machines"]
+    shown = {each["name"]: {series["backend"] for series in each["series"]} for each in machines}
+    assert shown == {"box": {"numpy", "first", "jax-cpu-eager"}, "other": {"numpy", "jax-cpu"}}
+    assert list(site.glob("graphs/**/dot.track_resident_first.json"))
 
 
 def test_a_bad_machine_name_is_refused_without_a_traceback(repo):

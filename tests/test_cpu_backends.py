@@ -1,3 +1,5 @@
+import json
+
 import checks
 import pytest
 
@@ -9,7 +11,10 @@ CPU = ["numpy", "numba", "jax-cpu"]
 
 
 def test_the_built_in_backends_are_found_with_the_baseline_first():
-    assert backend_names() == ["numpy", "cupy", "jax-cpu", "jax-gpu", "numba"]
+    by_default = ["numpy", "cupy", "jax-cpu", "jax-gpu", "numba", "torch-cpu", "torch-gpu"]
+    assert backend_names() == by_default
+    on_request = set(backend_names(on_request=True)) - set(by_default)
+    assert on_request == {"jax-cpu-eager", "jax-gpu-eager"}
 
 
 def test_every_kernel_is_valid_on_every_cpu_backend(measured):
@@ -17,6 +22,14 @@ def test_every_kernel_is_valid_on_every_cpu_backend(measured):
     assert len(points) == 3 * 11 * 2
     others = {(p["backend"], p["dtype"], p["status"]) for p in points if p["status"] != "ok"}
     assert others == {("numba", "float16", "unsupported")}
+
+
+@pytest.mark.parametrize("name", ["torch-cpu", "jax-cpu-eager"])
+def test_every_kernel_and_ceiling_on_the_further_backends(cli, opened, name):
+    opened(name)
+    found = json.loads(cli(f"run --backend {name} --sizes 33 --quick --format json").stdout)
+    assert [point["status"] for point in found["points"]] == ["ok"] * 11
+    assert all(ceiling["value"] for ceiling in found["ceilings"])
 
 
 def test_kernels_that_are_one_function_share_one_measurement(measured):
@@ -33,7 +46,7 @@ def test_a_long_float32_sum_is_inaccurate_but_no_fault(measured):
     assert loop["median_s"] > 0
 
 
-@pytest.mark.parametrize("name", CPU)
+@pytest.mark.parametrize("name", [*CPU, "torch-cpu"])
 def test_precision_is_as_asked(opened, name):
     checks.float64_stays_float64(opened(name))
     checks.float32_matmul_is_not_tf32(opened(name))

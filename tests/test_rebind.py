@@ -42,5 +42,9 @@ def test_numpy_is_swapped_in_a_copy_however_it_is_reached(function):
 
 
 def test_a_function_that_the_library_lacks_is_named():
-    with pytest.raises(Unsupported, match="library has no cos"):
-        rebind(closure(np.cos), LIBRARY)
+    with pytest.raises(Unsupported, match=r"no counterpart of numpy\.cos"):
+        rebind(closure(np.cos), LIBRARY)(1.0)
+
+
+def test_it_does_no_harm_in_a_branch_that_is_not_taken():
+    assert rebind(lambda x: np.sqrt(x) if x else np.cos(x), LIBRARY)(4.0) == "swapped"

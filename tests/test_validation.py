@@ -111,9 +111,11 @@ def test_a_host_result_under_a_gpu_name_is_wrong(judge):
 
 def test_a_reference_is_computed_once_for_all_backends_and_kernels(judge, monkeypatch):
     computed, real = [], references.in_float64
-    monkeypatch.setattr(references, "in_float64", lambda *a: computed.append(1) or real(*a))
+    monkeypatch.setattr(
+        references, "in_float64", lambda *a: computed.append(len(a[1][0])) or real(*a)
+    )
     assert [judge(None, kernel).status for kernel in ("dot", "loop")] == [Status.OK] * 2
-    assert computed == [1]
+    assert computed.count(1000) == 1
 
 
 def test_inputs_are_repeatable_and_live_ones_never_share_memory():

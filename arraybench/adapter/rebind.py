@@ -12,7 +12,7 @@ import numpy as np
 
 from arraybench.adapter.base import Function, Unsupported
 from arraybench.adapter.local_imports import hoist_imports
-from arraybench.adapter.user_code import UserCode, without_compiler
+from arraybench.adapter.user_code import UserCode, codes_in, without_compiler
 
 # They compute nothing, so NumPy's serve where a library has none.
 _HARMLESS = ("errstate", "finfo", "iinfo", "ndindex", "s_", "dtype", "isscalar", "typing")
@@ -190,5 +190,5 @@ def _public_names(value: Any) -> Iterator[_DottedName]:
 
 
 def _globals_used(code: CodeType) -> set[str]:
-    own = {each.argval for each in dis.get_instructions(code) if each.opname == "LOAD_GLOBAL"}
-    return own.union(*(_globals_used(c) for c in code.co_consts if isinstance(c, CodeType)))
+    instructions = (each for inner in codes_in(code) for each in dis.get_instructions(inner))
+    return {each.argval for each in instructions if each.opname == "LOAD_GLOBAL"}

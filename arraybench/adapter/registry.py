@@ -17,6 +17,12 @@ def backend_names(on_request: bool = False) -> list[str]:
     return sorted(names, key=lambda name: (name != "numpy", name))
 
 
+def built_in_names() -> list[str]:
+    """Those of `backend_names` that no plugin brought."""
+    entries = _entry_points()
+    return [name for name in backend_names() if entries[name].module.startswith("arraybench.")]
+
+
 def load_backend(name: str) -> Backend:
     backend = _entry_points()[name].load()()
     if not isinstance(backend, Backend):

@@ -4,10 +4,10 @@ import linecache
 import site
 import sysconfig
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cache
 from pathlib import Path
-from types import FunctionType, ModuleType
+from types import CodeType, FunctionType, ModuleType
 from typing import Any, NamedTuple
 
 _LONGEST_QUOTE = 70
@@ -44,6 +44,17 @@ class UserCode:
             return bool(found) and self._holds(str(found), value.__name__)
         return False
 
+    def helpers_of(self, function: Any) -> list[FunctionType]:
+        """The user's functions that it names, directly or as attributes of the user's modules."""
+        names = {name for code in codes_in(function.__code__) for name in code.co_names}
+        named = [function.__globals__.get(name) for name in names]
+        modules = [each for each in named if isinstance(each, ModuleType) and self.holds(each)]
+        named += [vars(module).get(name) for module in modules for name in names]
+        functions = (
+            each for each in map(without_compiler, named) if isinstance(each, FunctionType)
+        )
+        return list(filter(self.holds, functions))
+
     def last_place(self, error: BaseException) -> Place | None:
         """The user's line that was running when `error` was raised."""
         places = [
@@ -58,6 +69,14 @@ class UserCode:
         if self._package and (module or "").partition(".")[0] == self._package:
             return True
         return not _is_ours(module) and not is_installed(file)
+
+
+def codes_in(code: CodeType) -> Iterator[CodeType]:
+    """Itself, and that of the functions and comprehensions inside it."""
+    yield code
+    for inner in code.co_consts:
+        if isinstance(inner, CodeType):
+            yield from codes_in(inner)
 
 
 def definition_of(function: Callable[..., Any]) -> Place | None:

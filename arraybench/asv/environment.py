@@ -36,6 +36,12 @@ class CurrentInterpreter(Environment):  # type: ignore[misc]
         self._requirements = requirements
         super().__init__(conf, python, requirements, tagged_env_vars)
         self._site = Path(self._path) / "site"
+        # A user's repository need not be a package, so its checkout is used as it is.
+        self._is_users = bool(kernel_file(conf))
+
+    @property
+    def _checkout(self) -> Path:
+        return Path(self._build_root, self._repo_subdir)
 
     def check_presence(self) -> bool:
         return Path(self._path).is_dir()
@@ -50,18 +56,32 @@ class CurrentInterpreter(Environment):  # type: ignore[misc]
         self.checkout_project(repo, commit_hash)
         if self._site.exists():
             shutil.rmtree(self._site)
-        log.info(f"Installing {commit_hash[:8]} into {self.name}")
-        source = Path(self._build_root) / self._repo_subdir
-        self.run([*_PIP_INSTALL.split(), "--target", str(self._site), str(source)], cwd=self._path)
+        self._site.mkdir()
+        if not self._is_users:
+            log.info(f"Installing {commit_hash[:8]} into {self.name}")
+            folders = "--target", str(self._site), str(self._checkout)
+            self.run([*_PIP_INSTALL.split(), *folders], cwd=self._path)
         self._set_installed_commit_hash(commit_hash)
 
     def variables(self, inherited: Mapping[str, str]) -> dict[str, str]:
-        path = os.pathsep.join(filter(None, (str(self._site), inherited.get("PYTHONPATH"))))
-        return {**inherited, "PYTHONPATH": path, ROOT_VARIABLE: str(self._site)}
+        folders = [self._checkout / "src", self._checkout] if self._is_users else [self._site]
+        path = os.pathsep.join(filter(None, (*map(str, folders), inherited.get("PYTHONPATH"))))
+        root = {} if self._is_users else {ROOT_VARIABLE: str(self._site)}
+        return {**inherited, "PYTHONPATH": path, **root}
 
     def run(self, args: list[str], **kwargs: Any) -> Any:
         kwargs["env"] = self.variables({**kwargs.get("env", os.environ), **self._global_env_vars})
         return util.check_output([sys.executable, *args], **kwargs)
+
+
+def kernel_file(conf: Any) -> str | None:
+    """The file of a user's own kernels, from the root of their repository."""
+    file = getattr(conf, "kernel_file", None)
+    if file is not None and not (isinstance(file, str) and file and not Path(file).is_absolute()):
+        raise util.UserError(
+            'kernel_file must be one path from the root of the repository, such as "mine.py"'
+        )
+    return file
 
 
 def python_of(env: Any) -> tuple[str, dict[str, str]]:

@@ -11,6 +11,7 @@ from asv.console import log
 from asv.machine import Machine
 from asv.runner import run_benchmarks
 
+from arraybench.asv import listing
 from arraybench.asv.environment import hide_interpreter_paths
 from arraybench.asv.history import History, keep_out_of_history, uncommitted_files
 from arraybench.asv.machine import asv_machine
@@ -39,6 +40,7 @@ def setup() -> None:
     # asv's own would prompt, name the machine after its host, and rewrite ~/.asv-machine.json.
     Machine.load = classmethod(lambda cls, machine_name=None, **_: asv_machine(machine_name))
     hide_interpreter_paths()
+    listing.install()
     _wrap(publish.Publish, publishing)
     _wrap(run.Run, _measuring)
     _wrap(find.Find, _measuring)
@@ -68,7 +70,7 @@ def _measuring(stock: Callable[..., Any], arguments: dict[str, Any]) -> Any:
     if not saved:
         conf.results_dir = str(keep_out_of_history(Path(conf.results_dir)))
     history = History(Path(conf.results_dir), saved, bool(arguments.get("set_commit_hash")))
-    runner = Runner(history, arguments.get("attribute") or {}, dirty)
+    runner = Runner(conf, history, arguments.get("attribute") or {}, dirty)
     run.run_benchmarks = find.run_benchmarks = runner.run_benchmarks
     try:
         return stock(**arguments)

@@ -8,6 +8,7 @@ from concurrent.futures import Future, ProcessPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 
 from asv.benchmarks import Benchmarks
 from asv.console import log
@@ -17,6 +18,7 @@ from arraybench.analysis.coverage import unrepeated
 from arraybench.analysis.history import Snapshot, libraries, snapshot, version_order
 from arraybench.analysis.verdicts import analyse, group_of
 from arraybench.asv.backing import Backing, backings, read_backed
+from arraybench.asv.listing import list_plugins_of
 from arraybench.asv.long_history import loaded_once
 from arraybench.asv.stock_pages import PAGE, adapt_pages
 from arraybench.errors import InputError
@@ -37,10 +39,14 @@ def publishing(stock: Callable[..., Any], arguments: dict[str, Any]) -> None:
     with _workers() as pool:
 
         def start_on(results: Any) -> None:
+            list_plugins_of(results, benchmarks)
             found = backings(Path(conf.results_dir), results, benchmarks)
             files.append((results.commit_hash, [(b, pool.submit(_snapshot, b)) for b in found]))
 
-        with loaded_once(conf, repo, arguments.get("range_spec"), start_on):
+        with (
+            loaded_once(conf, repo, arguments.get("range_spec"), start_on),
+            patch.object(Benchmarks, "load", lambda conf: benchmarks),
+        ):
             stock(**arguments)
         on_branch = {commit for name in conf.branches for commit in repo.get_branch_commits(name)}
         entries = _in_order(files, repo.get_revisions(on_branch))

@@ -19,9 +19,15 @@ class Request:
     machine: str
     commit: str | None
     output: str
+    # In a user's repository: the file of their kernels, and the folder that it is relative to.
+    kernel_file: str | None = None
+    checkout: str | None = None
 
     def write(self, path: Path) -> None:
-        path.write_text(json.dumps({"version": VERSION, **asdict(self)}), encoding="utf-8")
+        fields = {"version": VERSION, **asdict(self)}
+        if self.kernel_file is None:  # older commits know neither
+            del fields["kernel_file"], fields["checkout"]
+        path.write_text(json.dumps(fields), encoding="utf-8")
 
     @classmethod
     def read(cls, path: Path) -> "Request":

@@ -13,8 +13,9 @@ from asv.console import log
 from arraybench.analysis.ceilings import without_impossible
 from arraybench.analysis.verdicts import analyse
 from arraybench.asv.backing import back
-from arraybench.asv.environment import check_pins, python_of
+from arraybench.asv.environment import check_pins, kernel_file, python_of
 from arraybench.asv.history import History
+from arraybench.asv.own_kernels import checkout_of
 from arraybench.asv.request import Request
 from arraybench.asv.suite import is_ours, keys_of, to_result
 from arraybench.errors import InputError
@@ -26,7 +27,10 @@ from arraybench.results.writer import new_run_id
 
 
 class Runner:
-    def __init__(self, history: History, attributes: dict[str, Any], dirty: list[str]) -> None:
+    def __init__(
+        self, conf: Any, history: History, attributes: dict[str, Any], dirty: list[str]
+    ) -> None:
+        self._conf = conf
         self._history = history
         self._attributes = attributes
         self._dirty = dirty
@@ -42,6 +46,7 @@ class Runner:
     def _run(self, benchmarks: Any, env: Any, results: Any, options: dict[str, Any]) -> None:
         run_id, machine, started = new_run_id(), results.params["machine"], datetime.now(UTC)
         output = self._history.record_path(env, machine, run_id)
+        own_file = kernel_file(self._conf)
         request = Request(
             _selected_keys(benchmarks),
             self._rounds(options),
@@ -50,6 +55,8 @@ class Runner:
             machine,
             results.commit_hash,
             str(output.resolve()),
+            own_file,
+            str(checkout_of(self._conf, env)) if own_file else None,
         )
         check_pins(env)
         self._warn_if_dirty(env)
@@ -102,9 +109,10 @@ class Runner:
             return
         files = ", ".join(self._dirty[:3]) + (" and more" if len(self._dirty) > 3 else "")
         if env.can_install_project():
+            command = "compare" if kernel_file(self._conf) else "run"
             log.warning(
                 f"Uncommitted changes ({files}) are not measured: asv measures commits. "
-                "Commit them, or measure the working tree with `arraybench run`."
+                f"Commit them, or measure the working tree with `arraybench {command}`."
             )
         elif self._history.holds(env):
             log.warning(f"Uncommitted changes ({files}) are measured under this commit's name.")

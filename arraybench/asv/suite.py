@@ -18,14 +18,20 @@ def is_ours(benchmark: Benchmark) -> bool:
     return str(benchmark.get("version")).startswith("arraybench-")
 
 
+def kernel_and_mode(name: str) -> tuple[str, str]:
+    """Of a benchmark named KERNEL.track_MODE, or for a plugin KERNEL.track_MODE_BACKEND."""
+    kernel, _, rest = name.rpartition(".track_")
+    return kernel, rest.partition("_")[0]
+
+
 def keys_of(benchmark: Benchmark) -> list[Key]:
-    """The points of a benchmark named KERNEL.track_MODE, in the order of asv's values."""
+    """Its points, in the order of asv's values."""
     return _keys(benchmark["name"], *map(tuple, benchmark["params"]))
 
 
 @cache
 def _keys(name: str, *params: tuple[str, ...]) -> list[Key]:
-    kernel, _, mode = name.rpartition(".track_")
+    kernel, mode = kernel_and_mode(name)
     values = [list(map(ast.literal_eval, reprs)) for reprs in params]
     return [Key(backend, kernel, dtype, size, mode) for dtype, size, backend in product(*values)]
 

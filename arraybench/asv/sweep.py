@@ -6,12 +6,14 @@ from pathlib import Path
 from arraybench.adapter.registry import backend_names
 from arraybench.asv.request import Request
 from arraybench.errors import InputError
-from arraybench.kernels import KERNELS
+from arraybench.measure.briefing import Briefing, brief
 from arraybench.measure.machine import describe_machine
 from arraybench.measure.origin import check_origin
+from arraybench.measure.outline import BUILT_IN
 from arraybench.measure.plan import Plan
 from arraybench.measure.sweep import run_sweep
 from arraybench.report.progress import show_progress
+from arraybench.user.source import from_file
 
 
 def main(path: Path) -> int:
@@ -19,18 +21,22 @@ def main(path: Path) -> int:
         check_origin()
         request = Request.read(path)
         # The suite comes from the working tree, and can name what this commit does not have.
-        backends = backend_names()
+        backends, briefing = backend_names(on_request=True), _briefing(request)
+        outlines = briefing.outlines if briefing else BUILT_IN
         keys = [
             key
             for key in request.keys
             if key.backend in backends
-            and key.kernel in KERNELS
-            and key.dtype in KERNELS[key.kernel].computation.dtypes
+            and key.kernel in outlines
+            and key.dtype in outlines[key.kernel].dtypes
         ]
         keys.sort(key=lambda key: backends.index(key.backend))
+        plan = Plan(
+            tuple(keys), request.rounds, request.timeout_s, ceilings=not briefing, briefing=briefing
+        )
         with show_progress(bar=False) as show:
             run_sweep(
-                Plan(tuple(keys), request.rounds, request.timeout_s),
+                plan,
                 Path(request.output),
                 run_id=request.run_id,
                 machine=describe_machine(request.machine),
@@ -43,6 +49,17 @@ def main(path: Path) -> int:
     except KeyboardInterrupt:
         return 130
     return 0
+
+
+def _briefing(request: Request) -> Briefing | None:
+    if request.kernel_file is None:
+        return None
+    wanted = {key.kernel for key in request.keys}
+    return brief(
+        from_file(request.kernel_file, root=Path(request.checkout or ".")),
+        lambda names: filter(wanted.__contains__, names),
+        timeout_s=request.timeout_s,
+    )
 
 
 if __name__ == "__main__":

@@ -21,7 +21,7 @@ from arraybench.measure.refusal import first_sentence
 _LADDER = [2**power for power in range(2, 27)]
 # It ends after a call this slow, or before inputs or a peak of memory this large.
 _SLOW_CALL_S = 0.02
-_MOST_VALUES = 2**24
+_MOST_VALUES = 2**23
 _MOST_BYTES = 2**29
 # A call that is slow at every size still gets this many, unless it is this slow.
 _FEWEST_SIZES = 6

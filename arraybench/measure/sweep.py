@@ -125,7 +125,8 @@ class _Sweep:
 
         The scout has its own process and cache, so the plan's first calls stay cold.
         """
-        stones = stepping_stones(self._live[backend], self._plan.outlines)
+        possible = (key for key in self._live[backend] if not self._forecast.objection(key))
+        stones = stepping_stones(possible, self._plan.outlines)
         if not stones:
             return
         given_up = set()

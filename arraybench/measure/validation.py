@@ -18,7 +18,7 @@ INACCURATE_OVER = 0.01
 WRONG_FROM = 1.0
 # An error of up to this many times NumPy's own noise is put down to rounding...
 _NOISE_FACTOR = 4
-# ...and is still ranked up to here, under the strict limits.
+# ...and is still ranked while both are within this, under the strict limits.
 _RANKED_NOISE = {"float16": 1e-2, "float32": 1e-3, "float64": 2e-5}
 _SEVERITY = (Status.OK, Status.INACCURATE, Status.WRONG)
 TF32_REASON = "computed in TF32, not in float32; turn off the library's TF32 setting"
@@ -89,7 +89,7 @@ def _judge_values(output: Array, expected: Expected, position: int, strict: bool
 
     noise = expected.noise[position]
     if noise and error <= _NOISE_FACTOR * noise:
-        if error <= (_RANKED_NOISE[coarsest] if strict else INACCURATE_OVER):
+        if max(error, noise) <= (_RANKED_NOISE[coarsest] if strict else INACCURATE_OVER):
             return Judgement(error=error)
         reason = (
             f"cannot be validated in {dtype}: rounding makes NumPy's own result miss the reference "

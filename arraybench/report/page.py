@@ -20,15 +20,17 @@ from arraybench.report.page_history import history_data
 from arraybench.report.page_machine import machine_data
 from arraybench.report.times import EXCESS_WORDS
 
-# From the Okabe-Ito palette, which colour-blind readers can tell apart.
+# The Okabe-Ito palette and a violet, which colour-blind readers can tell apart.
 COLOURS = {
     "numpy": "#56b4e9",
     "numba": "#0072b2",
     "jax-cpu": "#e69f00",
     "cupy": "#009e73",
     "jax-gpu": "#d55e00",
+    "torch-cpu": "#cc79a7",
+    "torch-gpu": "#7b3ff2",
 }
-_SPARE_COLOURS = ("#cc79a7", "#8f8f8f", "#b5a800")
+_SPARE_COLOURS = ("#8f8f8f", "#b5a800", "#8b5a2b", "#a52a6a")
 # Each may use what those before it declare.
 _SCRIPTS = (
     *("text", "dom", "results", "charts", "map", "costs", "timeline", "outcomes"),

@@ -24,7 +24,7 @@ _UNWRAPPED = 400
 class Screen:
     def __init__(self, file: IO[str]) -> None:
         width = None if file.isatty() else _UNWRAPPED
-        self._console = Console(file=file, highlight=False, width=width)
+        self._console = Console(file=file, highlight=False, width=width, force_jupyter=False)
 
     def line(self, text: str = "", style: str = "") -> None:
         self._console.print(_text(text, style), soft_wrap=True)

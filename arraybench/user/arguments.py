@@ -88,8 +88,8 @@ def in_order(function: Callable[..., Any], arguments: list[Argument]) -> list[Ar
 
 def _regrouped(words: Iterable[str]) -> Iterator[str]:
     """Arguments are separated by spaces, but a space beside a comma or an operator is not that."""
-    text = re.sub(r"\s*([=*/+^])\s*|(?<=\s)(-)\s+", r"\1\2", " ".join(words))
-    text = re.sub(r"\s+(?=[,)\]]|-(?![\d.]))|(?<=[,(\[])\s+(?!\w+=)", "", text)
+    text = re.sub(r"\s*([=*/+^])\s*|\s+(-)\s+", r"\1\2", " ".join(words))
+    text = re.sub(r"\s+(?=[,)\]])|(?<=[,(\[])\s+(?!\w+=)", "", text)
     yield from re.sub(r"(?<=[)\]]),(?=[(\[])|;", " ", text).split()
 
 

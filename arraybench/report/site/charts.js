@@ -10,6 +10,12 @@ const SYMBOLS = [
   ["triangle-up", "M13 1l5 9h-10z"],
   ["cross", "M11.5 1h3v3.5h3.5v3h-3.5v3.5h-3v-3.5h-3.5v-3h3.5z"],
   ["triangle-down", "M13 11l5-9h-10z"],
+  ["star", "M13 0l1.5 4.2h4.4l-3.5 2.7l1.3 4.3l-3.7-2.6l-3.7 2.6l1.3-4.3l-3.5-2.7h4.4z"],
+  ["x", "M10 1l3 3l3-3l2 2l-3 3l3 3l-2 2l-3-3l-3 3l-2-2l3-3l-3-3z"],
+  ["triangle-left", "M8 6l9-5v10z"],
+  ["triangle-right", "M18 6l-9-5v10z"],
+  ["hourglass", "M9 1h8l-8 10h8z"],
+  ["bowtie", "M8 2v8l10-8v8z"],
 ];
 const symbolOf = (backend) => SYMBOLS[[...colours.keys()].indexOf(backend) % SYMBOLS.length];
 const theme = (name) => getComputedStyle(document.body).getPropertyValue(`--${name}`).trim();

@@ -1,0 +1,29 @@
+"""Print the kernels of a commit's file as JSON. Run as `declared FILE CHECKOUT`; imports no asv."""
+
+import json
+import sys
+from pathlib import Path
+
+from arraybench.errors import InputError
+from arraybench.measure.briefing import brief
+from arraybench.user.source import from_file
+
+
+def main(file: str, checkout: str) -> None:
+    outlines = brief(from_file(file, root=Path(checkout))).outlines
+    for name, outline in outlines.items():
+        if outline.slowest_call_s is not None:
+            raise InputError(
+                f"{name} needs the same sizes on every machine and commit; "
+                "declare them, as in @kernel(sizes=[1000, 10_000, 100_000])"
+            )
+    print(
+        json.dumps({name: {"dtypes": o.dtypes, "sizes": o.sizes} for name, o in outlines.items()})
+    )
+
+
+if __name__ == "__main__":
+    try:
+        main(*sys.argv[1:])
+    except InputError as error:
+        sys.exit(str(error))

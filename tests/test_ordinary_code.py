@@ -1,0 +1,98 @@
+"""Unmodified functions on the real libraries."""
+
+import numpy as np
+import ordinary
+import pytest
+from own import measure_own
+
+from arraybench import kernel
+from arraybench.results.model import Status
+
+BACKENDS = ["numpy", "numba", "jax-cpu", "torch-cpu"]
+pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
+
+
+@pytest.fixture
+def measure(opened, tmp_path):
+    return lambda name, *how, **more: measure_own(opened(name), name, tmp_path, *how, **more)
+
+
+@pytest.mark.parametrize("backend", BACKENDS)
+@pytest.mark.parametrize(
+    "function", [*ordinary.EVERYWHERE, *ordinary.LIMITS], ids=lambda f: f.__name__
+)
+def test_a_function_runs_unless_the_library_cannot_express_it(measure, backend, function):
+    reply = measure(backend, function, ordinary.ARGS[function.__name__])
+    if backend.partition("-")[0] in ordinary.LIMITS.get(function, ()):
+        assert reply.status is Status.UNSUPPORTED
+        assert reply.reason.startswith("ordinary.py, line ")
+        assert reply.reason.endswith(f'@mine.on("{backend}")')
+    else:
+        assert (reply.status, reply.reason) == (Status.OK, None)
+
+
+def centred(x):
+    return x - x.mean(axis=0, keepdims=True)
+
+
+def calls_a_helper(x):
+    return 2 * centred(x)
+
+
+def masks(x):
+    return x[x > 0.5].sum()
+
+
+def branches(x):
+    return x if x.sum() > 0 else -x
+
+
+def interpolates(x):
+    return np.interp(x, x.min() + np.arange(2), np.arange(2))
+
+
+@pytest.mark.parametrize(
+    ("backend", "function", "line", "cause", "way_out"),
+    [
+        ("jax-cpu", ordinary.assigns, "y[0] = 0", "cannot be assigned to", "x.at[i].set(v)"),
+        ("jax-cpu", masks, "x[x > 0.5]", "boolean mask", "np.where"),
+        ("jax-cpu", branches, "if x.sum() > 0", "cannot test array values", "lax.cond"),
+        ("numba", calls_a_helper, "x.mean(axis=0, keepdims=True)", "the keyword", "as a loop"),
+        ("torch-cpu", interpolates, "np.interp(", "no counterpart of numpy.interp", "a port"),
+    ],
+)
+def test_a_limit_comes_with_the_line_the_cause_and_the_way_out(
+    measure, backend, function, line, cause, way_out
+):
+    reply = measure(backend, function, "n,3")
+    assert reply.status is Status.UNSUPPORTED
+    assert reply.reason.index(line) < reply.reason.index(cause) < reply.reason.index(way_out)
+    assert len(reply.reason) < 300
+
+
+def test_without_jit_jax_can_branch_and_mask(measure):
+    assert measure("jax-cpu-eager", branches, "n").status is Status.OK
+    assert measure("jax-cpu-eager", masks, "n").status is Status.OK
+
+
+def differs_on_tensors(x):
+    spread = np.array([x.std(), x.var(axis=0).sum(), x.max(axis=1).mean(), x.size])
+    return spread, x[::-1].cumsum(), 2**-x / (x > 0.5).sum(), np.count_nonzero(x > 0.5) / 7
+
+
+def test_torch_keeps_numpys_meaning_where_tensors_differ(measure):
+    assert measure("torch-cpu", differs_on_tensors, "n,3").status is Status.OK
+
+
+def test_a_port_that_raises_has_failed_and_is_not_merely_unsupported(measure):
+    declared = kernel(args="n")(masks)
+    declared.on("jax")(lambda x: x.no_such_method())
+    reply = measure("jax-cpu", declared)
+    assert reply.status is Status.FAILED
+    assert "the port for jax-cpu: test_ordinary_code.py, line" in reply.reason
+
+
+def test_two_lambdas_on_one_line_are_not_cached_as_one(opened):
+    backend, x = opened("numba"), np.ones(2)
+    functions = [lambda x: x * 2, lambda x: x * 3]
+    assert [backend.compile("other", f, "float64")(x)[0] for f in functions] == [2, 3]

@@ -1,0 +1,73 @@
+"""A user tracks their own kernels with asv, by the steps in the documentation."""
+
+import re
+
+import pytest
+from repositories import Repository
+from sites import ROOT
+
+KERNELS = """
+from arraybench import kernel
+from physics import scale
+
+@kernel(args="n", sizes=[16, 32], dtypes="float64")
+def dot(x):
+    return scale(x)
+"""
+ADDED = """
+@kernel(args="n,2", sizes=[64])
+def newer(x):
+    return x + 1
+"""
+NUMPY = "'numpy'"
+
+
+@pytest.fixture
+def repo(tmp_path):
+    repo = Repository(tmp_path)
+    guide = (ROOT / "docs/own-code.md").read_text(encoding="utf-8")
+    (repo.path / "asv.conf.json").write_text(re.search(r"```json\n(.*?)```", guide, re.S)[1])
+    (repo.path / ".gitignore").write_text(".asv/\n__pycache__/\n")
+    (repo.path / "mine.py").write_text(KERNELS)
+    (repo.path / "physics.py").write_text("def scale(x): return 2 * x")
+    return repo
+
+
+def test_each_commit_is_measured_with_its_own_kernels_and_published(repo):
+    fast = repo.commit()
+    (repo.path / "physics.py").write_text(
+        "import time\ndef scale(x): return time.sleep(0.01) or 2 * x"
+    )
+    (repo.path / "mine.py").write_text(KERNELS + ADDED)
+    slow = repo.commit()
+    (repo.path / "physics.py").write_text("raise RuntimeError('uncommitted')")
+
+    output = repo.asv("run -a repeat=3 -b", "'(numpy|jax-cpu)'")
+    assert "against numpy" in output
+    repo.asv(f"run {fast}^! -a repeat=3 -b", NUMPY)
+    times = {
+        run.header.commit: next(
+            p.median_s for k, p in run.points.items() if k[:2] == ("numpy", "dot")
+        )
+        for run in repo.runs()
+    }
+    assert times[fast] < times[slow] >= 0.01
+    assert re.search(r"\| \+ .*dot.track_resident", repo.asv("compare", fast, slow))
+
+    # The older commit, which lacks one kernel, was measured last.
+    machine = repo.published()
+    assert machine["name"] == "box, mine.py"
+    assert {each["kernel"] for each in machine["series"]} == {"dot", "newer"}
+    assert list((repo.path / ".asv/html").glob("graphs/**/newer.track_resident.json"))
+    assert not any(str(repo.path).encode() in content for content in repo.results().values())
+
+
+def test_a_kernel_without_sizes_and_an_uncommitted_file_are_refused(repo):
+    (repo.path / "mine.py").write_text(KERNELS.replace("sizes=[16, 32], ", ""))
+    repo.commit()
+    assert "dot needs the same sizes on every machine" in repo.asv("run", status=1)
+    repo.git("rm", "--cached", "mine.py")
+    repo.git("commit", "-m", "Forget")
+    output = repo.asv("run", status=1)
+    assert "cannot read mine.py" in output
+    assert "commit any change" in output
