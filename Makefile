@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: bench site test lint targets
+.PHONY: bench site test test-plugin lint targets
 
 # A wrong or failed point must not cost the site, so its exit status waits until the end.
 bench: $(VENV)/.gpu
@@ -14,6 +14,12 @@ site: $(VENV)/.installed
 
 test: $(VENV)/.dev $(VENV)/.gpu
 	$(BIN)/pytest $(ARGS)
+
+# In an environment of its own, since an installed plugin joins every run.
+test-plugin:
+	$(PYTHON) -m venv $(VENV)-plugin
+	$(VENV)-plugin/bin/python -m pip install --quiet -e . "./examples/tensorflow[cpu]" hypothesis pytest
+	$(VENV)-plugin/bin/pytest -m tensorflow tests/test_plugins.py $(ARGS)
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .

@@ -4,11 +4,14 @@ import json
 import os
 import subprocess
 import sys
+from importlib.util import find_spec
 from pathlib import Path
 
 import checks
 import numpy as np
+import ordinary
 import pytest
+from own import measure_own
 
 from arraybench.analysis.verdicts import analyse
 from arraybench.kernels import KERNELS
@@ -24,6 +27,67 @@ pytestmark = pytest.mark.gpu
 @pytest.fixture(scope="module")
 def cupy_backend(opened):
     return opened("cupy")
+
+
+@pytest.fixture
+def with_torch():
+    if not find_spec("torch"):
+        pytest.skip("needs the extra torch")
+
+
+@pytest.mark.usefixtures("with_torch")
+def test_the_built_in_adapters_conform(cli):
+    done = cli("doctor --backend cupy,jax-gpu,torch-gpu,jax-gpu-eager")
+    print(done.stdout)
+    assert (done.returncode, done.stdout.count("\n  ok ")) == (0, 4 * 5)
+
+
+def test_the_doctor_notices_a_real_adapter_that_never_waits(cli, fake_plugins):
+    done = cli("doctor --backend never-waits")
+    assert (done.returncode, done.stdout.count("\n  ok ")) == (1, 4)
+    assert "wrong   waiting" in done.stdout
+
+
+@pytest.mark.usefixtures("with_torch")
+def test_every_kernel_and_ceiling_in_every_mode_on_torch_and_without_jit(cli, tmp_path):
+    selection = "--backend torch-gpu,jax-gpu-eager --sizes 17 --quick --format json"
+    found = json.loads(cli(f"run {selection} --output run.jsonl").stdout)
+    assert [p for p in found["points"] if p["status"] != "ok"] == []
+    assert len(found["points"]) == (3 + 2) * 11
+    assert [each for each in read_run(tmp_path / "run.jsonl").readings if each.reason] == []
+
+
+@pytest.mark.usefixtures("with_torch")
+def test_ports_that_work_on_the_host_or_in_tf32_are_caught(cli):
+    selection = "--backend cupy,jax-gpu,torch-gpu --dtype float32 --quick --format json"
+    done = cli(f"compare {selection}", Path(__file__).parent / "gpu_ports.py")
+    expected = {
+        "honest": ("ok", ""),
+        "mixed_outputs": ("ok", ""),
+        "stays_on_the_host": ("wrong", "the result was on the cpu"),
+        "goes_there_and_back": ("wrong", "it works on the host"),
+        "hides_it_better": ("wrong", "it works on the host"),
+        "product": ("inaccurate", "TF32"),
+    }
+    points = json.loads(done.stdout)["points"]
+    assert len(points) == (3 + 2 + 3) * len(expected)
+    for point in points:
+        status, named = expected[point["kernel"]]
+        assert (point["status"], named in (point["reason"] or "")) == (status, True), point
+
+
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+@pytest.mark.parametrize("name", ["cupy", "torch-gpu"])
+def test_ordinary_code_in_every_mode(opened, tmp_path, name):
+    backend, missed = opened(name), []
+    for function in (*ordinary.EVERYWHERE, *ordinary.LIMITS):
+        is_limit = name.partition("-")[0] in ordinary.LIMITS.get(function, ())
+        for mode in backend.modes:
+            args = ordinary.ARGS[function.__name__]
+            reply = measure_own(backend, name, tmp_path, function, args, mode=mode)
+            if reply.status != ("unsupported" if is_limit else "ok"):
+                missed.append((function.__name__, mode, reply.status, reply.reason))
+    assert missed == []
 
 
 def test_every_kernel_and_ceiling_in_every_mode_with_cupy_after_jax(cli, tmp_path):

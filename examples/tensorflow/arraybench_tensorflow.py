@@ -1,11 +1,14 @@
 """TensorFlow as an arraybench plugin: NumPy code, traced by `tf.function`."""
 
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any, ClassVar
 
 from numpy.typing import NDArray
 
 from arraybench import Backend, Description, Unavailable, rebind
+
+_METHODS = ("sum", "mean", "std", "var", "prod", "cumsum", "argmin", "argmax", "copy", "dot")
 
 
 class TensorFlowCpu(Backend):
@@ -26,6 +29,12 @@ class TensorFlowCpu(Backend):
         name = self._choose_device()
         tf.config.experimental.enable_tensor_float_32_execution(False)
         tf.experimental.numpy.experimental_enable_numpy_behavior(dtype_conversion_mode="legacy")
+        # That gives tensors some of an array's methods, but not these.
+        for method in _METHODS:
+            setattr(tf.Tensor, method, getattr(tf.experimental.numpy, method))
+        tf.Tensor.__len__ = lambda tensor: tensor.shape[0]
+        linalg = SimpleNamespace(norm=tf.norm, inv=tf.linalg.inv, solve=self._solve)
+        self._numpy = SimpleNamespace(**vars(tf.experimental.numpy), linalg=linalg)
         return Description(name, {"tensorflow": tf.__version__}, {"tensor_float_32": "False"})
 
     def _choose_device(self) -> str:
@@ -34,7 +43,7 @@ class TensorFlowCpu(Backend):
 
     def compile(self, kernel: str, function: Any, dtype: str) -> Any:
         spelling = {"loop": self._loop, "copy": self._copy}.get(kernel)
-        function = spelling or rebind(function, self._tf.experimental.numpy, upload=self.upload)
+        function = spelling or rebind(function, self._numpy, upload=self.upload)
         return self._tf.function(function, autograph=False)
 
     def _loop(self, a: Any, b: Any) -> Any:
@@ -45,6 +54,9 @@ class TensorFlowCpu(Backend):
             (1, a[0] * b[0]),
         )
         return total
+
+    def _solve(self, a: Any, b: Any) -> Any:
+        return self._solve(a, b[:, None])[:, 0] if b.ndim == 1 else self._tf.linalg.solve(a, b)
 
     def _copy(self, a: Any) -> Any:
         """For the memory ceiling. `tf.identity` would move nothing."""

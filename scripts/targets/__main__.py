@@ -6,7 +6,17 @@ import sys
 from arraybench.adapter.base import Unavailable
 from arraybench.measure.machine import describe_machine
 
-from . import asv_run, cupy_dot, numba_dot, regressions, repeats, site, timing
+from . import (
+    asv_run,
+    cupy_dot,
+    first_verdict,
+    numba_dot,
+    regressions,
+    repeats,
+    site,
+    timing,
+    unported,
+)
 
 # CuPy comes last, because this process then holds the card until it ends.
 _PARTS = {
@@ -14,6 +24,8 @@ _PARTS = {
     "repeats": repeats,
     "regressions": regressions,
     "site": site,
+    "verdict": first_verdict,
+    "unported": unported,
     "numba": numba_dot,
     "timing": timing,
     "cupy": cupy_dot,

@@ -1,0 +1,76 @@
+"""`compare` from a program, and from the notebook."""
+
+import re
+import threading
+
+import nbformat
+import numpy as np
+import pytest
+from nbclient import NotebookClient
+from sites import ROOT, block
+
+import arraybench
+
+SCALE = 2.0
+
+
+@pytest.fixture(autouse=True)
+def elsewhere(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def test_the_whole_api_can_be_imported():
+    assert all(callable(getattr(arraybench, name)) for name in arraybench.__all__)
+
+
+def test_a_closure_is_compared_and_the_result_converts_and_displays(tmp_path):
+    weights = np.arange(3.0)
+
+    def weighted(x, k):
+        return SCALE * np.sin(x) @ weights + k
+
+    result = arraybench.compare(
+        {"<b>mine": weighted},
+        [("n", 3), "k=2"],
+        backend=["numpy", "jax-cpu"],
+        dtype=np.float64,
+        sizes=[1e2, 2**8],
+        quick=True,
+    )
+    frame = result.to_dataframe()
+    assert list(frame["status"]) == ["ok"] * 4
+    assert list(frame["median_s"]) == [point["median_s"] for point in result.points]
+    assert len(result.to_dataframe("crossovers")) == len(result.crossovers) == 2
+    assert "against numpy" in repr(result)
+    assert "Which library: &lt;b&gt;mine, float64" in result._repr_html_()
+    assert "<b>mine" not in result._repr_html_()
+    page = result.save_page("page.html").read_text(encoding="utf-8")
+    assert len(block(page, "data")["machines"][0]["series"]) == 2
+    with pytest.raises(ValueError, match="run record"):
+        result.save_page(result.path)
+
+
+def test_bad_input_raises_value_error():
+    lock = threading.Lock()
+    for function, options, named in (
+        (lambda x: lock and x, {}, "cannot be sent to a worker"),
+        (np.sort, {}, "must be a Python function"),
+        (lambda x: x, {"backend": "nunpy"}, "did you mean numpy"),
+        (lambda x: x, {"rounds": 0}, "1 or more"),
+    ):
+        with pytest.raises(ValueError, match=named):
+            arraybench.compare(function, "n", **options)
+
+
+def test_the_notebook_runs_with_functions_from_its_cells(tmp_path):
+    notebook = nbformat.read(ROOT / "examples/compare.ipynb", as_version=4)
+    NotebookClient(notebook, timeout=900, resources={"metadata": {"path": tmp_path}}).execute()
+    outputs = [each for cell in notebook.cells for each in cell.get("outputs", [])]
+    first, frame, second, *_ = (
+        o["data"]["text/html"] for o in outputs if "text/html" in o.get("data", {})
+    )
+    assert "Which library: pairwise, float32" in first
+    assert "unsupported" not in first
+    assert all(name in frame for name in ("numpy", "numba", "jax-cpu"))
+    assert re.search(r"unsupported: jax-cpu smooth: line \d+ \(`out\[0\] = x\[0\]`", second)
+    assert (tmp_path / "pairwise.html").exists()
