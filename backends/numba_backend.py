@@ -13,7 +13,7 @@ from arraybench.adapter.rebind import rebind
 from arraybench.adapter.user_code import UserCode
 
 from .numba_errors import explain
-from .support import blas_versions, import_library
+from .support import blas_versions, import_library, where_is
 
 
 def _recurses(function: Any, callers: tuple[Any, ...]) -> bool:
@@ -78,6 +78,9 @@ class NumbaBackend(Backend):
 
     def explain(self, error: Exception) -> Unsupported | None:
         return explain(error)
+
+    def device_of(self, array: Any) -> str:
+        return where_is(array)
 
     def restore_dtypes(self, function: Any, arguments: tuple[Any, ...], outputs: Any) -> Any:
         # Numba hands every scalar to Python as a float64. Its signature tells what it really was.

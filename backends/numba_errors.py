@@ -1,6 +1,7 @@
 """Numba's pages of typing errors, cut down to a line and a sentence."""
 
 import re
+from traceback import walk_tb
 
 from arraybench.adapter.base import Unsupported
 from arraybench.adapter.user_code import is_installed
@@ -62,7 +63,9 @@ _CASES = (
 def explain(error: Exception) -> Unsupported | None:
     if "cannot convert native" in str(error):
         return Unsupported("Numba cannot return a value of this kind", "return a tuple of arrays")
-    if not type(error).__module__.startswith("numba"):
+    # Its compiler also stumbles with Python's own errors.
+    modules = (frame.f_globals.get("__name__", "") for frame, _ in walk_tb(error.__traceback__))
+    if not type(error).__module__.startswith("numba") and "numba.core.compiler" not in modules:
         return None
     text = re.sub(r"\x1b\[[\d;]*m", "", str(error))
     # The first of the user's lines is the innermost: in a helper, if that is where it failed.

@@ -1,10 +1,12 @@
 """NumPy: every kernel runs as written."""
 
+from typing import Any
+
 import numpy as np
 
 from arraybench.adapter.base import Backend, Description, Function
 
-from .support import blas_versions
+from .support import blas_versions, where_is
 
 
 class NumpyBackend(Backend):
@@ -16,3 +18,6 @@ class NumpyBackend(Backend):
 
     def compile(self, kernel: str, function: Function, dtype: str) -> Function:
         return function
+
+    def device_of(self, array: Any) -> str:
+        return where_is(array)

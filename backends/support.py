@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
+import numpy as np
 from threadpoolctl import threadpool_info
 
 from arraybench.adapter.base import Unavailable, Unsupported
@@ -25,6 +26,12 @@ def summary(error: Exception) -> str:
     """The first line with words in it: CUDA libraries frame their messages with rules."""
     lines = (line.strip() for line in str(error).splitlines())
     return next((line for line in lines if any(map(str.isalpha, line))), type(error).__name__)
+
+
+def where_is(array: Any) -> str:
+    """For a backend on NumPy's arrays. Another library's may be unfinished when the clock stops."""
+    library = type(array).__module__.partition(".")[0]
+    return "cpu" if isinstance(array, np.ndarray | np.generic) else f"device of {library}"
 
 
 def missing_attribute(error: Exception, library: str) -> Unsupported | None:

@@ -1,6 +1,8 @@
 """PyTorch, run eagerly, on the CPU or the GPU."""
 
 import warnings
+from abc import abstractmethod
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -31,11 +33,8 @@ class _TorchBackend(Backend):
         settings = {"float32_matmul_precision": "highest", "cudnn.allow_tf32": "False"}
         return self._describe(versions, settings)
 
-    def _describe(self, versions: dict[str, str], settings: dict[str, str]) -> Description:
-        backends = self._torch.backends
-        blas = "mkl" if backends.mkl.is_available() else "built in"
-        threads = f"{blas} ({self._torch.get_num_threads()} threads)"
-        return Description("CPU", versions | {"blas": threads}, settings)
+    @abstractmethod
+    def _describe(self, versions: dict[str, str], settings: dict[str, str]) -> Description: ...
 
     def compile(self, kernel: str, function: Function, dtype: str) -> Function:
         from .torch_kernels import AS_WRITTEN, SPELLINGS
@@ -67,8 +66,14 @@ class _TorchBackend(Backend):
 
 
 class TorchCpuBackend(_TorchBackend):
-    # Few CPUs have float16 arithmetic, and PyTorch emulates it on the rest.
-    slow_dtypes = ("float16",)
+    def _describe(self, versions: dict[str, str], settings: dict[str, str]) -> Description:
+        torch, has_float16 = self._torch, False
+        with suppress(AttributeError, RuntimeError):  # a build without oneDNN
+            has_float16 = torch.ops.mkldnn._is_mkldnn_fp16_supported()
+        type(self).slow_dtypes = () if has_float16 else ("float16",)
+        blas = "mkl" if torch.backends.mkl.is_available() else "built in"
+        threads = f"{blas} ({torch.get_num_threads()} threads)"
+        return Description("CPU", versions | {"blas": threads}, settings)
 
 
 class TorchGpuBackend(_TorchBackend):

@@ -1,6 +1,7 @@
 """Functions in the many forms that users' files have. Each takes the arguments in `ARGS`."""
 
 import collections
+import dataclasses
 import functools
 import math
 
@@ -128,6 +129,26 @@ def python_number(x):
     return float(x.sum())
 
 
+@dataclasses.dataclass(frozen=True)
+class Model:
+    weights: numpy.ndarray
+
+    def apply(self, x):
+        return xp.tanh(x) @ self.weights
+
+
+MODEL = Model(WEIGHTS)
+
+
+def method(x):
+    return MODEL.apply(x)
+
+
+def checks_its_input(x):
+    assert isinstance(x, xp.ndarray)
+    return xp.asarray(x, dtype=float) * 2
+
+
 def assigns(x):
     y = x.copy()
     y[0] = 0
@@ -147,5 +168,7 @@ LIMITS = {
     special_functions: {"numba", "torch"},
     partial_helper: {"numba"},
     python_number: {"jax"},
+    method: {"numba"},
+    checks_its_input: {"numba"},
     assigns: {"jax"},
 }

@@ -3,6 +3,7 @@
 import numpy as np
 import ordinary
 import pytest
+from numpy.lib.stride_tricks import sliding_window_view
 from own import measure_own
 
 from arraybench import kernel
@@ -47,6 +48,10 @@ def branches(x):
     return x if x.sum() > 0 else -x
 
 
+def windows(x):
+    return sliding_window_view(x, 2, axis=0)
+
+
 def interpolates(x):
     return np.interp(x, x.min() + np.arange(2), np.arange(2))
 
@@ -58,6 +63,7 @@ def interpolates(x):
         ("jax-cpu", masks, "x[x > 0.5]", "boolean mask", "np.where"),
         ("jax-cpu", branches, "if x.sum() > 0", "cannot test array values", "lax.cond"),
         ("numba", calls_a_helper, "x.mean(axis=0, keepdims=True)", "the keyword", "as a loop"),
+        ("torch-cpu", windows, "view(x, 2", "no counterpart of numpy.lib.stride_tricks", "a port"),
         ("torch-cpu", interpolates, "np.interp(", "no counterpart of numpy.interp", "a port"),
     ],
 )
@@ -90,6 +96,12 @@ def test_a_port_that_raises_has_failed_and_is_not_merely_unsupported(measure):
     reply = measure("jax-cpu", declared)
     assert reply.status is Status.FAILED
     assert "the port for jax-cpu: test_ordinary_code.py, line" in reply.reason
+
+
+def test_a_port_cannot_return_another_librarys_unfinished_array(measure, opened):
+    declared = kernel(args="n")(lambda x: x + 1)
+    declared.on("numba")(lambda x: opened("jax-cpu").upload(x) + 1)
+    assert "on the device of jaxlib" in measure("numba", declared).reason
 
 
 def test_two_lambdas_on_one_line_are_not_cached_as_one(opened):

@@ -4,8 +4,9 @@ import dis
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from enum import Enum
 from functools import partial
-from types import CellType, CodeType, FunctionType, MethodType, ModuleType
+from types import CellType, CodeType, FunctionType, MethodType, ModuleType, SimpleNamespace
 from typing import Any, NoReturn
 
 import numpy as np
@@ -16,6 +17,7 @@ from arraybench.adapter.user_code import UserCode, codes_in, without_compiler
 
 # They compute nothing, so NumPy's serve where a library has none.
 _HARMLESS = ("errstate", "finfo", "iinfo", "ndindex", "s_", "dtype", "isscalar", "typing")
+_NUMPY_FUNCTION: Any = type(np.sum)
 _DottedName = tuple[str, ...]
 
 
@@ -102,10 +104,38 @@ class _Rebinder:
             function, arguments, keywords = self._swap((value.func, value.args, value.keywords))
             return partial(function, *arguments, **keywords)
         if isinstance(value, MethodType) and self._user_code.holds(value.__func__):
-            return MethodType(self._swap(value.__func__), value.__self__)
+            return MethodType(self._swap(value.__func__), self._swap(value.__self__))
+        if self._is_users_object(value):
+            return self._copy_object(value)
         if (plain := without_compiler(value)) is not value:
             return self._swap(plain)
         return self._from_library(value, list(_public_names(value)))
+
+    def _is_users_object(self, value: Any) -> bool:
+        """A bag of settings, or an object with methods of the user's own."""
+        module = sys.modules.get(type(value).__module__)
+        is_users = type(value) is SimpleNamespace or self._user_code.holds(module)
+        return (
+            is_users
+            and hasattr(value, "__dict__")
+            and not isinstance(value, type | Enum | tuple | dict | list)
+        )
+
+    def _copy_object(self, value: Any) -> Any:
+        kind = type(value)
+        members = {name: each for base in kind.__mro__[::-1] for name, each in vars(base).items()}
+        methods = {
+            n: self._swap(m)
+            for n, m in members.items()
+            if isinstance(m, FunctionType) and self._user_code.holds(m)
+        }
+        try:
+            subclass: Any = type(kind.__name__, (kind,), methods)
+            copy = subclass.__new__(subclass)
+        except TypeError:  # it cannot be made without its constructor's arguments
+            return value
+        vars(copy).update(self._swap(dict(vars(value))))
+        return copy
 
     def _from_library(self, value: Any, names: list[_DottedName]) -> Any:
         if not names or _is_plain(value):
@@ -187,6 +217,8 @@ def _public_names(value: Any) -> Iterator[_DottedName]:
             names := vars(sys.modules[".".join(path)])
         ):
             yield from ((*path, name) for name in names["__all__"] if names.get(name) is value)
+    if isinstance(value, _NUMPY_FUNCTION):  # in case its module lists no names
+        yield (*value.__module__.split("."), value.__name__)
 
 
 def _globals_used(code: CodeType) -> set[str]:

@@ -48,6 +48,8 @@ def _facts(run: Run, backends: list[str]) -> dict[str, str]:
     header = run.header
     facts = {f"machine {name}": value for name, value in asdict(header.machine).items()}
     facts |= {"commit": header.commit, "python": header.python}
+    if origin := header.origin:
+        facts |= {"file": origin.file, "--args": " ".join(origin.args), "code": origin.digest}
     for name in backends:
         info = run.backends[name]
         parts = {"device": info.device_name, **info.versions, **info.settings}

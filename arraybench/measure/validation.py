@@ -20,6 +20,7 @@ WRONG_FROM = 1.0
 _NOISE_FACTOR = 4
 # ...and is still ranked while both are within this, under the strict limits.
 _RANKED_NOISE = {"float16": 1e-2, "float32": 1e-3, "float64": 2e-5}
+_CLOSE = 1e-3
 _SEVERITY = (Status.OK, Status.INACCURATE, Status.WRONG)
 TF32_REASON = "computed in TF32, not in float32; turn off the library's TF32 setting"
 
@@ -99,7 +100,8 @@ def _judge_values(output: Array, expected: Expected, position: int, strict: bool
     if excusable:
         reason = f"{_miss(output, right, error)}; use float64, or sum in blocks"
         return Judgement(Status.INACCURATE, reason, error)
-    return Judgement(Status.WRONG, _miss(output, right, error), known)
+    hint = "" if expected.computation.well_behaved else _hint(output, right, error)
+    return Judgement(Status.WRONG, _miss(output, right, error) + hint, known)
 
 
 def _miss(output: Array, right: Array, error: float) -> str:
@@ -109,6 +111,17 @@ def _miss(output: Array, right: Array, error: float) -> str:
         return "returned a value that is not finite where NumPy's is, or the reverse"
     off = f"{100 * error:,.0f}" if 0.1 <= error < 1e4 else f"{100 * error:.2g}"
     return f"off by {off} % from NumPy's float64 result"
+
+
+def _hint(output: Array, right: Array, error: float) -> str:
+    """A user's function may have other right answers than NumPy's."""
+    if 0 < error < _CLOSE:
+        return "; if that is close enough, give @kernel an rtol"
+    if right.dtype.kind in "fc" and relative_error(np.abs(output), np.abs(right)) < _CLOSE:
+        return (
+            ", in sign alone; if the sign is free, as an eigenvector's is, return absolute values"
+        )
+    return ""
 
 
 def _precision(array: Array) -> str:

@@ -99,8 +99,7 @@ def _start(
     info = BackendInfo(name, "cpu", ["resident"])
     try:
         backend = load_backend(name)
-        slow_dtypes = list(map(str, backend.slow_dtypes))
-        info = BackendInfo(name, backend.device, list(backend.modes), slow_dtypes)
+        info = BackendInfo(name, backend.device, list(backend.modes))
         cache.mkdir(parents=True, exist_ok=True)
         variables = backend.environment(cache)
         os.environ.update(variables)
@@ -117,6 +116,7 @@ def _start(
         # A plugin's value of another type would leave the whole record unreadable.
         info = replace(
             info,
+            slow_dtypes=list(map(str, backend.slow_dtypes)),
             device_name=str(description.device_name),
             versions={str(k): str(v) for k, v in versions.items()},
             settings={
