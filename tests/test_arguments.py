@@ -1,5 +1,6 @@
 """`--args` as people type it."""
 
+import numba
 import numpy as np
 import pytest
 
@@ -108,6 +109,13 @@ def test_custom_inputs_get_the_dtype_and_the_seed_even_if_they_ignore_them():
 def test_a_bad_declaration_is_refused_at_once(declare):
     with pytest.raises(ValueError, match=r"give|choose|call it|write"):
         declare()
+
+
+def test_a_function_under_njit_is_its_own_port_for_numba():
+    compiled = numba.njit(parallel=True)(lambda x: x + 1)
+    on_numba, on_numpy = (build_kernel("f", compiled, ["n"], name) for name in ("numba", "numpy"))
+    assert (on_numba.port, on_numpy.port) == (compiled, None)
+    assert on_numpy.function.__code__ is compiled.py_func.__code__
 
 
 def test_a_declared_function_is_still_a_function_and_the_original_is_untouched():

@@ -149,6 +149,16 @@ def test_an_edit_during_the_run_reaches_no_round(compare, tmp_path):
     assert [len(point["rounds_s"]) for point in found["points"]] == [2, 2]
 
 
+def test_random_constants_are_the_same_in_every_worker(compare):
+    text = (
+        "import numpy as np\n"
+        "A, B = np.random.rand(3), np.random.default_rng().random(3)\n"
+        "def f(x): return x * A + B\n"
+    )
+    words = "mine.py:f --args n,3 --sizes 16 --quick --backend numpy,jax-cpu --format json"
+    assert {point["status"] for point in compare(text, words)["points"]} == {"ok"}
+
+
 def test_a_size_that_cannot_fit_is_skipped_before_it_is_tried(compare):
     words = "mine.py:pairwise --args n,3 --sizes 16,1e7 --quick --dtype f64 --backend numpy"
     small, vast = compare(PAIRWISE, f"{words} --format json")["points"]

@@ -3,6 +3,7 @@
 import numpy as np
 import ordinary
 import pytest
+from fakes import Gpu
 from numpy.lib.stride_tricks import sliding_window_view
 from own import measure_own
 
@@ -102,6 +103,11 @@ def test_a_port_cannot_return_another_librarys_unfinished_array(measure, opened)
     declared = kernel(args="n")(lambda x: x + 1)
     declared.on("numba")(lambda x: opened("jax-cpu").upload(x) + 1)
     assert "on the device of jaxlib" in measure("numba", declared).reason
+
+
+def test_an_adapters_own_fault_is_not_blamed_on_the_function(tmp_path):
+    reply = measure_own(Gpu(), "fake", tmp_path, lambda a, b: a + b, "n 1.5")
+    assert reply.status is Status.FAILED
 
 
 def test_two_lambdas_on_one_line_are_not_cached_as_one(opened):

@@ -55,13 +55,14 @@ class UserCode:
         )
         return list(filter(self.holds, functions))
 
-    def last_place(self, error: BaseException) -> Place | None:
-        """The user's line that was running when `error` was raised."""
+    def last_place(self, error: BaseException, adapter: str = "") -> Place | None:
+        """The user's line that was running at `error`, outside the module `adapter`."""
         places = [
             Place(frame.f_code.co_filename, line)
             for frame, line in traceback.walk_tb(error.__traceback__)
             if self._holds(frame.f_code.co_filename, frame.f_globals.get("__name__"))
             and not _is_ours(frame.f_globals.get("__name__"))
+            and frame.f_globals.get("__name__") != adapter
         ]
         return places[-1] if places else None
 

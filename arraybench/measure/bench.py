@@ -89,11 +89,11 @@ class Bench:
         # Kernels that are one function on this backend are one measurement, not two rivals.
         same = (function, job.key.mode, job.validate)
         if same not in self._replies:
-            self._replies[same] = self._measure_anew(job, function, operands, compile_s)
-        return replace(self._replies[same], advice=advice)
+            self._replies[same] = self._measure_anew(job, function, operands, compile_s, advice)
+        return self._replies[same]
 
     def _measure_anew(
-        self, job: Job, function: Function, operands: Operands, compile_s: float
+        self, job: Job, function: Function, operands: Operands, compile_s: float, advice: str | None
     ) -> Reply:
         key, backend = job.key, self._backend
         if job.mutates or function in self._mutating:
@@ -121,13 +121,13 @@ class Bench:
         timed = Reply(
             Status.OK, number=number, seconds=seconds, cores=cores, yardstick_s=yardstick_s
         )
-        timed.first_call_s = first_call_s
+        timed.first_call_s, timed.advice = first_call_s, advice
         if not job.validate:
             self._ran_last = function
             return timed
 
         # After the timing, so that it cannot disturb it, and sees what repeated calls return.
-        self._announce("validation")
+        self._announce("validation", advice)
         verdict = self._judge(key, function, operands)
         if not verdict.status.is_timed:
             return Reply(verdict.status, verdict.reason, verdict.error)

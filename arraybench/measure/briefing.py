@@ -19,8 +19,6 @@ from arraybench.results.model import Origin, Status
 from arraybench.user.declare import is_of_family
 from arraybench.user.source import Source
 
-# A GPU needs more work before it pays, so its ladder goes this many times further.
-_GPU_REACH = 4
 # A survey is a dozen calls, each of which may be as slow as a point's.
 _LEAST_TIMEOUT_S = 60.0
 
@@ -55,8 +53,7 @@ def brief(
             contents = ask(Survey())
             ports = {name: contents["ports"][name] for name in choose(list(contents["ports"]))}
             ported = {name: _ported_backends(name, families) for name, families in ports.items()}
-            reach = _GPU_REACH if has_gpu else 1
-            profiles = {name: Profile(**ask(Survey(name, list(sizes), reach))) for name in ports}
+            profiles = {name: Profile(**ask(Survey(name, list(sizes), has_gpu))) for name in ports}
 
     odd_sizes = {name: profile.odd_size for name, profile in profiles.items()}
     source = replace(source, texts=source.texts | contents["texts"], odd_sizes=odd_sizes)

@@ -32,8 +32,7 @@ class Survey:
 
     kernel: str | None = None
     sizes: list[int] = field(default_factory=list)
-    # How many times further than usual a ladder that is found may go.
-    reach: int = 1
+    has_gpu: bool = False
 
 
 @dataclass(frozen=True)
@@ -74,7 +73,7 @@ def decode(line: str) -> Request:
     fields = json.loads(line)
     if "limit" in fields:
         return Probe(Limit(fields["limit"]), fields["dtype"])
-    if "reach" in fields:
+    if "has_gpu" in fields:
         return Survey(**fields)
     if "name" in fields:
         return Check(**fields)

@@ -17,7 +17,9 @@ def account_of(error: Exception, kernel: Kernel, backend: Backend, name: str) ->
     """NumPy has run the function, so on any other backend an error is the library's limit."""
     told = error if isinstance(error, Unsupported) else backend.explain(error)
     written = without_compiler(kernel.port or kernel.function)
-    place = Place(*told.place) if told and told.place else UserCode(written).last_place(error)
+    place = UserCode(written).last_place(error, type(backend).__module__)
+    if told and told.place:
+        place = Place(*told.place)
     cause = first_sentence(told or error)
     is_limit = bool(told or place) and not _DEVICE_FAULT.search(str(error))
     if kernel.port or name == "numpy" or not is_limit:

@@ -23,9 +23,10 @@ _LADDER = [2**power for power in range(2, 27)]
 _SLOW_CALL_S = 0.02
 _MOST_VALUES = 2**23
 _MOST_BYTES = 2**29
-# A call that is slow at every size still gets this many, unless it is this slow.
 _FEWEST_SIZES = 6
+# It goes further until it has that many, and beside a GPU, which needs more work to show its pace.
 _SLOWEST_CALL_S = 0.25
+_GPU_ROOM = 4
 _FEWEST_VALUES = 16
 # A function that has refused every size up to here will refuse the rest.
 _PATIENCE = 4096
@@ -38,7 +39,7 @@ _MOST_OUTPUTS = 64
 def survey(kernel: Kernel, request: Survey) -> Profile:
     computation = kernel.computation
     given = sorted(request.sizes or computation.sizes)
-    climb = _Climb(computation, request.reach)
+    climb = _Climb(computation, request.has_gpu)
     climb.up(sorted({*given, *(n for n in _LADDER if n < given[-1])}) if given else _LADDER)
     if not climb.seconds:
         raise _refused(kernel, *climb.refusal)
@@ -64,9 +65,9 @@ def survey(kernel: Kernel, request: Survey) -> Profile:
 
 
 class _Climb:
-    def __init__(self, computation: Computation, reach: int) -> None:
+    def __init__(self, computation: Computation, has_gpu: bool) -> None:
         self._computation = computation
-        self._reach = reach
+        self._has_gpu = has_gpu
         self.dtype = max(computation.dtypes)
         self.seconds: dict[int, float] = {}
         self.peaks: dict[int, float] = {}
@@ -85,7 +86,7 @@ class _Climb:
                 if isinstance(error, MemoryError) and (self.seconds or size != sizes[0]):
                     return
                 self.refusal = size, error
-                if not self.seconds and size >= _PATIENCE and size in _LADDER and sizes is _LADDER:
+                if not self.seconds and size >= _PATIENCE and sizes is _LADDER:
                     return
 
     def suits_a_check(self, size: int) -> bool:
@@ -100,11 +101,12 @@ class _Climb:
 
     def _is_beyond_reach(self, size: int) -> bool:
         sizes, last_s = list(self.seconds), list(self.seconds.values())[-1]
-        slow_s = _SLOW_CALL_S * self._reach if len(sizes) >= _FEWEST_SIZES else _SLOWEST_CALL_S
+        slow_s = _SLOWEST_CALL_S if self._has_gpu or len(sizes) < _FEWEST_SIZES else _SLOW_CALL_S
+        room = _GPU_ROOM if self._has_gpu else 1
         return (
             last_s > slow_s
-            or continued(sizes, list(self.peaks.values()))(size) > _MOST_BYTES * self._reach
-            or continued(sizes, list(self.values.values()))(size) > 1.1 * _MOST_VALUES * self._reach
+            or continued(sizes, list(self.peaks.values()))(size) > _MOST_BYTES * room
+            or continued(sizes, list(self.values.values()))(size) > 1.1 * _MOST_VALUES * room
         )
 
     def _try(self, size: int) -> tuple[float, int, int]:

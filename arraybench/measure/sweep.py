@@ -21,6 +21,7 @@ from arraybench.measure.process import Worker
 from arraybench.measure.protocol import Job, Reply, note_call
 from arraybench.results.model import (
     CACHE_STATES,
+    MODES,
     Header,
     Key,
     Machine,
@@ -197,7 +198,9 @@ class _Sweep:
             self._forecast.stop(key, reply.status, reply.reason or "")
         elif reply.status is Status.FAILED and first:
             reason = f"not tried, because size {key.size:,} failed"
-            self._forecast.stop(key, Status.SKIPPED, reason)
+            # A user's function that runs out of time would do so again in each mode.
+            for mode in MODES if self._plan.briefing and key.mode == MODES[0] else [key.mode]:
+                self._forecast.stop(key._replace(mode=mode), Status.SKIPPED, reason)
         return reply
 
     def _observe(self, key: Key, reply: Reply) -> None:

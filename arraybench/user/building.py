@@ -12,7 +12,7 @@ from arraybench.adapter.base import Function
 from arraybench.errors import InputError
 from arraybench.kernels.model import Arguments, Computation, Kernel, is_array
 from arraybench.user.arguments import in_order, parse_arguments
-from arraybench.user.declare import Declaration, copy_of, declaration_of
+from arraybench.user.declare import Declaration, declaration_of, declared_copy
 
 _Inputs = Callable[[int, np.random.Generator, str], Arguments]
 _PLAIN = (bool, int, float, complex, str, np.generic, type(None))
@@ -20,7 +20,7 @@ _PLAIN = (bool, int, float, complex, str, np.generic, type(None))
 
 def build_kernel(name: str, given: Function, args: Sequence[str], backend: str) -> Kernel:
     """`args` replace the inputs that it declares."""
-    function = _all_by_position(copy_of(given))
+    function = _all_by_position(declared_copy(given))
     function.__name__ = name
     declared = declaration_of(function) or Declaration()
     port = declared.port_for(backend)
@@ -38,6 +38,11 @@ def build_kernel(name: str, given: Function, args: Sequence[str], backend: str) 
         tolerance=declared.tolerance,
     )
     return Kernel(name, function, computation, is_users=True, port=port)
+
+
+def seed_everything(seed: int) -> None:
+    np.random.seed(seed)  # noqa: NPY002
+    random.seed(seed)
 
 
 def _all_by_position(function: FunctionType) -> FunctionType:
@@ -74,9 +79,7 @@ def _from_shapes(function: FunctionType, words: Sequence[str]) -> _Inputs:
 def _from_users(make: Function) -> _Inputs:
     def inputs(size: int, rng: np.random.Generator, dtype: str) -> Arguments:
         # Every worker must get the same inputs, also from code that ignores `rng`.
-        seed = int(rng.integers(2**32))
-        np.random.seed(seed)  # noqa: NPY002
-        random.seed(seed)
+        seed_everything(int(rng.integers(2**32)))
         made = make(size, rng, np.dtype(dtype))
         values = tuple(made) if isinstance(made, tuple | list) else (made,)
         for value in values:

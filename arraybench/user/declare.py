@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import update_wrapper
 from numbers import Real
 from types import FunctionType
@@ -82,10 +82,7 @@ def kernel(
     tolerance = Tolerance(_by_dtype("rtol", rtol), _by_dtype("atol", atol))
 
     def declare(given: Function) -> Declared:
-        # A copy, so that one function can be declared twice, and its package is left as it was.
-        copy, declaration = copy_of(given), Declaration(*settings, tolerance)
-        vars(copy).update({_ATTRIBUTE: declaration, "on": declaration.on})
-        return cast(Declared, copy)
+        return cast(Declared, declared_copy(given, Declaration(*settings, tolerance)))
 
     return declare if function is None else declare(function)
 
@@ -95,7 +92,17 @@ def declaration_of(value: Any) -> Declaration | None:
     return vars(value).get(_ATTRIBUTE) if isinstance(value, FunctionType) else None
 
 
-def copy_of(given: Any) -> FunctionType:
+def declared_copy(given: Any, declaration: Declaration | None = None) -> FunctionType:
+    """A copy, so that one function can be declared twice, and its package is left as it was."""
+    copy = _copy_of(given)
+    declaration = declaration or declaration_of(copy) or Declaration()
+    if type(given).__module__.startswith("numba"):  # with the options that its author chose
+        declaration = replace(declaration, ports={"numba": given, **declaration.ports})
+    vars(copy).update({_ATTRIBUTE: declaration, "on": declaration.on})
+    return copy
+
+
+def _copy_of(given: Any) -> FunctionType:
     function = without_compiler(given)
     if not isinstance(function, FunctionType):
         raise InputError(

@@ -3,7 +3,9 @@
 import base64
 import difflib
 import linecache
+import os
 import pickle
+import random
 import sys
 from contextlib import suppress
 from importlib import import_module
@@ -14,10 +16,13 @@ from types import FunctionType, ModuleType
 from typing import Any
 from unittest.mock import patch
 
+import numpy as np
+
 from arraybench.adapter.base import Function
 from arraybench.adapter.user_code import Place, UserCode, without_compiler
 from arraybench.errors import InputError
-from arraybench.user.declare import declaration_of
+from arraybench.user.building import seed_everything
+from arraybench.user.declare import declaration_of, declared_copy
 from arraybench.user.source import Source
 
 
@@ -32,8 +37,15 @@ def load(source: Source) -> tuple[dict[str, Function], dict[str, str]]:
             return from_disk(loader, name)
         return compile(source.texts[loader.path], loader.path, "exec", dont_inherit=True)
 
-    with patch.object(SourceFileLoader, "get_code", get_code):
-        functions = _functions(source)
+    # A script that ends in plt.show() would wait for its window to be closed.
+    os.environ["MPLBACKEND"] = "Agg"
+    # Constants that are drawn at random must be the same in every worker.
+    seed_everything(0)
+    with (
+        patch.object(SourceFileLoader, "get_code", get_code),
+        patch.object(np.random.bit_generator, "randbits", random.getrandbits, create=True),
+    ):
+        functions = {name: declared_copy(each) for name, each in _functions(source).items()}
     texts = {}
     for module in filter(UserCode().holds, map(sys.modules.get, set(sys.modules) - before)):
         with suppress(OSError, ValueError, SyntaxError):

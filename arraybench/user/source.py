@@ -15,7 +15,7 @@ import cloudpickle
 from arraybench.adapter.base import Function
 from arraybench.errors import InputError
 from arraybench.results.model import FROM_PYTHON
-from arraybench.user.declare import copy_of
+from arraybench.user.declare import declared_copy
 
 
 @dataclass(frozen=True)
@@ -74,7 +74,7 @@ def from_file(target: str, args: Iterable[str] = (), root: Path | None = None) -
 def from_functions(functions: Mapping[str, Function], args: Iterable[str] = ()) -> Source:
     try:
         # A copy has no importable name, so it travels as it is now and not as it is on disk.
-        pickled = cloudpickle.dumps({name: copy_of(each) for name, each in functions.items()})
+        pickled = cloudpickle.dumps({name: declared_copy(each) for name, each in functions.items()})
     except (PicklingError, TypeError) as error:
         raise InputError(
             f"the function cannot be sent to a worker process ({error}); "
