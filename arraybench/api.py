@@ -7,7 +7,7 @@ from typing import Any
 
 from arraybench.adapter.base import Function
 from arraybench.analysis.verdicts import analyse
-from arraybench.cli.measuring import How, measure
+from arraybench.cli.measuring import How, measure, rounds_of
 from arraybench.cli.options import Typed
 from arraybench.errors import InputError
 from arraybench.report.comparison import Comparison
@@ -41,7 +41,7 @@ def compare(
         if count is not None and (not isinstance(count, int) or count < 1):
             raise InputError(f"{name} is {count!r}; give a whole number, 1 or more")
     typed = Typed(_words(backend), None, _words(dtype), _words(mode), _words(sizes))
-    how = How(rounds, quick, timeout, threads, Path(output) if output else None)
+    how = How(rounds_of(rounds, quick), timeout, threads, Path(output) if output else None)
     record, path = measure(typed, how, _source(function, _words(args) or []), show_in_place())
     return Comparison(analyse([record]), path)
 

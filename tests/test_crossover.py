@@ -6,16 +6,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from records import SIZES, flat, linear
 
-import arraybench
 from arraybench import find_crossover
 
 
 def rounds(curve, count=5, sizes=SIZES):
     return {size: [curve(size) * (1 + n / 200) for n in range(count)] for size in sizes}
-
-
-def test_the_python_api_is_one_function():
-    assert arraybench.__all__ == ["find_crossover"]
 
 
 def test_a_crossover_is_bracketed_and_interpolated():

@@ -11,6 +11,7 @@ from arraybench.results.reader import read_run, read_runs
 
 FORMAT_1 = Path(__file__).parent / "data" / "format-1.jsonl"
 FORMAT_2 = FORMAT_1.with_name("format-2.jsonl")
+FORMAT_3 = FORMAT_1.with_name("format-3.jsonl")
 
 
 def rewritten(tmp_path, change, encoding="utf-8"):
@@ -28,6 +29,15 @@ def test_format_1_opens_whole():
     assert point.first_call_s > 0
     assert run.backends["cupy"].device == "gpu"
     assert run.seconds > 0
+
+
+def test_format_3_opens_whole():
+    run = read_run(FORMAT_3)
+    origin = run.header.origin
+    assert (origin.file, origin.args, origin.ports) == ("mine.py", ["n"], {"dot": ["numba"]})
+    statuses = [point.status for point in run.points.values()]
+    assert [statuses.count(each) for each in ("ok", "unsupported")] == [6, 2]
+    assert "NumPy layer" in run.backends["torch-cpu"].caveat
 
 
 def test_format_2_opens_whole():
@@ -89,7 +99,7 @@ def test_a_torn_last_line_costs_that_line(tmp_path):
     [
         (lambda text: "", "not a run record"),
         (lambda text: json.dumps([1]), "not a run record"),
-        (lambda text: text.replace('"format":1', '"format":3'), "format 3.*upgrade"),
+        (lambda text: text.replace('"format":1', '"format":4'), "format 4.*upgrade"),
         (lambda text: text.replace('"cores":2', '"cores":null'), "line 1 is damaged"),
         (lambda text: text.replace('"size":8', '"size":"8"'), r"line \d+ is damaged"),
         (lambda text: text.replace('"seconds":[', '"seconds":[NaN,'), "is damaged"),

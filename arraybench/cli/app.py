@@ -76,11 +76,11 @@ def run(
     format_: Formats = Format.TABLE,
 ) -> None:
     """Measure the built-in kernels, save the run, and print the verdicts."""
-    from arraybench.cli import measuring, options
+    from arraybench.cli import commands, measuring, options
 
     typed = options.Typed(backend, kernel, dtype, mode, sizes)
-    how = measuring.How(rounds, quick, timeout, threads, output)
-    raise typer.Exit(measuring.run(typed, how, format_))
+    how = measuring.rounds_of(rounds, quick), timeout, output, format_, threads
+    raise typer.Exit(commands.run(typed, *how))
 
 
 class _WithShapes(TyperCommand):
@@ -124,12 +124,12 @@ def compare(
     format_: Formats = Format.TABLE,
 ) -> None:
     """Run your own NumPy function on every backend, check it, and print the verdicts."""
-    from arraybench.cli import measuring, options
+    from arraybench.cli import commands, measuring, options
     from arraybench.user.source import from_file
 
     typed = options.Typed(backend, kernel, dtype, mode, sizes)
-    how = measuring.How(rounds, quick, timeout, threads, output)
-    raise typer.Exit(measuring.run(typed, how, format_, from_file(target, args or ())))
+    how = measuring.rounds_of(rounds, quick), timeout, output, format_, threads
+    raise typer.Exit(commands.run(typed, *how, from_file(target, args or ())))
 
 
 @app.command()
@@ -157,10 +157,10 @@ def report(
     output: Output = None,
 ) -> None:
     """Print the times and verdicts of saved runs."""
-    from arraybench.cli import options, reading
+    from arraybench.cli import commands, options
 
     typed = options.Typed(backend, kernel, dtype, mode, sizes)
-    raise typer.Exit(reading.report(paths or [], typed, format_, output))
+    raise typer.Exit(commands.report(paths or [], typed, format_, output))
 
 
 @app.command()
@@ -176,10 +176,10 @@ def diff(
     output: Output = None,
 ) -> None:
     """Say what is slower or faster in NEW, and what else differs. Exits 1 on a slowdown."""
-    from arraybench.cli import options, reading
+    from arraybench.cli import commands, options
 
     typed = options.Typed(backend, kernel, dtype, mode, sizes)
-    raise typer.Exit(reading.diff(old, new, typed, format_, output))
+    raise typer.Exit(commands.diff(old, new, typed, format_, output))
 
 
 def main() -> None:

@@ -1,15 +1,13 @@
-"""The commands that measure: `run`, and `compare`, which is the same with a user's kernels."""
+"""From options to a saved run, of the built-in kernels or of a user's."""
 
-import sys
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from arraybench.adapter.registry import backend_names
-from arraybench.analysis.verdicts import analyse
 from arraybench.cli.options import Typed, parse_names
-from arraybench.cli.output import RENDERERS, emit, exit_code, note
+from arraybench.cli.output import note
 from arraybench.errors import InputError
 from arraybench.measure.briefing import brief
 from arraybench.measure.eta import Progress
@@ -17,8 +15,6 @@ from arraybench.measure.machine import describe_machine
 from arraybench.measure.outline import BUILT_IN
 from arraybench.measure.plan import DEFAULT_ROUNDS, DEFAULT_TIMEOUT_S, Plan, check_timeout, expand
 from arraybench.measure.sweep import run_sweep
-from arraybench.report.progress import show_progress
-from arraybench.report.terminal import print_report
 from arraybench.results.model import Machine, Run
 from arraybench.results.reader import read_run
 from arraybench.results.writer import RUNS_FOLDER, new_run_id
@@ -28,22 +24,15 @@ from arraybench.user.source import Source
 @dataclass(frozen=True)
 class How:
     rounds: int | None
-    quick: bool
     timeout: float | None
     threads: int | None
     output: Path | None
 
 
-def run(typed: Typed, how: How, form: str, source: Source | None = None) -> int:
-    """Returns the exit code."""
-    try:
-        record, path = measure(typed, how, source, show_progress(bar=sys.stderr.isatty()))
-    except KeyboardInterrupt:
-        return 130
-    machines = analyse([record])
-    emit(machines, print_report, RENDERERS.get(form), None)
-    note(f"Saved {path}")
-    return exit_code(machines)
+def rounds_of(rounds: int | None, quick: bool) -> int | None:
+    if quick and rounds not in (None, 1):
+        raise InputError("--quick means one round; give either it or --rounds")
+    return 1 if quick else rounds
 
 
 def measure(
@@ -69,9 +58,7 @@ def measure(
 
 
 def _plan(typed: Typed, how: How, source: Source | None, machine: Machine) -> Plan:
-    if how.quick and how.rounds not in (None, 1):
-        raise InputError("--quick means one round; give either it or --rounds")
-    rounds = 1 if how.quick else how.rounds or DEFAULT_ROUNDS
+    rounds = how.rounds or DEFAULT_ROUNDS
     timeout = check_timeout(DEFAULT_TIMEOUT_S if how.timeout is None else how.timeout, "--timeout")
     installed = backend_names(on_request=True)
     if not installed:

@@ -159,14 +159,15 @@ class Bench:
     def _function_for(self, key: Key, inputs: Arguments) -> Function:
         if (key.kernel, key.dtype) not in self._functions:
             kernel = self._kernels[key.kernel]
-            plain = tuple(position for position, each in enumerate(inputs) if not is_array(each))
-            self._functions[key.kernel, key.dtype] = (
-                kernel.port
-                or self._backend.compile_with_constants(
-                    _name_of(kernel), kernel.function, key.dtype, plain
-                )
-            )
+            function = kernel.port or self._compile(kernel, key.dtype, inputs)
+            self._functions[key.kernel, key.dtype] = function
         return self._functions[key.kernel, key.dtype]
+
+    def _compile(self, kernel: Kernel, dtype: str, inputs: Arguments) -> Function:
+        what = _name_of(kernel), kernel.function, dtype
+        if plain := tuple(position for position, each in enumerate(inputs) if not is_array(each)):
+            return self._backend.compile_with_constants(*what, plain)
+        return self._backend.compile(*what)
 
     def _judge(self, key: Key, function: Function, operands: Operands) -> Judgement:
         kernel, series = self._kernels[key.kernel], Series.of(key)

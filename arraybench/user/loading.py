@@ -26,7 +26,7 @@ from arraybench.user.declare import declaration_of, declared_copy
 from arraybench.user.source import Source
 
 
-def load(source: Source) -> tuple[dict[str, Function], dict[str, str]]:
+def load(source: Source) -> tuple[dict[str, FunctionType], dict[str, str]]:
     """The functions to compare, by name, and the text of each file of the user's that they need."""
     for file, text in source.texts.items():
         linecache.cache[file] = (len(text), None, text.splitlines(keepends=True), file)

@@ -1,5 +1,6 @@
-"""The commands that read saved runs. Each returns the exit code."""
+"""What the commands do. Each returns the exit code."""
 
+import sys
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -7,14 +8,38 @@ from pathlib import Path
 from arraybench.analysis.ceilings import without_impossible
 from arraybench.analysis.history import Snapshot, snapshot
 from arraybench.analysis.verdicts import Findings, analyse
+from arraybench.cli.measuring import How, measure
 from arraybench.cli.options import Selection, Typed
 from arraybench.cli.output import RENDERERS, emit, exit_code, note
 from arraybench.cli.sides import one_side
 from arraybench.cli.sources import in_commit_order, runs_in
 from arraybench.errors import InputError
 from arraybench.report.page import to_html
+from arraybench.report.progress import show_progress
 from arraybench.report.terminal import print_report
 from arraybench.results.model import Run
+from arraybench.user.source import Source
+
+
+def run(
+    typed: Typed,
+    rounds: int | None,
+    timeout: float | None,
+    output: Path | None,
+    form: str,
+    threads: int | None = None,
+    source: Source | None = None,
+) -> int:
+    """With a `source`, this is `compare`."""
+    how, progress = How(rounds, timeout, threads, output), show_progress(bar=sys.stderr.isatty())
+    try:
+        record, path = measure(typed, how, source, progress)
+    except KeyboardInterrupt:
+        return 130
+    machines = analyse([record])
+    emit(machines, print_report, RENDERERS.get(form), None)
+    note(f"Saved {path}")
+    return exit_code(machines)
 
 
 def report(paths: list[Path], typed: Typed, form: str, output: Path | None) -> int:
