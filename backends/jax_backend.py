@@ -80,7 +80,7 @@ class _JaxBackend(Backend):
         source = self._spelling(kernel, function)
         if (source, constants) not in self._compiled:
             scipy = partial(import_module, "jax.scipy")
-            rebound = rebind(source, self._jax.numpy, upload=self.upload, scipy=scipy)
+            rebound = rebind(source, self._jax.numpy, upload=self._constant, scipy=scipy)
             self._compiled[source, constants] = self._jit(rebound, constants)
         return self._compiled[source, constants]
 
@@ -88,6 +88,11 @@ class _JaxBackend(Backend):
         from .jax_kernels import SPELLINGS
 
         return SPELLINGS.get(kernel, function)
+
+    def _constant(self, array: NDArray[Any]) -> Any:
+        """It may be met while a function is traced, and must outlast that trace."""
+        with self._jax.ensure_compile_time_eval():
+            return self.upload(array)
 
     def _jit(self, function: Function, constants: tuple[int, ...]) -> Function:
         jitted: Function = self._jax.jit(function, static_argnums=constants)

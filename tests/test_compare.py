@@ -20,13 +20,14 @@ print("loading", sys.stdin.read())
 
 def model(x, steps):
     print("µ", steps)
-    return shift(helpers.wave(x), 2)[:steps], x.max()
+    return shift(helpers.wave(x) * helpers.WEIGHTS, 2)[:steps], x.max()
 
 if __name__ == "__main__":
     sys.exit("the main guard ran")
 """
 HELPERS = """import numpy
 from numpy import cos
+WEIGHTS = numpy.arange(3.0)
 def wave(x): return numpy.sin(x)
 def shift(x, k): return cos(x) if k == 0 else shift(x, k - 1) + 1
 """
