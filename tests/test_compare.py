@@ -187,6 +187,7 @@ def test_a_loop_that_jit_unrolls_ends_its_ladder_with_the_cause(compare):
     [
         (PAIRWISE, "other.py:f", "cannot read other.py"),
         (PAIRWISE, "mine.py:pairwse --args n,3", "did you mean pairwise?"),
+        (PAIRWISE, "mine.py --args n,3 --output page.html", "--format html > page.html"),
         (PAIRWISE, "mine.py:np --args n", "must be a Python function"),
         (PAIRWISE, "mine.py:pairwise", "as in --args n,"),
         (PAIRWISE + "def g(x): return x", "mine.py --args n", "mine.py:NAME, from pairwise, g"),

@@ -20,6 +20,8 @@ from arraybench.results.reader import read_run
 from arraybench.results.writer import RUNS_FOLDER, new_run_id
 from arraybench.user.source import Source
 
+_REPORT_SUFFIXES = (".html", ".htm", ".csv", ".md")
+
 
 @dataclass(frozen=True)
 class How:
@@ -41,6 +43,11 @@ def measure(
     source: Source | None,
     progress: AbstractContextManager[Callable[[Progress], None]],
 ) -> tuple[Run, Path]:
+    if source and how.output and how.output.suffix.lower() in _REPORT_SUFFIXES:
+        raise InputError(
+            f"--output names the run record, and {how.output.name} looks like a report; "
+            "end it in .jsonl, or redirect the report with --format html > page.html"
+        )
     machine, run_id = describe_machine(), new_run_id()
     plan = _plan(typed, how, source, machine)
     output = how.output.expanduser() if how.output else RUNS_FOLDER / f"{run_id}.jsonl"
