@@ -1,26 +1,16 @@
 """Numba: kernels compiled with `njit`."""
 
-import linecache
-import zlib
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
 from arraybench.adapter.base import Backend, Description, Function, Unsupported
 from arraybench.adapter.rebind import rebind
-from arraybench.adapter.user_code import UserCode
 
 from .numba_errors import explain
 from .support import blas_versions, import_library, where_is
-
-
-def _recurses(function: Any, callers: tuple[Any, ...]) -> bool:
-    if function.__code__ in callers:
-        return True
-    helpers = UserCode(function).helpers_of(function)
-    return any(_recurses(helper, (*callers, function.__code__)) for helper in helpers)
 
 
 class NumbaBackend(Backend):
@@ -49,32 +39,19 @@ class NumbaBackend(Backend):
         return Description("CPU", versions)
 
     def compile(self, kernel: str, function: Function, dtype: str) -> Function:
+        from .numba_cache import WholeCache
         from .numba_kernels import SPELLINGS
 
         if dtype == "float16":
             raise Unsupported("Numba has no float16 arithmetic on the CPU; use float32")
-        return SPELLINGS.get(kernel) or rebind(function, np, self._njit)
-
-    def _njit(self, function: Any) -> Any:
-        """Cached where that is safe, since each round would otherwise compile it again."""
-        code = function.__code__
-        # Recursive code crashes when it is loaded from the cache.
-        if function.__closure__ or _recurses(function, ()) or self._cache is None:
-            return self._numba.njit(function)
-        if code.co_name == "<lambda>":
-            # The cache would take two on one line for the same function.
-            columns = repr(list(code.co_positions()))
-            function.__qualname__ = f"lambda_{zlib.crc32(columns.encode())}"
-        if not Path(code.co_filename).is_file():
-            # The cache needs a file, and a notebook's cell has none.
-            text = "".join(linecache.getlines(code.co_filename))
-            cell = self._cache / f"{zlib.crc32((code.co_filename + text).encode())}.py"
-            if not text:
-                return self._numba.njit(function)
-            if not cell.exists():
-                cell.write_text(text, encoding="utf-8")
-            function.__code__ = code.replace(co_filename=str(cell))
-        return self._numba.njit(function, cache=True)
+        if kernel in SPELLINGS:
+            return SPELLINGS[kernel]
+        compiled: Any = rebind(function, np, self._numba.njit)
+        if self._cache:
+            code = function.__code__
+            identity = kernel, code.co_filename, code.co_qualname, list(code.co_positions())
+            compiled._cache = WholeCache(self._cache, repr(identity))
+        return cast(Function, compiled)
 
     def explain(self, error: Exception) -> Unsupported | None:
         return explain(error)

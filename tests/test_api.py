@@ -27,7 +27,9 @@ def test_a_closure_is_compared_and_the_result_converts_and_displays(tmp_path):
     weights = np.arange(3.0)
 
     def weighted(x, k):
-        return SCALE * np.sin(x) @ weights + k
+        from numpy import sin
+
+        return SCALE * sin(x) @ weights + k
 
     result = arraybench.compare(
         {"<b>mine": weighted},

@@ -110,6 +110,22 @@ def test_an_adapters_own_fault_is_not_blamed_on_the_function(tmp_path):
     assert reply.status is Status.FAILED
 
 
+def sums_rows(x):
+    return x.sum(-1)
+
+
+def test_numba_loads_a_function_again_together_with_the_routines_that_it_calls(opened):
+    from arraybench.backends import numba_cache
+
+    backend, x = opened("numba"), np.ones((2, 3))
+    first, second = (backend.compile("other", sums_rows, "float64") for _ in range(2))
+    assert list(first(x)) == [3, 3]
+    before = len(numba_cache._loaded)
+    assert list(second(x)) == [3, 3]
+    assert (bool(first.stats.cache_hits), bool(second.stats.cache_hits)) == (False, True)
+    assert any("array_sum" in each.name for each in list(numba_cache._loaded.values())[before:])
+
+
 def test_two_lambdas_on_one_line_are_not_cached_as_one(opened):
     backend, x = opened("numba"), np.ones(2)
     functions = [lambda x: x * 2, lambda x: x * 3]

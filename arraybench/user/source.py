@@ -1,14 +1,18 @@
 """Where a user's functions come from, in a form that a worker can load."""
 
 import base64
+import io
 import json
 import linecache
+import marshal
 import sys
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, field
 from importlib.util import decode_source
 from pathlib import Path
 from pickle import PicklingError
+from types import CodeType
+from typing import Any
 
 import cloudpickle
 
@@ -71,10 +75,19 @@ def from_file(target: str, args: Iterable[str] = (), root: Path | None = None) -
     return Source(label, list(args), str(path), function or None, texts={str(path): text})
 
 
+class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
+    def reducer_override(self, value: Any) -> Any:
+        """cloudpickle would drop the name of a function's file, and with it the way to its text."""
+        if isinstance(value, CodeType):
+            return marshal.loads, (marshal.dumps(value),)
+        return super().reducer_override(value)
+
+
 def from_functions(functions: Mapping[str, Function], args: Iterable[str] = ()) -> Source:
+    pickled = io.BytesIO()
     try:
         # A copy has no importable name, so it travels as it is now and not as it is on disk.
-        pickled = cloudpickle.dumps({name: declared_copy(each) for name, each in functions.items()})
+        _Pickler(pickled).dump({name: declared_copy(each) for name, each in functions.items()})
     except (PicklingError, TypeError) as error:
         raise InputError(
             f"the function cannot be sent to a worker process ({error}); "
@@ -85,7 +98,7 @@ def from_functions(functions: Mapping[str, Function], args: Iterable[str] = ()) 
     return Source(
         FROM_PYTHON,
         list(args),
-        pickled=base64.b64encode(pickled).decode(),
+        pickled=base64.b64encode(pickled.getvalue()).decode(),
         search_path=[str(Path(folder).resolve()) for folder in sys.path],
         texts={file: "".join(entry[2]) for file, entry in entries if entry[1] is None},  # type: ignore[misc]
     )

@@ -5,6 +5,7 @@ import subprocess
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
+from statistics import median
 from time import monotonic
 
 from .common import ARRAYBENCH, Row
@@ -34,3 +35,9 @@ def measure() -> Iterator[Row]:
         found = json.loads(done.stdout)
         measured = f"{len(found['points'])} points, {len(found['crossovers'])} verdicts"
         yield Row(f"`compare` of `{body}`", measured, "", seconds, most=45, unit=" s")
+        # The first round compiles, and the others load what it stored.
+        rounds = [
+            p["rounds_s"] for p in found["points"] if p["backend"] == "numba" and p["rounds_s"]
+        ]
+        ratio = median(median(later) / first for first, *later in rounds)
+        yield Row("its Numba times, from the cache", "rounds 2 to 5", "round 1", ratio, most=1.5)
