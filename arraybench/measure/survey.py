@@ -27,6 +27,8 @@ _FEWEST_SIZES = 6
 # It goes further until it has that many, and beside a GPU, which needs more work to show its pace.
 _SLOWEST_CALL_S = 0.25
 _GPU_ROOM = 4
+# Nor does it step to a call of this many times its limit, as cubic work would.
+_LONGEST_STEP = 3.5
 _FEWEST_VALUES = 16
 # A function that has refused every size up to here will refuse the rest.
 _PATIENCE = 4096
@@ -105,6 +107,7 @@ class _Climb:
         room = _GPU_ROOM if self._has_gpu else 1
         return (
             last_s > slow_s
+            or continued(sizes, list(self.seconds.values()))(size) > _LONGEST_STEP * slow_s
             or continued(sizes, list(self.peaks.values()))(size) > _MOST_BYTES * room
             or continued(sizes, list(self.values.values()))(size) > 1.1 * _MOST_VALUES * room
         )
