@@ -137,6 +137,24 @@ def test_an_output_has_the_dtype_that_numpy_gives_it(judge):
     assert "where NumPy returns float64" in reply.reason
 
 
+def test_float32_does_not_pass_for_a_python_float(judge):
+    def total(x):
+        return float(x.sum())
+
+    assert judge(total, lambda x: x.sum()).status is Status.OK
+    assert judge(total, lambda x: x.sum(dtype="float32")).status is Status.INACCURATE
+
+
+def test_the_probe_for_tf32_does_no_harm_where_rounded_inputs_are_invalid(judge):
+    def port(x):
+        if len(np.unique(x)) < 0.9 * len(x):
+            raise ValueError("the values must differ")
+        return x * np.float32(1 + 5e-6)
+
+    reply = judge(lambda x: x * 1, port, size=5000, dtype="float32")
+    assert (reply.status, reply.reason) == (Status.OK, None)
+
+
 @pytest.mark.parametrize("from_size", [1, 256])
 def test_tf32_in_a_port_is_named(judge, from_size):
     def tf32(a, b):

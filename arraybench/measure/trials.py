@@ -102,7 +102,10 @@ class Trials:
             return False
         coarse = on_arrays(_with_ten_bits, inputs)
         fine = on_arrays(lambda a: a + a / 4096 if a.dtype == np.float32 else a, coarse)
-        first, second = ([a.copy() for a in self._run(each).arrays] for each in (coarse, fine))
+        try:
+            first, second = ([a.copy() for a in self._run(each).arrays] for each in (coarse, fine))
+        except Exception:  # rounded inputs can be invalid, as a matrix that is no longer definite
+            return False
         same = [
             position
             for position, (a, b) in enumerate(zip(first, second, strict=False))

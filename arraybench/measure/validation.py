@@ -63,11 +63,8 @@ def judge(outputs: Outputs, expected: Expected, backend: type[Backend], strict: 
 
 
 def _judge_values(output: Array, expected: Expected, position: int, strict: bool) -> Judgement:
-    right, dtype, tolerance = (
-        expected.arrays[position],
-        expected.dtype,
-        expected.computation.tolerance,
-    )
+    right, dtype = expected.arrays[position], expected.dtype
+    tolerance = expected.computation.tolerance
     error = relative_error(output, right, tolerance.atol.get(dtype, 0.0))
     known = error if math.isfinite(error) else None
     if (rtol := tolerance.rtol.get(dtype)) is not None:
@@ -132,6 +129,9 @@ def _precision(array: Array) -> str:
 def _changed_dtype(output: Array, expected: Expected, position: int, advice: str) -> str | None:
     dtype, dtypes = expected.dtype, expected.dtypes
     own = dtypes[position] if dtypes and position < len(dtypes) else dtype
+    # In place of a Python float, any dtype will do that is as precise as the inputs.
+    if own is None and STRICT[_precision(output)] > STRICT[dtype] and output.dtype.kind == "f":
+        own = dtype
     # Whole numbers are right in any dtype that holds them.
     if own is None or np.dtype(own).kind in "biu" or output.dtype.name == own:
         return None
