@@ -20,6 +20,8 @@ def elsewhere(tmp_path, monkeypatch):
 
 
 def test_the_whole_api_can_be_imported():
+    for_plugins = ["Backend", "Description", "Unavailable", "Unsupported"]
+    assert arraybench.__all__ == [*for_plugins, "compare", "find_crossover", "kernel", "rebind"]
     assert all(callable(getattr(arraybench, name)) for name in arraybench.__all__)
 
 

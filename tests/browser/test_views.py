@@ -48,8 +48,8 @@ def test_a_backend_has_one_colour_everywhere(visit, committed):
         for chart in visitor.go(view=view, machine=H100).charts():
             lines = (t for t in chart["data"] if t.get("meta") in (None, "bracket"))
             seen |= {(t["name"].split()[0], t["marker"]["color"]) for t in lines}
-    assert len(seen) >= 5
-    assert seen <= set(COLOURS.items())
+    measured = ("numpy", "numba", "jax-cpu", "cupy", "jax-gpu")
+    assert seen == {(backend, COLOURS[backend]) for backend in measured}
 
 
 def test_the_keyboard_reaches_views_controls_and_lines(visit, committed):
