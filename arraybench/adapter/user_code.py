@@ -10,6 +10,8 @@ from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
 from typing import Any, NamedTuple
 
+from arraybench.printable import shortened
+
 _LONGEST_QUOTE = 70
 
 
@@ -19,8 +21,7 @@ class Place(NamedTuple):
 
     def __str__(self) -> str:
         """Without folders, since reasons get published."""
-        text = linecache.getline(self.file, self.line).strip()
-        text = text if len(text) <= _LONGEST_QUOTE else text[: _LONGEST_QUOTE - 1] + "…"
+        text = shortened(linecache.getline(self.file, self.line).strip(), _LONGEST_QUOTE)
         # A notebook's cell has a made-up file, whose name is a number or is in angle brackets.
         path = Path(self.file)
         is_cell = path.stem.isdecimal() or self.file.startswith("<")

@@ -31,9 +31,7 @@ def main(path: Path) -> int:
             and key.dtype in outlines[key.kernel].dtypes
         ]
         keys.sort(key=lambda key: backends.index(key.backend))
-        plan = Plan(
-            tuple(keys), request.rounds, request.timeout_s, ceilings=not briefing, briefing=briefing
-        )
+        plan = Plan(tuple(keys), request.rounds, request.timeout_s, briefing=briefing)
         with show_progress(bar=False) as show:
             run_sweep(
                 plan,

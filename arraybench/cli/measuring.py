@@ -89,4 +89,4 @@ def _plan(typed: Typed, how: How, source: Source | None, machine: Machine) -> Pl
         offered = ", ".join(sorted({dtype for each in outlines.values() for dtype in each.dtypes}))
         remedy = f"choose from {offered}" if source else "float16 is for matmul only"
         raise InputError(f"no selected kernel has that dtype; {remedy}")
-    return Plan(keys, rounds, timeout, bool(chosen.sizes), how.threads, not source, briefing)
+    return Plan(keys, rounds, timeout, bool(chosen.sizes), how.threads, briefing=briefing)

@@ -30,6 +30,11 @@ class Plan:
     def outlines(self) -> Mapping[str, Outline]:
         return self.briefing.outlines if self.briefing else BUILT_IN
 
+    @property
+    def probes(self) -> bool:
+        """A user's kernels have no counted work to hold against a ceiling."""
+        return self.ceilings and self.briefing is None
+
     def backends(self, round_number: int = 1) -> list[str]:
         """Rotated each round, so that no backend always follows the same other one."""
         names = list(dict.fromkeys(key.backend for key in self.keys))

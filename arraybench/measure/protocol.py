@@ -4,6 +4,7 @@ import json
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
+from arraybench.printable import shortened
 from arraybench.privacy import anonymous
 from arraybench.results.model import CACHE_STATES, Key, Limit, Status
 
@@ -90,5 +91,4 @@ def note_call(sizes_called: set[int], size: int) -> str:
 
 def one_line(text: str) -> str:
     """A library's message as a reason that can be published: short and anonymous."""
-    text = " ".join(anonymous(text).split())
-    return text if len(text) <= _LONGEST_REASON else text[: _LONGEST_REASON - 1] + "…"
+    return shortened(" ".join(anonymous(text).split()), _LONGEST_REASON)

@@ -6,6 +6,7 @@ from arraybench.adapter.base import Backend, Unsupported
 from arraybench.adapter.user_code import Place, UserCode, definition_of, without_compiler
 from arraybench.kernels.model import Kernel
 from arraybench.measure.protocol import Reply, one_line
+from arraybench.printable import shortened
 from arraybench.results.model import Status
 
 _LONGEST_CAUSE = 150
@@ -38,4 +39,4 @@ def first_sentence(error: BaseException) -> str:
     lines = (line.strip() for line in re.sub(r"\x1b\[[\d;]*m", "", str(error)).splitlines())
     line = next((each for each in lines if any(map(str.isalpha, each))), type(error).__name__)
     sentence = re.split(r"(?<=[a-z)'`\"\]])\.\s+(?=[A-Z])", line)[0].rstrip(".: ")
-    return sentence if len(sentence) <= _LONGEST_CAUSE else sentence[: _LONGEST_CAUSE - 1] + "…"
+    return shortened(sentence, _LONGEST_CAUSE)

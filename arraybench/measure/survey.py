@@ -92,9 +92,8 @@ class _Climb:
                     return
 
     def suits_a_check(self, size: int) -> bool:
-        quickest, sizes = min(self.seconds.values()), list(self.seconds)
-        predicted = continued(sizes, list(self.seconds.values()))(size)
-        if size > max(sizes) and predicted > _ODD_CALL_S:
+        quickest = min(self.seconds.values())
+        if size > max(self.seconds) and _predicted(self.seconds, size) > _ODD_CALL_S:
             return False
         try:
             return self._try(size)[0] <= max(_ODD_CALL_S, 2 * quickest)
@@ -107,9 +106,9 @@ class _Climb:
         room = _GPU_ROOM if self._has_gpu else 1
         return (
             last_s > slow_s
-            or continued(sizes, list(self.seconds.values()))(size) > _LONGEST_STEP * slow_s
-            or continued(sizes, list(self.peaks.values()))(size) > _MOST_BYTES * room
-            or continued(sizes, list(self.values.values()))(size) > 1.1 * _MOST_VALUES * room
+            or _predicted(self.seconds, size) > _LONGEST_STEP * slow_s
+            or _predicted(self.peaks, size) > _MOST_BYTES * room
+            or _predicted(self.values, size) > 1.1 * _MOST_VALUES * room
         )
 
     def _try(self, size: int) -> tuple[float, int, int]:
@@ -129,6 +128,10 @@ class _Climb:
         start = perf_counter()
         self._computation.reference(*copies)
         return perf_counter() - start
+
+
+def _predicted(by_size: dict[int, float], size: int) -> float:
+    return continued(list(by_size), list(by_size.values()))(size)
 
 
 def _refused(kernel: Kernel, size: int, error: Exception) -> InputError:

@@ -161,7 +161,7 @@ class _Sweep:
                     live = self._withdraw(live, key, reply)
                 self._report(round_number, backend)
             # After the points, to leave first calls cold. Twice, in case the machine was busy.
-            if live and self._plan.ceilings and round_number in (1, self._plan.rounds):
+            if live and self._plan.probes and round_number in (1, self._plan.rounds):
                 self._probe(worker, live)
         self._live[backend] = live
         seconds, other_cores = meter.read()

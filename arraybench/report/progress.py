@@ -46,7 +46,7 @@ def show_in_place() -> Iterator[Callable[[Progress], None]]:
         )
 
     try:
-        yield lambda progress: write(f"[{_share(progress):4.0%}] {_words(progress)}")
+        yield lambda progress: write(_line(progress))
     finally:
         write("")
 
@@ -68,7 +68,11 @@ class _Lines:
         if last and same_pass and progress.elapsed_s - last.elapsed_s < _LINE_EVERY_S:
             return
         self._last = progress
-        print(f"[{_share(progress):4.0%}] {_words(progress)}", file=sys.stderr, flush=True)
+        print(_line(progress), file=sys.stderr, flush=True)
+
+
+def _line(progress: Progress) -> str:
+    return f"[{_share(progress):4.0%}] {_words(progress)}"
 
 
 def _share(progress: Progress) -> float:
