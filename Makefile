@@ -2,11 +2,14 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: bench site test test-plugin lint targets
+# A -b in ARGS takes the place of this selection, since asv would run both.
+CORE := $(if $(filter -b% --bench%,$(ARGS)),,-b '^(loop|vectorized|dot|tuned|matmul)\.')
+
+.PHONY: bench bench-all site test test-plugin lint targets
 
 # A wrong or failed point must not cost the site, so its exit status waits until the end.
-bench: $(VENV)/.gpu
-	@$(BIN)/asv run $(ARGS); status=$$?; \
+bench bench-all: $(VENV)/.gpu
+	@$(BIN)/asv run $(if $(filter bench,$@),$(CORE)) $(ARGS); status=$$?; \
 	case $$status in 0|2) $(BIN)/asv publish && exit $$status;; *) exit $$status;; esac
 
 site: $(VENV)/.installed

@@ -7,10 +7,13 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from arraybench.adapter.base import Backend, Description, Function, Unavailable, Unsupported
+from arraybench.adapter.ahead import StandsBy
+from arraybench.adapter.base import Description, Function, Unavailable, Unsupported
 from arraybench.adapter.rebind import rebind
 
 from .support import (
+    REDUCED_PRECISION_FROM,
+    TUNED_FORMS,
     cublas_version,
     cuda_version,
     downloads_through,
@@ -21,10 +24,11 @@ from .support import (
 )
 
 
-class CupyBackend(Backend):
+class CupyBackend(StandsBy):
     device = "gpu"
     modes = ("resident", "roundtrip", "pinned")
     asynchronous = True
+    tuned_forms = TUNED_FORMS
 
     def environment(self, cache: Path) -> dict[str, str]:
         return {
@@ -57,11 +61,17 @@ class CupyBackend(Backend):
 
     def compile(self, kernel: str, function: Function, dtype: str) -> Function:
         from .cupy_kernels import SPELLINGS
+        from .cupy_tuned import BUILDERS
 
+        if kernel in BUILDERS:
+            return BUILDERS[kernel](dtype)
         if kernel in SPELLINGS:
-            return SPELLINGS[kernel](dtype)
+            return SPELLINGS[kernel]
         scipy = partial(import_module, "cupyx.scipy")
         return rebind(function, self._cupy, upload=self.upload, scipy=scipy)
+
+    def offers(self, precision: str) -> bool:
+        return int(self._cupy.cuda.Device().compute_capability) >= 10 * REDUCED_PRECISION_FROM
 
     def explain(self, error: Exception) -> Unsupported | None:
         if "Implicit conversion to a NumPy array" in str(error):
@@ -90,6 +100,13 @@ class CupyBackend(Backend):
         with downloads_through(self._cupy.ndarray, "get") as sizes:
             function(*arguments)
         return sum(sizes)
+
+    def allocated_by(self, function: Function, arguments: tuple[Any, ...]) -> int:
+        from .cupy_memory import PeakHook
+
+        with PeakHook() as hook:
+            self.wait(function(*arguments))
+        return int(hook.peak)
 
     def pinned_like(self, array: NDArray[Any]) -> NDArray[Any]:
         buffer: NDArray[Any] = self._cupyx.empty_pinned(array.shape, array.dtype)

@@ -3,6 +3,7 @@
 import dis
 import os
 import re
+from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from importlib import import_module
@@ -13,12 +14,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from arraybench.adapter.ahead import CompilesEachShape
 from arraybench.adapter.base import Backend, Description, Function, Unavailable, Unsupported
 from arraybench.adapter.rebind import rebind
 from arraybench.adapter.user_code import UserCode, codes_in
+from arraybench.kernels.model import is_array
 
 from .jax_errors import explain
 from .support import (
+    REDUCED_PRECISION_FROM,
     cublas_version,
     cuda_version,
     downloads_through,
@@ -122,17 +126,27 @@ class _JaxBackend(Backend):
             return "cpu"
         return str(next(iter(array.devices())).platform)
 
+    def allocated_by(self, function: Any, arguments: tuple[Any, ...]) -> int | None:
+        """XLA lays out every buffer when it compiles. Without `jit` there is no such account."""
+        if not hasattr(function, "lower"):
+            return None
+        layout = function.lower(*arguments).compile().memory_analysis()
+        return layout and int(layout.temp_size_in_bytes + layout.output_size_in_bytes)
+
     def is_out_of_memory(self, error: Exception) -> bool:
         return super().is_out_of_memory(error) or "RESOURCE_EXHAUSTED" in str(error)
 
 
-class JaxCpuBackend(_JaxBackend):
+class _OnCpu(_JaxBackend):
     def environment(self, cache: Path) -> dict[str, str]:
         # Otherwise a CUDA build starts the GPU too, and takes most of its memory.
         return {**super().environment(cache), "JAX_PLATFORMS": "cpu"}
 
+    def offers(self, precision: str) -> bool:
+        return precision == "bfloat16"
 
-class JaxGpuBackend(_JaxBackend):
+
+class _OnGpu(_JaxBackend):
     device = "gpu"
     # No "pinned": JAX has no page-locked buffer that NumPy code can refill.
     modes = ("resident", "roundtrip")
@@ -147,6 +161,10 @@ class JaxGpuBackend(_JaxBackend):
             "cuda": cuda_version(linked.cuda_runtime_get_version()),
             "cublas": cublas_version(linked.cublas_get_version()),
         }
+
+    def offers(self, precision: str) -> bool:
+        capability = getattr(self._find_device(), "compute_capability", "0")
+        return float(capability) >= REDUCED_PRECISION_FROM
 
     def values_taken_out(self, function: Function, arguments: tuple[Any, ...]) -> int:
         arrays = [each for each in arguments if isinstance(each, self._jax.Array)]
@@ -171,13 +189,25 @@ class JaxGpuBackend(_JaxBackend):
             raise Unavailable(f"{cause}; {gpu_remedy()}") from error
 
 
+class _Jitted(_JaxBackend, CompilesEachShape):
+    def lower(self, function: Any, arguments: tuple[Any, ...]) -> Callable[[], Any]:
+        described = (
+            self._jax.ShapeDtypeStruct(each.shape, each.dtype) if is_array(each) else each
+            for each in arguments
+        )
+        rest: Callable[[], Any] = function.lower(*described).compile
+        return rest
+
+
 class _Eager(_JaxBackend):
     """Each operation is dispatched by itself, and a loop stays a Python loop."""
 
     uploads_arguments = False
 
     def _spelling(self, kernel: str, function: Function) -> Function:
-        return function
+        from .jax_kernels import EAGER_SPELLINGS
+
+        return EAGER_SPELLINGS.get(kernel, function)
 
     def _jit(self, function: Function, constants: tuple[int, ...]) -> Function:
         return function
@@ -186,9 +216,17 @@ class _Eager(_JaxBackend):
         return None
 
 
-class JaxCpuEagerBackend(_Eager, JaxCpuBackend):
+class JaxCpuBackend(_Jitted, _OnCpu):
     pass
 
 
-class JaxGpuEagerBackend(_Eager, JaxGpuBackend):
+class JaxGpuBackend(_Jitted, _OnGpu):
+    pass
+
+
+class JaxCpuEagerBackend(_Eager, _OnCpu):
+    pass
+
+
+class JaxGpuEagerBackend(_Eager, _OnGpu):
     pass

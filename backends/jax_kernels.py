@@ -1,15 +1,53 @@
-"""JAX's own spellings of kernels."""
+"""JAX's own spellings of kernels. `jit` would unroll a Python `for`, and be slow to compile."""
 
 from typing import Any
 
 import jax
+import jax.numpy as jnp
 
 from arraybench.adapter.base import Function
+from arraybench.kernels.stencil import heating
 
 
 def loop(a: jax.Array, b: jax.Array) -> Any:
-    """A Python `for` would be unrolled by `jit`, and take minutes to compile."""
     return jax.lax.fori_loop(1, len(a), lambda i, total: total + a[i] * b[i], a[0] * b[0])
 
 
-SPELLINGS: dict[str, Function] = {"loop": loop}
+def heat_step(u: jax.Array) -> jax.Array:
+    return u.at[1:-1, 1:-1].add(heating(u))  # type: ignore[arg-type]
+
+
+def stencil(start: jax.Array, steps: int) -> Any:
+    return jax.lax.fori_loop(0, steps, lambda _, u: heat_step(u), start)
+
+
+def eager_stencil(u: jax.Array, steps: int) -> Any:
+    for _ in range(steps):
+        u = heat_step(u)
+    return u
+
+
+def recurrence(inputs: jax.Array, weights: jax.Array) -> Any:
+    def step(state: jax.Array, given: jax.Array) -> tuple[jax.Array, None]:
+        return jnp.tanh(given + state @ weights), None
+
+    return jax.lax.scan(step, jnp.zeros_like(inputs[0]), inputs)[0]
+
+
+def matmul_tf32(a: jax.Array, b: jax.Array) -> Any:
+    return jnp.matmul(a, b, precision="tensorfloat32")
+
+
+def matmul_bf16(a: jax.Array, b: jax.Array) -> Any:
+    """Named, since the suite makes "highest" the default."""
+    return jnp.matmul(a, b, precision="bfloat16")
+
+
+_REDUCED: dict[str, Function] = {"matmul_tf32": matmul_tf32, "matmul_bf16": matmul_bf16}
+SPELLINGS: dict[str, Function] = {
+    "loop": loop,
+    "stencil": stencil,
+    "recurrence": recurrence,
+    **_REDUCED,
+}
+EAGER_SPELLINGS: dict[str, Function] = {"stencil": eager_stencil, **_REDUCED}

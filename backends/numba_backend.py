@@ -6,18 +6,21 @@ from typing import Any, cast
 
 import numpy as np
 
-from arraybench.adapter.base import Backend, Description, Function, Unsupported
+from arraybench.adapter.ahead import CompilesOnce
+from arraybench.adapter.base import Description, Function, Unsupported
 from arraybench.adapter.rebind import rebind
+from arraybench.kernels import KERNELS
 
 from .numba_errors import explain
-from .support import blas_versions, import_library, where_is
+from .support import TUNED_FORMS, blas_versions, import_library, where_is
 
 
-class NumbaBackend(Backend):
+class NumbaBackend(CompilesOnce):
     promotion_advice = (
         "Numba types a Python float as float64, and that widens float32 values; "
         "write constants as x.dtype.type(0.25)"
     )
+    tuned_forms = TUNED_FORMS
     _cache: Path | None = None
 
     def environment(self, cache: Path) -> dict[str, str]:
@@ -40,13 +43,20 @@ class NumbaBackend(Backend):
 
     def compile(self, kernel: str, function: Function, dtype: str) -> Function:
         from .numba_cache import WholeCache
+        from .numba_constants import Float32Compiler
         from .numba_kernels import SPELLINGS
+        from .numba_tuned import FORMS
 
         if dtype == "float16":
             raise Unsupported("Numba has no float16 arithmetic on the CPU; use float32")
-        if kernel in SPELLINGS:
-            return SPELLINGS[kernel]
-        compiled: Any = rebind(function, np, self._numba.njit)
+        if kernel == "fft":
+            raise Unsupported("Numba has no FFT; call another library's outside compiled code")
+        if kernel in FORMS:
+            return FORMS[kernel]
+        # A user's function is compiled as they wrote it.
+        narrow = dtype == "float32" and kernel in KERNELS
+        njit = self._numba.njit(**{"pipeline_class": Float32Compiler} if narrow else {})
+        compiled: Any = rebind(SPELLINGS.get(kernel, function), np, njit)
         if self._cache:
             code = function.__code__
             identity = kernel, code.co_filename, code.co_qualname, list(code.co_positions())
@@ -58,6 +68,10 @@ class NumbaBackend(Backend):
 
     def device_of(self, array: Any) -> str:
         return where_is(array)
+
+    def allocated_by(self, function: Function, arguments: tuple[Any, ...]) -> int:
+        # Its arrays come from Python's allocator, and are counted like NumPy's.
+        return 0
 
     def restore_dtypes(self, function: Any, arguments: tuple[Any, ...], outputs: Any) -> Any:
         # Numba hands every scalar to Python as a float64. Its signature tells what it really was.

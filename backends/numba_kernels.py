@@ -1,59 +1,27 @@
-"""Numba's own spellings of kernels."""
+"""Numba's own spellings of kernels, to be compiled like the plain ones."""
 
-from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
-import numba
 import numpy as np
 
 from arraybench.adapter.base import Function
+from arraybench.kernels.attention import SCALE
 from arraybench.kernels.model import Array
 
-# Values summed in the input's precision before they join a float64 total.
-BLOCK = 4096
-# Bytes in one vector from which threads repay the cost of waking them.
-THREADS_FROM_BYTES = 2**19
 
-_F = TypeVar("_F", bound=Function)
-
-
-def _simd(parallel: bool = False) -> Callable[[_F], _F]:
-    """Allow reordered sums and fused multiply-adds, but keep NaN and infinity meaningful."""
-    decorator: Callable[[_F], _F] = numba.njit(
-        cache=True, parallel=parallel, fastmath={"reassoc", "contract"}
-    )
-    return decorator
+def softmax(x: Array) -> Any:
+    """Numba's `max` takes no axis, and its `sum` no `keepdims`."""
+    result = np.empty_like(x)
+    for i in range(x.shape[0]):
+        weights = np.exp(x[i] - x[i].max())
+        total = weights.sum()
+        for j in range(x.shape[1]):
+            result[i, j] = weights[j] / total
+    return result
 
 
-@_simd()
-def _block_dot(a: Array, b: Array, block: int) -> Any:
-    total = a.dtype.type(0)
-    # Unsigned indices need no wrap-around check, which would stop the loop vectorising.
-    for i in range(np.uint64(block * BLOCK), np.uint64(min((block + 1) * BLOCK, a.size))):
-        total += a[i] * b[i]
-    return total
+def attention(queries: Array, keys: Array, values: Array) -> Any:
+    return softmax(SCALE * (queries @ keys.T)) @ values
 
 
-@_simd(parallel=True)
-def _threaded_dot(a: Array, b: Array, blocks: int) -> float:
-    total = 0.0
-    for block in numba.prange(blocks):
-        total += _block_dot(a, b, np.int64(block))  # type: ignore[arg-type]
-    return total
-
-
-@_simd()
-def tuned(a: Array, b: Array) -> Any:
-    if a.size != b.size:
-        raise ValueError("the vectors must have the same length")
-    blocks = (a.size + BLOCK - 1) // BLOCK
-    total = 0.0
-    if a.nbytes >= THREADS_FROM_BYTES:
-        total = _threaded_dot(a, b, blocks)
-    else:
-        for block in range(blocks):
-            total += _block_dot(a, b, block)
-    return a.dtype.type(total)
-
-
-SPELLINGS: dict[str, Function] = {"tuned": tuned}
+SPELLINGS: dict[str, Function] = {"softmax": softmax, "attention": attention}

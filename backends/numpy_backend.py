@@ -4,12 +4,13 @@ from typing import Any
 
 import numpy as np
 
-from arraybench.adapter.base import Backend, Description, Function
+from arraybench.adapter.ahead import StandsBy
+from arraybench.adapter.base import Description, Function
 
 from .support import blas_versions, where_is
 
 
-class NumpyBackend(Backend):
+class NumpyBackend(StandsBy):
     # BLAS has no float16 routines, so NumPy falls back on a scalar loop.
     slow_dtypes = ("float16",)
 
@@ -21,3 +22,6 @@ class NumpyBackend(Backend):
 
     def device_of(self, array: Any) -> str:
         return where_is(array)
+
+    def allocated_by(self, function: Function, arguments: tuple[Any, ...]) -> int:
+        return 0

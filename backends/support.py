@@ -11,6 +11,11 @@ from threadpoolctl import threadpool_info
 
 from arraybench.adapter.base import Unavailable, Unsupported
 from arraybench.adapter.nvidia import read_driver
+from arraybench.kernels import KERNELS
+
+# The compute capability from which a card has TF32 and bfloat16 products.
+REDUCED_PRECISION_FROM = 8
+TUNED_FORMS = tuple(kernel.name for kernel in KERNELS.values() if kernel.form_of)
 
 
 def import_library(module: str, remedy: str) -> Any:

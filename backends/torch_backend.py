@@ -3,20 +3,24 @@
 import warnings
 from abc import abstractmethod
 from contextlib import suppress
+from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from ml_dtypes import bfloat16
 from numpy.typing import NDArray
 
-from arraybench.adapter.base import Backend, Description, Function, Unavailable, Unsupported
+from arraybench.adapter.ahead import StandsBy
+from arraybench.adapter.base import Description, Function, Unavailable, Unsupported
+from arraybench.adapter.rebind import rebind
 
-from .support import gpu_remedy, import_library, missing_attribute, summary
+from .support import REDUCED_PRECISION_FROM, gpu_remedy, import_library, missing_attribute, summary
 
 _INSTALL = 'run `pip install -e ".[torch]"` in the checkout'
 
 
-class _TorchBackend(Backend):
+class _TorchBackend(StandsBy):
     caveat = (
         "runs NumPy code through PyTorch's NumPy layer, which adds tens of microseconds to each "
         "operation but plain arithmetic; a port shows PyTorch's own speed at small sizes"
@@ -37,12 +41,12 @@ class _TorchBackend(Backend):
     def _describe(self, versions: dict[str, str], settings: dict[str, str]) -> Description: ...
 
     def compile(self, kernel: str, function: Function, dtype: str) -> Function:
-        from .torch_kernels import AS_WRITTEN, SPELLINGS
+        from .torch_kernels import AS_WRITTEN, SAME_MEANING, SPELLINGS
 
         if kernel in SPELLINGS:
             return SPELLINGS[kernel]
         if kernel in AS_WRITTEN:
-            return function
+            return rebind(function, SAME_MEANING)
         from .torch_numpy import translate
 
         return translate(function, self._place, self.upload)
@@ -51,11 +55,19 @@ class _TorchBackend(Backend):
         return missing_attribute(error, "PyTorch's NumPy layer")
 
     def upload(self, array: NDArray[Any]) -> Any:
-        return self._torch.from_numpy(array if min(array.strides, default=0) >= 0 else array.copy())
+        return self._as_tensor(array if min(array.strides, default=0) >= 0 else array.copy())
+
+    def _as_tensor(self, array: NDArray[Any]) -> Any:
+        """It shares the memory. PyTorch and NumPy do not know each other's bfloat16."""
+        if array.dtype.type is bfloat16:
+            return self._torch.from_numpy(array.view(np.int16)).view(self._torch.bfloat16)
+        return self._torch.from_numpy(array)
 
     def download(self, array: Any) -> NDArray[Any]:
-        host: NDArray[Any] = array.numpy(force=True)
-        return host
+        is_bfloat16 = array.dtype is self._torch.bfloat16
+        plain = array.view(self._torch.int16) if is_bfloat16 else array
+        host: NDArray[Any] = plain.numpy(force=True)
+        return host.view(bfloat16) if is_bfloat16 else host
 
     def device_of(self, array: Any) -> str:
         return "gpu" if getattr(array, "is_cuda", False) else "cpu"
@@ -67,13 +79,28 @@ class _TorchBackend(Backend):
 
 class TorchCpuBackend(_TorchBackend):
     def _describe(self, versions: dict[str, str], settings: dict[str, str]) -> Description:
-        torch, has_float16 = self._torch, False
+        torch, emulated = self._torch, {"float16": "fp16", "bfloat16": "bf16"}
         with suppress(AttributeError, RuntimeError):  # a build without oneDNN
-            has_float16 = torch.ops.mkldnn._is_mkldnn_fp16_supported()
-        type(self).slow_dtypes = () if has_float16 else ("float16",)
+            emulated = {
+                dtype: short
+                for dtype, short in emulated.items()
+                if not getattr(torch.ops.mkldnn, f"_is_mkldnn_{short}_supported")()
+            }
+        type(self).slow_dtypes = tuple(emulated)
         blas = "mkl" if torch.backends.mkl.is_available() else "built in"
         threads = f"{blas} ({torch.get_num_threads()} threads)"
         return Description("CPU", versions | {"blas": threads}, settings)
+
+    def offers(self, precision: str) -> bool:
+        return precision == "bfloat16"
+
+    def allocated_by(self, function: Function, arguments: tuple[Any, ...]) -> int:
+        """Only its profiler sees the CPU allocator."""
+        with self._torch.autograd.profiler.profile(use_kineto=True, profile_memory=True) as seen:
+            function(*arguments)
+        events = (each for each in seen.kineto_results.events() if each.name() == "[memory]")
+        changes = (each.nbytes() for each in sorted(events, key=lambda each: each.start_ns()))
+        return int(max(accumulate(changes), default=0))
 
 
 class TorchGpuBackend(_TorchBackend):
@@ -114,17 +141,24 @@ class TorchGpuBackend(_TorchBackend):
     def wait(self, outputs: Any) -> None:
         self._synchronize()
 
+    def offers(self, precision: str) -> bool:
+        return bool(self._torch.cuda.get_device_capability()[0] >= REDUCED_PRECISION_FROM)
+
+    def allocated_by(self, function: Function, arguments: tuple[Any, ...]) -> int:
+        cuda = self._torch.cuda
+        cuda.reset_peak_memory_stats()
+        before = cuda.memory_allocated()
+        self.wait(function(*arguments))
+        return int(cuda.max_memory_allocated() - before)
+
     def values_taken_out(self, function: Function, arguments: tuple[Any, ...]) -> int:
         from .torch_downloads import count_downloads
 
         return count_downloads(function, arguments)
 
     def pinned_like(self, array: Any) -> NDArray[Any]:
-        torch = self._torch
-        is_numpy = isinstance(array, np.ndarray)
-        dtype = torch.from_numpy(np.empty(0, array.dtype)).dtype if is_numpy else array.dtype
-        buffer: NDArray[Any] = torch.empty(array.shape, dtype=dtype, pin_memory=True).numpy()
-        return buffer
+        like = self._as_tensor(np.empty(0, array.dtype)) if isinstance(array, np.ndarray) else array
+        return self.download(self._torch.empty(array.shape, dtype=like.dtype, pin_memory=True))
 
     def download_into(self, array: Any, buffer: NDArray[Any]) -> None:
-        self._torch.from_numpy(buffer).copy_(array.detach())
+        self._as_tensor(buffer).copy_(array.detach())

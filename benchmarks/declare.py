@@ -19,6 +19,10 @@ BACKENDS = {
 VERSION = "arraybench-1"
 
 
+def ladder(first: int, last: int, step: int) -> list[int]:
+    return [first, *ladder(first * step, last, step)] if first <= last else []
+
+
 def in_each_mode(formula: str, dtypes: list[str], sizes: list[int]) -> list[Benchmark]:
     return [_declare(mode, formula, [dtypes, sizes, BACKENDS[mode]]) for mode in BACKENDS]
 

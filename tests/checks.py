@@ -1,10 +1,15 @@
 """Checks of a real adapter that hold on the CPU and on the GPU alike."""
 
+from itertools import product
+
 import numpy as np
 import pytest
 
 from arraybench.kernels import KERNELS
-from arraybench.measure.modes import Operands, observe
+from arraybench.measure.footprint import footprint
+from arraybench.measure.modes import Operands, as_tuple, observe
+from arraybench.measure.references import make_inputs
+from arraybench.measure.validation import STRICT
 
 
 def call(backend, function, *arrays, kernel="other"):
@@ -39,3 +44,51 @@ def tuned_is_exact(backend, dtype, lengths):
     assert float(tuned(placed_a[::2], placed_b[::2])) == (a[::2] * b[::2]).sum(dtype="f8")
     with pytest.raises(ValueError, match="same length"):
         tuned(placed_a, placed_b[1:])
+
+
+TUNED_SHAPES = {
+    "triad": [[(n,)] * 2 for n in (1, 3, 4, 127, 1024, 4100, 140_001, 262_144)],
+    "black_scholes": [[(n,)] * 3 for n in (1, 3, 4, 127, 1024, 4100, 70_001)],
+    "stencil": [[s] for s in ((1, 1), (2, 2), (3, 3), (4, 4), (5, 8), (67, 9), (300, 1032))],
+    "softmax": [[s] for s in ((1, 1), (3, 7), (2, 512), (5, 1000), (70, 1001))],
+    "pairwise": [[s] for s in ((1, 16), (63, 16), (65, 3), (200, 16), (2100, 3))],
+}
+
+
+def tuned_form_agrees_with_numpy(backend, name, dtype):
+    """At shapes around every lane, tile and threshold, and with data that starts off a boundary."""
+    plain, rng = KERNELS[name].function, np.random.default_rng(0)
+    tuned = backend.compile(f"{name}_tuned", plain, dtype)
+    low, high = {"black_scholes": (0.9, 1.1), "softmax": (-120, 120)}.get(name, (1, 2))
+    # A price is a difference, and a weight of exp(-240) is zero or nearly.
+    atol = {"black_scholes": 1, "softmax": 1e-20}.get(name, 0) * STRICT[dtype] / 20
+    for shapes, offset in product(TUNED_SHAPES[name], (0, 1)):
+        flat = [rng.uniform(low, high, offset + np.prod(shape)).astype(dtype) for shape in shapes]
+        host = [a[offset:].reshape(shape) for a, shape in zip(flat, shapes, strict=True)]
+        placed = [
+            backend.upload(a.copy())[offset:].reshape(shape)
+            for a, shape in zip(flat, shapes, strict=True)
+        ]
+        for more in [(0,), (1,), (2,), (5,)] if name == "stencil" else [()]:
+            expected = as_tuple(plain(*(a.astype("float64") for a in host), *more))
+            for ours, right in zip(as_tuple(tuned(*placed, *more)), expected, strict=True):
+                assert (ours.dtype, ours.shape) == (dtype, right.shape)
+                np.testing.assert_allclose(backend.download(ours), right, STRICT[dtype], atol)
+        assert all(map(np.array_equal, map(backend.download, placed), host))
+    if len(shapes) > 1:
+        with pytest.raises(ValueError, match="same length"):
+            tuned(placed[0][1:], *placed[1:])
+
+
+def blow_up_is_measured(backend, fused):
+    """`pairwise` holds two temporaries of 16 values for each distance, unless they are fused."""
+    kernel, n = KERNELS["pairwise"], 512
+    operands = Operands(backend, make_inputs(kernel.computation, "float32", n, seed=0))
+    for name, values in [("pairwise", 1 if fused else 33), ("pairwise_tuned", 1)]:
+        if name == "pairwise" or backend.tuned_forms:
+            function = backend.compile(name, kernel.function, "float32")
+            backend.wait(function(*operands.placed("resident")))
+            host, device = footprint(backend, function, operands, "resident")
+            held = host if backend.device == "cpu" else device
+            assert 4 * values * n * n < held < 4 * (values + 1.5) * n * n, name
+            assert device is None if backend.device == "cpu" else host < 50_000

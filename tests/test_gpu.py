@@ -127,6 +127,28 @@ def test_cupy_tuned_at_any_length_and_alignment(cupy_backend, dtype):
     checks.tuned_is_exact(cupy_backend, dtype, lengths)
 
 
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+@pytest.mark.parametrize("name", checks.TUNED_SHAPES)
+def test_cupy_tuned_workloads_at_any_shape_and_alignment(cupy_backend, name, dtype):
+    checks.tuned_form_agrees_with_numpy(cupy_backend, name, dtype)
+
+
+@pytest.mark.parametrize("name", ["cupy", "torch-gpu"])
+def test_memory_on_the_device(opened, name):
+    checks.blow_up_is_measured(opened(name), fused=False)
+
+
+@pytest.mark.usefixtures("with_torch")
+@pytest.mark.parametrize("name", ["cupy", "jax-gpu", "torch-gpu"])
+def test_reduced_precision_stays_under_its_own_name(measured, name):
+    """`recurrence` multiplies in float32 after `matmul_tf32` has switched TF32 on and off."""
+    kernels = "matmul_tf32,matmul_bf16,recurrence"
+    points = measured(f"--backend {name} --kernel {kernels} --dtype f32,bf16 --sizes 128")
+    assert {point["status"] for point in points} == {"ok"}
+    errors = {point["kernel"]: point["error"] for point in points}
+    assert errors["recurrence"] < 2e-5 < errors["matmul_tf32"] < errors["matmul_bf16"]
+
+
 def test_cupy_precision_is_as_asked(cupy_backend):
     checks.float64_stays_float64(cupy_backend)
     checks.float32_matmul_is_not_tf32(cupy_backend)

@@ -4,30 +4,47 @@ import weakref
 
 import numpy as np
 
-from arraybench.kernels.model import Array
+from arraybench.kernels.model import Array, Arrays
 
 _CACHE_LINE = 64
 _REUSE_FROM_BYTES = 2**22
 # Room for the top of the default ladders. Pages that are never written cost nothing.
 _BUFFER_BYTES = 2**29
+_PERIODS = (65_521, 65_537, 65_539)
 _spare_buffers: list[Array] = []
 
 
-def uniform(count: int, rng: np.random.Generator, dtype: str, period: int) -> Array:
-    """`count` values in [0, 1], starting on a cache line and repeating after `period`.
+def uniform(
+    count: int, rng: np.random.Generator, dtype: str, period: int, low: float = 0, high: float = 1
+) -> Array:
+    """`count` values in [low, high], starting on a cache line and repeating after `period`.
 
     Drawing every value of a large array would take longer than timing it. Periods should be prime
     and differ between arguments, so that no block size lines up with them.
     """
     values = aligned_empty(count, dtype)
-    block = rng.random(min(count, period)).astype(dtype)
+    block = (low + (high - low) * rng.random(min(count, period))).astype(dtype)
     for start in range(0, count, period):
         values[start : start + period] = block[: count - start]
     return values
 
 
-def uniform_pair(count: int, rng: np.random.Generator, dtype: str) -> tuple[Array, Array]:
-    return uniform(count, rng, dtype, period=65_521), uniform(count, rng, dtype, period=65_537)
+def between(
+    count: int, rng: np.random.Generator, dtype: str, *ranges: tuple[float, float]
+) -> Arrays:
+    """An array for each range."""
+    return tuple(uniform(count, rng, dtype, _PERIODS[i], *ends) for i, ends in enumerate(ranges))
+
+
+def uniform_pair(count: int, rng: np.random.Generator, dtype: str) -> Arrays:
+    return between(count, rng, dtype, (0, 1), (0, 1))
+
+
+def unrepeated(count: int, rng: np.random.Generator, dtype: str) -> Arrays:
+    """One array in [0, 1), for a kernel whose work or result would show a period."""
+    values = aligned_empty(count, dtype)
+    rng.random(dtype=values.dtype, out=values)
+    return (values,)
 
 
 def aligned_empty(count: int, dtype: str) -> Array:

@@ -1,11 +1,12 @@
 """The product of two n × n matrices."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from arraybench.kernels.inputs import uniform_pair
-from arraybench.kernels.model import Array, Arrays, CountedComputation, Kernel
+from arraybench.kernels.model import Array, Arrays, CountedComputation, Kernel, Tolerance
 
 
 def matmul(a: Array, b: Array) -> Any:
@@ -29,7 +30,7 @@ MATRIX_PRODUCT = CountedComputation(
     sizes=tuple(2**power for power in range(3, 13)),
     dtypes=("float16", "float32", "float64"),
     flops=lambda n: 2 * n**3,
-    values_in=lambda n: 2 * n**2,
+    shapes=lambda n: [(n, n)] * 2,
     values_out=lambda n: n**2,
     tf32_probe=tf32_probe,
     size_is="matrix side",
@@ -37,3 +38,23 @@ MATRIX_PRODUCT = CountedComputation(
 )
 
 KERNELS = (Kernel("matmul", matmul, MATRIX_PRODUCT),)
+
+
+def _reduced(name: str, precision: str, dtype: str, rtol: float) -> Kernel:
+    """A computation of its own, so that it is never ranked as a way to the true product."""
+    computation = replace(
+        MATRIX_PRODUCT,
+        name=name,
+        precision=precision,
+        dtypes=(dtype,),
+        sizes=tuple(side for side in MATRIX_PRODUCT.sizes if side >= 128),
+        tolerance=Tolerance(rtol={dtype: rtol}),
+    )
+    return Kernel(name, matmul, computation, lambda side: 0.1)
+
+
+# TF32 may cut each factor to 10 bits, and bfloat16 rounds each partial sum to 7.
+REDUCED = (
+    _reduced("matmul_tf32", "tf32", "float32", rtol=2.5e-3),
+    _reduced("matmul_bf16", "bfloat16", "bfloat16", rtol=2e-2),
+)

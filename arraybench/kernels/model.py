@@ -1,9 +1,11 @@
 """What a kernel is."""
 
+import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+import ml_dtypes  # noqa: F401 (it teaches NumPy the name bfloat16)
 import numpy as np
 from numpy.typing import NDArray
 
@@ -37,6 +39,10 @@ class Computation:
     tolerance: Tolerance = field(default_factory=Tolerance)
     # Known to be well conditioned and to keep its dtype, so NumPy need not be run in that dtype.
     well_behaved: bool = False
+    # Of a well behaved one's outputs, from that of its inputs.
+    output_dtype: Callable[[str], str] = lambda dtype: dtype
+    # "tf32" or "bfloat16". Only a backend that offers that arithmetic runs it.
+    precision: str | None = None
     # float32 inputs of a size, whose result is the first of them in true float32 but not in TF32.
     tf32_probe: Callable[[int], Arrays] | None = None
 
@@ -46,11 +52,18 @@ class CountedComputation(Computation):
     """One whose work is known, so that its speed can be held against a ceiling."""
 
     flops: Callable[[int], int]
-    # Values read and written, once each.
-    values_in: Callable[[int], int]
+    # Of its input arrays. Their values are read, and those of the outputs written, once each.
+    shapes: Callable[[int], list[tuple[int, ...]]]
     values_out: Callable[[int], int]
+    # Times that they go through memory, where each step needs all of the last one's result.
+    passes: int = 1
+    # Values in the plain form's temporaries, where those outgrow its inputs and outputs.
+    scratch_values: Callable[[int], int] = lambda size: 0
     # What a size measures, for the axes of charts.
     size_is: str = "size"
+
+    def values_in(self, size: int) -> int:
+        return sum(map(math.prod, self.shapes(size)))
 
     def elements(self, size: int) -> int:
         return self.values_in(size) + self.values_out(size)
@@ -63,6 +76,8 @@ class Kernel:
     computation: Computation
     # The default ladder ends where a call is predicted to take longer than this, at its size.
     slowest_call_s: Callable[[int], float] = lambda size: 0.5
+    # The plain kernel that this is a tuned form of, and that runs where a backend has no such form.
+    form_of: str | None = None
     # A user's: what a library cannot run is then no fault of the adapter's.
     is_users: bool = False
     # Hand-written for the backend at hand, and called as given.

@@ -1,0 +1,34 @@
+"""One layer of scaled dot-product attention over n tokens: two products around a softmax."""
+
+from typing import Any
+
+import numpy as np
+
+from arraybench.kernels.inputs import between
+from arraybench.kernels.model import Array, Arrays
+from arraybench.kernels.softmax import softmax
+from arraybench.kernels.workload import ladder, workload
+
+WIDTH = 64
+SCALE = WIDTH**-0.5
+
+
+def attention(queries: Array, keys: Array, values: Array) -> Any:
+    return softmax(SCALE * (queries @ keys.T)) @ values
+
+
+def tokens(n: int, rng: np.random.Generator, dtype: str) -> Arrays:
+    parts = between(n * WIDTH, rng, dtype, (-2, 2), (-2, 2), (0, 1))
+    return tuple(part.reshape(n, WIDTH) for part in parts)
+
+
+KERNELS = workload(
+    attention,
+    inputs=tokens,
+    sizes=ladder(64, 2048, 2),
+    size_is="tokens",
+    flops=lambda n: (4 * WIDTH + 6) * n * n,
+    shapes=lambda n: [(n, WIDTH)] * 3,
+    values_out=lambda n: n * WIDTH,
+    scratch_values=lambda n: 3 * n * n,
+)

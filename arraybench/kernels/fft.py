@@ -1,0 +1,32 @@
+"""The spectrum of n real samples, by whichever FFT library a backend calls."""
+
+from typing import Any
+
+import numpy as np
+
+from arraybench.kernels.inputs import unrepeated
+from arraybench.kernels.model import Array, Arrays
+from arraybench.kernels.workload import ladder, workload
+
+
+def fft(signal: Array) -> Any:
+    return np.fft.rfft(signal)
+
+
+def samples(n: int, rng: np.random.Generator, dtype: str) -> Arrays:
+    """Centred, since a large constant term would set the scale of every error."""
+    (values,) = unrepeated(n, rng, dtype)
+    values -= 0.5
+    return (values,)
+
+
+KERNELS = workload(
+    fft,
+    inputs=samples,
+    sizes=ladder(2**12, 2**22, 4),
+    size_is="vector length",
+    flops=lambda n: 5 * n * max(1, (n - 1).bit_length()) // 2,
+    shapes=lambda n: [(n,)],
+    values_out=lambda n: 2 * (n // 2 + 1),
+    output_dtype=lambda dtype: np.result_type(dtype, np.complex64).name,
+)

@@ -1,0 +1,28 @@
+"""Counts of n values in equal bins: each value decides which counter is written."""
+
+from typing import Any
+
+import numpy as np
+
+from arraybench.kernels.inputs import unrepeated
+from arraybench.kernels.model import Array
+from arraybench.kernels.workload import ladder, workload
+
+# A power of two makes the edges exact, so that every library must give the same counts.
+BINS = 1024
+
+
+def histogram(x: Array) -> Any:
+    return np.histogram(x, bins=BINS, range=(0, 1))[0]
+
+
+KERNELS = workload(
+    histogram,
+    inputs=unrepeated,
+    sizes=ladder(2**12, 2**22, 4),
+    size_is="vector length",
+    flops=lambda n: 3 * n,
+    shapes=lambda n: [(n,)],
+    values_out=lambda n: BINS,
+    output_dtype=lambda dtype: "int64",
+)

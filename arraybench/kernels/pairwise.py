@@ -1,0 +1,34 @@
+"""The distances between n points, by broadcasting: its temporaries dwarf its result."""
+
+from typing import Any
+
+import numpy as np
+
+from arraybench.kernels.inputs import between
+from arraybench.kernels.model import Array, Arrays
+from arraybench.kernels.workload import ladder, workload
+
+DIMENSIONS = 16
+
+
+def pairwise(x: Array) -> Any:
+    offsets = x[:, None, :] - x[None, :, :]
+    return np.sqrt((offsets * offsets).sum(axis=2))
+
+
+def points(n: int, rng: np.random.Generator, dtype: str) -> Arrays:
+    (values,) = between(n * DIMENSIONS, rng, dtype, (0, 1))
+    return (values.reshape(n, DIMENSIONS),)
+
+
+KERNELS = workload(
+    pairwise,
+    inputs=points,
+    sizes=ladder(32, 1024, 2),
+    size_is="points",
+    flops=lambda n: 3 * DIMENSIONS * n * n,
+    shapes=lambda n: [(n, DIMENSIONS)],
+    values_out=lambda n: n * n,
+    scratch_values=lambda n: 2 * DIMENSIONS * n * n,
+    tuned=True,
+)

@@ -1,0 +1,34 @@
+"""The softmax of each of n rows: reductions along an axis, and broadcasting."""
+
+from typing import Any
+
+import numpy as np
+
+from arraybench.kernels.inputs import between
+from arraybench.kernels.model import Array, Arrays
+from arraybench.kernels.workload import ladder, workload
+
+WIDTH = 1000
+
+
+def softmax(x: Array) -> Any:
+    weights = np.exp(x - x.max(axis=1, keepdims=True))
+    return weights / weights.sum(axis=1, keepdims=True)
+
+
+def logits(n: int, rng: np.random.Generator, dtype: str) -> Arrays:
+    """So large that float32 overflows in a form that leaves out the maximum."""
+    (values,) = between(n * WIDTH, rng, dtype, (90, 98))
+    return (values.reshape(n, WIDTH),)
+
+
+KERNELS = workload(
+    softmax,
+    inputs=logits,
+    sizes=ladder(4, 4096, 4),
+    size_is=f"rows of {WIDTH:,}",
+    flops=lambda n: 5 * n * WIDTH,
+    shapes=lambda n: [(n, WIDTH)],
+    values_out=lambda n: n * WIDTH,
+    tuned=True,
+)

@@ -1,0 +1,43 @@
+"""Heat spreading over an n × n plate with fixed edges: slices, updates and many launches."""
+
+from typing import Any
+
+import numpy as np
+
+from arraybench.kernels.inputs import between
+from arraybench.kernels.model import Arguments, Array
+from arraybench.kernels.workload import ladder, workload
+
+STEPS = 32
+# Stable up to 0.25.
+DIFFUSION = 0.2
+
+
+def heating(u: Array) -> Any:
+    around = u[:-2, 1:-1] + u[2:, 1:-1] + u[1:-1, :-2] + u[1:-1, 2:]
+    return DIFFUSION * (around - 4.0 * u[1:-1, 1:-1])
+
+
+def stencil(start: Array, steps: int) -> Any:
+    u = np.copy(start)
+    for _ in range(steps):
+        u[1:-1, 1:-1] += heating(u)
+    return u
+
+
+def plate(n: int, rng: np.random.Generator, dtype: str) -> Arguments:
+    (values,) = between(n * n, rng, dtype, (1, 2))
+    return values.reshape(n, n), STEPS
+
+
+KERNELS = workload(
+    stencil,
+    inputs=plate,
+    sizes=ladder(32, 1024, 2),
+    size_is="grid side",
+    flops=lambda n: 7 * STEPS * n * n,
+    shapes=lambda n: [(n, n)],
+    values_out=lambda n: n * n,
+    passes=STEPS,
+    tuned=True,
+)

@@ -1,0 +1,9 @@
+"""The softmax of each row, tuned on Numba and CuPy and plain elsewhere."""
+
+from .declare import in_each_mode, ladder
+
+track_resident, track_roundtrip, track_pinned = in_each_mode(
+    "softmax, rewritten for speed where the library allows",
+    ["float32", "float64"],
+    ladder(4, 4096, 4),
+)
