@@ -60,6 +60,8 @@ class Backend(ABC):
     promotion_advice: ClassVar[str] = "look for a constant or an array of that dtype in the kernel"
     # What a reader should know of its times for a user's function that was not ported.
     caveat: ClassVar[str | None] = None
+    # The kernels such as "triad_tuned" that it has a form of. For the others it runs the plain one.
+    tuned_forms: ClassVar[tuple[str, ...]] = ()
 
     def environment(self, cache: Path) -> dict[str, str]:
         """Variables to set before `open`. Every disk cache belongs under `cache`."""
@@ -82,6 +84,10 @@ class Backend(ABC):
     ) -> Function:
         """The same, where the arguments at the positions `constants` are plain Python values."""
         return self.compile(kernel, function, dtype)
+
+    def offers(self, precision: str) -> bool:
+        """Whether it has "tf32" or "bfloat16" products, for `matmul_tf32` and `matmul_bf16`."""
+        return False
 
     def explain(self, error: Exception) -> Unsupported | None:
         """A better account than the library's own of why it refused a user's function."""
@@ -113,6 +119,13 @@ class Backend(ABC):
     def values_taken_out(self, function: Function, arguments: tuple[Any, ...]) -> int:
         """Make one call, and count the values that left the library for the host meanwhile."""
         return 0
+
+    def allocated_by(self, function: Function, arguments: tuple[Any, ...]) -> int | None:
+        """The most bytes that a call holds at once on the device, outputs included, inputs not.
+
+        NumPy's arrays are counted elsewhere. None where the library cannot tell.
+        """
+        return None
 
     def pinned_like(self, array: NDArray[Any]) -> NDArray[Any]:
         """An unfilled page-locked host array. Needed for the mode "pinned" only."""

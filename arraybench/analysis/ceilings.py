@@ -107,18 +107,22 @@ class Ceilings:
 
         least_s = {
             "memory": seconds(sum(moved), Limit.MEMORY),
-            "matmul": seconds(flops, Limit.MATMUL, dtype),
+            "matmul": seconds(flops, Limit.MATMUL, computation.precision or dtype),
         }
         if math.isnan(least_s["matmul"]) and emulated:
             least_s["matmul"] = seconds(flops, Limit.MATMUL, "float32")
         cached = sum(moved) <= _CACHE_REACH * self._cache_bytes(device)
         hard_s = {"matmul": least_s["matmul"]} if cached else dict(least_s)
+        # Steps can be fused, so only the first pass is beyond dispute.
+        least_s["memory"] *= computation.passes
         if mode in _TRANSFERS:
             least_s["transfer"] = sum(map(seconds, moved, _TRANSFERS[mode]))
             # Ordinary memory is as quick as a library stages it. Pinned memory shows the link.
             hard_s["transfer"] = sum(map(seconds, moved, _TRANSFERS["pinned"]))
         known = [each for each in hard_s.values() if not math.isnan(each)]
-        return Demand(sum(moved), flops, cached, least_s, hard_s, max(known, default=0.0))
+        return Demand(
+            computation.passes * sum(moved), flops, cached, least_s, hard_s, max(known, default=0.0)
+        )
 
     def _cache_bytes(self, device: str) -> int:
         if device == "cpu":

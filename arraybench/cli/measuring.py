@@ -9,6 +9,7 @@ from arraybench.adapter.registry import backend_names
 from arraybench.cli.options import Typed, parse_names
 from arraybench.cli.output import note
 from arraybench.errors import InputError
+from arraybench.kernels import GROUPS
 from arraybench.measure.briefing import brief
 from arraybench.measure.eta import Progress
 from arraybench.measure.machine import describe_machine
@@ -84,9 +85,11 @@ def _plan(typed: Typed, how: How, source: Source | None, machine: Machine) -> Pl
         )
     outlines = briefing.outlines if briefing else BUILT_IN
     backends = chosen.backends or backend_names()
-    keys = expand(backends, chosen.kernels, chosen.dtypes, chosen.modes, chosen.sizes, outlines)
+    kernels = chosen.kernels or (() if source else GROUPS["core"])
+    keys = expand(backends, kernels, chosen.dtypes, chosen.modes, chosen.sizes, outlines)
     if not keys:
         offered = ", ".join(sorted({dtype for each in outlines.values() for dtype in each.dtypes}))
-        remedy = f"choose from {offered}" if source else "float16 is for matmul only"
+        halves = "float16 is for --kernel matmul only, and bfloat16 for matmul_bf16"
+        remedy = f"choose from {offered}" if source else halves
         raise InputError(f"no selected kernel has that dtype; {remedy}")
     return Plan(keys, rounds, timeout, bool(chosen.sizes), how.threads, briefing=briefing)

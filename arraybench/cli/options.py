@@ -7,12 +7,13 @@ from dataclasses import dataclass
 from decimal import Decimal
 
 from arraybench.errors import InputError
-from arraybench.kernels import KERNELS
+from arraybench.kernels import GROUPS, KERNELS
 from arraybench.results.model import MODES, Key, Run
 
 LARGEST_SIZE = 2**40
 _ALIASES = {
     **{f"{prefix}{bits}": f"float{bits}" for prefix in ("f", "fp") for bits in (16, 32, 64)},
+    "bf16": "bfloat16",
     "half": "float16",
     "single": "float32",
     "double": "float64",
@@ -54,7 +55,7 @@ class Typed:
         dtypes = sorted({name for kernel in KERNELS.values() for name in kernel.computation.dtypes})
         return Selection(
             parse_names("--backend", self.backend, backends),
-            parse_names("--kernel", self.kernel, kernels),
+            _kernels(self.kernel, list(kernels)),
             parse_names("--dtype", self.dtype, dtypes),
             parse_names("--mode", self.mode, MODES),
             parse_sizes(self.sizes),
@@ -80,6 +81,14 @@ def parse_names(option: str, values: list[str] | None, known: Iterable[str]) -> 
             )
         names.append(by_spelling[spelling])
     return tuple(dict.fromkeys(names))
+
+
+def _kernels(values: list[str] | None, known: list[str]) -> tuple[str, ...]:
+    """A group's name stands for those of its kernels that are known, unless a kernel has it."""
+    groups = {name: [k for k in group if k in known] for name, group in GROUPS.items()}
+    groups = {name: group for name, group in groups.items() if group and name not in known}
+    named = parse_names("--kernel", values, [*known, *groups])
+    return tuple(dict.fromkeys(kernel for name in named for kernel in groups.get(name, [name])))
 
 
 def parse_sizes(values: list[str] | None) -> tuple[int, ...]:

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Mapping
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from dataclasses import asdict, replace
 from time import perf_counter
 from typing import Protocol
@@ -12,11 +12,13 @@ from arraybench.adapter.user_code import without_compiler
 from arraybench.kernels import KERNELS
 from arraybench.kernels.model import Arguments, Kernel, is_array
 from arraybench.measure.binding import a_core_each
+from arraybench.measure.footprint import Footprint, footprint
 from arraybench.measure.gauges import sample_with_gauges
 from arraybench.measure.modes import Operands, make_call
 from arraybench.measure.mutation import watch_inputs
+from arraybench.measure.preparation import prepare
 from arraybench.measure.probes import measure_ceiling
-from arraybench.measure.protocol import Job, Probe, Reply, note_call, one_line
+from arraybench.measure.protocol import Job, Prepare, Probe, Reply, Weigh, note_call, one_line
 from arraybench.measure.quiet import wait_for_idle_threads
 from arraybench.measure.references import References, make_inputs
 from arraybench.measure.refusal import account_of
@@ -49,11 +51,16 @@ class Bench:
         self._operands: dict[tuple[str, str, int], Operands] = {}
         # For the current operands only.
         self._replies: dict[tuple[Function, str, bool], Reply] = {}
+        self._footprints: dict[tuple[Function, str], Footprint] = {}
         self._ran_last: Function | None = None
         self._sizes_called: dict[tuple[Function, str], set[int]] = defaultdict(set)
         self._mutating: set[Function] = set()
 
-    def measure(self, job: Job | Probe) -> Reply:
+    def measure(self, job: Job | Weigh | Prepare | Probe) -> Reply:
+        if isinstance(job, Weigh):
+            return self._weigh(job.weighed)
+        if isinstance(job, Prepare):
+            return Reply(Status.OK, seconds=prepare(self._backend, job.keys, self._function_for))
         try:
             return self._measure(job) if isinstance(job, Job) else self._probe(job)
         except Exception as error:
@@ -78,8 +85,30 @@ class Bench:
         self._announce("a probe")
         return Reply(Status.OK, ceiling=measure_ceiling(self._backend, probe))
 
+    def _weigh(self, key: Key) -> Reply:
+        self._announce("measuring its memory")
+        host = device = None
+        with suppress(Exception):  # a time is worth having without it
+            operands = self._operands_for(key)
+            function = self._function_for(key, operands.host)
+            if function in self._mutating:
+                operands = self._disposable(operands)
+            if (same := (function, key.mode)) not in self._footprints:
+                self._footprints[same] = footprint(self._backend, function, operands, key.mode)
+            host, device = self._footprints[same]
+        return Reply(Status.OK, host_bytes=host, device_bytes=device)
+
+    def _kernel_for(self, key: Key) -> Kernel:
+        """What this backend runs under the key's name."""
+        kernel = self._kernels[key.kernel]
+        precision = kernel.computation.precision
+        if precision and not self._backend.offers(precision):
+            raise Unsupported(f"it has no {precision} matrix product on this device; see matmul")
+        is_plain_here = kernel.form_of and kernel.name not in self._backend.tuned_forms
+        return self._kernels[kernel.form_of or ""] if is_plain_here else kernel
+
     def _measure(self, job: Job) -> Reply:
-        operands, kernel = self._operands_for(job.key), self._kernels[job.key.kernel]
+        kernel, operands = self._kernel_for(job.key), self._operands_for(job.key)
         written = without_compiler(kernel.port or kernel.function)
         advice = self._backend.compile_advice(_name_of(kernel), written)
         self._announce("its first call, which includes compilation", advice)
@@ -148,6 +177,7 @@ class Bench:
         if shared_by not in self._operands:
             self._operands.clear()
             self._replies.clear()
+            self._footprints.clear()
             inputs = make_inputs(kernel.computation, key.dtype, key.size, seed=0)
             ported = kernel.port is not None
             self._operands[shared_by] = Operands(self._backend, inputs, ported=ported)
@@ -157,11 +187,11 @@ class Bench:
         return Operands(self._backend, operands.host, True, operands.ported)
 
     def _function_for(self, key: Key, inputs: Arguments) -> Function:
-        if (key.kernel, key.dtype) not in self._functions:
-            kernel = self._kernels[key.kernel]
+        kernel = self._kernel_for(key)
+        if (kernel.name, key.dtype) not in self._functions:
             function = kernel.port or self._compile(kernel, key.dtype, inputs)
-            self._functions[key.kernel, key.dtype] = function
-        return self._functions[key.kernel, key.dtype]
+            self._functions[kernel.name, key.dtype] = function
+        return self._functions[kernel.name, key.dtype]
 
     def _compile(self, kernel: Kernel, dtype: str, inputs: Arguments) -> Function:
         what = _name_of(kernel), kernel.function, dtype

@@ -83,7 +83,9 @@ def _built_in(kernel: Kernel) -> Outline:
 
     def memory_bytes(size: int, dtype: str) -> float:
         # Each value: on the host, in the library's copy or temporary, and in the float64 reference.
-        return counted.elements(size) * (2 * np.dtype(dtype).itemsize + 8)
+        kept = counted.elements(size) * (2 * np.dtype(dtype).itemsize + 8)
+        # The reference is the plain form in float64, whichever kernel is measured.
+        return kept + 8 * counted.scratch_values(size)
 
     ladder = counted.sizes
     return Outline(

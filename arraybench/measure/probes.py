@@ -11,8 +11,9 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from arraybench.adapter.base import Backend
+from arraybench.kernels import KERNELS
 from arraybench.kernels.inputs import uniform, uniform_pair
-from arraybench.kernels.matmul import MATRIX_PRODUCT, matmul
+from arraybench.kernels.matmul import MATRIX_PRODUCT, REDUCED, matmul
 from arraybench.kernels.model import Array
 from arraybench.measure.binding import a_core_each, take_a_core
 from arraybench.measure.cpu import cache_bytes, visible_cores
@@ -34,7 +35,11 @@ _MOST_QUEUED = 32
 
 def probes_for(info: BackendInfo, timed: Iterable[Key], leads: bool) -> list[Probe]:
     """The first backend on a device `leads`, and measures what the others would only repeat."""
-    dtypes = {key.dtype for key in timed if leads or key.kernel == "matmul"}
+    dtypes = {
+        KERNELS[key.kernel].computation.precision or key.dtype
+        for key in timed
+        if leads or KERNELS[key.kernel].function is matmul
+    }
     dtypes = (dtypes | ({"float32"} if leads else set())) - set(info.slow_dtypes)
     limits = [Limit.LATENCY] + [Limit.MEMORY] * leads
     if "roundtrip" in info.modes:
@@ -99,7 +104,9 @@ def _device_bandwidth(backend: Backend) -> float:
 def _matmul_rate(backend: Backend, dtype: str) -> float:
     # Large enough to near the peak, and on the ladder, so that JAX has compiled it already.
     side = 4096 if backend.device == "gpu" else 2048 if len(visible_cores()) > 4 else 1024
-    function = backend.compile("matmul", matmul, dtype)
+    reduced = {each.computation.precision: each for each in REDUCED}.get(dtype)
+    name, dtype = (reduced.name, reduced.computation.dtypes[0]) if reduced else ("matmul", dtype)
+    function = backend.compile(name, matmul, dtype)
     a, b = Operands(backend, make_inputs(MATRIX_PRODUCT, dtype, side, seed=0)).placed("resident")
     seconds = _best_seconds(lambda: function(a, b), backend, bind=not backend.asynchronous)
     return MATRIX_PRODUCT.flops(side) / seconds

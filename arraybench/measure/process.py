@@ -51,21 +51,22 @@ class Worker:
         # The answer to every job, where the backend cannot run at all.
         self.refusal: Reply | None = None
         self.startup_s: float | None = None
+        self.traits: list[str] = []
 
     def __enter__(self) -> "Worker":
         try:
-            self._start()
+            self.start()
         except BaseException:
-            self._stop()
+            self.close()
             raise
         return self
 
     def __exit__(self, *exception: object) -> None:
-        self._stop()
+        self.close()
 
     def measure(self, job: Request, timeout_s: float) -> Reply:
         if self._process is None and self.refusal is None:
-            self._start()
+            self.start()
         if self.refusal is not None:
             return self.refusal
         assert self._process is not None
@@ -77,11 +78,11 @@ class Worker:
         except _Lost as lost:
             return Reply(Status.FAILED, str(lost))
         if reply.status is Status.FAILED:
-            self._stop()  # a CUDA error would fail every later call of this process
+            self.close()  # a CUDA error would fail every later call of this process
         return reply
 
-    def _start(self) -> None:
-        self._log = tempfile.TemporaryFile()  # noqa: SIM115 (closed by _stop)
+    def start(self) -> None:
+        self._log = tempfile.TemporaryFile()  # noqa: SIM115 (closed by close)
         with self._allowance.inherited():
             self._process = subprocess.Popen(
                 self._command,
@@ -103,6 +104,7 @@ class Worker:
         self.info = BackendInfo(**hello["info"])
         self.refusal = hello["refusal"] and _reply(hello["refusal"])
         self.startup_s = hello.get("startup_s")
+        self.traits = hello.get("traits", [])
 
     def _receive(self, phase: str, timeout_s: float) -> dict[str, Any]:
         deadline, advice = time.monotonic() + timeout_s, None
@@ -110,7 +112,7 @@ class Worker:
             try:
                 line = self._lines.get(timeout=max(0.0, deadline - time.monotonic()))
             except queue.Empty:
-                self._stop()
+                self.close()
                 limit, remedy = units.seconds(timeout_s), advice or "raise the timeout"
                 raise _Lost(f"stopped after {limit} in {phase}; {remedy}") from None
             if not line.endswith("\n"):
@@ -127,11 +129,16 @@ class Worker:
         code = self._process.returncode
         self._log.seek(0)
         last_words = self._log.read().decode(errors="replace").strip().splitlines()[-1:]
-        self._stop()
+        self.close()
         cause = signal.strsignal(-code) if code and code < 0 else f"exit code {code}"
         return one_line(": ".join([f"the worker ended ({cause}) in {phase}", *last_words]))
 
-    def _stop(self) -> None:
+    def kill(self) -> None:
+        """For another thread than the one that waits for it, which then finds it lost."""
+        if process := self._process:
+            process.kill()
+
+    def close(self) -> None:
         """Return only once the process is gone, and with it its hold on the GPU's memory."""
         if self._process is None:
             return

@@ -20,6 +20,20 @@ class Job:
 
 
 @dataclass(frozen=True)
+class Weigh:
+    """Asks for the peak memory of the point that was just measured."""
+
+    weighed: Key
+
+
+@dataclass(frozen=True)
+class Prepare:
+    """Asks that kernels be compiled, or loaded from the cache, and for the seconds of each."""
+
+    keys: list[Key]
+
+
+@dataclass(frozen=True)
 class Probe:
     """Asks for a ceiling."""
 
@@ -43,7 +57,7 @@ class Check:
     name: str
 
 
-Request = Job | Probe | Survey | Check
+Request = Job | Weigh | Prepare | Probe | Survey | Check
 
 
 @dataclass
@@ -60,6 +74,9 @@ class Reply:
     mutates: bool = False
     # Why its first call may grow with the size, and the remedy.
     advice: str | None = None
+    # The answer to a weighing.
+    host_bytes: int | None = None
+    device_bytes: int | None = None
     # The answer to a probe.
     ceiling: float | None = None
     # The answer to a survey.
@@ -74,6 +91,10 @@ def decode(line: str) -> Request:
     fields = json.loads(line)
     if "limit" in fields:
         return Probe(Limit(fields["limit"]), fields["dtype"])
+    if "weighed" in fields:
+        return Weigh(Key(*fields["weighed"]))
+    if "keys" in fields:
+        return Prepare([Key(*key) for key in fields["keys"]])
     if "has_gpu" in fields:
         return Survey(**fields)
     if "name" in fields:

@@ -36,7 +36,7 @@ def by_numpy(computation: Computation, inputs: Arguments) -> tuple[Any, ...]:
 
 
 def output_dtypes(computation: Computation, dtype: str) -> list[str | None] | None:
-    """Those of NumPy's own outputs, with None for a Python number. None if all are `dtype`."""
+    """Those of NumPy's own outputs, with None for a Python number. None if it declares them."""
     if computation.well_behaved:
         return None
     outputs = by_numpy(computation, make_inputs(computation, dtype, computation.odd_size, seed=1))
@@ -115,6 +115,8 @@ def _nudge(value: Any, rng: np.random.Generator, sign: int) -> Any:
 
 
 def _widened(value: Any) -> Any:
+    if isinstance(value, np.ndarray) and value.dtype == "bfloat16":
+        return value.astype(np.float64)
     if isinstance(value, np.ndarray | np.generic) and value.dtype.kind in "fc":
         return value.astype(np.result_type(value.dtype, np.float64), copy=False)
     return value

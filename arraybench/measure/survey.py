@@ -1,6 +1,5 @@
 """Try a user's function on NumPy, inside a worker, to learn at which sizes to measure it."""
 
-import tracemalloc
 from collections.abc import Sequence
 from dataclasses import replace
 from time import perf_counter
@@ -12,6 +11,7 @@ from arraybench.adapter.user_code import UserCode
 from arraybench.errors import InputError
 from arraybench.kernels.model import ODD_SIZE, Arguments, Computation, Kernel, is_array
 from arraybench.measure.closeness import relative_error
+from arraybench.measure.footprint import traced_peak
 from arraybench.measure.modes import PYTHON_NUMBERS, on_arrays
 from arraybench.measure.outline import Profile, continued
 from arraybench.measure.protocol import Survey
@@ -114,12 +114,7 @@ class _Climb:
     def _try(self, size: int) -> tuple[float, int, int]:
         """Seconds, bytes at the peak, and values in the inputs."""
         inputs = make_inputs(self._computation, self.dtype, size, seed=0)
-        tracemalloc.start()
-        try:
-            by_numpy(self._computation, inputs)
-            peak = tracemalloc.get_traced_memory()[1]
-        finally:
-            tracemalloc.stop()
+        peak = traced_peak(lambda: by_numpy(self._computation, inputs))[1]
         values = sum(array.size for array in filter(is_array, inputs))
         return min(self._seconds(inputs) for _ in range(2)), peak, values
 

@@ -4,13 +4,15 @@ import platform
 import tempfile
 from collections import defaultdict
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 from time import monotonic
 
 from arraybench.measure.allowance import Allowance, allow
 from arraybench.measure.conditions import LoadMeter, describe_conditions
+from arraybench.measure.crew import Crew, works_side_by_side
 from arraybench.measure.eta import Estimator, Progress
 from arraybench.measure.faults import Faults
 from arraybench.measure.forecast import Forecast, stepping_stones
@@ -18,7 +20,7 @@ from arraybench.measure.machine import available_memory
 from arraybench.measure.plan import Plan
 from arraybench.measure.probes import probes_for
 from arraybench.measure.process import Worker
-from arraybench.measure.protocol import Job, Reply, note_call
+from arraybench.measure.protocol import Job, Reply, Weigh, note_call
 from arraybench.results.model import (
     CACHE_STATES,
     MODES,
@@ -49,7 +51,8 @@ def run_sweep(
     started = datetime.now(UTC).isoformat(timespec="milliseconds")
     python = platform.python_version()
     allowance = allow(plan.threads)
-    conditions = describe_conditions(allowance, plan.threads)
+    together = works_side_by_side(plan, allowance)
+    conditions = replace(describe_conditions(allowance, plan.threads), side_by_side=together)
     origin = plan.briefing.origin if plan.briefing else None
     header = Header(
         run_id, started, machine, python, plan.rounds, plan.timeout_s, commit, conditions, origin
@@ -57,7 +60,7 @@ def run_sweep(
     writer = RecordWriter(output, header)
     began = monotonic()
     with tempfile.TemporaryDirectory(prefix="arraybench-") as scratch:
-        _Sweep(plan, allowance, writer, Path(scratch), show).run()
+        _Sweep(plan, allowance, writer, Crew(plan, allowance, Path(scratch), together), show).run()
     writer.end(monotonic() - began)
 
 
@@ -67,19 +70,20 @@ class _Sweep:
         plan: Plan,
         allowance: Allowance,
         writer: RecordWriter,
-        scratch: Path,
+        crew: Crew,
         show: Callable[[Progress], None],
     ) -> None:
         self._plan = plan
         self._allowance = allowance
         self._writer = writer
-        self._scratch = scratch
+        self._crew = crew
         self._show = show
         self._shown_at = 0.0
         self._forecast = Forecast(plan, available_memory())
         self._estimator = Estimator(plan.keys, plan.rounds)
         self._faults = Faults(plan)
-        self._source = plan.briefing.source.save(scratch) if plan.briefing else None
+        # The seconds of compilation that were done ahead of each first call.
+        self._spared: dict[Key, float] = {}
         self._live: dict[str, list[Key]] = {}
         self._sizes_called: dict[tuple[str, str, str], set[int]] = defaultdict(set)
         self._mutating: set[Key] = set()
@@ -90,28 +94,27 @@ class _Sweep:
         self._meet_backends()
         for backend in self._plan.backends():
             self._scout(backend)
+        self._spared = self._crew.compile_ahead(self._possible(1))
         for round_number in range(1, self._plan.rounds + 1):
-            for backend in self._plan.backends(round_number):
-                if self._live[backend]:
-                    self._pass(backend, round_number)
+            keys = self._possible(round_number)
+            with self._crew.for_round(keys, is_first=round_number == 1) as take:
+                for backend in keys:
+                    self._pass(backend, round_number, take)
 
-    def _worker(self, backend: str, cache: str, times: bool = True) -> Worker:
-        folders = self._scratch / "references", self._scratch / cache / backend
-        return Worker(backend, *folders, self._allowance, times, self._source if times else None)
+    def _possible(self, round_number: int) -> dict[str, list[Key]]:
+        """In the round's order: each backend that has points left, and those worth preparing."""
+        objection = self._forecast.objection if round_number == 1 else self._forecast.stopped
+        return {
+            backend: [key for key in self._live[backend] if not objection(key)]
+            for backend in self._plan.backends(round_number)
+            if self._live[backend]
+        }
 
     def _meet_backends(self) -> None:
         """Learn which backends run here and in which modes, so the estimate is of real work."""
-
-        def meet(backend: str) -> Worker:
-            with self._worker(backend, "unused", times=False) as worker:
-                return worker
-
         names = self._plan.backends()
         self._report(0, ", ".join(names), always=True)
-        # Side by side, since nothing is timed or allocated yet.
-        with ThreadPoolExecutor() as pool:
-            workers = list(pool.map(meet, names))
-        for backend, worker in zip(names, workers, strict=True):
+        for backend, worker in zip(names, self._crew.meet(names), strict=True):
             self._writer.backend(worker.info)
             keys = self._plan.keys_of(backend, worker.info.modes)
             if worker.refusal is not None:
@@ -131,7 +134,7 @@ class _Sweep:
         if not stones:
             return
         given_up = set()
-        with self._worker(backend, "scout") as worker:
+        with self._crew.worker(backend, "scout") as worker:
             for key in stones:
                 self._report(0, backend)
                 if Series.of(key) not in given_up and self._forecast.objection(key) is None:
@@ -141,10 +144,10 @@ class _Sweep:
                     else:
                         given_up.add(Series.of(key))
 
-    def _pass(self, backend: str, round_number: int) -> None:
+    def _pass(self, backend: str, round_number: int, take: Callable[[str], Worker]) -> None:
         self._report(round_number, backend, always=True)
         live, began, meter = [], monotonic(), LoadMeter(self._allowance.cores)
-        with self._worker(backend, "cache") as worker:
+        with closing(take(backend)) as worker:
             self._estimator.started(monotonic() - began)
             for key in self._live[backend]:
                 began = monotonic()
@@ -194,6 +197,10 @@ class _Sweep:
             self._mutating.add(key)
         if reply.status.is_timed:
             self._observe(key, reply)
+            if first:
+                # A request of its own: tracing slows a Python loop, and only this may time out.
+                weight = worker.measure(Weigh(key), self._plan.timeout_s)
+                reply.host_bytes, reply.device_bytes = weight.host_bytes, weight.device_bytes
         elif reply.status in (Status.SKIPPED, Status.UNSUPPORTED):
             self._forecast.stop(key, reply.status, reply.reason or "")
         elif reply.status is Status.FAILED and first:
@@ -211,6 +218,7 @@ class _Sweep:
     def _record(self, key: Key, round_number: int, reply: Reply) -> None:
         if round_number == 1:
             caches = self._caches_before(key, reply)
+            first_call_s = reply.first_call_s and reply.first_call_s + self._spared.get(key, 0.0)
             self._writer.point(
                 Point(
                     key,
@@ -218,9 +226,11 @@ class _Sweep:
                     reply.status,
                     reply.reason,
                     reply.error,
-                    reply.first_call_s,
+                    first_call_s,
                     None if reply.first_call_s is None else caches,
                     mutates=reply.mutates,
+                    host_bytes=reply.host_bytes,
+                    device_bytes=reply.device_bytes,
                 )
             )
         elif not reply.status.is_timed:

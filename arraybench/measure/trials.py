@@ -57,7 +57,7 @@ class Trials:
         computation, size = self._computation, self._computation.odd_size
         # TF32 would fail it, but is a choice of precision and no mistake.
         precision = judge_precision(computation, self._dtype, size, self._run)
-        if precision.status is Status.INACCURATE:
+        if precision.reason == TF32_REASON:
             return precision
         operands = None
         for seed in (1, 2):

@@ -13,7 +13,7 @@ from arraybench.measure.modes import Outputs
 from arraybench.measure.references import Expected
 from arraybench.results.model import Status
 
-STRICT = {"float16": 1e-2, "float32": 2e-5, "float64": 1e-10}
+STRICT = {"bfloat16": 2e-2, "float16": 1e-2, "float32": 2e-5, "float64": 1e-10}
 INACCURATE_OVER = 0.01
 WRONG_FROM = 1.0
 # An error of up to this many times NumPy's own noise is put down to rounding...
@@ -23,6 +23,7 @@ _RANKED_NOISE = {"float16": 1e-2, "float32": 1e-3, "float64": 2e-5}
 _CLOSE = 1e-3
 _SEVERITY = (Status.OK, Status.INACCURATE, Status.WRONG)
 TF32_REASON = "computed in TF32, not in float32; turn off the library's TF32 setting"
+_NOT_TF32_REASON = "the library chose true float32 for this shape, so it is no time for TF32"
 
 
 @dataclass(frozen=True)
@@ -38,7 +39,7 @@ def worst(judgements: Iterable[Judgement]) -> Judgement:
 
 def judge(outputs: Outputs, expected: Expected, backend: type[Backend], strict: bool) -> Judgement:
     for output in outputs.arrays:
-        if output.dtype.kind not in "biufc":
+        if output.dtype.kind not in "biufc" and output.dtype != "bfloat16":
             return Judgement(Status.WRONG, f"returned {output.tolist()!r:.40} instead of numbers")
     if (count := len(outputs.arrays)) != len(expected.arrays):
         return Judgement(Status.WRONG, f"returned {count} values for {len(expected.arrays)}")
@@ -128,7 +129,8 @@ def _precision(array: Array) -> str:
 
 def _changed_dtype(output: Array, expected: Expected, position: int, advice: str) -> str | None:
     dtype, dtypes = expected.dtype, expected.dtypes
-    own = dtypes[position] if dtypes and position < len(dtypes) else dtype
+    declared = expected.computation.output_dtype(dtype)
+    own = dtypes[position] if dtypes and position < len(dtypes) else declared
     # In place of a Python float, any dtype will do that is as precise as the inputs.
     if own is None and STRICT[_precision(output)] > STRICT[dtype] and output.dtype.kind == "f":
         own = dtype
@@ -154,8 +156,11 @@ def judge_precision(
     inputs = computation.tf32_probe(size)
     output, expected = run(inputs).arrays[0], inputs[0]
     comparable = output.dtype == np.float32 and output.shape == expected.shape
-    if not comparable or np.array_equal(output, expected):
+    if not comparable:
         return Judgement()
+    wanted = computation.precision == "tf32"
+    if np.array_equal(output, expected):
+        return Judgement(Status.INACCURATE, _NOT_TF32_REASON) if wanted else Judgement()
     if relative_error(output, expected) < 2**-10:
-        return Judgement(Status.INACCURATE, TF32_REASON)
+        return Judgement() if wanted else Judgement(Status.INACCURATE, TF32_REASON)
     return Judgement(Status.WRONG, "a product with the identity matrix came back changed")

@@ -9,6 +9,7 @@ from pathlib import Path
 from time import perf_counter
 from typing import TYPE_CHECKING, Any
 
+from arraybench.adapter.ahead import traits_of
 from arraybench.adapter.base import Backend, Unavailable
 from arraybench.adapter.registry import load_backend
 from arraybench.errors import InputError
@@ -123,6 +124,7 @@ def _start(
                 str(k): anonymous(str(v)) for k, v in (settings | description.settings).items()
             },
             cache_bytes=int(description.cache_bytes or 0) or None,
+            tuned_forms=list(map(str, backend.tuned_forms)),
             caveat=str(backend.caveat) if backend.caveat else None,
         )
     except Unavailable as error:
@@ -131,5 +133,6 @@ def _start(
         reason = one_line(f"the backend did not start: {type(error).__name__}: {error}")
         refusal = Reply(Status.FAILED, reason)
     else:
-        return backend, {"info": asdict(info), "refusal": None, "startup_s": startup_s}
+        more = {"startup_s": startup_s, "traits": traits_of(backend)}
+        return backend, {"info": asdict(info), "refusal": None, **more}
     return None, {"info": asdict(info), "refusal": asdict(refusal)}

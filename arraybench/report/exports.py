@@ -23,7 +23,7 @@ _POINT_COLUMNS = (
     *("machine", "backend", "kernel", "dtype", "size", "mode", "status", "reason"),
     *("median_s", "first_call_s", "first_call_caches", "error", "run"),
     *("threads_asked", "cores_used", "gb_per_s", "gflop_per_s", "ceiling", "share", "excess"),
-    *("compile_s", "transfer_s", "file"),
+    *("compile_s", "transfer_s", "file", "host_bytes", "device_bytes"),
 )
 
 
@@ -107,6 +107,8 @@ def _points(findings: Findings) -> Rows:
             "error": point.error,
             "run": findings.run_of[key],
             "mutates": point.mutates,
+            "host_bytes": point.host_bytes,
+            "device_bytes": point.device_bytes,
             "cores_used": point.cores_used,
             "gb_per_s": speed and speed.bytes_per_s / 1e9,
             "gflop_per_s": speed and speed.flops_per_s / 1e9,

@@ -6,7 +6,7 @@ from functools import cached_property
 from statistics import median
 from typing import NamedTuple
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 MODES = ("resident", "roundtrip", "pinned")
 # What the compile caches held of a function and dtype before a call, coldest first.
 CACHE_STATES = ("empty", "other-sizes", "filled")
@@ -82,6 +82,9 @@ class Point:
     rounds: list[Samples] = field(default_factory=list)
     # The kernel writes to its inputs, so each call was given a new copy of them.
     mutates: bool = False
+    # The most memory that a call holds at once, its inputs and outputs included.
+    host_bytes: int | None = None
+    device_bytes: int | None = None
 
     @cached_property
     def round_medians(self) -> list[float]:
@@ -127,6 +130,8 @@ class BackendInfo:
     cache_bytes: int | None = None
     # What a reader should know of its times for a user's function that was not ported.
     caveat: str | None = None
+    # The workloads' tuned forms that it has. Under the others' names it runs the plain form.
+    tuned_forms: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -139,6 +144,8 @@ class Conditions:
     # The one-minute average, before the run.
     load: float
     variables: dict[str, str]
+    # Kernels were compiled side by side, which can lengthen their first calls.
+    side_by_side: bool = False
 
 
 @dataclass(frozen=True)

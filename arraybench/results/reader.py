@@ -133,7 +133,7 @@ class _Builder:
                 point = self._points[entry["point"]]
                 point.status, point.reason = Status(entry["status"]), convert(str, entry["reason"])
             case "pass":
-                turn = build(Pass, entry)
+                turn = build(Pass, {"startup_s": None, **entry})
                 self._check_backend(turn.backend)
                 _check_positive(turn.seconds, turn.startup_s)
                 self.run.passes.append(turn)

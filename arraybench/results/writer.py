@@ -51,6 +51,8 @@ class RecordWriter:
             "first_call_s": point.first_call_s,
             "first_call_caches": point.first_call_caches,
             "mutates": point.mutates or None,
+            "host_bytes": point.host_bytes,
+            "device_bytes": point.device_bytes,
         }
         self._write("point", _compact(fields))
 

@@ -15,20 +15,23 @@ from . import (
     repeats,
     site,
     timing,
+    tuned_forms,
     unported,
 )
 
 # CuPy comes last, because this process then holds the card until it ends.
 _PARTS = {
-    "asv": asv_run,
-    "repeats": repeats,
-    "regressions": regressions,
-    "site": site,
-    "verdict": first_verdict,
-    "unported": unported,
-    "numba": numba_dot,
-    "timing": timing,
-    "cupy": cupy_dot,
+    "asv": asv_run.measure,
+    "repeats": repeats.measure,
+    "regressions": regressions.measure,
+    "site": site.measure,
+    "verdict": first_verdict.measure,
+    "unported": unported.measure,
+    "numba": numba_dot.measure,
+    "numba-workloads": tuned_forms.on_cpu,
+    "cupy-workloads": tuned_forms.on_gpu,
+    "timing": timing.measure,
+    "cupy": cupy_dot.measure,
 }
 
 
@@ -44,7 +47,7 @@ def main() -> int:
     missed = False
     for name in filter(chosen.__contains__, _PARTS):
         try:
-            for row in _PARTS[name].measure():
+            for row in _PARTS[name]():
                 print(row, flush=True)
                 missed |= not row.holds
         except Unavailable as reason:

@@ -1,0 +1,174 @@
+"""The workloads' tuned forms against their rivals, on data several times larger than any cache."""
+
+import math
+import os
+import tempfile
+from collections.abc import Callable, Iterator
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import nullcontext, suppress
+from functools import partial
+from multiprocessing import get_context
+from pathlib import Path
+from statistics import geometric_mean, median
+from typing import Any
+
+from arraybench.adapter.base import Backend, Unavailable
+from arraybench.adapter.registry import load_backend
+from arraybench.kernels import COMPUTATIONS, KERNELS
+from arraybench.measure.binding import a_core_each
+from arraybench.measure.closeness import relative_error
+from arraybench.measure.cpu import usable_cores
+from arraybench.measure.modes import Operands, as_tuple, make_call
+from arraybench.measure.quiet import WORKER_DEFAULTS, wait_for_idle_threads
+from arraybench.measure.references import make_inputs
+from arraybench.measure.threads import thread_times
+from arraybench.measure.timing import Call, sample, time_calls
+from arraybench.measure.validation import STRICT
+from arraybench.units import bandwidth, seconds
+
+from .common import Row, by_arraybench, interleaved
+
+# Each moves 270 MB to 1.6 GB in float32. The CPU's stencil has few steps, to spare NumPy minutes.
+_ON_GPU = {
+    "triad": 2**27,
+    "black_scholes": 2**26,
+    "stencil": 12_288,
+    "softmax": 2**17,
+    "pairwise": 16_384,
+}
+_ON_CPU = {
+    "triad": 2**26,
+    "black_scholes": 2**25,
+    "stencil": 8192,
+    "softmax": 2**16,
+    "pairwise": 8192,
+}
+_CPU_STEPS = 4
+_SHARES_OF_COPY = {"triad": 85, "softmax": 70, "stencil": 70}
+_DTYPES = ("float32", "float64")
+_COPY_BYTES = 2**31
+_CPU_ROUNDS = 5
+# A rival that is this many times slower after one round is not timed again.
+_OUT_OF_REACH = 4
+_COMPARED_VALUES = 10_007
+
+
+def on_gpu() -> Iterator[Row]:
+    return _in_a_process(_gpu_rows, XLA_PYTHON_CLIENT_PREALLOCATE="false")
+
+
+def on_cpu() -> Iterator[Row]:
+    return _in_a_process(_cpu_rows)
+
+
+def _in_a_process(rows: Callable[[Path], Iterator[Row]], **variables: str) -> Iterator[Row]:
+    """JAX chooses its platforms once, and the two halves need different ones."""
+    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+        yield from pool.submit(_collect, rows, variables).result()
+
+
+def _collect(rows: Callable[[Path], Iterator[Row]], variables: dict[str, str]) -> list[Row]:
+    os.environ.update(WORKER_DEFAULTS | variables)
+    with tempfile.TemporaryDirectory() as cache:
+        return list(rows(Path(cache)))
+
+
+def _opened(name: str, cache: Path) -> Backend:
+    backend = load_backend(name)
+    os.environ.update(backend.environment(cache))
+    backend.open()
+    return backend
+
+
+def _call(backend: Backend, name: str, inputs: tuple[Any, ...]) -> Call:
+    """Of the backend's tuned form, or else of its plain one."""
+    kernel = f"{name}_tuned" if backend.tuned_forms else name
+    constants = tuple(i for i, each in enumerate(inputs) if isinstance(each, int))
+    what = kernel, KERNELS[name].function, inputs[0].dtype.name, constants
+    function = backend.compile_with_constants(*what)
+    return make_call(backend, function, Operands(backend, inputs), "resident")
+
+
+def _check_agreement(backends: dict[str, Backend], calls: dict[str, Call], dtype: str) -> None:
+    """A sweep validates each form at its own sizes. This shows that none goes astray at these."""
+    found = []
+    for name, call in calls.items():
+        flat = [each.reshape(-1) for each in as_tuple(call.function(*call.arguments))]
+        step = len(flat[0]) // _COMPARED_VALUES
+        found.append([backends[name].download(each[::step]) for each in flat])
+    if max(map(relative_error, *found)) > 2 * STRICT[dtype]:
+        raise SystemExit(f"{' and '.join(calls)} disagree in {dtype}; run the tests")
+
+
+def _gpu_rows(cache: Path) -> Iterator[Row]:
+    backends = {name: _opened(name, cache) for name in ("cupy", "jax-gpu")}
+    import cupy
+
+    source, target = cupy.ones(_COPY_BYTES, "uint8"), cupy.empty(_COPY_BYTES, "uint8")
+    copy = Call(target.data.copy_from_device, (source.data, _COPY_BYTES), backends["cupy"].wait)
+    for dtype in _DTYPES:
+        for name, size in _ON_GPU.items():
+            inputs = make_inputs(COMPUTATIONS[name], dtype, size, seed=0)
+            calls = {each: _call(backend, name, inputs) for each, backend in backends.items()}
+            _check_agreement(backends, calls, dtype)
+            one_pass = calls["cupy"]
+            if name == "stencil":
+                one_pass = Call(one_pass.function, (one_pass.arguments[0], 1), one_pass.wait)
+            calls |= {"copy": copy, "one pass": one_pass}
+            times = interleaved({each: partial(by_arraybench, c) for each, c in calls.items()})
+
+            what = f"CuPy {name}_tuned {size:,}, {dtype}"
+            ours, theirs = seconds(times["cupy"]), f"JAX jit {seconds(times['jax-gpu'])}"
+            yield Row(what, ours, theirs, times["jax-gpu"] / times["cupy"], least=1)
+            if name in _SHARES_OF_COPY:
+                rate = COMPUTATIONS[name].elements(size) * inputs[0].itemsize / times["one pass"]
+                ceiling = 2 * _COPY_BYTES / times["copy"]
+                rates = bandwidth(rate), f"device copy {bandwidth(ceiling)}"
+                share = 100 * rate / ceiling
+                yield Row(f"{what}, one pass", *rates, share, _SHARES_OF_COPY[name], unit=" %")
+
+
+def _cpu_rows(cache: Path) -> Iterator[Row]:
+    backends = {name: _opened(name, cache) for name in ("numba", "numpy", "jax-cpu")}
+    with suppress(Unavailable):
+        backends["torch-cpu"] = _opened("torch-cpu", cache)
+    # The targets are for 16 cores. Fewer cannot outrun one core's share of the memory by as much.
+    least = (1.0, 5.0) if usable_cores() >= 16 else (-math.inf, -math.inf)
+    for dtype in _DTYPES:
+        over_numpy = []
+        for name, size in _ON_CPU.items():
+            # As many bytes in either dtype, or for a square somewhat more.
+            if dtype == "float64":
+                size = size * 3 // 4 if name in ("stencil", "pairwise") else size // 2
+            inputs = make_inputs(COMPUTATIONS[name], dtype, size, seed=0)
+            inputs = (inputs[0], _CPU_STEPS) if name == "stencil" else inputs
+            calls = {each: _call(backend, name, inputs) for each, backend in backends.items()}
+            _check_agreement(backends, {each: calls[each] for each in ("numba", "jax-cpu")}, dtype)
+            times = _taking_turns(calls)
+
+            ours = times.pop("numba")
+            best = min(times, key=times.__getitem__)
+            what = f"Numba {name}_tuned {size:,}, {dtype}, {usable_cores()} cores"
+            theirs = ", ".join(f"{each} {seconds(times[each])}" for each in sorted(times))
+            yield Row(what, seconds(ours), theirs, times[best] / ours, least[0])
+            over_numpy.append(times["numpy"] / ours)
+        what = f"Numba's tuned forms, {dtype}, geometric mean"
+        yield Row(what, "", "NumPy", geometric_mean(over_numpy), least[1])
+
+
+def _taking_turns(calls: dict[str, Call]) -> dict[str, float]:
+    rounds = {name: [_bound(call)] for name, call in calls.items()}
+    close = [name for name in calls if rounds[name][0] < _OUT_OF_REACH * rounds["numba"][0]]
+    for _ in range(_CPU_ROUNDS - 1):
+        for name in close:
+            rounds[name].append(_bound(calls[name]))
+    return {name: median(each) for name, each in rounds.items()}
+
+
+def _bound(call: Call) -> float:
+    """One round, with a core for each thread, as in a worker."""
+    wait_for_idle_threads()
+    before = thread_times()
+    time_calls(call, 1)
+    with nullcontext() if call.wait else a_core_each(before):
+        return median(sample(call)[1])
