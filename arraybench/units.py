@@ -39,5 +39,12 @@ def mebibytes(count: int) -> str:
     return f"{count / 2**20:g} MiB"
 
 
+def memory(count: float) -> str:
+    rounded = float(f"{count:.3g}")
+    scales = (("GB", 1e9), ("MB", 1e6), ("kB", 1e3))
+    unit, scale = next((each for each in scales if rounded >= each[1]), ("B", 1))
+    return f"{significant(rounded / scale)} {unit}"
+
+
 def gigabytes(count: float) -> str:
     return f"{significant(count / 1e9)} GB"

@@ -7,7 +7,7 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from arraybench.adapter.ahead import StandsBy
+from arraybench.adapter.ahead import CompilesOnce
 from arraybench.adapter.base import Description, Function, Unavailable, Unsupported
 from arraybench.adapter.rebind import rebind
 
@@ -24,7 +24,7 @@ from .support import (
 )
 
 
-class CupyBackend(StandsBy):
+class CupyBackend(CompilesOnce):
     device = "gpu"
     modes = ("resident", "roundtrip", "pinned")
     asynchronous = True

@@ -17,8 +17,8 @@ _WIDEST_LOAD = 16
 _DOT_THREADS = 512
 # Two 16-byte loads of each vector per thread before another block is worth adding.
 _DOT_BYTES_PER_BLOCK = _DOT_THREADS * 32
-_THREADS = 128
-_STENCIL_ROWS = 4
+_THREADS = 256
+_STENCIL_ROWS = 2
 _PAIRWISE_SIDE, _PAIRWISE_EACH = 16, 4
 
 

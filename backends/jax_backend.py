@@ -3,13 +3,12 @@
 import dis
 import os
 import re
-from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from importlib import import_module
 from pathlib import Path
 from types import FunctionType
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -190,13 +189,14 @@ class _OnGpu(_JaxBackend):
 
 
 class _Jitted(_JaxBackend, CompilesEachShape):
-    def lower(self, function: Any, arguments: tuple[Any, ...]) -> Callable[[], Any]:
+    sharing_variables: ClassVar[dict[str, str]] = {"XLA_PYTHON_CLIENT_PREALLOCATE": "false"}
+
+    def precompile(self, function: Any, arguments: tuple[Any, ...]) -> None:
         described = (
             self._jax.ShapeDtypeStruct(each.shape, each.dtype) if is_array(each) else each
             for each in arguments
         )
-        rest: Callable[[], Any] = function.lower(*described).compile
-        return rest
+        function.lower(*described).compile()
 
 
 class _Eager(_JaxBackend):

@@ -9,6 +9,7 @@ import numpy as np
 from arraybench.adapter.ahead import CompilesOnce
 from arraybench.adapter.base import Description, Function, Unsupported
 from arraybench.adapter.rebind import rebind
+from arraybench.adapter.tracing import traced_peak
 from arraybench.kernels import KERNELS
 
 from .numba_errors import explain
@@ -70,8 +71,7 @@ class NumbaBackend(CompilesOnce):
         return where_is(array)
 
     def allocated_by(self, function: Function, arguments: tuple[Any, ...]) -> int:
-        # Its arrays come from Python's allocator, and are counted like NumPy's.
-        return 0
+        return traced_peak(lambda: function(*arguments))[1]
 
     def restore_dtypes(self, function: Any, arguments: tuple[Any, ...], outputs: Any) -> Any:
         # Numba hands every scalar to Python as a float64. Its signature tells what it really was.

@@ -6,6 +6,7 @@ import numpy as np
 
 from arraybench.adapter.ahead import StandsBy
 from arraybench.adapter.base import Description, Function
+from arraybench.adapter.tracing import traced_peak
 
 from .support import blas_versions, where_is
 
@@ -24,4 +25,4 @@ class NumpyBackend(StandsBy):
         return where_is(array)
 
     def allocated_by(self, function: Function, arguments: tuple[Any, ...]) -> int:
-        return 0
+        return traced_peak(lambda: function(*arguments))[1]

@@ -1,7 +1,7 @@
 """One layer of attention."""
 
-from .declare import in_each_mode, ladder
+from .declare import ladder, without_pinned
 
-track_resident, track_roundtrip, track_pinned = in_each_mode(
+track_resident, track_roundtrip = without_pinned(
     "softmax(q @ k.T / 8) @ v", ["float32", "float64"], ladder(64, 2048, 2)
 )

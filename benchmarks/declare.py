@@ -27,6 +27,10 @@ def in_each_mode(formula: str, dtypes: list[str], sizes: list[int]) -> list[Benc
     return [_declare(mode, formula, [dtypes, sizes, BACKENDS[mode]]) for mode in BACKENDS]
 
 
+def without_pinned(formula: str, dtypes: list[str], sizes: list[int]) -> list[Benchmark]:
+    return in_each_mode(formula, dtypes, sizes)[:2]
+
+
 def _declare(mode: str, formula: str, params: list[object]) -> Benchmark:
     def benchmark(dtype: str, size: int, backend: str) -> float:
         raise RuntimeError(

@@ -1,7 +1,7 @@
 """The spectrum of real samples."""
 
-from .declare import in_each_mode, ladder
+from .declare import ladder, without_pinned
 
-track_resident, track_roundtrip, track_pinned = in_each_mode(
+track_resident, track_roundtrip = without_pinned(
     "np.fft.rfft(x)", ["float32", "float64"], ladder(2**12, 2**22, 4)
 )

@@ -1,7 +1,7 @@
 """The distances between points."""
 
-from .declare import in_each_mode, ladder
+from .declare import ladder, without_pinned
 
-track_resident, track_roundtrip, track_pinned = in_each_mode(
+track_resident, track_roundtrip = without_pinned(
     "sqrt(((x[:, None] - x[None]) ** 2).sum(2))", ["float32", "float64"], ladder(32, 1024, 2)
 )

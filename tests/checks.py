@@ -88,7 +88,7 @@ def blow_up_is_measured(backend, fused):
         if name == "pairwise" or backend.tuned_forms:
             function = backend.compile(name, kernel.function, "float32")
             backend.wait(function(*operands.placed("resident")))
-            host, device = footprint(backend, function, operands, "resident")
+            host, device = footprint(backend, function, operands).in_mode("resident")
             held = host if backend.device == "cpu" else device
             assert 4 * values * n * n < held < 4 * (values + 1.5) * n * n, name
             assert device is None if backend.device == "cpu" else host < 50_000

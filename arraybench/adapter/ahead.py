@@ -1,8 +1,7 @@
 """What the built-in adapters can do before their turn, in a run that prepares side by side."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
-from typing import Any
+from typing import Any, ClassVar
 
 from arraybench.adapter.base import Backend, Function
 
@@ -10,15 +9,18 @@ from arraybench.adapter.base import Backend, Function
 class StandsBy(Backend, ABC):
     """Once open and prepared it holds little memory and no core, so it may wait beside others."""
 
+    # For workers that only compile, of which several share the device.
+    sharing_variables: ClassVar[dict[str, str]] = {}
+
 
 class CompilesOnce(StandsBy, ABC):
-    """One call of a kernel, on the CPU, fills its disk cache for every size."""
+    """One small call of a kernel fills its disk cache for every size."""
 
 
 class CompilesEachShape(StandsBy, ABC):
     @abstractmethod
-    def lower(self, function: Function, arguments: tuple[Any, ...]) -> Callable[[], Any]:
-        """Start to compile for arguments like these. Returns the rest, which any thread may do."""
+    def precompile(self, function: Function, arguments: tuple[Any, ...]) -> None:
+        """Compile for arguments of these shapes and dtypes, without a call."""
 
 
 def traits_of(backend: Backend) -> list[str]:

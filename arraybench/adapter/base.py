@@ -123,7 +123,7 @@ class Backend(ABC):
     def allocated_by(self, function: Function, arguments: tuple[Any, ...]) -> int | None:
         """The most bytes that a call holds at once on the device, outputs included, inputs not.
 
-        NumPy's arrays are counted elsewhere. None where the library cannot tell.
+        The function has run before on these arguments. None where the library cannot tell.
         """
         return None
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 from arraybench.analysis.coverage import Times, times_of
 from arraybench.analysis.crossover import Crossover
-from arraybench.analysis.verdicts import verdicts_among
+from arraybench.analysis.verdicts import reduced_kernels, verdicts_among
 from arraybench.results.model import Key, Run, Series
 
 
@@ -34,7 +34,7 @@ class Snapshot:
 def snapshot(run: Run) -> Snapshot:
     """`run` must have been through `without_impossible`."""
     times = times_of(run.points)
-    verdicts = verdicts_among(run.points, run.backends, run.header.id)
+    verdicts = verdicts_among(run.points, run.backends, run.header.id, reduced_kernels(run))
     computations = {key.kernel: point.computation for key, point in run.points.items()}
     on_cpu = Counter(
         (computations[series.kernel], series.dtype)

@@ -8,13 +8,16 @@ from functools import cached_property
 from arraybench.analysis.ceilings import Ceilings, Speed, without_impossible
 from arraybench.analysis.coverage import times_of, unrepeated
 from arraybench.analysis.crossover import Contest, Crossover
+from arraybench.analysis.overall import Overall, overall_rankings
 from arraybench.analysis.ranking import Ranking, rank, rank_each_kernel
 from arraybench.analysis.steps import Rounds, Step, compare_rounds
+from arraybench.kernels import REDUCED_NAMES
 from arraybench.results.model import BackendInfo, Key, Origin, Point, Run, Series
 
 NUMPY = "numpy"
 BEST_CPU = "best-cpu"
 BASELINES = (NUMPY, BEST_CPU)
+_TRUE_PRODUCT = ("matmul", "float32")
 
 
 @dataclass(frozen=True)
@@ -51,6 +54,7 @@ class Findings:
     rankings: list[Ranking]
     # Of the kernels that share their computation with others.
     kernel_rankings: list[Ranking] = field(default_factory=list)
+    overall: list[Overall] = field(default_factory=list)
 
     @property
     def machine(self) -> str:
@@ -102,6 +106,11 @@ class Findings:
             kernel_rankings=[
                 r for r in self.kernel_rankings if (r.kernel, r.dtype, r.mode) in kernels
             ],
+            overall=[
+                each
+                for each in self.overall
+                if all((kernel, each.dtype, each.mode) in kernels for kernel in each.sizes)
+            ],
         )
 
 
@@ -135,20 +144,20 @@ def _findings(whole: list[Run], holds: Callable[[Key], bool]) -> Findings:
     points = {key: point for run in runs for key, point in run.points.items()}
     run_of = {key: run.header.id for run in runs for key in run.points}
 
-    ranked = _ranked_series(points)
+    ranked, reduced = _ranked_series(points), reduced_kernels(whole[-1])
     lacks: dict[str | None, set[Series]] = {
         run.header.id: ranked - _ranked_series(run.points) for run in runs
     }
 
     verdicts: dict[tuple[Series, str], Verdict] = {}
     for run in reversed(runs):
-        for verdict in verdicts_among(run.points, run.backends, run.header.id):
+        for verdict in verdicts_among(run.points, run.backends, run.header.id, reduced):
             newer = verdicts.setdefault((verdict.series, verdict.baseline), verdict)
             # A run of a narrow selection has a best-cpu that is known not to be the best.
             if _rivals_within(verdict, newer) & lacks[newer.run]:
                 verdicts[verdict.series, verdict.baseline] = verdict
     if len(runs) > 1:
-        for verdict in verdicts_among(points, backends, None):
+        for verdict in verdicts_among(points, backends, None, reduced):
             verdicts.setdefault((verdict.series, verdict.baseline), verdict)
 
     # An old verdict must not outlive the news that the kernel is now wrong.
@@ -158,7 +167,14 @@ def _findings(whole: list[Run], holds: Callable[[Key], bool]) -> Findings:
     used = {*run_of.values(), runs[-1].header.id}
     used.update(filter(None, (each.run for g in (current, rankings + by_kernel) for each in g)))
     kept = [run for run in whole if run.header.id in used]
-    return Findings(kept, backends, points, run_of, current, rankings, by_kernel)
+    exact = {key: point for key, point in points.items() if key.kernel not in reduced}
+    overall = list(overall_rankings(exact, backends, run_of))
+    return Findings(kept, backends, points, run_of, current, rankings, by_kernel, overall)
+
+
+def reduced_kernels(run: Run) -> tuple[str, ...]:
+    """Those in reduced precision. A user's function may have such a name, and is not."""
+    return () if run.header.origin else REDUCED_NAMES
 
 
 def _digest(run: Run) -> str | None:
@@ -176,7 +192,10 @@ def _rivals_within(verdict: Verdict, other: Verdict) -> set[Series]:
 
 
 def verdicts_among(
-    points: dict[Key, Point], backends: dict[str, BackendInfo], run: str | None
+    points: dict[Key, Point],
+    backends: dict[str, BackendInfo],
+    run: str | None,
+    reduced: tuple[str, ...],
 ) -> Iterator[Verdict]:
     ranked: dict[Series, dict[int, Point]] = defaultdict(dict)
     on_cpu: dict[tuple[str, str, int], list[Point]] = defaultdict(list)
@@ -196,15 +215,17 @@ def verdicts_among(
     for series, ours in ranked.items():
         if series.backend == NUMPY:
             continue
+        # Reduced precision is a way round the true product, so that is what it has to beat.
+        exact = _TRUE_PRODUCT if series.kernel in reduced else None
         best = {}
         for size, point in ours.items():
-            for rival in on_cpu[point.computation, series.dtype, size]:
+            for rival in on_cpu[(*(exact or (point.computation, series.dtype)), size)]:
                 if rival.key.backend != series.backend:
                     best[size] = rival
                     break
-        same_kernel = ranked.get(series._replace(backend=NUMPY, mode="resident"), {})
+        same_kernel = ranked.get(Series(NUMPY, *(exact or series[1:3]), "resident"), {})
         for baseline, theirs in ((NUMPY, same_kernel), (BEST_CPU, best)):
             if steps := compare_rounds(rounds_of(theirs), rounds_of(ours)):
                 at_top = theirs[steps[-1].size].key
-                slow_path = series.dtype in backends[at_top.backend].slow_dtypes
+                slow_path = at_top.dtype in backends[at_top.backend].slow_dtypes
                 yield Verdict(series, baseline, Contest(steps), ours, theirs, run, slow_path)

@@ -38,8 +38,16 @@ Backends = Annotated[
         "on request jax-cpu-eager and jax-gpu-eager",
     ),
 ]
-Kernels = Annotated[Names, typer.Option(metavar="A,B", help="loop, vectorized, dot, tuned, matmul")]
-Dtypes = Annotated[Names, typer.Option(metavar="A,B", help="float16, float32, float64")]
+Kernels = Annotated[
+    Names,
+    typer.Option(
+        metavar="A,B",
+        help="core (loop, vectorized, dot, tuned, matmul), which `run` measures by default; "
+        "workloads (triad, black_scholes, stencil, softmax, pairwise, each also with _tuned; "
+        "attention, recurrence, histogram, fft, sort); matmul_tf32, matmul_bf16; or all",
+    ),
+]
+Dtypes = Annotated[Names, typer.Option(metavar="A,B", help="float16, bfloat16, float32, float64")]
 Modes = Annotated[Names, typer.Option(metavar="A,B", help="resident, roundtrip, pinned")]
 Sizes = Annotated[Names, typer.Option(metavar="N,M", help="Any sizes, such as 1000,1e6,2^20")]
 Formats = Annotated[Format, typer.Option("--format", case_sensitive=False, help="What to print")]

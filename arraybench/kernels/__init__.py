@@ -30,6 +30,7 @@ COMPUTATIONS = {
     kernel.computation.name: cast(CountedComputation, kernel.computation)
     for kernel in KERNELS.values()
 }
+REDUCED_NAMES = tuple(kernel.name for kernel in matmul.REDUCED)
 GROUPS = {
     "core": tuple(kernel.name for kernel in _CORE),
     "workloads": tuple(kernel.name for kernel in _WORKLOADS),

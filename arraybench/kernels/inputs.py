@@ -1,16 +1,19 @@
 """Random inputs that are cheap to make and sit alike in memory in every process."""
 
 import weakref
+from pathlib import Path
 
 import numpy as np
 
 from arraybench.kernels.model import Array, Arrays
+from arraybench.parts import in_threads
 
 _CACHE_LINE = 64
 _REUSE_FROM_BYTES = 2**22
 # Room for the top of the default ladders. Pages that are never written cost nothing.
 _BUFFER_BYTES = 2**29
 _PERIODS = (65_521, 65_537, 65_539)
+_HAS_NODES = Path("/sys/devices/system/node/node1").exists()
 _spare_buffers: list[Array] = []
 
 
@@ -24,8 +27,16 @@ def uniform(
     """
     values = aligned_empty(count, dtype)
     block = (low + (high - low) * rng.random(min(count, period))).astype(dtype)
-    for start in range(0, count, period):
+
+    def fill(start: int) -> None:
         values[start : start + period] = block[: count - start]
+
+    starts = range(0, count, period)
+    if _HAS_NODES:  # a page then belongs to the node of the core that first writes it
+        for start in starts:
+            fill(start)
+    else:
+        in_threads(fill, starts)
     return values
 
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from arraybench.kernels.inputs import uniform_pair
 from arraybench.kernels.model import Array, Arrays, CountedComputation, Kernel, Tolerance
+from arraybench.kernels.workload import further_kernel
 
 
 def matmul(a: Array, b: Array) -> Any:
@@ -50,7 +51,7 @@ def _reduced(name: str, precision: str, dtype: str, rtol: float) -> Kernel:
         sizes=tuple(side for side in MATRIX_PRODUCT.sizes if side >= 128),
         tolerance=Tolerance(rtol={dtype: rtol}),
     )
-    return Kernel(name, matmul, computation, lambda side: 0.1)
+    return further_kernel(computation)
 
 
 # TF32 may cut each factor to 10 bits, and bfloat16 rounds each partial sum to 7.

@@ -76,6 +76,8 @@ class Kernel:
     computation: Computation
     # The default ladder ends where a call is predicted to take longer than this, at its size.
     slowest_call_s: Callable[[int], float] = lambda size: 0.5
+    # Those of a run that names none. None for all that a backend has.
+    modes: tuple[str, ...] | None = None
     # The plain kernel that this is a tuned form of, and that runs where a backend has no such form.
     form_of: str | None = None
     # A user's: what a library cannot run is then no fault of the adapter's.

@@ -22,4 +22,6 @@ KERNELS = workload(
     shapes=lambda n: [(n,)] * 2,
     values_out=lambda n: n,
     tuned=True,
+    # Only its last size is beyond the caches.
+    patience=2,
 )

@@ -1,25 +1,31 @@
-"""What the ten workloads have in common."""
+"""What the kernels beyond the core have in common."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 from arraybench.kernels.model import CountedComputation, Kernel
 
-# Lower than the core kernels' limit, since there are ten ladders to climb.
-_SLOWEST_CALL_S = 0.1
+# These keep a run of everything within minutes. Named sizes and modes are measured regardless.
+_SLOWEST_CALL_S = 0.05
+_MODES = ("resident", "roundtrip")
+
+
+def further_kernel(computation: CountedComputation, patience: float = 1) -> Kernel:
+    limit = patience * _SLOWEST_CALL_S
+    return Kernel(computation.name, computation.reference, computation, lambda _: limit, _MODES)
 
 
 def workload(
-    function: Callable[..., Any], tuned: bool = False, **fields: Any
+    function: Callable[..., Any], tuned: bool = False, patience: float = 1, **fields: Any
 ) -> tuple[Kernel, ...]:
     """The plain kernel, and where asked for its tuned form. `fields` describe the computation."""
     name = function.__name__
     computation = CountedComputation(
         name=name, reference=function, dtypes=("float32", "float64"), well_behaved=True, **fields
     )
-    plain = Kernel(name, function, computation, lambda size: _SLOWEST_CALL_S)
-    form = Kernel(f"{name}_tuned", function, computation, plain.slowest_call_s, form_of=name)
-    return (plain, form) if tuned else (plain,)
+    plain = further_kernel(computation, patience)
+    return (plain, replace(plain, name=f"{name}_tuned", form_of=name)) if tuned else (plain,)
 
 
 def ladder(first: int, last: int, step: int) -> tuple[int, ...]:

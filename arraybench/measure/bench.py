@@ -51,15 +51,17 @@ class Bench:
         self._operands: dict[tuple[str, str, int], Operands] = {}
         # For the current operands only.
         self._replies: dict[tuple[Function, str, bool], Reply] = {}
-        self._footprints: dict[tuple[Function, str], Footprint] = {}
+        self._footprints: dict[Function, Footprint] = {}
         self._ran_last: Function | None = None
         self._sizes_called: dict[tuple[Function, str], set[int]] = defaultdict(set)
         self._mutating: set[Function] = set()
+        self._prepared: set[Key] = set()
 
     def measure(self, job: Job | Weigh | Prepare | Probe) -> Reply:
         if isinstance(job, Weigh):
             return self._weigh(job.weighed)
         if isinstance(job, Prepare):
+            self._prepared.update(job.keys)
             return Reply(Status.OK, seconds=prepare(self._backend, job.keys, self._function_for))
         try:
             return self._measure(job) if isinstance(job, Job) else self._probe(job)
@@ -93,9 +95,9 @@ class Bench:
             function = self._function_for(key, operands.host)
             if function in self._mutating:
                 operands = self._disposable(operands)
-            if (same := (function, key.mode)) not in self._footprints:
-                self._footprints[same] = footprint(self._backend, function, operands, key.mode)
-            host, device = self._footprints[same]
+            if function not in self._footprints:
+                self._footprints[function] = footprint(self._backend, function, operands)
+            host, device = self._footprints[function].in_mode(key.mode)
         return Reply(Status.OK, host_bytes=host, device_bytes=device)
 
     def _kernel_for(self, key: Key) -> Kernel:
@@ -136,7 +138,9 @@ class Bench:
 
         # An asynchronous library's threads sleep and share out work, so they need no binding.
         before = None if backend.asynchronous else thread_times()
-        first_call_s = compile_s + time_calls(call, 1)
+        # A worker that replaces a lost one has loaded nothing yet.
+        is_ready = not job.warms_up and key in self._prepared
+        first_call_s = None if is_ready else compile_s + time_calls(call, 1)
         caches = note_call(self._sizes_called[function, key.dtype], key.size)
         if not intact():
             self._mutating.add(function)

@@ -1,50 +1,56 @@
 """The most memory that one call holds at once, its inputs and outputs included."""
 
-import tracemalloc
-from collections.abc import Callable
+from dataclasses import dataclass, replace
 from typing import Any
 
 from arraybench.adapter.base import Backend, Function
+from arraybench.adapter.tracing import traced_peak
 from arraybench.kernels.model import is_array
-from arraybench.measure.modes import Operands, make_call
+from arraybench.measure.modes import Operands, as_tuple, make_call
+from arraybench.measure.resident import resident_growth
+from arraybench.measure.timing import time_calls
 
-# On the host and on the device. None where it is unknown, or there is no such device.
-Footprint = tuple[int | None, int | None]
+# The system counts late, and in pages of up to 2 MiB.
+_SYSTEM_SLACK_BYTES = 2**22
 
 
-def footprint(backend: Backend, function: Function, operands: Operands, mode: str) -> Footprint:
-    """From the allocators' own accounts. The system's would miss whatever a pool reuses."""
+@dataclass(frozen=True)
+class Footprint:
+    """In bytes."""
+
+    device: str
+    inputs: int
+    # None where the library cannot tell.
+    allocated: int | None
+    # On a GPU: what the call itself holds on the host, and what a download of its outputs adds.
+    on_host: int = 0
+    outputs: int = 0
+
+    def in_mode(self, mode: str) -> tuple[int | None, int | None]:
+        """On the host and on the GPU."""
+        held = None if self.allocated is None else self.inputs + self.allocated
+        if self.device == "cpu":
+            return held, None
+        return self.on_host + (mode != "resident") * (self.inputs + self.outputs), held
+
+
+def footprint(backend: Backend, function: Function, operands: Operands) -> Footprint:
     inputs = sum(each.nbytes for each in operands.host if is_array(each))
-    own = backend.allocated_by(function, operands.placed("resident"))
-    if backend.device == "cpu" and own is None:
-        return None, None
-
-    call = make_call(backend, function, operands, mode)
-
-    def once() -> Any:
-        outputs = call.function(*call.arguments)
-        if call.wait:
-            call.wait(outputs)
-        return outputs
-
-    outputs, traced = traced_peak(once)
+    allocated = backend.allocated_by(function, operands.placed("resident"))
     if backend.device == "cpu":
-        return inputs + traced + (own or 0), None
-    device = None if own is None else inputs + own
-    if mode == "resident":
-        return traced, device
-    # A library may download into memory of its own, which is not traced.
-    return inputs + max(traced, sum(each.nbytes for each in outputs if is_array(each))), device
+        if allocated is not None:
+            # Its allocator's account is exact, but lacks the scratch memory of an FFT or a sort.
+            call = replace(make_call(backend, function, operands, "resident"), renew=None)
+            grown = resident_growth(lambda: time_calls(call, 1))
+            allocated = grown if grown > 1.1 * allocated + _SYSTEM_SLACK_BYTES else allocated
+        return Footprint("cpu", inputs, allocated)
 
+    arguments = operands.placed("resident")
+    outputs, on_host = traced_peak(lambda: as_tuple(function(*arguments)))
+    on_gpu = tuple(each for each in outputs if backend.device_of(each) != "cpu")
+    backend.wait(on_gpu)
 
-def traced_peak(work: Callable[[], Any]) -> tuple[Any, int]:
-    """Its result, and the most bytes that it held through Python, NumPy and Numba."""
-    was_tracing = tracemalloc.is_tracing()
-    tracemalloc.start()
-    tracemalloc.reset_peak()
-    before = tracemalloc.get_traced_memory()[0]
-    try:
-        return work(), tracemalloc.get_traced_memory()[1] - before
-    finally:
-        if not was_tracing:
-            tracemalloc.stop()
+    def size_of(array: Any) -> int:
+        return int(getattr(array, "nbytes", None) or backend.download(array).nbytes)
+
+    return Footprint("gpu", inputs, allocated, on_host, sum(map(size_of, on_gpu)))

@@ -1,4 +1,4 @@
-"""Start a worker. Run as `launch time|describe BACKEND REFERENCES CACHE [SOURCE]`."""
+"""Start a worker. Run as `launch PURPOSE BACKEND REFERENCES CACHE [SOURCE]`."""
 
 import sys
 from importlib import import_module
@@ -14,4 +14,4 @@ if __name__ == "__main__":
     from arraybench.measure.worker import main
 
     purpose, name, references, cache, *source = sys.argv[1:]
-    main(name, Path(references), Path(cache), purpose == "time", numpy_import_s, *map(Path, source))
+    main(name, Path(references), Path(cache), purpose, numpy_import_s, *map(Path, source))

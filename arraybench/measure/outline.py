@@ -32,6 +32,7 @@ class Outline:
     slowest_call_s: Callable[[int], float] | None
     # Why every point is wrong, whatever the backend.
     fault: str | None = None
+    modes: tuple[str, ...] | None = None
 
 
 @dataclass(frozen=True)
@@ -96,6 +97,7 @@ def _built_in(kernel: Kernel) -> Outline:
         counted.flops,
         memory_bytes,
         kernel.slowest_call_s,
+        modes=kernel.modes,
     )
 
 

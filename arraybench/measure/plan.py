@@ -77,7 +77,7 @@ def expand(
     sizes: Iterable[int] = (),
     outlines: Mapping[str, Outline] = BUILT_IN,
 ) -> tuple[Key, ...]:
-    """Every point of a selection. An empty part selects all, and no sizes the kernel's ladder."""
+    """Every point of a selection. An empty part selects all, or what is usual for the kernel."""
     kernels, dtypes, modes, sizes = tuple(kernels), tuple(dtypes), tuple(modes), tuple(sizes)
     return tuple(
         Key(backend, kernel, dtype, size, mode)
@@ -86,5 +86,5 @@ def expand(
         for dtype in outlines[kernel].dtypes
         if not dtypes or dtype in dtypes
         for size in sizes or outlines[kernel].sizes
-        for mode in modes or MODES
+        for mode in modes or outlines[kernel].modes or MODES
     )

@@ -36,13 +36,12 @@ class Worker:
         references: Path,
         cache: Path,
         allowance: Allowance,
-        times: bool = True,
+        purpose: str = "time",
         source: Path | None = None,
     ) -> None:
-        """`source` is a saved `Source`, whose kernels then replace the built-in ones."""
+        """`purpose` is time, describe or compile. A `source` replaces the built-in kernels."""
         # -P keeps the current folder, and so a checkout's own code, off the path.
         module = ["-P", "-m", "arraybench.measure.launch"]
-        purpose = "time" if times else "describe"
         self._command = [sys.executable, *module, purpose, backend, str(references), str(cache)]
         self._command += [str(source)] if source else []
         self._allowance = allowance
@@ -52,6 +51,7 @@ class Worker:
         self.refusal: Reply | None = None
         self.startup_s: float | None = None
         self.traits: list[str] = []
+        self._dismissed = False
 
     def __enter__(self) -> "Worker":
         try:
@@ -93,6 +93,8 @@ class Worker:
                 encoding="utf-8",
                 bufsize=1,
             )
+        if self._dismissed:
+            self._process.kill()
         self._lines: queue.SimpleQueue[str] = queue.SimpleQueue()
         arguments = (self._process.stdout, self._lines)
         threading.Thread(target=_forward, args=arguments, daemon=True).start()
@@ -133,8 +135,9 @@ class Worker:
         cause = signal.strsignal(-code) if code and code < 0 else f"exit code {code}"
         return one_line(": ".join([f"the worker ended ({cause}) in {phase}", *last_words]))
 
-    def kill(self) -> None:
-        """For another thread than the one that waits for it, which then finds it lost."""
+    def dismiss(self) -> None:
+        """For another thread than the one that waits for it, which then finds it lost for good."""
+        self._dismissed = True
         if process := self._process:
             process.kill()
 

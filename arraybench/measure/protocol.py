@@ -17,6 +17,8 @@ class Job:
     validate: bool
     # Whether the kernel writes to its inputs. None until round one has found out.
     mutates: bool | None = None
+    # False where a call is slow, and round one saw no difference between the first and the next.
+    warms_up: bool = True
 
 
 @dataclass(frozen=True)

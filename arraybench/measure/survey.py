@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
+from arraybench.adapter.tracing import traced_peak
 from arraybench.adapter.user_code import UserCode
 from arraybench.errors import InputError
 from arraybench.kernels.model import ODD_SIZE, Arguments, Computation, Kernel, is_array
 from arraybench.measure.closeness import relative_error
-from arraybench.measure.footprint import traced_peak
 from arraybench.measure.modes import PYTHON_NUMBERS, on_arrays
 from arraybench.measure.outline import Profile, continued
 from arraybench.measure.protocol import Survey

@@ -12,7 +12,7 @@ from time import monotonic
 
 from arraybench.measure.allowance import Allowance, allow
 from arraybench.measure.conditions import LoadMeter, describe_conditions
-from arraybench.measure.crew import Crew, works_side_by_side
+from arraybench.measure.crew import Crew, needs_no_warm_up, works_side_by_side
 from arraybench.measure.eta import Estimator, Progress
 from arraybench.measure.faults import Faults
 from arraybench.measure.forecast import Forecast, stepping_stones
@@ -82,8 +82,7 @@ class _Sweep:
         self._forecast = Forecast(plan, available_memory())
         self._estimator = Estimator(plan.keys, plan.rounds)
         self._faults = Faults(plan)
-        # The seconds of compilation that were done ahead of each first call.
-        self._spared: dict[Key, float] = {}
+        self._warm: set[Key] = set()
         self._live: dict[str, list[Key]] = {}
         self._sizes_called: dict[tuple[str, str, str], set[int]] = defaultdict(set)
         self._mutating: set[Key] = set()
@@ -94,7 +93,9 @@ class _Sweep:
         self._meet_backends()
         for backend in self._plan.backends():
             self._scout(backend)
-        self._spared = self._crew.compile_ahead(self._possible(1))
+        if self._crew.side_by_side:
+            self._report(0, "and compiling every kernel", always=True)
+        self._crew.compile_ahead(self._possible(1))
         for round_number in range(1, self._plan.rounds + 1):
             keys = self._possible(round_number)
             with self._crew.for_round(keys, is_first=round_number == 1) as take:
@@ -192,15 +193,14 @@ class _Sweep:
         if objection := (self._forecast.objection(key) if first else self._forecast.stopped(key)):
             return Reply(*objection)
         mutates = None if first else key in self._mutating
-        reply = worker.measure(Job(key, first, mutates), self._plan.timeout_s)
+        job = Job(key, first, mutates, warms_up=key not in self._warm)
+        reply = worker.measure(job, self._plan.timeout_s)
         if reply.mutates:
             self._mutating.add(key)
         if reply.status.is_timed:
             self._observe(key, reply)
             if first:
-                # A request of its own: tracing slows a Python loop, and only this may time out.
-                weight = worker.measure(Weigh(key), self._plan.timeout_s)
-                reply.host_bytes, reply.device_bytes = weight.host_bytes, weight.device_bytes
+                self._complete(worker, key, reply)
         elif reply.status in (Status.SKIPPED, Status.UNSUPPORTED):
             self._forecast.stop(key, reply.status, reply.reason or "")
         elif reply.status is Status.FAILED and first:
@@ -210,6 +210,14 @@ class _Sweep:
                 self._forecast.stop(key._replace(mode=mode), Status.SKIPPED, reason)
         return reply
 
+    def _complete(self, worker: Worker, key: Key, reply: Reply) -> None:
+        """What round one learns of a timed point beside its time."""
+        if self._crew.stands_by(key.backend) and needs_no_warm_up(reply, worker.info.device):
+            self._warm.add(key)
+        # A request of its own: tracing slows a Python loop, and a timeout must not cost the time.
+        weight = worker.measure(Weigh(key), self._plan.timeout_s)
+        reply.host_bytes, reply.device_bytes = weight.host_bytes, weight.device_bytes
+
     def _observe(self, key: Key, reply: Reply) -> None:
         self._forecast.observe(key, min(reply.seconds))
         if reply.advice and reply.first_call_s and self._plan.briefing:
@@ -218,7 +226,7 @@ class _Sweep:
     def _record(self, key: Key, round_number: int, reply: Reply) -> None:
         if round_number == 1:
             caches = self._caches_before(key, reply)
-            first_call_s = reply.first_call_s and reply.first_call_s + self._spared.get(key, 0.0)
+            ahead_s = self._crew.spared.get(key, 0.0)
             self._writer.point(
                 Point(
                     key,
@@ -226,7 +234,7 @@ class _Sweep:
                     reply.status,
                     reply.reason,
                     reply.error,
-                    first_call_s,
+                    reply.first_call_s and reply.first_call_s + ahead_s,
                     None if reply.first_call_s is None else caches,
                     mutates=reply.mutates,
                     host_bytes=reply.host_bytes,

@@ -9,7 +9,7 @@ from pathlib import Path
 from time import perf_counter
 from typing import TYPE_CHECKING, Any
 
-from arraybench.adapter.ahead import traits_of
+from arraybench.adapter.ahead import StandsBy, traits_of
 from arraybench.adapter.base import Backend, Unavailable
 from arraybench.adapter.registry import load_backend
 from arraybench.errors import InputError
@@ -31,11 +31,10 @@ def main(
     name: str,
     references: Path,
     cache: Path,
-    times: bool,
+    purpose: str,
     numpy_import_s: float,
     source: Path | None = None,
 ) -> None:
-    """A worker that `times` nothing is started only to describe its backend."""
     # Whatever a library prints must not reach the parent as a message.
     channel = os.fdopen(os.dup(1), "w", encoding="utf-8", buffering=1)
     os.dup2(2, 1)
@@ -50,7 +49,7 @@ def main(
     def announce(phase: str, advice: str | None = None) -> None:
         send({"phase": phase, "advice": advice})
 
-    backend, hello = _start(name, cache, times, numpy_import_s)
+    backend, hello = _start(name, cache, purpose, numpy_import_s)
     catalogue = None
     if backend and source:
         announce("importing your file", 'put its work under `if __name__ == "__main__":`')
@@ -94,7 +93,7 @@ def _load(source: Path, backend: str) -> "Catalogue":
 
 
 def _start(
-    name: str, cache: Path, times: bool, numpy_import_s: float
+    name: str, cache: Path, purpose: str, numpy_import_s: float
 ) -> tuple[Backend | None, dict[str, Any]]:
     """The backend, if it starts, and the first message to the parent."""
     info = BackendInfo(name, "cpu", ["resident"])
@@ -103,6 +102,8 @@ def _start(
         info = BackendInfo(name, backend.device, list(backend.modes))
         cache.mkdir(parents=True, exist_ok=True)
         variables = backend.environment(cache)
+        if purpose == "compile" and isinstance(backend, StandsBy):
+            variables |= backend.sharing_variables
         os.environ.update(variables)
         began = perf_counter()
         description = backend.open()
@@ -111,7 +112,7 @@ def _start(
         settings = {key: value.replace(str(cache), "<cache>") for key, value in variables.items()}
         settings |= {key: os.environ[key] for key in WORKER_DEFAULTS if key in os.environ}
         versions = dict(description.versions)
-        if not times:
+        if purpose == "describe":
             with suppress(Exception):  # a version that cannot be read is no reason not to measure
                 versions |= backend.costly_versions()
         # A plugin's value of another type would leave the whole record unreadable.

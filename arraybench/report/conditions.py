@@ -22,6 +22,7 @@ def _conditions(run: Run) -> str | None:
     parts = [f"threads allowed: {conditions.threads}"]
     if conditions.cpu_quota:
         parts.append(f"CPU quota: {conditions.cpu_quota:g}")
+    parts += ["prepared side by side"] * conditions.side_by_side
     parts += [f"{name}: {value}" for name, value in load_facts(run).items()]
     parts += [f"{name}={value}" for name, value in conditions.variables.items()]
     return ", ".join(parts)
@@ -85,6 +86,16 @@ def _on_ports(findings: Findings) -> list[str]:
             elif caveat := findings.backends[key.backend].caveat:
                 lines.append(f"{key.backend} {caveat}")
     return lines
+
+
+def first_call_caveat(findings: Findings) -> str:
+    conditions = (run.header.conditions for run in findings.runs)
+    if not any(each and each.side_by_side for each in conditions):
+        return ""
+    return (
+        "Backends started and compiled side by side, which can double start-up and first calls; "
+        "a run of one kernel has them undisturbed."
+    )
 
 
 def cautions_of(run: Run) -> list[str]:

@@ -13,6 +13,7 @@ from arraybench.report import tables, words
 from arraybench.report.conditions import cautions, library_words, run_lines
 from arraybench.report.markup import csv_text, escaped, markdown_list, markdown_tables
 from arraybench.report.narrowing import narrowing_command
+from arraybench.report.summary import overall_words, summary_tables
 from arraybench.report.times import time_tables, times_legend
 
 Rows = Iterator[dict[str, Any]]
@@ -33,6 +34,7 @@ def to_json(machines: Sequence[Findings]) -> str:
         "crossovers": _crossovers,
         "winners": lambda findings: _winners(findings.rankings),
         "kernel_winners": lambda findings: _winners(findings.kernel_rankings),
+        "overall": _overall,
         "paybacks": _paybacks,
         "ceilings": _ceilings,
         "startups": _startups,
@@ -67,6 +69,7 @@ def to_markdown(machines: Sequence[Findings]) -> str:
         lines += [f"## {escaped(words.title(findings))}", ""]
         lines += [escaped(words.machine_words(findings)), ""]
         lines += markdown_list("Caution", cautions(findings))
+        lines += markdown_tables(summary_tables(findings)[::-1])
         lines += markdown_tables(tables.ranking_tables(findings))
         lines += markdown_tables(tables.verdict_tables(findings))
         lines += markdown_tables(tables.payback_tables(findings))
@@ -146,6 +149,20 @@ def _winners(rankings: list[Ranking]) -> Rows:
                 "run": ranking.run,
                 "words": tables.reign_words(reign, ranking),
             }
+
+
+def _overall(findings: Findings) -> Rows:
+    for overall in findings.overall:
+        for form, scores in (("written", overall.written), ("tuned", overall.tuned)):
+            for backend, score in scores.items():
+                yield {
+                    "backend": backend,
+                    "form": form,
+                    **{name: getattr(overall, name) for name in ("dtype", "mode", "reference")},
+                    **asdict(score),
+                    "sizes": overall.sizes,
+                    "words": overall_words(overall),
+                }
 
 
 def _paybacks(findings: Findings) -> Rows:

@@ -28,6 +28,7 @@ def markdown_tables(tables: Iterable[Table]) -> list[str]:
     for table in tables:
         lines += [f"### {escaped(table.title)}", "", _row(table.heads)]
         lines += ["| --- " * len(table.heads) + "|", *map(_row, table.rows), ""]
+        lines += [escaped(table.note), ""] if table.note else []
         for purpose, command in table.commands:
             lines += [f"{escaped(purpose)}:", "", f"    {printable(command, ' ')}", ""]
     return lines

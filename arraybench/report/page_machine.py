@@ -11,8 +11,9 @@ from arraybench.analysis.verdicts import Findings, Verdict
 from arraybench.kernels import COMPUTATIONS
 from arraybench.report import tables, words
 from arraybench.report.advice import gpu_advice
-from arraybench.report.conditions import cautions, library_words
+from arraybench.report.conditions import cautions, first_call_caveat, library_words
 from arraybench.report.narrowing import narrowing_command
+from arraybench.report.summary import overall_table, tuning_tables
 from arraybench.results.model import Point, Series, Status
 
 
@@ -43,6 +44,12 @@ def machine_data(findings: Findings) -> dict[str, Any]:
         "unranked": words.unranked_words(findings.points.values(), findings),
         "advice": list(map(asdict, gpu_advice(findings))),
         "rankings": list(map(_ranking, rankings)),
+        "overall": [
+            {"dtype": each.dtype, "mode": each.mode, **asdict(overall_table(each))}
+            for each in findings.overall
+        ],
+        "tuning": {dtype: asdict(table) for dtype, table in tuning_tables(findings).items()},
+        "firstCallCaveat": first_call_caveat(findings),
         "paybacks": list(map(asdict, tables.payback_tables(findings))),
         "startups": list(startups(findings).items()),
         "ceilings": [
@@ -68,6 +75,7 @@ def _series(series: Series, points: list[Point], findings: Findings) -> dict[str
         "modes": info.modes,
         "computation": computation,
         "sizeIs": known.size_is if known else "n" if findings.origin else "size",
+        "precision": known and known.precision,
         "unranked": [
             {"status": status, "reason": reason or "no reason is recorded", "sizes": sizes}
             for (status, reason), sizes in reasons.items()
@@ -90,6 +98,8 @@ def _point(point: Point, cost: OneOff, findings: Findings) -> dict[str, Any]:
         "caches": point.first_call_caches,
         "compile": cost.compile_s,
         "transfer": cost.transfer_s,
+        "hostBytes": point.host_bytes,
+        "deviceBytes": point.device_bytes,
         "bytes": demand and demand.bytes,
         "flops": demand and demand.flops,
         "floor": floor,

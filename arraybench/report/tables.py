@@ -31,6 +31,7 @@ class Table:
     rows: list[list[str]]
     # Pairs of a purpose and a command for it.
     commands: list[tuple[str, str]] = field(default_factory=list)
+    note: str = ""
 
 
 def machine_tables(findings: Findings) -> list[Table]:

@@ -13,6 +13,7 @@ from arraybench.analysis.verdicts import Findings
 from arraybench.printable import printable
 from arraybench.report import tables, words
 from arraybench.report.conditions import cautions, library_words, run_lines
+from arraybench.report.summary import summary_tables
 from arraybench.report.tables import Table
 from arraybench.report.times import time_tables, times_legend
 
@@ -48,7 +49,9 @@ class Screen:
             self._console.print(drawn)
             for purpose, command in table.commands:
                 self.line(f"  {purpose}: {command}", "dim")
-            if table.commands:
+            if table.note:
+                self.line(f"  {table.note}", "dim")
+            if table.commands or table.note:
                 self.line()
 
 
@@ -71,6 +74,7 @@ def print_report(machines: Sequence[Findings], file: IO[str]) -> None:
             screen.line("No verdicts: they need valid times from a CPU backend and one other.")
             screen.line()
         screen.tables(tables.ranking_tables(findings))
+        screen.tables(summary_tables(findings))
         screen.listing("Not ranked", words.unranked_words(findings.points.values(), findings))
         screen.listing("Caution", cautions(findings))
         screen.line()

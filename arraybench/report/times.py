@@ -1,4 +1,4 @@
-"""Every point's time and speed, as tables of text."""
+"""Every point's time, memory and speed, as tables of text."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -7,6 +7,7 @@ from arraybench import units
 from arraybench.analysis.ceilings import Excess, Speed
 from arraybench.analysis.verdicts import Findings
 from arraybench.report import words
+from arraybench.report.conditions import first_call_caveat
 from arraybench.report.tables import Table
 from arraybench.results.model import Point, Series, Status
 
@@ -28,17 +29,21 @@ def time_tables(findings: Findings) -> list[Table]:
 
     for (kernel, dtype), columns in groups.items():
         heads = ["size", *(words.label(series, findings) for series in columns)]
-        times, speeds = [], []
+        times, speeds, peaks = [], [], []
         for size in sorted({size for series in columns for size in cells[series]}):
             points = [cells[series].get(size) for series in columns]
             times.append([f"{size:,}", *map(_time, points)])
             found = [findings.speeds.get(point.key) if point else None for point in points]
             if any(found):
                 speeds.append([f"{size:,}", *map(_marked_speed, found)])
+            if any(held := [words.memory_words(point) if point else "" for point in points]):
+                peaks.append([f"{size:,}", *held])
         slowest = [_slowest_first_call(cells[series].values()) for series in columns]
         times.append(["first call", *(units.seconds(p.first_call_s or 0.0) for p in slowest)])
         times.append(["caches", *(point.first_call_caches or "" for point in slowest)])
         tables.append(Table(f"{kernel}, {dtype}: time of one call", heads, times))
+        if peaks:
+            tables.append(Table(f"{kernel}, {dtype}: peak memory", heads, peaks))
         if speeds:
             tables.append(Table(f"{kernel}, {dtype}: speed and share of ceiling", heads, speeds))
     return tables
@@ -50,7 +55,9 @@ def times_legend(findings: Findings) -> str:
         [
             "* inaccurate, so not ranked. first call: the slowest at any size, with compilation. "
             "caches: what the compile caches held of the kernel before that call. "
-            "Calls repeat on the same data, so what fits a cache is read from it.",
+            "Calls repeat on the same data, so what fits a cache is read from it. "
+            "Peak memory includes inputs and outputs, and for a GPU backend is the card's.",
+            *filter(None, [first_call_caveat(findings)]),
             *(f"{_MARKS[each]}: {EXCESS_WORDS[each]}." for each in Excess if each in shown),
         ]
     )

@@ -7,13 +7,15 @@ from arraybench import units
 from arraybench.analysis.crossover import Outcome
 from arraybench.analysis.steps import Step
 from arraybench.analysis.verdicts import Findings, Verdict
+from arraybench.kernels import KERNELS
 from arraybench.results.model import MODES, Key, Machine, Point, Run, Series, Status
 
 LEGEND = (
-    "Sizes are vector lengths, a matrix's side, or the n of your own function. "
+    "Sizes are vector lengths, sides, rows, tokens, points or batches, or the n of your function. "
     "resident: data already on the device; "
     "roundtrip: NumPy arrays in and out; pinned: the same through page-locked buffers. "
-    "best-cpu: the fastest valid way to the same result on any other CPU backend, size by size."
+    "best-cpu: the fastest valid way to the same result on any other CPU backend, size by size. "
+    "(plain): the backend has no tuned form of that kernel, and runs it as written."
 )
 
 
@@ -24,11 +26,29 @@ def title(findings: Findings) -> str:
 
 
 def label(series: Series, findings: Findings) -> str:
-    return label_among(series, findings.backends[series.backend].modes)
+    text = label_among(series, findings.backends[series.backend].modes)
+    return f"{text} (plain)" if is_plain_form(series, findings) else text
+
+
+def is_plain_form(series: Series, findings: Findings) -> bool:
+    """Under a tuned kernel's name, on a backend that has no such form."""
+    kernel = None if findings.origin else KERNELS.get(series.kernel)
+    has_form = series.kernel in findings.backends[series.backend].tuned_forms
+    return bool(kernel and kernel.form_of) and not has_form
 
 
 def label_among(series: Series, modes: list[str]) -> str:
     return series.backend if len(modes) == 1 else f"{series.backend} {series.mode}"
+
+
+def memory_words(point: Point) -> str:
+    """Its peak where it computes, and on the host too where a GPU's data travels."""
+    host, device = (
+        n if n is None else units.memory(n) for n in (point.host_bytes, point.device_bytes)
+    )
+    if device is None:
+        return host or ""
+    return device if point.key.mode == "resident" else f"{device} + {host} on the host"
 
 
 def verdict_words(verdict: Verdict) -> str:
@@ -60,6 +80,12 @@ def verdict_words(verdict: Verdict) -> str:
     notes = []
     if verdict.slow_path:
         notes.append(f"against a slow path: the baseline emulates {verdict.series.dtype}")
+    if (
+        (theirs := verdict.theirs[contest.last.size].key).kernel
+        == "matmul"
+        != verdict.series.kernel
+    ):
+        notes.append(f"against true {theirs.dtype}")
     if ends := [size for size in contest.spikes if size > contest.last.size]:
         notes.append(f"a spike at {ends[-1]:,} is set aside")
     if min(step.rounds for step in contest.steps) < 2:
@@ -128,7 +154,7 @@ def unranked_words(points: Iterable[Point], findings: Findings) -> list[str]:
         for point in sorted(own, key=lambda point: point.key):
             if point.status is not Status.OK:
                 groups[Series.of(point.key), point.status].append(point)
-        refused = _refused_outright(own) if findings.origin else {}
+        refused = _refused_outright(own, bool(findings.origin))
         lines += [f"{p.status}: {backend} {name}: {p.reason}" for name, p in refused.items()]
         for (series, status), group in groups.items():
             if series.kernel not in refused:
@@ -138,12 +164,15 @@ def unranked_words(points: Iterable[Point], findings: Findings) -> list[str]:
     return lines
 
 
-def _refused_outright(points: list[Point]) -> dict[str, Point]:
+def _refused_outright(points: list[Point], is_users: bool) -> dict[str, Point]:
     """A point of each kernel that has one status and reason in every dtype, size and mode."""
     by_kernel: dict[str, dict[tuple[Status, str | None], Point]] = defaultdict(dict)
     for point in points:
         by_kernel[point.key.kernel][point.status, point.reason] = point
     alike = (next(iter(each.values())) for each in by_kernel.values() if len(each) == 1)
+    if not is_users:
+        # A size that was skipped, or a dtype that a library lacks, says little of the kernel.
+        alike = (p for p in alike if p.status is Status.UNSUPPORTED and p.key.dtype != "float16")
     return {point.key.kernel: point for point in alike if not point.status.is_timed}
 
 

@@ -144,7 +144,7 @@ class Conditions:
     # The one-minute average, before the run.
     load: float
     variables: dict[str, str]
-    # Kernels were compiled side by side, which can lengthen their first calls.
+    # Workers started and compiled side by side, which can lengthen start-up and first calls.
     side_by_side: bool = False
 
 

@@ -21,7 +21,8 @@ from . import (
 
 # CuPy comes last, because this process then holds the card until it ends.
 _PARTS = {
-    "asv": asv_run.measure,
+    "asv": asv_run.core,
+    "everything": asv_run.everything,
     "repeats": repeats.measure,
     "regressions": regressions.measure,
     "site": site.measure,

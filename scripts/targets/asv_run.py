@@ -1,34 +1,50 @@
-"""The time, memory and cost per point of a default `asv run`, which is saved like any other."""
+"""The time, memory and cost per point of an `asv run`, which is saved like any other."""
 
 import json
+import math
 import os
-import resource
 import shutil
 import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import count
 from pathlib import Path
-from time import monotonic
+from time import monotonic, sleep
 
 import psutil
 
+from arraybench.kernels import GROUPS
+from arraybench.results.model import Run
 from arraybench.results.reader import read_run
 from arraybench.units import duration, gigabytes, seconds
 
 from .common import ASV, Row
 
-_LOOK_EVERY_S = 5
+_LOOK_EVERY_S = 0.05
+_LOOKS_PER_CENSUS = 10
 
 
-def measure() -> Iterator[Row]:
-    before = set(Path("results").rglob("*.jsonl"))
-    elapsed, peak = _default_run()
-    (record,) = set(Path("results").rglob("*.jsonl")) - before
-    run = read_run(record)
+def everything() -> Iterator[Row]:
+    run, elapsed, peak = _asv_run()
     has_gpu = run.header.machine.gpu is not None
-    what = f"default asv run, {run.header.machine.name}"
+    what, backends = f"bare asv run, {run.header.machine.name}", _timed_backends(run)
+    yield Row(
+        what, duration(elapsed), backends, elapsed / 60, most=9 if has_gpu else 8, unit=" min"
+    )
+    most = math.inf if has_gpu else 6
+    yield Row(f"{what}, memory", gigabytes(peak), "", peak / 1e9, most=most, unit=" GB")
+
+
+def _timed_backends(run: Run) -> str:
+    return ", ".join(dict.fromkeys(k.backend for k, p in run.points.items() if p.is_ranked))
+
+
+def core() -> Iterator[Row]:
+    run, elapsed, peak = _asv_run("-b", rf"^({'|'.join(GROUPS['core'])})\.")
+    has_gpu = run.header.machine.gpu is not None
+    what = f"asv run of the core, {run.header.machine.name}"
     yield Row(what, duration(elapsed), "", elapsed / 60, most=6 if has_gpu else 4, unit=" min")
     if not has_gpu:
         yield Row(f"{what}, memory", gigabytes(peak), "", peak / 1e9, most=4, unit=" GB")
@@ -44,20 +60,26 @@ def measure() -> Iterator[Row]:
     )
 
 
-def _default_run() -> tuple[float, int]:
-    """Seconds, and bytes: the largest process's peak plus the most seen in its parents."""
-    began, parents = monotonic(), 0
-    with subprocess.Popen([*ASV, "run"], stdout=sys.stderr) as asv:
-        while asv.poll() is None:
+def _asv_run(*arguments: str) -> tuple[Run, float, int]:
+    """Its record, its seconds, and the most bytes seen in all its processes together.
+
+    The system's own peaks are no use: a worker resets its peak for each point's memory.
+    """
+    before, began, peak = set(Path("results").rglob("*.jsonl")), monotonic(), 0
+    with psutil.Popen([*ASV, "run", *arguments], stdout=sys.stderr) as asv:
+        for look in count():
+            if asv.poll() is not None:
+                break
             with suppress(psutil.Error):
-                top = psutil.Process(asv.pid)
-                parents = max(parents, sum(p.memory_info().rss for p in (top, *top.children())))
-            with suppress(subprocess.TimeoutExpired):
-                asv.wait(_LOOK_EVERY_S)
+                if look % _LOOKS_PER_CENSUS == 0:
+                    family = [asv, *asv.children(recursive=True)]
+                peak = max(peak, sum(each.memory_info().rss for each in family))
+            sleep(_LOOK_EVERY_S)
+    elapsed = monotonic() - began
     if asv.returncode:
         raise SystemExit(f"asv run ended with status {asv.returncode}")
-    largest = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss
-    return monotonic() - began, parents + largest * (1 if sys.platform == "darwin" else 1024)
+    (record,) = set(Path("results").rglob("*.jsonl")) - before
+    return read_run(record), elapsed, peak
 
 
 def _plain_cost(backends: list[str]) -> float:

@@ -34,7 +34,7 @@ _ON_GPU = {
     "black_scholes": 2**26,
     "stencil": 12_288,
     "softmax": 2**17,
-    "pairwise": 16_384,
+    "pairwise": 8192,
 }
 _ON_CPU = {
     "triad": 2**26,

@@ -3,12 +3,17 @@
 const shareWords = (point) =>
   point.floor && `${percent(point.floor / point.seconds)} of the ${point.ceiling} ceiling`;
 
+const memoryWords = ({ hostBytes, deviceBytes }) => hostBytes !== undefined &&
+  `peak memory: ${deviceBytes ? `${memory(deviceBytes)} on the GPU, ` : ""}` +
+  `${memory(hostBytes)} on the host`;
+
 function pointWords(series, point, value) {
   const reason = reasonAt(series, point.size);
   return [
     `${series.label}, ${count(point.size)}: ${value}`,
     `rounds: ${seconds(point.fastest)} to ${seconds(point.slowest)}`,
     shareWords(point),
+    memoryWords(point),
     point.excess && block("data").excesses[point.excess],
     reason && reasonWords(reason),
   ];
@@ -97,6 +102,22 @@ function throughputChart(timed) {
   });
 }
 
+function memoryChart(all) {
+  const peak = (series, point) => (series.device === "cpu" ? point.hostBytes : point.deviceBytes);
+  const traces = all.map((series) =>
+    line(series, series.points.filter((point) => peak(series, point)).map((point) => ({
+      x: point.size,
+      y: peak(series, point),
+      hollow: !point.ranked,
+      says: pointWords(series, point, seconds(point.seconds)),
+    }))));
+  const explanation = "Where it computes, inputs and outputs included. Equal lines hide each other.";
+  return spanOf(traces, "y").length > 0 && chart("Peak memory", explanation, traces, {
+    xaxis: sizeAxis(all),
+    yaxis: logAxis(memory, spanOf(traces, "y")),
+  });
+}
+
 function unrankedTable(all) {
   const groups = new Map();
   for (const series of all) {
@@ -129,6 +150,7 @@ const exploreView = {
     const shown = visible(all, state);
     const charts = [
       timeChart(shown, state.baseline), speedupChart(shown, state.baseline), throughputChart(shown),
+      memoryChart(shown),
     ];
     return [
       cautionList(machine.cautions),

@@ -49,6 +49,7 @@ const firstCallsView = {
         yaxis: logAxis(seconds, spanOf(traces, "y")),
       }),
       table(".stacks", { title: "Paid once", heads, rows }),
+      machine.firstCallCaveat && note(machine.firstCallCaveat),
       payback && table(".stacks", {
         title: "Calls that it takes to repay a one-off cost",
         heads: payback.heads,

@@ -56,7 +56,9 @@ const rooflineView = {
       .map((series) => ({ ...series, label: series.backend }));
     if (!all.length) return element("p", "No valid time has a known count of operations.");
     const charts = unique(all.map((series) => series.device)).map((device) => {
-      const own = visible(all, state).filter((series) => series.device === device);
+      // TF32 has a higher roof than float32, so only the table has it.
+      const own = visible(all, state)
+        .filter((series) => series.device === device && series.precision !== "tf32");
       return rooflineChart(machine, device, own, state.dtype);
     });
     const rows = all.map((series) => {

@@ -21,6 +21,7 @@ const inUnit = (unit, prefixes) => (value) => {
 };
 const seconds = inUnit("s", { "": 1, m: 1e-3, µ: 1e-6, n: 1e-9 });
 const bandwidth = inUnit("B/s", { G: 1e9, M: 1e6 });
+const memory = inUnit("B", { G: 1e9, M: 1e6, k: 1e3, "": 1 });
 const flopRate = inUnit("FLOP/s", { T: 1e12, G: 1e9, M: 1e6 });
 
 // A whole number of 1 or more, or null.

@@ -29,7 +29,9 @@ function computationPanel(machine, computation, state) {
   const rankings = machine.rankings.filter((each) => isOurs(each) && each.mode === state.mode);
   const overall = rankings.find((ranking) => !ranking.kernel);
   if (!overall) {
-    const why = "Fewer than two backends have valid times in this mode, so nothing is ranked.";
+    const why = all.some((series) => series.mode === state.mode)
+      ? "Fewer than two backends have valid times in this mode, so nothing is ranked."
+      : "No backend has a time for it in this mode.";
     return element("section.panel", heading, note(why));
   }
   const kernels = unique(all.map((series) => series.kernel));
@@ -50,6 +52,13 @@ function computationPanel(machine, computation, state) {
     table(".words", { title: `Fastest by ${all[0].sizeIs}${where}`, rows: picks }),
     adviceTable(onGpu),
   );
+}
+
+function overallPanel(machine, { dtype, mode }) {
+  const overall = machine.overall.find((each) => each.dtype === dtype && each.mode === mode);
+  if (!overall) return null;
+  const rows = overall.rows.map(([backend, ...cells]) => [named({ backend }), ...cells]);
+  return element("section.panel", table(".figures", { ...overall, rows }), note(overall.note));
 }
 
 function gpuElsewhere(machine) {
@@ -74,6 +83,7 @@ const verdictsView = {
     return [
       note(machine.hardware, gpuElsewhere(machine)),
       cautionList(machine.cautions),
+      overallPanel(machine, state),
       all.length ? element("div.columns", panels) : element("p", "No point has a valid time."),
       all.length > 0 && [
         note(
@@ -81,6 +91,7 @@ const verdictsView = {
           link({ view: "explore" }, "enter your size and number of calls"),
           ".",
         ),
+        machine.tuning[state.dtype] && table(".figures.stacks", machine.tuning[state.dtype]),
         element("h2", `Each backend against ${state.baseline}`),
         element("div.columns", crossovers),
       ],

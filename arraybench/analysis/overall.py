@@ -1,0 +1,127 @@
+"""One ranking over many computations, by the geometric mean of each backend's speed-ups."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from statistics import geometric_mean
+
+from arraybench.analysis.steps import MARGIN
+from arraybench.results.model import BackendInfo, Key, Point
+
+_FEWEST_COMPUTATIONS = 3
+# By backend, then size.
+_Field = dict[str, dict[int, Point]]
+
+
+@dataclass(frozen=True)
+class Score:
+    """Times as fast as the reference, with the least and the most of the rounds."""
+
+    speedup: float
+    low: float
+    high: float
+    # Backends that are too close to call share a place.
+    place: int
+
+
+@dataclass(frozen=True)
+class Overall:
+    dtype: str
+    mode: str
+    # NumPy as written, or else the slowest.
+    reference: str
+    # The size at which each kernel counts: the largest at which every backend is ranked.
+    sizes: dict[str, int]
+    # Fastest first.
+    written: dict[str, Score]
+    # With each backend's fastest kernel for the same result, at the same sizes.
+    tuned: dict[str, Score]
+    # Kernels that some backends lack, with those backends.
+    left_out: dict[str, list[str]]
+    # Backends that have too few of the kernels to be ranked.
+    absent: list[str]
+    rounds: int
+    across_runs: bool
+
+
+def overall_rankings(
+    points: Mapping[Key, Point], backends: Mapping[str, BackendInfo], run_of: Mapping[Key, str]
+) -> Iterator[Overall]:
+    """A computation counts once, by the kernel that has its name. CPUs enter every mode."""
+    ranked = [point for point in points.values() if point.is_ranked]
+    for dtype, mode in sorted({(point.key.dtype, point.key.mode) for point in ranked}):
+        written: dict[str, _Field] = defaultdict(lambda: defaultdict(dict))
+        best: dict[str, _Field] = defaultdict(lambda: defaultdict(dict))
+        for point in sorted(ranked, key=lambda point: point.median_s or 0.0):
+            key, name = point.key, point.computation
+            enters = key.mode == mode or backends[key.backend].device == "cpu"
+            if enters and key.dtype == dtype:
+                best[name][key.backend].setdefault(key.size, point)
+                if key.kernel == name:
+                    written[name][key.backend][key.size] = point
+        if found := _overall(dtype, mode, dict(sorted(written.items())), best, run_of):
+            yield found
+
+
+def _overall(
+    dtype: str,
+    mode: str,
+    written: dict[str, _Field],
+    best: dict[str, _Field],
+    run_of: Mapping[Key, str],
+) -> Overall | None:
+    everyone = list(dict.fromkeys(backend for field in written.values() for backend in field))
+    # One that was run on a few kernels would leave the others nothing in common.
+    entrants = [b for b in everyone if 2 * sum(b in f for f in written.values()) > len(written)]
+    if len(entrants) < 2:
+        return None
+    sizes, left_out = {}, {}
+    for name, field in written.items():
+        if common := set.intersection(*(set(field.get(backend, ())) for backend in entrants)):
+            sizes[name] = max(common)
+        else:
+            left_out[name] = [backend for backend in entrants if backend not in field]
+
+    def chosen(fields: dict[str, _Field]) -> dict[str, list[Point]]:
+        return {b: [fields[name][b][size] for name, size in sizes.items()] for b in entrants}
+
+    plain, fastest = chosen(written), chosen(best)
+    counted = [point for side in (plain, fastest) for own in side.values() for point in own]
+    if len(sizes) < _FEWEST_COMPUTATIONS or all(point.key.mode != mode for point in counted):
+        return None
+    reference = "numpy" if "numpy" in plain else max(plain, key=lambda b: _mean_s(plain[b]))
+    scores = (_scores(side, _mean_s(plain[reference])) for side in (plain, fastest))
+    runs_of_each = {(point.computation, run_of[point.key]) for point in counted}
+    return Overall(
+        dtype,
+        mode,
+        reference,
+        sizes,
+        next(scores),
+        next(scores),
+        left_out,
+        absent=[backend for backend in everyone if backend not in entrants],
+        rounds=min(len(point.round_medians) for point in counted),
+        across_runs=len(runs_of_each) > len(sizes),
+    )
+
+
+def _mean_s(points: list[Point]) -> float:
+    return geometric_mean(point.median_s or math.nan for point in points)
+
+
+def _scores(entered: dict[str, list[Point]], reference_s: float) -> dict[str, Score]:
+    scores: dict[str, Score] = {}
+    ahead = None
+    for backend in sorted(entered, key=lambda backend: _mean_s(entered[backend])):
+        speedup = reference_s / _mean_s(entered[backend])
+        rounds = zip(*(point.round_medians for point in entered[backend]), strict=False)
+        span = [speedup, *(reference_s / geometric_mean(each) for each in rounds)]
+        place = len(scores) + 1
+        # Against the first of a place, so that a chain of close pairs is not one tie.
+        if ahead and (math.log(ahead.speedup / speedup) <= MARGIN or max(span) >= ahead.low):
+            place = ahead.place
+        scores[backend] = Score(speedup, min(span), max(span), place)
+        ahead = ahead if ahead and ahead.place == place else scores[backend]
+    return scores
