@@ -10,7 +10,7 @@ from arraybench.adapter.ahead import CompilesOnce
 from arraybench.adapter.base import Description, Function, Unsupported
 from arraybench.adapter.rebind import rebind
 from arraybench.adapter.tracing import traced_peak
-from arraybench.kernels import KERNELS
+from arraybench.kernels import GROUPS
 
 from .numba_errors import explain
 from .support import TUNED_FORMS, blas_versions, import_library, where_is
@@ -55,7 +55,7 @@ class NumbaBackend(CompilesOnce):
         if kernel in FORMS:
             return FORMS[kernel]
         # A user's function is compiled as they wrote it.
-        narrow = dtype == "float32" and kernel in KERNELS
+        narrow = dtype == "float32" and kernel in GROUPS["workloads"]
         njit = self._numba.njit(**{"pipeline_class": Float32Compiler} if narrow else {})
         compiled: Any = rebind(SPELLINGS.get(kernel, function), np, njit)
         if self._cache:

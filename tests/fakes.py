@@ -6,10 +6,12 @@ import resource
 import signal
 import time
 from pathlib import Path
+from typing import ClassVar
 
 import numpy as np
 import psutil
 
+from arraybench.adapter.ahead import CompilesEachShape
 from arraybench.adapter.base import Backend, Description, Unavailable
 from arraybench.backends.cupy_backend import CupyBackend
 from arraybench.backends.jax_backend import JaxCpuBackend
@@ -34,6 +36,8 @@ ENTRY_POINTS = {
     "unrolls": "Unrolls",
     "never-waits": "NeverWaits",
     "scribbles-on-gpu": "ScribblesOnGpu",
+    "compiles-slowly": "CompilesSlowly",
+    "crashes-ahead": "CrashesAhead",
     "exits": "Exits",
     "mistyped": "Mistyped",
     "misdescribed": "Misdescribed",
@@ -60,6 +64,38 @@ class Plain(Backend):
 
     def call(self, function, a, b):
         return function(a, b)
+
+
+class CompilesSlowly(Plain, CompilesEachShape):
+    """Takes 0.1 s for each shape that its disk cache lacks."""
+
+    sharing_variables: ClassVar = {"FAKE_SHARING": "1"}
+
+    def environment(self, cache):
+        self.cache = cache
+        return {}
+
+    def compile(self, kernel, function, dtype):
+        def compiled(*arguments):
+            self.precompile(compiled, arguments)
+            return function(*arguments)
+
+        compiled.kernel = kernel
+        return compiled
+
+    def precompile(self, function, arguments):
+        kernel, size = function.kernel, len(arguments[0])
+        if not (file := self.cache / f"{kernel}-{size}").exists():
+            time.sleep(0.1)
+            file.touch()
+            log(kernel=kernel, size=size, sharing="FAKE_SHARING" in os.environ)
+
+
+class CrashesAhead(CompilesSlowly):
+    def precompile(self, function, arguments):
+        super().precompile(function, arguments)
+        if "FAKE_SHARING" in os.environ and function.kernel == "triad":
+            os._exit(1)
 
 
 class Logging(Plain):

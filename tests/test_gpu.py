@@ -149,6 +149,27 @@ def test_reduced_precision_stays_under_its_own_name(measured, name):
     assert errors["recurrence"] < 2e-5 < errors["matmul_tf32"] < errors["matmul_bf16"]
 
 
+def test_workloads_prepared_side_by_side_in_every_mode(cli):
+    kernels = "softmax,softmax_tuned,stencil,fft,histogram"
+    selection = f"--backend cupy,jax-gpu --kernel {kernels} --dtype f32 --sizes 64 --rounds 2"
+    found = json.loads(
+        cli(f"run {selection} --mode resident,roundtrip,pinned --format json").stdout
+    )
+    assert found["runs"][0]["conditions"]["side_by_side"] == (usable_cores() >= 8)
+    assert len(found["points"]) == (3 + 2) * 5
+    for point in found["points"]:
+        assert (point["status"], len(point["rounds_s"])) == ("ok", 2)
+        assert (
+            (point["first_call_s"] > 0.01)
+            or point["mode"] != "resident"
+            or point["kernel"] == "fft"
+        )
+        if point["kernel"] == "softmax_tuned":
+            travels = point["mode"] != "resident"
+            assert point["device_bytes"] == pytest.approx(512_000, rel=0.01)
+            assert point["host_bytes"] == pytest.approx(512_000 * travels, abs=20_000)
+
+
 def test_cupy_precision_is_as_asked(cupy_backend):
     checks.float64_stays_float64(cupy_backend)
     checks.float32_matmul_is_not_tf32(cupy_backend)

@@ -9,8 +9,10 @@ from pathlib import Path
 import pytest
 
 from arraybench.adapter import nvidia
+from arraybench.kernels import GROUPS
 
 ROOT = Path(__file__).parents[1]
+CORE = rf"asv run -b ^({'|'.join(GROUPS['core'])})\."
 STAND_IN = """#!/bin/sh
 case "$1" in scripts/*) echo "$EXTRA"; exit;; esac
 echo "$(basename "$0") $*" >> calls
@@ -29,15 +31,19 @@ def test_the_extra_follows_the_driver(monkeypatch, capsys, cuda, extra):
 
 @pytest.mark.skipif(not shutil.which("make"), reason="needs make")
 @pytest.mark.parametrize(
-    ("extra", "status", "calls"),
+    ("words", "extra", "status", "calls"),
     [
-        ("", 0, ["asv run", "asv publish"]),
-        ("[cuda12]", 0, ["python -m pip install -e .[cuda12]", "asv run", "asv publish"]),
-        ("", 2, ["asv run", "asv publish"]),
-        ("", 130, ["asv run"]),
+        (["bench"], "", 0, [CORE, "asv publish"]),
+        (["bench"], "[cuda12]", 0, ["python -m pip install -e .[cuda12]", CORE, "asv publish"]),
+        (["bench"], "", 2, [CORE, "asv publish"]),
+        (["bench"], "", 130, [CORE]),
+        ([], "", 0, [CORE, "asv publish"]),
+        (["bench", "ARGS=--quick"], "", 0, [f"{CORE} --quick", "asv publish"]),
+        (["bench", "ARGS=-b fft"], "", 0, ["asv run -b fft", "asv publish"]),
+        (["bench-all"], "", 0, ["asv run", "asv publish"]),
     ],
 )
-def test_make_bench(tmp_path, extra, status, calls):
+def test_make_bench(tmp_path, words, extra, status, calls):
     shutil.copy(ROOT / "Makefile", tmp_path)
     (tmp_path / ".venv/bin").mkdir(parents=True)
     for name in ("pyproject.toml", ".venv/.installed"):
@@ -46,6 +52,6 @@ def test_make_bench(tmp_path, extra, status, calls):
         (tmp_path / ".venv/bin" / name).write_text(STAND_IN)
         (tmp_path / ".venv/bin" / name).chmod(0o755)
     variables = {"PATH": os.environ["PATH"], "EXTRA": extra, "STATUS": str(status)}
-    done = subprocess.run(["make", "bench"], cwd=tmp_path, env=variables, capture_output=True)
+    done = subprocess.run(["make", *words], cwd=tmp_path, env=variables, capture_output=True)
     assert (tmp_path / "calls").read_text().splitlines() == calls
     assert bool(done.returncode) == bool(status)

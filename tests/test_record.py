@@ -12,6 +12,7 @@ from arraybench.results.reader import read_run, read_runs
 FORMAT_1 = Path(__file__).parent / "data" / "format-1.jsonl"
 FORMAT_2 = FORMAT_1.with_name("format-2.jsonl")
 FORMAT_3 = FORMAT_1.with_name("format-3.jsonl")
+FORMAT_4 = FORMAT_1.with_name("format-4.jsonl")
 
 
 def rewritten(tmp_path, change, encoding="utf-8"):
@@ -29,6 +30,20 @@ def test_format_1_opens_whole():
     assert point.first_call_s > 0
     assert run.backends["cupy"].device == "gpu"
     assert run.seconds > 0
+
+
+def test_format_4_opens_whole():
+    run = read_run(FORMAT_4)
+    assert [point.status for point in run.points.values()].count("ok") == len(run.points) == 4
+    assert "pairwise_tuned" in run.backends["numba"].tuned_forms
+    plain, tuned = (p.host_bytes for key, p in run.points.items() if key.backend == "numba")
+    assert plain > 20 * tuned > 0
+
+
+def test_a_worker_that_did_not_start_leaves_the_record_readable(tmp_path):
+    run = make_run({"numpy dot": linear})
+    run.passes = [replace(turn, startup_s=None) for turn in run.passes]
+    assert read_run(save(run, tmp_path / "run.jsonl")).passes == run.passes
 
 
 def test_format_3_opens_whole():
@@ -99,7 +114,7 @@ def test_a_torn_last_line_costs_that_line(tmp_path):
     [
         (lambda text: "", "not a run record"),
         (lambda text: json.dumps([1]), "not a run record"),
-        (lambda text: text.replace('"format":1', '"format":4'), "format 4.*upgrade"),
+        (lambda text: text.replace('"format":1', '"format":5'), "format 5.*upgrade"),
         (lambda text: text.replace('"cores":2', '"cores":null'), "line 1 is damaged"),
         (lambda text: text.replace('"size":8', '"size":"8"'), r"line \d+ is damaged"),
         (lambda text: text.replace('"seconds":[', '"seconds":[NaN,'), "is damaged"),

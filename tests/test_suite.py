@@ -10,7 +10,7 @@ from records import linear, make_run
 
 from arraybench.adapter.registry import backend_names, load_backend
 from arraybench.asv.suite import keys_of, to_result
-from arraybench.kernels import KERNELS
+from arraybench.kernels import GROUPS, KERNELS
 from arraybench.measure.plan import expand
 from arraybench.results.model import MODES, Status
 
@@ -27,15 +27,27 @@ def benchmark(monkeypatch):
     return as_asv_lists_it
 
 
-def test_the_suite_names_exactly_the_points_of_a_default_run(benchmark):
-    declared = {key for k in KERNELS for mode in MODES for key in keys_of(benchmark(k, mode))}
+def test_the_suite_names_exactly_the_points_of_a_run_of_everything(benchmark):
+    files = (Path(__file__).parents[1] / "benchmarks").glob("[a-z]*.py")
+    declared = {
+        key
+        for file in files
+        for mode in MODES
+        if hasattr(importlib.import_module(f"benchmarks.{file.stem}"), f"track_{mode}")
+        for key in keys_of(benchmark(file.stem, mode))
+    }
     modes = {name: load_backend(name).modes for name in backend_names()}
     assert declared == {key for key in expand(modes) if key.mode in modes[key.backend]}
 
 
-def test_ladders_step_by_at_most_two():
-    for kernel in KERNELS.values():
-        assert all(a < b <= 2 * a for a, b in pairwise(kernel.computation.sizes))
+def test_ladders_step_by_at_most_two_or_for_a_workload_four_in_values():
+    for name, kernel in KERNELS.items():
+        counted = kernel.computation
+        for a, b in pairwise(counted.sizes):
+            if name in GROUPS["workloads"]:
+                assert counted.elements(a) < counted.elements(b) <= 4 * counted.elements(a)
+            else:
+                assert a < b <= 2 * a
 
 
 def test_asv_gets_round_medians_for_valid_points_only(benchmark):

@@ -1,10 +1,12 @@
+import ml_dtypes
 import numpy as np
 import pytest
 from fakes import Gpu, Plain
 
-from arraybench.kernels import KERNELS
+from arraybench.kernels import GROUPS, KERNELS
 from arraybench.measure import references
 from arraybench.measure.bench import Bench
+from arraybench.measure.modes import as_tuple
 from arraybench.measure.protocol import Job
 from arraybench.measure.references import References, make_inputs
 from arraybench.results.model import Key, Status
@@ -21,12 +23,75 @@ def judge(tmp_path):
 
 @pytest.mark.parametrize(
     ("kernel", "dtype"),
-    [(name, dtype) for name, kernel in KERNELS.items() for dtype in kernel.computation.dtypes],
+    [(name, dtype) for name in GROUPS["core"] for dtype in KERNELS[name].computation.dtypes],
 )
 def test_numpy_passes(judge, kernel, dtype):
     reply = judge(None, kernel, dtype, size=100)
     assert (reply.status, reply.reason) == (Status.OK, None)
     assert reply.error < 20 * np.finfo(dtype).eps
+
+
+class Spoils(Plain):
+    """Any kernel, with its last output put through `self.call`."""
+
+    def compile(self, kernel, function, dtype):
+        def spoilt(*arguments):
+            *others, last = as_tuple(function(*arguments))
+            return *others, self.call(last)
+
+        return spoilt
+
+
+def one_value_off(output):
+    largest = np.unravel_index(np.abs(output).argmax(), output.shape)
+    output[largest] += 1 if output.dtype.kind == "i" else output[largest] / 1000
+    return output
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+@pytest.mark.parametrize("kernel", GROUPS["workloads"])
+def test_one_bad_value_in_a_workload_is_wrong(judge, kernel, dtype):
+    replies = [judge(None, kernel, dtype, 50, Spoils(each)) for each in (np.copy, one_value_off)]
+    assert [reply.status for reply in replies] == [Status.OK, Status.WRONG]
+
+
+def cut_to_ten_bits(array):
+    return (array.view(np.uint32) & np.uint32(0xFFFFE000)).view(np.float32)
+
+
+@pytest.mark.parametrize(
+    ("kernel", "product", "status", "reason"),
+    [
+        ("matmul_tf32", lambda a, b: cut_to_ten_bits(a) @ cut_to_ten_bits(b), "ok", ""),
+        ("matmul_tf32", lambda a, b: a @ b, "inaccurate", "chose true float32"),
+        (
+            "matmul_tf32",
+            lambda a, b: (a @ b).astype(ml_dtypes.bfloat16).astype("f"),
+            "wrong",
+            "off",
+        ),
+        ("matmul_bf16", lambda a, b: (a.astype("f") @ b.astype("f")).astype(a.dtype), "ok", ""),
+        (
+            "matmul_bf16",
+            lambda a, b: a.astype("f") @ b.astype("f"),
+            "inaccurate",
+            "returned float32",
+        ),
+        (
+            "matmul_bf16",
+            lambda a, b: (b.astype("f") @ a.astype("f")).astype(a.dtype),
+            "wrong",
+            "off",
+        ),
+    ],
+)
+def test_reduced_precision_must_be_what_its_name_says(judge, kernel, product, status, reason):
+    (dtype,) = KERNELS[kernel].computation.dtypes
+    backend = Plain(lambda function, a, b: product(a, b))
+    assert judge(None, kernel, dtype, 100, backend).status == "unsupported"
+    backend.offers = lambda precision: True
+    reply = judge(None, kernel, dtype, 100, backend)
+    assert (reply.status, reason in (reply.reason or "")) == (status, True)
 
 
 @pytest.mark.parametrize(

@@ -22,8 +22,7 @@ def watch_inputs(backend: Backend, operands: Operands, whole: bool) -> Callable[
 
     def checksums(arrays: Iterable[Any], download: Callable[[Any], Any]) -> list[int]:
         parts = (a if n == 1 else a.reshape(-1)[::n] for a, n in zip(arrays, strides, strict=True))
-        # As bytes, since bfloat16 has no buffer format.
-        return [zlib.crc32(np.ascontiguousarray(download(p)).view(np.uint8).data) for p in parts]
+        return [zlib.crc32(np.asarray(download(part)).tobytes()) for part in parts]
 
     # From the host's copy, since any work on the device would warm the first call.
     before = checksums(host, np.asarray)

@@ -1,0 +1,75 @@
+"""A long run on many cores prepares side by side, and still times one worker at a time."""
+
+import pytest
+
+from arraybench.measure import crew
+from arraybench.measure.allowance import Allowance
+from arraybench.measure.machine import describe_machine
+from arraybench.measure.plan import Plan, expand
+from arraybench.measure.protocol import Reply
+from arraybench.measure.sweep import run_sweep
+from arraybench.results.model import Status
+from arraybench.results.reader import read_run
+
+KERNELS = ["dot", "loop", "triad", "sort"]
+
+
+@pytest.fixture
+def side_by_side(fake_plugins, monkeypatch, tmp_path):
+    monkeypatch.setattr(crew, "_FEWEST_CORES", 1)
+
+    def run(backends, rounds=2):
+        keys = expand(backends, KERNELS, ["float32"], sizes=[16, 32])
+        plan = Plan(keys, rounds, ceilings=False)
+        run_sweep(plan, tmp_path / "run.jsonl", run_id="test", machine=describe_machine())
+        return read_run(tmp_path / "run.jsonl")
+
+    return run
+
+
+@pytest.mark.parametrize(
+    ("kernels", "cores", "expected"),
+    [(KERNELS, 8, True), (KERNELS, 7, False), (["loop", "dot", "tuned", "matmul"], 64, False)],
+)
+def test_only_a_long_run_on_many_cores_does(kernels, cores, expected):
+    plan = Plan(expand(["numpy"], kernels))
+    assert crew.works_side_by_side(plan, Allowance(list(range(cores)))) is expected
+
+
+def test_each_shape_is_compiled_once_and_counts_in_its_first_call(side_by_side, fake_plugins):
+    run = side_by_side(["compiles-slowly"])
+    assert run.header.conditions.side_by_side
+    for point in run.points.values():
+        assert (point.status, len(point.rounds)) == ("ok", 2)
+        assert point.first_call_s >= 0.1 > point.median_s
+    compiled = [(e["kernel"], e["size"], e["sharing"]) for e in fake_plugins() if "size" in e]
+    # A loop is left to its turn, where a ladder can end before a size that takes too long.
+    expected = [(kernel, size, kernel != "loop") for kernel in KERNELS for size in (16, 32, 67)]
+    assert sorted(compiled) == sorted(expected)
+
+
+def test_a_crash_while_compiling_ahead_leaves_the_first_calls_cold(side_by_side):
+    points = side_by_side(["crashes-ahead"], rounds=1).points.values()
+    assert [(point.status, point.first_call_s >= 0.1) for point in points] == [("ok", True)] * 8
+
+
+def test_a_plugin_that_makes_no_promise_starts_only_at_its_turn(side_by_side, fake_plugins):
+    side_by_side(["compiles-slowly", "first"])
+    # First beside nobody, as the other has had its turn; then first in the round, so beside it.
+    beside = {e["pid"]: e["workers"] - 1 for e in fake_plugins() if e.get("name") == "first"}
+    assert list(beside.values()) == [0, 1]
+
+
+@pytest.mark.parametrize(
+    ("first_s", "seconds", "cores", "device", "expected"),
+    [
+        (0.102, 0.1, 1.0, "cpu", True),
+        (0.102, 0.1, 4.0, "gpu", True),
+        (0.102, 0.1, 4.0, "cpu", False),
+        (0.11, 0.1, 1.0, "cpu", False),
+        (0.001, 0.001, 1.0, "cpu", False),
+    ],
+)
+def test_which_calls_need_no_warm_up(first_s, seconds, cores, device, expected):
+    reply = Reply(Status.OK, first_call_s=first_s, seconds=[seconds], cores=cores)
+    assert crew.needs_no_warm_up(reply, device) is expected
