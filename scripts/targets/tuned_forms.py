@@ -52,6 +52,9 @@ _CPU_ROUNDS = 5
 _OUT_OF_REACH = 4
 _COMPARED_VALUES = 10_007
 
+_Rows = Callable[[Path], Iterator[Row]]
+_under_way: dict[_Rows, Iterator[Row]] = {}
+
 
 def on_gpu() -> Iterator[Row]:
     return _in_a_process(_gpu_rows, XLA_PYTHON_CLIENT_PREALLOCATE="false")
@@ -61,16 +64,21 @@ def on_cpu() -> Iterator[Row]:
     return _in_a_process(_cpu_rows)
 
 
-def _in_a_process(rows: Callable[[Path], Iterator[Row]], **variables: str) -> Iterator[Row]:
+def _in_a_process(rows: _Rows, **variables: str) -> Iterator[Row]:
     """JAX chooses its platforms once, and the two halves need different ones."""
-    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
-        yield from pool.submit(_collect, rows, variables).result()
+    with (
+        tempfile.TemporaryDirectory() as cache,
+        ProcessPoolExecutor(1, get_context("spawn")) as pool,
+    ):
+        while row := pool.submit(_next_row, rows, Path(cache), variables).result():
+            yield row
 
 
-def _collect(rows: Callable[[Path], Iterator[Row]], variables: dict[str, str]) -> list[Row]:
-    os.environ.update(WORKER_DEFAULTS | variables)
-    with tempfile.TemporaryDirectory() as cache:
-        return list(rows(Path(cache)))
+def _next_row(rows: _Rows, cache: Path, variables: dict[str, str]) -> Row | None:
+    if rows not in _under_way:
+        os.environ.update(WORKER_DEFAULTS | variables)
+        _under_way[rows] = rows(cache)
+    return next(_under_way[rows], None)
 
 
 def _opened(name: str, cache: Path) -> Backend:
@@ -106,8 +114,8 @@ def _gpu_rows(cache: Path) -> Iterator[Row]:
 
     source, target = cupy.ones(_COPY_BYTES, "uint8"), cupy.empty(_COPY_BYTES, "uint8")
     copy = Call(target.data.copy_from_device, (source.data, _COPY_BYTES), backends["cupy"].wait)
-    for dtype in _DTYPES:
-        for name, size in _ON_GPU.items():
+    for name, size in _ON_GPU.items():
+        for dtype in _DTYPES:
             inputs = make_inputs(COMPUTATIONS[name], dtype, size, seed=0)
             calls = {each: _call(backend, name, inputs) for each, backend in backends.items()}
             _check_agreement(backends, calls, dtype)
