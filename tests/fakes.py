@@ -38,6 +38,7 @@ ENTRY_POINTS = {
     "scribbles-on-gpu": "ScribblesOnGpu",
     "compiles-slowly": "CompilesSlowly",
     "crashes-ahead": "CrashesAhead",
+    "slow-triad": "SlowTriad",
     "exits": "Exits",
     "mistyped": "Mistyped",
     "misdescribed": "Misdescribed",
@@ -89,6 +90,13 @@ class CompilesSlowly(Plain, CompilesEachShape):
             time.sleep(0.1)
             file.touch()
             log(kernel=kernel, size=size, sharing="FAKE_SHARING" in os.environ)
+
+
+class SlowTriad(Plain):
+    def call(self, function, a, b):
+        if function.__name__ == "triad":
+            time.sleep(0.005)
+        return function(a, b)
 
 
 class CrashesAhead(CompilesSlowly):

@@ -4,11 +4,10 @@ import pytest
 
 from arraybench.measure import crew
 from arraybench.measure.allowance import Allowance
+from arraybench.measure.cpu import visible_cores
 from arraybench.measure.machine import describe_machine
 from arraybench.measure.plan import Plan, expand
-from arraybench.measure.protocol import Reply
 from arraybench.measure.sweep import run_sweep
-from arraybench.results.model import Status
 from arraybench.results.reader import read_run
 
 KERNELS = ["dot", "loop", "triad", "sort"]
@@ -60,16 +59,10 @@ def test_a_plugin_that_makes_no_promise_starts_only_at_its_turn(side_by_side, fa
     assert list(beside.values()) == [0, 1]
 
 
-@pytest.mark.parametrize(
-    ("first_s", "seconds", "cores", "device", "expected"),
-    [
-        (0.102, 0.1, 1.0, "cpu", True),
-        (0.102, 0.1, 4.0, "gpu", True),
-        (0.102, 0.1, 4.0, "cpu", False),
-        (0.11, 0.1, 1.0, "cpu", False),
-        (0.001, 0.001, 1.0, "cpu", False),
-    ],
-)
-def test_which_calls_need_no_warm_up(first_s, seconds, cores, device, expected):
-    reply = Reply(Status.OK, first_call_s=first_s, seconds=[seconds], cores=cores)
-    assert crew.needs_no_warm_up(reply, device) is expected
+def test_references_are_worked_out_ahead_once_each(fake_plugins, tmp_path):
+    plan = Plan(expand(["numpy"], KERNELS, ["float32"], ["resident"], [16, 32]))
+    team = crew.Crew(plan, Allowance(visible_cores()), tmp_path, side_by_side=True)
+    team.meet(["numpy"])
+    team.compile_ahead({"numpy": plan.keys_of("numpy")})
+    assert len(list((tmp_path / "references").iterdir())) == 3 * 2
+    assert team.spared == {}

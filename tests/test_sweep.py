@@ -95,7 +95,7 @@ def test_the_estimate_counts_the_passes_left():
     estimator = Estimator(keys, rounds=3)
     assert estimator.progress(1, "a").remaining_s is None
     estimator.started(1.0)
-    estimator.measured(keys[0], 10.0)
+    estimator.measured(keys[0], 10.0, passes_left=2)
     assert estimator.progress(1, "a").remaining_s == (2 + 3) * 11.0
     estimator.dropped([keys[1]])
     assert estimator.progress(1, "a").remaining_s == 2 * 11.0

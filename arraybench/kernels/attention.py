@@ -25,7 +25,7 @@ def tokens(n: int, rng: np.random.Generator, dtype: str) -> Arrays:
 KERNELS = workload(
     attention,
     inputs=tokens,
-    sizes=ladder(64, 2048, 2),
+    sizes=ladder(32, 2048, 4),
     size_is="tokens",
     flops=lambda n: (4 * WIDTH + 6) * n * n,
     shapes=lambda n: [(n, WIDTH)] * 3,

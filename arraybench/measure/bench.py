@@ -61,8 +61,7 @@ class Bench:
         if isinstance(job, Weigh):
             return self._weigh(job.weighed)
         if isinstance(job, Prepare):
-            self._prepared.update(job.keys)
-            return Reply(Status.OK, seconds=prepare(self._backend, job.keys, self._function_for))
+            return self._prepare(job)
         try:
             return self._measure(job) if isinstance(job, Job) else self._probe(job)
         except Exception as error:
@@ -86,6 +85,16 @@ class Bench:
         self._ran_last = None
         self._announce("a probe")
         return Reply(Status.OK, ceiling=measure_ceiling(self._backend, probe))
+
+    def _prepare(self, job: Prepare) -> Reply:
+        if not job.references:
+            self._prepared.update(job.keys)
+            return Reply(Status.OK, seconds=prepare(self._backend, job.keys, self._function_for))
+        for key in job.keys:
+            with suppress(MemoryError):  # the point's own turn reports it
+                computation = self._kernels[key.kernel].computation
+                self._references.get(computation, key.dtype, key.size, self._operands_for(key).host)
+        return Reply(Status.OK)
 
     def _weigh(self, key: Key) -> Reply:
         self._announce("measuring its memory")

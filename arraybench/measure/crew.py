@@ -4,43 +4,30 @@ Nothing is timed meanwhile, and a worker that waits for its turn is idle.
 """
 
 import shutil
-from collections import defaultdict, deque
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager, suppress
+from functools import partial
 from pathlib import Path
 
 from arraybench.adapter.ahead import CompilesEachShape, CompilesOnce, StandsBy
-from arraybench.kernels import KERNELS
 from arraybench.measure.allowance import Allowance
+from arraybench.measure.compile_tasks import compile_tasks
 from arraybench.measure.plan import Plan
 from arraybench.measure.process import Worker
-from arraybench.measure.protocol import Prepare, Reply
-from arraybench.measure.timing import SAMPLING_S
+from arraybench.measure.protocol import Prepare
 from arraybench.results.model import Key
 
 _FEWEST_CORES = 8
-# The core kernels are two, and a short run has more to lose in its first calls than to gain.
-_FEWEST_COMPUTATIONS = 3
-# XLA's tuning for a GPU is most of all compilation.
-_CORES_PER_TUNER, _CORES_PER_COMPILER = 3, 8
-# XLA times its candidates on the card. Another process could cut into the time of a larger one.
-_MOST_FLOPS, _MOST_BYTES = 1e11, 2**29
+# XLA's tuning for a GPU is the largest part, so it gets the most processes.
+_CORES_PER_TUNER, _CORES_PER_COMPILER = 3, 5
 _TIMEOUTS_TO_PREPARE = 3
-_AS_QUICK, _ONE_CORE = 1.05, 1.2
 
 
 def works_side_by_side(plan: Plan, allowance: Allowance) -> bool:
-    computations = {plan.outlines[key.kernel].computation for key in plan.keys}
-    is_long = plan.briefing is None and len(computations) >= _FEWEST_COMPUTATIONS
-    return is_long and len(allowance.cores) >= _FEWEST_CORES
-
-
-def needs_no_warm_up(reply: Reply, device: str) -> bool:
-    """A slow call that was as quick at first. Threads on the CPU need a call to be found by."""
-    seconds = min(reply.seconds)
-    is_alone = device != "cpu" or (reply.cores or 0) <= _ONE_CORE
-    return is_alone and seconds >= SAMPLING_S and (reply.first_call_s or 0) <= _AS_QUICK * seconds
+    """A short run has more to lose in its first calls than to gain."""
+    return plan.is_long and len(allowance.cores) >= _FEWEST_CORES
 
 
 class Crew:
@@ -48,6 +35,7 @@ class Crew:
         self._plan = plan
         self._allowance = allowance
         self._scratch = scratch
+        self._timeout_s = _TIMEOUTS_TO_PREPARE * plan.timeout_s
         self.side_by_side = side_by_side
         self._source = plan.briefing.source.save(scratch) if plan.briefing else None
         self._met: dict[str, Worker] = {}
@@ -65,15 +53,12 @@ class Crew:
         _together(Worker.close, self._met.values())
         return list(self._met.values())
 
-    def stands_by(self, backend: str) -> bool:
-        return self._is(backend, StandsBy)
-
     def compile_ahead(self, keys: Mapping[str, list[Key]]) -> None:
-        """Fill the run's compile caches."""
+        """Fill the run's compile caches, and meanwhile work out its references."""
         tasks = {backend: deque(self._tasks(backend, own)) for backend, own in keys.items()}
         lost = set()
 
-        def compile_tasks(worker: Worker) -> None:
+        def work_through_tasks(worker: Worker) -> None:
             with suppress(IndexError), closing(worker):
                 while task := tasks[worker.info.name].popleft():
                     if seconds := self._prepare(worker, task):
@@ -83,7 +68,11 @@ class Crew:
                         return
 
         lanes = (name for name in tasks for _ in range(min(self._lanes(name), len(tasks[name]))))
-        _together(compile_tasks, [self.worker(name, purpose="compile") for name in lanes])
+        work = {self.worker(name, purpose="compile"): work_through_tasks for name in lanes}
+        # A named size may prove too slow for every backend, and so for the reference too.
+        if "numpy" in keys and self.side_by_side and not self._plan.sizes_named:
+            work[self.worker("numpy")] = partial(self._work_out_references, keys["numpy"])
+        _together(lambda worker: work[worker](worker), work)
         for backend in lost:
             # What it left there would pass for a cold first call.
             shutil.rmtree(self._scratch / "cache" / backend, ignore_errors=True)
@@ -102,15 +91,19 @@ class Crew:
             self._prepare(worker, [key for key in own if not is_first or key in self.spared])
 
         def take(backend: str) -> Worker:
-            if not self.stands_by(backend):
+            if not self._is(backend, StandsBy):
                 workers[backend].start()
             return workers[backend]
 
         with ExitStack() as stack:
             for worker in workers.values():
                 stack.callback(worker.close)
-            _together(load, [workers[name] for name in keys if self.stands_by(name)])
+            _together(load, [workers[name] for name in keys if self._is(name, StandsBy)])
             yield take
+
+    def _work_out_references(self, keys: list[Key], worker: Worker) -> None:
+        with closing(worker):
+            worker.measure(Prepare(keys, references=True), self._timeout_s)
 
     def _is(self, backend: str, trait: type) -> bool:
         return self.side_by_side and trait.__name__ in self._met[backend].traits
@@ -121,32 +114,13 @@ class Crew:
         return max(1, len(self._allowance.cores) // cores_each)
 
     def _tasks(self, backend: str, keys: list[Key]) -> list[list[Key]]:
-        """Dense arithmetic first, since it takes longest to compile."""
         each_shape = self._is(backend, CompilesEachShape)
-        if each_shape:
-            # Validation calls at the odd size too.
-            odd = [key._replace(size=KERNELS[key.kernel].computation.odd_size) for key in keys]
-            keys = list(filter(self._is_small, dict.fromkeys(keys + odd)))
-        elif not self._is(backend, CompilesOnce):
-            return []
-        tasks = defaultdict(list)
-        for key in keys:
-            # Numba has one index for a function's dtypes, which two processes would both write.
-            tasks[self._plan.outlines[key.kernel].computation, each_shape and key.dtype].append(key)
-        return sorted(tasks.values(), key=lambda task: -max(map(self._flops, task)))
-
-    def _is_small(self, key: Key) -> bool:
-        # XLA takes as long to compile `loop` for a GPU as it is long: half an hour at the top.
-        if key.kernel == "loop":
-            return False
-        needed = self._plan.outlines[key.kernel].memory_bytes(key.size, key.dtype)
-        return self._flops(key) <= _MOST_FLOPS and needed <= _MOST_BYTES
-
-    def _flops(self, key: Key) -> float:
-        return self._plan.outlines[key.kernel].work(key.size)
+        return (
+            compile_tasks(keys, each_shape) if each_shape or self._is(backend, CompilesOnce) else []
+        )
 
     def _prepare(self, worker: Worker, keys: list[Key]) -> list[float]:
-        return worker.measure(Prepare(keys), _TIMEOUTS_TO_PREPARE * self._plan.timeout_s).seconds
+        return worker.measure(Prepare(keys), self._timeout_s).seconds
 
 
 def _together(work: Callable[[Worker], None], given: Iterable[Worker]) -> None:

@@ -33,8 +33,8 @@ class Estimator:
     def started(self, seconds: float) -> None:
         self._start_ups.append(seconds)
 
-    def measured(self, key: Key, seconds: float) -> None:
-        self._passes_left[key] -= 1
+    def measured(self, key: Key, seconds: float, passes_left: int) -> None:
+        self._passes_left[key] = passes_left
         self._costs[key] = self._alike[key.kernel, key.dtype, key.size] = seconds
 
     def dropped(self, keys: Iterable[Key]) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 
 from arraybench.errors import InputError
 from arraybench.measure.briefing import Briefing
@@ -34,6 +35,12 @@ class Plan:
     def probes(self) -> bool:
         """A user's kernels have no counted work to hold against a ceiling."""
         return self.ceilings and self.briefing is None
+
+    @cached_property
+    def is_long(self) -> bool:
+        """More built-in computations than the core's two."""
+        computations = {self.outlines[key.kernel].computation for key in self.keys}
+        return self.briefing is None and len(computations) > 2
 
     def backends(self, round_number: int = 1) -> list[str]:
         """Rotated each round, so that no backend always follows the same other one."""

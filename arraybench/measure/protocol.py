@@ -33,6 +33,8 @@ class Prepare:
     """Asks that kernels be compiled, or loaded from the cache, and for the seconds of each."""
 
     keys: list[Key]
+    # Asks for their references instead.
+    references: bool = False
 
 
 @dataclass(frozen=True)
@@ -96,7 +98,7 @@ def decode(line: str) -> Request:
     if "weighed" in fields:
         return Weigh(Key(*fields["weighed"]))
     if "keys" in fields:
-        return Prepare([Key(*key) for key in fields["keys"]])
+        return Prepare([Key(*key) for key in fields["keys"]], fields["references"])
     if "has_gpu" in fields:
         return Survey(**fields)
     if "name" in fields:

@@ -12,7 +12,8 @@ from time import monotonic
 
 from arraybench.measure.allowance import Allowance, allow
 from arraybench.measure.conditions import LoadMeter, describe_conditions
-from arraybench.measure.crew import Crew, needs_no_warm_up, works_side_by_side
+from arraybench.measure.crew import Crew, works_side_by_side
+from arraybench.measure.economy import Economy
 from arraybench.measure.eta import Estimator, Progress
 from arraybench.measure.faults import Faults
 from arraybench.measure.forecast import Forecast, stepping_stones
@@ -82,7 +83,7 @@ class _Sweep:
         self._forecast = Forecast(plan, available_memory())
         self._estimator = Estimator(plan.keys, plan.rounds)
         self._faults = Faults(plan)
-        self._warm: set[Key] = set()
+        self._economy = Economy(plan)
         self._live: dict[str, list[Key]] = {}
         self._sizes_called: dict[tuple[str, str, str], set[int]] = defaultdict(set)
         self._mutating: set[Key] = set()
@@ -156,8 +157,9 @@ class _Sweep:
                 self._record(key, round_number, reply)
                 if reply.status.is_timed:
                     live.append(key)
+                    cost_s = _steady_cost(reply, round_number, monotonic() - began)
                     self._estimator.measured(
-                        key, _steady_cost(reply, round_number, monotonic() - began)
+                        key, cost_s, self._economy.rounds_of(key) - round_number
                     )
                 else:
                     self._estimator.dropped([key])
@@ -167,7 +169,7 @@ class _Sweep:
             # After the points, to leave first calls cold. Twice, in case the machine was busy.
             if live and self._plan.probes and round_number in (1, self._plan.rounds):
                 self._probe(worker, live)
-        self._live[backend] = live
+        self._live[backend] = [key for key in live if self._economy.rounds_of(key) > round_number]
         seconds, other_cores = meter.read()
         self._writer.turn(Pass(backend, round_number, seconds, worker.startup_s, other_cores))
 
@@ -193,7 +195,7 @@ class _Sweep:
         if objection := (self._forecast.objection(key) if first else self._forecast.stopped(key)):
             return Reply(*objection)
         mutates = None if first else key in self._mutating
-        job = Job(key, first, mutates, warms_up=key not in self._warm)
+        job = Job(key, first, mutates, self._economy.warms_up(key))
         reply = worker.measure(job, self._plan.timeout_s)
         if reply.mutates:
             self._mutating.add(key)
@@ -212,8 +214,7 @@ class _Sweep:
 
     def _complete(self, worker: Worker, key: Key, reply: Reply) -> None:
         """What round one learns of a timed point beside its time."""
-        if self._crew.stands_by(key.backend) and needs_no_warm_up(reply, worker.info.device):
-            self._warm.add(key)
+        self._economy.observe(key, reply, worker.info.device)
         # A request of its own: tracing slows a Python loop, and a timeout must not cost the time.
         weight = worker.measure(Weigh(key), self._plan.timeout_s)
         reply.host_bytes, reply.device_bytes = weight.host_bytes, weight.device_bytes

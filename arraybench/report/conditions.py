@@ -22,7 +22,9 @@ def _conditions(run: Run) -> str | None:
     parts = [f"threads allowed: {conditions.threads}"]
     if conditions.cpu_quota:
         parts.append(f"CPU quota: {conditions.cpu_quota:g}")
-    parts += ["prepared side by side"] * conditions.side_by_side
+    fewest = min((len(p.rounds) for p in run.points.values() if p.is_ranked), default=None)
+    if run.seconds is not None and fewest and fewest < run.header.rounds:
+        parts.append(f"rounds of slow calls: {fewest}")
     parts += [f"{name}: {value}" for name, value in load_facts(run).items()]
     parts += [f"{name}={value}" for name, value in conditions.variables.items()]
     return ", ".join(parts)
@@ -88,16 +90,6 @@ def _on_ports(findings: Findings) -> list[str]:
     return lines
 
 
-def first_call_caveat(findings: Findings) -> str:
-    conditions = (run.header.conditions for run in findings.runs)
-    if not any(each and each.side_by_side for each in conditions):
-        return ""
-    return (
-        "Backends started and compiled side by side, which can double start-up and first calls; "
-        "a run of one kernel has them undisturbed."
-    )
-
-
 def cautions_of(run: Run) -> list[str]:
     conditions, lines = run.header.conditions, []
     if conditions is None:
@@ -106,6 +98,11 @@ def cautions_of(run: Run) -> list[str]:
         lines.append(
             f"other programs took {others:.1f} of {conditions.threads} cores during run "
             f"{run.header.id}, which slows threaded calls most; stop them and run again"
+        )
+    if conditions.side_by_side:
+        lines.append(
+            "the backends started and compiled side by side, so start-up and first calls can be "
+            "several times too long; a run of one or two kernels has them undisturbed"
         )
     if family := conditions.variables.get("OPENBLAS_CORETYPE"):
         lines.append(

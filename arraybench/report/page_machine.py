@@ -11,7 +11,7 @@ from arraybench.analysis.verdicts import Findings, Verdict
 from arraybench.kernels import COMPUTATIONS
 from arraybench.report import tables, words
 from arraybench.report.advice import gpu_advice
-from arraybench.report.conditions import cautions, first_call_caveat, library_words
+from arraybench.report.conditions import cautions, library_words
 from arraybench.report.narrowing import narrowing_command
 from arraybench.report.summary import overall_table, tuning_tables
 from arraybench.results.model import Point, Series, Status
@@ -49,7 +49,6 @@ def machine_data(findings: Findings) -> dict[str, Any]:
             for each in findings.overall
         ],
         "tuning": {dtype: asdict(table) for dtype, table in tuning_tables(findings).items()},
-        "firstCallCaveat": first_call_caveat(findings),
         "paybacks": list(map(asdict, tables.payback_tables(findings))),
         "startups": list(startups(findings).items()),
         "ceilings": [

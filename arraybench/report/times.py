@@ -7,7 +7,6 @@ from arraybench import units
 from arraybench.analysis.ceilings import Excess, Speed
 from arraybench.analysis.verdicts import Findings
 from arraybench.report import words
-from arraybench.report.conditions import first_call_caveat
 from arraybench.report.tables import Table
 from arraybench.results.model import Point, Series, Status
 
@@ -57,7 +56,6 @@ def times_legend(findings: Findings) -> str:
             "caches: what the compile caches held of the kernel before that call. "
             "Calls repeat on the same data, so what fits a cache is read from it. "
             "Peak memory includes inputs and outputs, and for a GPU backend is the card's.",
-            *filter(None, [first_call_caveat(findings)]),
             *(f"{_MARKS[each]}: {EXCESS_WORDS[each]}." for each in Excess if each in shown),
         ]
     )

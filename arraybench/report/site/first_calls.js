@@ -43,13 +43,13 @@ const firstCallsView = {
     const payback = machine.paybacks.find(({ title }) =>
       title.startsWith(`${state.kernel}, ${state.dtype}:`));
     return [
+      cautionList(machine.cautions),
       legend(all, state),
       chart("The first call at each size, with compilation", explanation, traces, {
         xaxis: sizeAxis(all),
         yaxis: logAxis(seconds, spanOf(traces, "y")),
       }),
       table(".stacks", { title: "Paid once", heads, rows }),
-      machine.firstCallCaveat && note(machine.firstCallCaveat),
       payback && table(".stacks", {
         title: "Calls that it takes to repay a one-off cost",
         heads: payback.heads,
