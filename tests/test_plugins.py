@@ -29,6 +29,13 @@ def test_broken_plugins_leave_the_others_their_results(measured, fake_plugins, t
         assert named in found[name][1]
 
 
+def test_a_workload_that_a_plugin_cannot_express_is_no_fault(measured, fake_plugins):
+    """This one knows only functions of two arrays."""
+    points = measured("--backend slow-triad --kernel triad,sort --dtype float32 --sizes 16")
+    assert {p["kernel"]: p["status"] for p in points} == {"triad": "ok", "sort": "unsupported"}
+    assert "the adapter needs a spelling" in points[0]["reason"]
+
+
 def test_the_example_plugin_is_under_100_lines():
     source = ROOT / "examples/tensorflow/arraybench_tensorflow.py"
     assert len(source.read_text(encoding="utf-8").splitlines()) < 100
@@ -51,6 +58,11 @@ class TestTensorFlow:
         assert [point["status"] for point in points] == ["ok"] * 2 * 11 * 2
         (machine,) = block(cli("report --format html").stdout, "data")["machines"]
         assert {series["backend"] for series in machine["series"]} == {"numpy", "tensorflow-cpu"}
+
+    def test_it_runs_the_workloads_that_it_can_express(self, measured):
+        points = measured("--backend tensorflow-cpu --kernel workloads --dtype f32 --sizes 20")
+        refused = {point["kernel"] for point in points if point["status"] != "ok"}
+        assert refused == {"fft", "histogram", "stencil", "stencil_tuned"}
 
     def test_it_runs_a_users_functions_or_names_their_line(self, cli):
         selection = "--kernel haversine,lorenz,heat --sizes 20 --backend tensorflow-cpu"

@@ -23,7 +23,7 @@ def samples(n: int, rng: np.random.Generator, dtype: str) -> Arrays:
 KERNELS = workload(
     fft,
     inputs=samples,
-    sizes=ladder(2**12, 2**22, 4),
+    sizes=ladder(2**10, 2**22, 4),
     size_is="vector length",
     flops=lambda n: 5 * n * max(1, (n - 1).bit_length()) // 2,
     shapes=lambda n: [(n,)],

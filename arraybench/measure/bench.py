@@ -21,7 +21,7 @@ from arraybench.measure.probes import measure_ceiling
 from arraybench.measure.protocol import Job, Prepare, Probe, Reply, Weigh, note_call, one_line
 from arraybench.measure.quiet import wait_for_idle_threads
 from arraybench.measure.references import References, make_inputs
-from arraybench.measure.refusal import account_of
+from arraybench.measure.refusal import account_of, plugin_limit
 from arraybench.measure.threads import thread_times
 from arraybench.measure.timing import time_calls
 from arraybench.measure.trials import Trials
@@ -78,6 +78,8 @@ class Bench:
             return account_of(error, kernel, self._backend, key.backend)
         if isinstance(error, Unsupported):
             return Reply(Status.UNSUPPORTED, one_line(str(error)))
+        if key and (limit := plugin_limit(error, kernel, self._backend)):
+            return limit
         return Reply(Status.FAILED, one_line(f"{type(error).__name__}: {error}"))
 
     def _probe(self, probe: Probe) -> Reply:
@@ -114,7 +116,7 @@ class Bench:
         kernel = self._kernels[key.kernel]
         precision = kernel.computation.precision
         if precision and not self._backend.offers(precision):
-            raise Unsupported(f"it has no {precision} matrix product on this device; see matmul")
+            raise Unsupported(f"it offers no {precision} matrix product here; see matmul")
         is_plain_here = kernel.form_of and kernel.name not in self._backend.tuned_forms
         return self._kernels[kernel.form_of or ""] if is_plain_here else kernel
 

@@ -1,9 +1,10 @@
-"""Say where and why a user's function failed on a backend, and what to do about it."""
+"""Say where and why a user's function or a workload failed on a backend, and what to do about it."""
 
 import re
 
 from arraybench.adapter.base import Backend, Unsupported
 from arraybench.adapter.user_code import Place, UserCode, definition_of, without_compiler
+from arraybench.kernels import GROUPS
 from arraybench.kernels.model import Kernel
 from arraybench.measure.protocol import Reply, one_line
 from arraybench.printable import shortened
@@ -33,6 +34,15 @@ def account_of(error: Exception, kernel: Kernel, backend: Backend, name: str) ->
     return Reply(
         Status.UNSUPPORTED, one_line(f"{where}: {cause}; {remedy}. Or add a port with {port}")
     )
+
+
+def plugin_limit(error: Exception, kernel: Kernel, backend: Backend) -> Reply | None:
+    """A plugin need not have a spelling of every workload, and may be older than it."""
+    is_plugin = not type(backend).__module__.startswith("arraybench.")
+    if not is_plugin or kernel.name not in GROUPS["workloads"] or _DEVICE_FAULT.search(str(error)):
+        return None
+    reason = f"it does not run as written ({first_sentence(error)}); the adapter needs a spelling"
+    return Reply(Status.UNSUPPORTED, one_line(reason))
 
 
 def first_sentence(error: BaseException) -> str:

@@ -24,7 +24,7 @@ def history_data(past: Sequence[Snapshot]) -> dict[str, Any]:
         "runs": [_run(each.run, rank) for each, rank in zip(past, ranks, strict=True)],
         "series": [
             {**_series(series, past), "device": info.device, "modes": info.modes}
-            | {"label": words.label_among(series, info.modes)}
+            | {"label": words.label_on(series, info, past[-1].run.header.origin)}
             for series, info in sorted(timed.items(), key=lambda pair: pair[1].device)
         ],
     }

@@ -74,6 +74,7 @@ def _series(series: Series, points: list[Point], findings: Findings) -> dict[str
         "modes": info.modes,
         "computation": computation,
         "sizeIs": known.size_is if known else "n" if findings.origin else "size",
+        "isPlainForm": words.is_plain_form(series, info, findings.origin),
         "precision": known and known.precision,
         "unranked": [
             {"status": status, "reason": reason or "no reason is recorded", "sizes": sizes}
@@ -105,7 +106,12 @@ def _point(point: Point, cost: OneOff, findings: Findings) -> dict[str, Any]:
         "ceiling": speed and speed.ceiling,
         "excess": speed and speed.excess,
     }
-    return {name: value for name, value in fields.items() if value is not None}
+    return {name: _short(value) for name, value in fields.items() if value is not None}
+
+
+def _short(value: Any) -> Any:
+    """More figures than a record has would only make the page larger."""
+    return float(f"{value:.7g}") if isinstance(value, float) else value
 
 
 def _verdict(verdict: Verdict, findings: Findings) -> dict[str, Any]:
@@ -114,7 +120,7 @@ def _verdict(verdict: Verdict, findings: Findings) -> dict[str, Any]:
         "words": words.verdict_words(verdict),
         "narrowWith": narrowing_command(verdict, findings),
         "sizes": [step.size for step in verdict.steps],
-        "speedups": [step.speedup for step in verdict.steps],
+        "speedups": [_short(step.speedup) for step in verdict.steps],
         "spans": [[float(f"{math.exp(end):.3g}") for end in step.span] for step in verdict.steps],
     }
 

@@ -8,7 +8,17 @@ from arraybench.analysis.crossover import Outcome
 from arraybench.analysis.steps import Step
 from arraybench.analysis.verdicts import Findings, Verdict
 from arraybench.kernels import KERNELS
-from arraybench.results.model import MODES, Key, Machine, Point, Run, Series, Status
+from arraybench.results.model import (
+    MODES,
+    BackendInfo,
+    Key,
+    Machine,
+    Origin,
+    Point,
+    Run,
+    Series,
+    Status,
+)
 
 LEGEND = (
     "Sizes are vector lengths, sides, rows, tokens, points or batches, or the n of your function. "
@@ -26,19 +36,18 @@ def title(findings: Findings) -> str:
 
 
 def label(series: Series, findings: Findings) -> str:
-    text = label_among(series, findings.backends[series.backend].modes)
-    return f"{text} (plain)" if is_plain_form(series, findings) else text
+    return label_on(series, findings.backends[series.backend], findings.origin)
 
 
-def is_plain_form(series: Series, findings: Findings) -> bool:
+def label_on(series: Series, info: BackendInfo, origin: Origin | None) -> str:
+    text = series.backend if len(info.modes) == 1 else f"{series.backend} {series.mode}"
+    return f"{text} (plain)" if is_plain_form(series, info, origin) else text
+
+
+def is_plain_form(series: Series, info: BackendInfo, origin: Origin | None) -> bool:
     """Under a tuned kernel's name, on a backend that has no such form."""
-    kernel = None if findings.origin else KERNELS.get(series.kernel)
-    has_form = series.kernel in findings.backends[series.backend].tuned_forms
-    return bool(kernel and kernel.form_of) and not has_form
-
-
-def label_among(series: Series, modes: list[str]) -> str:
-    return series.backend if len(modes) == 1 else f"{series.backend} {series.mode}"
+    kernel = None if origin else KERNELS.get(series.kernel)
+    return bool(kernel and kernel.form_of) and series.kernel not in info.tuned_forms
 
 
 def memory_words(point: Point) -> str:

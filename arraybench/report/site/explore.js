@@ -151,13 +151,13 @@ const exploreView = {
     const charts = [
       timeChart(shown, state.baseline), speedupChart(shown, state.baseline), throughputChart(shown),
       memoryChart(shown),
-    ];
+    ].filter(Boolean);
     return [
       cautionList(machine.cautions),
       legend(all, state),
       element("div.legend.note", ceilingsOf(shown).map(({ name, kind }) =>
         keyEntry(name, theme("faint"), kind))),
-      element("div.columns.narrow", charts),
+      element(charts.length === 4 ? "div.columns" : "div.columns.narrow", charts),
       note(
         `A diamond marks where a backend passes ${state.baseline}, and its bar the sizes between `,
         "which that lies. A hollow point is inaccurate: shown, but never ranked.",

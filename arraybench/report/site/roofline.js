@@ -3,11 +3,10 @@
 const intensityOf = (point) => point.flops / point.bytes;
 const rateOf = (point) => point.flops / point.seconds;
 
-// Sizes that share an intensity would hide each other, so the largest stands for them.
+// Only matmul's sizes spread far enough not to hide others. Elsewhere the largest stands for all.
 function rooflinePoints(series) {
   const points = series.points.filter((point) => point.ranked && point.bytes);
-  const varies = points.length > 1 && intensityOf(points.at(-1)) > 1.5 * intensityOf(points[0]);
-  return varies ? points : points.slice(-1);
+  return series.computation.startsWith("matmul") ? points : points.slice(-1);
 }
 
 function rooflineChart(machine, device, all, dtype) {
@@ -30,11 +29,11 @@ function rooflineChart(machine, device, all, dtype) {
     const lowest = points.reduce((a, b) => (rateOf(b) < rateOf(a) ? b : a));
     return {
       text: plain(computation), x: Math.log10(intensityOf(lowest)), y: Math.log10(rateOf(lowest)),
-      showarrow: false, yshift: -16,
+      showarrow: false, textangle: -90, yanchor: "top", yshift: -5, font: { size: 10 },
     };
   });
   const rates = spanOf(traces, "y");
-  const room = guides.length ? [roof(right), Math.min(...rates) / 2] : [];
+  const room = guides.length ? [roof(right), Math.min(...rates) / 20] : [];
   const explanation = guides.length
     ? `The slope is memory, at ${bandwidth(memory)}. The flat is arithmetic, at ${flopRate(matmul)}.`
     : "These runs measured no ceilings, so there is no roof.";
@@ -52,7 +51,7 @@ const rooflineView = {
     const machine = machineOf(state);
     const all = machine.series
       .filter((series) => series.dtype === state.dtype && series.mode === "resident")
-      .filter((series) => rooflinePoints(series).length)
+      .filter((series) => !series.isPlainForm && rooflinePoints(series).length)
       .map((series) => ({ ...series, label: series.backend }));
     if (!all.length) return element("p", "No valid time has a known count of operations.");
     const charts = unique(all.map((series) => series.device)).map((device) => {
@@ -77,7 +76,7 @@ const rooflineView = {
       legend(all, state),
       element("div.columns", charts),
       note(
-        "Data is already on the device. A line joins a kernel's sizes, and a lone point is its ",
+        "Data is already on the device. A line joins matmul's sizes, and a lone point is a kernel's ",
         "largest; the table names each. The roofs are measured, and data that fits a cache can ",
         "pass the slope.",
       ),

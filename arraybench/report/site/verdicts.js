@@ -58,7 +58,7 @@ function overallPanel(machine, { dtype, mode }) {
   const overall = machine.overall.find((each) => each.dtype === dtype && each.mode === mode);
   if (!overall) return null;
   const rows = overall.rows.map(([backend, ...cells]) => [named({ backend }), ...cells]);
-  return element("section.panel", table(".figures", { ...overall, rows }), note(overall.note));
+  return element("section.panel", table(".figures.stacks", { ...overall, rows }), note(overall.note));
 }
 
 function gpuElsewhere(machine) {
@@ -83,8 +83,7 @@ const verdictsView = {
     return [
       note(machine.hardware, gpuElsewhere(machine)),
       cautionList(machine.cautions),
-      overallPanel(machine, state),
-      all.length ? element("div.columns", panels) : element("p", "No point has a valid time."),
+      all.length ? element("div.columns", overallPanel(machine, state), panels) : element("p", "No point has a valid time."),
       all.length > 0 && [
         note(
           "These are times of repeated calls. For a few calls, compilation and transfer decide: ",
