@@ -1,4 +1,4 @@
-"""Say where and why a user's function or a workload failed on a backend, and what to do about it."""
+"""Say where and why a function failed on a backend, and what to do about it."""
 
 import re
 
