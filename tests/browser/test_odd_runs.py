@@ -92,3 +92,31 @@ def test_a_run_of_one_point_has_every_view(visit, page_of, curve):
     for view in VIEWS:
         assert "NaN" not in visitor.go(view=view).text()
         assert visitor.text()
+
+
+@pytest.mark.parametrize("width", [1280, 360])
+def test_the_overall_ranking_tuning_and_memory(visit, page_of, width):
+    kernels = ("triad", "softmax", "sort", "triad_tuned")
+    curves = {f"numpy {kernel}": linear for kernel in kernels}
+    curves |= {f"cupy {kernel}": lambda n: linear(n) / 4 for kernel in kernels}
+    run = make_run(curves | {"cupy triad_tuned": lambda n: linear(n) / 32})
+    run.backends["cupy"].tuned_forms.append("triad_tuned")
+    for key, point in run.points.items():
+        on_gpu = key.backend == "cupy"
+        point.host_bytes, point.device_bytes = (
+            (9, 12 * key.size) if on_gpu else (16 * key.size, None)
+        )
+
+    visitor = visit(page_of(run), width)
+    assert visitor.rows("section.panel:first-child") == [
+        ["cupy", "4× (4 to 4)", "1", "8× (7.9 to 8.1)", "1"],
+        ["numpy", "1× (0.99 to 1)", "2", "1× (0.99 to 1)", "2"],
+    ]
+    assert "What tuning buys, float32" in visitor.text()
+    assert visitor.page.evaluate("document.documentElement.scrollWidth") <= width
+
+    lines = visitor.go(view="explore", kernel="triad_tuned").traces(3)
+    per_value = {
+        name: {y / x for x, y in zip(t["x"], t["y"], strict=True)} for name, t in lines.items()
+    }
+    assert per_value == {"numpy (plain)": {16}, "cupy resident": {12}}
