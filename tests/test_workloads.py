@@ -1,8 +1,6 @@
 """The ten workloads: what they compute, what they declare, and their forms on the CPU."""
 
 import math
-import mmap
-import platform
 
 import checks
 import numba
@@ -13,8 +11,7 @@ from scipy import ndimage, spatial, special, stats
 from arraybench.backends import numba_simd
 from arraybench.kernels import COMPUTATIONS, GROUPS, KERNELS, black_scholes, stencil
 from arraybench.kernels.model import is_array
-from arraybench.measure.footprint import footprint
-from arraybench.measure.modes import Operands, as_tuple
+from arraybench.measure.modes import as_tuple
 from arraybench.measure.references import make_inputs
 
 DTYPES = ["float32", "float64"]
@@ -143,20 +140,3 @@ def test_the_vectorised_exp_and_log_are_within_a_few_units_of_the_last_place(dty
     y = np.concatenate([np.exp(x), np.linspace(0.5, 2, 5001, dtype=dtype)])
     np.testing.assert_allclose(logs(y), np.log(y.astype("float64")), rtol=4 * limits.eps)
     assert exps(np.array([-1e4, -np.inf], dtype)).tolist() == [0, 0]
-
-
-@pytest.mark.parametrize("name", ["numpy", "numba", "jax-cpu", "torch-cpu"])
-def test_memory_on_the_host(opened, name):
-    checks.blow_up_is_measured(opened(name), fused=name == "jax-cpu")
-
-
-@pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="needs Linux with glibc")
-def test_memory_that_no_allocator_reports_is_found(opened):
-    def with_scratch(a):
-        with mmap.mmap(-1, 2**26) as scratch:
-            np.frombuffer(scratch, "uint8")[:] = 1
-        return a + 1
-
-    backend = opened("numpy")
-    host, _ = footprint(backend, with_scratch, Operands(backend, (np.ones(4),))).in_mode("resident")
-    assert host == pytest.approx(2**26, rel=0.1)

@@ -51,7 +51,7 @@ class Bench:
         self._operands: dict[tuple[str, str, int], Operands] = {}
         # For the current operands only.
         self._replies: dict[tuple[Function, str, bool], Reply] = {}
-        self._footprints: dict[Function, Footprint] = {}
+        self._footprints: dict[Function, Footprint | None] = {}
         self._ran_last: Function | None = None
         self._sizes_called: dict[tuple[Function, str], set[int]] = defaultdict(set)
         self._mutating: set[Function] = set()
@@ -108,7 +108,8 @@ class Bench:
                 operands = self._disposable(operands)
             if function not in self._footprints:
                 self._footprints[function] = footprint(self._backend, function, operands)
-            host, device = self._footprints[function].in_mode(key.mode)
+            if found := self._footprints[function]:
+                host, device = found.in_mode(key.mode)
         return Reply(Status.OK, host_bytes=host, device_bytes=device)
 
     def _kernel_for(self, key: Key) -> Kernel:

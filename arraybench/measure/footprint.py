@@ -20,29 +20,30 @@ class Footprint:
 
     device: str
     inputs: int
-    # None where the library cannot tell.
-    allocated: int | None
+    allocated: int
     # On a GPU: what the call itself holds on the host, and what a download of its outputs adds.
     on_host: int = 0
     outputs: int = 0
 
-    def in_mode(self, mode: str) -> tuple[int | None, int | None]:
+    def in_mode(self, mode: str) -> tuple[int, int | None]:
         """On the host and on the GPU."""
-        held = None if self.allocated is None else self.inputs + self.allocated
+        held = self.inputs + self.allocated
         if self.device == "cpu":
             return held, None
         return self.on_host + (mode != "resident") * (self.inputs + self.outputs), held
 
 
-def footprint(backend: Backend, function: Function, operands: Operands) -> Footprint:
+def footprint(backend: Backend, function: Function, operands: Operands) -> Footprint | None:
+    """None where the library cannot tell. The host's part alone would pass for the whole."""
     inputs = sum(each.nbytes for each in operands.host if is_array(each))
     allocated = backend.allocated_by(function, operands.placed("resident"))
+    if allocated is None:
+        return None
     if backend.device == "cpu":
-        if allocated is not None:
-            # Its allocator's account is exact, but lacks the scratch memory of an FFT or a sort.
-            call = replace(make_call(backend, function, operands, "resident"), renew=None)
-            grown = resident_growth(lambda: time_calls(call, 1))
-            allocated = grown if grown > 1.1 * allocated + _SYSTEM_SLACK_BYTES else allocated
+        # Its allocator's account is exact, but lacks the scratch memory of an FFT or a sort.
+        call = replace(make_call(backend, function, operands, "resident"), renew=None)
+        grown = resident_growth(lambda: time_calls(call, 1))
+        allocated = grown if grown > 1.1 * allocated + _SYSTEM_SLACK_BYTES else allocated
         return Footprint("cpu", inputs, allocated)
 
     arguments = operands.placed("resident")
