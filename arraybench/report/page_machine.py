@@ -102,16 +102,16 @@ def _point(point: Point, cost: OneOff, findings: Findings) -> dict[str, Any]:
         "deviceBytes": point.device_bytes,
         "bytes": demand and demand.bytes,
         "flops": demand and demand.flops,
-        "floor": floor,
+        "floor": floor and _short(floor),
         "ceiling": speed and speed.ceiling,
         "excess": speed and speed.excess,
     }
-    return {name: _short(value) for name, value in fields.items() if value is not None}
+    return {name: value for name, value in fields.items() if value is not None}
 
 
-def _short(value: Any) -> Any:
+def _short(value: float) -> float:
     """More figures than a record has would only make the page larger."""
-    return float(f"{value:.7g}") if isinstance(value, float) else value
+    return float(f"{value:.7g}")
 
 
 def _verdict(verdict: Verdict, findings: Findings) -> dict[str, Any]:
