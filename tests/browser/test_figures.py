@@ -4,6 +4,7 @@ import pytest
 from visitor import H100
 
 from arraybench import units
+from arraybench.kernels import KERNELS
 
 
 def rows(document, name, **wanted):
@@ -13,7 +14,7 @@ def rows(document, name, **wanted):
 
 
 def label(row):
-    on_gpu = row["backend"] in ("cupy", "jax-gpu")
+    on_gpu = row["backend"] == "cupy" or row["backend"].endswith("-gpu")
     return f"{row['backend']} {row['mode']}" if on_gpu else row["backend"]
 
 
@@ -84,7 +85,9 @@ def test_the_first_screen(visit, committed):
     winners = rows(document, "winners", **case) + rows(document, "kernel_winners", **case)
     assert len(bands) == len(winners)
     for each in winners:
-        name = each.get("kernel") or {"dot": "any kernel"}.get(each["computation"], "matmul")
+        computation = each["computation"]
+        has_rivals = computation == "dot" or f"{computation}_tuned" in KERNELS
+        name = each.get("kernel") or ("any kernel" if has_rivals else computation)
         sizes = " to ".join(f"{size:,}" for size in sorted({each["first"], each["last"]}))
         assert f"{name}, {sizes}: {each['words']}" in bands
 
@@ -98,12 +101,14 @@ def test_machines_first_calls_and_the_roofline(visit, committed):
         points = rows(document, "points", machine=machine, **case)
         assert drawn(visitor.traces(chart)) == curves(points, "median_s")
 
-    cupy = rows(document, "points", machine=H100, backend="cupy", **case)
+    cupy = rows(document, "points", machine=H100, backend="cupy", status="ok", **case)
     first_calls = visitor.go(view="first-calls", machine=H100, **case).traces(0)["cupy"]
     assert first_calls["y"] == [point["first_call_s"] for point in cupy]
 
     visitor.go(view="roofline", machine=H100, dtype="float64")
-    assert visitor.traces(1)["cupy"]["y"] == pytest.approx([1e9 * p["gflop_per_s"] for p in cupy])
+    # Of a backend's kernels, only matmul has more than one point there.
+    (line,) = (t for t in visitor.charts()[1]["data"] if t["name"] == "cupy" and len(t["y"]) > 1)
+    assert line["y"] == pytest.approx([1e9 * p["gflop_per_s"] for p in cupy])
     on_card = {"machine": H100, "device": "gpu"}
     (memory,) = rows(document, "ceilings", limit="memory", **on_card)
     (matmul,) = rows(document, "ceilings", limit="matmul", dtype="float64", **on_card)

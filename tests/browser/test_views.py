@@ -26,8 +26,11 @@ def test_each_control_changes_what_is_drawn_and_the_address_restores_it(visit, c
     for name, value in {**choices, "baseline": "best-cpu"}.items():
         before = visitor.traces(1)
         assert visitor.choose(name, value).traces(1) != before, name
+    lines = set(visitor.traces(0))
+    assert lines >= {"numpy", "numba", "jax-cpu", "cupy roundtrip", "jax-gpu roundtrip"}
+    assert {name.partition(" ")[2] for name in lines} == {"", "roundtrip"}
     visitor.after(lambda: visitor.page.uncheck("[name='show numba']"))
-    assert set(visitor.traces(0)) == {"numpy", "jax-cpu", "cupy roundtrip", "jax-gpu roundtrip"}
+    assert set(visitor.traces(0)) == lines - {"numba"}
     visitor.page.fill("[name=size]", "300")
 
     drawn, ranking = visitor.traces(1), visitor.text("#ranking")
@@ -48,7 +51,9 @@ def test_a_backend_has_one_colour_everywhere(visit, committed):
         for chart in visitor.go(view=view, machine=H100).charts():
             lines = (t for t in chart["data"] if t.get("meta") in (None, "bracket"))
             seen |= {(t["name"].split()[0], t["marker"]["color"]) for t in lines}
-    measured = ("numpy", "numba", "jax-cpu", "cupy", "jax-gpu")
+    measured = {
+        p["backend"] for p in committed[1]["points"] if p["machine"] == H100 and p["median_s"]
+    }
     assert seen == {(backend, COLOURS[backend]) for backend in measured}
 
 
@@ -78,7 +83,7 @@ def test_the_keyboard_reaches_views_controls_and_lines(visit, committed):
 
 def test_the_map_leads_to_the_explorer(visit, committed):
     visitor = visit(committed[0], machine=H100)
-    visitor.after(visitor.page.locator(".map a[title^='matmul'][title$=': cupy']").click)
+    visitor.after(visitor.page.locator(".map a[title^='matmul,'][title*='cupy']").last.click)
     assert visitor.page.input_value("[name=kernel]") == "matmul"
     assert "cupy resident" in visitor.text("#ranking")
 
