@@ -92,3 +92,22 @@ def test_the_matrix_adds_to_the_same_history():
         json.loads((ROOT / f"{n}.conf.json").read_text()) for n in ("asv", "asv-matrix")
     )
     assert [name for name in usual if usual[name] != matrix[name]] == ["environment_type"]
+
+
+def test_a_kernel_that_no_machine_has_run_gets_no_empty_graph(tmp_path):
+    project(tmp_path, commits=1)
+
+    def list_two_more(listed):
+        dot = listed["dot.track_resident"]
+        listed["sort.track_resident"] = {**dot, "name": "sort.track_resident"}
+        listed["mine.time_it"] = {**dot, "name": "mine.time_it", "version": "1"}
+
+    edit(tmp_path / "results/benchmarks.json", list_two_more)
+    publish(tmp_path)
+    site = tmp_path / ".asv/html"
+    shown = set(json.loads((site / "index.json").read_text())["benchmarks"])
+    drawn = {path.stem for path in site.glob("graphs/summary/*")}
+    assert "dot.track_resident" in drawn
+    # A project's own benchmarks are asv's business.
+    assert shown == drawn | {"mine.time_it"}
+    assert "sort.track_resident" in json.loads((tmp_path / "results/benchmarks.json").read_text())

@@ -63,6 +63,13 @@ def list_plugins_of(results: Any, benchmarks: Any) -> None:
             benchmarks[name] = {**base, "name": name, "params": results.get_result_params(name)}
 
 
+def drop_unmeasured(benchmarks: Any, measured: set[str]) -> None:
+    """A run of the core lists the workloads too, and asv would give each an empty graph."""
+    for name in benchmarks.keys() - measured:
+        if is_ours(benchmarks[name]):
+            del benchmarks[name]
+
+
 def _of_own_kernels(declared: dict[str, Any]) -> list[Benchmark]:
     modes = {name: _modes_of(name) for name in built_in_names()}
     return [

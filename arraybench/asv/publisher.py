@@ -18,7 +18,7 @@ from arraybench.analysis.coverage import unrepeated
 from arraybench.analysis.history import Snapshot, libraries, snapshot, version_order
 from arraybench.analysis.verdicts import analyse, group_of
 from arraybench.asv.backing import Backing, backings, read_backed
-from arraybench.asv.listing import list_plugins_of
+from arraybench.asv.listing import drop_unmeasured, list_plugins_of
 from arraybench.asv.long_history import loaded_once
 from arraybench.asv.stock_pages import PAGE, adapt_pages
 from arraybench.errors import InputError
@@ -36,10 +36,12 @@ def publishing(stock: Callable[..., Any], arguments: dict[str, Any]) -> None:
     """Workers read the records while asv draws its own graphs."""
     conf = arguments["conf"]
     repo, benchmarks, files = get_repo(conf), Benchmarks.load(conf), []
+    measured: set[str] = set()
     with _workers() as pool:
 
         def start_on(results: Any) -> None:
             list_plugins_of(results, benchmarks)
+            measured.update(results.get_result_keys(benchmarks))
             found = backings(Path(conf.results_dir), results, benchmarks)
             files.append((results.commit_hash, [(b, pool.submit(_snapshot, b)) for b in found]))
 
@@ -47,6 +49,7 @@ def publishing(stock: Callable[..., Any], arguments: dict[str, Any]) -> None:
             loaded_once(conf, repo, arguments.get("range_spec"), start_on),
             patch.object(Benchmarks, "load", lambda conf: benchmarks),
         ):
+            drop_unmeasured(benchmarks, measured)
             stock(**arguments)
         on_branch = {commit for name in conf.branches for commit in repo.get_branch_commits(name)}
         entries = _in_order(files, repo.get_revisions(on_branch))
