@@ -7,10 +7,12 @@ from typing import Any
 
 from arraybench.adapter.base import Function
 from arraybench.analysis.verdicts import analyse
-from arraybench.cli.measuring import How, measure, rounds_of
+from arraybench.cli.measuring import how_of, measure
 from arraybench.cli.options import Typed
+from arraybench.cli.prices import parse_prices
 from arraybench.errors import InputError
 from arraybench.report.comparison import Comparison
+from arraybench.report.extras import Extras
 from arraybench.report.progress import show_in_place
 from arraybench.user.source import Source, from_file, from_functions
 
@@ -30,6 +32,11 @@ def compare(
     timeout: float | None = None,
     threads: int | None = None,
     output: str | os.PathLike[str] | None = None,
+    device: int | str | None = None,
+    telemetry: str | None = None,
+    explain: bool = False,
+    cpu_price: float | str | None = None,
+    gpu_price: float | str | None = None,
 ) -> Comparison:
     """Run a NumPy function on every backend, validate it, and find the crossovers.
 
@@ -41,9 +48,11 @@ def compare(
         if count is not None and (not isinstance(count, int) or count < 1):
             raise InputError(f"{name} is {count!r}; give a whole number, 1 or more")
     typed = Typed(_words(backend), None, _words(dtype), _words(mode), _words(sizes))
-    how = How(rounds_of(rounds, quick), timeout, threads, Path(output) if output else None)
+    prices = parse_prices(*(None if each is None else str(each) for each in (cpu_price, gpu_price)))
+    saved = Path(output) if output else None
+    how = how_of(rounds, quick, timeout, threads, saved, _words(device), telemetry, explain)
     record, path = measure(typed, how, _source(function, _words(args) or []), show_in_place())
-    return Comparison(analyse([record]), path)
+    return Comparison(analyse([record]), path, Extras(explain, prices))
 
 
 def _source(function: Any, args: list[str]) -> Source:

@@ -17,6 +17,10 @@ def seconds(value: float) -> str:
     return f"{significant(rounded / 1e-9)} ns"
 
 
+def joules(value: float) -> str:
+    return seconds(value).removesuffix("s") + "J"
+
+
 def duration(value: float) -> str:
     minutes, rest = divmod(round(value), 60)
     return f"{minutes} min {rest} s" if minutes else f"{rest} s"

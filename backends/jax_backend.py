@@ -1,13 +1,11 @@
 """JAX: kernels compiled with `jit`, or on request without it, on the CPU or the GPU."""
 
-import dis
 import os
 import re
 from contextlib import suppress
 from functools import partial
 from importlib import import_module
 from pathlib import Path
-from types import FunctionType
 from typing import Any, ClassVar
 
 import numpy as np
@@ -16,7 +14,7 @@ from numpy.typing import NDArray
 from arraybench.adapter.ahead import CompilesEachShape
 from arraybench.adapter.base import Backend, Description, Function, Unavailable, Unsupported
 from arraybench.adapter.rebind import rebind
-from arraybench.adapter.user_code import UserCode, codes_in
+from arraybench.adapter.user_code import has_a_loop
 from arraybench.kernels.model import is_array
 
 from .jax_errors import explain
@@ -34,18 +32,7 @@ from .support import (
 _PRECISION = {"jax_enable_x64": True, "jax_default_matmul_precision": "highest"}
 
 
-def _has_a_loop(function: Any, seen: set[Any]) -> bool:
-    """In the function itself, in a comprehension of it, or in a helper."""
-    if not isinstance(function, FunctionType) or function in seen:
-        return False
-    seen.add(function)
-    steps = (step for code in codes_in(function.__code__) for step in dis.get_instructions(code))
-    return any("BACKWARD" in step.opname for step in steps) or any(
-        _has_a_loop(helper, seen) for helper in UserCode(function).helpers_of(function)
-    )
-
-
-class _JaxBackend(Backend):
+class JaxBackend(Backend):
     asynchronous = True
     uploads_arguments = True
     immutable_arrays = True
@@ -105,7 +92,7 @@ class _JaxBackend(Backend):
         return explain(error)
 
     def compile_advice(self, kernel: str, function: Function) -> str | None:
-        if not _has_a_loop(self._spelling(kernel, function), set()):
+        if not has_a_loop(self._spelling(kernel, function)):
             return None
         return "jit unrolls the kernel's Python loop: write it with lax.fori_loop or lax.scan"
 
@@ -136,7 +123,7 @@ class _JaxBackend(Backend):
         return super().is_out_of_memory(error) or "RESOURCE_EXHAUSTED" in str(error)
 
 
-class _OnCpu(_JaxBackend):
+class OnCpu(JaxBackend):
     def environment(self, cache: Path) -> dict[str, str]:
         # Otherwise a CUDA build starts the GPU too, and takes most of its memory.
         return {**super().environment(cache), "JAX_PLATFORMS": "cpu"}
@@ -145,10 +132,10 @@ class _OnCpu(_JaxBackend):
         return precision == "bfloat16"
 
 
-class _OnGpu(_JaxBackend):
+class OnGpu(JaxBackend):
     device = "gpu"
     # No "pinned": JAX has no page-locked buffer that NumPy code can refill.
-    modes = ("resident", "roundtrip")
+    modes: ClassVar[tuple[str, ...]] = ("resident", "roundtrip")
 
     def environment(self, cache: Path) -> dict[str, str]:
         return {**super().environment(cache), "CUDA_CACHE_PATH": str(cache / "driver")}
@@ -188,7 +175,7 @@ class _OnGpu(_JaxBackend):
             raise Unavailable(f"{cause}; {gpu_remedy()}") from error
 
 
-class _Jitted(_JaxBackend, CompilesEachShape):
+class _Jitted(JaxBackend, CompilesEachShape):
     sharing_variables: ClassVar[dict[str, str]] = {"XLA_PYTHON_CLIENT_PREALLOCATE": "false"}
 
     def precompile(self, function: Any, arguments: tuple[Any, ...]) -> None:
@@ -199,7 +186,7 @@ class _Jitted(_JaxBackend, CompilesEachShape):
         function.lower(*described).compile()
 
 
-class _Eager(_JaxBackend):
+class _Eager(JaxBackend):
     """Each operation is dispatched by itself, and a loop stays a Python loop."""
 
     uploads_arguments = False
@@ -216,17 +203,17 @@ class _Eager(_JaxBackend):
         return None
 
 
-class JaxCpuBackend(_Jitted, _OnCpu):
+class JaxCpuBackend(_Jitted, OnCpu):
     pass
 
 
-class JaxGpuBackend(_Jitted, _OnGpu):
+class JaxGpuBackend(_Jitted, OnGpu):
     pass
 
 
-class JaxCpuEagerBackend(_Eager, _OnCpu):
+class JaxCpuEagerBackend(_Eager, OnCpu):
     pass
 
 
-class JaxGpuEagerBackend(_Eager, _OnGpu):
+class JaxGpuEagerBackend(_Eager, OnGpu):
     pass

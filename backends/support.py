@@ -23,11 +23,13 @@ def import_library(module: str, remedy: str) -> Any:
         return importlib.import_module(module)
     except ImportError as error:
         missing = isinstance(error, ModuleNotFoundError) and error.name == module
-        cause = "is not installed" if missing else f"cannot be imported ({summary(error)})"
+        # CuPy wraps the cause in general advice.
+        why = summary(error.__cause__ or error)
+        cause = "is not installed" if missing else f"cannot be imported ({why})"
         raise Unavailable(f"{module} {cause}; {remedy}") from error
 
 
-def summary(error: Exception) -> str:
+def summary(error: BaseException) -> str:
     """The first line with words in it: CUDA libraries frame their messages with rules."""
     lines = (line.strip() for line in str(error).splitlines())
     return next((line for line in lines if any(map(str.isalpha, line))), type(error).__name__)

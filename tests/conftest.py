@@ -5,12 +5,14 @@ import sys
 from importlib.util import find_spec
 from pathlib import Path
 
+import fake_nvml
 import fakes
 import pytest
 from hypothesis import settings
 
 from arraybench.adapter.nvidia import read_driver
 from arraybench.adapter.registry import load_backend
+from arraybench.measure import nvml
 from arraybench.measure.machine import describe_machine
 from arraybench.measure.plan import Plan, expand
 from arraybench.measure.sweep import run_sweep
@@ -45,6 +47,25 @@ def fake_plugins(tmp_path, monkeypatch):
     log = tmp_path / "log.jsonl"
     monkeypatch.setenv("FAKES_LOG", str(log))
     return lambda: [json.loads(line) for line in log.read_text().splitlines()]
+
+
+@pytest.fixture
+def fake_cards(fake_plugins, tmp_path, monkeypatch):
+    """Give this process and its children cards, each sound apart from what is said of it."""
+    (tmp_path / "plugins/sitecustomize.py").write_text("import fake_nvml\nfake_nvml.install()\n")
+    monkeypatch.setenv("FAKE_NVML", str(tmp_path / "cards.json"))
+    for name in ("CUDA_VISIBLE_DEVICES", "CUDA_DEVICE_ORDER", "SLURM_JOB_ID", "JAX_PLATFORMS"):
+        monkeypatch.delenv(name, raising=False)
+    fake_nvml.install(monkeypatch.setattr)
+
+    def plug_in(*cards, cuda=13, error=None):
+        described = {"cards": cards, "cuda": cuda, "error": error}
+        (tmp_path / "cards.json").write_text(json.dumps(described))
+        nvml.start_error.cache_clear()
+        return nvml.cards()
+
+    yield plug_in
+    nvml.start_error.cache_clear()
 
 
 @pytest.fixture

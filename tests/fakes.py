@@ -39,6 +39,7 @@ ENTRY_POINTS = {
     "compiles-slowly": "CompilesSlowly",
     "crashes-ahead": "CrashesAhead",
     "slow-triad": "SlowTriad",
+    "gpu": "Gpu",
     "exits": "Exits",
     "mistyped": "Mistyped",
     "misdescribed": "Misdescribed",

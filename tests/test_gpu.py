@@ -20,6 +20,7 @@ from arraybench.measure.machine import describe_machine
 from arraybench.measure.modes import Operands, make_call
 from arraybench.measure.timing import time_calls
 from arraybench.results.reader import read_run
+from scripts.targets.diagnosis import busy_card
 
 pytestmark = pytest.mark.gpu
 
@@ -230,3 +231,31 @@ def test_jax_precision_is_as_asked_and_real_tf32_is_caught(tmp_path):
         [sys.executable, "-c", JAX_CHECKS], cwd=Path(__file__).parent, env=variables, text=True
     )
     assert "computed in TF32" in output
+
+
+def test_the_parts_of_a_round_trip_and_the_cards_state_are_recorded(cli, tmp_path):
+    selection = (
+        "--backend cupy --kernel dot --dtype float32 --sizes 2^22 --telemetry full --device 0"
+    )
+    done = cli(f"run {selection} --quick --explain --format json --output run.jsonl")
+    found = json.loads(done.stdout)
+    trips = [each for each in found["explanations"] if each["mode"] != "resident"]
+    assert [(each["estimated"], each["transfer_in_s"] > 0) for each in trips] == [(False, True)] * 2
+    run = read_run(tmp_path / "run.jsonl")
+    assert all(point.card.sm_mhz > 0 < point.window.calls for point in run.points.values())
+    assert [each.after_round for each in run.occupancy] == [0, 1]
+
+
+def test_the_doctor_names_a_second_process_and_hidden_cards(cli):
+    with busy_card():
+        assert "% busy" in cli("doctor --backend numpy").stdout
+    done = cli("doctor --backend cupy", CUDA_VISIBLE_DEVICES="")
+    assert "hides every GPU\n    unset CUDA_VISIBLE_DEVICES" in done.stdout
+    assert "pip install" not in done.stdout
+
+
+def test_splitting_over_one_card(cli):
+    done = cli("scaling --device 0 --sizes 100 --quick --format json")
+    found = json.loads(done.stdout)
+    assert [(p["backend"], p["status"]) for p in found["points"]] == [("jax-gpu-x1", "ok")] * 2
+    assert any("nothing was split" in each["words"] for each in found["cautions"])

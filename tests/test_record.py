@@ -114,7 +114,7 @@ def test_a_torn_last_line_costs_that_line(tmp_path):
     [
         (lambda text: "", "not a run record"),
         (lambda text: json.dumps([1]), "not a run record"),
-        (lambda text: text.replace('"format":1', '"format":5'), "format 5.*upgrade"),
+        (lambda text: text.replace('"format":1', '"format":6'), "format 6.*upgrade"),
         (lambda text: text.replace('"cores":2', '"cores":null'), "line 1 is damaged"),
         (lambda text: text.replace('"size":8', '"size":"8"'), r"line \d+ is damaged"),
         (lambda text: text.replace('"seconds":[', '"seconds":[NaN,'), "is damaged"),

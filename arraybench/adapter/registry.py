@@ -1,5 +1,6 @@
 """Find adapters, built in or not, through their entry points."""
 
+import re
 from contextlib import suppress
 from importlib.metadata import EntryPoint, distributions
 
@@ -8,6 +9,8 @@ from arraybench.adapter.base import Backend
 GROUP = "arraybench.backends"
 # These run only when they are named.
 ON_REQUEST_GROUP = "arraybench.backends_on_request"
+# These are loaded as NAME-xN, for N devices.
+SPLIT_GROUP = "arraybench.backends_split"
 _MODES = ("resident", "roundtrip", "pinned")
 
 
@@ -23,8 +26,17 @@ def built_in_names() -> list[str]:
     return [name for name in backend_names() if entries[name].module.startswith("arraybench.")]
 
 
+def split_names(family: str, devices: int) -> list[str]:
+    """Over one device, two, and so on. Empty if the family's entry point is not installed."""
+    is_installed = family in _entry_points((SPLIT_GROUP,))
+    return [f"{family}-x{count}" for count in range(1, devices + 1) if is_installed]
+
+
 def load_backend(name: str) -> Backend:
-    backend = _entry_points()[name].load()()
+    if name not in (entries := _entry_points()) and (split := re.fullmatch(r"(.+)-x(\d+)", name)):
+        backend = _entry_points((SPLIT_GROUP,))[split[1]].load()(int(split[2]))
+    else:
+        backend = entries[name].load()()
     if not isinstance(backend, Backend):
         raise TypeError(f"the entry point {name!r} must name a subclass of Backend")
     if backend.device not in ("cpu", "gpu"):
@@ -34,12 +46,12 @@ def load_backend(name: str) -> Backend:
     return backend
 
 
-def _entry_points() -> dict[str, EntryPoint]:
+def _entry_points(groups: tuple[str, ...] = (GROUP, ON_REQUEST_GROUP)) -> dict[str, EntryPoint]:
     """A package with damaged metadata is passed over, and none can take a built-in's name."""
     packages: dict[str, list[EntryPoint]] = {}
     for package in distributions():
         with suppress(TypeError, ValueError):
-            if ours := [e for e in package.entry_points if e.group in (GROUP, ON_REQUEST_GROUP)]:
+            if ours := [e for e in package.entry_points if e.group in groups]:
                 packages.setdefault(package.name, ours)
     found: dict[str, EntryPoint] = {}
     for name in sorted(packages, key=lambda name: name != "arraybench"):

@@ -1,5 +1,6 @@
 """Tell a user's code from a library's, and name a line of it."""
 
+import dis
 import linecache
 import site
 import sysconfig
@@ -79,6 +80,18 @@ def codes_in(code: CodeType) -> Iterator[CodeType]:
     for inner in code.co_consts:
         if isinstance(inner, CodeType):
             yield from codes_in(inner)
+
+
+def has_a_loop(function: Any, seen: set[Any] | None = None) -> bool:
+    """In the function itself, in a comprehension of it, or in a helper."""
+    seen = set() if seen is None else seen
+    if not isinstance(function, FunctionType) or function in seen:
+        return False
+    seen.add(function)
+    steps = (step for code in codes_in(function.__code__) for step in dis.get_instructions(code))
+    return any("BACKWARD" in step.opname for step in steps) or any(
+        has_a_loop(helper, seen) for helper in UserCode(function).helpers_of(function)
+    )
 
 
 def definition_of(function: Callable[..., Any]) -> Place | None:

@@ -15,7 +15,7 @@ IMPOSSIBLE_FROM = 3.0
 # Data of up to this many times the cache's size is served from it at least in part.
 _CACHE_REACH = 2
 _ASSUMED_CACHE_BYTES = 2**28
-_TRANSFERS = {
+TRANSFERS = {
     "roundtrip": (Limit.UPLOAD, Limit.DOWNLOAD),
     "pinned": (Limit.UPLOAD_PINNED, Limit.DOWNLOAD_PINNED),
 }
@@ -115,10 +115,10 @@ class Ceilings:
         hard_s = {"matmul": least_s["matmul"]} if cached else dict(least_s)
         # Steps can be fused, so only the first pass is beyond dispute.
         least_s["memory"] *= computation.passes
-        if mode in _TRANSFERS:
-            least_s["transfer"] = sum(map(seconds, moved, _TRANSFERS[mode]))
+        if mode in TRANSFERS:
+            least_s["transfer"] = sum(map(seconds, moved, TRANSFERS[mode]))
             # Ordinary memory is as quick as a library stages it. Pinned memory shows the link.
-            hard_s["transfer"] = sum(map(seconds, moved, _TRANSFERS["pinned"]))
+            hard_s["transfer"] = sum(map(seconds, moved, TRANSFERS["pinned"]))
         known = [each for each in hard_s.values() if not math.isnan(each)]
         return Demand(
             computation.passes * sum(moved), flops, cached, least_s, hard_s, max(known, default=0.0)

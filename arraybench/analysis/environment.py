@@ -1,12 +1,15 @@
 """What a run was measured on and under, and how two runs differ in that."""
 
 from dataclasses import asdict, dataclass
+from statistics import median
 
 from arraybench import units
-from arraybench.results.model import Run
+from arraybench.results.model import Point, Run
 
 # From here on, other programs hold up the threads of a call noticeably.
 BUSY_CORES = 0.25
+# A desktop keeps a card a little busy at all times.
+BUSY_CARD = 0.2
 
 
 @dataclass(frozen=True)
@@ -20,6 +23,24 @@ def other_cores(run: Run) -> float | None:
     """The cores' worth that other programs took, averaged over the run."""
     seconds = sum(turn.seconds for turn in run.passes)
     return sum(t.other_cores * t.seconds for t in run.passes) / seconds if seconds else None
+
+
+def card_load(run: Run) -> dict[int, float]:
+    """By round: how busy other programs kept the card, just before it or just after."""
+    seen = {each.after_round: each.utilisation for each in run.occupancy}
+    ends = {n: [seen.get(n - 1), seen.get(n)] for n in {*seen, *(n + 1 for n in seen)}}
+    return {
+        n: max(known)
+        for n in sorted(ends)
+        if 1 <= n <= run.header.rounds and (known := [each for each in ends[n] if each is not None])
+    }
+
+
+def card_taken(run: Run, point: Point) -> float | None:
+    """The same for most of a point's rounds, and so for its median. None for a quiet card."""
+    load = card_load(run)
+    taken = median(load.get(each.round, 0.0) for each in point.rounds) if load else 0.0
+    return taken if taken >= BUSY_CARD else None
 
 
 def is_same_machine(old: Run, new: Run) -> bool:
@@ -40,6 +61,9 @@ def differences(old: Run, new: Run) -> list[Difference]:
     elif old.header.conditions or new.header.conditions:
         known = ("recorded" if run.header.conditions else "not recorded" for run in (old, new))
         found.append(Difference("threads, quota, load and variables", *known))
+    cards = [max(card_load(run).values(), default=0.0) for run in (old, new)]
+    if old.occupancy and new.occupancy and abs(cards[0] - cards[1]) >= BUSY_CARD:
+        found.append(Difference("GPU taken by other programs", *map(units.percent, cards)))
     changed = (what for what in before | after if before.get(what) != after.get(what))
     return [*(Difference(what, before.get(what), after.get(what)) for what in changed), *found]
 

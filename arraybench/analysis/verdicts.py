@@ -115,19 +115,21 @@ class Findings:
 
 
 def analyse(runs: Iterable[Run], holds: Callable[[Key], bool] = lambda key: True) -> list[Findings]:
-    """One entry per machine, `--threads` and user's file. Of `runs`, later ones take precedence."""
+    """One entry per machine, `--threads`, user's file and kind of split. Later `runs` prevail."""
     groups = defaultdict(list)
     for run in runs:
         groups[group_of(run)].append(without_impossible(run))
     return [_findings(groups[group], holds) for group in sorted(groups)]
 
 
-def group_of(run: Run) -> tuple[str, int, str]:
+def group_of(run: Run) -> tuple[str, int, str, str]:
     header = run.header
+    split = (info.device for info in run.backends.values() if info.devices)
     return (
         header.machine.name,
         header.threads_asked or 0,
         header.origin.file if header.origin else "",
+        next(split, ""),
     )
 
 
@@ -213,7 +215,7 @@ def verdicts_among(
         return {size: rounds[point.key] for size, point in side.items()}
 
     for series, ours in ranked.items():
-        if series.backend == NUMPY:
+        if series.backend == NUMPY or backends[series.backend].devices:
             continue
         # Reduced precision is a way round the true product, so that is what it has to beat.
         exact = _TRUE_PRODUCT if series.kernel in reduced else None

@@ -10,7 +10,7 @@ from arraybench.measure.briefing import Briefing, brief
 from arraybench.measure.machine import describe_machine
 from arraybench.measure.origin import check_origin
 from arraybench.measure.outline import BUILT_IN
-from arraybench.measure.plan import Plan
+from arraybench.measure.plan import Plan, telemetry_level
 from arraybench.measure.sweep import run_sweep
 from arraybench.report.progress import show_progress
 from arraybench.user.source import from_file
@@ -31,7 +31,13 @@ def main(path: Path) -> int:
             and key.dtype in outlines[key.kernel].dtypes
         ]
         keys.sort(key=lambda key: backends.index(key.backend))
-        plan = Plan(tuple(keys), request.rounds, request.timeout_s, briefing=briefing)
+        plan = Plan(
+            tuple(keys),
+            request.rounds,
+            request.timeout_s,
+            briefing=briefing,
+            telemetry=telemetry_level(),
+        )
         with show_progress(bar=False) as show:
             run_sweep(
                 plan,

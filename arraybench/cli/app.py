@@ -2,13 +2,13 @@
 
 import re
 import sys
-from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 from typer.core import TyperCommand
 
+from arraybench.cli import flags
 from arraybench.errors import InputError
 
 app = typer.Typer(
@@ -21,74 +21,35 @@ app = typer.Typer(
 )
 
 
-class Format(StrEnum):
-    TABLE = "table"
-    JSON = "json"
-    CSV = "csv"
-    MARKDOWN = "markdown"
-    HTML = "html"
-
-
-Names = list[str] | None
-Backends = Annotated[
-    Names,
-    typer.Option(
-        metavar="A,B",
-        help="numpy, numba, jax-cpu, torch-cpu, cupy, jax-gpu, torch-gpu and plugins; "
-        "on request jax-cpu-eager and jax-gpu-eager",
-    ),
-]
-Kernels = Annotated[
-    Names,
-    typer.Option(
-        metavar="A,B",
-        help="core (loop, vectorized, dot, tuned, matmul), which `run` measures by default; "
-        "workloads (triad, black_scholes, stencil, softmax, pairwise, each also with _tuned; "
-        "attention, recurrence, histogram, fft, sort); matmul_tf32, matmul_bf16; or all",
-    ),
-]
-Dtypes = Annotated[Names, typer.Option(metavar="A,B", help="float16, bfloat16, float32, float64")]
-Modes = Annotated[Names, typer.Option(metavar="A,B", help="resident, roundtrip, pinned")]
-Sizes = Annotated[Names, typer.Option(metavar="N,M", help="Any sizes, such as 1000,1e6,2^20")]
-Formats = Annotated[Format, typer.Option("--format", case_sensitive=False, help="What to print")]
-Output = Annotated[Path | None, typer.Option(metavar="FILE", help="Write here")]
-Rounds = Annotated[
-    int | None, typer.Option(min=1, help="Fresh processes per backend  [default: 5]")
-]
-Quick = Annotated[bool, typer.Option("--quick", help="One round, so no intervals")]
-Timeout = Annotated[
-    float | None, typer.Option(metavar="SECONDS", help="Time allowed for one point  [default: 60]")
-]
-Threads = Annotated[
-    int | None, typer.Option(min=1, help="Cores that every backend may use  [default: all]")
-]
-Record = Annotated[
-    Path | None,
-    typer.Option(metavar="RUN.jsonl", help="The record  [default: in arraybench-runs/]"),
-]
 _SIDE = "A record, a folder, a commit, a run's id, a machine's name, or a version as in jax==0.8"
 
 
 @app.command()
 def run(
-    backend: Backends = None,
-    kernel: Kernels = None,
-    dtype: Dtypes = None,
-    mode: Modes = None,
-    sizes: Sizes = None,
-    rounds: Rounds = None,
-    quick: Quick = False,
-    timeout: Timeout = None,
-    threads: Threads = None,
-    output: Record = None,
-    format_: Formats = Format.TABLE,
+    backend: flags.Backends = None,
+    kernel: flags.Kernels = None,
+    dtype: flags.Dtypes = None,
+    mode: flags.Modes = None,
+    sizes: flags.Sizes = None,
+    rounds: flags.Rounds = None,
+    quick: flags.Quick = False,
+    timeout: flags.Timeout = None,
+    threads: flags.Threads = None,
+    output: flags.Record = None,
+    format_: flags.Formats = flags.Format.TABLE,
+    device: flags.Device = None,
+    telemetry: flags.Telemetry = None,
+    explain: flags.Explain = False,
+    cpu_price: flags.CpuPrice = None,
+    gpu_price: flags.GpuPrice = None,
 ) -> None:
     """Measure the built-in kernels, save the run, and print the verdicts."""
     from arraybench.cli import commands, measuring, options
 
     typed = options.Typed(backend, kernel, dtype, mode, sizes)
-    how = measuring.rounds_of(rounds, quick), timeout, output, format_, threads
-    raise typer.Exit(commands.run(typed, *how))
+    how = measuring.how_of(rounds, quick, timeout, threads, output, device, telemetry, explain)
+    extras = commands.extras_of(format_, explain, cpu_price, gpu_price)
+    raise typer.Exit(commands.run(typed, how, format_, extras))
 
 
 class _WithShapes(TyperCommand):
@@ -114,35 +75,69 @@ def compare(
         ),
     ],
     args: Annotated[
-        Names,
+        flags.Names,
         typer.Option(
             metavar="SHAPE ...", help="A shape for each array, and scalars by name: n,3 n steps=10"
         ),
     ] = None,
-    backend: Backends = None,
-    kernel: Annotated[Names, typer.Option(metavar="A,B", help="Among those of the file")] = None,
-    dtype: Annotated[Names, typer.Option(metavar="A,B", help="float32, float64")] = None,
-    mode: Modes = None,
-    sizes: Sizes = None,
-    rounds: Rounds = None,
-    quick: Quick = False,
-    timeout: Timeout = None,
-    threads: Threads = None,
-    output: Record = None,
-    format_: Formats = Format.TABLE,
+    backend: flags.Backends = None,
+    kernel: Annotated[
+        flags.Names, typer.Option(metavar="A,B", help="Among those of the file")
+    ] = None,
+    dtype: Annotated[flags.Names, typer.Option(metavar="A,B", help="float32, float64")] = None,
+    mode: flags.Modes = None,
+    sizes: flags.Sizes = None,
+    rounds: flags.Rounds = None,
+    quick: flags.Quick = False,
+    timeout: flags.Timeout = None,
+    threads: flags.Threads = None,
+    output: flags.Record = None,
+    format_: flags.Formats = flags.Format.TABLE,
+    device: flags.Device = None,
+    telemetry: flags.Telemetry = None,
+    explain: flags.Explain = False,
+    cpu_price: flags.CpuPrice = None,
+    gpu_price: flags.GpuPrice = None,
 ) -> None:
     """Run your own NumPy function on every backend, check it, and print the verdicts."""
     from arraybench.cli import commands, measuring, options
     from arraybench.user.source import from_file
 
     typed = options.Typed(backend, kernel, dtype, mode, sizes)
-    how = measuring.rounds_of(rounds, quick), timeout, output, format_, threads
-    raise typer.Exit(commands.run(typed, *how, from_file(target, args or ())))
+    how = measuring.how_of(rounds, quick, timeout, threads, output, device, telemetry, explain)
+    extras = commands.extras_of(format_, explain, cpu_price, gpu_price)
+    raise typer.Exit(commands.run(typed, how, format_, extras, from_file(target, args or ())))
 
 
 @app.command()
-def doctor(backend: Backends = None) -> None:
-    """Check that adapters wait, keep dtypes, place and copy arrays, and use true float32."""
+def scaling(
+    device: Annotated[
+        flags.Names,
+        typer.Option(metavar="N,M", help="GPUs, as nvidia-smi numbers them  [default: all]"),
+    ] = None,
+    virtual: Annotated[
+        int | None, typer.Option(min=2, max=16, help="Use this many virtual CPU devices instead")
+    ] = None,
+    kernel: Annotated[flags.Names, typer.Option(metavar="A,B", help="dot, matmul")] = None,
+    dtype: Annotated[flags.Names, typer.Option(metavar="A,B", help="[default: float32]")] = None,
+    sizes: flags.Sizes = None,
+    rounds: flags.Rounds = None,
+    quick: flags.Quick = False,
+    timeout: flags.Timeout = None,
+    output: flags.Record = None,
+    format_: flags.Formats = flags.Format.TABLE,
+) -> None:
+    """Split dot and matmul over 1 to N devices with JAX, and measure the links between them."""
+    from arraybench.cli import commands, measuring, options
+
+    typed = options.Typed(None, kernel, dtype, None, sizes)
+    how = measuring.how_of(rounds, quick, timeout, None, output, device)
+    raise typer.Exit(commands.scaling(typed, how, format_, virtual))
+
+
+@app.command()
+def doctor(backend: flags.Backends = None) -> None:
+    """Show each backend's state, and each problem with its remedy. Naming one checks it fully."""
     from arraybench.cli.doctor import doctor
 
     raise typer.Exit(doctor(backend))
@@ -156,32 +151,36 @@ def report(
             metavar="[RUN.jsonl | FOLDER]...", help="[default: results/ and arraybench-runs/]"
         ),
     ] = None,
-    backend: Backends = None,
-    kernel: Kernels = None,
-    dtype: Dtypes = None,
-    mode: Modes = None,
-    sizes: Sizes = None,
-    format_: Formats = Format.TABLE,
-    output: Output = None,
+    backend: flags.Backends = None,
+    kernel: flags.Kernels = None,
+    dtype: flags.Dtypes = None,
+    mode: flags.Modes = None,
+    sizes: flags.Sizes = None,
+    format_: flags.Formats = flags.Format.TABLE,
+    output: flags.Output = None,
+    explain: flags.Explain = False,
+    cpu_price: flags.CpuPrice = None,
+    gpu_price: flags.GpuPrice = None,
 ) -> None:
     """Print the times and verdicts of saved runs."""
     from arraybench.cli import commands, options
 
     typed = options.Typed(backend, kernel, dtype, mode, sizes)
-    raise typer.Exit(commands.report(paths or [], typed, format_, output))
+    extras = commands.extras_of(format_, explain, cpu_price, gpu_price)
+    raise typer.Exit(commands.report(paths or [], typed, format_, output, extras))
 
 
 @app.command()
 def diff(
     old: Annotated[str, typer.Argument(metavar="OLD", help=_SIDE)],
     new: Annotated[str, typer.Argument(metavar="NEW", help=_SIDE)],
-    backend: Backends = None,
-    kernel: Kernels = None,
-    dtype: Dtypes = None,
-    mode: Modes = None,
-    sizes: Sizes = None,
-    format_: Formats = Format.TABLE,
-    output: Output = None,
+    backend: flags.Backends = None,
+    kernel: flags.Kernels = None,
+    dtype: flags.Dtypes = None,
+    mode: flags.Modes = None,
+    sizes: flags.Sizes = None,
+    format_: flags.Formats = flags.Format.TABLE,
+    output: flags.Output = None,
 ) -> None:
     """Say what is slower or faster in NEW, and what else differs. Exits 1 on a slowdown."""
     from arraybench.cli import commands, options

@@ -1,6 +1,7 @@
 """What the commands do. Each returns the exit code."""
 
 import sys
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -8,47 +9,56 @@ from pathlib import Path
 from arraybench.analysis.ceilings import without_impossible
 from arraybench.analysis.history import Snapshot, snapshot
 from arraybench.analysis.verdicts import Findings, analyse
-from arraybench.cli.measuring import How, measure
+from arraybench.cli.measuring import How, Progressing, carry_out, measure
 from arraybench.cli.options import Selection, Typed
-from arraybench.cli.output import RENDERERS, emit, exit_code, note
+from arraybench.cli.output import emit, emit_report, exit_code, note
+from arraybench.cli.prices import parse_prices
+from arraybench.cli.scaling import scaling_plan
 from arraybench.cli.sides import one_side
 from arraybench.cli.sources import in_commit_order, runs_in
 from arraybench.errors import InputError
-from arraybench.report.page import to_html
+from arraybench.report.extras import NO_EXTRAS, Extras
 from arraybench.report.progress import show_progress
-from arraybench.report.terminal import print_report
 from arraybench.results.model import Run
 from arraybench.user.source import Source
 
 
-def run(
-    typed: Typed,
-    rounds: int | None,
-    timeout: float | None,
-    output: Path | None,
-    form: str,
-    threads: int | None = None,
-    source: Source | None = None,
-) -> int:
+def extras_of(form: str, explain: bool, cpu_price: str | None, gpu_price: str | None) -> Extras:
+    prices = parse_prices(cpu_price, gpu_price)
+    if prices and form == "csv":
+        raise InputError("CSV has points and no costs; choose table, json, markdown or html")
+    return Extras(explain, prices)
+
+
+def run(typed: Typed, how: How, form: str, extras: Extras, source: Source | None = None) -> int:
     """With a `source`, this is `compare`."""
-    how, progress = How(rounds, timeout, threads, output), show_progress(bar=sys.stderr.isatty())
+    return _measured(partial(measure, typed, how, source), form, extras)
+
+
+def scaling(typed: Typed, how: How, form: str, virtual: int | None) -> int:
+    plan = scaling_plan(typed, virtual, how.devices)
+    return _measured(partial(carry_out, plan, how), form, NO_EXTRAS)
+
+
+def _measured(work: Callable[[Progressing], tuple[Run, Path]], form: str, extras: Extras) -> int:
     try:
-        record, path = measure(typed, how, source, progress)
+        record, path = work(show_progress(bar=sys.stderr.isatty()))
     except KeyboardInterrupt:
         return 130
     machines = analyse([record])
-    emit(machines, print_report, RENDERERS.get(form), None)
+    emit_report(machines, form, extras, None)
     note(f"Saved {path}")
     return exit_code(machines)
 
 
-def report(paths: list[Path], typed: Typed, form: str, output: Path | None) -> int:
+def report(
+    paths: list[Path], typed: Typed, form: str, output: Path | None, extras: Extras = NO_EXTRAS
+) -> int:
     runs = runs_in(paths, note)
     chosen = typed.among(runs)
-    machines, export = _selected(runs, chosen), RENDERERS.get(form)
-    if export is to_html:
-        export = partial(to_html, history=_history(runs, chosen))
-    emit(machines, print_report, export, output)
+    machines = _selected(runs, chosen)
+    more = {"history": _history(runs, chosen)} if form == "html" else {}
+    emit_report(machines, form, extras, output, **more)
     return exit_code(machines)
 
 

@@ -1,36 +1,89 @@
-"""The command that checks adapters."""
+"""The command that shows each backend's state, and each problem with its remedy."""
 
 import sys
-import tempfile
-from pathlib import Path
+from time import monotonic
 
-from arraybench.adapter.registry import backend_names
+from arraybench.adapter.nvidia import read_driver
+from arraybench.adapter.registry import backend_names, built_in_names
 from arraybench.cli.options import parse_names
-from arraybench.measure.allowance import allow
-from arraybench.measure.conformance import CHECKS
-from arraybench.measure.plan import DEFAULT_TIMEOUT_S
-from arraybench.measure.process import Worker
-from arraybench.measure.protocol import Check
+from arraybench.doctor import backends, cards, driver, libraries
+from arraybench.doctor.backends import Examination
+from arraybench.doctor.problem import Problem
+from arraybench.doctor.processor import processor_problems
+from arraybench.measure import nvml
+from arraybench.measure.devices import visible_cards
+from arraybench.measure.machine import describe_machine
 from arraybench.report.terminal import Screen
+from arraybench.report.words import hardware_words
+
+# With the command's own start and end, 20 s.
+_PATIENCE_S = 16.0
 
 
 def doctor(typed: list[str] | None) -> int:
-    """Returns the exit code. A backend that cannot run here is no fault."""
-    names = parse_names("--backend", typed, backend_names(on_request=True)) or backend_names()
-    screen, faults = Screen(sys.stdout), 0
-    for name in names:
-        with (
-            tempfile.TemporaryDirectory(prefix="arraybench-") as scratch,
-            Worker(name, Path(scratch), Path(scratch), allow(None)) as worker,
-        ):
-            if refusal := worker.refusal:
-                screen.line(f"{name}: {refusal.status}: {refusal.reason}", "bold")
-                faults += refusal.status.is_fault
-                continue
-            versions = (f"{part} {version}" for part, version in worker.info.versions.items())
-            screen.line(f"{name}: {', '.join([str(worker.info.device_name), *versions])}", "bold")
-            for check in CHECKS:
-                reply = worker.measure(Check(check), DEFAULT_TIMEOUT_S)
-                screen.line(f"  {reply.status:<6}  {check:<9}  {reply.reason}")
-                faults += reply.status.is_fault
-    return int(faults > 0)
+    """Returns the exit code. A backend that cannot run here is no fault, and nor is a problem."""
+    named = parse_names("--backend", typed, backend_names(on_request=True))
+    deadline, screen = monotonic() + _PATIENCE_S, Screen(sys.stdout)
+    visible = visible_cards()
+    in_reach = nvml.cards() if visible is None else visible
+    screen.line(hardware_words(describe_machine()), "bold")
+    for line in cards.card_lines(nvml.cards()):
+        screen.line(f"  {line}")
+    screen.line()
+    problems = list(cards.sharing_problems(in_reach))
+
+    quick = [] if named else built_in_names()
+    examined = backends.side_by_side(quick, deadline - monotonic())
+    for each in examined:
+        _show(each, screen, in_full=False)
+    # The checks have just used the first card.
+    was_used = any(each.info and each.info.device == "gpu" and each.checks for each in examined)
+    for card in in_reach:
+        problems += cards.link_problems(card, is_awake=was_used and card is in_reach[0])
+        problems += cards.throttle_problems(card)
+    for name in named or [name for name in backend_names() if name not in quick]:
+        examined.append(backends.in_full(name))
+        _show(examined[-1], screen, in_full=True)
+
+    problems = [*_of_installation(examined, bool(in_reach)), *problems, *processor_problems()]
+    _show_problems(problems, screen)
+    return int(any(each.is_fault for each in examined))
+
+
+def _of_installation(examined: list[Examination], has_a_card: bool) -> list[Problem]:
+    packages, found = libraries.installed_packages(), read_driver()
+    # A library that is kept from the card has shown nothing of itself.
+    excused = {"jax-gpu"} if driver.is_jax_kept_off() else set()
+    broken = {each.name for each in examined if each.is_broken and has_a_card} - excused
+    return [
+        *driver.driver_problems(found, libraries.gpu_packages(packages)),
+        *driver.hiding_problems(),
+        *libraries.library_problems(packages, found, broken, [each.name for each in examined]),
+    ]
+
+
+def _show(found: Examination, screen: Screen, in_full: bool) -> None:
+    if refusal := found.refusal:
+        screen.line(f"{found.name}: {refusal.status}: {refusal.reason}", "bold")
+        return
+    state = "broken" if found.is_fault else "ok" if found.is_done else "no answer in time"
+    versions = found.info.versions.items() if found.info else ()
+    facts = [found.info.device_name if found.info else None, *(" ".join(pair) for pair in versions)]
+    screen.line(
+        ": ".join(filter(None, (found.name, state, ", ".join(filter(None, facts))))), "bold"
+    )
+    for check, reply in found.checks.items():
+        if in_full or reply.status.is_fault:
+            screen.line(f"  {reply.status:<6}  {check:<9}  {reply.reason}")
+    if not found.is_done:
+        screen.line(f"  to wait for it: arraybench doctor --backend {found.name}")
+
+
+def _show_problems(problems: list[Problem], screen: Screen) -> None:
+    screen.line()
+    if not problems:
+        screen.line("No problem was found with the machine or the installation.")
+    for problem in problems:
+        screen.line(f"Problem: {problem.what}", "bold")
+        for command, case in problem.remedies:
+            screen.line(f"    {command}" + f"    # {case}" * bool(case))

@@ -6,17 +6,25 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from arraybench.adapter.registry import backend_names
-from arraybench.cli.options import Typed, parse_names
+from arraybench.cli.options import Typed, parse_names, split_words
 from arraybench.cli.output import note
 from arraybench.errors import InputError
 from arraybench.kernels import GROUPS
 from arraybench.measure.briefing import brief
+from arraybench.measure.devices import choose_devices, names_several
 from arraybench.measure.eta import Progress
 from arraybench.measure.machine import describe_machine
 from arraybench.measure.outline import BUILT_IN
-from arraybench.measure.plan import DEFAULT_ROUNDS, DEFAULT_TIMEOUT_S, Plan, check_timeout, expand
+from arraybench.measure.plan import (
+    DEFAULT_ROUNDS,
+    DEFAULT_TIMEOUT_S,
+    Plan,
+    check_timeout,
+    expand,
+    telemetry_level,
+)
 from arraybench.measure.sweep import run_sweep
-from arraybench.results.model import Machine, Run
+from arraybench.results.model import Run
 from arraybench.results.reader import read_run
 from arraybench.results.writer import RUNS_FOLDER, new_run_id
 from arraybench.user.source import Source
@@ -24,33 +32,68 @@ from arraybench.user.source import Source
 _REPORT_SUFFIXES = (".html", ".htm", ".csv", ".md")
 
 
+Progressing = AbstractContextManager[Callable[[Progress], None]]
+
+
 @dataclass(frozen=True)
 class How:
-    rounds: int | None
-    timeout: float | None
+    rounds: int
+    timeout_s: float
     threads: int | None
     output: Path | None
+    # The variables that choose the cards.
+    devices: dict[str, str]
+    telemetry: str
+    explains: bool
 
 
-def rounds_of(rounds: int | None, quick: bool) -> int | None:
+def how_of(
+    rounds: int | None,
+    quick: bool,
+    timeout: float | None,
+    threads: int | None,
+    output: Path | None,
+    device: list[str] | None,
+    telemetry: str | None = None,
+    explains: bool = False,
+) -> How:
     if quick and rounds not in (None, 1):
         raise InputError("--quick means one round; give either it or --rounds")
-    return 1 if quick else rounds
+    return How(
+        1 if quick else rounds or DEFAULT_ROUNDS,
+        check_timeout(DEFAULT_TIMEOUT_S if timeout is None else timeout, "--timeout"),
+        threads,
+        output,
+        choose_devices(split_words("--device", device)),
+        telemetry_level(telemetry),
+        explains,
+    )
 
 
 def measure(
-    typed: Typed,
-    how: How,
-    source: Source | None,
-    progress: AbstractContextManager[Callable[[Progress], None]],
+    typed: Typed, how: How, source: Source | None, progress: Progressing
 ) -> tuple[Run, Path]:
+    if names_several(how.devices):
+        raise InputError("--device names several cards; give one, or use `arraybench scaling`")
     if source and how.output and how.output.suffix.lower() in _REPORT_SUFFIXES:
         raise InputError(
             f"--output names the run record, and {how.output.name} looks like a report; "
             "end it in .jsonl, or redirect the report with --format html > page.html"
         )
-    machine, run_id = describe_machine(), new_run_id()
-    plan = _plan(typed, how, source, machine)
+    return carry_out(_plan(typed, how, source), how, progress)
+
+
+def carry_out(plan: Plan, how: How, progress: Progressing) -> tuple[Run, Path]:
+    plan = replace(
+        plan,
+        rounds=how.rounds,
+        timeout_s=how.timeout_s,
+        threads=how.threads,
+        devices=how.devices,
+        telemetry=how.telemetry,
+        explains=how.explains,
+    )
+    machine, run_id = describe_machine(devices=how.devices), new_run_id()
     output = how.output.expanduser() if how.output else RUNS_FOLDER / f"{run_id}.jsonl"
     try:
         with progress as show:
@@ -65,9 +108,7 @@ def measure(
     return record, output
 
 
-def _plan(typed: Typed, how: How, source: Source | None, machine: Machine) -> Plan:
-    rounds = how.rounds or DEFAULT_ROUNDS
-    timeout = check_timeout(DEFAULT_TIMEOUT_S if how.timeout is None else how.timeout, "--timeout")
+def _plan(typed: Typed, how: How, source: Source | None) -> Plan:
     installed = backend_names(on_request=True)
     if not installed:
         raise InputError("no backend is installed; run `pip install -e .` in the checkout")
@@ -79,17 +120,23 @@ def _plan(typed: Typed, how: How, source: Source | None, machine: Machine) -> Pl
             source,
             lambda names: parse_names("--kernel", typed.kernel, names) or names,
             chosen.sizes,
-            has_gpu=machine.gpu is not None,
-            timeout_s=timeout,
+            has_gpu=describe_machine().gpu is not None,
+            timeout_s=how.timeout_s,
             threads=how.threads,
         )
     outlines = briefing.outlines if briefing else BUILT_IN
     backends = chosen.backends or backend_names()
     kernels = chosen.kernels or (() if source else GROUPS["core"])
-    keys = expand(backends, kernels, chosen.dtypes, chosen.modes, chosen.sizes, outlines)
+    # Only a resident call tells a round trip's work from its transfers.
+    modes = (
+        dict.fromkeys(("resident", *chosen.modes))
+        if how.explains and chosen.modes
+        else chosen.modes
+    )
+    keys = expand(backends, kernels, chosen.dtypes, modes, chosen.sizes, outlines)
     if not keys:
         offered = ", ".join(sorted({dtype for each in outlines.values() for dtype in each.dtypes}))
         halves = "float16 is for --kernel matmul only, and bfloat16 for matmul_bf16"
         remedy = f"choose from {offered}" if source else halves
         raise InputError(f"no selected kernel has that dtype; {remedy}")
-    return Plan(keys, rounds, timeout, bool(chosen.sizes), how.threads, briefing=briefing)
+    return Plan(keys, sizes_named=bool(chosen.sizes), briefing=briefing)

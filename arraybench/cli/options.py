@@ -71,7 +71,7 @@ class Typed:
 def parse_names(option: str, values: list[str] | None, known: Iterable[str]) -> tuple[str, ...]:
     by_spelling = {_plain(name): name for name in known}
     names = []
-    for word in _words(option, values):
+    for word in split_words(option, values):
         spelling = _plain(word) if _plain(word) in by_spelling else _ALIASES.get(_plain(word))
         if spelling not in by_spelling:
             close = difflib.get_close_matches(_plain(word), by_spelling, n=1)
@@ -92,7 +92,7 @@ def _kernels(values: list[str] | None, known: list[str]) -> tuple[str, ...]:
 
 
 def parse_sizes(values: list[str] | None) -> tuple[int, ...]:
-    return tuple(sorted({_size(word) for word in _words("--sizes", values)}))
+    return tuple(sorted({_size(word) for word in split_words("--sizes", values)}))
 
 
 def _size(word: str) -> int:
@@ -115,7 +115,7 @@ def _size(word: str) -> int:
     return int(value)
 
 
-def _words(option: str, values: list[str] | None) -> list[str]:
+def split_words(option: str, values: list[str] | None) -> list[str]:
     words = [word.strip() for value in values or () for word in value.split(",") if word.strip()]
     if values and not words:
         raise InputError(f"{option} is empty; give it a value, or leave it out to select all")

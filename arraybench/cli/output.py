@@ -2,23 +2,33 @@
 
 import sys
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import IO, TypeVar
 
 from arraybench.analysis.verdicts import Findings
 from arraybench.printable import printable
 from arraybench.report.exports import to_csv, to_json, to_markdown
+from arraybench.report.extras import Extras
 from arraybench.report.page import to_html
 from arraybench.report.saving import save
-from arraybench.report.terminal import as_text
+from arraybench.report.terminal import as_text, print_report
 
 _T = TypeVar("_T")
-RENDERERS: dict[str, Callable[[Sequence[Findings]], str]] = {
+_RENDERERS: dict[str, Callable[..., str]] = {
     "json": to_json,
     "csv": to_csv,
     "markdown": to_markdown,
     "html": to_html,
 }
+
+
+def emit_report(
+    machines: Sequence[Findings], form: str, extras: Extras, output: Path | None, **more: object
+) -> None:
+    """`more` goes to the format's renderer."""
+    export = partial(_RENDERERS[form], extras=extras, **more) if form in _RENDERERS else None
+    emit(machines, partial(print_report, extras=extras), export, output)
 
 
 def emit(

@@ -38,7 +38,7 @@ DOT_PRODUCT = CountedComputation(
 
 KERNELS = (
     # A slow loop is a straight line long before this limit; a compiled one reaches the top.
-    Kernel("loop", loop, DOT_PRODUCT, slowest_call_s=lambda n: 0.02 + 2e-9 * n),
+    Kernel("loop", loop, DOT_PRODUCT, slowest_call_s=lambda n: 0.02 + 2e-9 * n, steps=lambda n: n),
     Kernel("vectorized", vectorized, DOT_PRODUCT),
     Kernel("dot", dot, DOT_PRODUCT),
     # An adapter brings its own spelling where an expert can beat the library's dot.

@@ -80,6 +80,8 @@ class Kernel:
     modes: tuple[str, ...] | None = None
     # The plain kernel that this is a tuned form of, and that runs where a backend has no such form.
     form_of: str | None = None
+    # How many steps it takes at a size, each of which needs the one before.
+    steps: Callable[[int], int] = lambda size: 1
     # A user's: what a library cannot run is then no fault of the adapter's.
     is_users: bool = False
     # Hand-written for the backend at hand, and called as given.

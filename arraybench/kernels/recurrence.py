@@ -31,6 +31,7 @@ KERNELS = workload(
     inputs=sequences,
     sizes=ladder(1, 4096, 4),
     size_is="batch",
+    steps=STEPS,
     flops=lambda n: 2 * n * UNITS * (STEPS + (STEPS - 1) * UNITS),
     shapes=lambda n: [(STEPS, n, UNITS), (UNITS, UNITS)],
     values_out=lambda n: n * UNITS,

@@ -39,5 +39,6 @@ KERNELS = workload(
     shapes=lambda n: [(n, n)],
     values_out=lambda n: n * n,
     passes=STEPS,
+    steps=STEPS,
     tuned=True,
 )

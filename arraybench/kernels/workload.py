@@ -17,14 +17,18 @@ def further_kernel(computation: CountedComputation, patience: float = 1) -> Kern
 
 
 def workload(
-    function: Callable[..., Any], tuned: bool = False, patience: float = 1, **fields: Any
+    function: Callable[..., Any],
+    tuned: bool = False,
+    patience: float = 1,
+    steps: int = 1,
+    **fields: Any,
 ) -> tuple[Kernel, ...]:
     """The plain kernel, and where asked for its tuned form. `fields` describe the computation."""
     name = function.__name__
     computation = CountedComputation(
         name=name, reference=function, dtypes=("float32", "float64"), well_behaved=True, **fields
     )
-    plain = further_kernel(computation, patience)
+    plain = replace(further_kernel(computation, patience), steps=lambda size: steps)
     return (plain, replace(plain, name=f"{name}_tuned", form_of=name)) if tuned else (plain,)
 
 

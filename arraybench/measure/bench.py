@@ -12,13 +12,26 @@ from arraybench.adapter.user_code import without_compiler
 from arraybench.kernels import KERNELS
 from arraybench.kernels.model import Arguments, Kernel, is_array
 from arraybench.measure.binding import a_core_each
-from arraybench.measure.footprint import Footprint, footprint
 from arraybench.measure.gauges import sample_with_gauges
+from arraybench.measure.inspection import Inspection
 from arraybench.measure.modes import Operands, make_call
 from arraybench.measure.mutation import watch_inputs
+from arraybench.measure.nvml import Card
 from arraybench.measure.preparation import prepare
-from arraybench.measure.probes import measure_ceiling
-from arraybench.measure.protocol import Job, Prepare, Probe, Reply, Weigh, note_call, one_line
+from arraybench.measure.probes import measure_ceiling, peer_rate
+from arraybench.measure.protocol import (
+    Dissect,
+    Job,
+    Peers,
+    Prepare,
+    Probe,
+    Reply,
+    Sustain,
+    Weigh,
+    Work,
+    note_call,
+    one_line,
+)
 from arraybench.measure.quiet import wait_for_idle_threads
 from arraybench.measure.references import References, make_inputs
 from arraybench.measure.refusal import account_of, plugin_limit
@@ -51,15 +64,15 @@ class Bench:
         self._operands: dict[tuple[str, str, int], Operands] = {}
         # For the current operands only.
         self._replies: dict[tuple[Function, str, bool], Reply] = {}
-        self._footprints: dict[Function, Footprint | None] = {}
+        self._inspection = Inspection(backend)
         self._ran_last: Function | None = None
         self._sizes_called: dict[tuple[Function, str], set[int]] = defaultdict(set)
         self._mutating: set[Function] = set()
         self._prepared: set[Key] = set()
 
-    def measure(self, job: Job | Weigh | Prepare | Probe) -> Reply:
-        if isinstance(job, Weigh):
-            return self._weigh(job.weighed)
+    def measure(self, job: Work) -> Reply:
+        if isinstance(job, Weigh | Dissect | Sustain):
+            return self._inspect(job)
         if isinstance(job, Prepare):
             return self._prepare(job)
         try:
@@ -82,10 +95,12 @@ class Bench:
             return limit
         return Reply(Status.FAILED, one_line(f"{type(error).__name__}: {error}"))
 
-    def _probe(self, probe: Probe) -> Reply:
+    def _probe(self, probe: Probe | Peers) -> Reply:
         self._operands.clear()
         self._ran_last = None
         self._announce("a probe")
+        if isinstance(probe, Peers):
+            return Reply(Status.OK, ceiling=peer_rate(self._backend, probe.source, probe.target))
         return Reply(Status.OK, ceiling=measure_ceiling(self._backend, probe))
 
     def _prepare(self, job: Prepare) -> Reply:
@@ -98,19 +113,15 @@ class Bench:
                 self._references.get(computation, key.dtype, key.size, self._operands_for(key).host)
         return Reply(Status.OK)
 
-    def _weigh(self, key: Key) -> Reply:
-        self._announce("measuring its memory")
-        host = device = None
+    def _inspect(self, job: Weigh | Dissect | Sustain) -> Reply:
+        self._announce("inspecting a point")
         with suppress(Exception):  # a time is worth having without it
-            operands = self._operands_for(key)
-            function = self._function_for(key, operands.host)
+            operands = self._operands_for(job.key)
+            function = self._function_for(job.key, operands.host)
             if function in self._mutating:
                 operands = self._disposable(operands)
-            if function not in self._footprints:
-                self._footprints[function] = footprint(self._backend, function, operands)
-            if found := self._footprints[function]:
-                host, device = found.in_mode(key.mode)
-        return Reply(Status.OK, host_bytes=host, device_bytes=device)
+            return self._inspection.answer(job, self._kernel_for(job.key), function, operands)
+        return Reply(Status.OK)
 
     def _kernel_for(self, key: Key) -> Kernel:
         """What this backend runs under the key's name."""
@@ -160,12 +171,14 @@ class Bench:
             operands = self._disposable(self._operands_for(key))
             call = make_call(backend, function, operands, key.mode)
 
+        card = None if job.card is None else Card(job.card)
         with nullcontext() if before is None else a_core_each(before):
             self._announce("timing")
             number, seconds, cores, yardstick_s = sample_with_gauges(call)
         timed = Reply(
             Status.OK, number=number, seconds=seconds, cores=cores, yardstick_s=yardstick_s
         )
+        timed.card = asdict(card.state()) if card else None
         timed.first_call_s, timed.advice = first_call_s, advice
         if not job.validate:
             self._ran_last = function
@@ -193,7 +206,7 @@ class Bench:
         if shared_by not in self._operands:
             self._operands.clear()
             self._replies.clear()
-            self._footprints.clear()
+            self._inspection.forget()
             inputs = make_inputs(kernel.computation, key.dtype, key.size, seed=0)
             ported = kernel.port is not None
             self._operands[shared_by] = Operands(self._backend, inputs, ported=ported)

@@ -58,7 +58,9 @@ def brief(
     odd_sizes = {name: profile.odd_size for name, profile in profiles.items()}
     source = replace(source, texts=source.texts | contents["texts"], odd_sizes=odd_sizes)
     outlines = {name: profile.outline(name) for name, profile in profiles.items()}
-    return Briefing(source, outlines, Origin(source.label, source.args, _digest(source), ported))
+    loops = [name for name in contents["loops"] if name in outlines]
+    origin = Origin(source.label, source.args, _digest(source), ported, loops)
+    return Briefing(source, outlines, origin)
 
 
 def _ported_backends(kernel: str, families: list[str]) -> list[str]:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import asdict, replace
 
+from arraybench.adapter.user_code import has_a_loop, without_compiler
 from arraybench.errors import InputError
 from arraybench.kernels.model import ODD_SIZE, Kernel
 from arraybench.measure.protocol import Reply, Survey, one_line
@@ -41,7 +42,8 @@ class Catalogue(Mapping[str, Kernel]):
         if request.kernel is None:
             declared = {name: declaration_of(each) for name, each in self._functions.items()}
             ports = {name: list(each.ports) if each else [] for name, each in declared.items()}
-            return Reply(Status.OK, found={"ports": ports, "texts": self._texts})
+            loops = [name for name, f in self._functions.items() if has_a_loop(without_compiler(f))]
+            return Reply(Status.OK, found={"ports": ports, "texts": self._texts, "loops": loops})
         try:
             return Reply(Status.OK, found=asdict(survey(self[request.kernel], request)))
         except InputError as error:

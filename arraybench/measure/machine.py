@@ -13,14 +13,17 @@ import psutil
 from arraybench.adapter.nvidia import read_driver
 from arraybench.errors import InputError
 from arraybench.measure.cpu import usable_cores
+from arraybench.measure.devices import card_in_use
 from arraybench.results.model import Machine
 
 _FILLER = re.compile(r"\((r|tm)\)|@.*|\b(nvidia|cpu|processor|\d+-core)\b")
 
 
-def describe_machine(name: str | None = None) -> Machine:
-    driver = read_driver()
-    gpu = ", ".join(driver.gpus) if driver and driver.gpus else None
+def describe_machine(name: str | None = None, devices: dict[str, str] | None = None) -> Machine:
+    """`devices` are the variables that choose a card. The machine is named after that one."""
+    driver, card = read_driver(), card_in_use(devices)
+    used = card and card.name
+    gpus = tuple(sorted(driver.gpus if driver else (), key=lambda each: each != used))
     cpu, cores = _cpu_name(), usable_cores()
     name = name or os.environ.get("ARRAYBENCH_MACHINE", "").strip()
     # It becomes a folder, and asv writes it into its pages as raw HTML.
@@ -29,13 +32,13 @@ def describe_machine(name: str | None = None) -> Machine:
             f"{name!r} cannot name a machine; use up to 100 letters, digits, spaces and . _ + -"
         )
     return Machine(
-        name=name or hardware_name(cpu, cores, driver.gpus if driver else ()),
+        name=name or hardware_name(cpu, cores, gpus),
         os=platform.system(),
         arch=platform.machine(),
         cpu=cpu,
         cores=cores,
         memory_gb=round(psutil.virtual_memory().total / 2**30),
-        gpu=gpu,
+        gpu=", ".join(gpus) or None,
         gpu_driver=driver.version if driver else None,
     )
 

@@ -72,20 +72,22 @@ def make_call(backend: Backend, function: Function, operands: Operands, mode: st
     if mode == "resident":
         renew = partial(operands.placed, mode) if operands.disposable else None
         return Call(function, arguments, backend.wait if backend.asynchronous else None, renew)
-    upload = backend.upload
-    buffers: dict[int, Array] = {}
+    upload, fetch = backend.upload, fetcher(backend, mode)
 
     def from_host(*host: Any) -> Any:
         return function(*on_arrays(upload, host))
 
     compute = function if backend.uploads_arguments and not operands.ported else from_host
+    # Each call downloads a new array: JAX would serve an old one from its host copy.
+    return Call(lambda *host: fetch(as_tuple(compute(*host))), arguments)
 
-    def roundtrip(*host: Any) -> Any:
-        # Each call downloads a new array: JAX would serve an old one from its host copy.
-        return _downloaded(backend, as_tuple(compute(*host)))
 
-    def pinned(*host: Any) -> Any:
-        outputs = list(as_tuple(compute(*host)))
+def fetcher(backend: Backend, mode: str) -> Callable[[tuple[Any, ...]], tuple[Any, ...]]:
+    """Brings a call's outputs to the host."""
+    buffers: dict[int, Array] = {}
+
+    def into_buffers(given: tuple[Any, ...]) -> tuple[Any, ...]:
+        outputs = list(given)
         for position, output in enumerate(outputs):
             if not isinstance(output, _ON_HOST):
                 if position not in buffers:
@@ -94,7 +96,11 @@ def make_call(backend: Backend, function: Function, operands: Operands, mode: st
                 outputs[position] = buffers[position]
         return tuple(outputs)
 
-    return Call(pinned if mode == "pinned" else roundtrip, arguments)
+    return into_buffers if mode == "pinned" else partial(_downloaded, backend)
+
+
+def on_device(outputs: tuple[Any, ...]) -> tuple[Any, ...]:
+    return tuple(each for each in outputs if not isinstance(each, _ON_HOST))
 
 
 def observe(backend: Backend, function: Function, operands: Operands, mode: str) -> Outputs:
@@ -109,7 +115,7 @@ def observe(backend: Backend, function: Function, operands: Operands, mode: str)
     call = make_call(backend, watched, operands, mode)
     outputs = as_tuple(call.function(*call.arguments))
     if mode == "resident":
-        backend.wait(tuple(each for each in outputs if not isinstance(each, _ON_HOST)))
+        backend.wait(on_device(outputs))
         outputs = _downloaded(backend, outputs)
     return Outputs(tuple(map(np.asarray, outputs)), tuple(devices))
 

@@ -1,7 +1,8 @@
 """What a run measures, and in which order."""
 
+import os
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from arraybench.errors import InputError
@@ -11,6 +12,7 @@ from arraybench.results.model import MODES, Key
 
 DEFAULT_ROUNDS = 5
 DEFAULT_TIMEOUT_S = 60.0
+TELEMETRY = ("off", "basic", "full")
 _LONGEST_TIMEOUT_S = 86_400
 
 
@@ -26,6 +28,10 @@ class Plan:
     ceilings: bool = True
     # Where the kernels are a user's.
     briefing: Briefing | None = None
+    # The variables that choose the cards.
+    devices: dict[str, str] = field(default_factory=dict)
+    telemetry: str = "basic"
+    explains: bool = False
 
     @property
     def outlines(self) -> Mapping[str, Outline]:
@@ -33,8 +39,8 @@ class Plan:
 
     @property
     def probes(self) -> bool:
-        """A user's kernels have no counted work to hold against a ceiling."""
-        return self.ceilings and self.briefing is None
+        """A user's kernels have no counted work, so only an explanation needs ceilings for them."""
+        return self.ceilings and (self.briefing is None or self.explains)
 
     @cached_property
     def is_long(self) -> bool:
@@ -74,6 +80,15 @@ def check_timeout(seconds: float, option: str) -> float:
     if not 0 < seconds <= _LONGEST_TIMEOUT_S:
         raise InputError(f"{option} is {seconds:g}; give seconds, above 0 and up to a day")
     return seconds
+
+
+def telemetry_level(asked: str | None = None) -> str:
+    """asv has no such option, so a variable stands in."""
+    source = "ARRAYBENCH_TELEMETRY" if asked is None else "--telemetry"
+    asked = os.environ.get(source) or "basic" if asked is None else asked
+    if (level := asked.strip().lower()) not in TELEMETRY:
+        raise InputError(f"{source} is {asked!r}; choose from {', '.join(TELEMETRY)}")
+    return level
 
 
 def expand(

@@ -11,6 +11,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from arraybench.adapter.base import Backend
+from arraybench.adapter.split import Split
 from arraybench.kernels import KERNELS
 from arraybench.kernels.inputs import uniform, uniform_pair
 from arraybench.kernels.matmul import MATRIX_PRODUCT, REDUCED, matmul
@@ -28,6 +29,7 @@ from arraybench.results.model import BackendInfo, Key, Limit
 _LARGEST_ARRAY = 2**29
 # Small arrays come from the host's cache and reuse its pages, and large ones hide the latency.
 _TRANSFER_BYTES = (2**24, 2**27)
+_PEER_BYTES = 2**28
 _BATCH_S = 0.02
 _BATCHES = 3
 _MOST_QUEUED = 32
@@ -60,6 +62,12 @@ def measure_ceiling(backend: Backend, probe: Probe) -> float:
         case Limit.MATMUL:
             return _matmul_rate(backend, probe.dtype or "float32")
     return max(_transfer_rate(backend, probe.limit, size) for size in _TRANSFER_BYTES)
+
+
+def peer_rate(backend: Backend, source: int, target: int) -> float:
+    assert isinstance(backend, Split)
+    placed = backend.copy_to(_values(_PEER_BYTES), source)
+    return _PEER_BYTES / _best_seconds(lambda: backend.wait(backend.copy_to(placed, target)))
 
 
 def add(a: Array, b: Array) -> Any:

@@ -39,7 +39,7 @@ class Worker:
         purpose: str = "time",
         source: Path | None = None,
     ) -> None:
-        """`purpose` is time, describe or compile. A `source` replaces the built-in kernels."""
+        """`purpose` is time, describe, compile or check. A `source` replaces the kernels."""
         # -P keeps the current folder, and so a checkout's own code, off the path.
         module = ["-P", "-m", "arraybench.measure.launch"]
         self._command = [sys.executable, *module, purpose, backend, str(references), str(cache)]

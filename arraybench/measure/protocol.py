@@ -2,7 +2,7 @@
 
 import json
 from dataclasses import asdict, dataclass, field
-from typing import Any
+from typing import Any, get_args
 
 from arraybench.printable import shortened
 from arraybench.privacy import anonymous
@@ -19,13 +19,38 @@ class Job:
     mutates: bool | None = None
     # False where a call is slow, and round one saw no difference between the first and the next.
     warms_up: bool = True
+    # The card to read after the samples, by its number in nvidia-smi.
+    card: int | None = None
 
 
 @dataclass(frozen=True)
 class Weigh:
     """Asks for the peak memory of the point that was just measured."""
 
-    weighed: Key
+    key: Key
+
+
+@dataclass(frozen=True)
+class Dissect:
+    """Asks for the parts of the point that was just measured."""
+
+    key: Key
+
+
+@dataclass(frozen=True)
+class Sustain:
+    """Asks for a window of telemetry."""
+
+    key: Key
+    card: int
+
+
+@dataclass(frozen=True)
+class Peers:
+    """Asks for the rate of a copy between two devices."""
+
+    source: int
+    target: int
 
 
 @dataclass(frozen=True)
@@ -61,7 +86,8 @@ class Check:
     name: str
 
 
-Request = Job | Weigh | Prepare | Probe | Survey | Check
+Work = Job | Weigh | Dissect | Sustain | Peers | Prepare | Probe
+Request = Work | Survey | Check
 
 
 @dataclass
@@ -75,6 +101,7 @@ class Reply:
     seconds: list[float] = field(default_factory=list)
     cores: float | None = None
     yardstick_s: float | None = None
+    card: dict[str, Any] | None = None
     mutates: bool = False
     # Why its first call may grow with the size, and the remedy.
     advice: str | None = None
@@ -83,27 +110,27 @@ class Reply:
     device_bytes: int | None = None
     # The answer to a probe.
     ceiling: float | None = None
-    # The answer to a survey.
+    # The answer to a survey, and to a request for parts or a window.
     found: dict[str, Any] | None = None
 
 
+_KINDS = {kind.__name__: kind for kind in get_args(Request)}
+
+
 def encode(request: Request) -> str:
-    return json.dumps(asdict(request)) + "\n"
+    return json.dumps([type(request).__name__, asdict(request)]) + "\n"
 
 
 def decode(line: str) -> Request:
-    fields = json.loads(line)
+    kind, fields = json.loads(line)
     if "limit" in fields:
-        return Probe(Limit(fields["limit"]), fields["dtype"])
-    if "weighed" in fields:
-        return Weigh(Key(*fields["weighed"]))
+        fields["limit"] = Limit(fields["limit"])
+    if "key" in fields:
+        fields["key"] = Key(*fields["key"])
     if "keys" in fields:
-        return Prepare([Key(*key) for key in fields["keys"]], fields["references"])
-    if "has_gpu" in fields:
-        return Survey(**fields)
-    if "name" in fields:
-        return Check(**fields)
-    return Job(**{**fields, "key": Key(*fields["key"])})
+        fields["keys"] = [Key(*key) for key in fields["keys"]]
+    request: Request = _KINDS[kind](**fields)
+    return request
 
 
 def note_call(sizes_called: set[int], size: int) -> str:

@@ -17,11 +17,14 @@ from arraybench.measure.economy import Economy
 from arraybench.measure.eta import Estimator, Progress
 from arraybench.measure.faults import Faults
 from arraybench.measure.forecast import Forecast, stepping_stones
+from arraybench.measure.links import measure_links
 from arraybench.measure.machine import available_memory
 from arraybench.measure.plan import Plan
 from arraybench.measure.probes import probes_for
 from arraybench.measure.process import Worker
-from arraybench.measure.protocol import Job, Reply, Weigh, note_call
+from arraybench.measure.protocol import Dissect, Job, Reply, Weigh, note_call
+from arraybench.measure.watch import Watch
+from arraybench.results.gpu import Parts
 from arraybench.results.model import (
     CACHE_STATES,
     MODES,
@@ -35,6 +38,7 @@ from arraybench.results.model import (
     Series,
     Status,
 )
+from arraybench.results.typed import build
 from arraybench.results.writer import RecordWriter
 
 _PROGRESS_EVERY_S = 0.25
@@ -52,6 +56,7 @@ def run_sweep(
     started = datetime.now(UTC).isoformat(timespec="milliseconds")
     python = platform.python_version()
     allowance = allow(plan.threads)
+    allowance = replace(allowance, variables=allowance.variables | plan.devices)
     together = works_side_by_side(plan, allowance)
     conditions = replace(describe_conditions(allowance, plan.threads), side_by_side=together)
     origin = plan.briefing.origin if plan.briefing else None
@@ -84,6 +89,8 @@ class _Sweep:
         self._estimator = Estimator(plan.keys, plan.rounds)
         self._faults = Faults(plan)
         self._economy = Economy(plan)
+        self._watch = Watch(plan, writer)
+        self._timed: set[Key] = set()
         self._live: dict[str, list[Key]] = {}
         self._sizes_called: dict[tuple[str, str, str], set[int]] = defaultdict(set)
         self._mutating: set[Key] = set()
@@ -92,6 +99,7 @@ class _Sweep:
 
     def run(self) -> None:
         self._meet_backends()
+        self._watch.look(after_round=0)
         for backend in self._plan.backends():
             self._scout(backend)
         if self._crew.side_by_side:
@@ -102,6 +110,13 @@ class _Sweep:
             with self._crew.for_round(keys, is_first=round_number == 1) as take:
                 for backend in keys:
                     self._pass(backend, round_number, take)
+            self._watch.look(round_number)
+        # Copying the inputs anew for each call would count as its energy.
+        self._watch.sustain(self._timed - self._mutating, self._worker_for_windows)
+
+    def _worker_for_windows(self, backend: str) -> Worker:
+        self._report(self._plan.rounds, f"{backend}, reading its card", always=True)
+        return self._crew.worker(backend)
 
     def _possible(self, round_number: int) -> dict[str, list[Key]]:
         """In the round's order: each backend that has points left, and those worth preparing."""
@@ -118,6 +133,7 @@ class _Sweep:
         self._report(0, ", ".join(names), always=True)
         for backend, worker in zip(names, self._crew.meet(names), strict=True):
             self._writer.backend(worker.info)
+            self._watch.follow(worker)
             keys = self._plan.keys_of(backend, worker.info.modes)
             if worker.refusal is not None:
                 for key in keys:
@@ -169,6 +185,9 @@ class _Sweep:
             # After the points, to leave first calls cold. Twice, in case the machine was busy.
             if live and self._plan.probes and round_number in (1, self._plan.rounds):
                 self._probe(worker, live)
+            if live and round_number == 1 and backend == self._plan.backends()[-1]:
+                for link in measure_links(worker, self._plan):
+                    self._writer.link(link)
         self._live[backend] = [key for key in live if self._economy.rounds_of(key) > round_number]
         seconds, other_cores = meter.read()
         self._writer.turn(Pass(backend, round_number, seconds, worker.startup_s, other_cores))
@@ -179,12 +198,13 @@ class _Sweep:
         for key, reason in reasons.items():
             self._writer.status(key, Status.WRONG, reason)
         self._estimator.dropped(reasons)
+        self._timed -= reasons.keys()
         return [key for key in live if key not in reasons]
 
     def _probe(self, worker: Worker, timed: list[Key]) -> None:
         info = worker.info
         leads = self._leaders.setdefault(info.device, info.name) == info.name
-        for probe in probes_for(info, timed, leads):
+        for probe in probes_for(info, [] if self._plan.briefing else timed, leads):
             reply = worker.measure(probe, self._plan.timeout_s)
             reading = Reading(info.name, probe.limit, probe.dtype, reply.ceiling, reply.reason)
             self._writer.ceiling(reading)
@@ -195,7 +215,7 @@ class _Sweep:
         if objection := (self._forecast.objection(key) if first else self._forecast.stopped(key)):
             return Reply(*objection)
         mutates = None if first else key in self._mutating
-        job = Job(key, first, mutates, self._economy.warms_up(key))
+        job = Job(key, first, mutates, self._economy.warms_up(key), self._watch.card_of(key))
         reply = worker.measure(job, self._plan.timeout_s)
         if reply.mutates:
             self._mutating.add(key)
@@ -218,6 +238,8 @@ class _Sweep:
         # A request of its own: tracing slows a Python loop, and a timeout must not cost the time.
         weight = worker.measure(Weigh(key), self._plan.timeout_s)
         reply.host_bytes, reply.device_bytes = weight.host_bytes, weight.device_bytes
+        if worker.info.device != "cpu" and not worker.info.devices:
+            reply.found = worker.measure(Dissect(key), self._plan.timeout_s).found
 
     def _observe(self, key: Key, reply: Reply) -> None:
         self._forecast.observe(key, min(reply.seconds))
@@ -240,12 +262,15 @@ class _Sweep:
                     mutates=reply.mutates,
                     host_bytes=reply.host_bytes,
                     device_bytes=reply.device_bytes,
+                    parts=build(Parts, reply.found) if reply.found else None,
                 )
             )
         elif not reply.status.is_timed:
+            self._timed.discard(key)
             self._writer.status(key, reply.status, f"in round {round_number}: {reply.reason}")
         if reply.status.is_timed:
-            gauges = reply.cores, reply.yardstick_s
+            self._timed.add(key)
+            gauges = reply.cores, reply.yardstick_s, self._watch.state_to_keep(key, reply)
             self._writer.samples(key, Samples(round_number, reply.number, reply.seconds, *gauges))
 
     def _caches_before(self, key: Key, reply: Reply) -> str:

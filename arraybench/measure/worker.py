@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 from arraybench.adapter.ahead import StandsBy, traits_of
 from arraybench.adapter.base import Backend, Unavailable
 from arraybench.adapter.registry import load_backend
+from arraybench.adapter.split import Split
 from arraybench.errors import InputError
 from arraybench.kernels import KERNELS
 from arraybench.measure.bench import Bench
@@ -99,10 +100,11 @@ def _start(
     info = BackendInfo(name, "cpu", ["resident"])
     try:
         backend = load_backend(name)
-        info = BackendInfo(name, backend.device, list(backend.modes))
+        devices = backend.devices if isinstance(backend, Split) else None
+        info = BackendInfo(name, backend.device, list(backend.modes), devices=devices)
         cache.mkdir(parents=True, exist_ok=True)
         variables = backend.environment(cache)
-        if purpose == "compile" and isinstance(backend, StandsBy):
+        if purpose in ("compile", "check") and isinstance(backend, StandsBy):
             variables |= backend.sharing_variables
         os.environ.update(variables)
         began = perf_counter()
@@ -112,7 +114,7 @@ def _start(
         settings = {key: value.replace(str(cache), "<cache>") for key, value in variables.items()}
         settings |= {key: os.environ[key] for key in WORKER_DEFAULTS if key in os.environ}
         versions = dict(description.versions)
-        if purpose == "describe":
+        if purpose in ("describe", "check"):
             with suppress(Exception):  # a version that cannot be read is no reason not to measure
                 versions |= backend.costly_versions()
         # A plugin's value of another type would leave the whole record unreadable.

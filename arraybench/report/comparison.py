@@ -14,6 +14,7 @@ from arraybench.errors import InputError
 from arraybench.report import tables, words
 from arraybench.report.conditions import cautions, library_words, run_lines
 from arraybench.report.exports import to_json
+from arraybench.report.extras import NO_EXTRAS, Extras
 from arraybench.report.page import asset, to_html
 from arraybench.report.saving import save
 from arraybench.report.terminal import to_text
@@ -25,8 +26,11 @@ Rows = list[dict[str, Any]]
 class Comparison:
     """It prints as the command's report, and shows its verdicts as tables in a notebook."""
 
-    def __init__(self, machines: Sequence[Findings], path: Path) -> None:
+    def __init__(
+        self, machines: Sequence[Findings], path: Path, extras: Extras = NO_EXTRAS
+    ) -> None:
         self._machines = machines
+        self._extras = extras
         # Of the run record.
         self.path = path
 
@@ -50,22 +54,26 @@ class Comparison:
 
     def save_page(self, path: str | os.PathLike[str]) -> Path:
         """Write the page with the charts: one HTML file that needs no network."""
-        return save(to_html(self._machines), Path(path))
+        return save(to_html(self._machines, extras=self._extras), Path(path))
 
     @cached_property
     def _lists(self) -> dict[str, Rows]:
-        document = json.loads(to_json(self._machines))
+        document = json.loads(to_json(self._machines, self._extras))
         return {name: rows for name, rows in document.items() if isinstance(rows, list)}
 
     def __repr__(self) -> str:
-        return to_text(self._machines)
+        return to_text(self._machines, self._extras)
 
     def _repr_html_(self) -> str:
         (findings,) = self._machines
         environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True)
         return environment.from_string(asset("notebook.html")).render(
             heading=f"{words.title(findings)}: {words.machine_words(findings)}",
-            verdicts=[*tables.ranking_tables(findings), *tables.verdict_tables(findings)],
+            verdicts=[
+                *tables.ranking_tables(findings),
+                *tables.verdict_tables(findings),
+                *self._extras.tables(findings),
+            ],
             unranked=words.unranked_words(findings.points.values(), findings),
             cautions=cautions(findings),
             paybacks=tables.payback_tables(findings),

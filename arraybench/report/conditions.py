@@ -3,8 +3,10 @@
 from dataclasses import replace
 
 from arraybench import units
-from arraybench.analysis.environment import BUSY_CORES, other_cores
+from arraybench.analysis.environment import BUSY_CARD, BUSY_CORES, card_load, other_cores
 from arraybench.analysis.verdicts import Findings
+from arraybench.report.scaling import scaling_cautions
+from arraybench.report.telemetry import throttle_cautions
 from arraybench.report.words import hardware_words, run_words
 from arraybench.results.model import Run
 
@@ -52,6 +54,8 @@ def setup_facts(run: Run) -> dict[str, str]:
 def load_facts(run: Run) -> dict[str, str]:
     conditions, others = run.header.conditions, other_cores(run)
     facts = {"load before": f"{conditions.load:g}"} if conditions else {}
+    if load := card_load(run):
+        facts["GPU taken by other programs"] = f"{100 * max(load.values()):.0f} %"
     return facts if others is None else facts | {"cores taken by other programs": f"{others:.2f}"}
 
 
@@ -75,6 +79,7 @@ def cautions(findings: Findings) -> list[str]:
             {key.kernel for key, point in findings.points.items() if point.mutates}
         )
     ]
+    lines += [*throttle_cautions(findings), *scaling_cautions(findings)]
     return list(dict.fromkeys([*lines, *_on_ports(findings)]))
 
 
@@ -98,6 +103,11 @@ def cautions_of(run: Run) -> list[str]:
         lines.append(
             f"other programs took {others:.1f} of {conditions.threads} cores during run "
             f"{run.header.id}, which slows threaded calls most; stop them and run again"
+        )
+    if busy := [each for each in card_load(run).values() if each >= BUSY_CARD]:
+        lines.append(
+            f"other programs kept the GPU up to {units.percent(max(busy))} busy around {len(busy)} "
+            f"of the rounds of run {run.header.id}; stop them and run again"
         )
     if conditions.side_by_side:
         lines.append(

@@ -9,12 +9,16 @@ from arraybench.analysis.environment import other_cores
 from arraybench.analysis.payback import OneOff, one_off_costs, paybacks, startups
 from arraybench.analysis.ranking import Ranking
 from arraybench.analysis.verdicts import Findings
-from arraybench.report import tables, words
+from arraybench.report import scaling, tables, telemetry, words
 from arraybench.report.conditions import cautions, library_words, run_lines
+from arraybench.report.costs import cost_rows
+from arraybench.report.explanations import PARTS, explanation_rows
+from arraybench.report.extras import NO_EXTRAS, Extras
 from arraybench.report.markup import csv_text, escaped, markdown_list, markdown_tables
 from arraybench.report.narrowing import narrowing_command
 from arraybench.report.summary import overall_words, summary_tables
 from arraybench.report.times import time_tables, times_legend
+from arraybench.results.model import Key
 
 Rows = Iterator[dict[str, Any]]
 
@@ -25,11 +29,18 @@ _POINT_COLUMNS = (
     *("median_s", "first_call_s", "first_call_caches", "error", "run"),
     *("threads_asked", "cores_used", "gb_per_s", "gflop_per_s", "ceiling", "share", "excess"),
     *("compile_s", "transfer_s", "file", "host_bytes", "device_bytes"),
+    *telemetry.FIELDS,
+)
+_EXPLAINED_COLUMNS = (
+    *(f"{name}_s" for name in (*PARTS, "unexplained")),
+    "estimated",
+    "cause",
+    "words",
 )
 
 
-def to_json(machines: Sequence[Findings]) -> str:
-    lists = {
+def to_json(machines: Sequence[Findings], extras: Extras = NO_EXTRAS) -> str:
+    lists: dict[str, Callable[[Findings], Rows]] = {
         "points": _points,
         "crossovers": _crossovers,
         "winners": lambda findings: _winners(findings.rankings),
@@ -38,14 +49,23 @@ def to_json(machines: Sequence[Findings]) -> str:
         "paybacks": _paybacks,
         "ceilings": _ceilings,
         "startups": _startups,
-        "cautions": lambda findings: ({"words": line} for line in cautions(findings)),
+        "cautions": lambda findings: (
+            {"words": line} for line in cautions(findings) + extras.cautions(findings)
+        ),
+        "scaling": scaling.scaling_rows,
+        "links": scaling.link_rows,
     }
+    if extras.explain:
+        lists["explanations"] = explanation_rows
+    if prices := extras.prices:
+        lists["costs"] = lambda findings: cost_rows(findings, prices)
     runs = [
         {
             **asdict(run.header),
             "seconds": run.seconds,
             "partial": run.seconds is None,
             "other_cores": other_cores(run),
+            "occupancy": list(map(asdict, run.occupancy)),
             "backends": [asdict(info) for info in run.backends.values()],
         }
         for findings in machines
@@ -59,21 +79,28 @@ def json_text(document: dict[str, Any]) -> str:
     return json.dumps({"format": EXPORT_VERSION, **document}, allow_nan=False, indent=1) + "\n"
 
 
-def to_csv(machines: Sequence[Findings]) -> str:
+def to_csv(machines: Sequence[Findings], extras: Extras = NO_EXTRAS) -> str:
+    if extras.explain:
+        return csv_text(
+            (*_POINT_COLUMNS, *_EXPLAINED_COLUMNS), _of_all(machines, _explained_points)
+        )
     return csv_text(_POINT_COLUMNS, _of_all(machines, _points))
 
 
-def to_markdown(machines: Sequence[Findings]) -> str:
+def to_markdown(machines: Sequence[Findings], extras: Extras = NO_EXTRAS) -> str:
     lines = []
     for findings in machines:
         lines += [f"## {escaped(words.title(findings))}", ""]
         lines += [escaped(words.machine_words(findings)), ""]
-        lines += markdown_list("Caution", cautions(findings))
+        lines += markdown_list("Caution", cautions(findings) + extras.cautions(findings))
+        lines += markdown_tables([*extras.tables(findings), *scaling.scaling_tables(findings)])
         lines += markdown_tables(summary_tables(findings)[::-1])
         lines += markdown_tables(tables.ranking_tables(findings))
         lines += markdown_tables(tables.verdict_tables(findings))
         lines += markdown_tables(tables.payback_tables(findings))
-        lines += markdown_tables(tables.machine_tables(findings))
+        lines += markdown_tables(
+            tables.machine_tables(findings) + telemetry.window_tables(findings)
+        )
         if times := time_tables(findings):
             lines += [*markdown_tables(times), escaped(times_legend(findings)), ""]
         unranked = words.unranked_words(findings.points.values(), findings)
@@ -119,7 +146,17 @@ def _points(findings: Findings) -> Rows:
             "share": speed and speed.share,
             "excess": speed and speed.excess,
             **asdict(costs.get(key, OneOff(None, None))),
+            **telemetry.telemetry_fields(point),
         }
+
+
+def _explained_points(findings: Findings) -> Rows:
+    def key_of(row: dict[str, Any]) -> Key:
+        return Key(*(row[name] for name in Key._fields))
+
+    explained = {key_of(row): row for row in explanation_rows(findings)}
+    for row in _points(findings):
+        yield dict.fromkeys(_EXPLAINED_COLUMNS) | explained.get(key_of(row), {}) | row
 
 
 def _crossovers(findings: Findings) -> Rows:

@@ -1,5 +1,7 @@
 """The crossover page: one HTML file that needs no server and no network."""
 
+import base64
+import gzip
 import json
 import re
 from collections import defaultdict
@@ -16,8 +18,10 @@ from arraybench.analysis.history import Snapshot, snapshot
 from arraybench.analysis.verdicts import BASELINES, Findings, group_of
 from arraybench.report import words
 from arraybench.report.exports import to_csv
+from arraybench.report.extras import NO_EXTRAS, Extras
 from arraybench.report.page_history import history_data
 from arraybench.report.page_machine import machine_data
+from arraybench.report.page_why import why_data
 from arraybench.report.times import EXCESS_WORDS
 
 # The Okabe-Ito palette and a violet, which colour-blind readers can tell apart.
@@ -34,13 +38,16 @@ _SPARE_COLOURS = ("#8f8f8f", "#b5a800", "#8b5a2b", "#a52a6a")
 # Each may use what those before it declare.
 _SCRIPTS = (
     *("text", "dom", "results", "charts", "map", "costs", "timeline", "outcomes"),
-    *("verdicts", "explore", "history", "machines", "roofline", "first_calls", "conditions"),
+    *("verdicts", "explore", "why", "history", "machines", "roofline", "first_calls", "conditions"),
     "app",
 )
 
 
 def to_html(
-    machines: Sequence[Findings], home: str | None = None, history: Sequence[Snapshot] | None = None
+    machines: Sequence[Findings],
+    home: str | None = None,
+    history: Sequence[Snapshot] | None = None,
+    extras: Extras = NO_EXTRAS,
 ) -> str:
     """`home` is the address of the site that the page belongs to. `history` is oldest first."""
     if history is None:
@@ -58,8 +65,9 @@ def to_html(
         "excesses": EXCESS_WORDS,
     }
     # The page parses a block only once a view needs it.
-    blocks = {"data": data, "csv": to_csv(machines)}
+    blocks = {"data": data, "csv": _packed(to_csv(machines))}
     for number, findings in enumerate(ordered):
+        blocks[f"why-{number}"] = _packed(why_data(findings, extras.prices))
         blocks[f"history-{number}"] = history_data(pasts[group_of(findings.runs[-1])])
 
     environment = Environment(autoescape=True, undefined=StrictUndefined)
@@ -80,6 +88,12 @@ def _plotly() -> str:
 
 def asset(name: str) -> str:
     return (files(__package__) / "site" / name).read_text(encoding="utf-8")
+
+
+def _packed(value: Any) -> str:
+    """For a large block that few readers open. It shrinks to a sixth."""
+    text = json.dumps(value, allow_nan=False, separators=(",", ":"))
+    return base64.b64encode(gzip.compress(text.encode(), 6, mtime=0)).decode()
 
 
 def _in_script(value: Any) -> Markup:

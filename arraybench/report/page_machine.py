@@ -13,6 +13,7 @@ from arraybench.report import tables, words
 from arraybench.report.advice import gpu_advice
 from arraybench.report.conditions import cautions, library_words
 from arraybench.report.narrowing import narrowing_command
+from arraybench.report.scaling import scaling_tables
 from arraybench.report.summary import overall_table, tuning_tables
 from arraybench.results.model import Point, Series, Status
 
@@ -49,6 +50,7 @@ def machine_data(findings: Findings) -> dict[str, Any]:
             for each in findings.overall
         ],
         "tuning": {dtype: asdict(table) for dtype, table in tuning_tables(findings).items()},
+        "scaling": list(map(asdict, scaling_tables(findings))),
         "paybacks": list(map(asdict, tables.payback_tables(findings))),
         "startups": list(startups(findings).items()),
         "ceilings": [
@@ -105,6 +107,7 @@ def _point(point: Point, cost: OneOff, findings: Findings) -> dict[str, Any]:
         "floor": floor and _short(floor),
         "ceiling": speed and speed.ceiling,
         "excess": speed and speed.excess,
+        "throttle": ", ".join(point.throttle) or None,
     }
     return {name: value for name, value in fields.items() if value is not None}
 

@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from typing import IO, Literal, TypeVar
 
 from rich import box
@@ -13,8 +14,11 @@ from arraybench.analysis.verdicts import Findings
 from arraybench.printable import printable
 from arraybench.report import tables, words
 from arraybench.report.conditions import cautions, library_words, run_lines
+from arraybench.report.extras import NO_EXTRAS, Extras
+from arraybench.report.scaling import scaling_tables
 from arraybench.report.summary import summary_tables
 from arraybench.report.tables import Table
+from arraybench.report.telemetry import window_tables
 from arraybench.report.times import time_tables, times_legend
 
 _T = TypeVar("_T")
@@ -55,7 +59,7 @@ class Screen:
                 self.line()
 
 
-def print_report(machines: Sequence[Findings], file: IO[str]) -> None:
+def print_report(machines: Sequence[Findings], file: IO[str], extras: Extras = NO_EXTRAS) -> None:
     screen = Screen(file)
     for findings in machines:
         screen.line(f"{words.title(findings)}: {words.machine_words(findings)}", "bold")
@@ -68,21 +72,24 @@ def print_report(machines: Sequence[Findings], file: IO[str]) -> None:
             screen.line(times_legend(findings), "dim")
             screen.line()
         screen.tables(tables.machine_tables(findings))
+        screen.tables(window_tables(findings))
         screen.tables(tables.payback_tables(findings))
         screen.tables(tables.verdict_tables(findings))
-        if not findings.verdicts:
+        if not findings.verdicts and not findings.runs[-1].is_split:
             screen.line("No verdicts: they need valid times from a CPU backend and one other.")
             screen.line()
         screen.tables(tables.ranking_tables(findings))
         screen.tables(summary_tables(findings))
+        screen.tables(scaling_tables(findings))
+        screen.tables(extras.tables(findings))
         screen.listing("Not ranked", words.unranked_words(findings.points.values(), findings))
-        screen.listing("Caution", cautions(findings))
+        screen.listing("Caution", cautions(findings) + extras.cautions(findings))
         screen.line()
     screen.line(words.LEGEND, "dim")
 
 
-def to_text(machines: Sequence[Findings]) -> str:
-    return as_text(print_report, machines)
+def to_text(machines: Sequence[Findings], extras: Extras = NO_EXTRAS) -> str:
+    return as_text(partial(print_report, extras=extras), machines)
 
 
 def as_text(show: Callable[[_T, IO[str]], None], subject: _T) -> str:

@@ -56,6 +56,7 @@ def times_legend(findings: Findings) -> str:
             "caches: what the compile caches held of the kernel before that call. "
             "Calls repeat on the same data, so what fits a cache is read from it. "
             "Peak memory includes inputs and outputs, and for a GPU backend is the card's.",
+            *["†: the card was throttled."] * any(p.throttle for p in findings.points.values()),
             *(f"{_MARKS[each]}: {EXCESS_WORDS[each]}." for each in Excess if each in shown),
         ]
     )
@@ -81,7 +82,8 @@ def _time(point: Point | None) -> str:
         return ""
     if point.median_s is None:
         return str(point.status)
-    return units.seconds(point.median_s) + "*" * (point.status is Status.INACCURATE)
+    marks = "*" * (point.status is Status.INACCURATE) + "†" * bool(point.throttle)
+    return units.seconds(point.median_s) + marks
 
 
 def _slowest_first_call(points: Iterable[Point]) -> Point:

@@ -31,8 +31,16 @@ LEGEND = (
 
 def title(findings: Findings) -> str:
     asked, origin = findings.threads_asked, findings.origin
-    parts = findings.machine, asked and f"--threads {asked}", origin and origin.file
+    run = findings.runs[-1]
+    split = f"split over {device_kind(run)}" if run.is_split else None
+    parts = findings.machine, asked and f"--threads {asked}", origin and origin.file, split
     return ", ".join(part for part in parts if part)
+
+
+def device_kind(run: Run) -> str:
+    """Of a split run."""
+    is_virtual = any(info.device == "cpu" for info in run.backends.values())
+    return "virtual CPU devices" if is_virtual else "GPUs"
 
 
 def label(series: Series, findings: Findings) -> str:

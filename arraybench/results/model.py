@@ -6,7 +6,9 @@ from functools import cached_property
 from statistics import median
 from typing import NamedTuple
 
-FORMAT_VERSION = 4
+from arraybench.results.gpu import CardState, Link, Occupancy, Parts, Window
+
+FORMAT_VERSION = 5
 MODES = ("resident", "roundtrip", "pinned")
 # What the compile caches held of a function and dtype before a call, coldest first.
 CACHE_STATES = ("empty", "other-sizes", "filled")
@@ -66,6 +68,8 @@ class Samples:
     cores: float | None = None
     # What a fixed piece of Python took just before and after: the machine's speed at that moment.
     yardstick_s: float | None = None
+    # Kept for round one, and for a later one in which the card was throttled or at another clock.
+    card: CardState | None = None
 
 
 @dataclass
@@ -85,6 +89,8 @@ class Point:
     # The most memory that a call holds at once, its inputs and outputs included.
     host_bytes: int | None = None
     device_bytes: int | None = None
+    parts: Parts | None = None
+    window: Window | None = None
 
     @cached_property
     def round_medians(self) -> list[float]:
@@ -99,6 +105,17 @@ class Point:
     def cores_used(self) -> float | None:
         cores = [samples.cores for samples in self.rounds if samples.cores is not None]
         return median(cores) if cores else None
+
+    @property
+    def card(self) -> CardState | None:
+        """In the round in which it was held down most."""
+        states = [samples.card for samples in self.rounds if samples.card]
+        return min(states, key=lambda each: (not each.throttle, each.sm_mhz or 0), default=None)
+
+    @property
+    def throttle(self) -> list[str]:
+        """Why the card was slowed, in any round."""
+        return sorted({why for each in self.rounds if each.card for why in each.card.throttle})
 
     @property
     def is_ranked(self) -> bool:
@@ -132,6 +149,8 @@ class BackendInfo:
     caveat: str | None = None
     # The workloads' tuned forms that it has. Under the others' names it runs the plain form.
     tuned_forms: list[str] = field(default_factory=list)
+    # How many it splits each array over. On the CPU they are virtual.
+    devices: int | None = None
 
 
 @dataclass(frozen=True)
@@ -193,6 +212,8 @@ class Origin:
     digest: str
     # By kernel: the backends that have a hand-written port of it.
     ports: dict[str, list[str]]
+    # The kernels that have a Python loop.
+    loops: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -222,3 +243,9 @@ class Run:
     seconds: float | None = None
     passes: list[Pass] = field(default_factory=list)
     readings: list[Reading] = field(default_factory=list)
+    occupancy: list[Occupancy] = field(default_factory=list)
+    links: list[Link] = field(default_factory=list)
+
+    @property
+    def is_split(self) -> bool:
+        return any(info.devices for info in self.backends.values())

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from arraybench.errors import InputError
+from arraybench.results.gpu import Link, Occupancy, Window
 from arraybench.results.model import (
     FORMAT_VERSION,
     MODES,
@@ -124,6 +125,7 @@ class _Builder:
                 self._points[entry["point"]].rounds.append(_samples(entry))
             case "backend":
                 info = build(BackendInfo, entry)
+                _check_positive(info.devices)
                 self.run.backends[info.name] = info
             case "point":
                 point = point_of(entry)
@@ -142,6 +144,14 @@ class _Builder:
                 self._check_backend(reading.backend)
                 _check_positive(reading.value)
                 self.run.readings.append(reading)
+            case "window":
+                window = self._points[entry["point"]].window = build(Window, entry)
+                _check_positive(window.seconds, window.calls, window.watts)
+            case "occupancy":
+                self.run.occupancy.append(build(Occupancy, entry))
+            case "link":
+                self.run.links.append(build(Link, entry))
+                _check_positive(self.run.links[-1].bytes_per_s)
             case "end":
                 self.run.seconds = convert(float, entry["seconds"])
             case other:
@@ -156,7 +166,10 @@ def point_of(entry: dict[str, Any]) -> Point:
     key = build(Key, entry)
     if key.size < 1 or key.mode not in MODES:
         raise ValueError("a point needs a positive size and a known mode")
-    return build(Point, {**entry, "key": key})
+    point = build(Point, {**entry, "key": key})
+    if point.parts:
+        _check_positive(point.parts.small_size, point.parts.small_s)
+    return point
 
 
 def _samples(entry: dict[str, Any]) -> Samples:
@@ -165,6 +178,7 @@ def _samples(entry: dict[str, Any]) -> Samples:
     if (
         type(entry["round"]) is type(entry["number"]) is int
         and type(cores) is type(yardstick_s) is float
+        and "card" not in entry
         and set(map(type, seconds)) == _FLOATS
         and min(seconds) > 0 < yardstick_s
         and math.isfinite(sum(seconds, cores + yardstick_s))

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from arraybench.errors import InputError
+from arraybench.results.gpu import Link, Occupancy, Window
 from arraybench.results.model import (
     FORMAT_VERSION,
     BackendInfo,
@@ -53,6 +54,7 @@ class RecordWriter:
             "mutates": point.mutates or None,
             "host_bytes": point.host_bytes,
             "device_bytes": point.device_bytes,
+            "parts": point.parts and asdict(point.parts),
         }
         self._write("point", _compact(fields))
 
@@ -64,6 +66,15 @@ class RecordWriter:
 
     def ceiling(self, reading: Reading) -> None:
         self._write("ceiling", _compact(asdict(reading)))
+
+    def window(self, key: Key, window: Window) -> None:
+        self._write("window", _compact({"point": self._ids[key], **asdict(window)}))
+
+    def occupancy(self, occupancy: Occupancy) -> None:
+        self._write("occupancy", _compact(asdict(occupancy)))
+
+    def link(self, link: Link) -> None:
+        self._write("link", _compact(asdict(link)))
 
     def status(self, key: Key, status: Status, reason: str) -> None:
         """Withdraw a point that an earlier round measured."""
@@ -86,11 +97,13 @@ class RecordWriter:
 
 
 def _compact(fields: dict[str, Any]) -> dict[str, Any]:
-    return {name: _rounded(value) for name, value in fields.items() if value is not None}
+    return {name: _rounded(value) for name, value in fields.items() if value not in (None, [])}
 
 
 def _rounded(value: Any) -> Any:
     """Five figures are far finer than any noise, and halve the file."""
+    if isinstance(value, dict):
+        return _compact(value)
     if isinstance(value, list):
         return list(map(_rounded, value))
     return float(f"{value:.5g}") if isinstance(value, float) else value

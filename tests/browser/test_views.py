@@ -17,7 +17,7 @@ def test_every_view_draws_and_fits(visit, committed, width, scheme):
             assert visitor.page.evaluate("document.documentElement.scrollWidth") <= width, view
             assert not {"NaN", "undefined", "null", "Infinity"} & set(visitor.text().split())
             drawn = visitor.page.locator(".chart .point").count()
-            assert (drawn > 0) == (view not in ("verdicts", "conditions"))
+            assert (drawn > 0) == (view not in ("verdicts", "why", "conditions"))
 
 
 def test_each_control_changes_what_is_drawn_and_the_address_restores_it(visit, committed):

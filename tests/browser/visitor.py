@@ -4,7 +4,16 @@ from urllib.parse import urlencode
 
 from scripts.chromium import READY
 
-VIEWS = ["verdicts", "explore", "history", "machines", "roofline", "first-calls", "conditions"]
+VIEWS = [
+    "verdicts",
+    "explore",
+    "why",
+    "history",
+    "machines",
+    "roofline",
+    "first-calls",
+    "conditions",
+]
 H100 = "h100-80gb-hbm3-intel-xeon-16c"
 
 

@@ -3,6 +3,7 @@
 const VIEWS = new Map([
   ["verdicts", verdictsView],
   ["explore", exploreView],
+  ["why", whyView],
   ["history", historyView],
   ["machines", machinesView],
   ["roofline", rooflineView],
@@ -93,6 +94,11 @@ async function show() {
   const id = VIEWS.has(asked.get("view")) ? asked.get("view") : "verdicts";
   const view = VIEWS.get(id);
   const { state, controls, lacking } = settle(view, asked);
+  if (view.load) {
+    const address = location.hash;
+    await view.load(state);
+    if (location.hash !== address) return;
+  }
   // Figures of one machine or dtype must not be taken for those of another.
   byId("notice").textContent = lacking.filter((name) => !["at", "run"].includes(name))
     .map((name) => `There is no ${name} “${asked.get(name)}” here, so this is ${state[name]}.`)
@@ -133,7 +139,8 @@ function changeSetting({ target: { name, value } }) {
   location.hash = addressOf({ [name]: value, ...stale });
 }
 
-function downloadCsv() {
+async function downloadCsv() {
+  await unpack("csv");
   // Without the byte order mark, Excel would not read it as UTF-8.
   const file = new Blob(["\ufeff", block("csv")], { type: "text/csv" });
   const href = URL.createObjectURL(file);

@@ -14,6 +14,7 @@ function pointWords(series, point, value) {
     `rounds: ${seconds(point.fastest)} to ${seconds(point.slowest)}`,
     shareWords(point),
     memoryWords(point),
+    point.throttle && `the card was throttled: ${point.throttle}`,
     point.excess && block("data").excesses[point.excess],
     reason && reasonWords(reason),
   ];
@@ -160,7 +161,9 @@ const exploreView = {
       element(charts.length === 4 ? "div.columns" : "div.columns.narrow", charts),
       note(
         `A diamond marks where a backend passes ${state.baseline}, and its bar the sizes between `,
-        "which that lies. A hollow point is inaccurate: shown, but never ranked.",
+        "which that lies. A hollow point is inaccurate: shown, but never ranked. ",
+        link({ view: "why" }, "See where a call's time goes"),
+        ".",
       ),
       element(
         "div.columns",

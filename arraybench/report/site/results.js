@@ -7,6 +7,14 @@ function block(id) {
   return blocks.get(id);
 }
 
+// Call it once before `block`, for one that is stored as gzip in base64.
+async function unpack(id) {
+  if (blocks.has(id)) return;
+  const bytes = Uint8Array.from(atob(JSON.parse(byId(id).textContent)), (each) => each.charCodeAt(0));
+  const text = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"));
+  blocks.set(id, await new Response(text).json());
+}
+
 const { machines, baselines } = block("data");
 const colours = new Map(Object.entries(block("data").colours));
 const machineOf = (state) => machines.find((machine) => machine.name === state.machine);

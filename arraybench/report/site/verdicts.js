@@ -83,6 +83,7 @@ const verdictsView = {
     return [
       note(machine.hardware, gpuElsewhere(machine)),
       cautionList(machine.cautions),
+      machine.scaling.map((each) => table(".stacks", each)),
       all.length ? element("div.columns", overallPanel(machine, state), panels) : element("p", "No point has a valid time."),
       all.length > 0 && [
         note(

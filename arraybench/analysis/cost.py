@@ -1,0 +1,45 @@
+"""From what size a GPU's machine also costs less for a call than a CPU's."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from arraybench.analysis.crossover import Contest
+from arraybench.analysis.steps import compare
+from arraybench.analysis.verdicts import Findings, Verdict
+from arraybench.results.model import Point
+
+_HOUR_S = 3600
+
+
+@dataclass(frozen=True)
+class Prices:
+    """Of an hour of each whole machine."""
+
+    cpu: float
+    gpu: float
+    currency: str = ""
+
+
+@dataclass(frozen=True)
+class Bill:
+    verdict: Verdict
+    # The verdict's contest, in money for time.
+    contest: Contest
+    # Of one call at the last size of that contest.
+    cpu_cost: float
+    gpu_cost: float
+
+
+def bills(findings: Findings, prices: Prices) -> Iterator[Bill]:
+    """The CPU's machine is taken to have the cores that were measured beside the GPU."""
+
+    def costs(points: dict[int, Point], price: float) -> dict[int, list[float]]:
+        return {n: [s * price / _HOUR_S for s in each.round_medians] for n, each in points.items()}
+
+    for verdict in findings.verdicts:
+        if findings.backends[verdict.series.backend].device != "cpu":
+            sides = (verdict.theirs, prices.cpu), (verdict.ours, prices.gpu)
+            contest = Contest(compare(*(costs(*side) for side in sides)))
+            size = contest.last.size
+            at_last = ((each[size].median_s or 0.0) * price / _HOUR_S for each, price in sides)
+            yield Bill(verdict, contest, *at_last)

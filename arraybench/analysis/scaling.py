@@ -1,0 +1,44 @@
+"""What splitting a kernel over several devices gains over one."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from arraybench.analysis.crossover import Contest
+from arraybench.analysis.steps import Step, compare_points
+from arraybench.analysis.verdicts import Findings, Verdict
+from arraybench.results.model import Point, Run, Series
+
+ONE_DEVICE = "one device"
+
+
+@dataclass(frozen=True)
+class Scaling:
+    devices: int
+    is_virtual: bool
+    verdict: Verdict
+
+    def efficiency(self, step: Step) -> float:
+        return step.speedup / self.devices
+
+
+def scalings(findings: Findings) -> Iterator[Scaling]:
+    """Each series against one device in its newest run."""
+    for series, shown in findings.by_series().items():
+        info = findings.backends[series.backend]
+        if (info.devices or 1) < 2:
+            continue
+        run = next(
+            r for r in reversed(findings.runs) if any(p.key in r.points for p in shown.values())
+        )
+        ones = (name for name, each in run.backends.items() if each.devices == 1)
+        theirs = _ranked(run, series._replace(backend=next(ones, "")))
+        ours = {size: point for size, point in _ranked(run, series).items() if size in shown}
+        if steps := compare_points(theirs, ours):
+            verdict = Verdict(
+                series, ONE_DEVICE, Contest(steps), ours, theirs, run.header.id, False
+            )
+            yield Scaling(info.devices or 1, info.device == "cpu", verdict)
+
+
+def _ranked(run: Run, series: Series) -> dict[int, Point]:
+    return {k.size: p for k, p in run.points.items() if p.is_ranked and Series.of(k) == series}

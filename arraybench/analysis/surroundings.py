@@ -1,0 +1,67 @@
+"""The rest of a point's run. An explanation never mixes runs, whose conditions differ."""
+
+from collections import defaultdict
+from functools import cached_property
+
+from arraybench.analysis.ceilings import Ceilings
+from arraybench.analysis.verdicts import Verdict, reduced_kernels, verdicts_among
+from arraybench.kernels import COMPUTATIONS, KERNELS
+from arraybench.kernels.model import CountedComputation
+from arraybench.results.model import Key, Limit, Point, Run, Series
+
+
+class Surroundings:
+    def __init__(self, run: Run) -> None:
+        self.run = run
+        self.ceilings = Ceilings(run)
+        # Ranked or not, smallest first.
+        self.series: dict[Series, list[Point]] = defaultdict(list)
+        self._ways: dict[tuple[str, str, int, str, str], list[Point]] = defaultdict(list)
+        for key in sorted(run.points):
+            if (point := run.points[key]).median_s:
+                self.series[Series.of(key)].append(point)
+            if point.is_ranked:
+                self._ways[self._result_of(point)].append(point)
+        self._readings: dict[tuple[str, Limit], list[float]] = defaultdict(list)
+        for reading in run.readings:
+            if reading.value:
+                self._readings[reading.backend, reading.limit].append(reading.value)
+
+    def sibling(self, key: Key, **changes: str) -> Point | None:
+        """The ranked point that differs in these ways only."""
+        point = self.run.points.get(key._replace(**changes))  # type: ignore[arg-type]
+        return point if point and point.is_ranked else None
+
+    def ways_to(self, point: Point) -> list[Point]:
+        """To the same result, in the same mode and on the same device."""
+        return self._ways[self._result_of(point)]
+
+    def _result_of(self, point: Point) -> tuple[str, str, int, str, str]:
+        return point.computation, *point.key[2:], self.run.backends[point.key.backend].device
+
+    def on_gpu(self, key: Key) -> bool:
+        return self.run.backends[key.backend].device != "cpu"
+
+    def own_ceiling(self, backend: str, limit: Limit) -> float | None:
+        """Libraries differ in their empty call and their transfers, unlike in the device's peak."""
+        best = min if limit is Limit.LATENCY else max
+        return best(self._readings[backend, limit], default=None)
+
+    def counted(self, point: Point) -> CountedComputation | None:
+        return None if self.run.header.origin else COMPUTATIONS.get(point.computation)
+
+    def steps(self, key: Key) -> int:
+        """1 where they are unknown, as for a user's function."""
+        kernel = None if self.run.header.origin else KERNELS.get(key.kernel)
+        return kernel.steps(key.size) if kernel else 1
+
+    def loops(self, key: Key) -> bool:
+        origin = self.run.header.origin
+        return key.kernel in origin.loops if origin else self.steps(key) > 1
+
+    @cached_property
+    def verdicts(self) -> dict[Series, dict[str, Verdict]]:
+        run, found = self.run, defaultdict[Series, dict[str, Verdict]](dict)
+        for each in verdicts_among(run.points, run.backends, run.header.id, reduced_kernels(run)):
+            found[each.series][each.baseline] = each
+        return found

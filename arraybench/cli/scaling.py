@@ -1,0 +1,46 @@
+"""The plan of a run that splits dot and matmul over one device, two, and so on."""
+
+from arraybench.adapter.registry import split_names
+from arraybench.cli.options import Typed
+from arraybench.errors import InputError
+from arraybench.measure.devices import visible_cards
+from arraybench.measure.nvml import cards
+from arraybench.measure.plan import Plan, expand
+
+# Powers of two. Several GPUs pay only beyond the usual ladders.
+_ON_GPUS = {"dot": range(18, 29), "matmul": range(8, 14)}
+_ON_VIRTUAL = {"dot": range(14, 25), "matmul": range(6, 12)}
+
+
+def scaling_plan(typed: Typed, virtual: int | None, devices: dict[str, str]) -> Plan:
+    if virtual and devices:
+        raise InputError("--virtual uses no GPU; give either it or --device")
+    visible = visible_cards(devices)
+    if not virtual and visible is None and cards():
+        raise InputError("it is unclear which cards CUDA would use; name them, as in --device 0,1")
+    if not virtual and not visible:
+        raise InputError(
+            "no NVIDIA GPU is visible; see `arraybench doctor`, or try the splitting on virtual "
+            "CPU devices with --virtual 2"
+        )
+    backends = split_names(
+        "jax-virtual-cpu" if virtual else "jax-gpu", virtual or len(visible or ())
+    )
+    if not backends:
+        raise InputError("the installed arraybench is older than this one; run `pip install -e .`")
+    ladders = _ON_VIRTUAL if virtual else _ON_GPUS
+    chosen = typed.read((), ladders)
+    keys = [
+        key
+        for kernel in chosen.kernels or ladders
+        for key in expand(
+            backends,
+            [kernel],
+            chosen.dtypes or ["float32"],
+            ["resident"],
+            chosen.sizes or [2**power for power in ladders[kernel]],
+        )
+    ]
+    if not keys:
+        raise InputError("no selected kernel has that dtype; choose float32 or float64")
+    return Plan(tuple(keys), sizes_named=bool(chosen.sizes), ceilings=False)

@@ -1,0 +1,80 @@
+"""Start backends and put their adapters through the checks."""
+
+import tempfile
+from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from arraybench.measure.allowance import allow
+from arraybench.measure.conformance import CHECKS
+from arraybench.measure.plan import DEFAULT_TIMEOUT_S
+from arraybench.measure.process import Worker
+from arraybench.measure.protocol import Check, Reply
+from arraybench.results.model import BackendInfo
+
+# These time nothing, so they can run side by side, and they compile little.
+_QUICK_CHECKS = ("dtypes", "placement", "copies")
+
+
+@dataclass
+class Examination:
+    name: str
+    # None until it has answered.
+    info: BackendInfo | None = None
+    refusal: Reply | None = None
+    checks: dict[str, Reply] = field(default_factory=dict)
+    is_done: bool = False
+
+    @property
+    def is_fault(self) -> bool:
+        return any(reply.status.is_fault for reply in self._replies)
+
+    @property
+    def is_broken(self) -> bool:
+        return self.is_fault or self.refusal is not None
+
+    @property
+    def _replies(self) -> list[Reply]:
+        return [self.refusal] if self.refusal else list(self.checks.values())
+
+
+def in_full(name: str) -> Examination:
+    found = Examination(name)
+    with _workers([name], "time") as (worker,):
+        _examine(worker, found, CHECKS)
+    return found
+
+
+def side_by_side(names: list[str], seconds: float) -> list[Examination]:
+    """As far as each has come in that time."""
+    found = [Examination(name) for name in names]
+    with ThreadPoolExecutor(max(1, len(names))) as pool, _workers(names, "check") as workers:
+        pairs = zip(workers, found, strict=True)
+        work = [pool.submit(_examine, worker, each, _QUICK_CHECKS) for worker, each in pairs]
+        for done in wait(work, seconds).done:
+            done.result()
+        # Copies, since ending a worker would read as its failure.
+        return [replace(each, checks=dict(each.checks)) for each in found]
+
+
+@contextmanager
+def _workers(names: list[str], purpose: str) -> Iterator[list[Worker]]:
+    with tempfile.TemporaryDirectory(prefix="arraybench-", ignore_cleanup_errors=True) as scratch:
+        folder, allowance = Path(scratch), allow(None)
+        workers = [Worker(name, folder, folder / name, allowance, purpose) for name in names]
+        try:
+            yield workers
+        finally:
+            for worker in workers:
+                worker.dismiss()
+
+
+def _examine(worker: Worker, found: Examination, checks: Iterable[str]) -> None:
+    with worker:
+        found.refusal, found.info = worker.refusal, worker.info
+        for check in checks:
+            if worker.refusal is None:
+                found.checks[check] = worker.measure(Check(check), DEFAULT_TIMEOUT_S)
+    found.is_done = True

@@ -1,0 +1,33 @@
+"""What holds the CPU's libraries back."""
+
+import os
+from collections.abc import Iterator
+
+from arraybench.doctor.problem import Problem
+from arraybench.measure.cpu import cpu_quota, usable_cores, visible_cores
+
+_FORCES_KERNELS = (
+    *("OPENBLAS_CORETYPE", "BLIS_ARCH_TYPE"),
+    *("MKL_CBWR", "MKL_DEBUG_CPU_TYPE", "MKL_ENABLE_INSTRUCTIONS"),
+)
+
+
+def processor_problems() -> Iterator[Problem]:
+    quota, cores = cpu_quota(), len(visible_cores())
+    if quota is not None and quota < cores:
+        what = (
+            f"a CPU quota allows {quota:g} of {cores} cores, and libraries start a thread for each"
+        )
+        yield Problem(
+            what,
+            [
+                (f"docker update --cpus {cores} CONTAINER", "on a container's host"),
+                ("systemctl set-property UNIT CPUQuota=", "for a service"),
+                (f"export OMP_NUM_THREADS={usable_cores()}", "or hold your own programs to it"),
+            ],
+        )
+    for name in _FORCES_KERNELS:
+        value = os.environ.get(name, "").strip()
+        if value and not value.upper().startswith("AUTO"):
+            what = f"{name}={value} forces a family of BLAS kernels, which can halve matmul's rate"
+            yield Problem.of(what, f"unset {name}")

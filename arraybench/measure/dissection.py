@@ -1,0 +1,71 @@
+"""Time the pieces of a GPU's call apart, so that their sum can be held against the whole."""
+
+from collections.abc import Callable
+from statistics import median
+from time import perf_counter
+from typing import Any
+
+from arraybench.adapter.base import Backend, Function
+from arraybench.measure.modes import Operands, as_tuple, fetcher, make_call, on_arrays, on_device
+from arraybench.measure.timing import SAMPLES, SAMPLING_S, Call, Clock, sample, time_calls
+
+
+def steady_seconds(call: Call) -> float:
+    time_calls(call, 1)
+    return median(sample(call)[1])
+
+
+def issue_seconds(call: Call, clock: Clock = perf_counter) -> float:
+    """How long the host is kept by a resident call, if it does not wait for the result."""
+
+    def once() -> tuple[float]:
+        arguments = call.renew() if call.renew else call.arguments
+        start = clock()
+        outputs = call.function(*arguments)
+        seconds = clock() - start
+        if call.wait:
+            call.wait(outputs)
+        return (seconds,)
+
+    return _medians(once, clock)[0]
+
+
+def transfer_seconds(
+    backend: Backend, function: Function, operands: Operands, mode: str, clock: Clock = perf_counter
+) -> tuple[float, float]:
+    """Of the inputs' way in and the outputs' way out: a round trip with a wait after each leg."""
+    host, fetch = operands.placed(mode), fetcher(backend, mode)
+
+    def computed(*arguments: Any) -> tuple[Any, ...]:
+        outputs = as_tuple(function(*arguments))
+        backend.wait(on_device(outputs))
+        return outputs
+
+    def once() -> tuple[float, float]:
+        if backend.uploads_arguments and not operands.ported:
+            # Its upload is inside the call, so it is what the call gains over a resident one.
+            alone = time_calls(make_call(backend, function, operands, "resident"), 1, clock)
+            start = clock()
+            outputs = computed(*host)
+            upload_s = max(0.0, clock() - start - alone)
+        else:
+            start = clock()
+            placed = on_arrays(backend.upload, host)
+            backend.wait(operands.arrays_among(placed))
+            upload_s = clock() - start
+            outputs = computed(*placed)
+        start = clock()
+        fetch(outputs)
+        return upload_s, clock() - start
+
+    if mode == "pinned":
+        once()  # allocates the buffers
+    upload_s, download_s = _medians(once, clock)
+    return upload_s, download_s
+
+
+def _medians(once: Callable[[], tuple[float, ...]], clock: Clock) -> list[float]:
+    deadline, tries = clock() + SAMPLING_S, [once()]
+    while len(tries) < SAMPLES and clock() < deadline:
+        tries.append(once())
+    return [median(each) for each in zip(*tries, strict=True)]

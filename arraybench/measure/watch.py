@@ -1,0 +1,69 @@
+"""A sweep's telemetry: which card to read, and what to keep of it."""
+
+from collections.abc import Callable, Iterable
+from contextlib import closing
+from dataclasses import replace
+
+from arraybench.measure.devices import card_in_use
+from arraybench.measure.plan import Plan
+from arraybench.measure.process import Worker
+from arraybench.measure.protocol import Reply, Sustain
+from arraybench.measure.telemetry import IDLE_BELOW, UTILISATION_WINDOW_S, occupancy
+from arraybench.results.gpu import CardState, Window
+from arraybench.results.model import Key, Series
+from arraybench.results.typed import build
+from arraybench.results.writer import RecordWriter
+
+
+class Watch:
+    """It does nothing without a card that NVML can read, and a backend that runs on it."""
+
+    def __init__(self, plan: Plan, writer: RecordWriter) -> None:
+        self._plan = plan
+        self._writer = writer
+        self._card = None if plan.telemetry == "off" else card_in_use(plan.devices)
+        self._backends: set[str] = set()
+        self._clocks: dict[Key, int | None] = {}
+
+    def follow(self, worker: Worker) -> None:
+        """A plugin's GPU may be another maker's, and a split backend has several."""
+        info = worker.info
+        if self._card and info.device == "gpu" and not worker.refusal and (info.devices or 1) == 1:
+            name = self._card.name
+            if name in str(info.device_name) or str(info.device_name) in name:
+                self._backends.add(info.name)
+
+    def card_of(self, key: Key) -> int | None:
+        return self._card.index if self._card and key.backend in self._backends else None
+
+    def look(self, after_round: int) -> None:
+        if self._card and self._backends:
+            self._writer.occupancy(occupancy(self._card, after_round))
+
+    def state_to_keep(self, key: Key, reply: Reply) -> CardState | None:
+        """That of the first round, and of any other in which the card ran differently."""
+        if reply.card is None or (state := build(CardState, reply.card)) == CardState():
+            return None
+        is_news = key not in self._clocks or self._clocks[key] != state.sm_mhz
+        self._clocks.setdefault(key, state.sm_mhz)
+        return state if is_news or state.throttle else None
+
+    def sustain(self, timed: Iterable[Key], worker_of: Callable[[str], Worker]) -> None:
+        """After all timing, since seconds of load warm the card."""
+        if self._plan.telemetry != "full" or not self._card:
+            return
+        keys = sorted((key for key in timed if key.backend in self._backends), key=lambda k: k.size)
+        if not self._plan.sizes_named:
+            keys = list({Series.of(key): key for key in keys}.values())
+        timeout_s = self._plan.timeout_s + 3 * UTILISATION_WINDOW_S
+        for backend in sorted({key.backend for key in keys}):
+            is_alone = (occupancy(self._card, 0).utilisation or 0.0) < IDLE_BELOW
+            with closing(worker_of(backend)) as worker:
+                for key in (key for key in keys if key.backend == backend):
+                    if found := worker.measure(Sustain(key, self._card.index), timeout_s).found:
+                        window = build(Window, found)
+                        # The counters are the card's, and cannot tell one program from another.
+                        shared = replace(window, utilisation=None, memory_utilisation=None)
+                        self._writer.window(
+                            key, window if is_alone else replace(shared, watts=None)
+                        )

@@ -1,0 +1,57 @@
+"""From what size the GPU is also cheaper, as tables and as rows of the JSON export."""
+
+from collections.abc import Iterator
+from dataclasses import asdict, replace
+from typing import Any
+
+from arraybench import units
+from arraybench.analysis.cost import Bill, Prices, bills
+from arraybench.analysis.verdicts import Findings
+from arraybench.report import words
+from arraybench.report.tables import Table
+
+_CALLS = 10**6
+
+
+def cost_tables(findings: Findings, prices: Prices) -> dict[tuple[str, str], Table]:
+    """By kernel and dtype."""
+    found = list(bills(findings, prices))
+    order = words.in_order({bill.verdict.series for bill in found}, findings)
+    hourly = f"CPU {_money(prices.cpu, prices, 4)} and GPU {_money(prices.gpu, prices, 4)} an hour"
+    heads = ["backend", "against", "in time", "in cost", "a million calls there"]
+    note = "Both machines are taken to be always busy, and the CPU's to have the measured cores."
+    tables: dict[tuple[str, str], Table] = {}
+    for bill in sorted(found, key=lambda bill: order.index(bill.verdict.series)):
+        verdict, (_, kernel, dtype, _) = bill.verdict, bill.verdict.series
+        empty = Table(f"{kernel}, {dtype}: cost, at {hourly}", heads, [], note=note)
+        gpu, cpu = (_money(_CALLS * cost, prices) for cost in (bill.gpu_cost, bill.cpu_cost))
+        subject = words.label(verdict.series, findings), verdict.baseline
+        cells = words.verdict_words(verdict), bill_words(bill), f"{gpu} against {cpu}"
+        tables.setdefault((kernel, dtype), empty).rows.append([*subject, *cells])
+    return tables
+
+
+def bill_words(bill: Bill) -> str:
+    text = words.verdict_words(replace(bill.verdict, contest=bill.contest))
+    for in_time, in_cost in (("faster", "cheaper"), ("slower", "dearer"), ("passes", "undercuts")):
+        text = text.replace(in_time, in_cost)
+    return text
+
+
+def _money(amount: float, prices: Prices, digits: int = 3) -> str:
+    figure = units.significant(amount, digits)
+    figure += "0" * (figure[-2:-1] == ".")  # 0.80, as prices are written
+    return f"{figure} {prices.currency}" if prices.currency.isalpha() else prices.currency + figure
+
+
+def cost_rows(findings: Findings, prices: Prices) -> Iterator[dict[str, Any]]:
+    for bill in bills(findings, prices):
+        yield {
+            **bill.verdict.series._asdict(),
+            "baseline": bill.verdict.baseline,
+            **asdict(bill.contest.crossover),
+            "last_size": bill.contest.last.size,
+            "cpu_cost": bill.cpu_cost,
+            "gpu_cost": bill.gpu_cost,
+            "words": bill_words(bill),
+        }

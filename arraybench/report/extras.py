@@ -1,0 +1,27 @@
+"""What a report holds only when asked."""
+
+from dataclasses import dataclass
+
+from arraybench.analysis.cost import Prices
+from arraybench.analysis.verdicts import Findings
+from arraybench.report.costs import cost_tables
+from arraybench.report.explanations import explanation_tables
+from arraybench.report.tables import Table
+
+
+@dataclass(frozen=True)
+class Extras:
+    explain: bool = False
+    prices: Prices | None = None
+
+    def tables(self, findings: Findings) -> list[Table]:
+        tables = explanation_tables(findings) if self.explain else []
+        return [*tables, *cost_tables(findings, self.prices).values()] if self.prices else tables
+
+    def cautions(self, findings: Findings) -> list[str]:
+        on_gpu = (findings.backends[v.series.backend].device != "cpu" for v in findings.verdicts)
+        lacking = "there are no costs: they need times from a GPU backend and a CPU backend"
+        return [lacking] if self.prices and not any(on_gpu) else []
+
+
+NO_EXTRAS = Extras()

@@ -1,0 +1,69 @@
+// Where one call's time goes, which cause dominates, and what would change the verdict.
+
+const whyId = (state) => `why-${machines.indexOf(machineOf(state))}`;
+
+function partsTable(point, heads) {
+  const [, ...cells] = point.cells;
+  const bar = (share) => {
+    const filled = element("span");
+    filled.style.width = `${Math.min(100, 100 * share)}%`;
+    return withAttributes(element("div.share", filled), { "aria-hidden": true });
+  };
+  const rows = heads.map((head, i) => [head, cells[i], i in point.shares && bar(point.shares[i])]);
+  return table(".figures.parts", { rows: rows.filter(([, cell]) => cell) });
+}
+
+// The stretches of sizes that have one cause, each a link to its last.
+function causesBySize(points) {
+  const ends = points.filter((point, i) => point.cause !== points[i + 1]?.cause);
+  return ends.map((end, i) => {
+    const first = points[points.indexOf(ends[i - 1]) + 1];
+    return [i > 0 && "; ", link({ at: end.size }, `${end.cause}, ${sizeRange(first.size, end.size)}`)];
+  });
+}
+
+function whyPanel(series, state) {
+  const { series: explained, heads } = block(whyId(state));
+  const { points = [] } = explained.find((each) =>
+    ["backend", "kernel", "dtype", "mode"].every((name) => each[name] === series[name])) ?? {};
+  const size = Number(state.at);
+  const point = points.find((each) => each.size === size);
+  const reason = reasonAt(series, size);
+  return element(
+    "section.panel",
+    element("h2", named(series)),
+    point
+      ? [
+        element("p", element("strong", point.cells[0]), point.standing && `: ${point.standing}.`),
+        partsTable(point, heads),
+        element("p.cause", point.why),
+        list("ul", point.remedies),
+        point.card && note(`The card: ${point.card}.`),
+      ]
+      : element("p", reason ? `Not ranked here. ${reasonWords(reason)}` : "There is no explanation at this size."),
+    points.length > 1 && note("By size: ", causesBySize(points), "."),
+  );
+}
+
+const whyView = {
+  title: "Why",
+  controls: ["machine", "kernel", "dtype", "mode", "at"],
+  anyMode: true,
+  sizes: (state) => selected(machineOf(state).series, state).flatMap((series) =>
+    series.points.map((point) => point.size)),
+  load: (state) => unpack(whyId(state)),
+  draw(state) {
+    const machine = machineOf(state);
+    const all = selected(machine.series, state)
+      .sort((a, b) => (a.device === "cpu") - (b.device === "cpu"));
+    if (!all.length) return element("p", "No backend has a time for this.");
+    const { legend: words, costs, windows } = block(whyId(state));
+    const priced = costs.filter(({ kernel, dtype }) => kernel === state.kernel && dtype === state.dtype);
+    return [
+      cautionList(machine.cautions),
+      element("div.columns.narrow", all.map((series) => whyPanel(series, state))),
+      note(words),
+      [...priced, ...windows].map((each) => [table(".stacks", each), note(each.note)]),
+    ];
+  },
+};

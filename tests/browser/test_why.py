@@ -1,0 +1,27 @@
+"""The view that explains a point."""
+
+from records import flat, linear, make_run, save
+from visitor import H100
+
+from arraybench.analysis.cost import Prices
+from arraybench.cli.commands import Typed, report
+from arraybench.report.extras import Extras
+
+
+def test_it_names_the_cause_and_leads_to_the_other_sizes(visit, committed):
+    visitor = visit(committed[0], view="why", machine=H100, mode="roundtrip", at=2**26)
+    panel = visitor.page.locator("section.panel", has=visitor.page.locator("h2:has-text('cupy')"))
+    for part in ("Transfer-bound", "transfer in", "unexplained", "Keep the data on the device for"):
+        assert part in panel.inner_text()
+    visitor.after(panel.get_by_role("link", name="too small").click)
+    assert "Batch to size" in panel.inner_text()
+
+
+def test_it_shows_costs_where_prices_were_given(visit, tmp_path):
+    record = save(make_run({"numpy dot": linear, "cupy dot": flat}), tmp_path / "run.jsonl")
+    report(
+        [record], Typed(*[None] * 5), "html", tmp_path / "page.html", Extras(prices=Prices(1, 9))
+    )
+    assert (
+        "undercuts it between 32,768 and 65,536" in visit(tmp_path / "page.html", view="why").text()
+    )

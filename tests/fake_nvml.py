@@ -1,0 +1,69 @@
+"""Cards behind the real pynvml's functions, from a description in JSON."""
+
+import json
+import os
+import time
+from pathlib import Path
+from types import SimpleNamespace
+
+import pynvml
+
+GB = 10**9
+SOUND = {
+    "Name": "fake",
+    "MemoryInfo": {"total": 80 * GB, "free": 79 * GB, "used": 2**30},
+    "UtilizationRates": {"gpu": 0, "memory": 0},
+    "ComputeRunningProcesses": [],
+    "CurrentClocksEventReasons": 0x1,
+    "ClockInfo": 1500,
+    "CurrPcieLinkWidth": 16,
+    "MaxPcieLinkWidth": 16,
+    "MaxPcieLinkGeneration": 5,
+    "GpuMaxPcieLinkGeneration": 5,
+    "EnforcedPowerLimit": 700_000,
+    "PowerManagementDefaultLimit": 700_000,
+    "TopologyCommonAncestor": pynvml.NVML_TOPOLOGY_HOSTBRIDGE,
+    # The statuses for reading, writing and NVLink.
+    "P2PStatus": [0, 0, 5],
+    # Watts, and the seconds between the counter's steps.
+    "TotalEnergyConsumption": [300, 0.05],
+    "CurrentClocksThrottleReasons": None,
+}
+
+
+def install(setattr=setattr):
+    """The description is read for each query, so a test can change it meanwhile."""
+
+    def described():
+        return json.loads(Path(os.environ["FAKE_NVML"]).read_text())
+
+    def start():
+        if described()["error"]:
+            raise pynvml.NVMLError(described()["error"])
+
+    def query(name):
+        def ask(handle, *more):
+            known = {"UUID": f"GPU-{handle.index}abc", "PciInfo": {"busId": handle.bus}}
+            value = (known | SOUND | described()["cards"][handle.index])[name]
+            if value is None:
+                raise pynvml.NVMLError(pynvml.NVML_ERROR_NOT_SUPPORTED)
+            if name == "TotalEnergyConsumption":
+                return round(1000 * value[0] * value[1] * (time.monotonic() // value[1]))
+            if name == "P2PStatus":
+                return value[more[1]]
+            return SimpleNamespace(**value) if isinstance(value, dict) else value
+
+        return ask
+
+    functions = {
+        "nvmlInit": start,
+        "nvmlShutdown": lambda: None,
+        "nvmlSystemGetDriverVersion": lambda: "580.1",
+        "nvmlSystemGetCudaDriverVersion": lambda: described()["cuda"] * 1000,
+        "nvmlDeviceGetCount": lambda: len(described()["cards"]),
+        "nvmlDeviceGetHandleByIndex": lambda i: SimpleNamespace(index=i, bus=f"00000000:1{i}:00.0"),
+        **{f"nvmlDeviceGet{name}": query(name) for name in (*SOUND, "UUID", "PciInfo")},
+    }
+    for name, function in functions.items():
+        getattr(pynvml, name)  # only what the library really has
+        setattr(pynvml, name, function)

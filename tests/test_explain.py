@@ -1,0 +1,183 @@
+"""Explanations of made-up runs, whose causes are known."""
+
+import csv
+import io
+import json
+from dataclasses import replace
+
+import pytest
+from records import SIZES, add_ceilings, make_run, save
+
+from arraybench.analysis.explain import explain
+from arraybench.analysis.verdicts import analyse
+from arraybench.report.explanations import cause_words, part_cells, remedy_words
+from arraybench.results.gpu import Occupancy, Parts, Window
+from arraybench.results.model import Key, Origin
+
+LAUNCH, MEMORY, LINK, PINNED_LINK, RATE = 2e-5, 1e11, 2e9, 2e10, 1e12
+LARGE = [2**power for power in range(4, 27)]
+TOP = LARGE[-1]
+
+
+def on_card(n):
+    return LAUNCH + 8 * n / MEMORY
+
+
+def with_ceilings(run, backend="cupy", dtype="float32", matmul=RATE):
+    links = {"upload": LINK, "download": LINK}
+    links |= {"upload_pinned": PINNED_LINK, "download_pinned": PINNED_LINK}
+    return add_ceilings(run, backend, dtype, memory=MEMORY, matmul=matmul, latency=1e-5, **links)
+
+
+def dot_run(**more):
+    curves = {
+        "numpy dot": lambda n: 1e-6 + 1e-9 * n,
+        "cupy dot": on_card,
+        "cupy dot roundtrip": lambda n: on_card(n) + 5e-5 + 8 * n / LINK,
+        "cupy dot pinned": lambda n: on_card(n) + 5e-5 + 8 * n / PINNED_LINK,
+        "cupy loop": lambda n: LAUNCH * n,
+    }
+    return with_ceilings(make_run(curves | more, sizes=LARGE))
+
+
+def of(run, kernel, size, mode="resident", backend="cupy", dtype="float32"):
+    key = Key(backend, kernel, dtype, size, mode)
+    return next(each for each in explain(analyse([run])[0]) if each.point.key == key)
+
+
+@pytest.mark.parametrize(
+    ("kernel", "size", "mode", "cause"),
+    [
+        ("dot", 1024, "resident", "too small"),
+        ("dot", 1024, "roundtrip", "too small"),
+        ("dot", TOP, "roundtrip", "transfer-bound"),
+        ("dot", TOP, "resident", "memory-bound"),
+        ("loop", 1024, "resident", "sequential"),
+    ],
+)
+def test_causes_of_a_dot_product(kernel, size, mode, cause):
+    assert of(dot_run(), kernel, size, mode).diagnosis.cause == cause
+
+
+def test_the_remedies_have_their_numbers():
+    lines = remedy_words(of(dot_run(), "dot", TOP, "roundtrip"))
+    assert lines == [
+        "Pin the host's memory: 32.3 ms a call, which passes numpy and best-cpu.",
+        "Keep the data on the device for 5 calls: 5.39 ms a call, which passes numpy and best-cpu.",
+    ]
+    (line,) = remedy_words(of(dot_run(), "dot", 1024))
+    assert line == "Batch to size 32,768: 22.6 µs a call, which passes numpy and best-cpu."
+    assert remedy_words(of(dot_run(), "loop", TOP))[0].startswith("Use dot on cupy: 5.39 ms")
+
+
+def test_pinning_is_estimated_where_it_was_not_measured():
+    run = dot_run()
+    run.points = {key: point for key, point in run.points.items() if key.mode != "pinned"}
+    assert "about 32.3 ms" in remedy_words(of(run, "dot", TOP, "roundtrip"))[0]
+
+
+def test_nothing_is_promised_where_nothing_wins():
+    run = make_run({"numpy dot": lambda n: 1e-9 * n, "cupy dot": lambda n: 1.0})
+    assert remedy_words(of(run, "dot", 1024))[0].startswith("Nothing in this run passes numpy")
+
+
+def test_the_parts_add_up_or_the_remainder_is_shown():
+    run = dot_run()
+    assert of(run, "dot", TOP, "roundtrip").parts.unexplained == pytest.approx(0, abs=1e-6)
+    point = run.points[Key("cupy", "dot", "float32", TOP, "roundtrip")]
+    point.parts = Parts(upload_s=point.median_s / 2, download_s=0.0)
+    found = of(run, "dot", TOP, "roundtrip")
+    assert part_cells(found)[:6] == ["274 ms", "20 µs", "137 ms", "5.37 ms", "0", "132 ms (48 %)"]
+
+
+def test_a_round_trip_alone_has_no_made_up_compute():
+    run = dot_run()
+    run.points = {key: point for key, point in run.points.items() if key.mode == "roundtrip"}
+    found = of(run, "dot", TOP, "roundtrip")
+    assert (found.parts.compute, found.diagnosis.cause) == (None, "transfer-bound")
+
+
+@pytest.mark.parametrize(("size", "cause"), [(1, "sequential"), (4096, "compute-bound")])
+def test_one_size_is_enough_with_its_small_call(size, cause):
+    curve = {"cupy recurrence": lambda n: 1e-3 + 1e-6 * n}
+    run = with_ceilings(make_run(curve, sizes=[size]))
+    next(iter(run.points.values())).parts = Parts(67, 1.067e-3)
+    assert of(run, "recurrence", size).diagnosis.cause == cause
+
+
+@pytest.mark.parametrize(("slower", "cause"), [(1, "compute-bound"), (32, "slow dtype")])
+def test_float64_on_a_card_for_games(slower, cause):
+    def product(rate):
+        return {"cupy matmul": lambda n: LAUNCH + 2 * n**3 / rate}
+
+    run = with_ceilings(make_run(product(RATE), sizes=SIZES[:8]))
+    double = make_run(product(RATE / slower), dtype="float64", sizes=SIZES[:8])
+    run.points |= double.points
+    add_ceilings(run, "cupy", "float64", matmul=RATE / slower)
+    found = of(run, "matmul", 2048, dtype="float64")
+    assert found.diagnosis.cause == cause
+    assert any("Use float32" in line for line in remedy_words(found)) == (slower > 1)
+    run.points = double.points
+    assert of(run, "matmul", 2048, dtype="float64").diagnosis.cause == cause
+
+
+@pytest.mark.parametrize(
+    ("busy_after", "size", "mode", "cause"),
+    [
+        (range(6), 1024, "resident", "busy card"),
+        (range(6), TOP, "roundtrip", "transfer-bound"),
+        ([2], 1024, "resident", "too small"),
+    ],
+)
+def test_a_busy_card_counts_if_it_held_up_most_rounds(busy_after, size, mode, cause):
+    run = dot_run()
+    run.occupancy = [Occupancy(n, 0.95 * (n in busy_after)) for n in range(6)]
+    assert of(run, "dot", size, mode).diagnosis.cause == cause
+
+
+def test_far_below_the_bandwidth_memory_is_not_blamed():
+    run = with_ceilings(make_run({"cupy sort": lambda n: LAUNCH + 1e-8 * n}))
+    assert "needs only 0.8 % of the bandwidth" in cause_words(of(run, "sort", 2**20))
+
+
+@pytest.mark.parametrize(
+    ("curve", "loops", "keeps_host", "window", "cause"),
+    [
+        (on_card, False, False, None, "memory-bound"),
+        (lambda n: LAUNCH * n, True, True, None, "sequential"),
+        (lambda n: LAUNCH + 1e-12 * n**2, False, False, None, "compute-bound"),
+        (lambda n: LAUNCH + 1e-8 * n, True, False, None, "unclear"),
+        (lambda n: LAUNCH + 1e-8 * n, False, False, Window(2.0, 9, 1.0, 0.9), "memory-bound"),
+        (lambda n: LAUNCH + 1e-8 * n, False, False, Window(2.0, 9, 1.0, 0.1), "compute-bound"),
+    ],
+)
+def test_a_users_function_has_no_counts_to_go_by(curve, loops, keeps_host, window, cause):
+    run = with_ceilings(make_run({"cupy dot": curve}))
+    run.header = replace(run.header, origin=Origin("mine.py", [], "1", {}, ["dot"] * loops))
+    for key, point in run.points.items():
+        point.device_bytes, point.window = 8 * key.size, window
+        point.parts = Parts(67, curve(67), point.median_s if keeps_host else LAUNCH / 2)
+    assert of(run, "dot", 2**20).diagnosis.cause == cause
+
+
+def test_a_selection_keeps_what_the_rest_of_the_run_shows(cli, tmp_path):
+    save(dot_run(), tmp_path / "run.jsonl")
+    words = "report run.jsonl --explain --kernel dot --backend cupy --mode resident --sizes 1024"
+    for form in ("table", "markdown", "json", "csv"):
+        assert "Batch to size 32,768" in cli(f"{words} --format {form}").stdout, form
+    (row,) = csv.DictReader(io.StringIO(cli(f"{words} --format csv").stdout))
+    assert (row["cause"], row["status"]) == ("too small", "ok")
+    assert "explanations" not in json.loads(cli("report run.jsonl --format json").stdout)
+
+
+def test_compare_explains_a_users_function(cli, fake_plugins, tmp_path):
+    code = "def f(a, b):\n    s = a[0] * 0\n    for x in a:\n        s += x\n    return s\n"
+    (tmp_path / "mine.py").write_text(code)
+    selection = "--backend numpy,gpu --dtype float64 --sizes 4000 --quick --format json"
+    found = json.loads(cli(f"compare mine.py:f --args n n {selection} --explain").stdout)
+    by_mode = {e["mode"]: e for e in found["explanations"] if e["backend"] == "gpu"}
+    assert by_mode["roundtrip"]["transfer_in_s"] > 0
+    assert (found["explanations"][0]["backend"], found["explanations"][0]["cause"]) == (
+        "numpy",
+        "sequential",
+    )

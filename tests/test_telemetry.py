@@ -1,0 +1,112 @@
+"""Reading the card, against a fake NVML."""
+
+import json
+import time
+
+import pynvml
+import pytest
+from fake_nvml import SOUND
+from fakes import Gpu
+
+from arraybench.kernels import KERNELS
+from arraybench.measure import telemetry
+from arraybench.measure.dissection import issue_seconds, transfer_seconds
+from arraybench.measure.modes import Operands, make_call
+from arraybench.measure.references import make_inputs
+from arraybench.measure.timing import Call
+from arraybench.results.reader import read_run
+from arraybench.results.skim import skim_run
+
+RUN = "run --backend numpy,gpu --kernel dot --dtype float32 --mode resident --rounds 2"
+RUN += " --sizes 64 --output run.jsonl"
+BUSY = {"UtilizationRates": {"gpu": 90, "memory": 40}, "ComputeRunningProcesses": [1]}
+
+
+def on_gpu(run):
+    (point,) = (point for key, point in run.points.items() if key.backend == "gpu")
+    return point
+
+
+@pytest.mark.parametrize(("mode", "copy_s"), [("roundtrip", Gpu.COPY), ("pinned", Gpu.PINNED_COPY)])
+def test_each_leg_of_a_round_trip_is_timed_by_itself(mode, copy_s):
+    gpu, kernel = Gpu(), KERNELS["dot"]
+    operands = Operands(gpu, make_inputs(kernel.computation, "float32", 64, seed=0))
+    function = gpu.compile("dot", kernel.function, "float32")
+    resident = make_call(gpu, function, operands, "resident")
+    gpu.wait(function(*resident.arguments))
+    legs = transfer_seconds(gpu, function, operands, mode, gpu.clock)
+    assert legs == pytest.approx((2 * copy_s, copy_s))
+    assert issue_seconds(resident, gpu.clock) == pytest.approx(Gpu.LAUNCH)
+
+
+def test_a_throttled_point_is_marked_and_still_ranked(cli, fake_cards, tmp_path):
+    fake_cards({"CurrentClocksEventReasons": 0x4 | 0x20, "ClockInfo": 900})
+    done = cli(RUN)
+    point = on_gpu(run := read_run(tmp_path / "run.jsonl"))
+    assert (point.is_ranked, point.throttle) == (True, ["heat", "power cap"])
+    assert (point.card.sm_mhz, point.card.used_mib, point.window) == (900, 1024, None)
+    assert [p.card for p in run.points.values() if p is not point] == [None]
+    assert done.stdout.count("s†") == 1
+    assert "throttled (heat, power cap) at 1 of the points" in done.stdout
+    assert on_gpu(skim_run(tmp_path / "run.jsonl")).round_medians == point.round_medians
+
+
+def test_a_window_gives_the_energy_of_a_call(cli, fake_cards, tmp_path):
+    fake_cards({})
+    points = json.loads(cli(f"{RUN} --telemetry FULL --format json").stdout)["points"]
+    window = on_gpu(read_run(tmp_path / "run.jsonl")).window
+    assert window.seconds > telemetry.UTILISATION_WINDOW_S
+    assert window.watts == pytest.approx(300, rel=0.2)
+    energies = {p["backend"]: p["joules_per_call"] for p in points}
+    assert energies == {"numpy": None, "gpu": window.watts * window.seconds / window.calls}
+    assert "energy a call" in cli("report run.jsonl").stdout
+
+
+@pytest.mark.parametrize("counter", [[300, 0.4], [300, 5], None])
+def test_no_energy_from_a_counter_that_is_too_slow_or_missing(fake_cards, counter):
+    (card,) = fake_cards({"TotalEnergyConsumption": counter, **BUSY})
+    window = telemetry.sustain(Call(time.sleep, (0.001,)), card)
+    assert (window.joules_per_call, window.utilisation) == (None, 0.9)
+
+
+def test_a_busy_card_is_the_cause_and_has_no_energy(cli, fake_cards, tmp_path):
+    fake_cards(BUSY)
+    found = json.loads(cli(f"{RUN} --explain --format json", ARRAYBENCH_TELEMETRY="full").stdout)
+    causes = {each["backend"]: each["cause"] for each in found["explanations"]}
+    assert causes["gpu"] == "busy card" != causes["numpy"]
+    assert any("GPU up to 90 % busy" in each["words"] for each in found["cautions"])
+    window = on_gpu(read_run(tmp_path / "run.jsonl")).window
+    assert (window.watts, window.utilisation) == (None, None)
+
+
+def test_a_workers_own_work_passes_out_of_the_counter(fake_cards, monkeypatch):
+    (card,) = fake_cards(BUSY)
+    monkeypatch.setattr(telemetry, "sleep", lambda seconds: fake_cards({}))
+    assert telemetry.occupancy(card, 1).utilisation == 0
+
+
+@pytest.mark.parametrize(
+    ("card", "error", "option"),
+    [
+        ({}, pynvml.NVML_ERROR_LIBRARY_NOT_FOUND, "full"),
+        ({name: None for name in SOUND if name != "Name"}, None, "full"),
+        ({"Name": "another maker's"}, None, "full"),
+        ({}, None, "off"),
+    ],
+)
+def test_it_is_quiet_where_there_is_nothing_to_read(cli, fake_cards, tmp_path, card, error, option):
+    fake_cards(card, error=error)
+    done = cli(f"{RUN} --telemetry {option} --format json")
+    (point,) = (p for p in json.loads(done.stdout)["points"] if p["backend"] == "gpu")
+    assert (done.returncode, point["status"], "NVML" in done.stderr) == (0, "ok", False)
+    assert {point[name] for name in ("sm_mhz", "throttle", "joules_per_call")} == {None}
+
+
+def test_an_older_driver_has_another_name_for_throttling(fake_cards):
+    (card,) = fake_cards({"CurrentClocksEventReasons": None, "CurrentClocksThrottleReasons": 0x80})
+    assert card.throttle() == ["power brake"]
+
+
+def test_an_unknown_level_is_refused(cli):
+    done = cli("run --telemetry on")
+    assert (done.returncode, "choose from off, basic, full" in done.stderr) == (2, True)
