@@ -25,7 +25,7 @@ def test_a_faster_gpu_can_be_dearer_at_every_size(cli, tmp_path):
     save(make_run(CURVES), tmp_path / "run.jsonl")
     words = "report run.jsonl --cpu-price $0.1 --gpu-price 100"
     text = cli(words).stdout
-    assert "at CPU $0.10 and GPU $100 an hour" in text
+    assert "at CPU $0.10 and GPU $100.00 an hour" in text
     assert "never cheaper; 5.7× dearer at 1,048,576" in text
     costs = json.loads(cli(f"{words} --format json").stdout)["costs"]
     assert [each["outcome"] for each in costs] == ["never"] * 2

@@ -55,7 +55,9 @@ def test_a_hidden_card_cannot_be_chosen(fake_cards, monkeypatch):
 
 def test_workers_get_the_chosen_card_and_it_is_the_one_read(cli, fake_cards, tmp_path):
     fake_cards({"ClockInfo": 1000}, {"ClockInfo": 2000})
-    cli("run --backend gpu --kernel dot --sizes 16 --quick --device 1 --output run.jsonl")
+    (tmp_path / "mine.py").write_text("def f(a, b): return a + b")
+    selection = "--backend gpu --sizes 16 --dtype float32 --mode resident"
+    cli(f"compare mine.py:f --args n n {selection} --quick --device 1 --output run.jsonl")
     run = read_run(tmp_path / "run.jsonl")
     assert run.header.conditions.variables["CUDA_VISIBLE_DEVICES"] == "1"
     assert {point.card.sm_mhz for point in run.points.values()} == {2000}

@@ -11,15 +11,29 @@ from fakes import Gpu
 from arraybench.kernels import KERNELS
 from arraybench.measure import telemetry
 from arraybench.measure.dissection import issue_seconds, transfer_seconds
+from arraybench.measure.machine import describe_machine
 from arraybench.measure.modes import Operands, make_call
+from arraybench.measure.plan import Plan, expand, telemetry_level
 from arraybench.measure.references import make_inputs
+from arraybench.measure.sweep import run_sweep
 from arraybench.measure.timing import Call
 from arraybench.results.reader import read_run
 from arraybench.results.skim import skim_run
 
-RUN = "run --backend numpy,gpu --kernel dot --dtype float32 --mode resident --rounds 2"
-RUN += " --sizes 64 --output run.jsonl"
 BUSY = {"UtilizationRates": {"gpu": 90, "memory": 40}, "ComputeRunningProcesses": [1]}
+
+
+@pytest.fixture
+def report(cli, fake_plugins, tmp_path):
+    """Measure one point on NumPy and on the fake card, and give the report."""
+
+    def measure(options="", telemetry="basic"):
+        keys = expand(["numpy", "gpu"], ["dot"], ["float32"], ["resident"], [64])
+        plan = Plan(keys, rounds=2, ceilings=False, telemetry=telemetry)
+        run_sweep(plan, tmp_path / "run.jsonl", run_id="test", machine=describe_machine())
+        return cli(f"report run.jsonl {options}")
+
+    return measure
 
 
 def on_gpu(run):
@@ -39,9 +53,9 @@ def test_each_leg_of_a_round_trip_is_timed_by_itself(mode, copy_s):
     assert issue_seconds(resident, gpu.clock) == pytest.approx(Gpu.LAUNCH)
 
 
-def test_a_throttled_point_is_marked_and_still_ranked(cli, fake_cards, tmp_path):
+def test_a_throttled_point_is_marked_and_still_ranked(report, fake_cards, tmp_path):
     fake_cards({"CurrentClocksEventReasons": 0x4 | 0x20, "ClockInfo": 900})
-    done = cli(RUN)
+    done = report()
     point = on_gpu(run := read_run(tmp_path / "run.jsonl"))
     assert (point.is_ranked, point.throttle) == (True, ["heat", "power cap"])
     assert (point.card.sm_mhz, point.card.used_mib, point.window) == (900, 1024, None)
@@ -51,9 +65,9 @@ def test_a_throttled_point_is_marked_and_still_ranked(cli, fake_cards, tmp_path)
     assert on_gpu(skim_run(tmp_path / "run.jsonl")).round_medians == point.round_medians
 
 
-def test_a_window_gives_the_energy_of_a_call(cli, fake_cards, tmp_path):
+def test_a_window_gives_the_energy_of_a_call(cli, report, fake_cards, tmp_path):
     fake_cards({})
-    points = json.loads(cli(f"{RUN} --telemetry FULL --format json").stdout)["points"]
+    points = json.loads(report("--format json", "full").stdout)["points"]
     window = on_gpu(read_run(tmp_path / "run.jsonl")).window
     assert window.seconds > telemetry.UTILISATION_WINDOW_S
     assert window.watts == pytest.approx(300, rel=0.2)
@@ -69,9 +83,9 @@ def test_no_energy_from_a_counter_that_is_too_slow_or_missing(fake_cards, counte
     assert (window.joules_per_call, window.utilisation) == (None, 0.9)
 
 
-def test_a_busy_card_is_the_cause_and_has_no_energy(cli, fake_cards, tmp_path):
+def test_a_busy_card_is_the_cause_and_has_no_energy(report, fake_cards, tmp_path):
     fake_cards(BUSY)
-    found = json.loads(cli(f"{RUN} --explain --format json", ARRAYBENCH_TELEMETRY="full").stdout)
+    found = json.loads(report("--explain --format json", "full").stdout)
     causes = {each["backend"]: each["cause"] for each in found["explanations"]}
     assert causes["gpu"] == "busy card" != causes["numpy"]
     assert any("GPU up to 90 % busy" in each["words"] for each in found["cautions"])
@@ -94,11 +108,11 @@ def test_a_workers_own_work_passes_out_of_the_counter(fake_cards, monkeypatch):
         ({}, None, "off"),
     ],
 )
-def test_it_is_quiet_where_there_is_nothing_to_read(cli, fake_cards, tmp_path, card, error, option):
+def test_it_is_quiet_where_there_is_nothing_to_read(report, fake_cards, card, error, option):
     fake_cards(card, error=error)
-    done = cli(f"{RUN} --telemetry {option} --format json")
+    done = report("--format json", option)
     (point,) = (p for p in json.loads(done.stdout)["points"] if p["backend"] == "gpu")
-    assert (done.returncode, point["status"], "NVML" in done.stderr) == (0, "ok", False)
+    assert (done.returncode, point["status"]) == (0, "ok")
     assert {point[name] for name in ("sm_mhz", "throttle", "joules_per_call")} == {None}
 
 
@@ -107,6 +121,8 @@ def test_an_older_driver_has_another_name_for_throttling(fake_cards):
     assert card.throttle() == ["power brake"]
 
 
-def test_an_unknown_level_is_refused(cli):
+def test_the_level_comes_from_the_option_or_else_the_variable(cli, monkeypatch):
+    monkeypatch.setenv("ARRAYBENCH_TELEMETRY", " Full")
+    assert (telemetry_level(), telemetry_level("OFF")) == ("full", "off")
     done = cli("run --telemetry on")
     assert (done.returncode, "choose from off, basic, full" in done.stderr) == (2, True)

@@ -131,13 +131,19 @@ class _Search:
         """The best of its own backend, and then any that is well ahead of that."""
         ways, to_beat = self._around.ways_to(self._point), self._parts.total
         for among in ([way for way in ways if way.key.backend == self._key.backend], ways):
-            # Under a tuned form's name a backend may run the plain one, which is the one to name.
-            best = min(
-                among, key=lambda p: (p.median_s, p.key.kernel != p.computation), default=None
-            )
+            best = self._plainest_of_the_best(among)
             if best and _WORTH_A_CHANGE * (best.median_s or 0.0) <= to_beat:
                 to_beat = best.median_s or 0.0
                 yield self._measured(Change.OTHER_WAY, best)
+
+    def _plainest_of_the_best(self, ways: list[Point]) -> Point | None:
+        """Among those that are level: the point's own kernel, and else the one as written."""
+        limit_s = math.exp(MARGIN) * min((way.median_s or 0.0 for way in ways), default=0.0)
+        return min(
+            (way for way in ways if (way.median_s or 0.0) <= limit_s),
+            key=lambda p: (p.key.kernel not in (self._key.kernel, p.computation), p.median_s),
+            default=None,
+        )
 
     def _other_dtypes(self) -> Iterator[Remedy]:
         key, other = self._key, None

@@ -56,8 +56,9 @@ class Surroundings:
         return kernel.steps(key.size) if kernel else 1
 
     def loops(self, key: Key) -> bool:
-        origin = self.run.header.origin
-        return key.kernel in origin.loops if origin else self.steps(key) > 1
+        if (origin := self.run.header.origin) is None:
+            return self.steps(key) > 1
+        return key.kernel in origin.loops and key.backend not in origin.ports.get(key.kernel, ())
 
     @cached_property
     def verdicts(self) -> dict[Series, dict[str, Verdict]]:

@@ -32,7 +32,8 @@ class Inspection:
     ) -> Reply:
         mode = job.key.mode
         if isinstance(job, Dissect):
-            return Reply(Status.OK, found=asdict(self._parts(job.key, kernel, function, operands)))
+            parts = self._parts(job.key, kernel, function, operands)
+            return Reply(Status.OK, found=None if parts == Parts() else asdict(parts))
         if isinstance(job, Sustain):
             call = make_call(self._backend, function, operands, mode)
             return Reply(Status.OK, found=asdict(sustain(call, Card(job.card))))

@@ -51,6 +51,11 @@ def probes_for(info: BackendInfo, timed: Iterable[Key], leads: bool) -> list[Pro
     return [*map(Probe, limits), *(Probe(Limit.MATMUL, dtype) for dtype in sorted(dtypes))]
 
 
+def probes_for_a_user(leads: bool) -> list[Probe]:
+    """All that an explanation can hold against a function with no counted work."""
+    return [Probe(Limit.LATENCY)] + [Probe(Limit.MEMORY)] * leads
+
+
 def measure_ceiling(backend: Backend, probe: Probe) -> float:
     if backend.device == "cpu":
         wait_for_idle_threads()

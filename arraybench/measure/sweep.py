@@ -20,7 +20,7 @@ from arraybench.measure.forecast import Forecast, stepping_stones
 from arraybench.measure.links import measure_links
 from arraybench.measure.machine import available_memory
 from arraybench.measure.plan import Plan
-from arraybench.measure.probes import probes_for
+from arraybench.measure.probes import probes_for, probes_for_a_user
 from arraybench.measure.process import Worker
 from arraybench.measure.protocol import Dissect, Job, Reply, Weigh, note_call
 from arraybench.measure.watch import Watch
@@ -204,7 +204,8 @@ class _Sweep:
     def _probe(self, worker: Worker, timed: list[Key]) -> None:
         info = worker.info
         leads = self._leaders.setdefault(info.device, info.name) == info.name
-        for probe in probes_for(info, [] if self._plan.briefing else timed, leads):
+        probes = probes_for_a_user(leads) if self._plan.briefing else probes_for(info, timed, leads)
+        for probe in probes:
             reply = worker.measure(probe, self._plan.timeout_s)
             reading = Reading(info.name, probe.limit, probe.dtype, reply.ceiling, reply.reason)
             self._writer.ceiling(reading)

@@ -17,14 +17,16 @@ def cost_tables(findings: Findings, prices: Prices) -> dict[tuple[str, str], Tab
     """By kernel and dtype."""
     found = list(bills(findings, prices))
     order = words.in_order({bill.verdict.series for bill in found}, findings)
-    hourly = f"CPU {_money(prices.cpu, prices, 4)} and GPU {_money(prices.gpu, prices, 4)} an hour"
+    cpu, gpu = (_money(_hourly(price), prices) for price in (prices.cpu, prices.gpu))
+    hourly = f"CPU {cpu} and GPU {gpu} an hour"
     heads = ["backend", "against", "in time", "in cost", "a million calls there"]
     note = "Both machines are taken to be always busy, and the CPU's to have the measured cores."
     tables: dict[tuple[str, str], Table] = {}
     for bill in sorted(found, key=lambda bill: order.index(bill.verdict.series)):
         verdict, (_, kernel, dtype, _) = bill.verdict, bill.verdict.series
         empty = Table(f"{kernel}, {dtype}: cost, at {hourly}", heads, [], note=note)
-        gpu, cpu = (_money(_CALLS * cost, prices) for cost in (bill.gpu_cost, bill.cpu_cost))
+        costs = (units.significant(_CALLS * cost) for cost in (bill.gpu_cost, bill.cpu_cost))
+        gpu, cpu = (_money(cost, prices) for cost in costs)
         subject = words.label(verdict.series, findings), verdict.baseline
         cells = words.verdict_words(verdict), bill_words(bill), f"{gpu} against {cpu}"
         tables.setdefault((kernel, dtype), empty).rows.append([*subject, *cells])
@@ -38,9 +40,11 @@ def bill_words(bill: Bill) -> str:
     return text
 
 
-def _money(amount: float, prices: Prices, digits: int = 3) -> str:
-    figure = units.significant(amount, digits)
-    figure += "0" * (figure[-2:-1] == ".")  # 0.80, as prices are written
+def _hourly(price: float) -> str:
+    return f"{price:,.2f}" if round(price, 2) == price else units.significant(price, 6)
+
+
+def _money(figure: str, prices: Prices) -> str:
     return f"{figure} {prices.currency}" if prices.currency.isalpha() else prices.currency + figure
 
 

@@ -32,11 +32,11 @@ _PARTS = {
     "unported": unported.measure,
     "doctor": diagnosis.doctor,
     "diagnosis": diagnosis.measure,
-    "telemetry": telemetry.measure,
     "numba": numba_dot.measure,
     "numba-workloads": tuned_forms.on_cpu,
     "cupy-workloads": tuned_forms.on_gpu,
     "timing": timing.measure,
+    "telemetry": telemetry.measure,
     "cupy": cupy_dot.measure,
 }
 

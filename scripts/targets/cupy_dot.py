@@ -40,7 +40,7 @@ def measure() -> Iterator[Row]:
         yield from _clock(backend)
 
 
-def _call(backend: Backend, name: str, size: int) -> Call:
+def resident_call(backend: Backend, name: str, size: int) -> Call:
     kernel = KERNELS[name]
     operands = Operands(backend, make_inputs(kernel.computation, "float32", size, seed=0))
     function = backend.compile(name, kernel.function, "float32")
@@ -51,7 +51,7 @@ def _tuned(backend: Backend) -> Iterator[Row]:
     import cupy
     from cupy import cublas
 
-    tuned = _call(backend, "tuned", _LARGE)
+    tuned = resident_call(backend, "tuned", _LARGE)
     source, copy = cupy.ones(_COPY_BYTES, np.uint8), cupy.empty(_COPY_BYTES, np.uint8)
     calls = {
         "tuned": tuned,
@@ -78,7 +78,7 @@ def _clock(backend: Backend) -> Iterator[Row]:
         return float(np.median(result.gpu_times))
 
     for name, size in _CLOCK_POINTS:
-        call = _call(backend, name, size)
+        call = resident_call(backend, name, size)
         times = interleaved({"ours": partial(by_arraybench, call), "cupy": partial(by_cupy, call)})
         if times["ours"] > 100e-6:
             ours, theirs = seconds(times["ours"]), f"cupyx.profiler {seconds(times['cupy'])}"

@@ -1,56 +1,61 @@
 """How far reading the card moves the times."""
 
+import random
 import sys
-import tempfile
-from collections import defaultdict
 from collections.abc import Iterator
-from pathlib import Path
 from statistics import geometric_mean, median
+from time import monotonic
 
 from arraybench.adapter.base import Unavailable
-from arraybench.measure.allowance import allow
+from arraybench.adapter.registry import load_backend
 from arraybench.measure.devices import card_in_use
-from arraybench.measure.plan import DEFAULT_TIMEOUT_S, Plan
-from arraybench.measure.process import Worker
-from arraybench.measure.protocol import Job
+from arraybench.measure.nvml import Card
+from arraybench.measure.plan import Plan
+from arraybench.measure.timing import Call, sample, time_calls
 from arraybench.report.telemetry import window_cells
 from arraybench.results.model import Key
 from arraybench.units import seconds
 
 from .common import Row
+from .cupy_dot import resident_call
 from .diagnosis import sweep
 
 _SIZES = {"dot": (1000, 2**20, 2**24), "matmul": (128, 1024, 4096)}
 _KEYS = [Key("cupy", k, "float32", n, "resident") for k, sizes in _SIZES.items() for n in sizes]
-_TURNS = 40
+_TURNS_S = 5
 
 
 def measure() -> Iterator[Row]:
     if (card := card_in_use()) is None:
         raise Unavailable("there is no GPU")
-    yield from _in_one_worker(card.index)
     yield from _in_whole_runs()
-
-
-def _in_one_worker(card: int) -> Iterator[Row]:
-    """Two processes differ by more than the target, so one takes turns."""
-    times = defaultdict(list)
-    with (
-        tempfile.TemporaryDirectory() as folder,
-        Worker("cupy", Path(folder), Path(folder), allow(None)) as worker,
-    ):
-        for turn in range(_TURNS):
-            for read in (None, card)[:: 1 if turn % 2 else -1]:
-                for key in _KEYS:
-                    reply = worker.measure(Job(key, False, False, card=read), DEFAULT_TIMEOUT_S)
-                    if not reply.seconds:
-                        raise Unavailable(reply.reason)
-                    times[key, read].append(median(reply.seconds))
+    backend = load_backend("cupy")
+    backend.open()
     for key in _KEYS:
-        on, off = times[key, card], times[key, None]
-        ratio = median(a / b for a, b in zip(on, off, strict=True))
-        what, sides = f"telemetry, CuPy {key.kernel} {key.size:,}", (median(on), median(off))
-        yield Row(what, seconds(sides[0]), f"without {seconds(sides[1])}", ratio, 0.98, 1.02)
+        yield _in_turns(key, resident_call(backend, key.kernel, key.size), card)
+
+
+def _in_turns(key: Key, call: Call, card: Card) -> Row:
+    """Two processes differ by more than the target, so one process takes turns.
+
+    The reading comes directly before the samples, closer than it ever does in a run. A second side
+    without one shows the noise.
+    """
+    times: dict[str, list[float]] = {"read": [], "plain": [], "plain again": []}
+    rng, deadline = random.Random(0), monotonic() + _TURNS_S
+    time_calls(call, 1)
+    while monotonic() < deadline:
+        for side in rng.sample(list(times), len(times)):
+            if side == "read":
+                card.state()
+            times[side].append(median(sample(call)[1]))
+    read, noise = (
+        median(a / b for a, b in zip(times[side], times["plain"], strict=True))
+        for side in ("read", "plain again")
+    )
+    without = f"without {seconds(median(times['plain']))}, and again {noise:.3f}×"
+    what = f"telemetry, CuPy {key.kernel} {key.size:,}, {len(times['read'])} turns"
+    return Row(what, seconds(median(times["read"])), without, 100 * (read - 1), -2, 2, " %")
 
 
 def _in_whole_runs() -> Iterator[Row]:
