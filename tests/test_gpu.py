@@ -45,8 +45,11 @@ def test_the_built_in_adapters_conform(cli):
 
 def test_the_doctor_notices_a_real_adapter_that_never_waits(cli, fake_plugins):
     done = cli("doctor --backend never-waits")
-    assert (done.returncode, done.stdout.count("\n  ok ")) == (1, 4)
-    assert "wrong   waiting" in done.stdout
+    # On a busy card, an upload that is not waited for can fail `copies` too.
+    expected = ("ok      dtypes", "ok      placement", "ok      float32", "wrong   waiting")
+    assert (done.returncode, all(each in done.stdout for each in expected)) == (1, True), (
+        done.stdout
+    )
 
 
 @pytest.mark.usefixtures("with_torch")
@@ -74,7 +77,9 @@ def test_ports_that_work_on_the_host_or_in_tf32_are_caught(cli):
     assert len(points) == (3 + 2 + 3) * len(expected)
     for point in points:
         status, named = expected[point["kernel"]]
-        assert (point["status"], named in (point["reason"] or "")) == (status, True), point
+        assert (point["status"], named in (point["reason"] or "")) == (status, True), point[
+            "reason"
+        ]
 
 
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")

@@ -13,6 +13,7 @@ FORMAT_1 = Path(__file__).parent / "data" / "format-1.jsonl"
 FORMAT_2 = FORMAT_1.with_name("format-2.jsonl")
 FORMAT_3 = FORMAT_1.with_name("format-3.jsonl")
 FORMAT_4 = FORMAT_1.with_name("format-4.jsonl")
+FORMAT_5 = FORMAT_1.with_name("format-5.jsonl")
 
 
 def rewritten(tmp_path, change, encoding="utf-8"):
@@ -30,6 +31,24 @@ def test_format_1_opens_whole():
     assert point.first_call_s > 0
     assert run.backends["cupy"].device == "gpu"
     assert run.seconds > 0
+
+
+def test_format_5_opens_whole():
+    run = read_run(FORMAT_5)
+    point = run.points[Key("cupy", "matmul", "float32", 4096, "resident")]
+    assert (point.card.sm_mhz, point.parts.small_size, point.window.utilisation) == (1980, 67, 0.99)
+    assert point.window.joules_per_call == pytest.approx(1.69, abs=0.01)
+    assert [each.after_round for each in run.occupancy] == [0, 1, 2, 3]
+    split = read_run(FORMAT_5.with_name("format-5-split.jsonl"))
+    assert [info.devices for info in split.backends.values()] == [1, 2]
+    assert [(link.source, link.target) for link in split.links] == [(0, 1), (1, 0)]
+
+
+@pytest.mark.parametrize("field", ["small_s", "calls", "watts"])
+def test_damage_to_what_format_5_added_is_found(tmp_path, field):
+    (tmp_path / "run.jsonl").write_text(FORMAT_5.read_text().replace(f'"{field}":', f'"{field}":-'))
+    with pytest.raises(InputError, match="is damaged"):
+        read_run(tmp_path / "run.jsonl")
 
 
 def test_format_4_opens_whole():

@@ -14,7 +14,7 @@ _CALLS_IN_A_LOOP = 3
 # Twice the bytes, and a cache that they no longer fit, stay below this.
 _SLOW_DTYPE_FROM = 5
 # A user's function moves its peak memory at least once, and usually about this often.
-_USUAL_PASSES = 3
+_USUAL_PASSES = 4
 # One core of many gets about this share of the bandwidth. Below it, the counts explain nothing.
 _WITHIN_REACH = 0.1
 _MEMORY_BUSY_FROM = 0.5

@@ -155,10 +155,14 @@ def remedy_words(found: Explanation) -> list[str]:
         lines.append("Free the card and measure again; `arraybench doctor` shows what is on it.")
     lines += [_remedy(remedy, key) for remedy in found.remedies]
     passed = {name for remedy in found.remedies for name in remedy.passes}
-    for name, verdict in found.verdicts.items():
-        if key.size in verdict.theirs and not wins(verdict, key.size) and name not in passed:
-            last = verdict.steps[-1].size
-            lines.append(f"Nothing in this run passes {name} from here; its sizes end at {last:,}.")
+    ahead = {
+        name: verdict.steps[-1].size
+        for name, verdict in found.verdicts.items()
+        if key.size in verdict.theirs and not wins(verdict, key.size) and name not in passed
+    }
+    if ahead:
+        names, last = " or ".join(ahead), max(ahead.values())
+        lines.append(f"Nothing in this run passes {names} from here; its sizes end at {last:,}.")
     return [*lines, *_repaying(found)]
 
 

@@ -3,10 +3,12 @@
 import math
 import os
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import nullcontext, suppress
+from dataclasses import replace
 from functools import partial
+from itertools import product
 from multiprocessing import get_context
 from pathlib import Path
 from statistics import geometric_mean, median
@@ -46,6 +48,9 @@ _ON_CPU = {
 _CPU_STEPS = 4
 _SHARES_OF_COPY = {"triad": 85, "softmax": 70, "stencil": 70}
 _DTYPES = ("float32", "float64")
+# From 4,096 points, JAX 0.11 takes over two minutes to compile it with the autotuner on.
+_STALLS_XLA = ("pairwise", "float64")
+_NO_AUTOTUNER = "--xla_gpu_experimental_enable_fusion_autotuner=false"
 _COPY_BYTES = 2**31
 _CPU_ROUNDS = 5
 # A rival that is this many times slower after one round is not timed again.
@@ -57,7 +62,9 @@ _under_way: dict[_Rows, Iterator[Row]] = {}
 
 
 def on_gpu() -> Iterator[Row]:
-    return _in_a_process(_gpu_rows, XLA_PYTHON_CLIENT_PREALLOCATE="false")
+    sharing = {"XLA_PYTHON_CLIENT_PREALLOCATE": "false"}
+    yield from _in_a_process(_usual_gpu_rows, **sharing)
+    yield from _in_a_process(_untuned_gpu_rows, XLA_FLAGS=_NO_AUTOTUNER, **sharing)
 
 
 def on_cpu() -> Iterator[Row]:
@@ -108,32 +115,41 @@ def _check_agreement(backends: dict[str, Backend], calls: dict[str, Call], dtype
         raise SystemExit(f"{' and '.join(calls)} disagree in {dtype}; run the tests")
 
 
-def _gpu_rows(cache: Path) -> Iterator[Row]:
+def _usual_gpu_rows(cache: Path) -> Iterator[Row]:
+    return _gpu_rows(cache, (c for c in product(_ON_GPU, _DTYPES) if c != _STALLS_XLA))
+
+
+def _untuned_gpu_rows(cache: Path) -> Iterator[Row]:
+    rows = _gpu_rows(cache, [_STALLS_XLA])
+    return (replace(row, baseline=f"{row.baseline}, without its fusion autotuner") for row in rows)
+
+
+def _gpu_rows(cache: Path, cases: Iterable[tuple[str, str]]) -> Iterator[Row]:
     backends = {name: _opened(name, cache) for name in ("cupy", "jax-gpu")}
     import cupy
 
     source, target = cupy.ones(_COPY_BYTES, "uint8"), cupy.empty(_COPY_BYTES, "uint8")
     copy = Call(target.data.copy_from_device, (source.data, _COPY_BYTES), backends["cupy"].wait)
-    for name, size in _ON_GPU.items():
-        for dtype in _DTYPES:
-            inputs = make_inputs(COMPUTATIONS[name], dtype, size, seed=0)
-            calls = {each: _call(backend, name, inputs) for each, backend in backends.items()}
-            _check_agreement(backends, calls, dtype)
-            one_pass = calls["cupy"]
-            if name == "stencil":
-                one_pass = Call(one_pass.function, (one_pass.arguments[0], 1), one_pass.wait)
-            calls |= {"copy": copy, "one pass": one_pass}
-            times = interleaved({each: partial(by_arraybench, c) for each, c in calls.items()})
+    for name, dtype in cases:
+        size = _ON_GPU[name]
+        inputs = make_inputs(COMPUTATIONS[name], dtype, size, seed=0)
+        calls = {each: _call(backend, name, inputs) for each, backend in backends.items()}
+        _check_agreement(backends, calls, dtype)
+        one_pass = calls["cupy"]
+        if name == "stencil":
+            one_pass = Call(one_pass.function, (one_pass.arguments[0], 1), one_pass.wait)
+        calls |= {"copy": copy, "one pass": one_pass}
+        times = interleaved({each: partial(by_arraybench, c) for each, c in calls.items()})
 
-            what = f"CuPy {name}_tuned {size:,}, {dtype}"
-            ours, theirs = seconds(times["cupy"]), f"JAX jit {seconds(times['jax-gpu'])}"
-            yield Row(what, ours, theirs, times["jax-gpu"] / times["cupy"], least=1)
-            if name in _SHARES_OF_COPY:
-                rate = COMPUTATIONS[name].elements(size) * inputs[0].itemsize / times["one pass"]
-                ceiling = 2 * _COPY_BYTES / times["copy"]
-                rates = bandwidth(rate), f"device copy {bandwidth(ceiling)}"
-                share = 100 * rate / ceiling
-                yield Row(f"{what}, one pass", *rates, share, _SHARES_OF_COPY[name], unit=" %")
+        what = f"CuPy {name}_tuned {size:,}, {dtype}"
+        ours, theirs = seconds(times["cupy"]), f"JAX jit {seconds(times['jax-gpu'])}"
+        yield Row(what, ours, theirs, times["jax-gpu"] / times["cupy"], least=1)
+        if name in _SHARES_OF_COPY:
+            rate = COMPUTATIONS[name].elements(size) * inputs[0].itemsize / times["one pass"]
+            ceiling = 2 * _COPY_BYTES / times["copy"]
+            rates = bandwidth(rate), f"device copy {bandwidth(ceiling)}"
+            share = 100 * rate / ceiling
+            yield Row(f"{what}, one pass", *rates, share, _SHARES_OF_COPY[name], unit=" %")
 
 
 def _cpu_rows(cache: Path) -> Iterator[Row]:
