@@ -24,6 +24,7 @@ class Explanation:
     verdicts: dict[str, Verdict]
     # A built-in kernel's.
     steps: int
+    on_gpu: bool
 
 
 def explain(findings: Findings) -> Iterator[Explanation]:
@@ -42,4 +43,5 @@ def explain(findings: Findings) -> Iterator[Explanation]:
                 remedies(point, diagnosis.cause, parts, around),
                 around.verdicts.get(Series.of(key), {}),
                 around.steps(key),
+                around.on_gpu(key),
             )

@@ -49,10 +49,10 @@ def explanation_tables(findings: Findings) -> list[Table]:
             causes[title] += [["", "", f"→ {line}"] for line in remedy_words(each)]
     tables: list[Table] = []
     for title, rows in times.items():
-        heads = ["backend", "size", "one call", *PART_HEADS]
-        tables.append(
-            Table(f"{title}: where the time goes", heads, rows, note=LEGEND * (not tables))
-        )
+        columns = zip(["backend", "size", "one call", *PART_HEADS], *rows, strict=True)
+        heads, *cells = map(list, zip(*(each for each in columns if any(each[1:])), strict=True))
+        note = LEGEND * (not tables)
+        tables.append(Table(f"{title}: where the time goes", heads, cells, note=note))
         heads = ["point", "verdict", "cause, and what would change it"]
         tables.append(Table(f"{title}: why", heads, causes[title]))
     return tables
@@ -146,7 +146,7 @@ def _evidence(found: Explanation) -> str:
             f"its least traffic needs only {share} of the bandwidth, so the time is in "
             "temporaries, in functions such as exp, or in idle cores"
         )
-    return text + "; --telemetry full tells more" * (found.point.device_bytes is not None)
+    return text + "; --telemetry full tells more" * found.on_gpu
 
 
 def remedy_words(found: Explanation) -> list[str]:
@@ -160,7 +160,7 @@ def remedy_words(found: Explanation) -> list[str]:
         for name, verdict in found.verdicts.items()
         if key.size in verdict.theirs and not wins(verdict, key.size) and name not in passed
     }
-    if ahead:
+    if ahead and found.on_gpu:
         names, last = " or ".join(ahead), max(ahead.values())
         lines.append(f"Nothing in this run passes {names} from here; its sizes end at {last:,}.")
     return [*lines, *_repaying(found)]
