@@ -7,7 +7,7 @@ from typing import Any
 
 from arraybench.adapter.base import Function
 from arraybench.analysis.verdicts import analyse
-from arraybench.cli.measuring import how_of, measure
+from arraybench.cli.measuring import how_of, measure, rounds_of
 from arraybench.cli.options import Typed
 from arraybench.cli.prices import parse_prices
 from arraybench.errors import InputError
@@ -50,7 +50,9 @@ def compare(
     typed = Typed(_words(backend), None, _words(dtype), _words(mode), _words(sizes))
     prices = parse_prices(*(None if each is None else str(each) for each in (cpu_price, gpu_price)))
     saved = Path(output) if output else None
-    how = how_of(rounds, quick, timeout, threads, saved, _words(device), telemetry, explain)
+    how = how_of(
+        rounds_of(rounds, quick), timeout, threads, saved, _words(device), telemetry, explain
+    )
     record, path = measure(typed, how, _source(function, _words(args) or []), show_in_place())
     return Comparison(analyse([record]), path, Extras(explain, prices))
 

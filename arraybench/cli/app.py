@@ -47,9 +47,9 @@ def run(
     from arraybench.cli import commands, measuring, options
 
     typed = options.Typed(backend, kernel, dtype, mode, sizes)
-    how = measuring.how_of(rounds, quick, timeout, threads, output, device, telemetry, explain)
+    how = measuring.rounds_of(rounds, quick), timeout, output, format_, threads
     extras = commands.extras_of(format_, explain, cpu_price, gpu_price)
-    raise typer.Exit(commands.run(typed, how, format_, extras))
+    raise typer.Exit(commands.run(typed, *how, device=device, telemetry=telemetry, extras=extras))
 
 
 class _WithShapes(TyperCommand):
@@ -104,9 +104,12 @@ def compare(
     from arraybench.user.source import from_file
 
     typed = options.Typed(backend, kernel, dtype, mode, sizes)
-    how = measuring.how_of(rounds, quick, timeout, threads, output, device, telemetry, explain)
+    how = measuring.rounds_of(rounds, quick), timeout, output, format_, threads
     extras = commands.extras_of(format_, explain, cpu_price, gpu_price)
-    raise typer.Exit(commands.run(typed, how, format_, extras, from_file(target, args or ())))
+    source = from_file(target, args or ())
+    raise typer.Exit(
+        commands.run(typed, *how, source, device=device, telemetry=telemetry, extras=extras)
+    )
 
 
 @app.command()
@@ -131,7 +134,7 @@ def scaling(
     from arraybench.cli import commands, measuring, options
 
     typed = options.Typed(None, kernel, dtype, None, sizes)
-    how = measuring.how_of(rounds, quick, timeout, None, output, device)
+    how = measuring.how_of(measuring.rounds_of(rounds, quick), timeout, None, output, device)
     raise typer.Exit(commands.scaling(typed, how, format_, virtual))
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from arraybench.analysis.ceilings import without_impossible
 from arraybench.analysis.history import Snapshot, snapshot
 from arraybench.analysis.verdicts import Findings, analyse
-from arraybench.cli.measuring import How, Progressing, carry_out, measure
+from arraybench.cli.measuring import How, Progressing, carry_out, how_of, measure
 from arraybench.cli.options import Selection, Typed
 from arraybench.cli.output import emit, emit_report, exit_code, note
 from arraybench.cli.prices import parse_prices
@@ -30,8 +30,21 @@ def extras_of(form: str, explain: bool, cpu_price: str | None, gpu_price: str | 
     return Extras(explain, prices)
 
 
-def run(typed: Typed, how: How, form: str, extras: Extras, source: Source | None = None) -> int:
+def run(
+    typed: Typed,
+    rounds: int | None,
+    timeout: float | None,
+    output: Path | None,
+    form: str,
+    threads: int | None = None,
+    source: Source | None = None,
+    *,
+    device: list[str] | None = None,
+    telemetry: str | None = None,
+    extras: Extras = NO_EXTRAS,
+) -> int:
     """With a `source`, this is `compare`."""
+    how = how_of(rounds, timeout, threads, output, device, telemetry, extras.explain)
     return _measured(partial(measure, typed, how, source), form, extras)
 
 

@@ -47,9 +47,14 @@ class How:
     explains: bool
 
 
+def rounds_of(rounds: int | None, quick: bool) -> int | None:
+    if quick and rounds not in (None, 1):
+        raise InputError("--quick means one round; give either it or --rounds")
+    return 1 if quick else rounds
+
+
 def how_of(
     rounds: int | None,
-    quick: bool,
     timeout: float | None,
     threads: int | None,
     output: Path | None,
@@ -57,10 +62,8 @@ def how_of(
     telemetry: str | None = None,
     explains: bool = False,
 ) -> How:
-    if quick and rounds not in (None, 1):
-        raise InputError("--quick means one round; give either it or --rounds")
     return How(
-        1 if quick else rounds or DEFAULT_ROUNDS,
+        rounds or DEFAULT_ROUNDS,
         check_timeout(DEFAULT_TIMEOUT_S if timeout is None else timeout, "--timeout"),
         threads,
         output,

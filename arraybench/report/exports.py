@@ -29,7 +29,6 @@ _POINT_COLUMNS = (
     *("median_s", "first_call_s", "first_call_caches", "error", "run"),
     *("threads_asked", "cores_used", "gb_per_s", "gflop_per_s", "ceiling", "share", "excess"),
     *("compile_s", "transfer_s", "file", "host_bytes", "device_bytes"),
-    *telemetry.FIELDS,
 )
 _EXPLAINED_COLUMNS = (
     *(f"{name}_s" for name in (*PARTS, "unexplained")),
@@ -80,11 +79,11 @@ def json_text(document: dict[str, Any]) -> str:
 
 
 def to_csv(machines: Sequence[Findings], extras: Extras = NO_EXTRAS) -> str:
+    has_telemetry = any(p.card or p.window for each in machines for p in each.points.values())
+    columns = _POINT_COLUMNS + telemetry.FIELDS * has_telemetry
     if extras.explain:
-        return csv_text(
-            (*_POINT_COLUMNS, *_EXPLAINED_COLUMNS), _of_all(machines, _explained_points)
-        )
-    return csv_text(_POINT_COLUMNS, _of_all(machines, _points))
+        return csv_text(columns + _EXPLAINED_COLUMNS, _of_all(machines, _explained_points))
+    return csv_text(columns, _of_all(machines, _points))
 
 
 def to_markdown(machines: Sequence[Findings], extras: Extras = NO_EXTRAS) -> str:
