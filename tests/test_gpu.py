@@ -45,11 +45,8 @@ def test_the_built_in_adapters_conform(cli):
 
 def test_the_doctor_notices_a_real_adapter_that_never_waits(cli, fake_plugins):
     done = cli("doctor --backend never-waits")
-    # On a busy card, an upload that is not waited for can fail `copies` too.
-    expected = ("ok      dtypes", "ok      placement", "ok      float32", "wrong   waiting")
-    assert (done.returncode, all(each in done.stdout for each in expected)) == (1, True), (
-        done.stdout
-    )
+    assert (done.returncode, done.stdout.count("\n  ok ")) == (1, 4), done.stdout
+    assert "wrong   waiting" in done.stdout
 
 
 @pytest.mark.usefixtures("with_torch")

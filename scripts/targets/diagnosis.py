@@ -34,6 +34,7 @@ _KNOWN = {
     ("dot", 1000, "resident"): Cause.TOO_SMALL,
     ("dot", 1000, "roundtrip"): Cause.TOO_SMALL,
     ("dot", 2**26, "roundtrip"): Cause.TRANSFER,
+    ("dot", 2**26, "resident"): Cause.MEMORY,
     ("loop", 512, "resident"): Cause.SEQUENTIAL,
     ("recurrence", 1, "resident"): Cause.SEQUENTIAL,
     ("matmul", 4096, "resident"): Cause.COMPUTE,
