@@ -30,7 +30,11 @@ class Explanation:
 def explain(findings: Findings) -> Iterator[Explanation]:
     """Of each ranked point."""
     costs = one_off_costs(findings)
-    by_run = {run.header.id: Surroundings(run) for run in findings.runs if not run.is_split}
+    by_run = {
+        run.header.id: Surroundings(run, findings.ceilings[run.header.id])
+        for run in findings.runs
+        if not run.is_split
+    }
     for key, point in findings.points.items():
         if point.is_ranked and (around := by_run.get(findings.run_of[key])):
             parts = break_down(point, around)

@@ -45,6 +45,10 @@ def wins(verdict: Verdict | None, size: int) -> bool:
     return verdict is not None and verdict.contest.signs.get(size, 0) > 0
 
 
+def unbeaten(verdicts: dict[str, Verdict], size: int) -> dict[str, Verdict]:
+    return {name: v for name, v in verdicts.items() if size in v.theirs and not wins(v, size)}
+
+
 class _Search:
     def __init__(self, point: Point, cause: Cause, parts: Breakdown, around: Surroundings) -> None:
         self._point, self._key, self._cause = point, point.key, cause
@@ -52,8 +56,7 @@ class _Search:
         # The time to beat, by baseline.
         self._ahead = {
             baseline: verdict.theirs[point.key.size].median_s or 0.0
-            for baseline, verdict in self._verdicts(point.key).items()
-            if point.key.size in verdict.theirs and not wins(verdict, point.key.size)
+            for baseline, verdict in unbeaten(self._verdicts(point.key), point.key.size).items()
         }
 
     def remedies(self) -> Iterator[Remedy]:

@@ -11,9 +11,9 @@ from arraybench.results.model import Key, Limit, Point, Run, Series
 
 
 class Surroundings:
-    def __init__(self, run: Run) -> None:
+    def __init__(self, run: Run, ceilings: Ceilings) -> None:
         self.run = run
-        self.ceilings = Ceilings(run)
+        self.ceilings = ceilings
         # Ranked or not, smallest first.
         self.series: dict[Series, list[Point]] = defaultdict(list)
         self._ways: dict[tuple[str, str, int, str, str], list[Point]] = defaultdict(list)

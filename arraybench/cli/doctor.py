@@ -24,10 +24,10 @@ def doctor(typed: list[str] | None) -> int:
     """Returns the exit code. A backend that cannot run here is no fault, and nor is a problem."""
     named = parse_names("--backend", typed, backend_names(on_request=True))
     deadline, screen = monotonic() + _PATIENCE_S, Screen(sys.stdout)
-    visible = visible_cards()
-    in_reach = nvml.cards() if visible is None else visible
+    every, visible = nvml.cards(), visible_cards()
+    in_reach = every if visible is None else visible
     screen.line(hardware_words(describe_machine()), "bold")
-    for line in cards.card_lines(nvml.cards()):
+    for line in cards.card_lines(every):
         screen.line(f"  {line}")
     screen.line()
     problems = list(cards.sharing_problems(in_reach))

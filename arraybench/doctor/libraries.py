@@ -38,7 +38,8 @@ def library_problems(
     asked: Collection[str],
 ) -> Iterator[Problem]:
     """`broken` are those of the backends `asked` for that did not work, with a card in sight."""
-    major = min(driver.cuda_major, 13) if driver and driver.extra and driver.gpus else None
+    extra = driver.extra if driver and driver.gpus else None
+    major = int(extra.removeprefix("cuda")) if extra else None
     if "cupy" in asked:
         yield from _cupy(sorted(filter(_CUPY.fullmatch, packages)), major, "cupy" in broken)
     if "jax-gpu" in asked and major and "jax" in packages:

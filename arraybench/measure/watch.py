@@ -62,8 +62,9 @@ class Watch:
                 for key in (key for key in keys if key.backend == backend):
                     if found := worker.measure(Sustain(key, self._card.index), timeout_s).found:
                         window = build(Window, found)
-                        # The counters are the card's, and cannot tell one program from another.
-                        shared = replace(window, utilisation=None, memory_utilisation=None)
-                        self._writer.window(
-                            key, window if is_alone else replace(shared, watts=None)
-                        )
+                        self._writer.window(key, window if is_alone else _without_counters(window))
+
+
+def _without_counters(window: Window) -> Window:
+    """They are the card's, and cannot tell one program from another."""
+    return replace(window, utilisation=None, memory_utilisation=None, watts=None)

@@ -10,7 +10,7 @@ from typing import Any
 from arraybench import units
 from arraybench.analysis.causes import Cause
 from arraybench.analysis.explain import Explanation, explain
-from arraybench.analysis.remedies import Change, Remedy, wins
+from arraybench.analysis.remedies import Change, Remedy, unbeaten, wins
 from arraybench.analysis.verdicts import NUMPY, Findings, Verdict
 from arraybench.report import words
 from arraybench.report.tables import Table
@@ -157,8 +157,8 @@ def remedy_words(found: Explanation) -> list[str]:
     passed = {name for remedy in found.remedies for name in remedy.passes}
     ahead = {
         name: verdict.steps[-1].size
-        for name, verdict in found.verdicts.items()
-        if key.size in verdict.theirs and not wins(verdict, key.size) and name not in passed
+        for name, verdict in unbeaten(found.verdicts, key.size).items()
+        if name not in passed
     }
     if ahead and found.on_gpu:
         names, last = " or ".join(ahead), max(ahead.values())

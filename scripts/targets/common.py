@@ -6,7 +6,8 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from statistics import median
 
-from arraybench.measure.timing import Call, sample, time_calls
+from arraybench.measure.dissection import steady_seconds
+from arraybench.measure.timing import Call
 
 ROUNDS = 9
 ASV = [sys.executable, "-P", "-m", "asv"]
@@ -38,8 +39,7 @@ class Row:
 
 def by_arraybench(call: Call) -> float:
     """One round's figure, by the workers' timing loop, with threads left unbound."""
-    time_calls(call, 1)
-    return median(sample(call)[1])
+    return steady_seconds(call)
 
 
 def interleaved(rivals: Mapping[str, Callable[[], float]]) -> dict[str, float]:
