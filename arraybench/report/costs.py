@@ -34,10 +34,7 @@ def cost_tables(findings: Findings, prices: Prices) -> dict[tuple[str, str], Tab
 
 
 def bill_words(bill: Bill) -> str:
-    text = words.verdict_words(replace(bill.verdict, contest=bill.contest))
-    for in_time, in_cost in (("faster", "cheaper"), ("slower", "dearer"), ("passes", "undercuts")):
-        text = text.replace(in_time, in_cost)
-    return text
+    return words.verdict_words(replace(bill.verdict, contest=bill.contest), words.IN_COST)
 
 
 def _hourly(price: float) -> str:

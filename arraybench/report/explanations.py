@@ -98,7 +98,7 @@ def _standing(verdict: Verdict, size: int) -> str:
     if not sign:
         return f"no clear difference from {name}"
     ratio = (theirs.median_s or 0.0) / (verdict.ours[size].median_s or math.inf)
-    return f"{units.significant(ratio**sign, 2)}× {'faster' if sign > 0 else 'slower'} than {name}"
+    return f"{words.factor_words(ratio, sign)} than {name}"
 
 
 def cause_words(found: Explanation) -> str:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from typing import NamedTuple
 
 from arraybench import units
 from arraybench.analysis.crossover import Outcome
@@ -27,6 +28,18 @@ LEGEND = (
     "best-cpu: the fastest valid way to the same result on any other CPU backend, size by size. "
     "(plain): the backend has no tuned form of that kernel, and runs it as written."
 )
+
+
+class Vocabulary(NamedTuple):
+    """How to speak of what a contest is decided by."""
+
+    better: str
+    worse: str
+    passes: str
+
+
+IN_TIME = Vocabulary("faster", "slower", "passes")
+IN_COST = Vocabulary("cheaper", "dearer", "undercuts")
 
 
 def title(findings: Findings) -> str:
@@ -68,31 +81,32 @@ def memory_words(point: Point) -> str:
     return device if point.key.mode == "resident" else f"{device} + {host} on the host"
 
 
-def verdict_words(verdict: Verdict) -> str:
+def verdict_words(verdict: Verdict, vocabulary: Vocabulary = IN_TIME) -> str:
+    better, worse, passes = vocabulary
     crossover, contest = verdict.crossover, verdict.contest
     ranges = [size_range(first, last) for first, last in contest.ranges(1)]
     match crossover.outcome:
         case Outcome.CROSSES if crossover.low and crossover.high:
-            text = f"passes it between {crossover.low:,} and {crossover.high:,}"
+            text = f"{passes} it between {crossover.low:,} and {crossover.high:,}"
         case Outcome.CROSSES:
-            text = f"passes it near {units.significant(crossover.size or 0, 2)}"
+            text = f"{passes} it near {units.significant(crossover.size or 0, 2)}"
         case Outcome.ALWAYS if all(contest.signs.values()):
-            text = f"faster {ranges[0]}"
+            text = f"{better} {ranges[0]}"
         case Outcome.ALWAYS:
-            text = f"never slower, and faster {' and '.join(ranges)}"
+            text = f"never {worse}, and {better} {' and '.join(ranges)}"
         case Outcome.NEVER if contest.signs[contest.last.size]:
-            text = "never faster"
+            text = f"never {better}"
         case Outcome.NEVER:
-            text = f"never shown faster, and slower as far as {contest.ranges(-1)[-1][1]:,}"
+            text = f"never shown {better}, and {worse} as far as {contest.ranges(-1)[-1][1]:,}"
         case Outcome.MIXED:
-            text = f"faster only {' and '.join(ranges)}"
+            text = f"{better} only {' and '.join(ranges)}"
         case Outcome.TIE:
             text = "level with it"
         case Outcome.UNKNOWN:
             text = "too close or too noisy to call"
     if crossover.outcome is Outcome.CROSSES and len(ranges) > 1:
         earlier = (r for r in contest.ranges(1) if r[1] < (crossover.size or 0))
-        text += "".join(f", also faster {size_range(*each)}" for each in earlier)
+        text += "".join(f", also {better} {size_range(*each)}" for each in earlier)
 
     notes = []
     if verdict.slow_path:
@@ -109,15 +123,20 @@ def verdict_words(verdict: Verdict) -> str:
         notes.append("one round: no interval")
     if verdict.run is None:
         notes.append("across runs")
-    at_top = _step_words(contest.last, contest.signs[contest.last.size])
+    at_top = _step_words(contest.last, contest.signs[contest.last.size], vocabulary)
     return f"{text}; {at_top}" + "".join(f" ({note})" for note in notes)
 
 
-def _step_words(step: Step, sign: int) -> str:
+def _step_words(step: Step, sign: int, vocabulary: Vocabulary) -> str:
     if sign == 0:
         return f"no clear difference at {step.size:,}"
-    factor = units.significant(step.speedup**sign, 2)
-    return f"{factor}× {'faster' if sign > 0 else 'slower'} at {step.size:,}"
+    return f"{factor_words(step.speedup, sign, vocabulary)} at {step.size:,}"
+
+
+def factor_words(speedup: float, sign: int, vocabulary: Vocabulary = IN_TIME) -> str:
+    """`sign` is 1 for a win and -1 for a loss."""
+    direction = vocabulary.better if sign > 0 else vocabulary.worse
+    return f"{units.significant(speedup**sign, 2)}× {direction}"
 
 
 def in_order(series: Iterable[Series], findings: Findings) -> list[Series]:
