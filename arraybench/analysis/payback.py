@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from statistics import median
 
+from arraybench.analysis.steps import Step
 from arraybench.analysis.verdicts import Findings, Verdict
 from arraybench.results.model import CACHE_STATES, MODES, Key, Point, Run
 
@@ -60,17 +61,31 @@ def paybacks(verdict: Verdict, findings: Findings) -> Iterator[Payback]:
     runs, one_offs = {run.header.id: run for run in findings.runs}, _OneOffs()
     for step in verdict.steps:
         point = verdict.ours[step.size]
-        gain_s = (verdict.theirs[step.size].median_s or 0.0) - (point.median_s or 0.0)
-        sign = verdict.contest.signs.get(step.size, 0)
-        no_gain = None if sign > 0 < gain_s else NEVER if sign < 0 or step.is_level else UNDECIDED
-
         once = one_offs.of(runs[verdict.run or findings.run_of[point.key]], point)
         transfer_s, compile_s = once.transfer_s, once.compile_s
         transfer_calls, compile_calls = (
-            None if cost is None else no_gain or max(1, math.ceil(cost / gain_s))
+            None
+            if cost is None
+            else calls_to_repay(cost, verdict, step.size) or _unrepaid(verdict, step)
             for cost in (transfer_s, compile_s)
         )
+        gain_s = _gain_s(verdict, step.size)
         yield Payback(step.size, gain_s, transfer_s, transfer_calls, compile_s, compile_calls)
+
+
+def calls_to_repay(cost_s: float, verdict: Verdict, size: int) -> int | None:
+    """None where no gain is shown at that size."""
+    if verdict.contest.signs.get(size, 0) > 0 and (gain_s := _gain_s(verdict, size)) > 0:
+        return max(1, math.ceil(cost_s / gain_s))
+    return None
+
+
+def _gain_s(verdict: Verdict, size: int) -> float:
+    return (verdict.theirs[size].median_s or 0.0) - (verdict.ours[size].median_s or 0.0)
+
+
+def _unrepaid(verdict: Verdict, step: Step) -> str:
+    return NEVER if verdict.contest.signs.get(step.size, 0) < 0 or step.is_level else UNDECIDED
 
 
 def startups(findings: Findings) -> dict[str, float]:

@@ -10,7 +10,8 @@ from typing import Any
 from arraybench import units
 from arraybench.analysis.causes import Cause
 from arraybench.analysis.explain import Explanation, explain
-from arraybench.analysis.remedies import Change, Remedy, unbeaten, wins
+from arraybench.analysis.payback import calls_to_repay
+from arraybench.analysis.remedies import Change, Remedy, unbeaten
 from arraybench.analysis.verdicts import NUMPY, Findings, Verdict
 from arraybench.report import words
 from arraybench.report.tables import Table
@@ -192,11 +193,10 @@ def _remedy(remedy: Remedy, key: Key) -> str:
 
 def _repaying(found: Explanation) -> Iterator[str]:
     size, verdict = found.point.key.size, found.verdicts.get(NUMPY)
-    if verdict and found.compile_s and wins(verdict, size):
-        gain_s = (verdict.theirs[size].median_s or 0.0) - found.parts.total
-        if 0 < gain_s < found.compile_s:
-            calls = units.significant(math.ceil(found.compile_s / gain_s), 2)
-            yield f"It takes {calls} calls to repay the compilation, against numpy."
+    calls = verdict and found.compile_s and calls_to_repay(found.compile_s, verdict, size)
+    if calls and calls > 1:
+        count = units.significant(calls, 2)
+        yield f"It takes {count} calls to repay the compilation, against numpy."
 
 
 def explanation_rows(findings: Findings) -> Iterator[dict[str, Any]]:
