@@ -12,7 +12,7 @@ from arraybench.analysis.verdicts import Findings
 from arraybench.report import scaling, tables, telemetry, words
 from arraybench.report.conditions import cautions, library_words, run_lines
 from arraybench.report.costs import cost_rows
-from arraybench.report.explanations import PARTS, explanation_rows
+from arraybench.report.explanations import PARTS_AND_REST, explanation_rows
 from arraybench.report.extras import NO_EXTRAS, Extras
 from arraybench.report.markup import csv_text, escaped, markdown_list, markdown_tables
 from arraybench.report.narrowing import narrowing_command
@@ -31,7 +31,7 @@ _POINT_COLUMNS = (
     *("compile_s", "transfer_s", "file", "host_bytes", "device_bytes"),
 )
 _EXPLAINED_COLUMNS = (
-    *(f"{name}_s" for name in (*PARTS, "unexplained")),
+    *(f"{name}_s" for name in PARTS_AND_REST),
     "estimated",
     "cause",
     "words",

@@ -6,7 +6,7 @@ from typing import Any
 from arraybench.analysis.cost import Prices
 from arraybench.analysis.explain import Explanation
 from arraybench.analysis.verdicts import Findings
-from arraybench.report import explanations, telemetry
+from arraybench.report import explanations, reasons, telemetry
 from arraybench.report.costs import cost_tables
 
 
@@ -26,14 +26,14 @@ def why_data(findings: Findings, prices: Prices | None) -> dict[str, Any]:
 
 def _point(found: Explanation) -> dict[str, Any]:
     parts = found.parts
-    seconds = (getattr(parts, name) or 0.0 for name in (*explanations.PARTS, "unexplained"))
+    seconds = (getattr(parts, name) or 0.0 for name in explanations.PARTS_AND_REST)
     return {
         "size": found.point.key.size,
         "cells": explanations.part_cells(found),
         "shares": [round(max(0.0, each) / parts.total, 2) for each in seconds],
         "cause": found.diagnosis.cause,
-        "standing": explanations.standing_words(found),
-        "why": explanations.cause_words(found),
-        "remedies": explanations.remedy_words(found),
+        "standing": reasons.standing_words(found),
+        "why": reasons.cause_words(found),
+        "remedies": reasons.remedy_words(found),
         "card": telemetry.state_words(found.point.card),
     }

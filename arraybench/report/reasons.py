@@ -1,0 +1,128 @@
+"""An explanation in sentences: where a point stands, why, and what would change it."""
+
+import math
+from collections.abc import Iterator
+
+from arraybench import units
+from arraybench.analysis.causes import Cause
+from arraybench.analysis.explain import Explanation
+from arraybench.analysis.payback import calls_to_repay
+from arraybench.analysis.remedies import Change, Remedy, unbeaten
+from arraybench.analysis.verdicts import NUMPY, Verdict
+from arraybench.report import words
+from arraybench.results.model import Key
+
+_FAR_BELOW = 0.25
+
+
+def standing_words(found: Explanation) -> str:
+    size = found.point.key.size
+    return "; ".join(
+        _standing(each, size) for each in found.verdicts.values() if size in each.theirs
+    )
+
+
+def _standing(verdict: Verdict, size: int) -> str:
+    theirs, sign = verdict.theirs[size], verdict.contest.signs.get(size, 0)
+    name = verdict.baseline + f" ({theirs.key.backend})" * (verdict.baseline != NUMPY)
+    if not sign:
+        return f"no clear difference from {name}"
+    ratio = (theirs.median_s or 0.0) / (verdict.ours[size].median_s or math.inf)
+    return f"{words.factor_words(ratio, sign)} than {name}"
+
+
+def cause_words(found: Explanation) -> str:
+    text = f"{found.diagnosis.cause.capitalize()}: {_evidence(found)}."
+    throttle = found.point.throttle
+    return f"{text} The card was throttled ({', '.join(throttle)})." if throttle else text
+
+
+def _evidence(found: Explanation) -> str:
+    cause, figure, key = found.diagnosis.cause, found.diagnosis.figure, found.point.key
+    share = units.percent(figure or 0.0)
+    match cause:
+        case Cause.TOO_SMALL if figure:
+            return f"{share} of the call is a fixed cost, whatever the size"
+        case Cause.TOO_SMALL:
+            return "its work at the device's peak would be far less than an empty call"
+        case Cause.TRANSFER:
+            return f"moving the data takes {share} of the call"
+        case Cause.SEQUENTIAL:
+            steps = f"{found.steps:,} steps" if found.steps > 1 else "the steps of its loop"
+            starting = f", and starting them takes {share} of the call" if figure else ""
+            return f"{steps} run one after another{starting}"
+        case Cause.BUSY:
+            return f"other programs kept the card busy for {share} of the time"
+        case Cause.SLOW_DTYPE if figure:
+            return f"{key.dtype} takes {units.significant(figure, 2)}× the time of float32 here"
+        case Cause.SLOW_DTYPE:
+            return f"{key.backend} emulates {key.dtype}"
+        case Cause.MEMORY | Cause.COMPUTE if figure:
+            ceiling = "memory bandwidth" if cause is Cause.MEMORY else "matmul rate"
+            text = f"the work that it must do runs at {share} of the {ceiling}"
+            if figure > 1:
+                return text + ", which a cache can pass" * (cause is Cause.MEMORY)
+            return text + ", so it does more than that or leaves cores idle" * (figure < _FAR_BELOW)
+        case Cause.MEMORY | Cause.COMPUTE if found.point.window:
+            busy = units.percent(found.point.window.memory_utilisation or 0.0)
+            return f"the card's memory was in use for {busy} of the time"
+        case Cause.COMPUTE:
+            return "its time grows faster with the size than its memory"
+    if found.parts.compute is None:
+        return "measure the mode resident too, to tell the work from the transfers"
+    text = "the time is in the work itself, and the run cannot tell arithmetic from memory traffic"
+    if figure:
+        text = (
+            f"its least traffic needs only {share} of the bandwidth, so the time is in "
+            "temporaries, in functions such as exp, or in idle cores"
+        )
+    return text + "; --telemetry full tells more" * found.on_gpu
+
+
+def remedy_words(found: Explanation) -> list[str]:
+    key, lines = found.point.key, []
+    if found.diagnosis.cause is Cause.BUSY:
+        lines.append("Free the card and measure again; `arraybench doctor` shows what is on it.")
+    lines += [_remedy(remedy, key) for remedy in found.remedies]
+    passed = {name for remedy in found.remedies for name in remedy.passes}
+    ahead = {
+        name: verdict.steps[-1].size
+        for name, verdict in unbeaten(found.verdicts, key.size).items()
+        if name not in passed
+    }
+    if ahead and found.on_gpu:
+        names, last = " or ".join(ahead), max(ahead.values())
+        lines.append(f"Nothing in this run passes {names} from here; its sizes end at {last:,}.")
+    return [*lines, *_repaying(found)]
+
+
+def _remedy(remedy: Remedy, key: Key) -> str:
+    other = remedy.key
+    match remedy.change:
+        case Change.PIN:
+            action = "Pin the host's memory"
+        case Change.KEEP:
+            action = "Keep the data on the device" + f" for {remedy.calls or 0:,} calls" * bool(
+                remedy.calls
+            )
+        case Change.BATCH:
+            action = f"Batch to size {other.size:,}" + ", with the data on the device" * (
+                other.mode != key.mode
+            )
+        case Change.OTHER_WAY:
+            action = f"Use {other.kernel} on {other.backend}"
+        case Change.OTHER_DTYPE:
+            name = "TF32" if other.dtype == key.dtype else other.dtype
+            action = f"Use {name}, if it is precise enough"
+    passing = f", which passes {' and '.join(remedy.passes)}" if remedy.passes else ""
+    return (
+        f"{action}: {'about ' * remedy.estimated}{units.seconds(remedy.seconds)} a call{passing}."
+    )
+
+
+def _repaying(found: Explanation) -> Iterator[str]:
+    size, verdict = found.point.key.size, found.verdicts.get(NUMPY)
+    calls = verdict and found.compile_s and calls_to_repay(found.compile_s, verdict, size)
+    if calls and calls > 1:
+        count = units.significant(calls, 2)
+        yield f"It takes {count} calls to repay the compilation, against numpy."
