@@ -1,26 +1,32 @@
 """The report as JSON, CSV and Markdown."""
 
 import json
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict
 from typing import Any
 
 from arraybench.analysis.environment import other_cores
-from arraybench.analysis.payback import OneOff, one_off_costs, paybacks, startups
-from arraybench.analysis.ranking import Ranking
 from arraybench.analysis.verdicts import Findings
 from arraybench.report import scaling, tables, telemetry, words
 from arraybench.report.conditions import cautions, library_words, run_lines
 from arraybench.report.costs import cost_rows
-from arraybench.report.explanations import PARTS_AND_REST, explanation_rows
+from arraybench.report.explanations import explanation_rows
+from arraybench.report.export_rows import (
+    EXPLAINED_COLUMNS,
+    Rows,
+    ceiling_rows,
+    crossover_rows,
+    explained_point_rows,
+    overall_rows,
+    payback_rows,
+    point_rows,
+    startup_rows,
+    winner_rows,
+)
 from arraybench.report.extras import NO_EXTRAS, Extras
 from arraybench.report.markup import csv_text, escaped, markdown_list, markdown_tables
-from arraybench.report.narrowing import narrowing_command
-from arraybench.report.summary import overall_words, summary_tables
+from arraybench.report.summary import summary_tables
 from arraybench.report.times import time_tables, times_legend
-from arraybench.results.model import Key
-
-Rows = Iterator[dict[str, Any]]
 
 # Of the JSON export, and apart from the record's. A new field leaves it as it is.
 EXPORT_VERSION = 1
@@ -30,24 +36,18 @@ _POINT_COLUMNS = (
     *("threads_asked", "cores_used", "gb_per_s", "gflop_per_s", "ceiling", "share", "excess"),
     *("compile_s", "transfer_s", "file", "host_bytes", "device_bytes"),
 )
-_EXPLAINED_COLUMNS = (
-    *(f"{name}_s" for name in PARTS_AND_REST),
-    "estimated",
-    "cause",
-    "words",
-)
 
 
 def to_json(machines: Sequence[Findings], extras: Extras = NO_EXTRAS) -> str:
     lists: dict[str, Callable[[Findings], Rows]] = {
-        "points": _points,
-        "crossovers": _crossovers,
-        "winners": lambda findings: _winners(findings.rankings),
-        "kernel_winners": lambda findings: _winners(findings.kernel_rankings),
-        "overall": _overall,
-        "paybacks": _paybacks,
-        "ceilings": _ceilings,
-        "startups": _startups,
+        "points": point_rows,
+        "crossovers": crossover_rows,
+        "winners": lambda findings: winner_rows(findings.rankings),
+        "kernel_winners": lambda findings: winner_rows(findings.kernel_rankings),
+        "overall": overall_rows,
+        "paybacks": payback_rows,
+        "ceilings": ceiling_rows,
+        "startups": startup_rows,
         "cautions": lambda findings: (
             {"words": line} for line in cautions(findings) + extras.cautions(findings)
         ),
@@ -82,8 +82,8 @@ def to_csv(machines: Sequence[Findings], extras: Extras = NO_EXTRAS) -> str:
     has_telemetry = any(p.card or p.window for each in machines for p in each.points.values())
     columns = _POINT_COLUMNS + telemetry.FIELDS * has_telemetry
     if extras.explain:
-        return csv_text(columns + _EXPLAINED_COLUMNS, _of_all(machines, _explained_points))
-    return csv_text(columns, _of_all(machines, _points))
+        return csv_text(columns + EXPLAINED_COLUMNS, _of_all(machines, explained_point_rows))
+    return csv_text(columns, _of_all(machines, point_rows))
 
 
 def to_markdown(machines: Sequence[Findings], extras: Extras = NO_EXTRAS) -> str:
@@ -119,100 +119,3 @@ def _of_all(machines: Sequence[Findings], rows: Callable[[Findings], Rows]) -> l
         for findings in machines
         for row in rows(findings)
     ]
-
-
-def _points(findings: Findings) -> Rows:
-    costs = one_off_costs(findings)
-    for key, point in findings.points.items():
-        speed = findings.speeds.get(key)
-        yield {
-            **key._asdict(),
-            "status": point.status,
-            "reason": point.reason,
-            "median_s": point.median_s,
-            "rounds_s": point.round_medians,
-            "first_call_s": point.first_call_s,
-            "first_call_caches": point.first_call_caches,
-            "error": point.error,
-            "run": findings.run_of[key],
-            "mutates": point.mutates,
-            "host_bytes": point.host_bytes,
-            "device_bytes": point.device_bytes,
-            "cores_used": point.cores_used,
-            "gb_per_s": speed and speed.bytes_per_s / 1e9,
-            "gflop_per_s": speed and speed.flops_per_s / 1e9,
-            "ceiling": speed and speed.ceiling,
-            "share": speed and speed.share,
-            "excess": speed and speed.excess,
-            **asdict(costs.get(key, OneOff(None, None))),
-            **telemetry.telemetry_fields(point),
-        }
-
-
-def _explained_points(findings: Findings) -> Rows:
-    def key_of(row: dict[str, Any]) -> Key:
-        return Key(*(row[name] for name in Key._fields))
-
-    explained = {key_of(row): row for row in explanation_rows(findings)}
-    for row in _points(findings):
-        yield dict.fromkeys(_EXPLAINED_COLUMNS) | explained.get(key_of(row), {}) | row
-
-
-def _crossovers(findings: Findings) -> Rows:
-    for verdict in findings.verdicts:
-        yield {
-            **verdict.series._asdict(),
-            "baseline": verdict.baseline,
-            **asdict(verdict.crossover),
-            "slow_path": verdict.slow_path,
-            "run": verdict.run,
-            "words": words.verdict_words(verdict),
-            "spikes": verdict.contest.spikes,
-            "narrow_with": narrowing_command(verdict, findings),
-        }
-
-
-def _winners(rankings: list[Ranking]) -> Rows:
-    for ranking in rankings:
-        for reign in ranking.reigns:
-            yield {
-                "computation": ranking.computation,
-                **({"kernel": ranking.kernel} if ranking.kernel else {}),
-                "dtype": ranking.dtype,
-                "mode": ranking.mode,
-                **asdict(reign),
-                "tie": len(reign.winners) > 1,
-                "run": ranking.run,
-                "words": tables.reign_words(reign, ranking),
-            }
-
-
-def _overall(findings: Findings) -> Rows:
-    for overall in findings.overall:
-        for form, scores in (("written", overall.written), ("tuned", overall.tuned)):
-            for backend, score in scores.items():
-                yield {
-                    "backend": backend,
-                    "form": form,
-                    **{name: getattr(overall, name) for name in ("dtype", "mode", "reference")},
-                    **asdict(score),
-                    "sizes": overall.sizes,
-                    "words": overall_words(overall),
-                }
-
-
-def _paybacks(findings: Findings) -> Rows:
-    for verdict in findings.verdicts:
-        for payback in paybacks(verdict, findings):
-            yield {**verdict.series._asdict(), "baseline": verdict.baseline, **asdict(payback)}
-
-
-def _ceilings(findings: Findings) -> Rows:
-    for run_id, ceilings in findings.ceilings.items():
-        for (device, _, _), reading in ceilings.best.items():
-            yield {"device": device, **asdict(reading), "run": run_id}
-
-
-def _startups(findings: Findings) -> Rows:
-    for backend, seconds in startups(findings).items():
-        yield {"backend": backend, "startup_s": seconds}
