@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
+from arraybench.analysis.baselines import verdicts_of
 from arraybench.analysis.coverage import Times, times_of
 from arraybench.analysis.crossover import Crossover
-from arraybench.analysis.verdicts import reduced_kernels, verdicts_among
 from arraybench.results.model import Key, Run, Series
 
 
@@ -34,7 +34,6 @@ class Snapshot:
 def snapshot(run: Run) -> Snapshot:
     """`run` must have been through `without_impossible`."""
     times = times_of(run.points)
-    verdicts = verdicts_among(run.points, run.backends, run.header.id, reduced_kernels(run))
     computations = {key.kernel: point.computation for key, point in run.points.items()}
     on_cpu = Counter(
         (computations[series.kernel], series.dtype)
@@ -44,7 +43,7 @@ def snapshot(run: Run) -> Snapshot:
     return Snapshot(
         replace(run, points={}),
         times,
-        {(verdict.series, verdict.baseline): verdict.crossover for verdict in verdicts},
+        {(verdict.series, verdict.baseline): verdict.crossover for verdict in verdicts_of(run)},
         {(s.kernel, s.dtype): on_cpu[computations[s.kernel], s.dtype] for s in times},
     )
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from statistics import geometric_mean
 
+from arraybench.analysis.baselines import NUMPY
 from arraybench.analysis.steps import MARGIN
 from arraybench.results.model import BackendInfo, Key, Point
 
@@ -90,7 +91,7 @@ def _overall(
     counted = [point for side in (plain, fastest) for own in side.values() for point in own]
     if len(sizes) < _FEWEST_COMPUTATIONS or all(point.key.mode != mode for point in counted):
         return None
-    reference = "numpy" if "numpy" in plain else max(plain, key=lambda b: _mean_s(plain[b]))
+    reference = NUMPY if NUMPY in plain else max(plain, key=lambda b: _mean_s(plain[b]))
     scores = (_scores(side, _mean_s(plain[reference])) for side in (plain, fastest))
     runs_of_each = {(point.computation, run_of[point.key]) for point in counted}
     return Overall(

@@ -3,8 +3,8 @@
 from collections import defaultdict
 from functools import cached_property
 
+from arraybench.analysis.baselines import Verdict, verdicts_of
 from arraybench.analysis.ceilings import Ceilings
-from arraybench.analysis.verdicts import Verdict, reduced_kernels, verdicts_among
 from arraybench.kernels import COMPUTATIONS, KERNELS
 from arraybench.kernels.model import CountedComputation
 from arraybench.results.model import Key, Limit, Point, Run, Series
@@ -62,7 +62,7 @@ class Surroundings:
 
     @cached_property
     def verdicts(self) -> dict[Series, dict[str, Verdict]]:
-        run, found = self.run, defaultdict[Series, dict[str, Verdict]](dict)
-        for each in verdicts_among(run.points, run.backends, run.header.id, reduced_kernels(run)):
+        found: dict[Series, dict[str, Verdict]] = defaultdict(dict)
+        for each in verdicts_of(self.run):
             found[each.series][each.baseline] = each
         return found

@@ -1,0 +1,86 @@
+"""Each backend's crossover against NumPy and against the best of the CPU."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from arraybench.analysis.crossover import Contest, Crossover
+from arraybench.analysis.steps import Rounds, Step, compare_rounds
+from arraybench.kernels import REDUCED_NAMES
+from arraybench.results.model import BackendInfo, Key, Point, Run, Series
+
+NUMPY = "numpy"
+BEST_CPU = "best-cpu"
+BASELINES = (NUMPY, BEST_CPU)
+_TRUE_PRODUCT = ("matmul", "float32")
+
+
+@dataclass(frozen=True)
+class Verdict:
+    series: Series
+    baseline: str
+    contest: Contest
+    # The candidate's and the baseline's points, by size.
+    ours: dict[int, Point]
+    theirs: dict[int, Point]
+    # None where no single run holds both sides.
+    run: str | None
+    slow_path: bool
+
+    @property
+    def crossover(self) -> Crossover:
+        return self.contest.crossover
+
+    @property
+    def steps(self) -> list[Step]:
+        return self.contest.steps
+
+
+def reduced_kernels(run: Run) -> tuple[str, ...]:
+    """Those in reduced precision. A user's function may have such a name, and is not."""
+    return () if run.header.origin else REDUCED_NAMES
+
+
+def verdicts_of(run: Run) -> Iterator[Verdict]:
+    """From this run alone."""
+    return verdicts_among(run.points, run.backends, run.header.id, reduced_kernels(run))
+
+
+def verdicts_among(
+    points: dict[Key, Point],
+    backends: dict[str, BackendInfo],
+    run: str | None,
+    reduced: tuple[str, ...],
+) -> Iterator[Verdict]:
+    ranked: dict[Series, dict[int, Point]] = defaultdict(dict)
+    on_cpu: dict[tuple[str, str, int], list[Point]] = defaultdict(list)
+    rounds: dict[Key, Rounds] = {}
+    for key, point in points.items():
+        if point.is_ranked:
+            ranked[Series.of(key)][key.size] = point
+            rounds[key] = Rounds.of(point.round_medians)
+            if backends[key.backend].device == "cpu":
+                on_cpu[point.computation, key.dtype, key.size].append(point)
+    for rivals in on_cpu.values():
+        rivals.sort(key=lambda rival: rival.median_s or 0.0)
+
+    def rounds_of(side: dict[int, Point]) -> dict[int, Rounds]:
+        return {size: rounds[point.key] for size, point in side.items()}
+
+    for series, ours in ranked.items():
+        if series.backend == NUMPY or backends[series.backend].devices:
+            continue
+        # Reduced precision is a way round the true product, so that is what it has to beat.
+        exact = _TRUE_PRODUCT if series.kernel in reduced else None
+        best = {}
+        for size, point in ours.items():
+            for rival in on_cpu[(*(exact or (point.computation, series.dtype)), size)]:
+                if rival.key.backend != series.backend:
+                    best[size] = rival
+                    break
+        same_kernel = ranked.get(Series(NUMPY, *(exact or series[1:3]), "resident"), {})
+        for baseline, theirs in ((NUMPY, same_kernel), (BEST_CPU, best)):
+            if steps := compare_rounds(rounds_of(theirs), rounds_of(ours)):
+                at_top = theirs[steps[-1].size].key
+                slow_path = at_top.dtype in backends[at_top.backend].slow_dtypes
+                yield Verdict(series, baseline, Contest(steps), ours, theirs, run, slow_path)
