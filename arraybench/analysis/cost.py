@@ -36,10 +36,9 @@ def bills(findings: Findings, prices: Prices) -> Iterator[Bill]:
     def costs(points: dict[int, Point], price: float) -> dict[int, list[float]]:
         return {n: [s * price / _HOUR_S for s in each.round_medians] for n, each in points.items()}
 
-    for verdict in findings.verdicts:
-        if findings.backends[verdict.series.backend].device != "cpu":
-            sides = (verdict.theirs, prices.cpu), (verdict.ours, prices.gpu)
-            contest = Contest(compare(*(costs(*side) for side in sides)))
-            size = contest.last.size
-            at_last = ((each[size].median_s or 0.0) * price / _HOUR_S for each, price in sides)
-            yield Bill(verdict, contest, *at_last)
+    for verdict in findings.gpu_verdicts:
+        sides = (verdict.theirs, prices.cpu), (verdict.ours, prices.gpu)
+        contest = Contest(compare(*(costs(*side) for side in sides)))
+        size = contest.last.size
+        at_last = ((each[size].median_s or 0.0) * price / _HOUR_S for each, price in sides)
+        yield Bill(verdict, contest, *at_last)

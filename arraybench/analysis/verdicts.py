@@ -49,6 +49,10 @@ class Findings:
     def origin(self) -> Origin | None:
         return self.runs[-1].header.origin
 
+    @property
+    def gpu_verdicts(self) -> list[Verdict]:
+        return [v for v in self.verdicts if self.backends[v.series.backend].device != "cpu"]
+
     def run(self, key: Key) -> Run:
         """The run that a point comes from."""
         return next(run for run in self.runs if run.header.id == self.run_of[key])

@@ -34,9 +34,9 @@ class Advice:
 def gpu_advice(findings: Findings) -> list[Advice]:
     """The GPU series that does best against the best CPU library."""
     groups = defaultdict(list)
-    for verdict in findings.verdicts:
+    for verdict in findings.gpu_verdicts:
         series = verdict.series
-        if verdict.baseline == BEST_CPU and findings.backends[series.backend].device != "cpu":
+        if verdict.baseline == BEST_CPU:
             computation = next(iter(verdict.ours.values())).computation
             groups[computation, series.dtype, series.mode].append(verdict)
     advice = []

@@ -19,9 +19,8 @@ class Extras:
         return [*tables, *cost_tables(findings, self.prices).values()] if self.prices else tables
 
     def cautions(self, findings: Findings) -> list[str]:
-        on_gpu = (findings.backends[v.series.backend].device != "cpu" for v in findings.verdicts)
         lacking = "there are no costs: they need times from a GPU backend and a CPU backend"
-        return [lacking] if self.prices and not any(on_gpu) else []
+        return [lacking] if self.prices and not findings.gpu_verdicts else []
 
 
 NO_EXTRAS = Extras()

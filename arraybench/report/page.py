@@ -90,13 +90,15 @@ def asset(name: str) -> str:
     return (files(__package__) / "site" / name).read_text(encoding="utf-8")
 
 
+def _compact(value: Any) -> str:
+    return json.dumps(value, allow_nan=False, separators=(",", ":"))
+
+
 def _packed(value: Any) -> str:
     """For a large block that few readers open. It shrinks to a sixth."""
-    text = json.dumps(value, allow_nan=False, separators=(",", ":"))
-    return base64.b64encode(gzip.compress(text.encode(), 6, mtime=0)).decode()
+    return base64.b64encode(gzip.compress(_compact(value).encode(), 6, mtime=0)).decode()
 
 
 def _in_script(value: Any) -> Markup:
     """JSON with no "<", so that no text can end its element. Jinja's filter would sort keys."""
-    text = json.dumps(value, allow_nan=False, separators=(",", ":"))
-    return Markup(text.replace("<", "\\u003c"))
+    return Markup(_compact(value).replace("<", "\\u003c"))

@@ -59,8 +59,7 @@ def verdict_tables(findings: Findings) -> list[Table]:
 
 def payback_tables(findings: Findings) -> list[Table]:
     resident = (verdict for verdict in findings.verdicts if verdict.series.mode == "resident")
-    on_gpu = any(findings.backends[v.series.backend].device != "cpu" for v in findings.verdicts)
-    costs = ["transfer", "compilation"] if on_gpu else ["compilation"]
+    costs = ["transfer", "compilation"] if findings.gpu_verdicts else ["compilation"]
     heads = [f"{cost}, against {baseline}" for baseline in BASELINES for cost in costs]
     tables = []
     for (kernel, dtype), group in _by_kernel(resident, findings).items():
