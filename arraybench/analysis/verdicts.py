@@ -19,7 +19,17 @@ from arraybench.analysis.overall import Overall, overall_rankings
 from arraybench.analysis.ranking import Ranking, rank, rank_each_kernel
 from arraybench.results.model import BackendInfo, Key, Origin, Point, Run, Series
 
-__all__ = ["BASELINES", "BEST_CPU", "NUMPY", "Findings", "Verdict", "analyse", "group_of"]
+__all__ = [
+    "BASELINES",
+    "BEST_CPU",
+    "NUMPY",
+    "Findings",
+    "Verdict",
+    "analyse",
+    "group_of",
+    "reduced_kernels",
+    "verdicts_among",
+]
 
 
 @dataclass(frozen=True)

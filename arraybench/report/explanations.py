@@ -14,6 +14,20 @@ from arraybench.report.reasons import cause_words, remedy_words, standing_words
 from arraybench.report.tables import Table
 from arraybench.results.model import Series
 
+__all__ = [
+    "LEGEND",
+    "PARTS",
+    "PARTS_AND_REST",
+    "PART_HEADS",
+    "by_series",
+    "cause_words",
+    "explanation_rows",
+    "explanation_tables",
+    "part_cells",
+    "remedy_words",
+    "standing_words",
+]
+
 PARTS = ("launch", "transfer_in", "compute", "transfer_out")
 PARTS_AND_REST = (*PARTS, "unexplained")
 PART_HEADS = ["launch", "transfer in", "compute", "transfer out", "unexplained", "compilation"]
