@@ -1,4 +1,4 @@
-"""Print the extra that suits this machine's NVIDIA driver, in brackets, or nothing without one."""
+"""Print the extra that suits the NVIDIA driver and cards, in brackets, or nothing without them."""
 
 import sys
 

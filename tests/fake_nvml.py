@@ -11,6 +11,7 @@ import pynvml
 GB = 10**9
 SOUND = {
     "Name": "fake",
+    "CudaComputeCapability": [9, 0],
     "MemoryInfo": {"total": 80 * GB, "free": 79 * GB, "used": 2**30},
     "UtilizationRates": {"gpu": 0, "memory": 0},
     "ComputeRunningProcesses": [],
@@ -41,6 +42,11 @@ def install(setattr=setattr):
         if described()["error"]:
             raise pynvml.NVMLError(described()["error"])
 
+    def handle_of(index):
+        if described()["cards"][index].get("is_forbidden"):
+            raise pynvml.NVMLError(pynvml.NVML_ERROR_NO_PERMISSION)
+        return SimpleNamespace(index=index, bus=f"00000000:1{index}:00.0")
+
     def query(name):
         def ask(handle, *more):
             known = {"UUID": f"GPU-{handle.index}abc", "PciInfo": {"busId": handle.bus}}
@@ -61,7 +67,7 @@ def install(setattr=setattr):
         "nvmlSystemGetDriverVersion": lambda: "580.1",
         "nvmlSystemGetCudaDriverVersion": lambda: described()["cuda"] * 1000,
         "nvmlDeviceGetCount": lambda: len(described()["cards"]),
-        "nvmlDeviceGetHandleByIndex": lambda i: SimpleNamespace(index=i, bus=f"00000000:1{i}:00.0"),
+        "nvmlDeviceGetHandleByIndex": handle_of,
         **{f"nvmlDeviceGet{name}": query(name) for name in (*SOUND, "UUID", "PciInfo")},
     }
     for name, function in functions.items():

@@ -1,8 +1,12 @@
 """Ask the NVIDIA driver about itself, without starting CUDA."""
 
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 
 import pynvml
+
+_CUDA_13_FROM_CAPABILITY = (7, 5)
 
 
 @dataclass(frozen=True)
@@ -10,11 +14,22 @@ class Driver:
     version: str
     cuda_major: int
     gpus: tuple[str, ...]
+    # Those of them that CUDA 13 has dropped, though its driver still runs them.
+    old_gpus: tuple[str, ...] = ()
 
     @property
     def extra(self) -> str | None:
-        """The project's extra that suits this driver. Newer drivers run older CUDA builds."""
-        return f"cuda{min(self.cuda_major, 13)}" if self.cuda_major >= 12 else None
+        """The extra that suits this driver and all its cards. Newer drivers run older builds."""
+        newest = 12 if self.old_gpus else 13
+        return f"cuda{min(self.cuda_major, newest)}" if self.cuda_major >= 12 else None
+
+    @property
+    def requirements_with_torch(self) -> tuple[str, ...]:
+        """What follows `pip install -e`, for PyTorch and the extra to share one CUDA toolkit."""
+        # PyTorch needs toolkit 13 from 2.11. Only within one command does pip step back from it.
+        if self.extra == "cuda12":
+            return (".[cuda12,torch]",)
+        return (f".[{self.extra}]", "torch>=2.11") if self.extra else (".[torch]",)
 
 
 def read_driver() -> Driver | None:
@@ -23,13 +38,29 @@ def read_driver() -> Driver | None:
     except pynvml.NVMLError:
         return None
     try:
-        handles = map(pynvml.nvmlDeviceGetHandleByIndex, range(pynvml.nvmlDeviceGetCount()))
+        cards = list(_cards_in_reach())
         return Driver(
             version=pynvml.nvmlSystemGetDriverVersion(),
             cuda_major=pynvml.nvmlSystemGetCudaDriverVersion() // 1000,
-            gpus=tuple(map(pynvml.nvmlDeviceGetName, handles)),
+            gpus=tuple(name for name, _ in cards),
+            old_gpus=tuple(name for name, handle in cards if _is_too_old_for_cuda_13(handle)),
         )
     except pynvml.NVMLError:
         return None
     finally:
         pynvml.nvmlShutdown()
+
+
+def _cards_in_reach() -> Iterator[tuple[str, object]]:
+    """Names and handles. The count includes cards that are forbidden, such as another job's."""
+    for index in range(pynvml.nvmlDeviceGetCount()):
+        with suppress(pynvml.NVMLError):
+            handle = pynvml.nvmlDeviceGetHandleByIndex(index)
+            yield pynvml.nvmlDeviceGetName(handle), handle
+
+
+def _is_too_old_for_cuda_13(handle: object) -> bool:
+    try:
+        return tuple(pynvml.nvmlDeviceGetCudaComputeCapability(handle)) < _CUDA_13_FROM_CAPABILITY
+    except pynvml.NVMLError:
+        return False
