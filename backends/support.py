@@ -2,15 +2,16 @@
 
 import importlib
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from importlib.util import find_spec
 from typing import Any
 
 import numpy as np
 from threadpoolctl import threadpool_info
 
 from arraybench.adapter.base import Unavailable, Unsupported
-from arraybench.adapter.nvidia import read_driver
+from arraybench.adapter.nvidia import Driver, read_driver
 from arraybench.kernels import KERNELS
 
 # The compute capability from which a card has TF32 and bfloat16 products.
@@ -18,7 +19,8 @@ REDUCED_PRECISION_FROM = 8
 TUNED_FORMS = tuple(kernel.name for kernel in KERNELS.values() if kernel.form_of)
 
 
-def import_library(module: str, remedy: str) -> Any:
+def import_library(module: str, remedy: str | Callable[[], str]) -> Any:
+    """A remedy that takes time to find is a function, and is called only on failure."""
     try:
         return importlib.import_module(module)
     except ImportError as error:
@@ -26,7 +28,8 @@ def import_library(module: str, remedy: str) -> Any:
         # CuPy wraps the cause in general advice.
         why = summary(error.__cause__ or error)
         cause = "is not installed" if missing else f"cannot be imported ({why})"
-        raise Unavailable(f"{module} {cause}; {remedy}") from error
+        advice = remedy() if callable(remedy) else remedy
+        raise Unavailable(f"{module} {cause}; {advice}") from error
 
 
 def summary(error: BaseException) -> str:
@@ -78,7 +81,17 @@ def gpu_remedy(install: str | None = None) -> str:
         return "CUDA_VISIBLE_DEVICES hides every GPU: unset it"
     if driver.extra is None:
         return "the NVIDIA driver is older than CUDA 12: update it"
-    return install or f'run `pip install -e ".[{driver.extra}]"` in the checkout'
+    if install:
+        return install
+    alone = f'run `pip install -e ".[{driver.extra}]"` in the checkout'
+    if find_spec("torch"):
+        return f"{alone}, or `{command_with_torch(driver)}` to keep PyTorch working"
+    return alone
+
+
+def command_with_torch(driver: Driver | None) -> str:
+    requirements = driver.requirements_with_torch if driver else (".[torch]",)
+    return "pip install -e " + " ".join(f'"{each}"' for each in requirements)
 
 
 def cuda_version(number: int) -> str:

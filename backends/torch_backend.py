@@ -1,5 +1,6 @@
 """PyTorch, run eagerly, on the CPU or the GPU."""
 
+import platform
 import warnings
 from abc import abstractmethod
 from contextlib import suppress
@@ -13,11 +14,29 @@ from numpy.typing import NDArray
 
 from arraybench.adapter.ahead import StandsBy
 from arraybench.adapter.base import Description, Function, Unavailable, Unsupported
+from arraybench.adapter.nvidia import read_driver
 from arraybench.adapter.rebind import rebind
 
-from .support import REDUCED_PRECISION_FROM, gpu_remedy, import_library, missing_attribute, summary
+from .support import (
+    REDUCED_PRECISION_FROM,
+    command_with_torch,
+    gpu_remedy,
+    import_library,
+    missing_attribute,
+    summary,
+)
 
-_INSTALL = 'run `pip install -e ".[torch]"` in the checkout'
+
+def _installing() -> str:
+    return f"run `{command_with_torch(read_driver())}` in the checkout"
+
+
+def _replacing() -> str:
+    # PyPI has CUDA builds for Linux alone.
+    if platform.system() != "Linux" or read_driver() is None:
+        return gpu_remedy("install a CUDA build of it, as pytorch.org describes")
+    # Otherwise pip would be content with the build that is there.
+    return gpu_remedy(f"run `pip uninstall torch`, then {_installing()}")
 
 
 class _TorchBackend(StandsBy):
@@ -28,7 +47,7 @@ class _TorchBackend(StandsBy):
     _place = "cpu"
 
     def open(self) -> Description:
-        self._torch = import_library("torch", _INSTALL)
+        self._torch = import_library("torch", _installing)
         self._torch.set_float32_matmul_precision("highest")
         self._torch.backends.cudnn.allow_tf32 = False
         # Nothing here writes to an array that NumPy has marked read-only.
@@ -119,14 +138,13 @@ class TorchGpuBackend(_TorchBackend):
     def _describe(self, versions: dict[str, str], settings: dict[str, str]) -> Description:
         torch = self._torch
         if torch.version.cuda is None:
-            remedy = gpu_remedy("install a CUDA build of it, as pytorch.org describes")
-            raise Unavailable(f"this PyTorch is built for the CPU only; {remedy}")
+            raise Unavailable(f"this PyTorch is built for the CPU only; {_replacing()}")
         try:
             # Creates the context, which is start-up and no part of a first call.
             torch.cuda.synchronize()
             torch.empty(1, device="cuda")
         except (RuntimeError, AssertionError) as error:
-            remedy = gpu_remedy("install a build of PyTorch that suits the driver")
+            remedy = _replacing()
             raise Unavailable(f"PyTorch cannot start CUDA ({summary(error)}); {remedy}") from error
         # torch.cuda.synchronize switches to the device and back, which takes microseconds.
         self._synchronize = getattr(torch._C, "_cuda_synchronize", torch.cuda.synchronize)

@@ -38,46 +38,58 @@ def library_problems(
     asked: Collection[str],
 ) -> Iterator[Problem]:
     """`broken` are those of the backends `asked` for that did not work, with a card in sight."""
-    extra = driver.extra if driver and driver.gpus else None
-    major = int(extra.removeprefix("cuda")) if extra else None
+    usable = driver if driver and driver.gpus and driver.extra else None
     if "cupy" in asked:
-        yield from _cupy(sorted(filter(_CUPY.fullmatch, packages)), major, "cupy" in broken)
-    if "jax-gpu" in asked and major and "jax" in packages:
-        yield from _jax(sorted(filter(_JAX_PLUGIN.fullmatch, packages)), major, "jax-gpu" in broken)
+        yield from _cupy(packages, usable, "cupy" in broken)
+    if "jax-gpu" in asked and usable and "jax" in packages:
+        plugins = sorted(filter(_JAX_PLUGIN.fullmatch, packages))
+        yield from _jax(plugins, usable, "jax-gpu" in broken)
 
 
-def _cupy(builds: list[str], major: int | None, is_broken: bool) -> Iterator[Problem]:
+def _cupy(packages: Collection[str], driver: Driver | None, is_broken: bool) -> Iterator[Problem]:
+    builds = sorted(filter(_CUPY.fullmatch, packages))
+    uninstall = pip("uninstall", "-y", *builds), ""
     if len(builds) > 1:
-        kept = f"cupy-cuda{major}x[ctk]" if major else builds[-1]
+        kept = _installing_cupy(driver, packages) if driver else (pip("install", builds[-1]), "")
         what = f"CuPy is installed twice, as {' and '.join(builds)}, which overwrite each other"
-        yield Problem.of(what, pip("uninstall", "-y", *builds), pip("install", kept))
-    if not major or len(builds) > 1:
+        yield Problem(what, [uninstall, kept])
+    if not driver or len(builds) > 1:
         return
-    install = pip("install", f"cupy-cuda{major}x[ctk]")
+    install = _installing_cupy(driver, packages)
     if not builds:
-        yield Problem.of("there is a GPU, and CuPy is not installed", install)
-    elif mismatch := _mismatch(_CUPY, builds, major, is_broken):
-        yield Problem.of(f"{builds[0]} {mismatch}", pip("uninstall", "-y", *builds), install)
+        yield Problem("there is a GPU, and CuPy is not installed", [install])
+    elif mismatch := _mismatch(_CUPY, builds, driver, is_broken):
+        yield Problem(f"{builds[0]} {mismatch}", [uninstall, install])
     elif is_broken:
-        yield Problem.of("CuPy does not work, perhaps for want of the CUDA libraries", install)
+        yield Problem("CuPy does not work, perhaps for want of the CUDA libraries", [install])
 
 
-def _jax(plugins: list[str], major: int, is_broken: bool) -> Iterator[Problem]:
-    install = pip("install", "--upgrade", f"jax[cuda{major}]")
+def _installing_cupy(driver: Driver, packages: Collection[str]) -> tuple[str, str]:
+    if "torch" not in packages:
+        return pip("install", f"cupy-{driver.extra}x[ctk]"), ""
+    together = pip("install", "-e", *driver.requirements_with_torch)
+    return together, "in the checkout, so that CuPy and PyTorch share one CUDA"
+
+
+def _jax(plugins: list[str], driver: Driver, is_broken: bool) -> Iterator[Problem]:
+    install = pip("install", "--upgrade", f"jax[{driver.extra}]")
     if not plugins and is_broken:
         yield Problem.of("there is a GPU, and this jaxlib runs on the CPU only", install)
-    elif mismatch := _mismatch(_JAX_PLUGIN, plugins, major, is_broken):
+    elif mismatch := _mismatch(_JAX_PLUGIN, plugins, driver, is_broken):
         yield Problem.of(f"JAX's plugin {mismatch}", pip("uninstall", "-y", *plugins), install)
     elif is_broken:
         yield Problem.of("JAX does not work on the GPU; its plugin may not match jaxlib", install)
 
 
-def _mismatch(pattern: re.Pattern[str], names: list[str], major: int, is_broken: bool) -> str:
+def _mismatch(pattern: re.Pattern[str], names: list[str], driver: Driver, is_broken: bool) -> str:
     """A driver runs older builds too, so one of those is at fault only if it does not work."""
+    major = int(str(driver.extra).removeprefix("cuda"))
+    # No newer driver would help an old card.
+    limit = f"the {driver.old_gpus[0]}" if driver.old_gpus else "the driver"
     built = (int(found[1]) for name in names if (found := pattern.fullmatch(name)) and found[1])
     for other in sorted(built, reverse=True):
         if other > major:
-            return f"is built for CUDA {other}, and the driver runs CUDA {major} at most"
+            return f"is built for CUDA {other}, and {limit} runs CUDA {major} at most"
         if other < major and is_broken:
-            return f"is built for CUDA {other} and does not work here; the driver has CUDA {major}"
+            return f"is built for CUDA {other} and does not work here; {limit} runs CUDA {major}"
     return ""
