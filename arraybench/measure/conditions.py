@@ -54,6 +54,9 @@ class LoadMeter:
     def read(self) -> tuple[float, float]:
         """The seconds since it was made, and the cores' worth that others took of them."""
         seconds = monotonic() - self._began
+        # There os.times() leaves children out, so our workers would pass for other programs.
+        if psutil.WINDOWS:
+            return seconds, 0.0
         return seconds, round(max(0.0, self._others_seconds() - self._others) / seconds, 2)
 
     def _others_seconds(self) -> float:

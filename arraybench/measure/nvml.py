@@ -17,6 +17,8 @@ _THROTTLES = {
     0x60: "heat",
     0x80: "power brake",
 }
+# An old driver's lack of a function may raise this, which is no NVMLError. Early bindings lack it.
+_MISMATCH = getattr(pynvml, "NVMLLibraryMismatchError", pynvml.NVMLError)
 
 
 @cache
@@ -75,6 +77,6 @@ class Card:
 
 def _ask(what: str, *arguments: Any) -> Any:
     if query := getattr(pynvml, f"nvmlDeviceGet{what}", None):
-        with suppress(pynvml.NVMLError):
+        with suppress(pynvml.NVMLError, _MISMATCH):
             return query(*arguments)
     return None
