@@ -50,7 +50,11 @@ class CupyBackend(CompilesOnce):
         except (RuntimeError, ImportError, OSError) as error:
             raise Unavailable(f"CuPy cannot start CUDA ({summary(error)}); {remedy}") from error
         self._synchronize = runtime.deviceSynchronize
-        cuda = cuda_version(runtime.runtimeGetVersion())
+        try:
+            cuda = cuda_version(self._cupy.cuda.get_local_runtime_version())
+        except Exception:
+            # Second best: the version that CuPy was built with, not the installed one.
+            cuda = cuda_version(runtime.runtimeGetVersion())
         versions = {"cupy": self._cupy.__version__, "cuda": cuda}
         name = properties["name"].decode()
         return Description(name, versions, cache_bytes=properties["l2CacheSize"])

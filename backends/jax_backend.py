@@ -51,9 +51,11 @@ class JaxBackend(Backend):
         for option, value in _PRECISION.items():
             self._jax.config.update(option, value)
         device = self._find_device()
+        # JAX has imported it already, whereas package metadata would be read from disk.
+        jaxlib = import_module("jaxlib.version")
         return Description(
             device.device_kind,
-            {"jax": self._jax.__version__, "jaxlib": self._jax.lib.__version__},
+            {"jax": self._jax.__version__, "jaxlib": jaxlib.__version__},
             {option: str(value) for option, value in _PRECISION.items()},
         )
 
