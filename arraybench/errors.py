@@ -1,6 +1,14 @@
 """The error that the entrances show as a message, without a traceback."""
 
+import difflib
+import errno
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+
 from arraybench.printable import printable
+
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+_NO_ACCESS = (errno.EACCES, errno.EROFS)
 
 
 class InputError(ValueError):
@@ -8,3 +16,29 @@ class InputError(ValueError):
 
     def __str__(self) -> str:
         return printable(super().__str__())
+
+
+def suggestion(word: str, known: Iterable[str]) -> str:
+    """The words that go before "choose from", if `word` looks like a typo."""
+    close = difflib.get_close_matches(word, list(known), n=1)
+    return f"did you mean {close[0]}? " if close else ""
+
+
+def cannot_write(what: object, error: OSError) -> InputError:
+    remedy = "free some space" if error.errno in _NO_ROOM else "check the path and its permissions"
+    return InputError(f"cannot write {what}: {error.strerror}; {remedy}, or write elsewhere")
+
+
+@contextmanager
+def disk_errors_explained() -> Iterator[None]:
+    """For writes that no code of ours makes itself, such as a library's or those to stdout."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno in _NO_ROOM:
+            raise cannot_write(error.filename or "its output", error) from error
+        if error.errno in _NO_ACCESS and error.filename:
+            raise InputError(
+                f"cannot use {error.filename}: {error.strerror}; check its permissions"
+            ) from error
+        raise

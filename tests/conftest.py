@@ -1,14 +1,15 @@
 import json
 import os
 import subprocess
-import sys
 from importlib.util import find_spec
 from pathlib import Path
 
+import failing
 import fake_nvml
 import fakes
 import pytest
 from hypothesis import settings
+from processes import ARRAYBENCH
 
 from arraybench.adapter.nvidia import read_driver
 from arraybench.adapter.registry import load_backend
@@ -34,6 +35,14 @@ def need_torch():
         pytest.skip("needs the extra torch")
 
 
+@pytest.fixture(scope="session", autouse=True)
+def _own_lock(tmp_path_factory):
+    """Tests run side by side, and none of them asserts a speed."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("ARRAYBENCH_LOCK", str(tmp_path_factory.mktemp("lock") / "lock"))
+        yield
+
+
 @pytest.fixture
 def fake_plugins(tmp_path, monkeypatch):
     """Install the backends of fakes.py as a stranger's package would. Returns their log."""
@@ -41,6 +50,7 @@ def fake_plugins(tmp_path, monkeypatch):
     info.mkdir(parents=True)
     (info / "METADATA").write_text("Metadata-Version: 2.1\nName: fakes\nVersion: 1\n")
     lines = [f"{name} = fakes:{kind}" for name, kind in fakes.ENTRY_POINTS.items()]
+    lines += [f"{name} = failing:{kind}" for name, kind in failing.ENTRY_POINTS.items()]
     (info / "entry_points.txt").write_text("\n".join(["[arraybench.backends]", *lines]))
     folders = [str(info.parent), str(Path(__file__).parent), os.environ.get("PYTHONPATH")]
     monkeypatch.setenv("PYTHONPATH", os.pathsep.join(filter(None, folders)))
@@ -86,9 +96,8 @@ def cli(tmp_path):
     """Run `arraybench` in an empty folder. A string is split at its spaces."""
 
     def run(words, *more, **variables):
-        command = [sys.executable, "-c", "from arraybench.cli.app import main; main()"]
         return subprocess.run(
-            [*command, *words.split(), *map(str, more)],
+            [*ARRAYBENCH, *words.split(), *map(str, more)],
             cwd=tmp_path,
             env={**os.environ, "PYTHONUTF8": "1", **variables},
             capture_output=True,

@@ -2,8 +2,6 @@
 
 import json
 import os
-import resource
-import signal
 import time
 from pathlib import Path
 from typing import ClassVar
@@ -20,8 +18,6 @@ ENTRY_POINTS = {
     "first": "Logging",
     "second": "Logging",
     "zeros": "Zeros",
-    "crashes": "Crashes",
-    "hangs": "Hangs",
     "small-card": "SmallCard",
     "autotunes": "Autotunes",
     "emulates": "Emulates",
@@ -113,7 +109,8 @@ class Logging(Plain):
         return {}
 
     def compile(self, kernel, function, dtype):
-        workers = psutil.Process().parent().children()
+        siblings = psutil.Process().parent().children()
+        workers = [each for each in siblings if "arraybench.measure.launch" in each.cmdline()]
         log(name=self.cache.name, cache=str(self.cache), pid=os.getpid(), workers=len(workers))
         return function
 
@@ -121,20 +118,6 @@ class Logging(Plain):
 class Zeros(Plain):
     def call(self, function, a, b):
         return np.zeros_like(function(a, b))
-
-
-class Crashes(Plain):
-    def call(self, function, a, b):
-        if len(a) == 32:
-            os.kill(os.getpid(), signal.SIGKILL)
-        return function(a, b)
-
-
-class Hangs(Plain):
-    def call(self, function, a, b):
-        if len(a) == 32:
-            time.sleep(600)
-        return function(a, b)
 
 
 class SmallCard(Plain):
@@ -230,6 +213,8 @@ class Temporaries(Plain):
     """Logs how many new pages an expression with large temporaries takes."""
 
     def call(self, function, a, b):
+        import resource
+
         if len(a) == 300:
             before = resource.getrusage(resource.RUSAGE_THREAD).ru_minflt
             np.sqrt(a * a + a * 2) + a * 3

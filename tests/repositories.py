@@ -1,14 +1,17 @@
 """A temporary git repository in which asv's commands are run."""
 
 import os
+import shutil
 import subprocess
 import sys
 
 import pytest
-from sites import block
+from sites import ROOT, block
 
 from arraybench.results.reader import read_runs
 
+ADAPTER = "backends/numpy_backend.py"
+ASV = [sys.executable, "-P", "-m", "asv"]
 OTHER_MACHINES = '{"version": 1, "laptop": {"machine": "laptop"}}'
 
 
@@ -20,12 +23,16 @@ class Repository:
         self.path.mkdir()
         self.git("init", "--initial-branch=trunk")
 
+    @property
+    def variables(self):
+        own = {"HOME": str(self.home), "PIP_NO_INDEX": "1", "ARRAYBENCH_MACHINE": "box"}
+        return {**os.environ, **own}
+
     def _run(self, *command):
-        variables = {"HOME": str(self.home), "PIP_NO_INDEX": "1", "ARRAYBENCH_MACHINE": "box"}
         return subprocess.run(
             command,
             cwd=self.path,
-            env={**os.environ, **variables},
+            env=self.variables,
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
@@ -43,7 +50,7 @@ class Repository:
         return self.git("rev-parse", "HEAD")
 
     def asv(self, words, *more, status=0):
-        done = self._run(sys.executable, "-P", "-m", "asv", *words.split(), *more)
+        done = self._run(*ASV, *words.split(), *more)
         assert done.returncode == status, done.stdout
         return done.stdout
 
@@ -57,3 +64,20 @@ class Repository:
         self.asv("publish")
         page = (self.path / ".asv/html/crossover.html").read_text(encoding="utf-8")
         return block(page, "data")["machines"][0]
+
+
+class Project(Repository):
+    def __init__(self, folder):
+        super().__init__(folder)
+        skip = shutil.ignore_patterns("__pycache__")
+        for name in ("arraybench", "backends", "benchmarks"):
+            shutil.copytree(ROOT / name, self.path / name, ignore=skip)
+        for name in ("asv.conf.json", "pyproject.toml", "README.md", ".gitignore"):
+            shutil.copy(ROOT / name, self.path)
+        self.commit()
+
+    def set_numpy(self, label, call="function(a, b)"):
+        """Give the NumPy adapter a label that shows in the record, and a call of its own."""
+        source = (ROOT / ADAPTER).read_text().replace('"CPU"', repr(label))
+        source = source.replace("return function", f"return lambda a, b: {call}")
+        (self.path / ADAPTER).write_text(f"import time\n{source}")

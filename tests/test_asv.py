@@ -2,32 +2,13 @@
 
 import json
 import re
-import shutil
 import sys
 
 import pytest
-from repositories import OTHER_MACHINES, Repository
-from sites import ROOT, block
+from repositories import ADAPTER, OTHER_MACHINES, Project
+from sites import block
 
-ADAPTER = "backends/numpy_backend.py"
 NUMPY = "^dot.*'float32', 16, 'numpy'"
-
-
-class Project(Repository):
-    def __init__(self, folder):
-        super().__init__(folder)
-        skip = shutil.ignore_patterns("__pycache__")
-        for name in ("arraybench", "backends", "benchmarks"):
-            shutil.copytree(ROOT / name, self.path / name, ignore=skip)
-        for name in ("asv.conf.json", "pyproject.toml", "README.md", ".gitignore"):
-            shutil.copy(ROOT / name, self.path)
-        self.commit()
-
-    def set_numpy(self, label, call="function(a, b)"):
-        """Give the NumPy adapter a label that shows in the record, and a call of its own."""
-        source = (ROOT / ADAPTER).read_text().replace('"CPU"', repr(label))
-        source = source.replace("return function", f"return lambda a, b: {call}")
-        (self.path / ADAPTER).write_text(f"import time\n{source}")
 
 
 @pytest.fixture

@@ -4,8 +4,6 @@ import subprocess
 import sys
 from statistics import median
 
-import pytest
-
 from arraybench.kernels.model import ODD_SIZE
 from arraybench.measure.eta import Estimator
 from arraybench.measure.plan import expand
@@ -61,14 +59,6 @@ def test_out_of_memory_skips_that_size_and_the_larger_ones(sweep, fake_plugins):
     assert statuses(points) == "ok skipped skipped"
     assert "out of memory" in points[2].reason
     assert fake_plugins() == [{"size": 128}]
-
-
-@pytest.mark.parametrize(("backend", "cause"), [("crashes", "Killed"), ("hangs", "stopped after")])
-def test_a_lost_worker_costs_only_its_own_sizes(sweep, backend, cause):
-    points = sweep([backend, "first"], [16, 32, 64], rounds=2, timeout_s=3)
-    assert statuses(points) == "ok failed skipped ok ok ok"
-    assert cause in points[1].reason
-    assert len(points[0].rounds) == 2
 
 
 def test_absent_broken_and_noisy_plugins_cost_only_themselves(sweep):

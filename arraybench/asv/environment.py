@@ -17,6 +17,8 @@ from asv.environment import Environment, EnvironmentUnavailable, ExistingEnviron
 from arraybench.errors import InputError
 from arraybench.measure.origin import ROOT_VARIABLE
 
+# Replaces env_dir, for machines that share a checkout and must not share an installed commit.
+ENV_DIR_VARIABLE = "ARRAYBENCH_ENV_DIR"
 _PIP_INSTALL = "-m pip install --quiet --no-deps --no-build-isolation --no-index --no-compile"
 
 

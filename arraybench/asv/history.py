@@ -3,12 +3,13 @@
 import atexit
 import shutil
 import subprocess
-import tempfile
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from arraybench.asv.backing import RECORDS
+from arraybench.measure.custody import scratch_folder
 from arraybench.results.writer import RUNS_FOLDER
 
 
@@ -30,8 +31,10 @@ class History:
 
 def keep_out_of_history(folder: Path) -> Path:
     """A copy for asv to write into, since it would save --quick results over full ones."""
-    scratch = Path(tempfile.mkdtemp(prefix="arraybench-results-"))
-    atexit.register(shutil.rmtree, scratch, ignore_errors=True)
+    # `asv continuous` reads it after the run.
+    until_exit = ExitStack()
+    atexit.register(until_exit.close)
+    scratch = until_exit.enter_context(scratch_folder())
     if folder.is_dir():
         shutil.copytree(folder, scratch, ignore=shutil.ignore_patterns(RECORDS), dirs_exist_ok=True)
     return scratch

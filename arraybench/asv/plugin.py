@@ -1,6 +1,7 @@
 """The asv plugin: hooks that put arraybench's engine behind the stock commands."""
 
 import inspect
+import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -11,14 +12,16 @@ from asv.console import log
 from asv.machine import Machine
 from asv.runner import run_benchmarks
 
-from arraybench.asv import listing
-from arraybench.asv.environment import hide_interpreter_paths
+from arraybench.asv import listing, storage
+from arraybench.asv.environment import ENV_DIR_VARIABLE, hide_interpreter_paths
 from arraybench.asv.history import History, keep_out_of_history, uncommitted_files
 from arraybench.asv.machine import asv_machine
 from arraybench.asv.publisher import publishing
 from arraybench.asv.runner import Runner
-from arraybench.errors import InputError
+from arraybench.errors import InputError, disk_errors_explained
 from arraybench.measure.machine import describe_machine
+from arraybench.measure.turns import machine_to_itself
+from arraybench.signals import stopping_tidily
 
 _RUN_BENCHMARKS = (
     "benchmarks env results show_stderr quick profile extra_params record_samples append_samples "
@@ -40,6 +43,7 @@ def setup() -> None:
     # asv's own would prompt, name the machine after its host, and rewrite ~/.asv-machine.json.
     Machine.load = classmethod(lambda cls, machine_name=None, **_: asv_machine(machine_name))
     hide_interpreter_paths()
+    storage.install()
     listing.install()
     _wrap(publish.Publish, publishing)
     _wrap(run.Run, _measuring)
@@ -56,7 +60,8 @@ def _wrap(
     def wrapped(*positional: Any, **named: Any) -> Any:
         bound = inspect.signature(stock).bind(*positional, **named)
         try:
-            return around(stock, bound.arguments)
+            with disk_errors_explained():
+                return around(stock, bound.arguments)
         except InputError as error:
             raise util.UserError(str(error)) from error
 
@@ -65,6 +70,7 @@ def _wrap(
 
 def _measuring(stock: Callable[..., Any], arguments: dict[str, Any]) -> Any:
     conf = arguments["conf"]
+    conf.env_dir = os.environ.get(ENV_DIR_VARIABLE) or conf.env_dir
     dirty = uncommitted_files(Path(conf.repo), Path(conf.results_dir))
     saved = not any(map(arguments.get, ("quick", "dry_run", "skip_save")))
     if not saved:
@@ -73,10 +79,11 @@ def _measuring(stock: Callable[..., Any], arguments: dict[str, Any]) -> Any:
     runner = Runner(conf, history, arguments.get("attribute") or {}, dirty)
     run.run_benchmarks = find.run_benchmarks = runner.run_benchmarks
     try:
-        return stock(**arguments)
-    except KeyboardInterrupt:
+        # Around all of it: another asv would also replace this one's installed commit.
+        with stopping_tidily(), machine_to_itself():
+            return stock(**arguments)
+    finally:
         log.flush()
-        raise SystemExit(130) from None
 
 
 def _comparing(stock: Callable[..., Any], arguments: dict[str, Any]) -> Any:

@@ -1,8 +1,9 @@
 """Stand in for asv's runner: one sweep for all selected points, in place of a process for each."""
 
+import signal
 import subprocess
 import sys
-import tempfile
+from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -19,11 +20,15 @@ from arraybench.asv.own_kernels import checkout_of
 from arraybench.asv.request import Request
 from arraybench.asv.suite import is_ours, keys_of, to_result
 from arraybench.errors import InputError
+from arraybench.measure.custody import in_custody, scratch_folder
 from arraybench.measure.plan import DEFAULT_ROUNDS, DEFAULT_TIMEOUT_S, check_timeout
 from arraybench.report.terminal import print_report
 from arraybench.results.model import Key, Run, Status
 from arraybench.results.reader import read_run
-from arraybench.results.writer import new_run_id
+from arraybench.results.room import check_room
+from arraybench.results.writer import new_run_id, whereabouts
+
+_TIDYING_S = 10
 
 
 class Runner:
@@ -60,17 +65,21 @@ class Runner:
         )
         check_pins(env)
         self._warn_if_dirty(env)
+        check_room(output, len(request.keys), request.rounds)
         run = _sweep(request, env, output)
 
         for name, benchmark in sorted(benchmarks.items()):
-            results.add_result(
-                benchmark,
-                to_result(benchmark, run.points) if run else stock.fail_benchmark(benchmark),
-                started_at=started,
-                selected_idx=benchmarks.benchmark_selection[name],
-                record_samples=options.get("record_samples", False),
-                append_samples=options.get("append_samples", False),
-            )
+            if run is None and name in results.get_all_result_keys():
+                results.errcode[name] = 1  # and an earlier run of this commit keeps its times
+            else:
+                results.add_result(
+                    benchmark,
+                    to_result(benchmark, run.points) if run else stock.fail_benchmark(benchmark),
+                    started_at=started,
+                    selected_idx=benchmarks.benchmark_selection[name],
+                    record_samples=options.get("record_samples", False),
+                    append_samples=options.get("append_samples", False),
+                )
             # asv counts a step for each of its own rounds.
             for _ in options.get("run_rounds") or range(self._attributes.get("rounds", 1)):
                 log.step()
@@ -78,7 +87,7 @@ class Runner:
             log.info(name, reserve_space=True)
             log.add_padded(_summary(benchmark, results, run))
         if run is None:
-            log.error("This commit's sweep did not finish; its own message is above")
+            log.error(f"This commit's sweep did not finish. {whereabouts(output)}")
             return
         back(results, run)
         log.flush()
@@ -138,15 +147,29 @@ def _sweep(request: Request, env: Any, output: Path) -> Run | None:
     log.flush()
     print(flush=True)
     python, variables = python_of(env)
-    with tempfile.TemporaryDirectory(prefix="arraybench-") as scratch:
-        path = Path(scratch) / "request.json"
+    with scratch_folder() as scratch:
+        path = scratch / "request.json"
         request.write(path)
         # -P keeps the current folder, and so the working tree's code, off the path.
         command = [python, "-P", "-m", "arraybench.asv.sweep", str(path)]
-        with subprocess.Popen(command, env=variables, stdin=subprocess.DEVNULL) as process:
+        process = subprocess.Popen(command, env=variables, stdin=subprocess.DEVNULL)
+        with in_custody(process.pid):
             try:
                 process.wait()
             except KeyboardInterrupt:
-                print(f"Interrupted. The finished points are in {output}", file=sys.stderr)
+                _stop(process)
+                print(f"Interrupted. {whereabouts(output)}", file=sys.stderr)
                 raise
+    if process.returncode < 0:
+        log.error(f"The sweep was ended by a signal: {signal.strsignal(-process.returncode)}")
     return without_impossible(read_run(output)) if process.returncode == 0 else None
+
+
+def _stop(process: "subprocess.Popen[bytes]") -> None:
+    """The signal may have come to asv alone."""
+    process.terminate()
+    try:
+        with suppress(subprocess.TimeoutExpired):
+            process.wait(_TIDYING_S)
+    finally:
+        process.kill()

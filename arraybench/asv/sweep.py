@@ -5,7 +5,7 @@ from pathlib import Path
 
 from arraybench.adapter.registry import backend_names
 from arraybench.asv.request import Request
-from arraybench.errors import InputError
+from arraybench.errors import InputError, disk_errors_explained
 from arraybench.measure.briefing import Briefing, brief
 from arraybench.measure.machine import describe_machine
 from arraybench.measure.origin import check_origin
@@ -13,6 +13,7 @@ from arraybench.measure.outline import BUILT_IN
 from arraybench.measure.plan import Plan, telemetry_level
 from arraybench.measure.sweep import run_sweep
 from arraybench.report.progress import show_progress
+from arraybench.signals import stopping_tidily
 from arraybench.user.source import from_file
 
 
@@ -38,7 +39,7 @@ def main(path: Path) -> int:
             briefing=briefing,
             telemetry=telemetry_level(),
         )
-        with show_progress(bar=False) as show:
+        with disk_errors_explained(), show_progress(bar=False) as show:
             run_sweep(
                 plan,
                 Path(request.output),
@@ -67,4 +68,5 @@ def _briefing(request: Request) -> Briefing | None:
 
 
 if __name__ == "__main__":
-    sys.exit(main(Path(sys.argv[1])))
+    with stopping_tidily():
+        sys.exit(main(Path(sys.argv[1])))

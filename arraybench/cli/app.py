@@ -1,6 +1,5 @@
 """The command line. Heavy imports wait inside the commands, so that `--help` is quick."""
 
-import re
 import sys
 from pathlib import Path
 from typing import Annotated, Any
@@ -8,8 +7,9 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperCommand
 
-from arraybench.cli import flags
-from arraybench.errors import InputError
+from arraybench.cli import flags, habits
+from arraybench.errors import InputError, disk_errors_explained
+from arraybench.signals import stopping_tidily
 
 app = typer.Typer(
     help="Which array library is fastest, and from what size the GPU beats the CPU.",
@@ -53,17 +53,8 @@ def run(
 
 
 class _WithShapes(TyperCommand):
-    """`--args` takes every word up to the next option, which Click's options cannot do."""
-
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
-        words, taking = [], False
-        for previous, word in zip(["", *args], args, strict=False):
-            if word.startswith(("--", "-h")) or re.search(r"\.py(:|$)", word):
-                taking = word.partition("=")[0] == "--args"
-            elif taking and previous != "--args":
-                words.append("--args")
-            words.append(word)
-        return super().parse_args(ctx, words)
+        return super().parse_args(ctx, habits.with_shapes_apart(args))
 
 
 @app.command(cls=_WithShapes)
@@ -139,6 +130,36 @@ def scaling(
 
 
 @app.command()
+def cluster(
+    commits: Annotated[
+        flags.Names,
+        typer.Argument(metavar="[COMMIT | A..B]...", help="Commits and ranges  [default: HEAD]"),
+    ] = None,
+    partition: Annotated[
+        flags.Names, typer.Option("--partition", "-p", metavar="A,B", help="Slurm's partitions")
+    ] = None,
+    bench: Annotated[
+        flags.Names,
+        typer.Option("--bench", "-b", metavar="REGEX", help="As for asv run  [default: all]"),
+    ] = None,
+    rounds: flags.Rounds = None,
+    timeout: flags.Timeout = None,
+    sbatch: Annotated[
+        flags.Names,
+        typer.Option(metavar="NAME=VALUE", help="An option of sbatch, such as account=lab"),
+    ] = None,
+    config: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="[default: asv.conf.json]")
+    ] = None,
+) -> None:
+    """Measure each commit on each partition, as exclusive Slurm jobs, into results/."""
+    from arraybench.cli.cluster import Shared, cluster
+
+    shared = Shared(bench or [], rounds, timeout, sbatch or [], config)
+    raise typer.Exit(cluster(commits or [], partition or [], shared))
+
+
+@app.command()
 def doctor(backend: flags.Backends = None) -> None:
     """Show each backend's state, and each problem with its remedy. Naming one checks it fully."""
     from arraybench.cli.doctor import doctor
@@ -196,7 +217,8 @@ def main() -> None:
     # A console that cannot show "µs" or "×" should still get the figures.
     sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
     try:
-        app()
+        with stopping_tidily(), disk_errors_explained():
+            app(habits.with_lists_joined(sys.argv[1:]))
     except InputError as error:
         print(f"arraybench: {error}", file=sys.stderr)
         sys.exit(2)

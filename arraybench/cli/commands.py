@@ -58,9 +58,11 @@ def _measured(work: Callable[[Progressing], tuple[Run, Path]], form: str, extras
         record, path = work(show_progress(bar=sys.stderr.isatty()))
     except KeyboardInterrupt:
         return 130
-    machines = analyse([record])
-    emit_report(machines, form, extras, None)
-    note(f"Saved {path}")
+    try:
+        machines = analyse([record])
+        emit_report(machines, form, extras, None)
+    finally:
+        note(f"Saved {path}")
     return exit_code(machines)
 
 
@@ -69,7 +71,11 @@ def report(
 ) -> int:
     runs = runs_in(paths, note)
     chosen = typed.among(runs)
-    machines = _selected(runs, chosen)
+    # A run that was cut short at once has no points, and is still shown as what it is.
+    machines = _selected(runs, chosen) if any(run.points for run in runs) else analyse(runs)
+    for run in (run for each in machines for run in each.runs if form == "csv"):
+        if run.seconds is None:
+            note(f"Run {run.header.id} is partial, which CSV cannot show")
     more = {"history": _history(runs, chosen)} if form == "html" else {}
     emit_report(machines, form, extras, output, **more)
     return exit_code(machines)

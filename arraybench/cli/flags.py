@@ -6,6 +6,8 @@ from typing import Annotated
 
 import typer
 
+from arraybench.errors import suggestion
+
 
 class Format(StrEnum):
     TABLE = "table"
@@ -13,6 +15,15 @@ class Format(StrEnum):
     CSV = "csv"
     MARKDOWN = "markdown"
     HTML = "html"
+
+
+def _format(word: str) -> Format:
+    name = word.strip().lower()
+    name = {"md": "markdown", "text": "table"}.get(name, name)
+    if name not in list(Format):
+        hint = suggestion(name, Format)
+        raise typer.BadParameter(f"there is no {word!r}; {hint}choose from {', '.join(Format)}")
+    return Format(name)
 
 
 Names = list[str] | None
@@ -36,7 +47,9 @@ Kernels = Annotated[
 Dtypes = Annotated[Names, typer.Option(metavar="A,B", help="float16, bfloat16, float32, float64")]
 Modes = Annotated[Names, typer.Option(metavar="A,B", help="resident, roundtrip, pinned")]
 Sizes = Annotated[Names, typer.Option(metavar="N,M", help="Any sizes, such as 1000,1e6,2^20")]
-Formats = Annotated[Format, typer.Option("--format", case_sensitive=False, help="What to print")]
+Formats = Annotated[
+    Format, typer.Option("--format", parser=_format, metavar="FORMAT", help=", ".join(Format))
+]
 Output = Annotated[Path | None, typer.Option(metavar="FILE", help="Write here")]
 Rounds = Annotated[
     int | None, typer.Option(min=1, help="Fresh processes per backend  [default: 5]")

@@ -5,6 +5,7 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from arraybench.adapter.nvidia import read_driver
 from arraybench.adapter.registry import backend_names
 from arraybench.cli.options import Typed, parse_names, split_words
 from arraybench.cli.output import note
@@ -24,9 +25,11 @@ from arraybench.measure.plan import (
     telemetry_level,
 )
 from arraybench.measure.sweep import run_sweep
+from arraybench.measure.turns import machine_to_itself
 from arraybench.results.model import Run
 from arraybench.results.reader import read_run
-from arraybench.results.writer import RUNS_FOLDER, new_run_id
+from arraybench.results.room import check_room
+from arraybench.results.writer import RUNS_FOLDER, new_run_id, whereabouts
 from arraybench.user.source import Source
 
 _REPORT_SUFFIXES = (".html", ".htm", ".csv", ".md")
@@ -83,7 +86,12 @@ def measure(
             f"--output names the run record, and {how.output.name} looks like a report; "
             "end it in .jsonl, or redirect the report with --format html > page.html"
         )
+    check_room(_record_path(how, new_run_id()))
     return carry_out(_plan(typed, how, source), how, progress)
+
+
+def _record_path(how: How, run_id: str) -> Path:
+    return how.output.expanduser() if how.output else RUNS_FOLDER / f"{run_id}.jsonl"
 
 
 def carry_out(plan: Plan, how: How, progress: Progressing) -> tuple[Run, Path]:
@@ -97,12 +105,14 @@ def carry_out(plan: Plan, how: How, progress: Progressing) -> tuple[Run, Path]:
         explains=how.explains,
     )
     machine, run_id = describe_machine(devices=how.devices), new_run_id()
-    output = how.output.expanduser() if how.output else RUNS_FOLDER / f"{run_id}.jsonl"
+    output = _record_path(how, run_id)
+    # Here too, so that nobody waits for their turn only to be refused.
+    check_room(output, len(plan.keys), plan.rounds)
     try:
-        with progress as show:
+        with machine_to_itself(), progress as show:
             run_sweep(plan, output, run_id=run_id, machine=machine, show=show)
     except KeyboardInterrupt:
-        note(f"Interrupted. The finished points are in {output}")
+        note(f"Interrupted. {whereabouts(output)}")
         raise
     record = read_run(output)
     if not record.points:
@@ -119,14 +129,16 @@ def _plan(typed: Typed, how: How, source: Source | None) -> Plan:
     chosen = replace(typed, kernel=None if source else typed.kernel).read(installed, BUILT_IN)
     briefing = None
     if source:
-        briefing = brief(
-            source,
-            lambda names: parse_names("--kernel", typed.kernel, names) or names,
-            chosen.sizes,
-            has_gpu=describe_machine().gpu is not None,
-            timeout_s=how.timeout_s,
-            threads=how.threads,
-        )
+        # The survey times the functions too.
+        with machine_to_itself():
+            briefing = brief(
+                source,
+                lambda names: parse_names("--kernel", typed.kernel, names) or names,
+                chosen.sizes,
+                has_gpu=bool((driver := read_driver()) and driver.gpus),
+                timeout_s=how.timeout_s,
+                threads=how.threads,
+            )
     outlines = briefing.outlines if briefing else BUILT_IN
     backends = chosen.backends or backend_names()
     kernels = chosen.kernels or (() if source else GROUPS["core"])

@@ -1,16 +1,14 @@
 """Read the selection options as people type them."""
 
-import difflib
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from decimal import Decimal
 
-from arraybench.errors import InputError
+from arraybench.errors import InputError, suggestion
 from arraybench.kernels import GROUPS, KERNELS
-from arraybench.results.model import MODES, Key, Run
+from arraybench.results.model import LARGEST_SIZE, MODES, Key, Run
 
-LARGEST_SIZE = 2**40
 _ALIASES = {
     **{f"{prefix}{bits}": f"float{bits}" for prefix in ("f", "fp") for bits in (16, 32, 64)},
     "bf16": "bfloat16",
@@ -74,8 +72,7 @@ def parse_names(option: str, values: list[str] | None, known: Iterable[str]) -> 
     for word in split_words(option, values):
         spelling = _plain(word) if _plain(word) in by_spelling else _ALIASES.get(_plain(word))
         if spelling not in by_spelling:
-            close = difflib.get_close_matches(_plain(word), by_spelling, n=1)
-            hint = f"did you mean {by_spelling[close[0]]}? " if close else ""
+            hint = suggestion(word.lower(), by_spelling.values())
             raise InputError(
                 f"{option} has no {word!r}; {hint}choose from {', '.join(by_spelling.values())}"
             )

@@ -1,5 +1,6 @@
 """Where a command's results and notes go."""
 
+import os
 import sys
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -37,15 +38,20 @@ def emit(
     export: Callable[[_T], str] | None,
     output: Path | None,
 ) -> None:
-    if export is None and output is None:
-        show(subject, sys.stdout)
+    if output is not None:
+        note(f"Wrote {save(export(subject) if export else as_text(show, subject), output)}")
         return
-    text = export(subject) if export else as_text(show, subject)
-    if output is None:
-        # An export is UTF-8 whatever the console is, since it is usually redirected to a file.
-        sys.stdout.buffer.write(text.encode("utf-8", "replace"))
-    else:
-        note(f"Wrote {save(text, output)}")
+    try:
+        if export is None:
+            show(subject, sys.stdout)
+        else:
+            # An export is UTF-8 whatever the console is, since it is usually redirected to a file.
+            sys.stdout.buffer.write(export(subject).encode("utf-8", "replace"))
+        sys.stdout.flush()
+    except OSError:
+        # Python would try again on its way out, and change the exit code.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        raise
 
 
 def exit_code(machines: Sequence[Findings]) -> int:

@@ -1,14 +1,13 @@
 """Start backends and put their adapters through the checks."""
 
-import tempfile
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 
 from arraybench.measure.allowance import allow
 from arraybench.measure.conformance import CHECKS
+from arraybench.measure.custody import scratch_folder
 from arraybench.measure.plan import DEFAULT_TIMEOUT_S
 from arraybench.measure.process import Worker
 from arraybench.measure.protocol import Check, Reply
@@ -61,8 +60,8 @@ def side_by_side(names: list[str], seconds: float) -> list[Examination]:
 
 @contextmanager
 def _workers(names: list[str], purpose: str) -> Iterator[list[Worker]]:
-    with tempfile.TemporaryDirectory(prefix="arraybench-", ignore_cleanup_errors=True) as scratch:
-        folder, allowance = Path(scratch), allow(None)
+    with scratch_folder() as folder:
+        allowance = allow(None)
         workers = [Worker(name, folder, folder / name, allowance, purpose) for name in names]
         try:
             yield workers

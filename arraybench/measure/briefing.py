@@ -3,15 +3,14 @@
 import difflib
 import hashlib
 import json
-import tempfile
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any
 
 from arraybench.adapter.registry import backend_names
 from arraybench.errors import InputError
 from arraybench.measure.allowance import allow
+from arraybench.measure.custody import scratch_folder
 from arraybench.measure.outline import Outline, Profile
 from arraybench.measure.process import Worker
 from arraybench.measure.protocol import Survey
@@ -40,20 +39,21 @@ def brief(
     threads: int | None = None,
 ) -> Briefing:
     """`choose` picks among the names of the functions. `sizes` replace their own."""
-    with tempfile.TemporaryDirectory(prefix="arraybench-") as scratch:
-        folder = Path(scratch)
-        with Worker("numpy", folder, folder, allow(threads), source=source.save(folder)) as worker:
+    with (
+        scratch_folder() as folder,
+        Worker("numpy", folder, folder, allow(threads), source=source.save(folder)) as worker,
+    ):
 
-            def ask(request: Survey) -> Any:
-                reply = worker.measure(request, max(timeout_s, _LEAST_TIMEOUT_S))
-                if reply.status is not Status.OK:
-                    raise InputError(reply.reason)
-                return reply.found
+        def ask(request: Survey) -> Any:
+            reply = worker.measure(request, max(timeout_s, _LEAST_TIMEOUT_S))
+            if reply.status is not Status.OK:
+                raise InputError(reply.reason)
+            return reply.found
 
-            contents = ask(Survey())
-            ports = {name: contents["ports"][name] for name in choose(list(contents["ports"]))}
-            ported = {name: _ported_backends(name, families) for name, families in ports.items()}
-            profiles = {name: Profile(**ask(Survey(name, list(sizes), has_gpu))) for name in ports}
+        contents = ask(Survey())
+        ports = {name: contents["ports"][name] for name in choose(list(contents["ports"]))}
+        ported = {name: _ported_backends(name, families) for name, families in ports.items()}
+        profiles = {name: Profile(**ask(Survey(name, list(sizes), has_gpu))) for name in ports}
 
     odd_sizes = {name: profile.odd_size for name, profile in profiles.items()}
     source = replace(source, texts=source.texts | contents["texts"], odd_sizes=odd_sizes)

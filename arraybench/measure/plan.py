@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from arraybench.errors import InputError
+from arraybench.errors import InputError, suggestion
 from arraybench.measure.briefing import Briefing
 from arraybench.measure.outline import BUILT_IN, Outline
 from arraybench.results.model import MODES, Key
@@ -87,7 +87,8 @@ def telemetry_level(asked: str | None = None) -> str:
     source = "ARRAYBENCH_TELEMETRY" if asked is None else "--telemetry"
     asked = os.environ.get(source) or "basic" if asked is None else asked
     if (level := asked.strip().lower()) not in TELEMETRY:
-        raise InputError(f"{source} is {asked!r}; choose from {', '.join(TELEMETRY)}")
+        hint = suggestion(level, TELEMETRY)
+        raise InputError(f"{source} is {asked!r}; {hint}choose from {', '.join(TELEMETRY)}")
     return level
 
 

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext
-from statistics import median
 from time import perf_counter
 from typing import Any
 
@@ -18,12 +17,12 @@ from arraybench.kernels.matmul import MATRIX_PRODUCT, REDUCED, matmul
 from arraybench.kernels.model import Array
 from arraybench.measure.binding import a_core_each, take_a_core
 from arraybench.measure.cpu import cache_bytes, visible_cores
+from arraybench.measure.dissection import steady_seconds
 from arraybench.measure.modes import Operands, make_call
 from arraybench.measure.protocol import Probe
 from arraybench.measure.quiet import wait_for_idle_threads
 from arraybench.measure.references import make_inputs
 from arraybench.measure.threads import thread_times
-from arraybench.measure.timing import sample, time_calls
 from arraybench.results.model import BackendInfo, Key, Limit
 
 _LARGEST_ARRAY = 2**29
@@ -85,9 +84,8 @@ def copy(a: Array) -> Any:
 
 def _latency(backend: Backend) -> float:
     operands = Operands(backend, (np.ones(1, "float32"), np.ones(1, "float32")))
-    call = make_call(backend, backend.compile("add", add, "float32"), operands, "resident")
-    time_calls(call, 1)
-    return median(sample(call)[1])
+    function = backend.compile("add", add, "float32")
+    return steady_seconds(make_call(backend, function, operands, "resident"))
 
 
 def _host_bandwidth() -> float:

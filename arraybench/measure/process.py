@@ -9,18 +9,22 @@ import sys
 import tempfile
 import threading
 import time
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import IO, Any
 
 from arraybench import units
 from arraybench.measure.allowance import Allowance
+from arraybench.measure.custody import in_custody
 from arraybench.measure.protocol import Reply, Request, encode, one_line
 from arraybench.measure.quiet import WORKER_DEFAULTS
+from arraybench.measure.warden import kill
 from arraybench.results.model import BackendInfo, Status
 
 # Importing a CUDA library from a cold or networked disk can take minutes.
 START_TIMEOUT_S = 300.0
+IN_A_WORKER = "ARRAYBENCH_IN_A_WORKER"
+_LAST_BYTES = 4096
 
 
 class _Lost(Exception):
@@ -52,6 +56,7 @@ class Worker:
         self.startup_s: float | None = None
         self.traits: list[str] = []
         self._dismissed = False
+        self._held = ExitStack()
 
     def __enter__(self) -> "Worker":
         try:
@@ -82,19 +87,23 @@ class Worker:
         return reply
 
     def start(self) -> None:
-        self._log = tempfile.TemporaryFile()  # noqa: SIM115 (closed by close)
+        self._log = self._held.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
+        variables = {**WORKER_DEFAULTS, **os.environ, **self._allowance.variables, IN_A_WORKER: "1"}
         with self._allowance.inherited():
             self._process = subprocess.Popen(
                 self._command,
-                env={**WORKER_DEFAULTS, **os.environ, **self._allowance.variables},
+                env=variables,
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=self._log,
                 encoding="utf-8",
                 bufsize=1,
+                # Ctrl-C is then no crash of its point, and its own children end with it.
+                process_group=0,
             )
+        self._held.enter_context(in_custody(-self._process.pid))
         if self._dismissed:
-            self._process.kill()
+            kill(-self._process.pid)
         self._lines: queue.SimpleQueue[str] = queue.SimpleQueue()
         arguments = (self._process.stdout, self._lines)
         threading.Thread(target=_forward, args=arguments, daemon=True).start()
@@ -114,6 +123,9 @@ class Worker:
             try:
                 line = self._lines.get(timeout=max(0.0, deadline - time.monotonic()))
             except queue.Empty:
+                assert self._process is not None
+                if self._process.poll() is not None:  # a fork of it has kept the pipe open
+                    raise _Lost(self._obituary(phase)) from None
                 self.close()
                 limit, remedy = units.seconds(timeout_s), advice or "raise the timeout"
                 raise _Lost(f"stopped after {limit} in {phase}; {remedy}") from None
@@ -129,29 +141,38 @@ class Worker:
         with suppress(subprocess.TimeoutExpired):
             self._process.wait(timeout=5)
         code = self._process.returncode
-        self._log.seek(0)
+        if code == -signal.SIGTERM:
+            time.sleep(0.5)  # a scheduler signals every process, and this one's may be on its way
+        self._log.seek(max(0, self._log.seek(0, os.SEEK_END) - _LAST_BYTES))
         last_words = self._log.read().decode(errors="replace").strip().splitlines()[-1:]
         self.close()
-        cause = signal.strsignal(-code) if code and code < 0 else f"exit code {code}"
-        return one_line(": ".join([f"the worker ended ({cause}) in {phase}", *last_words]))
+        return one_line(": ".join([f"the worker ended ({_cause(code)}) in {phase}", *last_words]))
 
     def dismiss(self) -> None:
         """For another thread than the one that waits for it, which then finds it lost for good."""
         self._dismissed = True
         if process := self._process:
-            process.kill()
+            kill(-process.pid)
 
     def close(self) -> None:
         """Return only once the process is gone, and with it its hold on the GPU's memory."""
         if self._process is None:
             return
+        kill(-self._process.pid)
         self._process.kill()
         self._process.wait()
         if self._process.stdin is not None:
             with suppress(OSError):
                 self._process.stdin.close()
-        self._log.close()
+        self._held.close()
         self._process = None
+
+
+def _cause(code: int | None) -> str:
+    if code is None or code >= 0:
+        return f"exit code {code}"
+    name = signal.strsignal(-code)
+    return f"{name}, as when memory runs out" if code == -signal.SIGKILL else f"{name}"
 
 
 def _forward(stream: IO[str], lines: "queue.SimpleQueue[str]") -> None:

@@ -1,6 +1,7 @@
 """Seeded inputs, and what NumPy makes of them."""
 
 import math
+import shutil
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -88,10 +89,13 @@ class References:
         outputs = in_float64(computation, inputs)
         # A worker may be killed while it writes.
         unfinished = folder.with_suffix(".part")
-        unfinished.mkdir(exist_ok=True)
-        for position, output in enumerate(outputs):
-            np.save(unfinished / f"{position:04}.npy", output)
-        unfinished.replace(folder)
+        try:
+            unfinished.mkdir(exist_ok=True)
+            for position, output in enumerate(outputs):
+                np.save(unfinished / f"{position:04}.npy", output)
+            unfinished.replace(folder)
+        except OSError:  # with the disk full, each backend computes its own
+            shutil.rmtree(unfinished, ignore_errors=True)
         return outputs
 
 

@@ -1,8 +1,6 @@
 """Carry out a plan: rounds of fresh workers, one at a time, into a run record."""
 
 import platform
-import tempfile
-from collections import defaultdict
 from collections.abc import Callable
 from contextlib import closing
 from dataclasses import replace
@@ -13,32 +11,21 @@ from time import monotonic
 from arraybench.measure.allowance import Allowance, allow
 from arraybench.measure.conditions import LoadMeter, describe_conditions
 from arraybench.measure.crew import Crew, works_side_by_side
+from arraybench.measure.custody import scratch_folder
 from arraybench.measure.economy import Economy
 from arraybench.measure.eta import Estimator, Progress
 from arraybench.measure.faults import Faults
 from arraybench.measure.forecast import Forecast, stepping_stones
+from arraybench.measure.ledger import Ledger
 from arraybench.measure.links import measure_links
 from arraybench.measure.machine import available_memory
 from arraybench.measure.plan import Plan
 from arraybench.measure.probes import probes_for, probes_for_a_user
 from arraybench.measure.process import Worker
-from arraybench.measure.protocol import Dissect, Job, Reply, Weigh, note_call
+from arraybench.measure.protocol import Dissect, Job, Reply, Weigh
 from arraybench.measure.watch import Watch
-from arraybench.results.gpu import Parts
-from arraybench.results.model import (
-    CACHE_STATES,
-    MODES,
-    Header,
-    Key,
-    Machine,
-    Pass,
-    Point,
-    Reading,
-    Samples,
-    Series,
-    Status,
-)
-from arraybench.results.typed import build
+from arraybench.results.model import MODES, Header, Key, Machine, Pass, Reading, Series, Status
+from arraybench.results.room import check_room
 from arraybench.results.writer import RecordWriter
 
 _PROGRESS_EVERY_S = 0.25
@@ -53,6 +40,7 @@ def run_sweep(
     commit: str | None = None,
     show: Callable[[Progress], None] = lambda progress: None,
 ) -> None:
+    check_room(output, len(plan.keys), plan.rounds)
     started = datetime.now(UTC).isoformat(timespec="milliseconds")
     python = platform.python_version()
     allowance = allow(plan.threads)
@@ -63,10 +51,9 @@ def run_sweep(
     header = Header(
         run_id, started, machine, python, plan.rounds, plan.timeout_s, commit, conditions, origin
     )
-    writer = RecordWriter(output, header)
-    began = monotonic()
-    with tempfile.TemporaryDirectory(prefix="arraybench-") as scratch:
-        _Sweep(plan, allowance, writer, Crew(plan, allowance, Path(scratch), together), show).run()
+    with scratch_folder() as scratch:
+        writer, began = RecordWriter(output, header), monotonic()
+        _Sweep(plan, allowance, writer, Crew(plan, allowance, scratch, together), show).run()
     writer.end(monotonic() - began)
 
 
@@ -90,9 +77,8 @@ class _Sweep:
         self._faults = Faults(plan)
         self._economy = Economy(plan)
         self._watch = Watch(plan, writer)
-        self._timed: set[Key] = set()
+        self._ledger = Ledger(writer, plan.outlines, self._watch)
         self._live: dict[str, list[Key]] = {}
-        self._sizes_called: dict[tuple[str, str, str], set[int]] = defaultdict(set)
         self._mutating: set[Key] = set()
         # The backend that measures all of each device's ceilings.
         self._leaders: dict[str, str] = {}
@@ -112,7 +98,7 @@ class _Sweep:
                     self._pass(backend, round_number, take)
             self._watch.look(round_number)
         # Copying the inputs anew for each call would count as its energy.
-        self._watch.sustain(self._timed - self._mutating, self._worker_for_windows)
+        self._watch.sustain(self._ledger.timed - self._mutating, self._worker_for_windows)
 
     def _worker_for_windows(self, backend: str) -> Worker:
         self._report(self._plan.rounds, f"{backend}, reading its card", always=True)
@@ -137,7 +123,7 @@ class _Sweep:
             keys = self._plan.keys_of(backend, worker.info.modes)
             if worker.refusal is not None:
                 for key in keys:
-                    self._record(key, 1, worker.refusal)
+                    self._ledger.enter(key, 1, worker.refusal)
                 keys = []
             self._live[backend] = keys
             self._estimator.dropped(set(self._plan.keys_of(backend)) - set(keys))
@@ -170,7 +156,11 @@ class _Sweep:
             for key in self._live[backend]:
                 began = monotonic()
                 reply = self._measure(worker, key, first=round_number == 1)
-                self._record(key, round_number, reply)
+                if round_number > 1 and reply is worker.refusal:
+                    # No fault of this point, which keeps its rounds and is tried in the next.
+                    live.append(key)
+                    continue
+                self._ledger.enter(key, round_number, reply, self._crew.spared.get(key, 0.0))
                 if reply.status.is_timed:
                     live.append(key)
                     cost_s = _steady_cost(reply, round_number, monotonic() - began)
@@ -183,22 +173,23 @@ class _Sweep:
                     live = self._withdraw(live, key, reply)
                 self._report(round_number, backend)
             # After the points, to leave first calls cold. Twice, in case the machine was busy.
-            if live and self._plan.probes and round_number in (1, self._plan.rounds):
+            is_probed = self._plan.probes and round_number in (1, self._plan.rounds)
+            if live and is_probed and not worker.refusal:
                 self._probe(worker, live)
             if live and round_number == 1 and backend == self._plan.backends()[-1]:
                 for link in measure_links(worker, self._plan):
                     self._writer.link(link)
         self._live[backend] = [key for key in live if self._economy.rounds_of(key) > round_number]
-        seconds, other_cores = meter.read()
-        self._writer.turn(Pass(backend, round_number, seconds, worker.startup_s, other_cores))
+        seconds, others = meter.read()
+        absence = worker.refusal.reason if worker.refusal and round_number > 1 else None
+        self._writer.turn(Pass(backend, round_number, seconds, worker.startup_s, others, absence))
 
     def _withdraw(self, live: list[Key], wrong: Key, reply: Reply) -> list[Key]:
         self._faults.add(wrong, reply.reason or "")
         reasons = {key: reason for key in live if (reason := self._faults.reason_for(key))}
         for key, reason in reasons.items():
-            self._writer.status(key, Status.WRONG, reason)
+            self._ledger.withdraw(key, Status.WRONG, reason)
         self._estimator.dropped(reasons)
-        self._timed -= reasons.keys()
         return [key for key in live if key not in reasons]
 
     def _probe(self, worker: Worker, timed: list[Key]) -> None:
@@ -246,38 +237,6 @@ class _Sweep:
         self._forecast.observe(key, min(reply.seconds))
         if reply.advice and reply.first_call_s and self._plan.briefing:
             self._forecast.observe_unrolling(key, reply.first_call_s, reply.advice)
-
-    def _record(self, key: Key, round_number: int, reply: Reply) -> None:
-        if round_number == 1:
-            caches = self._caches_before(key, reply)
-            ahead_s = self._crew.spared.get(key, 0.0)
-            self._writer.point(
-                Point(
-                    key,
-                    self._plan.outlines[key.kernel].computation,
-                    reply.status,
-                    reply.reason,
-                    reply.error,
-                    reply.first_call_s and reply.first_call_s + ahead_s,
-                    None if reply.first_call_s is None else caches,
-                    mutates=reply.mutates,
-                    host_bytes=reply.host_bytes,
-                    device_bytes=reply.device_bytes,
-                    parts=build(Parts, reply.found) if reply.found else None,
-                )
-            )
-        elif not reply.status.is_timed:
-            self._timed.discard(key)
-            self._writer.status(key, reply.status, f"in round {round_number}: {reply.reason}")
-        if reply.status.is_timed:
-            self._timed.add(key)
-            gauges = reply.cores, reply.yardstick_s, self._watch.state_to_keep(key, reply)
-            self._writer.samples(key, Samples(round_number, reply.number, reply.seconds, *gauges))
-
-    def _caches_before(self, key: Key, reply: Reply) -> str:
-        """The worker knows which kernels are one function, but not what a lost worker cached."""
-        on_disk = note_call(self._sizes_called[key.backend, key.kernel, key.dtype], key.size)
-        return max(on_disk, reply.first_call_caches, key=CACHE_STATES.index)
 
     def _report(self, round_number: int, backend: str, always: bool = False) -> None:
         if always or monotonic() - self._shown_at >= _PROGRESS_EVERY_S:

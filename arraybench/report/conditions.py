@@ -1,5 +1,6 @@
 """A run's conditions in words, and cautions where they bend its figures."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 from arraybench import units
@@ -95,10 +96,18 @@ def _on_ports(findings: Findings) -> list[str]:
     return lines
 
 
+def _on_losses(run: Run) -> Iterator[str]:
+    if run.seconds is None:
+        yield f"run {run.header.id} is partial, so points or rounds may be missing; run it again"
+    for turn in run.passes:
+        if turn.reason:
+            yield f"{turn.backend} missed round {turn.round} of run {run.header.id}: {turn.reason}"
+
+
 def cautions_of(run: Run) -> list[str]:
-    conditions, lines = run.header.conditions, []
+    conditions, lines = run.header.conditions, list(_on_losses(run))
     if conditions is None:
-        return []
+        return lines
     if (others := other_cores(run) or 0.0) > BUSY_CORES:
         lines.append(
             f"other programs took {others:.1f} of {conditions.threads} cores during run "

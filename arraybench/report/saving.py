@@ -2,17 +2,17 @@
 
 from pathlib import Path
 
-from arraybench.errors import InputError
-from arraybench.results.reader import is_record
+from arraybench.errors import InputError, cannot_write
+from arraybench.files import write_whole
+from arraybench.results.text import is_record
 
 
 def save(text: str, path: Path) -> Path:
     path = path.expanduser()
     try:
-        if path.suffix == ".jsonl" or (path.is_file() and is_record(path)):
+        if path.suffix.lower() == ".jsonl" or (path.is_file() and is_record(path)):
             raise InputError(f"{path} is or looks like a run record; name another file")
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(text.encode("utf-8", "replace"))
     except OSError as error:
-        raise InputError(f"cannot write {path}: {error.strerror}; name another file") from error
+        raise cannot_write(path, error) from error
+    write_whole(path, text.encode("utf-8", "replace"))
     return path

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from arraybench.results.gpu import CardState, Link, Occupancy, Parts, Window
 
 FORMAT_VERSION = 5
+LARGEST_SIZE = 2**40
 MODES = ("resident", "roundtrip", "pinned")
 # What the compile caches held of a function and dtype before a call, coldest first.
 CACHE_STATES = ("empty", "other-sizes", "filled")
@@ -177,6 +178,8 @@ class Pass:
     startup_s: float | None
     # How much of the workers' cores went to other programs and virtual machines.
     other_cores: float
+    # Why it has no samples, or only some: its worker did not start.
+    reason: str | None = None
 
 
 class Limit(StrEnum):

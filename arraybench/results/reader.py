@@ -1,9 +1,7 @@
 """Read run records. A record is data: reading one executes nothing."""
 
-import codecs
 import json
 import math
-import re
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
@@ -13,6 +11,7 @@ from arraybench.errors import InputError
 from arraybench.results.gpu import Link, Occupancy, Window
 from arraybench.results.model import (
     FORMAT_VERSION,
+    LARGEST_SIZE,
     MODES,
     BackendInfo,
     Header,
@@ -24,9 +23,10 @@ from arraybench.results.model import (
     Samples,
     Status,
 )
+from arraybench.results.text import HEADER, excess_of, foreign, read_text
+from arraybench.results.text import is_record as is_record
 from arraybench.results.typed import build, convert
 
-_HEADER = re.compile(r'\s*\{.*"type":\s*"run"')
 _FLOATS = {float}
 DAMAGE = (ValueError, TypeError, KeyError, OverflowError, RecursionError)
 
@@ -40,6 +40,8 @@ def read_runs(paths: Iterable[Path], warn: Callable[[str], None]) -> list[Run]:
             continue
         for file in sorted(path.rglob("*.jsonl")):
             try:
+                if not file.is_file():  # a pipe would never answer
+                    raise foreign(file)
                 runs.append(read_run(file))
             except InputError as error:
                 warn(f"passed over: {error}")
@@ -52,6 +54,10 @@ def read_run(path: Path) -> Run:
 
 def parse(path: Path, text: str) -> Run:
     every_line = text.split("\n")
+    for number, excess in enumerate(map(excess_of, every_line), 1):
+        # A power cut can leave a long tail of zeros.
+        if excess and every_line[number - 1].strip("\0"):
+            raise _damaged(path, number, ValueError(excess))
     first, *lines = list(filter(str.strip, every_line)) or [""]
     builder, done = _Builder(_header(path, first)), 0
     try:
@@ -74,34 +80,14 @@ def _entries(lines: list[str]) -> Iterable[Any]:
     return map(json.loads, lines)
 
 
-def is_record(path: Path) -> bool:
-    return _HEADER.match(path.read_text("utf-8-sig", "replace")) is not None
-
-
-def read_text(path: Path) -> str:
-    try:
-        data = path.read_bytes()
-        wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-        text = data.decode("utf-16" if wide else "utf-8-sig")
-        return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
-    except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror}; check the path") from error
-    except UnicodeDecodeError as error:
-        raise _foreign(path) from error
-
-
-def _foreign(path: Path) -> InputError:
-    return InputError(f"{path} is not a run record; name a .jsonl file that arraybench wrote")
-
-
 def _damaged(path: Path, line: int, error: Exception) -> InputError:
     cause = f"no {error}" if isinstance(error, KeyError) else error
     return InputError(f"{path}, line {line} is damaged ({cause}); restore the file or run again")
 
 
 def _header(path: Path, line: str) -> Header:
-    if not _HEADER.match(line):
-        raise _foreign(path)
+    if not HEADER.match(line):
+        raise foreign(path)
     try:
         entry = json.loads(line)
         if (version := entry["format"]) <= FORMAT_VERSION:
@@ -164,8 +150,8 @@ class _Builder:
 
 def point_of(entry: dict[str, Any]) -> Point:
     key = build(Key, entry)
-    if key.size < 1 or key.mode not in MODES:
-        raise ValueError("a point needs a positive size and a known mode")
+    if not 1 <= key.size <= LARGEST_SIZE or key.mode not in MODES:
+        raise ValueError("a point needs a size from 1 to 2^40 and a known mode")
     point = build(Point, {**entry, "key": key})
     if point.parts:
         _check_positive(point.parts.small_size, point.parts.small_s)

@@ -10,7 +10,8 @@ from statistics import median
 import numpy as np
 
 from arraybench.results.model import Key, Point, Run, Status
-from arraybench.results.reader import DAMAGE, parse, point_of, read_text
+from arraybench.results.reader import DAMAGE, parse, point_of
+from arraybench.results.text import read_text
 
 # The two kinds of line that make up most of a record, as the writer leaves them.
 _SAMPLES = re.compile(

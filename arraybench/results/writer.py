@@ -1,13 +1,14 @@
 """Write a run record, one line as each thing happens."""
 
 import json
+import os
 import secrets
 from dataclasses import asdict
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from arraybench.errors import InputError
+from arraybench.errors import InputError, cannot_write
 from arraybench.results.gpu import Link, Occupancy, Window
 from arraybench.results.model import (
     FORMAT_VERSION,
@@ -20,6 +21,7 @@ from arraybench.results.model import (
     Samples,
     Status,
 )
+from arraybench.results.room import check_room
 
 # For runs that are no part of asv's history.
 RUNS_FOLDER = Path("arraybench-runs")
@@ -29,13 +31,26 @@ def new_run_id() -> str:
     return f"{datetime.now(UTC):%Y%m%d-%H%M%S}-{secrets.token_hex(3)}"
 
 
+def whereabouts(record: Path) -> str:
+    """For a run that was cut short."""
+    return f"The finished points are in {record}" if record.exists() else "Nothing was measured"
+
+
 class RecordWriter:
     def __init__(self, path: Path, header: Header) -> None:
         self._path = path
         self._ids: dict[Key, int] = {}
-        if path.exists():
-            raise InputError(f"{path} already exists and is never overwritten; name a new file")
-        self._write("run", {"format": FORMAT_VERSION, **asdict(header)}, mode="x")
+        check_room(path)
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.touch(exist_ok=False)
+        except OSError as error:
+            raise cannot_write(path, error) from error
+        try:
+            self._write("run", {"format": FORMAT_VERSION, **asdict(header)})
+        except BaseException:
+            path.unlink(missing_ok=True)
+            raise
 
     def backend(self, info: BackendInfo) -> None:
         self._write("backend", asdict(info))
@@ -83,17 +98,19 @@ class RecordWriter:
     def end(self, seconds: float) -> None:
         self._write("end", {"seconds": _rounded(seconds)})
 
-    def _write(self, kind: str, fields: dict[str, Any], mode: str = "a") -> None:
+    def _write(self, kind: str, fields: dict[str, Any]) -> None:
         line = json.dumps({"type": kind, **fields}, allow_nan=False, separators=(",", ":"))
         try:
-            if mode == "x":
-                self._path.parent.mkdir(parents=True, exist_ok=True)
-            with self._path.open(mode, encoding="utf-8", newline="\n") as file:
-                file.write(line + "\n")
+            # Never anew: without its first line, the rest would be no record.
+            with open(self._path, "ab", opener=_if_it_exists) as file:
+                file.write(line.encode() + b"\n")
         except OSError as error:
-            raise InputError(
-                f"cannot write {self._path}: {error.strerror}; free some space or write elsewhere"
-            ) from error
+            kept = f". {whereabouts(self._path)}" if self._ids and self._path.exists() else ""
+            raise InputError(f"{cannot_write(self._path, error)}{kept}") from error
+
+
+def _if_it_exists(path: str, flags: int) -> int:
+    return os.open(path, flags & ~os.O_CREAT)
 
 
 def _compact(fields: dict[str, Any]) -> dict[str, Any]:

@@ -1,7 +1,6 @@
 """Run a user's file, or unpickle their functions. Only workers do this."""
 
 import base64
-import difflib
 import linecache
 import os
 import pickle
@@ -20,7 +19,7 @@ import numpy as np
 
 from arraybench.adapter.base import Function
 from arraybench.adapter.user_code import Place, UserCode, without_compiler
-from arraybench.errors import InputError
+from arraybench.errors import InputError, suggestion
 from arraybench.user.building import seed_everything
 from arraybench.user.declare import declaration_of, declared_copy
 from arraybench.user.source import Source
@@ -116,8 +115,7 @@ def _chosen(module: ModuleType, source: Source) -> dict[str, Function]:
     if source.function:
         if source.function in names:
             return {source.function: names[source.function]}
-        close = difflib.get_close_matches(source.function, [*declared, *own], n=1)
-        hint = f"did you mean {close[0]}? " if close else ""
+        hint = suggestion(source.function, [*declared, *own])
         raise InputError(f"{source.label} has no {source.function}; {hint}choose from {choices}")
     if declared:
         # A second name for one kernel is no second kernel.

@@ -1,0 +1,123 @@
+"""Have asv write its files whole or not at all, and pass over those that are damaged."""
+
+import json
+from collections.abc import Callable, Iterator
+from itertools import count
+from math import prod
+from pathlib import Path
+from typing import Any
+
+from asv import util
+from asv.commands import publish
+from asv.console import log
+from asv.results import Results
+
+from arraybench.asv.suite import is_ours
+from arraybench.errors import InputError
+from arraybench.files import write_whole
+from arraybench.results.reader import DAMAGE
+from arraybench.results.text import MOST_BYTES
+from arraybench.results.typed import convert
+
+_DAMAGE = (*DAMAGE, AttributeError, IndexError, OSError)
+_REMEDY = "restore it, or move it out of the results"
+_VALUES = {float, int, type(None)}
+
+
+def install() -> None:
+    util.write_json = _writing_whole(util.write_json)
+    util.load_json = _loading_safely(util.load_json)
+    Results.load = staticmethod(_checking(Results.load))
+    Results.load_data = _setting_aside(Results.load_data)
+    publish.iter_machine_files = _sound_only(publish.iter_machine_files)
+
+
+def _writing_whole(stock: Callable[..., None]) -> Callable[..., None]:
+    def write_json(path: str, data: Any, api_version: Any = None, compact: bool = False) -> None:
+        # The site's thousands of graphs have no version, and can be made again.
+        if api_version is None:
+            stock(path, data, api_version, compact)
+            return
+        layout: dict[str, Any] = {} if compact else {"indent": 4, "sort_keys": True}
+        write_whole(Path(path), json.dumps({**data, "version": api_version}, **layout).encode())
+
+    return write_json
+
+
+def _loading_safely(stock: Callable[..., Any]) -> Callable[..., Any]:
+    def load_json(path: str, api_version: Any = None, js_comments: bool = False) -> Any:
+        if js_comments:  # the configuration
+            return stock(path, api_version, js_comments)
+        if Path(path).stat().st_size > MOST_BYTES or not Path(path).is_file():
+            raise util.UserError(
+                f"{path} is no file of {MOST_BYTES // 10**6} MB or less; {_REMEDY}"
+            )
+        try:
+            # From bytes, json finds the encoding, and skips the mark that an editor may have added.
+            data = json.loads(Path(path).read_bytes())
+            if api_version is not None and data.pop("version", None) != api_version:
+                return stock(path, api_version)  # which says how the version is wrong
+        except _DAMAGE as error:
+            raise _damaged(path, error) from error
+        return data
+
+    return load_json
+
+
+def _checking(stock: Callable[..., Any]) -> Callable[..., Any]:
+    def load(path: str, machine_name: str | None = None) -> Any:
+        try:
+            results = stock(path, machine_name)
+            _check(results)
+        except _DAMAGE as error:
+            raise _damaged(path, error) from error
+        return results
+
+    return load
+
+
+def _check(results: Any) -> None:
+    """What would otherwise fail much later, with no file named."""
+    convert(list[str], [results.commit_hash, results.env_name, results.params["machine"]])
+    convert(float, results.date)
+    convert(dict[str, float | None], results.duration)
+    hash((*results.params.values(), *results.env_vars.values()))
+    for name, values in results._results.items():
+        params = convert(list[list[str]], results.get_result_params(name) or [])
+        if values is None or not is_ours({"version": results.benchmark_version[name]}):
+            continue
+        if len(values) != prod(map(len, params)) or not set(map(type, values)) <= _VALUES:
+            raise ValueError(f"{name} lacks a number for each of its points")
+
+
+def _setting_aside(stock: Callable[..., None]) -> Callable[..., None]:
+    """asv would stop at an unreadable file of the commit that it is about to measure."""
+
+    def load_data(results: Any, folder: str) -> None:
+        try:
+            stock(results, folder)
+        except util.UserError as error:
+            path = Path(folder, results._filename)
+            names = (path.with_suffix(f".unreadable-{number}") for number in count(1))
+            aside = path.rename(next(name for name in names if not name.exists()))
+            log.warning(f"{error}\nIt is now {aside}, and this run starts a new file.")
+
+    return load_data
+
+
+def _sound_only(stock: Callable[[str], Iterator[str]]) -> Callable[[str], Iterator[str]]:
+    def iter_machine_files(folder: str) -> Iterator[str]:
+        for path in stock(folder):
+            try:
+                convert(str, util.load_json(path)["machine"])
+            except (util.UserError, *_DAMAGE):
+                log.warning(f"passed over: {path} describes no machine; {_REMEDY}")
+            else:
+                yield path
+
+    return iter_machine_files
+
+
+def _damaged(path: str, error: Exception) -> Exception:
+    refusal: Exception = util.UserError(str(InputError(f"{path} is damaged ({error}); {_REMEDY}")))
+    return refusal

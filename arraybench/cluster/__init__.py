@@ -1,0 +1,1 @@
+"""A sweep over partitions and commits, as Slurm jobs."""

@@ -1,0 +1,73 @@
+"""A record's text, however an editor saved it, and the limits on what is read."""
+
+import codecs
+import re
+from itertools import accumulate
+from pathlib import Path
+
+from arraybench.errors import InputError
+
+MOST_BYTES = 256_000_000
+LONGEST_LINE = 1_000_000
+DEEPEST = 16
+
+HEADER = re.compile(r'\s*+\{.*?"type":\s*+"run"')
+_HEAD_BYTES = 2**18
+# One that never closes runs to the end, so that no text is searched twice.
+_STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"?')
+_BRACKET = re.compile(r"[][{}]")
+
+
+def is_record(path: Path) -> bool:
+    with path.open("rb") as file:
+        return _starts_a_record(file.read(_HEAD_BYTES))
+
+
+def read_text(path: Path) -> str:
+    """A foreign file is known by its start, and an oversized one by its size."""
+    try:
+        with path.open("rb") as file:
+            data = file.read(_HEAD_BYTES)
+            if not _starts_a_record(data):
+                raise foreign(path)
+            if (size := path.stat().st_size) <= MOST_BYTES:
+                # A pipe has no size.
+                data += file.read(size or MOST_BYTES)
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}; check the path") from error
+    if max(size, len(data)) > MOST_BYTES:
+        raise InputError(
+            f"{path} is over the limit of {MOST_BYTES // 10**6} MB for a record; "
+            "keep each run in a file of its own"
+        )
+    try:
+        text = _decoded(data)
+    except UnicodeDecodeError as error:
+        raise InputError(
+            f"{path} is damaged at byte {error.start:,}; restore the file or run again"
+        ) from error
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+
+
+def foreign(path: Path) -> InputError:
+    return InputError(f"{path} is not a run record; name a .jsonl file that arraybench wrote")
+
+
+def excess_of(line: str) -> str | None:
+    """The limit that it is over, if any."""
+    if len(line) > LONGEST_LINE:
+        return f"over the limit of {LONGEST_LINE:,} characters"
+    if line.count("[") + line.count("{") > DEEPEST:
+        steps = (1 if each in "[{" else -1 for each in _BRACKET.findall(_STRING.sub("", line)))
+        if any(depth > DEEPEST for depth in accumulate(steps)):
+            return f"nested beyond the limit of {DEEPEST} levels"
+    return None
+
+
+def _starts_a_record(head: bytes) -> bool:
+    return HEADER.match(_decoded(head, "replace")) is not None
+
+
+def _decoded(data: bytes, errors: str = "strict") -> str:
+    is_wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    return data.decode("utf-16" if is_wide else "utf-8-sig", errors)
