@@ -9,13 +9,13 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from ml_dtypes import bfloat16
 from numpy.typing import NDArray
 
 from arraybench.adapter.ahead import StandsBy
 from arraybench.adapter.base import Description, Function, Unavailable, Unsupported
 from arraybench.adapter.nvidia import read_driver
 from arraybench.adapter.rebind import rebind
+from arraybench.kernels.dtypes import is_bfloat16, numpy_dtype
 
 from .support import (
     REDUCED_PRECISION_FROM,
@@ -78,15 +78,15 @@ class _TorchBackend(StandsBy):
 
     def _as_tensor(self, array: NDArray[Any]) -> Any:
         """It shares the memory. PyTorch and NumPy do not know each other's bfloat16."""
-        if array.dtype.type is bfloat16:
+        if is_bfloat16(array):
             return self._torch.from_numpy(array.view(np.int16)).view(self._torch.bfloat16)
         return self._torch.from_numpy(array)
 
     def download(self, array: Any) -> NDArray[Any]:
-        is_bfloat16 = array.dtype is self._torch.bfloat16
-        plain = array.view(self._torch.int16) if is_bfloat16 else array
+        is_foreign = array.dtype is self._torch.bfloat16
+        plain = array.view(self._torch.int16) if is_foreign else array
         host: NDArray[Any] = plain.numpy(force=True)
-        return host.view(bfloat16) if is_bfloat16 else host
+        return host.view(numpy_dtype("bfloat16")) if is_foreign else host
 
     def device_of(self, array: Any) -> str:
         return "gpu" if getattr(array, "is_cuda", False) else "cpu"

@@ -19,6 +19,8 @@ from arraybench.measure.plan import Plan, expand
 from arraybench.measure.sweep import run_sweep
 from arraybench.results.reader import read_run
 
+# The tests start hundreds of processes, and each would compile the package anew.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
@@ -44,13 +46,18 @@ def _own_lock(tmp_path_factory):
 
 
 @pytest.fixture
-def fake_plugins(tmp_path, monkeypatch):
-    """Install the backends of fakes.py as a stranger's package would. Returns their log."""
+def fake_plugins(tmp_path, monkeypatch, request):
+    """Install the fake backends as a stranger's package would. Returns their log."""
     info = tmp_path / "plugins" / "fakes-1.dist-info"
     info.mkdir(parents=True)
     (info / "METADATA").write_text("Metadata-Version: 2.1\nName: fakes\nVersion: 1\n")
-    lines = [f"{name} = fakes:{kind}" for name, kind in fakes.ENTRY_POINTS.items()]
-    lines += [f"{name} = failing:{kind}" for name, kind in failing.ENTRY_POINTS.items()]
+    only = request.node.get_closest_marker("plugins")
+    lines = [
+        f"{name} = {module.__name__}:{kind}"
+        for module in (fakes, failing)
+        for name, kind in module.ENTRY_POINTS.items()
+        if only is None or name in only.args
+    ]
     (info / "entry_points.txt").write_text("\n".join(["[arraybench.backends]", *lines]))
     folders = [str(info.parent), str(Path(__file__).parent), os.environ.get("PYTHONPATH")]
     monkeypatch.setenv("PYTHONPATH", os.pathsep.join(filter(None, folders)))

@@ -113,6 +113,7 @@ def test_nothing_that_is_published_names_a_path(repo):
             assert not spellings.search(name + file.read_bytes()), file
 
 
+@pytest.mark.plugins("first", "missing")
 def test_a_plugin_joins_the_site_and_stays_when_a_machine_without_it_runs(
     repo, fake_plugins, monkeypatch
 ):

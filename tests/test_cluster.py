@@ -19,6 +19,7 @@ from arraybench.cluster.submission import parameters_for, parse_parameters
 from arraybench.errors import InputError
 from arraybench.measure.machine import describe_machine
 
+pytestmark = pytest.mark.plugins("hangs", "first")
 TWO_BACKENDS = "^dot.track_resident.*'float32', 16, '(numpy|first)'"
 
 

@@ -12,6 +12,7 @@ from repositories import ASV, Project
 
 from arraybench.results.reader import read_run, read_runs
 
+pytestmark = pytest.mark.plugins("hangs", "first")
 SELECTION = ["--kernel=dot", "--dtype=float32", "--sizes=16,32", "--quick"]
 HANGING = "^dot.track_resident.*'float32', (16|32), 'hangs'"
 # Ctrl-C goes to the terminal's whole group.

@@ -2,10 +2,9 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-
 from arraybench.analysis.ceilings import TRANSFERS
 from arraybench.analysis.surroundings import Surroundings
+from arraybench.kernels.dtypes import width_of
 from arraybench.results.gpu import Parts
 from arraybench.results.model import Key, Limit, Point, Series
 
@@ -68,7 +67,7 @@ def transfer_estimates(point: Point, mode: str, around: Surroundings) -> list[fl
     """In and out, at the backend's own rates."""
     if (counted := around.counted(point)) is None or point.key.dtype not in counted.dtypes:
         return [None, None]
-    width, size = np.dtype(point.key.dtype).itemsize, point.key.size
+    width, size = width_of(point.key.dtype), point.key.size
     rates = (around.own_ceiling(point.key.backend, limit) for limit in TRANSFERS[mode])
     values = counted.values_in(size), counted.values_out(size)
     return [rate and width * count / rate for count, rate in zip(values, rates, strict=True)]

@@ -4,10 +4,9 @@ import math
 from dataclasses import dataclass, replace
 from enum import StrEnum
 
-import numpy as np
-
 from arraybench import units
 from arraybench.kernels import COMPUTATIONS
+from arraybench.kernels.dtypes import width_of
 from arraybench.results.model import Limit, Point, Reading, Run, Series, Status
 
 # A ceiling that was read on a busy machine can be half the true one.
@@ -98,7 +97,7 @@ class Ceilings:
         computation = COMPUTATIONS.get(name)
         if computation is None or dtype not in computation.dtypes:
             return None
-        width, flops = np.dtype(dtype).itemsize, computation.flops(size)
+        width, flops = width_of(dtype), computation.flops(size)
         moved = width * computation.values_in(size), width * computation.values_out(size)
 
         def seconds(work: int, limit: Limit, dtype: str | None = None) -> float:

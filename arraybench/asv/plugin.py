@@ -69,6 +69,16 @@ def _wrap(
 
 
 def _measuring(stock: Callable[..., Any], arguments: dict[str, Any]) -> Any:
+    try:
+        # Around all of it: another asv would also replace this one's installed commit.
+        with stopping_tidily(), machine_to_itself():
+            run.run_benchmarks = find.run_benchmarks = _runner(arguments).run_benchmarks
+            return stock(**arguments)
+    finally:
+        log.flush()
+
+
+def _runner(arguments: dict[str, Any]) -> Runner:
     conf = arguments["conf"]
     conf.env_dir = os.environ.get(ENV_DIR_VARIABLE) or conf.env_dir
     dirty = uncommitted_files(Path(conf.repo), Path(conf.results_dir))
@@ -76,14 +86,7 @@ def _measuring(stock: Callable[..., Any], arguments: dict[str, Any]) -> Any:
     if not saved:
         conf.results_dir = str(keep_out_of_history(Path(conf.results_dir)))
     history = History(Path(conf.results_dir), saved, bool(arguments.get("set_commit_hash")))
-    runner = Runner(conf, history, arguments.get("attribute") or {}, dirty)
-    run.run_benchmarks = find.run_benchmarks = runner.run_benchmarks
-    try:
-        # Around all of it: another asv would also replace this one's installed commit.
-        with stopping_tidily(), machine_to_itself():
-            return stock(**arguments)
-    finally:
-        log.flush()
+    return Runner(conf, history, arguments.get("attribute") or {}, dirty)
 
 
 def _comparing(stock: Callable[..., Any], arguments: dict[str, Any]) -> Any:

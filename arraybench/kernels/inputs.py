@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from arraybench.kernels.dtypes import numpy_dtype
 from arraybench.kernels.model import Array, Arrays
 from arraybench.parts import in_threads
 
@@ -60,7 +61,7 @@ def unrepeated(count: int, rng: np.random.Generator, dtype: str) -> Arrays:
 
 def aligned_empty(count: int, dtype: str) -> Array:
     """Large arrays reuse the memory of dead ones: in a VM, new pages cost more than timing."""
-    size = count * np.dtype(dtype).itemsize
+    size = count * numpy_dtype(dtype).itemsize
     reusable = _REUSE_FROM_BYTES <= size <= _BUFFER_BYTES
     if reusable and _spare_buffers:
         raw = _spare_buffers.pop()

@@ -5,7 +5,6 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-import ml_dtypes  # noqa: F401 (it teaches NumPy the name bfloat16)
 import numpy as np
 from numpy.typing import NDArray
 

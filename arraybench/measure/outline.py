@@ -8,6 +8,7 @@ from itertools import accumulate
 import numpy as np
 
 from arraybench.kernels import COMPUTATIONS, KERNELS
+from arraybench.kernels.dtypes import width_of
 from arraybench.kernels.model import Kernel
 
 # On a ladder that was found, a backend is followed to calls this slow, or this many times NumPy's.
@@ -84,7 +85,7 @@ def _built_in(kernel: Kernel) -> Outline:
 
     def memory_bytes(size: int, dtype: str) -> float:
         # Each value: on the host, in the library's copy or temporary, and in the float64 reference.
-        kept = counted.elements(size) * (2 * np.dtype(dtype).itemsize + 8)
+        kept = counted.elements(size) * (2 * width_of(dtype) + 8)
         # The reference is the plain form in float64, whichever kernel is measured.
         return kept + 8 * counted.scratch_values(size)
 

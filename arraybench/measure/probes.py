@@ -117,8 +117,8 @@ def _matmul_rate(backend: Backend, dtype: str) -> float:
     side = 4096 if backend.device == "gpu" else 2048 if len(visible_cores()) > 4 else 1024
     reduced = {each.computation.precision: each for each in REDUCED}.get(dtype)
     name, dtype = (reduced.name, reduced.computation.dtypes[0]) if reduced else ("matmul", dtype)
-    function = backend.compile(name, matmul, dtype)
     a, b = Operands(backend, make_inputs(MATRIX_PRODUCT, dtype, side, seed=0)).placed("resident")
+    function = backend.compile(name, matmul, dtype)
     seconds = _best_seconds(lambda: function(a, b), backend, bind=not backend.asynchronous)
     return MATRIX_PRODUCT.flops(side) / seconds
 

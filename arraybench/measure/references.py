@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from arraybench.kernels.dtypes import is_bfloat16
 from arraybench.kernels.model import Arguments, Array, Arrays, Computation
 from arraybench.measure.closeness import relative_error
 from arraybench.measure.modes import PYTHON_NUMBERS, as_tuple, on_arrays
@@ -119,7 +120,7 @@ def _nudge(value: Any, rng: np.random.Generator, sign: int) -> Any:
 
 
 def _widened(value: Any) -> Any:
-    if isinstance(value, np.ndarray) and value.dtype == "bfloat16":
+    if isinstance(value, np.ndarray) and is_bfloat16(value):
         return value.astype(np.float64)
     if isinstance(value, np.ndarray | np.generic) and value.dtype.kind in "fc":
         return value.astype(np.result_type(value.dtype, np.float64), copy=False)

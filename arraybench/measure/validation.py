@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from arraybench.adapter.base import Backend
+from arraybench.kernels.dtypes import is_bfloat16
 from arraybench.kernels.model import Arguments, Array, Computation
 from arraybench.measure.closeness import relative_error
 from arraybench.measure.modes import Outputs
@@ -39,7 +40,7 @@ def worst(judgements: Iterable[Judgement]) -> Judgement:
 
 def judge(outputs: Outputs, expected: Expected, backend: type[Backend], strict: bool) -> Judgement:
     for output in outputs.arrays:
-        if output.dtype.kind not in "biufc" and output.dtype != "bfloat16":
+        if output.dtype.kind not in "biufc" and not is_bfloat16(output):
             return Judgement(Status.WRONG, f"returned {output.tolist()!r:.40} instead of numbers")
     if (count := len(outputs.arrays)) != len(expected.arrays):
         return Judgement(Status.WRONG, f"returned {count} values for {len(expected.arrays)}")
