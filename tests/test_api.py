@@ -66,6 +66,7 @@ def test_bad_input_raises_value_error():
             arraybench.compare(function, "n", **options)
 
 
+@pytest.mark.slow
 def test_the_notebook_runs_with_functions_from_its_cells(tmp_path):
     notebook = nbformat.read(ROOT / "examples/compare.ipynb", as_version=4)
     NotebookClient(notebook, timeout=900, resources={"metadata": {"path": tmp_path}}).execute()

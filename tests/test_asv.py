@@ -43,6 +43,7 @@ def test_run_publish_and_rm(repo):
     assert {each["kernel"] for each in repo.published()["series"]} == {"dot"}
 
 
+@pytest.mark.slow
 def test_each_commit_is_measured_with_its_own_code(repo):
     repo.set_numpy("fast")
     fast = repo.commit()
@@ -74,6 +75,7 @@ def test_each_commit_is_measured_with_its_own_code(repo):
     assert re.search(marked, repo.asv("compare --no-stats", fast, slow))
 
 
+@pytest.mark.slow
 def test_quick_and_dry_runs_stay_out_of_the_history(repo):
     repo.asv("run -a repeat=1 -b", NUMPY)
     repo.commit()
@@ -93,6 +95,7 @@ def test_a_wrong_result_fails_the_run_and_is_published_as_wrong(repo):
     assert machine["unranked"][0].startswith("wrong: numpy")
 
 
+@pytest.mark.slow
 def test_a_module_that_the_commit_lacks_is_not_taken_from_elsewhere(repo):
     repo.asv("run --quick -b", NUMPY)
     (repo.path / ADAPTER).unlink()
@@ -114,6 +117,7 @@ def test_nothing_that_is_published_names_a_path(repo):
 
 
 @pytest.mark.plugins("first", "missing")
+@pytest.mark.slow
 def test_a_plugin_joins_the_site_and_stays_when_a_machine_without_it_runs(
     repo, fake_plugins, monkeypatch
 ):

@@ -89,6 +89,7 @@ def test_one_command_finds_a_ladder_and_gives_verdicts_payback_and_a_page(compar
     assert str(tmp_path) not in record.read_text()
 
 
+@pytest.mark.slow
 def test_a_script_as_windows_saves_it_with_a_sibling_and_spaces_in_its_path(compare, tmp_path):
     (tmp_path / "my code").mkdir()
     (tmp_path / "my code/helpers.py").write_text(HELPERS)
@@ -110,6 +111,7 @@ def test_a_module_of_a_package_can_import_relatively(compare, tmp_path):
     assert {p["status"] for p in compare(text, words, file="lab/model.py")["points"]} == {"ok"}
 
 
+@pytest.mark.slow
 def test_all_that_a_file_declares_is_run_and_a_wrong_port_is_ranked_nowhere(compare):
     words = "mine.py --backend numpy,numba,jax-cpu --quick --format json"
     found = compare(DECLARED, words, status=1)
@@ -130,6 +132,7 @@ def test_all_that_a_file_declares_is_run_and_a_wrong_port_is_ranked_nowhere(comp
     assert "numba ran a hand-written port of norms" in [c["words"] for c in found["cautions"]]
 
 
+@pytest.mark.slow
 def test_what_one_library_cannot_express_is_no_fault_and_the_others_carry_on(compare):
     text = "def f(x):\n    y = x.copy()\n    y[0] = 0\n    return y\n"
     done = compare(text, "mine.py:f --args n --sizes 16,32 --quick --backend jax-cpu,numpy,numba")
@@ -150,6 +153,7 @@ def test_an_edit_during_the_run_reaches_no_round(compare, tmp_path):
     assert [len(point["rounds_s"]) for point in found["points"]] == [2, 2]
 
 
+@pytest.mark.slow
 def test_random_constants_are_the_same_in_every_worker(compare):
     text = (
         "import numpy as np\n"
@@ -174,6 +178,7 @@ def test_a_function_that_needs_even_sizes_or_large_ones_still_runs(compare):
     assert found["points"][0]["size"] == 256
 
 
+@pytest.mark.slow
 def test_a_loop_that_jit_unrolls_ends_its_ladder_with_the_cause(compare):
     text = "def f(x):\n    t = 0.0\n    for v in range(len(x)): t = t * 0.5 + x[v]\n    return t"
     words = "mine.py:f --args n --quick --dtype f64 --backend jax-cpu --timeout 20 --format json"

@@ -25,6 +25,7 @@ def test_every_kernel_is_valid_on_every_cpu_backend(measured):
 
 
 @pytest.mark.parametrize("name", ["torch-cpu", "jax-cpu-eager"])
+@pytest.mark.slow
 def test_every_kernel_and_ceiling_on_the_further_backends(cli, opened, name):
     opened(name)
     found = json.loads(cli(f"run --backend {name} --sizes 33 --quick --format json").stdout)
@@ -32,6 +33,7 @@ def test_every_kernel_and_ceiling_on_the_further_backends(cli, opened, name):
     assert all(ceiling["value"] for ceiling in found["ceilings"])
 
 
+@pytest.mark.slow
 def test_kernels_that_are_one_function_share_one_measurement(measured):
     points = measured("--backend jax-cpu,numba --kernel dot,tuned --dtype float32 --sizes 16")
     jax_dot, jax_tuned, numba_dot, numba_tuned = points
@@ -39,6 +41,7 @@ def test_kernels_that_are_one_function_share_one_measurement(measured):
     assert numba_tuned["first_call_s"] != numba_dot["first_call_s"]
 
 
+@pytest.mark.slow
 def test_a_long_float32_sum_is_inaccurate_but_no_fault(measured):
     loop, tuned = measured("--backend numba --kernel loop,tuned --dtype float32 --sizes 2^25")
     assert (loop["status"], tuned["status"]) == ("inaccurate", "ok")

@@ -110,6 +110,7 @@ for array in (a, backend.compile("matmul", None, "float32")(a, a), backend.copy_
     assert printed.splitlines() == ["[(0, 4), (1, 4), (2, 4)]"] * 2 + ["[(2, 5)]"]
 
 
+@pytest.mark.slow
 def test_virtual_devices_are_valid_at_any_size_and_never_called_gpus(cli, tmp_path):
     done = cli("scaling --virtual 3 --sizes 32 --quick --format json --output run.jsonl")
     found = json.loads(done.stdout)

@@ -58,6 +58,7 @@ def test_a_run_keeps_its_finished_points(interrupt, cli, tmp_path, send, number,
     assert [run["partial"] for run in report["runs"]] == [True]
 
 
+@pytest.mark.slow
 def test_asv_keeps_its_finished_points_and_its_earlier_results(interrupt, tmp_path):
     repo = Project(tmp_path)
     repo.asv("run -a repeat=1 -b", HANGING.replace("|32", ""))

@@ -1,6 +1,7 @@
 import pytest
 
 from arraybench import units
+from arraybench.cli.habits import with_lists_joined
 from arraybench.cli.options import parse_names, parse_sizes
 from arraybench.errors import InputError
 from arraybench.measure.machine import describe_machine, hardware_name
@@ -48,3 +49,18 @@ def test_the_machine_name_can_be_set_but_never_to_a_path(monkeypatch):
 )
 def test_times_have_readable_units(seconds, text):
     assert units.seconds(seconds) == text
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"),
+    [
+        ("run --sizes 1e3, 1e4 , 2**5 --quick", "run --sizes 1e3,1e4,2**5 --quick"),
+        ("run --backend=NumPy, numba ,cupy", "run --backend=NumPy,numba,cupy"),
+        ("run --backend numpy, --quick", None),
+        ("report --backend numpy, run.jsonl", None),
+        ("report --backend numpy, .", None),
+        ("compare --dtype f32, mine.py:f --args n, 3", None),
+    ],
+)
+def test_a_list_that_the_shell_split_at_its_spaces_is_one(typed, meant):
+    assert with_lists_joined(typed.split()) == (meant or typed).split()

@@ -23,6 +23,7 @@ def measure(opened, tmp_path):
 @pytest.mark.parametrize(
     "function", [*ordinary.EVERYWHERE, *ordinary.LIMITS], ids=lambda f: f.__name__
 )
+@pytest.mark.slow
 def test_a_function_runs_unless_the_library_cannot_express_it(measure, backend, function):
     reply = measure(backend, function, ordinary.ARGS[function.__name__])
     if backend.partition("-")[0] in ordinary.LIMITS.get(function, ()):

@@ -33,6 +33,7 @@ def repo(tmp_path):
     return repo
 
 
+@pytest.mark.slow
 def test_each_commit_is_measured_with_its_own_kernels_and_published(repo):
     fast = repo.commit()
     (repo.path / "physics.py").write_text(

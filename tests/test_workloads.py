@@ -101,6 +101,7 @@ def test_the_first_step_of_the_recurrence_shows_in_its_result():
 
 
 @pytest.mark.parametrize("name", ["numpy", "numba", "jax-cpu", "torch-cpu"])
+@pytest.mark.slow
 def test_every_workload_is_valid_or_refused_by_name(measured, opened, name):
     opened(name)
     points = measured(f"--backend {name} --kernel workloads,matmul_tf32,matmul_bf16 --sizes 40")
@@ -118,6 +119,7 @@ def test_every_workload_is_valid_or_refused_by_name(measured, opened, name):
             assert (seconds == times[plain, dtype]) == (name != "numba")
 
 
+@pytest.mark.slow
 def test_jax_without_jit_has_a_stencil_too(measured):
     points = measured("--backend jax-cpu-eager --kernel stencil,recurrence --dtype f32 --sizes 8")
     assert [(p["status"], p["host_bytes"]) for p in points] == [("ok", None)] * 2
@@ -125,6 +127,7 @@ def test_jax_without_jit_has_a_stencil_too(measured):
 
 @pytest.mark.parametrize("dtype", DTYPES)
 @pytest.mark.parametrize("name", checks.TUNED_SHAPES)
+@pytest.mark.slow
 def test_numba_tuned_workloads_at_any_shape_and_alignment(opened, name, dtype):
     checks.tuned_form_agrees_with_numpy(opened("numba"), name, dtype)
 

@@ -88,7 +88,7 @@ def _cases(old: Findings, new: Findings) -> dict[Key, _Case]:
         by_yardstick = _share_a_yardstick(runs, [p for pair in pairs.values() for p in pair])
         load = _load(runs[1], first.backend) - _load(runs[0], first.backend)
         for key, shift in zip(pairs, shifts(list(pairs.values()), by_yardstick), strict=True):
-            threaded = any((p.cores_used or math.inf) > _THREADED_FROM for p in pairs[key])
+            threaded = any(map(_may_be_threaded, pairs[key]))
             cases[key] = _Case(shift, by_yardstick, load, threaded)
     return cases
 
@@ -97,6 +97,10 @@ def _share_a_yardstick(runs: list[Run], points: list[Point]) -> bool:
     """It is Python code, so another interpreter has another speed."""
     alike = is_same_machine(*runs) and runs[0].header.python == runs[1].header.python
     return alike and all(samples.yardstick_s for point in points for samples in point.rounds)
+
+
+def _may_be_threaded(point: Point) -> bool:
+    return point.cores_used is None or point.cores_used > _THREADED_FROM
 
 
 def _load(run: Run, backend: str) -> float:

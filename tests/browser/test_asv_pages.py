@@ -66,6 +66,7 @@ def page(browser, site):
     assert errors == []
 
 
+@pytest.mark.slow
 def test_our_graphs_are_there_and_the_two_sites_link_to_each_other(page):
     page.goto(f"{SITE}index.html")
     page.click("a[href='#dot.track_resident']")
@@ -94,6 +95,7 @@ def test_our_graphs_are_there_and_the_two_sites_link_to_each_other(page):
         ("#/summarylist", "#summarylist-navigation a:text('generated-1')"),
     ],
 )
+@pytest.mark.slow
 def test_text_in_tooltips_stays_text(page, address, target):
     page.goto(f"{SITE}index.html{address}", wait_until="networkidle")
     page.locator(target).dispatch_event("mouseover")

@@ -59,6 +59,7 @@ def test_text_from_a_record_stays_text(visit, page_of):
 
 
 @pytest.mark.parametrize("status", [Status.INACCURATE, Status.WRONG, Status.SKIPPED])
+@pytest.mark.slow
 def test_an_unranked_point_shows_its_reason_and_never_wins(visit, page_of, status):
     run = make_run({"numpy dot": linear, "numba dot": lambda n: status if n == 1024 else 1e-9})
     visitor = visit(page_of(run), view="explore")
