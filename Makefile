@@ -1,11 +1,12 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+PYTEST := $(BIN)/pytest -n auto --dist worksteal
 
 # A -b in ARGS takes the place of this selection, since asv would run both.
 CORE := $(if $(filter -b% --bench%,$(ARGS)),,-b '^(loop|vectorized|dot|tuned|matmul)\.')
 
-.PHONY: bench bench-all site test test-plugin lint targets
+.PHONY: bench bench-all site test test-slow test-install test-plugin lint targets
 
 # A wrong or failed point must not cost the site, so its exit status waits until the end.
 bench bench-all: $(VENV)/.gpu
@@ -16,7 +17,13 @@ site: $(VENV)/.installed
 	$(BIN)/asv publish
 
 test: $(VENV)/.dev $(VENV)/.gpu
-	$(BIN)/pytest $(ARGS)
+	$(PYTEST) -m "not slow" $(ARGS)
+
+test-slow: $(VENV)/.dev $(VENV)/.gpu
+	$(PYTEST) -m slow $(ARGS)
+
+test-install: $(VENV)/.dev
+	$(BIN)/pytest -m install tests/test_install.py $(ARGS)
 
 # In an environment of its own, since an installed plugin joins every run.
 test-plugin:

@@ -9,11 +9,12 @@ import fake_nvml
 import fakes
 import pytest
 from hypothesis import settings
-from processes import ARRAYBENCH
+from processes import ARRAYBENCH, in_this_process
 
 from arraybench.adapter.nvidia import read_driver
 from arraybench.adapter.registry import load_backend
 from arraybench.measure import nvml
+from arraybench.measure.cpu import usable_cores
 from arraybench.measure.machine import describe_machine
 from arraybench.measure.plan import Plan, expand
 from arraybench.measure.sweep import run_sweep
@@ -28,8 +29,15 @@ settings.load_profile("seeded")
 def pytest_runtest_setup(item):
     if item.get_closest_marker("gpu") and not (read_driver() and find_spec("cupy")):
         pytest.skip("needs an NVIDIA GPU and the extra cuda12 or cuda13")
-    if item.get_closest_marker("tensorflow") and "tensorflow" not in item.config.option.markexpr:
-        pytest.skip("run by `make test-plugin`")
+    for marker, target in (("tensorflow", "test-plugin"), ("install", "test-install")):
+        if item.get_closest_marker(marker) and marker not in item.config.option.markexpr:
+            pytest.skip(f"run by `make {target}`")
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_auto_num_workers():
+    """One at a time on a card, whose memory and counters the tests would share."""
+    return 0 if read_driver() else min(usable_cores(), 4)
 
 
 def need_torch():
@@ -103,6 +111,8 @@ def cli(tmp_path):
     """Run `arraybench` in an empty folder. A string is split at its spaces."""
 
     def run(words, *more, **variables):
+        if words.startswith(("report", "diff")) and not variables:
+            return in_this_process([*words.split(), *map(str, more)], tmp_path)
         return subprocess.run(
             [*ARRAYBENCH, *words.split(), *map(str, more)],
             cwd=tmp_path,

@@ -1,16 +1,34 @@
 """Start real commands, and watch them from outside."""
 
+import io
 import os
 import signal
 import subprocess
 import sys
 import time
-from contextlib import contextmanager, suppress
+from contextlib import chdir, contextmanager, suppress
+from unittest.mock import patch
 
 import psutil
+import pytest
+
+from arraybench.cli.app import main
 
 ARRAYBENCH = [sys.executable, "-c", "from arraybench.cli.app import main; main()"]
 PATIENCE_S = 120
+
+
+def in_this_process(words, folder):
+    """For a command that starts no worker, whose imports would take most of its time."""
+    out, err = (io.TextIOWrapper(io.BytesIO(), "utf-8", write_through=True) for _ in range(2))
+    with (
+        chdir(folder),
+        patch.multiple(sys, argv=["arraybench", *words], stdout=out, stderr=err),
+        pytest.raises(SystemExit) as ended,
+    ):
+        main()
+    printed = (each.buffer.getvalue().decode() for each in (out, err))
+    return subprocess.CompletedProcess(words, ended.value.code, *printed)
 
 
 def wait_until(condition, explain=lambda: "it never came true"):

@@ -127,6 +127,7 @@ def test_a_probe_does_not_rest_on_the_adapters_wait(monkeypatch, limit, seconds)
     assert 0.7 < probes.measure_ceiling(gpu, Probe(limit)) * seconds / 4096 < 1.001
 
 
+@pytest.mark.slow
 def test_a_run_measures_its_ceilings(cli):
     selection = "--backend numpy,jax-cpu --kernel matmul --dtype f16,f64 --sizes 64"
     found = json.loads(cli(f"run {selection} --quick --format json").stdout)

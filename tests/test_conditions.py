@@ -61,6 +61,7 @@ def test_a_quota_keeps_a_lower_setting_and_threads_replaces_it(cgroup, monkeypat
 
 @two_cores
 @pytest.mark.parametrize("by", ["option", "quota"])
+@pytest.mark.slow
 def test_every_library_is_held_to_the_threads(sweep, fake_plugins, cgroup, tmp_path, by):
     before = os.sched_getaffinity(0)
     if by == "quota":

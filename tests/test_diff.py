@@ -127,7 +127,7 @@ def test_without_a_yardstick_more_is_asked_for():
     assert (worse(1.4), worse(2)) == (False, True)
 
 
-@pytest.mark.parametrize(("cores", "worse"), [(1.0, True), (2.0, False)])
+@pytest.mark.parametrize(("cores", "worse"), [(0.0, True), (1.0, True), (2.0, False)])
 def test_a_busy_machine_excuses_threaded_calls_anything(cores, worse):
     new = scaled(make_run({"numpy dot": linear}, "2"), 50, cores=cores)
     new.passes = [Pass("numpy", 1, 1.0, 0.1, 1.0)]

@@ -159,6 +159,7 @@ def test_a_broken_promise_is_named(adapter, check, named):
     assert not check or named in broken[check]
 
 
+@pytest.mark.slow
 def test_the_built_in_cpu_adapters_conform_and_an_absent_one_is_no_fault(cli, fake_plugins):
     done = cli("doctor --backend NumPy,numba,jax-cpu,absent")
     assert done.returncode == 0, done.stdout

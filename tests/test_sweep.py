@@ -4,6 +4,8 @@ import subprocess
 import sys
 from statistics import median
 
+import pytest
+
 from arraybench.kernels.model import ODD_SIZE
 from arraybench.measure.eta import Estimator
 from arraybench.measure.plan import expand
@@ -68,6 +70,7 @@ def test_absent_broken_and_noisy_plugins_cost_only_themselves(sweep):
     assert "NoSuchClass" in points[1].reason
 
 
+@pytest.mark.slow
 def test_the_parent_imports_no_library_under_test(tmp_path):
     script = (
         "import sys; from arraybench.cli import commands as c\n"
@@ -103,6 +106,7 @@ def test_temporaries_take_no_new_pages_though_no_larger_point_ran_before(sweep, 
     assert median(entry["faults"] for entry in fake_plugins()) < 50
 
 
+@pytest.mark.slow
 def test_an_unrolled_loop_is_stopped_with_the_cause(sweep):
     (point,) = sweep(["unrolls"], [4096], "loop", timeout_s=1, sizes_named=True)
     assert point.status is Status.FAILED

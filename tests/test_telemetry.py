@@ -84,6 +84,7 @@ def test_no_energy_from_a_counter_that_is_too_slow_or_missing(fake_cards, counte
     assert (window.joules_per_call, window.utilisation) == (None, 0.9)
 
 
+@pytest.mark.slow
 def test_a_busy_card_is_the_cause_and_has_no_energy(report, fake_cards, tmp_path):
     fake_cards(BUSY)
     found = json.loads(report("--explain --format json", "full").stdout)
@@ -109,6 +110,7 @@ def test_a_workers_own_work_passes_out_of_the_counter(fake_cards, monkeypatch):
         ({}, None, "off"),
     ],
 )
+@pytest.mark.slow
 def test_it_is_quiet_where_there_is_nothing_to_read(report, fake_cards, card, error, option):
     fake_cards(card, error=error)
     done = report("--format json", option)
