@@ -92,6 +92,8 @@ def test_format_2_opens_whole():
         ('"yardstick_s":', '"yardstick_s":-'),
         ('"type":"pass","backend":"numpy"', '"type":"pass","backend":"other"'),
         ('"threads":1', '"threads":"1"'),
+        ('"cpu_cache_bytes":', f'"cpu_cache_bytes":{10**400},"x":'),
+        ('"other_cores":', '"other_cores":1e308,"x":'),
     ],
 )
 def test_damage_to_what_format_2_added_is_found(tmp_path, old, new):

@@ -28,6 +28,8 @@ from arraybench.results.text import is_record as is_record
 from arraybench.results.typed import build, convert
 
 _FLOATS = {float}
+# Beyond any measurement, and small enough that products of a few are finite.
+_VAST = 1e30
 DAMAGE = (ValueError, TypeError, KeyError, OverflowError, RecursionError)
 
 
@@ -123,7 +125,7 @@ class _Builder:
             case "pass":
                 turn = build(Pass, {"startup_s": None, **entry})
                 self._check_backend(turn.backend)
-                _check_positive(turn.seconds, turn.startup_s)
+                _check_positive(turn.seconds, turn.startup_s, turn.other_cores or None)
                 self.run.passes.append(turn)
             case "ceiling":
                 reading = build(Reading, entry)
@@ -176,5 +178,5 @@ def _samples(entry: dict[str, Any]) -> Samples:
 
 
 def _check_positive(*values: float | None) -> None:
-    if any(value is not None and value <= 0 for value in values):
-        raise ValueError("times and speeds must be positive")
+    if any(value is not None and not 0 < value < _VAST for value in values):
+        raise ValueError("times and speeds must be positive, and not vast")

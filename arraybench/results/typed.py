@@ -16,6 +16,8 @@ def build(kind: type[_T], entry: dict[str, Any]) -> _T:
     for name, hint, accepted in _fields(kind):  # type: ignore[arg-type]
         if name in entry:
             value = entry[name]
+            if type(value) is int and abs(value) >= 2**64:
+                raise ValueError(f"{name} is too large")
             is_ready = type(value) in accepted and (
                 type(value) is not float or math.isfinite(value)
             )
