@@ -36,7 +36,8 @@ SchedulerParameters=batch_sched_delay=0,sched_interval=1,sched_min_interval=0
 SlurmdParameters=config_overrides
 ReturnToService=2
 KillWait=5
-NodeName=node NodeHostname={host} NodeAddr=127.0.0.1 CPUs=2 RealMemory=1000 State=UNKNOWN
+GresTypes=gpu
+NodeName=node NodeHostname={host} NodeAddr=127.0.0.1 CPUs=2 RealMemory=1000 Gres=gpu:1
 PartitionName=short Nodes=node Default=YES MaxTime=20
 PartitionName=Long Nodes=node MaxTime=INFINITE
 PartitionName=closed Nodes=node State=DRAIN
@@ -100,6 +101,8 @@ def _configure(folder, host):
         for each in (first, second):
             each.bind(("127.0.0.1", 0))
         ports = [each.getsockname()[1] for each in (first, second)]
+    # Slurm takes any device for a card.
+    (folder / "gres.conf").write_text("Name=gpu File=/dev/null\n")
     path = folder / "slurm.conf"
     path.write_text(CONFIGURATION.format(host=host, folder=folder, ports=ports))
     return path

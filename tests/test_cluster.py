@@ -67,6 +67,7 @@ def test_a_sweep_is_gathered_and_its_failures_can_be_resubmitted(repo):
     job = re.search(r"\(job (\d+)\): 2 valid points in results/", done.stdout)[1]
     asked = ask("scontrol", "show", "job", job).split()
     assert {"NumNodes=1", "NumCPUs=2", "OverSubscribe=NO", "TimeLimit=00:20:00"} <= set(asked)
+    assert any(re.fullmatch("TresPerNode=gres.gpu:1", each) for each in asked)
 
     again = re.search(f"resubmit: arraybench cluster ({good[:8]}.*)", done.stdout)[1]
     cluster(repo, *shlex.split(again.replace("closed", "long")), status=0)

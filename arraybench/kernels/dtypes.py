@@ -7,7 +7,7 @@ import numpy as np
 
 
 def numpy_dtype(name: str) -> np.dtype[Any]:
-    if isinstance(name, str) and name == "bfloat16":
+    if name == "bfloat16":
         import_module("ml_dtypes")  # it teaches NumPy the name
     return np.dtype(name)
 
@@ -18,4 +18,5 @@ def width_of(name: str) -> int:
 
 
 def is_bfloat16(array: Any) -> bool:
-    return bool(array.dtype.itemsize == 2 and array.dtype.name == "bfloat16")
+    # It is asked inside timed uploads, and dtype.name takes microseconds.
+    return bool(array.dtype.type.__name__ == "bfloat16")
