@@ -11,6 +11,14 @@ from arraybench.cli.commands import Typed, report
 from scripts.chromium import chromium
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        # Its page takes half a minute to build.
+        if "committed" in getattr(item, "fixturenames", ()):
+            item.add_marker(pytest.mark.slow)
+
+
 @pytest.fixture(scope="session")
 def lacking():
     """A skip, except in CI, where a browser test that does not run is a failure."""

@@ -33,7 +33,6 @@ def drawn(traces):
 @pytest.mark.parametrize(
     ("kernel", "rate"), [("vectorized", "gb_per_s"), ("matmul", "gflop_per_s")]
 )
-@pytest.mark.slow
 def test_the_explorer(visit, committed, kernel, rate):
     page, document = committed
     case = {"machine": H100, "kernel": kernel, "dtype": "float32"}

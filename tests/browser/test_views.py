@@ -7,7 +7,6 @@ from arraybench.report.page import COLOURS
 
 
 @pytest.mark.parametrize(("width", "scheme"), [(1280, "light"), (360, "dark")])
-@pytest.mark.slow
 def test_every_view_draws_and_fits(visit, committed, width, scheme):
     visitor = visit(committed[0], width, scheme)
     background = visitor.page.evaluate("getComputedStyle(document.body).backgroundColor")
@@ -21,7 +20,6 @@ def test_every_view_draws_and_fits(visit, committed, width, scheme):
             assert (drawn > 0) == (view not in ("verdicts", "why", "conditions"))
 
 
-@pytest.mark.slow
 def test_each_control_changes_what_is_drawn_and_the_address_restores_it(visit, committed):
     visitor = visit(committed[0], view="explore", machine="h200-intel-xeon-16c")
     choices = {"machine": H100, "kernel": "matmul", "dtype": "float64", "mode": "roundtrip"}
@@ -47,7 +45,6 @@ def test_a_setting_that_is_not_there_is_named(visit, committed):
     assert visitor.text("#notice") == "There is no dtype “float16” here, so this is float32."
 
 
-@pytest.mark.slow
 def test_a_backend_has_one_colour_everywhere(visit, committed):
     visitor, seen = visit(committed[0]), set()
     for view in VIEWS:
@@ -60,7 +57,6 @@ def test_a_backend_has_one_colour_everywhere(visit, committed):
     assert seen == {(backend, COLOURS[backend]) for backend in measured}
 
 
-@pytest.mark.slow
 def test_the_keyboard_reaches_views_controls_and_lines(visit, committed):
     visitor = visit(committed[0], machine=H100)
     keyboard = visitor.page.keyboard
