@@ -45,18 +45,23 @@ def is_gone(process):
     return True
 
 
+def after(setup, command):
+    """In place of preexec_fn, which can deadlock once JAX has threads in this process."""
+    code = f"{setup}; import os, sys; os.execv(sys.argv[1], sys.argv[1:])"
+    return [sys.executable, "-S", "-c", code, *command]
+
+
 @contextmanager
 def started(command, log, **options):
     """In a group of its own, as a shell would start it, and with all its output in `log`."""
     with log.open("w") as file:
         process = psutil.Popen(
-            command,
+            # A test run in the background inherits it as ignored.
+            after("import signal; signal.signal(signal.SIGINT, signal.SIG_DFL)", command),
             stdin=subprocess.DEVNULL,
             stdout=file,
             stderr=file,
             process_group=0,
-            # A test run in the background inherits it as ignored.
-            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
             **options,
         )
     try:

@@ -8,7 +8,7 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
-from processes import ARRAYBENCH
+from processes import ARRAYBENCH, after
 from records import linear, make_run, save
 from repositories import ASV, Project
 
@@ -18,18 +18,12 @@ from arraybench.measure.references import References, make_inputs
 from arraybench.results.reader import read_run
 from arraybench.results.room import check_room
 
-resource = pytest.importorskip("resource")
-
 
 def with_files_up_to(size, command, cwd, **options):
-    done = subprocess.run(
-        command,
-        cwd=cwd,
-        capture_output=True,
-        text=True,
-        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (size, size)),
-        **options,
-    )
+    limit = f"import resource; resource.setrlimit(resource.RLIMIT_FSIZE, ({size}, {size}))"
+    # Python would otherwise leave bytecode that is cut short.
+    limited = after(f"{limit}; import os; os.environ['PYTHONDONTWRITEBYTECODE'] = '1'", command)
+    done = subprocess.run(limited, cwd=cwd, capture_output=True, text=True, **options)
     assert "Traceback" not in done.stdout + done.stderr
     return done
 
