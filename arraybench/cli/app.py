@@ -43,7 +43,7 @@ def run(
     cpu_price: flags.CpuPrice = None,
     gpu_price: flags.GpuPrice = None,
 ) -> None:
-    """Measure the built-in kernels, save the run, and print the verdicts."""
+    """Measure the built-in kernels. It saves the run, and prints the verdicts."""
     from arraybench.cli import commands, measuring, options
 
     typed = options.Typed(backend, kernel, dtype, mode, sizes)
@@ -90,7 +90,7 @@ def compare(
     cpu_price: flags.CpuPrice = None,
     gpu_price: flags.GpuPrice = None,
 ) -> None:
-    """Run your own NumPy function on every backend, check it, and print the verdicts."""
+    """Measure your own NumPy function on every backend. Each result is checked."""
     from arraybench.cli import commands, measuring, options
     from arraybench.user.source import from_file
 
@@ -121,7 +121,7 @@ def scaling(
     output: flags.Record = None,
     format_: flags.Formats = flags.Format.TABLE,
 ) -> None:
-    """Split dot and matmul over 1 to N devices with JAX, and measure the links between them."""
+    """Split dot and matmul over 1 to N devices with JAX. It also measures their links."""
     from arraybench.cli import commands, measuring, options
 
     typed = options.Typed(None, kernel, dtype, None, sizes)
@@ -152,7 +152,7 @@ def cluster(
         Path | None, typer.Option(metavar="FILE", help="[default: asv.conf.json]")
     ] = None,
 ) -> None:
-    """Measure each commit on each partition, as exclusive Slurm jobs, into results/."""
+    """Measure commits on Slurm's partitions. Each pair is an exclusive job, saved in results/."""
     from arraybench.cli.cluster import Shared, cluster
 
     shared = Shared(bench or [], rounds, timeout, sbatch or [], config)
