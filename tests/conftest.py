@@ -9,7 +9,7 @@ import fake_nvml
 import fakes
 import pytest
 from hypothesis import settings
-from processes import ARRAYBENCH, in_this_process
+from processes import in_this_process
 
 from arraybench.adapter.nvidia import read_driver
 from arraybench.adapter.registry import load_backend
@@ -19,6 +19,7 @@ from arraybench.measure.machine import describe_machine
 from arraybench.measure.plan import Plan, expand
 from arraybench.measure.sweep import run_sweep
 from arraybench.results.reader import read_run
+from scripts.targets.common import ARRAYBENCH
 
 # The tests start hundreds of processes, and each would compile the package anew.
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)

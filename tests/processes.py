@@ -14,7 +14,6 @@ import pytest
 
 from arraybench.cli.app import main
 
-ARRAYBENCH = [sys.executable, "-c", "from arraybench.cli.app import main; main()"]
 PATIENCE_S = 120
 
 

@@ -3,15 +3,14 @@
 import os
 import shutil
 import subprocess
-import sys
 
 import pytest
 from sites import ROOT, block
 
 from arraybench.results.reader import read_runs
+from scripts.targets.common import ASV
 
 ADAPTER = "backends/numpy_backend.py"
-ASV = [sys.executable, "-P", "-m", "asv"]
 OTHER_MACHINES = '{"version": 1, "laptop": {"machine": "laptop"}}'
 
 

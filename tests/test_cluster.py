@@ -9,7 +9,7 @@ import subprocess
 from importlib.util import find_spec
 
 import pytest
-from processes import ARRAYBENCH, started, wait_until
+from processes import started, wait_until
 from repositories import Project
 from sites import block
 from slurm_cluster import PROGRAMS, running_slurm
@@ -18,6 +18,7 @@ from arraybench.cluster.slurm import Partition, partitions_in
 from arraybench.cluster.submission import parameters_for, parse_parameters
 from arraybench.errors import InputError
 from arraybench.measure.machine import describe_machine
+from scripts.targets.common import ARRAYBENCH
 
 pytestmark = pytest.mark.plugins("hangs", "first")
 TWO_BACKENDS = "^dot.track_resident.*'float32', 16, '(numpy|first)'"

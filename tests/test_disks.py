@@ -8,15 +8,16 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
-from processes import ARRAYBENCH, after
+from processes import after
 from records import linear, make_run, save
-from repositories import ASV, Project
+from repositories import Project
 
 from arraybench.errors import InputError
 from arraybench.kernels import KERNELS
 from arraybench.measure.references import References, make_inputs
 from arraybench.results.reader import read_run
 from arraybench.results.room import check_room
+from scripts.targets.common import ARRAYBENCH, ASV
 
 
 def with_files_up_to(size, command, cwd, **options):

@@ -7,10 +7,11 @@ from datetime import datetime
 
 import psutil
 import pytest
-from processes import ARRAYBENCH, is_gone, started, wait_until
-from repositories import ASV, Project
+from processes import is_gone, started, wait_until
+from repositories import Project
 
 from arraybench.results.reader import read_run, read_runs
+from scripts.targets.common import ARRAYBENCH, ASV
 
 pytestmark = pytest.mark.plugins("hangs", "first")
 SELECTION = ["--kernel=dot", "--dtype=float32", "--sizes=16,32", "--quick"]

@@ -13,8 +13,8 @@ from asv.console import log
 from asv.results import Results
 
 from arraybench.asv.suite import is_ours
-from arraybench.errors import InputError
 from arraybench.files import write_whole
+from arraybench.printable import printable
 from arraybench.results.reader import DAMAGE
 from arraybench.results.text import MOST_BYTES
 from arraybench.results.typed import convert
@@ -119,5 +119,5 @@ def _sound_only(stock: Callable[[str], Iterator[str]]) -> Callable[[str], Iterat
 
 
 def _damaged(path: str, error: Exception) -> Exception:
-    refusal: Exception = util.UserError(str(InputError(f"{path} is damaged ({error}); {_REMEDY}")))
+    refusal: Exception = util.UserError(printable(f"{path} is damaged ({error}); {_REMEDY}"))
     return refusal
