@@ -215,7 +215,8 @@ class Temporaries(Plain):
     def call(self, function, a, b):
         import resource
 
-        if len(a) == 300:
+        # Several times, since on a busy core a point may get a single sample.
+        for _ in range(5 if len(a) == 300 else 0):
             before = resource.getrusage(resource.RUSAGE_THREAD).ru_minflt
             np.sqrt(a * a + a * 2) + a * 3
             log(faults=resource.getrusage(resource.RUSAGE_THREAD).ru_minflt - before)
