@@ -82,7 +82,8 @@ def tuned_form_agrees_with_numpy(backend, name, dtype):
 
 def blow_up_is_measured(backend, fused):
     """`pairwise` holds two temporaries of 16 values for each distance, unless they are fused."""
-    kernel, n = KERNELS["pairwise"], 512
+    # Fused, it must be large beside the 2 MiB of scratch that each of XLA's threads may take.
+    kernel, n = KERNELS["pairwise"], 4096 if fused else 512
     operands = Operands(backend, make_inputs(kernel.computation, "float32", n, seed=0))
     for name, values in [("pairwise", 1 if fused else 33), ("pairwise_tuned", 1)]:
         if name == "pairwise" or backend.tuned_forms:
