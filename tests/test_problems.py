@@ -131,12 +131,13 @@ def test_a_backend_that_runs_out_of_time_is_no_fault():
 
 def test_the_command_shows_the_cards_the_backends_and_the_remedies(cli, fake_cards):
     fake_cards({"P2PStatus": [0, 0, 0]}, {"EnforcedPowerLimit": 100_000})
-    done = cli("doctor --backend numpy,absent", OPENBLAS_CORETYPE="Haswell")
+    # NumPy ignores this variable. Forcing its own BLAS's family crashes it on some processors.
+    done = cli("doctor --backend numpy,absent", BLIS_ARCH_TYPE="haswell")
     assert done.returncode == 0
     for part in (
         "GPU 1: fake, 79 GB free of 80 GB, PCIe 5 ×16\n  GPU 0 to GPU 1: NVLink",
         "numpy: ok: CPU, numpy ",
         "\n    sudo nvidia-smi -i 1 --power-limit=700\n",
-        "\n    unset OPENBLAS_CORETYPE\n",
+        "\n    unset BLIS_ARCH_TYPE\n",
     ):
         assert part in done.stdout

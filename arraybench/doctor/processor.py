@@ -29,5 +29,5 @@ def processor_problems() -> Iterator[Problem]:
     for name in _FORCES_KERNELS:
         value = os.environ.get(name, "").strip()
         if value and not value.upper().startswith("AUTO"):
-            what = f"{name}={value} forces a family of BLAS kernels, which can halve matmul's rate"
+            what = f"{name}={value} forces a family of BLAS kernels, which can slow or crash matmul"
             yield Problem.of(what, f"unset {name}")
