@@ -7,13 +7,13 @@ from typing import Any
 
 from arraybench.adapter.base import Function
 from arraybench.analysis.verdicts import analyse
-from arraybench.cli.measuring import how_of, measure, rounds_of
-from arraybench.cli.options import Typed
-from arraybench.cli.prices import parse_prices
 from arraybench.errors import InputError
 from arraybench.report.comparison import Comparison
 from arraybench.report.extras import Extras
-from arraybench.report.progress import show_in_place
+from arraybench.report.prices import parse_prices
+from arraybench.report.terminal.progress import show_in_place
+from arraybench.selection import Typed
+from arraybench.session import how_of, measure, rounds_of
 from arraybench.user.source import Source, from_file, from_functions
 
 Names = str | Iterable[str] | None

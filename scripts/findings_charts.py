@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, NullLocator
 
 from arraybench import units
-from arraybench.report.page import COLOURS
+from arraybench.report.html.page import COLOURS
 from arraybench.results.model import Run, Series
 from arraybench.results.reader import read_run
 

@@ -8,8 +8,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, NullLocator
 
 from arraybench.analysis.verdicts import NUMPY, Findings, analyse
-from arraybench.report import words
-from arraybench.report.page import COLOURS
+from arraybench.report import labels
+from arraybench.report.html.page import COLOURS
 from arraybench.results.reader import read_runs
 
 _STYLES = {"resident": "-", "roundtrip": "--", "pinned": ":"}
@@ -25,7 +25,7 @@ def main(results: Path, output: Path) -> None:
         axes.set(title=f"{kernel}, float32", xlabel=size_name)
     panels[0].set_ylabel("speed-up over NumPy (diamond: crossover)")
     figure.legend(*panels[0].get_legend_handles_labels(), loc="outside right center", frameon=False)
-    figure.suptitle(words.machine_words(findings), fontsize=9)
+    figure.suptitle(labels.machine_words(findings), fontsize=9)
     figure.savefig(output, dpi=110)
 
 
@@ -37,10 +37,10 @@ def _draw(axes: Any, findings: Findings, kernel: str) -> None:
         and verdict.baseline == NUMPY
     }
     axes.axhline(1, color=COLOURS[NUMPY], linewidth=1)
-    for series in words.in_order(verdicts, findings):
+    for series in labels.in_order(verdicts, findings):
         steps, colour = verdicts[series].steps, COLOURS[series.backend]
         sizes, speedups = [step.size for step in steps], [step.speedup for step in steps]
-        label = words.label(series, findings)
+        label = labels.label(series, findings)
         axes.loglog(sizes, speedups, _STYLES[series.mode], color=colour, label=label)
         if size := verdicts[series].crossover.size:
             axes.plot(size, 1, "D", color=colour, markeredgecolor="black", zorder=3)

@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 
 from arraybench.kernels import KERNELS
-from arraybench.measure.footprint import footprint
-from arraybench.measure.modes import Operands, as_tuple, observe
-from arraybench.measure.references import make_inputs
-from arraybench.measure.validation import STRICT
+from arraybench.worker.calls import Operands, as_tuple, observe
+from arraybench.worker.memory import footprint
+from arraybench.worker.validation.reference import make_inputs
+from arraybench.worker.validation.tolerances import STRICT
 
 
 def call(backend, function, *arrays, kernel="other"):

@@ -13,12 +13,12 @@ from processes import in_this_process
 
 from arraybench.adapter.nvidia import read_driver
 from arraybench.adapter.registry import load_backend
-from arraybench.measure import nvml
-from arraybench.measure.cpu import usable_cores
-from arraybench.measure.machine import describe_machine
-from arraybench.measure.plan import Plan, expand
-from arraybench.measure.sweep import run_sweep
 from arraybench.results.reader import read_run
+from arraybench.runner.plan import Plan, expand
+from arraybench.runner.sweep import run_sweep
+from arraybench.system import nvml
+from arraybench.system.cpu import usable_cores
+from arraybench.system.metadata import describe_machine
 from scripts.targets.common import ARRAYBENCH
 
 # The tests start hundreds of processes, and each would compile the package anew.

@@ -9,10 +9,10 @@ from typing import ClassVar
 import numpy as np
 import psutil
 
-from arraybench.adapter.ahead import CompilesEachShape
 from arraybench.adapter.base import Backend, Description, Unavailable
-from arraybench.backends.cupy_backend import CupyBackend
-from arraybench.backends.jax_backend import JaxCpuBackend
+from arraybench.adapter.precompile import CompilesEachShape
+from arraybench.backends.cupy.adapter import CupyBackend
+from arraybench.backends.jax.adapter import JaxCpuBackend
 
 ENTRY_POINTS = {
     "first": "Logging",
@@ -110,7 +110,7 @@ class Logging(Plain):
 
     def compile(self, kernel, function, dtype):
         siblings = psutil.Process().parent().children()
-        workers = [each for each in siblings if "arraybench.measure.launch" in each.cmdline()]
+        workers = [each for each in siblings if "arraybench.worker" in each.cmdline()]
         log(name=self.cache.name, cache=str(self.cache), pid=os.getpid(), workers=len(workers))
         return function
 

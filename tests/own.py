@@ -3,11 +3,11 @@
 from pathlib import Path
 from tempfile import mkdtemp
 
-from arraybench.measure.bench import Bench
-from arraybench.measure.protocol import Job
-from arraybench.measure.references import References
+from arraybench.protocol import Job
 from arraybench.results.model import Key
 from arraybench.user.building import build_kernel
+from arraybench.worker.measure_point import Bench
+from arraybench.worker.validation.reference import References
 
 
 def measure_own(

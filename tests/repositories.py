@@ -10,7 +10,7 @@ from sites import ROOT, block
 from arraybench.results.reader import read_runs
 from scripts.targets.common import ASV
 
-ADAPTER = "backends/numpy_backend.py"
+ADAPTER = "backends/numpy/adapter.py"
 OTHER_MACHINES = '{"version": 1, "laptop": {"machine": "laptop"}}'
 
 

@@ -6,11 +6,11 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from fakes import Plain
 
-from arraybench.measure.bench import Bench
-from arraybench.measure.binding import spread
-from arraybench.measure.protocol import Job
-from arraybench.measure.references import References
+from arraybench.protocol import Job
 from arraybench.results.model import Key
+from arraybench.system.threads import spread
+from arraybench.worker.measure_point import Bench
+from arraybench.worker.validation.reference import References
 
 
 def test_only_threads_that_share_a_core_are_moved():

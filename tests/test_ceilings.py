@@ -5,11 +5,11 @@ from fakes import Gpu
 from records import add_ceilings, flat, linear, make_run
 
 from arraybench.analysis.verdicts import analyse
-from arraybench.measure import probes
-from arraybench.measure.protocol import Probe
-from arraybench.report.terminal import to_text
+from arraybench.protocol import Probe
+from arraybench.report.terminal.screen import to_text
 from arraybench.results.model import Key, Limit, Reading, Status
 from arraybench.results.reader import read_run
+from arraybench.worker import ceilings
 
 TOP = 2**20
 CPU = {"memory": 16e9, "matmul": 100e9}
@@ -121,10 +121,10 @@ class Streams(Gpu):
 )
 def test_a_probe_does_not_rest_on_the_adapters_wait(monkeypatch, limit, seconds):
     gpu = Streams()
-    monkeypatch.setattr(probes, "perf_counter", gpu.clock)
-    monkeypatch.setattr(probes, "_LARGEST_ARRAY", 4096)
-    monkeypatch.setattr(probes, "_TRANSFER_BYTES", [4096])
-    assert 0.7 < probes.measure_ceiling(gpu, Probe(limit)) * seconds / 4096 < 1.001
+    monkeypatch.setattr(ceilings, "perf_counter", gpu.clock)
+    monkeypatch.setattr(ceilings, "_LARGEST_ARRAY", 4096)
+    monkeypatch.setattr(ceilings, "_TRANSFER_BYTES", [4096])
+    assert 0.7 < ceilings.measure_ceiling(gpu, Probe(limit)) * seconds / 4096 < 1.001
 
 
 @pytest.mark.slow

@@ -17,7 +17,7 @@ from slurm_cluster import PROGRAMS, running_slurm
 from arraybench.cluster.slurm import Partition, partitions_in
 from arraybench.cluster.submission import parameters_for, parse_parameters
 from arraybench.errors import InputError
-from arraybench.measure.machine import describe_machine
+from arraybench.system.metadata import describe_machine
 from scripts.targets.common import ARRAYBENCH
 
 pytestmark = pytest.mark.plugins("hangs", "first")
@@ -55,7 +55,7 @@ def ask(*command):
 
 def test_a_sweep_is_gathered_and_its_failures_can_be_resubmitted(repo):
     good = repo.git("rev-parse", "HEAD")
-    (repo.path / "arraybench/measure/ledger.py").write_text("raise ImportError('it is broken')")
+    (repo.path / "arraybench/runner/recorder.py").write_text("raise ImportError('it is broken')")
     broken = repo.commit()
     repo.git("checkout", good, "--", ".")
     options = "-b", TWO_BACKENDS, "--rounds=1", "--sbatch", "comment=a b"

@@ -8,12 +8,12 @@ from records import linear, make_run
 
 from arraybench.analysis.verdicts import analyse
 from arraybench.errors import InputError
-from arraybench.measure import cpu
-from arraybench.measure.allowance import allow
-from arraybench.measure.conditions import LoadMeter, describe_conditions
 from arraybench.report.conditions import cautions
 from arraybench.results.model import Pass
 from arraybench.results.reader import read_run
+from arraybench.system import cpu
+from arraybench.system.cpu import allow
+from arraybench.system.metadata import LoadMeter, describe_conditions
 
 two_cores = pytest.mark.skipif(cpu.usable_cores() < 2, reason="needs two cores")
 

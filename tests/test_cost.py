@@ -5,8 +5,8 @@ from records import flat, linear, make_run, save
 
 from arraybench.analysis.cost import Prices, bills
 from arraybench.analysis.verdicts import analyse
-from arraybench.cli.prices import parse_prices
 from arraybench.errors import InputError
+from arraybench.report.prices import parse_prices
 
 CURVES = {"numpy dot": linear, "numba dot": linear, "cupy dot": flat}
 

@@ -9,13 +9,13 @@ from records import flat, linear, make_run, save
 
 from arraybench.analysis.verdicts import analyse
 from arraybench.errors import InputError
-from arraybench.measure.devices import choose_devices, visible_cards
-from arraybench.measure.machine import describe_machine
-from arraybench.measure.topology import link_between
-from arraybench.report.exports import to_json
-from arraybench.report.terminal import to_text
+from arraybench.report.export.formats import to_json
+from arraybench.report.terminal.screen import to_text
 from arraybench.results.model import BackendInfo
 from arraybench.results.reader import read_run
+from arraybench.system.gpu_selection import choose_devices, visible_cards
+from arraybench.system.metadata import describe_machine
+from arraybench.system.nvml import link_between
 
 UNLIKE = {"Name": "NVIDIA T4"}, {"Name": "NVIDIA A100"}
 

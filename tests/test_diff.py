@@ -8,10 +8,10 @@ from records import SIZES, add_ceilings, flat, linear, make_run, save
 
 from arraybench.analysis.diff import diff
 from arraybench.analysis.verdicts import analyse
-from arraybench.cli.sides import one_side
+from arraybench.cli.diff_args import one_side
 from arraybench.errors import InputError
 from arraybench.report.diff import print_diff
-from arraybench.report.terminal import as_text
+from arraybench.report.terminal.screen import as_text
 from arraybench.results.model import Pass, Status
 from scripts.targets.generated import make_commits
 

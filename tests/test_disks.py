@@ -14,9 +14,9 @@ from repositories import Project
 
 from arraybench.errors import InputError
 from arraybench.kernels import KERNELS
-from arraybench.measure.references import References, make_inputs
+from arraybench.results.disk_space import check_room
 from arraybench.results.reader import read_run
-from arraybench.results.room import check_room
+from arraybench.worker.validation.reference import References, make_inputs
 from scripts.targets.common import ARRAYBENCH, ASV
 
 

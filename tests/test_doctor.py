@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from arraybench import Backend, Description
-from arraybench.measure.conformance import CHECKS, run_check
+from arraybench.worker.backend_checks import CHECKS, run_check
 
 
 class Pending:

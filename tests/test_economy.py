@@ -3,15 +3,15 @@
 import pytest
 from fakes import Plain
 
-from arraybench.measure.bench import Bench
-from arraybench.measure.economy import Economy
-from arraybench.measure.machine import describe_machine
-from arraybench.measure.plan import Plan, expand
-from arraybench.measure.protocol import Job, Prepare, Reply
-from arraybench.measure.references import References
-from arraybench.measure.sweep import run_sweep
+from arraybench.protocol import Job, Prepare, Reply
 from arraybench.results.model import Key, Status
 from arraybench.results.reader import read_run
+from arraybench.runner.plan import Plan, expand
+from arraybench.runner.skip_rules import Economy
+from arraybench.runner.sweep import run_sweep
+from arraybench.system.metadata import describe_machine
+from arraybench.worker.measure_point import Bench
+from arraybench.worker.validation.reference import References
 
 LONG, CORE = ["dot", "triad", "matmul"], ["dot", "loop", "matmul"]
 KEY = Key("numpy", "dot", "float32", 16, "resident")

@@ -8,7 +8,7 @@ from dataclasses import replace
 import pytest
 from records import SIZES, add_ceilings, make_run, save
 
-from arraybench.analysis.explain import explain
+from arraybench.analysis.explain.explanation import explain
 from arraybench.analysis.verdicts import analyse
 from arraybench.report.explanations import cause_words, part_cells, remedy_words
 from arraybench.results.gpu import Occupancy, Parts, Window

@@ -15,11 +15,11 @@ from own import measure_own
 
 from arraybench.analysis.verdicts import analyse
 from arraybench.kernels import KERNELS
-from arraybench.measure.cpu import usable_cores
-from arraybench.measure.machine import describe_machine
-from arraybench.measure.modes import Operands, make_call
-from arraybench.measure.timing import time_calls
 from arraybench.results.reader import read_run
+from arraybench.system.cpu import usable_cores
+from arraybench.system.metadata import describe_machine
+from arraybench.worker.calls import Operands, make_call
+from arraybench.worker.timing import time_calls
 from scripts.targets.diagnosis import busy_card
 
 pytestmark = pytest.mark.gpu
@@ -211,8 +211,8 @@ JAX_CHECKS = """
 import checks, jax, numpy as np
 from arraybench.adapter.registry import load_backend
 from arraybench.kernels import KERNELS
-from arraybench.measure.modes import Operands, observe
-from arraybench.measure.validation import judge_precision
+from arraybench.worker.calls import Operands, observe
+from arraybench.worker.validation.tolerances import judge_precision
 
 backend = load_backend("jax-gpu")
 backend.open()

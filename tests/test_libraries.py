@@ -15,8 +15,8 @@ from arraybench.adapter.base import Unavailable
 from arraybench.adapter.nvidia import read_driver
 from arraybench.adapter.registry import load_backend
 from arraybench.backends import support
-from arraybench.doctor import cards, libraries
-from arraybench.measure import conditions, nvml
+from arraybench.doctor import gpus, libraries
+from arraybench.system import metadata, nvml
 from scripts import gpu_extra
 
 V100 = {"Name": "Tesla V100", "CudaComputeCapability": [7, 0]}
@@ -78,7 +78,7 @@ def test_a_driver_too_old_to_list_processes_is_no_problem(fake_cards, monkeypatc
         pytest.skip("these bindings raise an NVMLError")
     mismatch = MagicMock(side_effect=pynvml.NVMLLibraryMismatchError)
     monkeypatch.setattr(pynvml, "nvmlDeviceGetComputeRunningProcesses", mismatch)
-    assert list(cards.sharing_problems(fake_cards({}))) == []
+    assert list(gpus.sharing_problems(fake_cards({}))) == []
     assert mismatch.called
 
 
@@ -133,10 +133,10 @@ def test_installing_cupy_keeps_pytorch_working(fake_cards, monkeypatch, cuda, in
 @pytest.mark.parametrize("is_windows", [False, True])
 def test_no_other_load_is_claimed_on_windows(monkeypatch, is_windows):
     readings = iter([0.0, 5.0])
-    monkeypatch.setattr(conditions.LoadMeter, "_others_seconds", lambda _: next(readings))
-    monkeypatch.setattr(conditions, "monotonic", iter([0.0, 10.0]).__next__)
+    monkeypatch.setattr(metadata.LoadMeter, "_others_seconds", lambda _: next(readings))
+    monkeypatch.setattr(metadata, "monotonic", iter([0.0, 10.0]).__next__)
     monkeypatch.setattr(psutil, "WINDOWS", is_windows)
-    assert conditions.LoadMeter([0]).read() == (10.0, 0.0 if is_windows else 0.5)
+    assert metadata.LoadMeter([0]).read() == (10.0, 0.0 if is_windows else 0.5)
 
 
 @pytest.mark.parametrize(("installed", "recorded"), [(12040, "12.4"), (OSError(), "12.9")])

@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 from fakes import Gpu
 
-from arraybench.measure.footprint import footprint
-from arraybench.measure.modes import Operands
+from arraybench.worker.calls import Operands
+from arraybench.worker.memory import footprint
 
 
 @pytest.mark.parametrize("name", ["numpy", "numba", "jax-cpu", "torch-cpu"])

@@ -1,10 +1,10 @@
 import pytest
 
 from arraybench import units
-from arraybench.cli.habits import with_lists_joined
-from arraybench.cli.options import parse_names, parse_sizes
+from arraybench.cli.argv import with_lists_joined
 from arraybench.errors import InputError
-from arraybench.measure.machine import describe_machine, hardware_name
+from arraybench.selection import parse_names, parse_sizes
+from arraybench.system.metadata import describe_machine, hardware_name
 
 KNOWN = ["numpy", "jax-cpu", "float32"]
 

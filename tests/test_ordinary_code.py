@@ -116,15 +116,15 @@ def sums_rows(x):
 
 
 def test_numba_loads_a_function_again_together_with_the_routines_that_it_calls(opened):
-    from arraybench.backends import numba_cache
+    from arraybench.backends.numba import cache
 
     backend, x = opened("numba"), np.ones((2, 3))
     first, second = (backend.compile("other", sums_rows, "float64") for _ in range(2))
     assert list(first(x)) == [3, 3]
-    before = len(numba_cache._loaded)
+    before = len(cache._loaded)
     assert list(second(x)) == [3, 3]
     assert (bool(first.stats.cache_hits), bool(second.stats.cache_hits)) == (False, True)
-    assert any("array_sum" in each.name for each in list(numba_cache._loaded.values())[before:])
+    assert any("array_sum" in each.name for each in list(cache._loaded.values())[before:])
 
 
 def test_two_lambdas_on_one_line_are_not_cached_as_one(opened):

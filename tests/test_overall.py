@@ -6,7 +6,7 @@ import pytest
 from records import linear, make_run, save
 
 from arraybench.analysis.verdicts import analyse
-from arraybench.report import words
+from arraybench.report import labels
 from arraybench.report.summary import overall_words, tuning_tables
 from arraybench.results.model import Status
 
@@ -93,7 +93,7 @@ def test_tf32_is_held_against_true_float32_and_never_ranked_with_it():
     given = curves("numpy", 1, 1, 1) | curves("cupy", 1, 1, 1)
     given |= {"numpy matmul": linear, "cupy matmul": times(2), "cupy matmul_tf32": times(0.1)}
     (findings,) = analyse([make_run(given)])
-    found = [words.verdict_words(v) for v in findings.verdicts if v.series.kernel == "matmul_tf32"]
+    found = [labels.verdict_words(v) for v in findings.verdicts if v.series.kernel == "matmul_tf32"]
     assert [text.partition("; ")[2] for text in found] == [
         "10× faster at 1,048,576 (against true float32)"
     ] * 2
@@ -116,7 +116,7 @@ def test_only_a_real_tuned_form_is_shown_as_one():
     assert tuning_tables(findings)["float32"].rows == [
         ["numba triad", "1,048,576", "2.1 ms", "262 µs", "8×", "16.8 MB", "12.6 MB"]
     ]
-    labels = {words.label(s, findings) for s in findings.by_series() if s.kernel == "triad_tuned"}
+    labels = {labels.label(s, findings) for s in findings.by_series() if s.kernel == "triad_tuned"}
     assert labels == {"numba", "numpy (plain)"}
 
 

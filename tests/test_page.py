@@ -10,7 +10,7 @@ from sites import ROOT, block
 
 from arraybench.analysis.verdicts import analyse
 from arraybench.report.advice import gpu_advice
-from arraybench.report.page import COLOURS, to_html
+from arraybench.report.html.page import COLOURS, to_html
 from arraybench.results.reader import read_run
 from scripts.targets.generated import make_commits
 

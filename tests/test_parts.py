@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 from arraybench.kernels.inputs import uniform
-from arraybench.measure.closeness import relative_error
-from arraybench.parts import in_threads
+from arraybench.parallel import in_threads
+from arraybench.worker.validation.relative_error import relative_error
 
 COUNT = 2**22 + 5
 

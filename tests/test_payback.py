@@ -5,7 +5,7 @@ from records import flat, linear, make_run
 
 from arraybench.analysis.payback import paybacks
 from arraybench.analysis.verdicts import analyse
-from arraybench.report.terminal import to_text
+from arraybench.report.terminal.screen import to_text
 from arraybench.results.model import Key
 
 CURVES = {

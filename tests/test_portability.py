@@ -35,7 +35,7 @@ def test_help_imports_no_array_library(cli, words):
 
 def test_no_module_is_imported_that_a_system_may_lack():
     imported = set()
-    for path in (*ROOT.glob("arraybench/**/*.py"), *ROOT.glob("backends/*.py")):
+    for path in (*ROOT.glob("arraybench/**/*.py"), *ROOT.glob("backends/**/*.py")):
         for node in ast.walk(ast.parse(path.read_bytes())):
             if isinstance(node, ast.Import):
                 imported.update(alias.name for alias in node.names)

@@ -5,8 +5,8 @@ import pytest
 from fake_nvml import GB
 
 from arraybench.adapter.nvidia import Driver, read_driver
-from arraybench.doctor import backends, cards, driver, libraries, processor
-from arraybench.measure import telemetry
+from arraybench.doctor import backends, driver, gpus, libraries, processor
+from arraybench.system import gpu_counters
 
 
 def text_of(problems):
@@ -99,14 +99,14 @@ def test_hidden_cards(fake_cards, monkeypatch, variables, parts):
     ],
 )
 def test_cards(fake_cards, monkeypatch, card, parts):
-    monkeypatch.setattr(telemetry, "UTILISATION_WINDOW_S", 0)
+    monkeypatch.setattr(gpu_counters, "UTILISATION_WINDOW_S", 0)
     both = fake_cards(card, {})
-    own = *cards.link_problems(both[0], is_awake=True), *cards.throttle_problems(both[0])
-    assert_names([*cards.sharing_problems(both), *own], parts)
+    own = *gpus.link_problems(both[0], is_awake=True), *gpus.throttle_problems(both[0])
+    assert_names([*gpus.sharing_problems(both), *own], parts)
 
 
 def test_an_idle_link_may_be_narrow(fake_cards):
-    assert_names(cards.link_problems(*fake_cards({"CurrPcieLinkWidth": 1}), is_awake=False), [])
+    assert_names(gpus.link_problems(*fake_cards({"CurrPcieLinkWidth": 1}), is_awake=False), [])
 
 
 @pytest.mark.parametrize(

@@ -11,8 +11,8 @@ from records import linear, make_run
 from arraybench.adapter.registry import backend_names, load_backend
 from arraybench.asv.suite import keys_of, to_result
 from arraybench.kernels import GROUPS, KERNELS
-from arraybench.measure.plan import expand
 from arraybench.results.model import MODES, Status
+from arraybench.runner.plan import expand
 
 
 @pytest.fixture

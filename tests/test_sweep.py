@@ -7,9 +7,9 @@ from statistics import median
 import pytest
 
 from arraybench.kernels.model import ODD_SIZE
-from arraybench.measure.eta import Estimator
-from arraybench.measure.plan import expand
 from arraybench.results.model import Status
+from arraybench.runner.plan import expand
+from arraybench.runner.progress import Estimator
 
 
 def statuses(points):

@@ -9,16 +9,16 @@ from fake_nvml import SOUND
 from fakes import Gpu
 
 from arraybench.kernels import KERNELS
-from arraybench.measure import telemetry
-from arraybench.measure.dissection import issue_seconds, transfer_seconds
-from arraybench.measure.machine import describe_machine
-from arraybench.measure.modes import Operands, make_call
-from arraybench.measure.plan import Plan, expand, telemetry_level
-from arraybench.measure.references import make_inputs
-from arraybench.measure.sweep import run_sweep
-from arraybench.measure.timing import Call
 from arraybench.results.reader import read_run
 from arraybench.results.skim import skim_run
+from arraybench.runner.plan import Plan, expand, telemetry_level
+from arraybench.runner.sweep import run_sweep
+from arraybench.system import gpu_counters
+from arraybench.system.metadata import describe_machine
+from arraybench.worker.breakdown import issue_seconds, transfer_seconds
+from arraybench.worker.calls import Operands, make_call
+from arraybench.worker.timing import Call
+from arraybench.worker.validation.reference import make_inputs
 
 BUSY = {"UtilizationRates": {"gpu": 90, "memory": 40}, "ComputeRunningProcesses": [1]}
 
@@ -69,7 +69,7 @@ def test_a_window_gives_the_energy_of_a_call(cli, report, fake_cards, tmp_path):
     fake_cards({})
     points = json.loads(report("--format json", "full").stdout)["points"]
     window = on_gpu(read_run(tmp_path / "run.jsonl")).window
-    assert window.seconds > telemetry.UTILISATION_WINDOW_S
+    assert window.seconds > gpu_counters.UTILISATION_WINDOW_S
     assert window.watts == pytest.approx(300, rel=0.2)
     energies = {p["backend"]: p["joules_per_call"] for p in points}
     assert energies == {"numpy": None, "gpu": window.watts * window.seconds / window.calls}
@@ -80,7 +80,7 @@ def test_a_window_gives_the_energy_of_a_call(cli, report, fake_cards, tmp_path):
 @pytest.mark.parametrize("counter", [[300, 0.4], [300, 5], None])
 def test_no_energy_from_a_counter_that_is_too_slow_or_missing(fake_cards, counter):
     (card,) = fake_cards({"TotalEnergyConsumption": counter, **BUSY})
-    window = telemetry.sustain(Call(time.sleep, (0.001,)), card)
+    window = gpu_counters.sustain(Call(time.sleep, (0.001,)), card)
     assert (window.joules_per_call, window.utilisation) == (None, 0.9)
 
 
@@ -97,8 +97,8 @@ def test_a_busy_card_is_the_cause_and_has_no_energy(report, fake_cards, tmp_path
 
 def test_a_workers_own_work_passes_out_of_the_counter(fake_cards, monkeypatch):
     (card,) = fake_cards(BUSY)
-    monkeypatch.setattr(telemetry, "sleep", lambda seconds: fake_cards({}))
-    assert telemetry.occupancy(card, 1).utilisation == 0
+    monkeypatch.setattr(gpu_counters, "sleep", lambda seconds: fake_cards({}))
+    assert gpu_counters.occupancy(card, 1).utilisation == 0
 
 
 @pytest.mark.parametrize(

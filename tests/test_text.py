@@ -9,7 +9,7 @@ from markdown_it import MarkdownIt
 from records import linear, make_run, save
 from sites import block
 
-from arraybench.report.markup import csv_text, escaped
+from arraybench.report.export.markup import csv_text, escaped
 
 ODD_TEXT = "=1+1 </script><b>[bold]|\x1b[31m"
 

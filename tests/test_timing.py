@@ -9,11 +9,12 @@ from functools import partial
 import pytest
 from fakes import Gpu, Plain
 
-from arraybench.measure import bench, gauges, quiet, timing
-from arraybench.measure.protocol import Job
-from arraybench.measure.references import References
-from arraybench.measure.timing import Call
+from arraybench.protocol import Job
 from arraybench.results.model import Key, Status
+from arraybench.system import threads
+from arraybench.worker import measure_point, timing
+from arraybench.worker.timing import Call
+from arraybench.worker.validation.reference import References
 
 CALL = Gpu.LAUNCH + Gpu.WORK
 
@@ -21,10 +22,10 @@ CALL = Gpu.LAUNCH + Gpu.WORK
 @pytest.fixture
 def measure(tmp_path, monkeypatch):
     gpu = Gpu()
-    monkeypatch.setattr(bench, "perf_counter", gpu.clock)
-    monkeypatch.setattr(bench, "time_calls", partial(timing.time_calls, clock=gpu.clock))
-    monkeypatch.setattr(gauges, "sample", partial(timing.sample, clock=gpu.clock))
-    on_gpu = bench.Bench(gpu, References(tmp_path), lambda *phase: None)
+    monkeypatch.setattr(measure_point, "perf_counter", gpu.clock)
+    monkeypatch.setattr(measure_point, "time_calls", partial(timing.time_calls, clock=gpu.clock))
+    monkeypatch.setattr(timing, "sample", partial(timing.sample, clock=gpu.clock))
+    on_gpu = measure_point.Bench(gpu, References(tmp_path), lambda *phase: None)
 
     def run(mode):
         reply = on_gpu.measure(Job(Key("gpu", "dot", "float32", 100, mode), validate=True))
@@ -70,8 +71,8 @@ def test_garbage_collection_pauses_for_sampling_only():
 
 def test_validation_follows_timing_and_its_threads_are_waited_out(tmp_path, monkeypatch):
     events = []
-    monkeypatch.setattr(bench, "wait_for_idle_threads", lambda: events.append("idle"))
-    on_cpu = bench.Bench(
+    monkeypatch.setattr(measure_point, "wait_for_idle_threads", lambda: events.append("idle"))
+    on_cpu = measure_point.Bench(
         Plain(), References(tmp_path), lambda *phase: events.append(phase[0].split()[0])
     )
     for kernel, size in (("dot", 1), ("dot", 2), ("dot", 3), ("tuned", 3)):
@@ -82,15 +83,15 @@ def test_validation_follows_timing_and_its_threads_are_waited_out(tmp_path, monk
 
 
 def test_a_spinning_thread_is_seen_and_waited_for(monkeypatch):
-    monkeypatch.setattr(quiet, "_LONGEST_WAIT_S", 60)
+    monkeypatch.setattr(threads, "_LONGEST_WAIT_S", 60)
     # Computes for a while without the GIL, as a BLAS thread does.
     thread = threading.Thread(target=hashlib.pbkdf2_hmac, args=("sha256", b"", b"", 1_000_000))
-    quiet.wait_for_idle_threads()
+    threads.wait_for_idle_threads()
     thread.start()
     thread.join(0.02)
-    assert quiet.others_running()
+    assert threads.others_running()
     before = time.process_time()
-    quiet.wait_for_idle_threads()
+    threads.wait_for_idle_threads()
     after = time.process_time()
     thread.join()
     assert time.process_time() - after < after - before

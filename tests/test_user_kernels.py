@@ -7,11 +7,11 @@ import pytest
 
 from arraybench.kernels import KERNELS
 from arraybench.kernels.model import Kernel
-from arraybench.measure.bench import Bench
-from arraybench.measure.protocol import Job
-from arraybench.measure.references import References
-from arraybench.measure.timing import Call, sample
+from arraybench.protocol import Job
 from arraybench.results.model import Key, Status
+from arraybench.worker.measure_point import Bench
+from arraybench.worker.timing import Call, sample
+from arraybench.worker.validation.reference import References
 
 
 @pytest.fixture

@@ -4,12 +4,12 @@ import pytest
 from fakes import Gpu, Plain
 
 from arraybench.kernels import GROUPS, KERNELS
-from arraybench.measure import references
-from arraybench.measure.bench import Bench
-from arraybench.measure.modes import as_tuple
-from arraybench.measure.protocol import Job
-from arraybench.measure.references import References, make_inputs
+from arraybench.protocol import Job
 from arraybench.results.model import Key, Status
+from arraybench.worker.calls import as_tuple
+from arraybench.worker.measure_point import Bench
+from arraybench.worker.validation import reference
+from arraybench.worker.validation.reference import References, make_inputs
 
 
 @pytest.fixture
@@ -175,9 +175,9 @@ def test_a_host_result_under_a_gpu_name_is_wrong(judge):
 
 
 def test_a_reference_is_computed_once_for_all_backends_and_kernels(judge, monkeypatch):
-    computed, real = [], references.in_float64
+    computed, real = [], reference.in_float64
     monkeypatch.setattr(
-        references, "in_float64", lambda *a: computed.append(len(a[1][0])) or real(*a)
+        reference, "in_float64", lambda *a: computed.append(len(a[1][0])) or real(*a)
     )
     assert [judge(None, kernel).status for kernel in ("dot", "loop")] == [Status.OK] * 2
     assert computed.count(1000) == 1

@@ -3,10 +3,10 @@ import re
 from records import flat, linear, make_run
 
 from arraybench.analysis.verdicts import analyse
-from arraybench.cli.options import parse_sizes
+from arraybench.report.labels import verdict_words
 from arraybench.report.narrowing import narrowing_command
-from arraybench.report.words import verdict_words
 from arraybench.results.model import Status
+from arraybench.selection import parse_sizes
 
 
 def verdicts(*runs):

@@ -8,11 +8,11 @@ import numpy as np
 import pytest
 from scipy import ndimage, spatial, special, stats
 
-from arraybench.backends import numba_simd
+from arraybench.backends.numba import simd
 from arraybench.kernels import COMPUTATIONS, GROUPS, KERNELS, black_scholes, stencil
 from arraybench.kernels.model import is_array
-from arraybench.measure.modes import as_tuple
-from arraybench.measure.references import make_inputs
+from arraybench.worker.calls import as_tuple
+from arraybench.worker.validation.reference import make_inputs
 
 DTYPES = ["float32", "float64"]
 PLAIN = [name for name in GROUPS["workloads"] if not KERNELS[name].form_of]
@@ -134,7 +134,7 @@ def test_numba_tuned_workloads_at_any_shape_and_alignment(opened, name, dtype):
 
 @pytest.mark.parametrize("dtype", DTYPES)
 def test_the_vectorised_exp_and_log_are_within_a_few_units_of_the_last_place(dtype):
-    exp, log = numba_simd.exp, numba_simd.log
+    exp, log = simd.exp, simd.log
     exps = numba.njit(lambda x: np.array([exp(each) for each in x]))
     logs = numba.njit(lambda x: np.array([log(each) for each in x]))
     limits = np.finfo(dtype)

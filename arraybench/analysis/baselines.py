@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from arraybench.analysis.crossover import Contest, Crossover
-from arraybench.analysis.steps import Rounds, Step, compare_rounds
+from arraybench.analysis.stats.size_comparison import Rounds, Step, compare_rounds
 from arraybench.kernels import REDUCED_NAMES
 from arraybench.results.model import BackendInfo, Key, Point, Run, Series
 

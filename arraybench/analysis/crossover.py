@@ -7,9 +7,9 @@ from functools import cached_property
 from itertools import groupby
 from statistics import median
 
-from arraybench.analysis.evidence import has_risen, neighbours, proven_signs
-from arraybench.analysis.spikes import without_spikes
-from arraybench.analysis.steps import MARGIN, Step, Timings, compare
+from arraybench.analysis.stats.outliers import without_spikes
+from arraybench.analysis.stats.significance import has_risen, neighbours, proven_signs
+from arraybench.analysis.stats.size_comparison import MARGIN, Step, Timings, compare
 
 # Wins needed to claim a crossover where no size was shown to be slower.
 _WINS_FROM_LEVEL = 3

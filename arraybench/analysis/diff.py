@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from arraybench.analysis.changes import MOVED, Change, Drift, find_changes
 from arraybench.analysis.environment import Difference, differences
+from arraybench.analysis.regressions import MOVED, Change, Drift, find_changes
 from arraybench.analysis.verdicts import Findings, Verdict, analyse
 from arraybench.results.model import Key
 

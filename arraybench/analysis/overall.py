@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from statistics import geometric_mean
 
 from arraybench.analysis.baselines import NUMPY
-from arraybench.analysis.steps import MARGIN
+from arraybench.analysis.stats.size_comparison import MARGIN
 from arraybench.results.model import BackendInfo, Key, Point
 
 _FEWEST_COMPUTATIONS = 3

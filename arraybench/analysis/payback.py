@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from statistics import median
 
-from arraybench.analysis.steps import Step
+from arraybench.analysis.stats.size_comparison import Step
 from arraybench.analysis.verdicts import Findings, Verdict
 from arraybench.results.model import CACHE_STATES, MODES, Key, Point, Run
 

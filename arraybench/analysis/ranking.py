@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from itertools import combinations, groupby
 
 from arraybench.analysis.crossover import Contest
-from arraybench.analysis.steps import compare_points
+from arraybench.analysis.stats.size_comparison import compare_points
 from arraybench.results.model import MODES, BackendInfo, Key, Point, Run, Series
 
 # What a GPU backend may use in each mode's contest. JAX has no pinned mode, but may still enter.

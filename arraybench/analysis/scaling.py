@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from arraybench.analysis.crossover import Contest
-from arraybench.analysis.steps import Step, compare_points
+from arraybench.analysis.stats.size_comparison import Step, compare_points
 from arraybench.analysis.verdicts import Findings, Verdict
 from arraybench.results.model import Point, Run, Series
 

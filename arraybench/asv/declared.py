@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 from arraybench.errors import InputError
-from arraybench.measure.briefing import brief
+from arraybench.runner.user_kernels import brief
 from arraybench.user.source import from_file
 
 

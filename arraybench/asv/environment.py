@@ -15,7 +15,7 @@ from asv.console import log
 from asv.environment import Environment, EnvironmentUnavailable, ExistingEnvironment, get_env_name
 
 from arraybench.errors import InputError
-from arraybench.measure.origin import ROOT_VARIABLE
+from arraybench.system.import_check import ROOT_VARIABLE
 
 # Replaces env_dir, for machines that share a checkout and must not share an installed commit.
 ENV_DIR_VARIABLE = "ARRAYBENCH_ENV_DIR"

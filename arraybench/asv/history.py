@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from arraybench.asv.backing import RECORDS
-from arraybench.measure.custody import scratch_folder
+from arraybench.asv.record_links import RECORDS
 from arraybench.results.writer import RUNS_FOLDER
+from arraybench.system.cleanup import scratch_folder
 
 
 @dataclass(frozen=True)

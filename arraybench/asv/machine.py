@@ -5,7 +5,7 @@ from typing import Any
 
 import asv.machine
 
-from arraybench.measure.machine import describe_machine
+from arraybench.system.metadata import describe_machine
 
 
 def asv_machine(name: str | None) -> Any:

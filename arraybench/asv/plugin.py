@@ -19,9 +19,9 @@ from arraybench.asv.machine import asv_machine
 from arraybench.asv.publisher import publishing
 from arraybench.asv.runner import Runner
 from arraybench.errors import InputError, disk_errors_explained
-from arraybench.measure.machine import describe_machine
-from arraybench.measure.turns import machine_to_itself
 from arraybench.signals import stopping_tidily
+from arraybench.system.lock import machine_to_itself
+from arraybench.system.metadata import describe_machine
 
 _RUN_BENCHMARKS = (
     "benchmarks env results show_stderr quick profile extra_params record_samples append_samples "

@@ -17,14 +17,14 @@ from asv.repo import get_repo
 from arraybench.analysis.coverage import unrepeated
 from arraybench.analysis.history import Snapshot, libraries, snapshot, version_order
 from arraybench.analysis.verdicts import analyse, group_of
-from arraybench.asv.backing import Backing, backings, read_backed
 from arraybench.asv.listing import drop_unmeasured, list_plugins_of
 from arraybench.asv.long_history import loaded_once
+from arraybench.asv.record_links import Backing, backings, read_backed
 from arraybench.asv.stock_pages import PAGE, adapt_pages
 from arraybench.errors import InputError
-from arraybench.measure.cpu import usable_cores
-from arraybench.report.page import to_html
+from arraybench.report.html.page import to_html
 from arraybench.results.skim import skim_run
+from arraybench.system.cpu import usable_cores
 
 _MOST_WORKERS = 4
 # One of asv's files: its commit, and its records with their snapshots to come.

@@ -13,20 +13,20 @@ from asv.console import log
 
 from arraybench.analysis.ceilings import without_impossible
 from arraybench.analysis.verdicts import analyse
-from arraybench.asv.backing import back
 from arraybench.asv.environment import check_pins, kernel_file, python_of
 from arraybench.asv.history import History
 from arraybench.asv.own_kernels import checkout_of
+from arraybench.asv.record_links import back
 from arraybench.asv.request import Request
 from arraybench.asv.suite import is_ours, keys_of, to_result
 from arraybench.errors import InputError
-from arraybench.measure.custody import in_custody, scratch_folder
-from arraybench.measure.plan import DEFAULT_ROUNDS, DEFAULT_TIMEOUT_S, check_timeout
-from arraybench.report.terminal import print_report
+from arraybench.report.terminal.screen import print_report
+from arraybench.results.disk_space import check_room
 from arraybench.results.model import Key, Run, Status
 from arraybench.results.reader import read_run
-from arraybench.results.room import check_room
 from arraybench.results.writer import new_run_id, whereabouts
+from arraybench.runner.plan import DEFAULT_ROUNDS, DEFAULT_TIMEOUT_S, check_timeout
+from arraybench.system.cleanup import in_custody, scratch_folder
 
 _TIDYING_S = 10
 

@@ -16,9 +16,9 @@ from asv.commands import compare
 from asv.console import log
 from asv.results import Results
 
-from arraybench.analysis.changes import Change, find_changes
+from arraybench.analysis.regressions import Change, find_changes
 from arraybench.analysis.verdicts import Findings, analyse
-from arraybench.asv.backing import backings, read_backed
+from arraybench.asv.record_links import backings, read_backed
 from arraybench.asv.suite import is_ours, keys_of
 from arraybench.results.model import Key
 

@@ -6,14 +6,14 @@ from pathlib import Path
 from arraybench.adapter.registry import backend_names
 from arraybench.asv.request import Request
 from arraybench.errors import InputError, disk_errors_explained
-from arraybench.measure.briefing import Briefing, brief
-from arraybench.measure.machine import describe_machine
-from arraybench.measure.origin import check_origin
-from arraybench.measure.outline import BUILT_IN
-from arraybench.measure.plan import Plan, telemetry_level
-from arraybench.measure.sweep import run_sweep
-from arraybench.report.progress import show_progress
+from arraybench.report.terminal.progress import show_progress
+from arraybench.runner.kernel_info import BUILT_IN
+from arraybench.runner.plan import Plan, telemetry_level
+from arraybench.runner.sweep import run_sweep
+from arraybench.runner.user_kernels import Briefing, brief
 from arraybench.signals import stopping_tidily
+from arraybench.system.import_check import check_origin
+from arraybench.system.metadata import describe_machine
 from arraybench.user.source import from_file
 
 

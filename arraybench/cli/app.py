@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperCommand
 
-from arraybench.cli import flags, habits
+from arraybench.cli import argv, flags
 from arraybench.errors import InputError, disk_errors_explained
 from arraybench.signals import stopping_tidily
 
@@ -44,17 +44,18 @@ def run(
     gpu_price: flags.GpuPrice = None,
 ) -> None:
     """Measure the built-in kernels. It saves the run, and prints the verdicts."""
-    from arraybench.cli import commands, measuring, options
+    from arraybench import selection, session
+    from arraybench.cli import commands
 
-    typed = options.Typed(backend, kernel, dtype, mode, sizes)
-    how = measuring.rounds_of(rounds, quick), timeout, output, format_, threads
+    typed = selection.Typed(backend, kernel, dtype, mode, sizes)
+    how = session.rounds_of(rounds, quick), timeout, output, format_, threads
     extras = commands.extras_of(format_, explain, cpu_price, gpu_price)
     raise typer.Exit(commands.run(typed, *how, device=device, telemetry=telemetry, extras=extras))
 
 
 class _WithShapes(TyperCommand):
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
-        return super().parse_args(ctx, habits.with_shapes_apart(args))
+        return super().parse_args(ctx, argv.with_shapes_apart(args))
 
 
 @app.command(cls=_WithShapes)
@@ -91,11 +92,12 @@ def compare(
     gpu_price: flags.GpuPrice = None,
 ) -> None:
     """Measure your own NumPy function on every backend. Each result is checked."""
-    from arraybench.cli import commands, measuring, options
+    from arraybench import selection, session
+    from arraybench.cli import commands
     from arraybench.user.source import from_file
 
-    typed = options.Typed(backend, kernel, dtype, mode, sizes)
-    how = measuring.rounds_of(rounds, quick), timeout, output, format_, threads
+    typed = selection.Typed(backend, kernel, dtype, mode, sizes)
+    how = session.rounds_of(rounds, quick), timeout, output, format_, threads
     extras = commands.extras_of(format_, explain, cpu_price, gpu_price)
     source = from_file(target, args or ())
     raise typer.Exit(
@@ -122,10 +124,11 @@ def scaling(
     format_: flags.Formats = flags.Format.TABLE,
 ) -> None:
     """Split dot and matmul over 1 to N devices with JAX. It also measures their links."""
-    from arraybench.cli import commands, measuring, options
+    from arraybench import selection, session
+    from arraybench.cli import commands
 
-    typed = options.Typed(None, kernel, dtype, None, sizes)
-    how = measuring.how_of(measuring.rounds_of(rounds, quick), timeout, None, output, device)
+    typed = selection.Typed(None, kernel, dtype, None, sizes)
+    how = session.how_of(session.rounds_of(rounds, quick), timeout, None, output, device)
     raise typer.Exit(commands.scaling(typed, how, format_, virtual))
 
 
@@ -187,9 +190,10 @@ def report(
     gpu_price: flags.GpuPrice = None,
 ) -> None:
     """Print the times and verdicts of saved runs."""
-    from arraybench.cli import commands, options
+    from arraybench import selection
+    from arraybench.cli import commands
 
-    typed = options.Typed(backend, kernel, dtype, mode, sizes)
+    typed = selection.Typed(backend, kernel, dtype, mode, sizes)
     extras = commands.extras_of(format_, explain, cpu_price, gpu_price)
     raise typer.Exit(commands.report(paths or [], typed, format_, output, extras))
 
@@ -207,9 +211,10 @@ def diff(
     output: flags.Output = None,
 ) -> None:
     """Say what is slower or faster in NEW, and what else differs. Exits 1 on a slowdown."""
-    from arraybench.cli import commands, options
+    from arraybench import selection
+    from arraybench.cli import commands
 
-    typed = options.Typed(backend, kernel, dtype, mode, sizes)
+    typed = selection.Typed(backend, kernel, dtype, mode, sizes)
     raise typer.Exit(commands.diff(old, new, typed, format_, output))
 
 
@@ -218,7 +223,7 @@ def main() -> None:
     sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
     try:
         with stopping_tidily(), disk_errors_explained():
-            app(habits.with_lists_joined(sys.argv[1:]))
+            app(argv.with_lists_joined(sys.argv[1:]))
     except InputError as error:
         print(f"arraybench: {error}", file=sys.stderr)
         sys.exit(2)

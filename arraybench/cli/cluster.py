@@ -8,10 +8,9 @@ from itertools import product
 from pathlib import Path
 
 from arraybench.asv.project import read_project
-from arraybench.cli.options import parse_names, split_words
 from arraybench.cli.output import note
 from arraybench.cluster import slurm
-from arraybench.cluster.following import Job, follow
+from arraybench.cluster.monitor import Job, follow
 from arraybench.cluster.submission import (
     Refused,
     open_executor,
@@ -21,10 +20,11 @@ from arraybench.cluster.submission import (
 )
 from arraybench.cluster.task import Task
 from arraybench.errors import InputError
-from arraybench.measure.plan import check_timeout
 from arraybench.printable import printable
-from arraybench.results.room import check_room
+from arraybench.results.disk_space import check_room
 from arraybench.results.writer import new_run_id
+from arraybench.runner.plan import check_timeout
+from arraybench.selection import parse_names, split_words
 
 _MOST_JOBS = 200
 

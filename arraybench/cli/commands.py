@@ -9,17 +9,17 @@ from pathlib import Path
 from arraybench.analysis.ceilings import without_impossible
 from arraybench.analysis.history import Snapshot, snapshot
 from arraybench.analysis.verdicts import Findings, analyse
-from arraybench.cli.measuring import How, Progressing, carry_out, how_of, measure
-from arraybench.cli.options import Selection, Typed
+from arraybench.cli.diff_args import one_side
 from arraybench.cli.output import emit, emit_report, exit_code, note
-from arraybench.cli.prices import parse_prices
 from arraybench.cli.scaling import scaling_plan
-from arraybench.cli.sides import one_side
 from arraybench.cli.sources import in_commit_order, runs_in
 from arraybench.errors import InputError
 from arraybench.report.extras import NO_EXTRAS, Extras
-from arraybench.report.progress import show_progress
+from arraybench.report.prices import parse_prices
+from arraybench.report.terminal.progress import show_progress
 from arraybench.results.model import Run
+from arraybench.selection import Selection, Typed
+from arraybench.session import How, Progressing, carry_out, how_of, measure
 from arraybench.user.source import Source
 
 

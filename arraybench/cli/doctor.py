@@ -5,16 +5,16 @@ from time import monotonic
 
 from arraybench.adapter.nvidia import read_driver
 from arraybench.adapter.registry import backend_names, built_in_names
-from arraybench.cli.options import parse_names
-from arraybench.doctor import backends, cards, driver, libraries
+from arraybench.doctor import backends, driver, gpus, libraries
 from arraybench.doctor.backends import Examination
 from arraybench.doctor.problem import Problem
 from arraybench.doctor.processor import processor_problems
-from arraybench.measure import nvml
-from arraybench.measure.devices import visible_cards
-from arraybench.measure.machine import describe_machine
-from arraybench.report.terminal import Screen
-from arraybench.report.words import hardware_words
+from arraybench.report.labels import hardware_words
+from arraybench.report.terminal.screen import Screen
+from arraybench.selection import parse_names
+from arraybench.system import nvml
+from arraybench.system.gpu_selection import visible_cards
+from arraybench.system.metadata import describe_machine
 
 # With the command's own start and end, 20 s.
 _PATIENCE_S = 16.0
@@ -27,10 +27,10 @@ def doctor(typed: list[str] | None) -> int:
     every, visible = nvml.cards(), visible_cards()
     in_reach = every if visible is None else visible
     screen.line(hardware_words(describe_machine()), "bold")
-    for line in cards.card_lines(every):
+    for line in gpus.card_lines(every):
         screen.line(f"  {line}")
     screen.line()
-    problems = list(cards.sharing_problems(in_reach))
+    problems = list(gpus.sharing_problems(in_reach))
 
     quick = [] if named else built_in_names()
     examined = backends.side_by_side(quick, deadline - monotonic())
@@ -39,8 +39,8 @@ def doctor(typed: list[str] | None) -> int:
     # The checks have just used the first card.
     was_used = any(each.info and each.info.device == "gpu" and each.checks for each in examined)
     for card in in_reach:
-        problems += cards.link_problems(card, is_awake=was_used and card is in_reach[0])
-        problems += cards.throttle_problems(card)
+        problems += gpus.link_problems(card, is_awake=was_used and card is in_reach[0])
+        problems += gpus.throttle_problems(card)
     for name in named or [name for name in backend_names() if name not in quick]:
         examined.append(backends.in_full(name))
         _show(examined[-1], screen, in_full=True)

@@ -9,11 +9,11 @@ from typing import IO, TypeVar
 
 from arraybench.analysis.verdicts import Findings
 from arraybench.printable import printable
-from arraybench.report.exports import to_csv, to_json, to_markdown
+from arraybench.report.export.formats import to_csv, to_json, to_markdown
 from arraybench.report.extras import Extras
-from arraybench.report.page import to_html
+from arraybench.report.html.page import to_html
 from arraybench.report.saving import save
-from arraybench.report.terminal import as_text, print_report
+from arraybench.report.terminal.screen import as_text, print_report
 
 _T = TypeVar("_T")
 _RENDERERS: dict[str, Callable[..., str]] = {

@@ -1,11 +1,11 @@
 """The plan of a run that splits dot and matmul over one device, two, and so on."""
 
 from arraybench.adapter.registry import split_names
-from arraybench.cli.options import Typed
 from arraybench.errors import InputError
-from arraybench.measure.devices import visible_cards
-from arraybench.measure.nvml import cards
-from arraybench.measure.plan import Plan, expand
+from arraybench.runner.plan import Plan, expand
+from arraybench.selection import Typed
+from arraybench.system.gpu_selection import visible_cards
+from arraybench.system.nvml import cards
 
 # Powers of two. Several GPUs pay only beyond the usual ladders.
 _ON_GPUS = {"dot": range(18, 29), "matmul": range(8, 14)}

@@ -7,13 +7,13 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-from arraybench.asv.backing import RECORDS
 from arraybench.asv.environment import ENV_DIR_VARIABLE
 from arraybench.asv.project import Project
-from arraybench.measure.custody import scratch_folder
-from arraybench.measure.machine import describe_machine
+from arraybench.asv.record_links import RECORDS
 from arraybench.results.reader import read_runs
 from arraybench.signals import stopping_tidily
+from arraybench.system.cleanup import scratch_folder
+from arraybench.system.metadata import describe_machine
 
 _LONGEST_NAME = 100
 # asv's code for a benchmark that failed, which may be a single wrong point.

@@ -5,13 +5,13 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 
-from arraybench.measure.allowance import allow
-from arraybench.measure.conformance import CHECKS
-from arraybench.measure.custody import scratch_folder
-from arraybench.measure.plan import DEFAULT_TIMEOUT_S
-from arraybench.measure.process import Worker
-from arraybench.measure.protocol import Check, Reply
+from arraybench.protocol import Check, Reply
 from arraybench.results.model import BackendInfo
+from arraybench.runner.plan import DEFAULT_TIMEOUT_S
+from arraybench.runner.worker_process import Worker
+from arraybench.system.cleanup import scratch_folder
+from arraybench.system.cpu import allow
+from arraybench.worker.backend_checks import CHECKS
 
 # These time nothing, so they can run side by side, and they compile little.
 _QUICK_CHECKS = ("dtypes", "placement", "copies")

@@ -11,8 +11,8 @@ import pynvml
 from arraybench.adapter.nvidia import Driver
 from arraybench.doctor.libraries import pip
 from arraybench.doctor.problem import Problem
-from arraybench.measure.devices import visible_cards
-from arraybench.measure.nvml import cards, start_error
+from arraybench.system.gpu_selection import visible_cards
+from arraybench.system.nvml import cards, start_error
 
 _PCI = Path("/sys/bus/pci/devices")
 _NVIDIA, _DISPLAY_CLASS = "0x10de", "0x03"

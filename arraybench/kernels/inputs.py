@@ -7,7 +7,7 @@ import numpy as np
 
 from arraybench.kernels.dtypes import numpy_dtype
 from arraybench.kernels.model import Array, Arrays
-from arraybench.parts import in_threads
+from arraybench.parallel import in_threads
 
 _CACHE_LINE = 64
 _REUSE_FROM_BYTES = 2**22

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from arraybench.analysis.crossover import Outcome
 from arraybench.analysis.verdicts import BEST_CPU, Findings, Verdict
-from arraybench.report import words
+from arraybench.report import labels
 from arraybench.results.model import MODES
 
 # Best first.
@@ -51,7 +51,7 @@ def gpu_advice(findings: Findings) -> list[Advice]:
         best = min(contenders, key=_demerit)
         backend, kernel, *_ = best.series
         answer = _ANSWERS[best.crossover.outcome]
-        advice.append(Advice(*case, backend, kernel, answer, words.verdict_words(best)))
+        advice.append(Advice(*case, backend, kernel, answer, labels.verdict_words(best)))
     return advice
 
 

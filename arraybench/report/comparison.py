@@ -11,13 +11,13 @@ from jinja2 import Environment, StrictUndefined
 
 from arraybench.analysis.verdicts import Findings
 from arraybench.errors import InputError
-from arraybench.report import tables, words
+from arraybench.report import labels, tables
 from arraybench.report.conditions import cautions, library_words, run_lines
-from arraybench.report.exports import to_json
+from arraybench.report.export.formats import to_json
 from arraybench.report.extras import NO_EXTRAS, Extras
-from arraybench.report.page import asset, to_html
+from arraybench.report.html.page import asset, to_html
 from arraybench.report.saving import save
-from arraybench.report.terminal import to_text
+from arraybench.report.terminal.screen import to_text
 from arraybench.report.times import time_tables, times_legend
 
 Rows = list[dict[str, Any]]
@@ -68,16 +68,16 @@ class Comparison:
         (findings,) = self._machines
         environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True)
         return environment.from_string(asset("notebook.html")).render(
-            heading=f"{words.title(findings)}: {words.machine_words(findings)}",
+            heading=f"{labels.title(findings)}: {labels.machine_words(findings)}",
             verdicts=[
                 *tables.ranking_tables(findings),
                 *tables.verdict_tables(findings),
                 *self._extras.tables(findings),
             ],
-            unranked=words.unranked_words(findings.points.values(), findings),
+            unranked=labels.unranked_words(findings.points.values(), findings),
             cautions=cautions(findings),
             paybacks=tables.payback_tables(findings),
             times=time_tables(findings),
             conditions=[*run_lines(findings), *library_words(findings)],
-            legend=f"{words.LEGEND} {times_legend(findings)}",
+            legend=f"{labels.LEGEND} {times_legend(findings)}",
         )

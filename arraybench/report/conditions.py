@@ -6,9 +6,9 @@ from dataclasses import replace
 from arraybench import units
 from arraybench.analysis.environment import BUSY_CARD, BUSY_CORES, card_load, other_cores
 from arraybench.analysis.verdicts import Findings
+from arraybench.report.labels import hardware_words, run_words
 from arraybench.report.scaling import scaling_cautions
 from arraybench.report.telemetry import throttle_cautions
-from arraybench.report.words import hardware_words, run_words
 from arraybench.results.model import Run
 
 _THREAD_VARIABLES = ("_NUM_THREADS", "_THREAD_LIMIT")

@@ -7,7 +7,7 @@ from typing import Any
 from arraybench import units
 from arraybench.analysis.cost import Bill, Prices, bills
 from arraybench.analysis.verdicts import Findings
-from arraybench.report import words
+from arraybench.report import labels
 from arraybench.report.tables import Table
 
 _CALLS = 10**6
@@ -16,7 +16,7 @@ _CALLS = 10**6
 def cost_tables(findings: Findings, prices: Prices) -> dict[tuple[str, str], Table]:
     """By kernel and dtype."""
     found = list(bills(findings, prices))
-    order = words.in_order({bill.verdict.series for bill in found}, findings)
+    order = labels.in_order({bill.verdict.series for bill in found}, findings)
     cpu, gpu = (_money(_hourly(price), prices) for price in (prices.cpu, prices.gpu))
     hourly = f"CPU {cpu} and GPU {gpu} an hour"
     heads = ["backend", "against", "in time", "in cost", "a million calls there"]
@@ -27,14 +27,14 @@ def cost_tables(findings: Findings, prices: Prices) -> dict[tuple[str, str], Tab
         empty = Table(f"{kernel}, {dtype}: cost, at {hourly}", heads, [], note=note)
         costs = (units.significant(_CALLS * cost) for cost in (bill.gpu_cost, bill.cpu_cost))
         gpu, cpu = (_money(cost, prices) for cost in costs)
-        subject = words.label(verdict.series, findings), verdict.baseline
-        cells = words.verdict_words(verdict), bill_words(bill), f"{gpu} against {cpu}"
+        subject = labels.label(verdict.series, findings), verdict.baseline
+        cells = labels.verdict_words(verdict), bill_words(bill), f"{gpu} against {cpu}"
         tables.setdefault((kernel, dtype), empty).rows.append([*subject, *cells])
     return tables
 
 
 def bill_words(bill: Bill) -> str:
-    return words.verdict_words(replace(bill.verdict, contest=bill.contest), words.IN_COST)
+    return labels.verdict_words(replace(bill.verdict, contest=bill.contest), labels.IN_COST)
 
 
 def _hourly(price: float) -> str:

@@ -7,14 +7,14 @@ from typing import IO, Any
 
 from arraybench import units
 from arraybench.analysis.ceilings import Ceilings
-from arraybench.analysis.changes import MOVED, UNSEEN_DRIFT, Change
 from arraybench.analysis.diff import Diff
+from arraybench.analysis.regressions import MOVED, UNSEEN_DRIFT, Change
 from arraybench.analysis.verdicts import Findings
-from arraybench.report import words
-from arraybench.report.exports import json_text
-from arraybench.report.markup import csv_text, escaped, markdown_list, markdown_tables
+from arraybench.report import labels
+from arraybench.report.export.formats import json_text
+from arraybench.report.export.markup import csv_text, escaped, markdown_list, markdown_tables
 from arraybench.report.tables import Table, ceiling_words
-from arraybench.report.terminal import Screen
+from arraybench.report.terminal.screen import Screen
 from arraybench.results.model import Key, Series
 
 _CEILINGS_DIFFER_FROM = 1.25
@@ -90,7 +90,7 @@ def _ratio(diff: Diff, key: Key) -> float | None:
 
 def _sides(diff: Diff) -> list[str]:
     return [
-        f"{name}: {words.title(side)}, {words.run_words(run)}"
+        f"{name}: {labels.title(side)}, {labels.run_words(run)}"
         for name, side in (("old", diff.old), ("new", diff.new))
         for run in side.runs
     ]
@@ -98,7 +98,7 @@ def _sides(diff: Diff) -> list[str]:
 
 def _tables(diff: Diff) -> list[Table]:
     def name(series: Series) -> str:
-        return f"{words.label(series, diff.new)} {series.kernel} {series.dtype}"
+        return f"{labels.label(series, diff.new)} {series.kernel} {series.dtype}"
 
     by_series = defaultdict(list)
     changed, statuses = [], []
@@ -119,7 +119,7 @@ def _tables(diff: Diff) -> list[Table]:
         ratio = _times(median(ratio for _, ratio in found))
         overview.append([name(series), ratio, *(str(counts[each] or "") for each in Change)])
     moved = [
-        [name(new.series), new.baseline, words.verdict_words(old), words.verdict_words(new)]
+        [name(new.series), new.baseline, labels.verdict_words(old), labels.verdict_words(new)]
         for old, new in diff.moved
     ]
     environment = [[d.what, d.old or "none", d.new or "none"] for d in diff.environment]

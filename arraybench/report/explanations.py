@@ -7,9 +7,9 @@ from itertools import groupby
 from typing import Any
 
 from arraybench import units
-from arraybench.analysis.explain import Explanation, explain
+from arraybench.analysis.explain.explanation import Explanation, explain
 from arraybench.analysis.verdicts import Findings
-from arraybench.report import words
+from arraybench.report import labels
 from arraybench.report.reasons import cause_words, remedy_words, standing_words
 from arraybench.report.tables import Table
 from arraybench.results.model import Series
@@ -44,14 +44,14 @@ def by_series(findings: Findings) -> dict[Series, list[Explanation]]:
     found = defaultdict(list)
     for each in sorted(explain(findings), key=lambda each: each.point.key):
         found[Series.of(each.point.key)].append(each)
-    return {series: found[series] for series in words.in_order(found, findings)}
+    return {series: found[series] for series in labels.in_order(found, findings)}
 
 
 def explanation_tables(findings: Findings) -> list[Table]:
     times: dict[str, list[list[str]]] = defaultdict(list)
     causes: dict[str, list[list[str]]] = defaultdict(list)
     for series, whole in by_series(findings).items():
-        title, label = f"{series.kernel}, {series.dtype}", words.label(series, findings)
+        title, label = f"{series.kernel}, {series.dtype}", labels.label(series, findings)
         for each, first in _telling(whole):
             size = each.point.key.size
             times[title].append([label, f"{size:,}", *part_cells(each)])

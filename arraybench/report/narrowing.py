@@ -2,7 +2,7 @@
 
 import shlex
 
-from arraybench.analysis.steps import are_neighbours
+from arraybench.analysis.stats.size_comparison import are_neighbours
 from arraybench.analysis.verdicts import Findings, Verdict
 from arraybench.results.model import FROM_PYTHON, Key, Origin
 

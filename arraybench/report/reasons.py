@@ -4,12 +4,12 @@ import math
 from collections.abc import Iterator
 
 from arraybench import units
-from arraybench.analysis.causes import Cause
-from arraybench.analysis.explain import Explanation
+from arraybench.analysis.explain.causes import Cause
+from arraybench.analysis.explain.explanation import Explanation
+from arraybench.analysis.explain.remedies import Change, Remedy, unbeaten
 from arraybench.analysis.payback import calls_to_repay
-from arraybench.analysis.remedies import Change, Remedy, unbeaten
 from arraybench.analysis.verdicts import NUMPY, Verdict
-from arraybench.report import words
+from arraybench.report import labels
 from arraybench.results.model import Key
 
 _FAR_BELOW = 0.25
@@ -28,7 +28,7 @@ def _standing(verdict: Verdict, size: int) -> str:
     if not sign:
         return f"no clear difference from {name}"
     ratio = (theirs.median_s or 0.0) / (verdict.ours[size].median_s or math.inf)
-    return f"{words.factor_words(ratio, sign)} than {name}"
+    return f"{labels.factor_words(ratio, sign)} than {name}"
 
 
 def cause_words(found: Explanation) -> str:

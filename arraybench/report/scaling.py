@@ -7,7 +7,7 @@ from typing import Any
 from arraybench import units
 from arraybench.analysis.scaling import scalings
 from arraybench.analysis.verdicts import Findings
-from arraybench.report import words
+from arraybench.report import labels
 from arraybench.report.tables import Table
 
 VIRTUAL = (
@@ -20,12 +20,12 @@ def scaling_tables(findings: Findings) -> list[Table]:
     run = findings.runs[-1]
     if not run.is_split:
         return []
-    kind, tables = words.device_kind(run), dict[str, Table]()
+    kind, tables = labels.device_kind(run), dict[str, Table]()
     for each in sorted(scalings(findings), key=lambda each: each.devices):
         verdict, last = each.verdict, each.verdict.contest.last
         title = f"{verdict.series.kernel}, {verdict.series.dtype}: split over {kind}"
         empty = Table(title, [kind, "against one", "efficiency there"], [])
-        cells = words.verdict_words(verdict), units.percent(each.efficiency(last))
+        cells = labels.verdict_words(verdict), units.percent(each.efficiency(last))
         tables.setdefault(title, empty).rows.append([str(each.devices), *cells])
     rows = [
         [str(link.source), str(link.target), link.kind, _rate(link.bytes_per_s, link.reason)]
@@ -59,7 +59,7 @@ def scaling_rows(findings: Findings) -> Iterator[dict[str, Any]]:
             "speedups": [step.speedup for step in verdict.steps],
             "efficiencies": list(map(each.efficiency, verdict.steps)),
             "run": verdict.run,
-            "words": words.verdict_words(verdict),
+            "words": labels.verdict_words(verdict),
         }
 
 

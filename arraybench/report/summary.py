@@ -4,7 +4,7 @@ from arraybench import units
 from arraybench.analysis.overall import Overall, Score
 from arraybench.analysis.verdicts import Findings
 from arraybench.kernels import KERNELS
-from arraybench.report import words
+from arraybench.report import labels
 from arraybench.report.tables import Table
 
 
@@ -46,7 +46,7 @@ def overall_words(overall: Overall) -> str:
 def tuning_table(findings: Findings, dtype: str) -> Table:
     """Each tuned form against the same backend's plain one, at the largest size that both have."""
     rows, by_series = [], findings.by_series()
-    for series in words.in_order(by_series, findings):
+    for series in labels.in_order(by_series, findings):
         has_form = series.kernel in findings.backends[series.backend].tuned_forms
         plain_name = KERNELS[series.kernel].form_of if series.kernel in KERNELS else None
         if findings.origin or not (has_form and plain_name) or series[2:] != (dtype, "resident"):
@@ -62,7 +62,7 @@ def tuning_table(findings: Findings, dtype: str) -> Table:
             gain += " (across runs)"
         times = units.seconds(before), units.seconds(after), gain
         subject = f"{series.backend} {plain_name}", f"{sizes[-1]:,}"
-        rows.append([*subject, *times, *map(words.memory_words, pair)])
+        rows.append([*subject, *times, *map(labels.memory_words, pair)])
     heads = ["kernel", "size", "as written", "tuned", "gain", "memory as written", "memory tuned"]
     return Table(f"What tuning buys, {dtype}", heads, rows)
 

@@ -8,7 +8,7 @@ from arraybench.analysis.ceilings import Ceilings
 from arraybench.analysis.payback import NEVER, UNDECIDED, Calls, paybacks, startups
 from arraybench.analysis.ranking import Ranking, Reign
 from arraybench.analysis.verdicts import BASELINES, Findings, Verdict
-from arraybench.report import words
+from arraybench.report import labels
 from arraybench.report.narrowing import narrowing_command
 from arraybench.results.model import Limit, Reading, Run, Series
 
@@ -44,8 +44,8 @@ def verdict_tables(findings: Findings) -> list[Table]:
         rows = []
         commands: dict[str, str] = {}
         for series, verdicts in group.items():
-            label = words.label(series, findings)
-            found = {baseline: words.verdict_words(each) for baseline, each in verdicts.items()}
+            label = labels.label(series, findings)
+            found = {baseline: labels.verdict_words(each) for baseline, each in verdicts.items()}
             rows.append([label, *(found.get(baseline, "not measured") for baseline in BASELINES)])
             for baseline, verdict in verdicts.items():
                 if command := narrowing_command(verdict, findings):
@@ -81,7 +81,7 @@ def ranking_tables(findings: Findings) -> list[Table]:
         for reign in ranking.reigns:
             mode = ranking.mode if reign is ranking.reigns[0] else ""
             rows.append(
-                [mode, words.size_range(reign.first, reign.last), reign_words(reign, ranking)]
+                [mode, labels.size_range(reign.first, reign.last), reign_words(reign, ranking)]
             )
     return list(tables.values())
 
@@ -113,7 +113,7 @@ def _by_kernel(
     for verdict in verdicts:
         by_series.setdefault(verdict.series, {})[verdict.baseline] = verdict
     groups: dict[tuple[str, str], dict[Series, dict[str, Verdict]]] = {}
-    for series in words.in_order(by_series, findings):
+    for series in labels.in_order(by_series, findings):
         groups.setdefault((series.kernel, series.dtype), {})[series] = by_series[series]
     return groups
 

@@ -4,7 +4,7 @@ from typing import Any
 
 from arraybench import units
 from arraybench.analysis.verdicts import Findings
-from arraybench.report import words
+from arraybench.report import labels
 from arraybench.report.tables import Table
 from arraybench.results.gpu import CardState
 from arraybench.results.model import Point
@@ -52,8 +52,8 @@ def window_cells(point: Point) -> list[str]:
 def window_tables(findings: Findings) -> list[Table]:
     by_series = findings.by_series()
     rows = [
-        [f"{words.label(series, findings)} {series.kernel} {series.dtype} at {size:,}", *cells]
-        for series in words.in_order(by_series, findings)
+        [f"{labels.label(series, findings)} {series.kernel} {series.dtype} at {size:,}", *cells]
+        for series in labels.in_order(by_series, findings)
         for size, point in by_series[series].items()
         if (cells := window_cells(point))
     ]

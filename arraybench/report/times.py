@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from arraybench import units
 from arraybench.analysis.ceilings import Excess, Speed
 from arraybench.analysis.verdicts import Findings
-from arraybench.report import words
+from arraybench.report import labels
 from arraybench.report.tables import Table
 from arraybench.results.model import Point, Series, Status
 
@@ -22,12 +22,12 @@ EXCESS_WORDS = {
 def time_tables(findings: Findings) -> list[Table]:
     timed = {Series.of(key) for key, point in findings.points.items() if point.status.is_timed}
     groups = defaultdict(list)
-    for series in words.in_order(timed, findings):
+    for series in labels.in_order(timed, findings):
         groups[series.kernel, series.dtype].append(series)
     cells, tables = findings.by_series(), []
 
     for (kernel, dtype), columns in groups.items():
-        heads = ["size", *(words.label(series, findings) for series in columns)]
+        heads = ["size", *(labels.label(series, findings) for series in columns)]
         times, speeds, peaks = [], [], []
         for size in sorted({size for series in columns for size in cells[series]}):
             points = [cells[series].get(size) for series in columns]
@@ -35,7 +35,7 @@ def time_tables(findings: Findings) -> list[Table]:
             found = [findings.speeds.get(point.key) if point else None for point in points]
             if any(found):
                 speeds.append([f"{size:,}", *map(_marked_speed, found)])
-            if any(held := [words.memory_words(point) if point else "" for point in points]):
+            if any(held := [labels.memory_words(point) if point else "" for point in points]):
                 peaks.append([f"{size:,}", *held])
         slowest = [_slowest_first_call(cells[series].values()) for series in columns]
         times.append(["first call", *(units.seconds(p.first_call_s or 0.0) for p in slowest)])

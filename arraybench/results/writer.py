@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from arraybench.errors import InputError, cannot_write
+from arraybench.results.disk_space import check_room
 from arraybench.results.gpu import Link, Occupancy, Window
 from arraybench.results.model import (
     FORMAT_VERSION,
@@ -21,7 +22,6 @@ from arraybench.results.model import (
     Samples,
     Status,
 )
-from arraybench.results.room import check_room
 
 # For runs that are no part of asv's history.
 RUNS_FOLDER = Path("arraybench-runs")

@@ -4,7 +4,7 @@ import argparse
 import sys
 
 from arraybench.adapter.base import Unavailable
-from arraybench.measure.machine import describe_machine
+from arraybench.system.metadata import describe_machine
 
 from . import (
     asv_run,

@@ -6,8 +6,8 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from statistics import median
 
-from arraybench.measure.dissection import steady_seconds
-from arraybench.measure.timing import Call
+from arraybench.worker.breakdown import steady_seconds
+from arraybench.worker.timing import Call
 
 ROUNDS = 9
 ASV = [sys.executable, "-P", "-m", "asv"]

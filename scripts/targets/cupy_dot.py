@@ -11,10 +11,10 @@ import numpy as np
 from arraybench.adapter.base import Backend
 from arraybench.adapter.registry import load_backend
 from arraybench.kernels import KERNELS
-from arraybench.measure.modes import Operands, make_call
-from arraybench.measure.references import make_inputs
-from arraybench.measure.timing import Call
 from arraybench.units import seconds, significant
+from arraybench.worker.calls import Operands, make_call
+from arraybench.worker.timing import Call
+from arraybench.worker.validation.reference import make_inputs
 
 from .common import Row, by_arraybench, interleaved
 

@@ -9,17 +9,17 @@ from pathlib import Path
 from time import monotonic
 
 from arraybench.adapter.base import Unavailable
-from arraybench.analysis.causes import Cause
-from arraybench.analysis.explain import Explanation, explain
+from arraybench.analysis.explain.causes import Cause
+from arraybench.analysis.explain.explanation import Explanation, explain
 from arraybench.analysis.verdicts import analyse
-from arraybench.measure.devices import card_in_use
-from arraybench.measure.machine import describe_machine
-from arraybench.measure.plan import Plan, expand
-from arraybench.measure.sweep import run_sweep
 from arraybench.report.explanations import cause_words, part_cells
 from arraybench.results.model import Key, Run
 from arraybench.results.reader import read_run
 from arraybench.results.writer import RUNS_FOLDER, new_run_id
+from arraybench.runner.plan import Plan, expand
+from arraybench.runner.sweep import run_sweep
+from arraybench.system.gpu_selection import card_in_use
+from arraybench.system.metadata import describe_machine
 
 from .common import ARRAYBENCH, Row
 

@@ -5,12 +5,12 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from arraybench.measure.machine import describe_machine
-from arraybench.measure.plan import Plan, expand
-from arraybench.measure.sweep import run_sweep
 from arraybench.results.model import Key
 from arraybench.results.reader import read_run
 from arraybench.results.writer import new_run_id
+from arraybench.runner.plan import Plan, expand
+from arraybench.runner.sweep import run_sweep
+from arraybench.system.metadata import describe_machine
 from arraybench.units import seconds
 
 from .common import Row

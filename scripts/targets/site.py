@@ -12,7 +12,7 @@ from time import monotonic
 import psutil
 
 from arraybench.analysis.verdicts import analyse
-from arraybench.report.page import to_html
+from arraybench.report.html.page import to_html
 from arraybench.results.reader import read_run
 from arraybench.units import duration, gigabytes, seconds
 

@@ -8,13 +8,13 @@ from time import monotonic
 
 from arraybench.adapter.base import Unavailable
 from arraybench.adapter.registry import load_backend
-from arraybench.measure.devices import card_in_use
-from arraybench.measure.nvml import Card
-from arraybench.measure.plan import Plan
-from arraybench.measure.timing import Call, sample, time_calls
 from arraybench.report.telemetry import window_cells
 from arraybench.results.model import Key
+from arraybench.runner.plan import Plan
+from arraybench.system.gpu_selection import card_in_use
+from arraybench.system.nvml import Card
 from arraybench.units import seconds
+from arraybench.worker.timing import Call, sample, time_calls
 
 from .common import Row
 from .cupy_dot import resident_call

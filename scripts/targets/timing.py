@@ -6,10 +6,11 @@ from functools import partial
 from statistics import median
 
 from arraybench.kernels import KERNELS
-from arraybench.measure.quiet import settle_allocator, wait_for_idle_threads
-from arraybench.measure.references import make_inputs
-from arraybench.measure.timing import Call
+from arraybench.system.threads import wait_for_idle_threads
 from arraybench.units import seconds
+from arraybench.worker.memory import settle_allocator
+from arraybench.worker.timing import Call
+from arraybench.worker.validation.reference import make_inputs
 
 from .common import Row, by_arraybench, interleaved
 

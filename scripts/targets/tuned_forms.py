@@ -17,16 +17,19 @@ from typing import Any
 from arraybench.adapter.base import Backend, Unavailable
 from arraybench.adapter.registry import load_backend
 from arraybench.kernels import COMPUTATIONS, KERNELS
-from arraybench.measure.binding import a_core_each
-from arraybench.measure.closeness import relative_error
-from arraybench.measure.cpu import usable_cores
-from arraybench.measure.modes import Operands, as_tuple, make_call
-from arraybench.measure.quiet import WORKER_DEFAULTS, wait_for_idle_threads
-from arraybench.measure.references import make_inputs
-from arraybench.measure.threads import thread_times
-from arraybench.measure.timing import Call, sample, time_calls
-from arraybench.measure.validation import STRICT
+from arraybench.system.cpu import usable_cores
+from arraybench.system.threads import (
+    WORKER_DEFAULTS,
+    a_core_each,
+    thread_times,
+    wait_for_idle_threads,
+)
 from arraybench.units import bandwidth, seconds
+from arraybench.worker.calls import Operands, as_tuple, make_call
+from arraybench.worker.timing import Call, sample, time_calls
+from arraybench.worker.validation.reference import make_inputs
+from arraybench.worker.validation.relative_error import relative_error
+from arraybench.worker.validation.tolerances import STRICT
 
 from .common import Row, by_arraybench, interleaved
 

@@ -14,8 +14,8 @@ from pathlib import Path
 import numpy as np
 
 from arraybench.adapter.registry import load_backend
-from arraybench.measure.modes import Operands, as_tuple, observe, on_arrays
 from arraybench.user.building import build_kernel
+from arraybench.worker.calls import Operands, as_tuple, observe, on_arrays
 
 from .common import ARRAYBENCH, Row
 

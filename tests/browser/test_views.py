@@ -3,7 +3,7 @@
 import pytest
 from visitor import H100, VIEWS
 
-from arraybench.report.page import COLOURS
+from arraybench.report.html.page import COLOURS
 
 
 @pytest.mark.parametrize(("width", "scheme"), [(1280, "light"), (360, "dark")])

@@ -1,0 +1,158 @@
+"""What would change a point's verdict, from other points of its run."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from enum import StrEnum
+
+from arraybench.analysis.explain.breakdown import Breakdown, transfer_estimates
+from arraybench.analysis.explain.causes import Cause
+from arraybench.analysis.explain.run_index import Surroundings
+from arraybench.analysis.stats.size_comparison import MARGIN
+from arraybench.analysis.verdicts import Verdict
+from arraybench.results.model import Key, Point, Series
+
+# A rewrite or another library is worth naming from this gain.
+_WORTH_A_CHANGE = 1.5
+
+
+class Change(StrEnum):
+    PIN = "pin memory"
+    KEEP = "keep on device"
+    BATCH = "batch"
+    OTHER_WAY = "other way"
+    OTHER_DTYPE = "other dtype"
+
+
+@dataclass(frozen=True)
+class Remedy:
+    change: Change
+    # The point that shows it, which for an estimate was not measured.
+    key: Key
+    seconds: float
+    # The baselines that it passes, and the point does not.
+    passes: tuple[str, ...]
+    # From how many calls on the same data.
+    calls: int | None = None
+    estimated: bool = False
+
+
+def remedies(point: Point, cause: Cause, parts: Breakdown, around: Surroundings) -> list[Remedy]:
+    return list(_Search(point, cause, parts, around).remedies())
+
+
+def wins(verdict: Verdict | None, size: int) -> bool:
+    return verdict is not None and verdict.contest.signs.get(size, 0) > 0
+
+
+def unbeaten(verdicts: dict[str, Verdict], size: int) -> dict[str, Verdict]:
+    return {name: v for name, v in verdicts.items() if size in v.theirs and not wins(v, size)}
+
+
+class _Search:
+    def __init__(self, point: Point, cause: Cause, parts: Breakdown, around: Surroundings) -> None:
+        self._point, self._key, self._cause = point, point.key, cause
+        self._parts, self._around = parts, around
+        # The time to beat, by baseline.
+        self._ahead = {
+            baseline: verdict.theirs[point.key.size].median_s or 0.0
+            for baseline, verdict in unbeaten(self._verdicts(point.key), point.key.size).items()
+        }
+
+    def remedies(self) -> Iterator[Remedy]:
+        for remedy in (*self._pinning(), *self._keeping()):
+            if remedy.passes or self._cause is Cause.TRANSFER:
+                yield remedy
+        yield from self._batching()
+        yield from self._other_ways()
+        yield from self._other_dtypes()
+
+    def _verdicts(self, key: Key) -> dict[str, Verdict]:
+        return self._around.verdicts.get(Series.of(key), {})
+
+    def _measured(self, change: Change, other: Point) -> Remedy:
+        seconds = other.median_s or 0.0
+        if other.key.kernel == self._key.kernel:
+            verdicts = self._verdicts(other.key)
+            passes = tuple(name for name in self._ahead if wins(verdicts.get(name), other.key.size))
+        else:  # its own verdict is against NumPy's form of that other kernel
+            passes = self._passed_in(seconds)
+        return Remedy(change, other.key, seconds, passes)
+
+    def _passed_in(self, seconds: float) -> tuple[str, ...]:
+        return tuple(name for name, to in self._ahead.items() if math.log(to / seconds) > MARGIN)
+
+    def _pinning(self) -> Iterator[Remedy]:
+        key, parts = self._key, self._parts
+        if key.mode != "roundtrip":
+            return
+        if pinned := self._around.sibling(key, mode="pinned"):
+            found = self._measured(Change.PIN, pinned)
+        else:
+            there, back = transfer_estimates(self._point, "pinned", self._around)
+            if there is None or back is None:
+                return
+            seconds = parts.total - parts.moving + there + back
+            passes = self._passed_in(seconds)
+            found = Remedy(Change.PIN, key._replace(mode="pinned"), seconds, passes, None, True)
+        if math.log(parts.total / found.seconds) > MARGIN:
+            yield found
+
+    def _keeping(self) -> Iterator[Remedy]:
+        resident = self._around.sibling(self._key, mode="resident")
+        if self._key.mode == "resident" or resident is None:
+            return
+        found = self._measured(Change.KEEP, resident)
+        transfer_s, by_calls = self._parts.total - found.seconds, dict[int, tuple[str, ...]]()
+        for name in found.passes:
+            if (gain_s := self._ahead[name] - found.seconds) > 0:
+                # One call on the data is the round trip itself.
+                calls = max(2, math.ceil(transfer_s / gain_s))
+                by_calls[calls] = (*by_calls.get(calls, ()), name)
+        for calls, passes in by_calls.items():
+            yield Remedy(Change.KEEP, found.key, found.seconds, passes, calls)
+        if not by_calls:
+            yield Remedy(Change.KEEP, found.key, found.seconds, ())
+
+    def _batching(self) -> Iterator[Remedy]:
+        """In this mode if that ever wins, and otherwise with the data on the device."""
+        by_point: dict[Key, tuple[str, ...]] = {}
+        for name in self._ahead:
+            for key in dict.fromkeys((self._key, self._key._replace(mode="resident"))):
+                verdict = self._verdicts(key).get(name)
+                if verdict is None or wins(verdict, key.size):
+                    continue
+                if larger := [first for first, _ in verdict.contest.ranges(1) if first > key.size]:
+                    high = verdict.crossover.high or 0
+                    key = key._replace(size=high if high > key.size else larger[0])
+                    by_point[key] = (*by_point.get(key, ()), name)
+                    break
+        for key, passes in by_point.items():
+            yield Remedy(Change.BATCH, key, self._around.run.points[key].median_s or 0.0, passes)
+
+    def _other_ways(self) -> Iterator[Remedy]:
+        """The best of its own backend, and then any that is well ahead of that."""
+        ways, to_beat = self._around.ways_to(self._point), self._parts.total
+        for among in ([way for way in ways if way.key.backend == self._key.backend], ways):
+            best = self._plainest_of_the_best(among)
+            if best and _WORTH_A_CHANGE * (best.median_s or 0.0) <= to_beat:
+                to_beat = best.median_s or 0.0
+                yield self._measured(Change.OTHER_WAY, best)
+
+    def _plainest_of_the_best(self, ways: list[Point]) -> Point | None:
+        """Among those that are level: the point's own kernel, and else the one as written."""
+        limit_s = math.exp(MARGIN) * min((way.median_s or 0.0 for way in ways), default=0.0)
+        return min(
+            (way for way in ways if (way.median_s or 0.0) <= limit_s),
+            key=lambda p: (p.key.kernel not in (self._key.kernel, p.computation), p.median_s),
+            default=None,
+        )
+
+    def _other_dtypes(self) -> Iterator[Remedy]:
+        key, other = self._key, None
+        if self._cause is Cause.SLOW_DTYPE:
+            other = self._around.sibling(key, dtype="float32")
+        elif self._cause is Cause.COMPUTE and self._around.counted(self._point):
+            other = self._around.sibling(key, kernel=f"{key.kernel}_tf32")
+        if other and _WORTH_A_CHANGE * (other.median_s or 0.0) <= self._parts.total:
+            yield self._measured(Change.OTHER_DTYPE, other)

@@ -1,0 +1,1 @@
+"""The statistical tests behind a verdict."""

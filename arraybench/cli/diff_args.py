@@ -1,0 +1,106 @@
+"""Read a side of a diff: what it names, and the library versions that it asks for."""
+
+import re
+from collections import defaultdict
+from pathlib import Path
+
+from arraybench.analysis.history import libraries
+from arraybench.analysis.verdicts import group_of
+from arraybench.cli.sources import FOLDERS, IN_THE_FOLDERS, Warn, commit_named, runs_in
+from arraybench.errors import InputError
+from arraybench.results.model import Run
+from arraybench.results.reader import read_runs
+from arraybench.system.metadata import describe_machine
+
+_PIN = re.compile(r"(?:^|[,\s])\s*([a-z][\w-]*)\s*==?\s*v?(\d[\w.+]*?)(?:\.\*)?(?=$|[,\s])", re.I)
+# A library's name, and its version or the start of it.
+_Pins = list[tuple[str, str]]
+
+
+def one_side(typed: str, warn: Warn) -> list[Run]:
+    """The runs of one machine, from a file, a folder, a commit, a run's id or a machine's name."""
+    if not typed.strip():
+        raise InputError("a side of the diff is empty; name a record, a folder or a commit")
+    pins = [] if Path(typed).expanduser().exists() else _PIN.findall(typed)
+    name = _PIN.sub("", typed).strip(", ") if pins else typed
+    if name and (path := Path(name).expanduser()).exists():
+        runs = _pinned(runs_in([path], warn), pins)
+    else:
+        runs = _named(name.strip(), pins, warn)
+    machines = sorted({run.header.machine.name for run in runs})
+    machine = machines[0] if len(machines) == 1 else describe_machine().name
+    if machine not in machines:
+        raise InputError(
+            f"{typed} has runs of {', '.join(machines)}, and none of this machine; "
+            "name a machine's folder, or choose one with ARRAYBENCH_MACHINE"
+        )
+    runs = [run for run in runs if run.header.machine.name == machine]
+    runs = [run for run in runs if group_of(run) == group_of(runs[-1])]
+    _warn_of_a_matrix(typed, runs, warn)
+    return runs
+
+
+def _named(name: str, pins: _Pins, warn: Warn) -> list[Run]:
+    commit, named = name and commit_named(name), []
+    # The history comes first, so that a later trial of a commit does not stand in for it.
+    for folder in filter(Path.is_dir, FOLDERS):
+        named += [
+            run
+            for run in read_runs([folder], warn)
+            if name in ("", run.header.id, run.header.machine.name)
+            or (commit and (run.header.commit or "").startswith(commit))
+        ]
+        if any(_fits(run, pins) for run in named):
+            break
+    if not named:
+        raise InputError(
+            f"{name or '=='.join(pins[0])} is no file or folder, and no commit, run or machine in "
+            f"{IN_THE_FOLDERS}; check the path, or measure the commit with `asv run COMMIT^!`"
+        )
+    return _pinned(named, pins)
+
+
+def _pinned(runs: list[Run], pins: _Pins) -> list[Run]:
+    for library, version in pins:
+        known = _versions(runs)
+        if library.lower() not in known:
+            raise InputError(f"no run names a library {library}; choose from {', '.join(known)}")
+        runs = [run for run in runs if _fits(run, [(library, version)])]
+        if not runs:
+            offers = ", ".join(known[library.lower()])
+            raise InputError(f"no such run has {library} {version}; choose from {offers}")
+    return runs
+
+
+def _fits(run: Run, pins: _Pins) -> bool:
+    """0.8 fits 0.8.3, and 0.1 does not fit 0.10."""
+    known = _versions([run])
+    return all(
+        any(re.match(rf"{re.escape(version)}(?!\w)", each) for each in known.get(name.lower(), []))
+        for name, version in pins
+    )
+
+
+def _versions(runs: list[Run]) -> dict[str, list[str]]:
+    """Of those parts whose version is a number."""
+    found: dict[str, dict[str, None]] = defaultdict(dict)
+    for run in runs:
+        for name, version in libraries(run).items():
+            if version[:1].isdigit():
+                found[name.rpartition(": ")[2].lower()][version] = None
+    return {library: list(versions) for library, versions in found.items()}
+
+
+def _warn_of_a_matrix(typed: str, runs: list[Run], warn: Warn) -> None:
+    """The last version of a matrix to be measured need not be its newest."""
+    commit = runs[-1].header.commit
+    seen: dict[str, str] = {}
+    for run in reversed([run for run in runs if commit and run.header.commit == commit]):
+        for name, version in libraries(run).items():
+            library, counted = name.rpartition(": ")[2], seen.setdefault(name, version)
+            if version != counted and version[:1].isdigit():
+                warn(
+                    f"{typed} has {library} {version} and {counted}, and the later run counts; "
+                    f"to choose, write {typed},{library}=={version}"
+                )
+                return

@@ -1,1 +1,0 @@
-"""Planning, worker processes, timing and validation."""

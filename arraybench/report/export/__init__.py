@@ -1,0 +1,1 @@
+"""The report as JSON, CSV and Markdown."""

@@ -1,0 +1,121 @@
+"""The report as JSON, CSV and Markdown."""
+
+import json
+from collections.abc import Callable, Sequence
+from dataclasses import asdict
+from typing import Any
+
+from arraybench.analysis.environment import other_cores
+from arraybench.analysis.verdicts import Findings
+from arraybench.report import labels, scaling, tables, telemetry
+from arraybench.report.conditions import cautions, library_words, run_lines
+from arraybench.report.costs import cost_rows
+from arraybench.report.explanations import explanation_rows
+from arraybench.report.export.markup import csv_text, escaped, markdown_list, markdown_tables
+from arraybench.report.export.rows import (
+    EXPLAINED_COLUMNS,
+    Rows,
+    ceiling_rows,
+    crossover_rows,
+    explained_point_rows,
+    overall_rows,
+    payback_rows,
+    point_rows,
+    startup_rows,
+    winner_rows,
+)
+from arraybench.report.extras import NO_EXTRAS, Extras
+from arraybench.report.summary import summary_tables
+from arraybench.report.times import time_tables, times_legend
+
+# Of the JSON export, and apart from the record's. A new field leaves it as it is.
+EXPORT_VERSION = 1
+_POINT_COLUMNS = (
+    *("machine", "backend", "kernel", "dtype", "size", "mode", "status", "reason"),
+    *("median_s", "first_call_s", "first_call_caches", "error", "run"),
+    *("threads_asked", "cores_used", "gb_per_s", "gflop_per_s", "ceiling", "share", "excess"),
+    *("compile_s", "transfer_s", "file", "host_bytes", "device_bytes"),
+)
+
+
+def to_json(machines: Sequence[Findings], extras: Extras = NO_EXTRAS) -> str:
+    lists: dict[str, Callable[[Findings], Rows]] = {
+        "points": point_rows,
+        "crossovers": crossover_rows,
+        "winners": lambda findings: winner_rows(findings.rankings),
+        "kernel_winners": lambda findings: winner_rows(findings.kernel_rankings),
+        "overall": overall_rows,
+        "paybacks": payback_rows,
+        "ceilings": ceiling_rows,
+        "startups": startup_rows,
+        "cautions": lambda findings: (
+            {"words": line} for line in cautions(findings) + extras.cautions(findings)
+        ),
+        "scaling": scaling.scaling_rows,
+        "links": scaling.link_rows,
+    }
+    if extras.explain:
+        lists["explanations"] = explanation_rows
+    if prices := extras.prices:
+        lists["costs"] = lambda findings: cost_rows(findings, prices)
+    runs = [
+        {
+            **asdict(run.header),
+            "seconds": run.seconds,
+            "partial": run.seconds is None,
+            "other_cores": other_cores(run),
+            "occupancy": list(map(asdict, run.occupancy)),
+            "backends": [asdict(info) for info in run.backends.values()],
+        }
+        for findings in machines
+        for run in findings.runs
+    ]
+    document = {name: _of_all(machines, rows) for name, rows in lists.items()}
+    return json_text({"runs": runs, **document})
+
+
+def json_text(document: dict[str, Any]) -> str:
+    return json.dumps({"format": EXPORT_VERSION, **document}, allow_nan=False, indent=1) + "\n"
+
+
+def to_csv(machines: Sequence[Findings], extras: Extras = NO_EXTRAS) -> str:
+    has_telemetry = any(p.card or p.window for each in machines for p in each.points.values())
+    columns = _POINT_COLUMNS + telemetry.FIELDS * has_telemetry
+    if extras.explain:
+        return csv_text(columns + EXPLAINED_COLUMNS, _of_all(machines, explained_point_rows))
+    return csv_text(columns, _of_all(machines, point_rows))
+
+
+def to_markdown(machines: Sequence[Findings], extras: Extras = NO_EXTRAS) -> str:
+    lines = []
+    for findings in machines:
+        lines += [f"## {escaped(labels.title(findings))}", ""]
+        lines += [escaped(labels.machine_words(findings)), ""]
+        lines += markdown_list("Caution", cautions(findings) + extras.cautions(findings))
+        lines += markdown_tables([*extras.tables(findings), *scaling.scaling_tables(findings)])
+        lines += markdown_tables(summary_tables(findings)[::-1])
+        lines += markdown_tables(tables.ranking_tables(findings))
+        lines += markdown_tables(tables.verdict_tables(findings))
+        lines += markdown_tables(tables.payback_tables(findings))
+        lines += markdown_tables(
+            tables.machine_tables(findings) + telemetry.window_tables(findings)
+        )
+        if times := time_tables(findings):
+            lines += [*markdown_tables(times), escaped(times_legend(findings)), ""]
+        unranked = labels.unranked_words(findings.points.values(), findings)
+        lines += markdown_list("Not ranked", unranked)
+        lines += markdown_list("Libraries and runs", library_words(findings) + run_lines(findings))
+    return "\n".join([*lines, labels.LEGEND, ""])
+
+
+def _of_all(machines: Sequence[Findings], rows: Callable[[Findings], Rows]) -> list[dict[str, Any]]:
+    return [
+        {
+            "machine": findings.machine,
+            **row,
+            "threads_asked": findings.threads_asked,
+            "file": findings.origin and findings.origin.file,
+        }
+        for findings in machines
+        for row in rows(findings)
+    ]

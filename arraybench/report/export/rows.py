@@ -1,0 +1,120 @@
+"""The findings as the rows of the JSON and CSV exports."""
+
+from collections.abc import Iterator
+from dataclasses import asdict
+from typing import Any
+
+from arraybench.analysis.payback import OneOff, one_off_costs, paybacks, startups
+from arraybench.analysis.ranking import Ranking
+from arraybench.analysis.verdicts import Findings
+from arraybench.report import labels, tables, telemetry
+from arraybench.report.explanations import PARTS_AND_REST, explanation_rows
+from arraybench.report.narrowing import narrowing_command
+from arraybench.report.summary import overall_words
+from arraybench.results.model import Key
+
+Rows = Iterator[dict[str, Any]]
+
+EXPLAINED_COLUMNS = (
+    *(f"{name}_s" for name in PARTS_AND_REST),
+    "estimated",
+    "cause",
+    "words",
+)
+
+
+def point_rows(findings: Findings) -> Rows:
+    costs = one_off_costs(findings)
+    for key, point in findings.points.items():
+        speed = findings.speeds.get(key)
+        yield {
+            **key._asdict(),
+            "status": point.status,
+            "reason": point.reason,
+            "median_s": point.median_s,
+            "rounds_s": point.round_medians,
+            "first_call_s": point.first_call_s,
+            "first_call_caches": point.first_call_caches,
+            "error": point.error,
+            "run": findings.run_of[key],
+            "mutates": point.mutates,
+            "host_bytes": point.host_bytes,
+            "device_bytes": point.device_bytes,
+            "cores_used": point.cores_used,
+            "gb_per_s": speed and speed.bytes_per_s / 1e9,
+            "gflop_per_s": speed and speed.flops_per_s / 1e9,
+            "ceiling": speed and speed.ceiling,
+            "share": speed and speed.share,
+            "excess": speed and speed.excess,
+            **asdict(costs.get(key, OneOff(None, None))),
+            **telemetry.telemetry_fields(point),
+        }
+
+
+def explained_point_rows(findings: Findings) -> Rows:
+    def key_of(row: dict[str, Any]) -> Key:
+        return Key(*(row[name] for name in Key._fields))
+
+    explained = {key_of(row): row for row in explanation_rows(findings)}
+    for row in point_rows(findings):
+        yield dict.fromkeys(EXPLAINED_COLUMNS) | explained.get(key_of(row), {}) | row
+
+
+def crossover_rows(findings: Findings) -> Rows:
+    for verdict in findings.verdicts:
+        yield {
+            **verdict.series._asdict(),
+            "baseline": verdict.baseline,
+            **asdict(verdict.crossover),
+            "slow_path": verdict.slow_path,
+            "run": verdict.run,
+            "words": labels.verdict_words(verdict),
+            "spikes": verdict.contest.spikes,
+            "narrow_with": narrowing_command(verdict, findings),
+        }
+
+
+def winner_rows(rankings: list[Ranking]) -> Rows:
+    for ranking in rankings:
+        for reign in ranking.reigns:
+            yield {
+                "computation": ranking.computation,
+                **({"kernel": ranking.kernel} if ranking.kernel else {}),
+                "dtype": ranking.dtype,
+                "mode": ranking.mode,
+                **asdict(reign),
+                "tie": len(reign.winners) > 1,
+                "run": ranking.run,
+                "words": tables.reign_words(reign, ranking),
+            }
+
+
+def overall_rows(findings: Findings) -> Rows:
+    for overall in findings.overall:
+        for form, scores in (("written", overall.written), ("tuned", overall.tuned)):
+            for backend, score in scores.items():
+                yield {
+                    "backend": backend,
+                    "form": form,
+                    **{name: getattr(overall, name) for name in ("dtype", "mode", "reference")},
+                    **asdict(score),
+                    "sizes": overall.sizes,
+                    "words": overall_words(overall),
+                }
+
+
+def payback_rows(findings: Findings) -> Rows:
+    for verdict in findings.verdicts:
+        for payback in paybacks(verdict, findings):
+            yield {**verdict.series._asdict(), "baseline": verdict.baseline, **asdict(payback)}
+
+
+def ceiling_rows(findings: Findings) -> Rows:
+    for run_id, ceilings in findings.ceilings.items():
+        for (device, _, _), reading in ceilings.best.items():
+            yield {"device": device, **asdict(reading), "run": run_id}
+
+
+def startup_rows(findings: Findings) -> Rows:
+    for backend, seconds in startups(findings).items():
+        yield {"backend": backend, "startup_s": seconds}

@@ -1,0 +1,1 @@
+"""The crossover page."""

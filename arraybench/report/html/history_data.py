@@ -1,0 +1,80 @@
+"""The page's data on one machine's past: a column for each run."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any
+
+from arraybench.analysis.crossover import Crossover
+from arraybench.analysis.history import Snapshot, libraries, version_order
+from arraybench.analysis.verdicts import BASELINES
+from arraybench.report import labels, tables
+from arraybench.report.conditions import cautions_of, load_facts, setup_facts
+from arraybench.results.model import Run, Series
+
+
+def history_data(past: Sequence[Snapshot]) -> dict[str, Any]:
+    ranks = _version_ranks([libraries(each.run) for each in past])
+    timed = {
+        series: each.run.backends[series.backend]
+        for each in past
+        for series, times in each.times.items()
+        if any(times.values())
+    }
+    return {
+        "runs": [_run(each.run, rank) for each, rank in zip(past, ranks, strict=True)],
+        "series": [
+            {**_series(series, past), "device": info.device, "modes": info.modes}
+            | {"label": labels.label_on(series, info, past[-1].run.header.origin)}
+            for series, info in sorted(timed.items(), key=lambda pair: pair[1].device)
+        ],
+    }
+
+
+def _run(run: Run, version_rank: int) -> dict[str, Any]:
+    return {
+        "id": run.header.id,
+        "commit": run.header.commit,
+        "started": run.header.started,
+        "words": labels.run_words(run),
+        "versionRank": version_rank,
+        "libraries": libraries(run),
+        "setup": setup_facts(run),
+        "load": load_facts(run),
+        "cautions": cautions_of(run),
+        "ceilings": tables.ceilings_table([run]).rows,
+    }
+
+
+def _version_ranks(versions: list[dict[str, str]]) -> list[int]:
+    """A run that leaves a library out has the version that it was last seen with."""
+    known = {name: version for each in reversed(versions) for name, version in each.items()}
+    whole = []
+    for each in versions:
+        known |= each
+        whole.append(tuple(known.items()))
+    distinct = sorted(dict.fromkeys(whole), key=lambda each: version_order(dict(each)))
+    return list(map(distinct.index, whole))
+
+
+def _series(series: Series, past: Sequence[Snapshot]) -> dict[str, Any]:
+    times: dict[int, list[float | None]] = defaultdict(lambda: [None] * len(past))
+    for column, each in enumerate(past):
+        for size, seconds in each.times.get(series, {}).items():
+            if seconds:
+                # As many figures as the page shows, since these are most of its bytes.
+                times[size][column] = float(f"{seconds:.3g}")
+    return {
+        **series._asdict(),
+        "times": times,
+        "crossovers": {
+            baseline: [_crossover(each.crossovers.get((series, baseline))) for each in past]
+            for baseline in BASELINES
+        },
+        "rivals": [each.rivals.get((series.kernel, series.dtype), 0) for each in past],
+    }
+
+
+def _crossover(found: Crossover | None) -> list[int | None] | str | None:
+    if found is None:
+        return None
+    return [found.size, found.low, found.high] if found.size else found.outcome

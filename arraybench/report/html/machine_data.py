@@ -1,0 +1,142 @@
+"""The page's data on one machine as it is now. Every verdict is made here, and none in script."""
+
+import math
+from collections import defaultdict
+from dataclasses import asdict
+from typing import Any
+
+from arraybench.analysis.payback import OneOff, one_off_costs, startups
+from arraybench.analysis.ranking import Ranking
+from arraybench.analysis.verdicts import Findings, Verdict
+from arraybench.kernels import COMPUTATIONS
+from arraybench.report import labels, tables
+from arraybench.report.advice import gpu_advice
+from arraybench.report.conditions import cautions, library_words
+from arraybench.report.narrowing import narrowing_command
+from arraybench.report.scaling import scaling_tables
+from arraybench.report.summary import overall_table, tuning_tables
+from arraybench.results.model import Point, Series, Status
+
+
+def machine_data(findings: Findings) -> dict[str, Any]:
+    by_series, costs = findings.by_series(), one_off_costs(findings)
+    verdicts: dict[Series, dict[str, Any]] = defaultdict(dict)
+    for verdict in findings.verdicts:
+        verdicts[verdict.series][verdict.baseline] = _verdict(verdict, findings)
+
+    timed: list[dict[str, Any]] = []
+    untimed: list[dict[str, Any]] = []
+    for series in labels.in_order(by_series, findings):
+        points = list(by_series[series].values())
+        entry = _series(series, points, findings)
+        entry["verdicts"] = verdicts[series]
+        entry["points"] = [
+            _point(point, costs[point.key], findings) for point in points if point.round_medians
+        ]
+        (timed if entry["points"] else untimed).append(entry)
+
+    rankings = (*findings.rankings, *findings.kernel_rankings)
+    return {
+        "name": labels.title(findings),
+        "hardware": labels.machine_words(findings),
+        "source": "; ".join(map(labels.run_words, findings.runs)),
+        "libraries": library_words(findings),
+        "cautions": cautions(findings),
+        "unranked": labels.unranked_words(findings.points.values(), findings),
+        "advice": list(map(asdict, gpu_advice(findings))),
+        "rankings": list(map(_ranking, rankings)),
+        "overall": [
+            {"dtype": each.dtype, "mode": each.mode, **asdict(overall_table(each))}
+            for each in findings.overall
+        ],
+        "tuning": {dtype: asdict(table) for dtype, table in tuning_tables(findings).items()},
+        "scaling": list(map(asdict, scaling_tables(findings))),
+        "paybacks": list(map(asdict, tables.payback_tables(findings))),
+        "startups": list(startups(findings).items()),
+        "ceilings": [
+            {"device": device, **asdict(reading)}
+            for device, reading in tables.newest_ceilings(findings.runs)
+        ],
+        "series": timed,
+        "untimed": untimed,
+    }
+
+
+def _series(series: Series, points: list[Point], findings: Findings) -> dict[str, Any]:
+    reasons = defaultdict(list)
+    for point in points:
+        if point.status is not Status.OK:
+            reasons[point.status, point.reason].append(point.key.size)
+    info, computation = findings.backends[series.backend], points[0].computation
+    known = None if findings.origin else COMPUTATIONS.get(computation)
+    return {
+        **series._asdict(),
+        "label": labels.label(series, findings),
+        "device": info.device,
+        "modes": info.modes,
+        "computation": computation,
+        "sizeIs": known.size_is if known else "n" if findings.origin else "size",
+        "isPlainForm": labels.is_plain_form(series, info, findings.origin),
+        "precision": known and known.precision,
+        "unranked": [
+            {"status": status, "reason": reason or "no reason is recorded", "sizes": sizes}
+            for (status, reason), sizes in reasons.items()
+        ],
+    }
+
+
+def _point(point: Point, cost: OneOff, findings: Findings) -> dict[str, Any]:
+    demand = findings.ceilings[findings.run_of[point.key]].demand_of(point)
+    speed = findings.speeds.get(point.key)
+    # The time that the binding ceiling allows.
+    floor = demand.least_s.get(speed.ceiling or "") if demand and speed else None
+    fields = {
+        "size": point.key.size,
+        "seconds": point.median_s,
+        "fastest": min(point.round_medians),
+        "slowest": max(point.round_medians),
+        "ranked": point.is_ranked,
+        "firstCall": point.first_call_s,
+        "caches": point.first_call_caches,
+        "compile": cost.compile_s,
+        "transfer": cost.transfer_s,
+        "hostBytes": point.host_bytes,
+        "deviceBytes": point.device_bytes,
+        "bytes": demand and demand.bytes,
+        "flops": demand and demand.flops,
+        "floor": floor and _short(floor),
+        "ceiling": speed and speed.ceiling,
+        "excess": speed and speed.excess,
+        "throttle": ", ".join(point.throttle) or None,
+    }
+    return {name: value for name, value in fields.items() if value is not None}
+
+
+def _short(value: float) -> float:
+    """More figures than a record has would only make the page larger."""
+    return float(f"{value:.7g}")
+
+
+def _verdict(verdict: Verdict, findings: Findings) -> dict[str, Any]:
+    return {
+        **asdict(verdict.crossover),
+        "words": labels.verdict_words(verdict),
+        "narrowWith": narrowing_command(verdict, findings),
+        "sizes": [step.size for step in verdict.steps],
+        "speedups": [_short(step.speedup) for step in verdict.steps],
+        "spans": [[float(f"{math.exp(end):.3g}") for end in step.span] for step in verdict.steps],
+    }
+
+
+def _ranking(ranking: Ranking) -> dict[str, Any]:
+    reigns = [
+        {
+            "first": reign.first,
+            "last": reign.last,
+            "winners": list(reign.winners),
+            "words": tables.reign_words(reign, ranking),
+        }
+        for reign in ranking.reigns
+    ]
+    names = ("computation", "kernel", "dtype", "mode")
+    return {**{name: getattr(ranking, name) for name in names}, "reigns": reigns}

@@ -1,0 +1,104 @@
+"""The crossover page: one HTML file that needs no server and no network."""
+
+import base64
+import gzip
+import json
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from importlib.resources import files
+from itertools import cycle
+from typing import Any
+
+from jinja2 import Environment, StrictUndefined
+from markupsafe import Markup
+from plotly.offline import get_plotlyjs
+
+from arraybench.analysis.history import Snapshot, snapshot
+from arraybench.analysis.verdicts import BASELINES, Findings, group_of
+from arraybench.report import labels
+from arraybench.report.export.formats import to_csv
+from arraybench.report.extras import NO_EXTRAS, Extras
+from arraybench.report.html.history_data import history_data
+from arraybench.report.html.machine_data import machine_data
+from arraybench.report.html.why_data import why_data
+from arraybench.report.times import EXCESS_WORDS
+
+# The Okabe-Ito palette and a violet, which colour-blind readers can tell apart.
+COLOURS = {
+    "numpy": "#56b4e9",
+    "numba": "#0072b2",
+    "jax-cpu": "#e69f00",
+    "cupy": "#009e73",
+    "jax-gpu": "#d55e00",
+    "torch-cpu": "#cc79a7",
+    "torch-gpu": "#7b3ff2",
+}
+_SPARE_COLOURS = ("#8f8f8f", "#b5a800", "#8b5a2b", "#a52a6a")
+# Each may use what those before it declare.
+_SCRIPTS = (
+    *("text", "dom", "results", "charts", "map", "costs", "timeline", "outcomes"),
+    *("verdicts", "explore", "why", "history", "machines", "roofline", "first_calls", "conditions"),
+    "app",
+)
+
+
+def to_html(
+    machines: Sequence[Findings],
+    home: str | None = None,
+    history: Sequence[Snapshot] | None = None,
+    extras: Extras = NO_EXTRAS,
+) -> str:
+    """`home` is the address of the site that the page belongs to. `history` is oldest first."""
+    if history is None:
+        history = [snapshot(run) for findings in machines for run in findings.runs]
+    pasts = defaultdict(list)
+    for each in history:
+        pasts[group_of(each.run)].append(each)
+    # The machine measured last is most likely the reader's own, so it opens first.
+    ordered = sorted(machines, key=lambda each: each.runs[-1].header.started, reverse=True)
+    backends = {name for each in history for name in each.run.backends}
+    data = {
+        "machines": [machine_data(findings) for findings in ordered],
+        "colours": COLOURS | dict(zip(sorted(backends - COLOURS.keys()), cycle(_SPARE_COLOURS))),
+        "baselines": BASELINES,
+        "excesses": EXCESS_WORDS,
+    }
+    # The page parses a block only once a view needs it.
+    blocks = {"data": data, "csv": _packed(to_csv(machines))}
+    for number, findings in enumerate(ordered):
+        blocks[f"why-{number}"] = _packed(why_data(findings, extras.prices))
+        blocks[f"history-{number}"] = history_data(pasts[group_of(findings.runs[-1])])
+
+    environment = Environment(autoescape=True, undefined=StrictUndefined)
+    return environment.from_string(asset("page.html")).render(
+        blocks={name: _in_script(block) for name, block in blocks.items()} if machines else {},
+        home=home,
+        legend=labels.LEGEND,
+        style=Markup(asset("page.css")),
+        plotly=Markup(_plotly()),
+        script=Markup("\n".join(asset(f"{name}.js") for name in _SCRIPTS)),
+    )
+
+
+def _plotly() -> str:
+    """Its forty other kinds of trace take a second to start. Scatter is in its core."""
+    return re.sub(r"\.register\(\[(?:[\w$]+\(\),?){40,}\]\)", ".register([])", get_plotlyjs())
+
+
+def asset(name: str) -> str:
+    return (files(__package__) / "site" / name).read_text(encoding="utf-8")
+
+
+def _compact(value: Any) -> str:
+    return json.dumps(value, allow_nan=False, separators=(",", ":"))
+
+
+def _packed(value: Any) -> str:
+    """For a large block that few readers open. It shrinks to a sixth."""
+    return base64.b64encode(gzip.compress(_compact(value).encode(), 6, mtime=0)).decode()
+
+
+def _in_script(value: Any) -> Markup:
+    """JSON with no "<", so that no text can end its element. Jinja's filter would sort keys."""
+    return Markup(_compact(value).replace("<", "\\u003c"))

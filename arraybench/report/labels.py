@@ -1,0 +1,221 @@
+"""Verdicts, runs and unranked points in words. Every format shares these."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from arraybench import units
+from arraybench.analysis.crossover import Outcome
+from arraybench.analysis.stats.size_comparison import Step
+from arraybench.analysis.verdicts import Findings, Verdict
+from arraybench.kernels import KERNELS
+from arraybench.results.model import (
+    MODES,
+    BackendInfo,
+    Key,
+    Machine,
+    Origin,
+    Point,
+    Run,
+    Series,
+    Status,
+)
+
+LEGEND = (
+    "Sizes are vector lengths, sides, rows, tokens, points or batches, or the n of your function. "
+    "resident: data already on the device; "
+    "roundtrip: NumPy arrays in and out; pinned: the same through page-locked buffers. "
+    "best-cpu: the fastest valid way to the same result on any other CPU backend, size by size. "
+    "(plain): the backend has no tuned form of that kernel, and runs it as written."
+)
+
+
+class Vocabulary(NamedTuple):
+    """How to speak of what a contest is decided by."""
+
+    better: str
+    worse: str
+    passes: str
+
+
+IN_TIME = Vocabulary("faster", "slower", "passes")
+IN_COST = Vocabulary("cheaper", "dearer", "undercuts")
+
+
+def title(findings: Findings) -> str:
+    asked, origin = findings.threads_asked, findings.origin
+    run = findings.runs[-1]
+    split = f"split over {device_kind(run)}" if run.is_split else None
+    parts = findings.machine, asked and f"--threads {asked}", origin and origin.file, split
+    return ", ".join(part for part in parts if part)
+
+
+def device_kind(run: Run) -> str:
+    """Of a split run."""
+    is_virtual = any(info.device == "cpu" for info in run.backends.values())
+    return "virtual CPU devices" if is_virtual else "GPUs"
+
+
+def label(series: Series, findings: Findings) -> str:
+    return label_on(series, findings.backends[series.backend], findings.origin)
+
+
+def label_on(series: Series, info: BackendInfo, origin: Origin | None) -> str:
+    text = series.backend if len(info.modes) == 1 else f"{series.backend} {series.mode}"
+    return f"{text} (plain)" if is_plain_form(series, info, origin) else text
+
+
+def is_plain_form(series: Series, info: BackendInfo, origin: Origin | None) -> bool:
+    """Under a tuned kernel's name, on a backend that has no such form."""
+    kernel = None if origin else KERNELS.get(series.kernel)
+    return bool(kernel and kernel.form_of) and series.kernel not in info.tuned_forms
+
+
+def memory_words(point: Point) -> str:
+    """Its peak where it computes, and on the host too where a GPU's data travels."""
+    host, device = (
+        n if n is None else units.memory(n) for n in (point.host_bytes, point.device_bytes)
+    )
+    if device is None:
+        return host or ""
+    return device if point.key.mode == "resident" else f"{device} + {host} on the host"
+
+
+def verdict_words(verdict: Verdict, vocabulary: Vocabulary = IN_TIME) -> str:
+    better, worse, passes = vocabulary
+    crossover, contest = verdict.crossover, verdict.contest
+    ranges = [size_range(first, last) for first, last in contest.ranges(1)]
+    match crossover.outcome:
+        case Outcome.CROSSES if crossover.low and crossover.high:
+            text = f"{passes} it between {crossover.low:,} and {crossover.high:,}"
+        case Outcome.CROSSES:
+            text = f"{passes} it near {units.significant(crossover.size or 0, 2)}"
+        case Outcome.ALWAYS if all(contest.signs.values()):
+            text = f"{better} {ranges[0]}"
+        case Outcome.ALWAYS:
+            text = f"never {worse}, and {better} {' and '.join(ranges)}"
+        case Outcome.NEVER if contest.signs[contest.last.size]:
+            text = f"never {better}"
+        case Outcome.NEVER:
+            text = f"never shown {better}, and {worse} as far as {contest.ranges(-1)[-1][1]:,}"
+        case Outcome.MIXED:
+            text = f"{better} only {' and '.join(ranges)}"
+        case Outcome.TIE:
+            text = "level with it"
+        case Outcome.UNKNOWN:
+            text = "too close or too noisy to call"
+    if crossover.outcome is Outcome.CROSSES and len(ranges) > 1:
+        earlier = (r for r in contest.ranges(1) if r[1] < (crossover.size or 0))
+        text += "".join(f", also {better} {size_range(*each)}" for each in earlier)
+
+    notes = []
+    if verdict.slow_path:
+        notes.append(f"against a slow path: the baseline emulates {verdict.series.dtype}")
+    if (
+        (theirs := verdict.theirs[contest.last.size].key).kernel
+        == "matmul"
+        != verdict.series.kernel
+    ):
+        notes.append(f"against true {theirs.dtype}")
+    if ends := [size for size in contest.spikes if size > contest.last.size]:
+        notes.append(f"a spike at {ends[-1]:,} is set aside")
+    if min(step.rounds for step in contest.steps) < 2:
+        notes.append("one round: no interval")
+    if verdict.run is None:
+        notes.append("across runs")
+    at_top = _step_words(contest.last, contest.signs[contest.last.size], vocabulary)
+    return f"{text}; {at_top}" + "".join(f" ({note})" for note in notes)
+
+
+def _step_words(step: Step, sign: int, vocabulary: Vocabulary) -> str:
+    if sign == 0:
+        return f"no clear difference at {step.size:,}"
+    return f"{factor_words(step.speedup, sign, vocabulary)} at {step.size:,}"
+
+
+def factor_words(speedup: float, sign: int, vocabulary: Vocabulary = IN_TIME) -> str:
+    """`sign` is 1 for a win and -1 for a loss."""
+    direction = vocabulary.better if sign > 0 else vocabulary.worse
+    return f"{units.significant(speedup**sign, 2)}× {direction}"
+
+
+def in_order(series: Iterable[Series], findings: Findings) -> list[Series]:
+    """Kernels as they were measured; in each, CPU backends and then GPU ones."""
+    kernels = list(dict.fromkeys(key.kernel for key in findings.points))
+    backends = sorted(findings.backends, key=lambda name: findings.backends[name].device)
+    return sorted(
+        series,
+        key=lambda each: (
+            kernels.index(each.kernel),
+            each.dtype,
+            backends.index(each.backend),
+            MODES.index(each.mode),
+        ),
+    )
+
+
+def machine_words(findings: Findings) -> str:
+    return hardware_words(findings.runs[-1].header.machine)
+
+
+def hardware_words(machine: Machine) -> str:
+    driver = f" (driver {machine.gpu_driver})" if machine.gpu_driver else ""
+    gpu = machine.gpu + driver if machine.gpu else "no GPU"
+    return f"{machine.cpu}, {machine.cores} cores, {machine.memory_gb} GB, {gpu}"
+
+
+def run_words(run: Run) -> str:
+    header = run.header
+    parts = [f"run {header.id}", f"{header.rounds} round{'s' * (header.rounds > 1)}"]
+    if header.commit:
+        parts.append(f"commit {header.commit[:8]}")
+    if header.origin and header.origin.args:
+        parts.append(f"--args {' '.join(header.origin.args)}")
+    parts.append("PARTIAL: cut short" if run.seconds is None else units.duration(run.seconds))
+    return ", ".join(parts)
+
+
+def unranked_words(points: Iterable[Point], findings: Findings) -> list[str]:
+    """One line for each series and status, or one for a backend that has a single reason."""
+    by_backend = defaultdict(list)
+    for point in points:
+        by_backend[point.key.backend].append(point)
+    lines = []
+    for backend, own in by_backend.items():
+        never_started = findings.backends[backend].device_name is None
+        if never_started and len({(point.status, point.reason) for point in own}) == 1:
+            lines.append(f"{own[0].status}: {backend}: {own[0].reason}")
+            continue
+        groups: dict[tuple[Series, Status], list[Point]] = defaultdict(list)
+        for point in sorted(own, key=lambda point: point.key):
+            if point.status is not Status.OK:
+                groups[Series.of(point.key), point.status].append(point)
+        refused = _refused_outright(own, bool(findings.origin))
+        lines += [f"{p.status}: {backend} {name}: {p.reason}" for name, p in refused.items()]
+        for (series, status), group in groups.items():
+            if series.kernel not in refused:
+                where = _sizes([point.key for point in group])
+                subject = f"{label(series, findings)} {series.kernel} {series.dtype}"
+                lines.append(f"{status}: {subject} {where}: {group[0].reason}")
+    return lines
+
+
+def _refused_outright(points: list[Point], is_users: bool) -> dict[str, Point]:
+    """A point of each kernel that has one status and reason in every dtype, size and mode."""
+    by_kernel: dict[str, dict[tuple[Status, str | None], Point]] = defaultdict(dict)
+    for point in points:
+        by_kernel[point.key.kernel][point.status, point.reason] = point
+    alike = (next(iter(each.values())) for each in by_kernel.values() if len(each) == 1)
+    if not is_users:
+        # A size that was skipped, or a dtype that a library lacks, says little of the kernel.
+        alike = (p for p in alike if p.status is Status.UNSUPPORTED and p.key.dtype != "float16")
+    return {point.key.kernel: point for point in alike if not point.status.is_timed}
+
+
+def _sizes(keys: list[Key]) -> str:
+    more = f" and {len(keys) - 1} more up to {keys[-1].size:,}" if len(keys) > 1 else ""
+    return f"at {keys[0].size:,}{more}"
+
+
+def size_range(first: int, last: int) -> str:
+    return f"at {first:,}" if first == last else f"from {first:,} to {last:,}"

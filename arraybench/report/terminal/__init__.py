@@ -1,0 +1,1 @@
+"""The report and the progress display, for a terminal."""

@@ -1,0 +1,103 @@
+"""The report for a terminal. The conclusions come last, where they stay on the screen."""
+
+import io
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+from typing import IO, Literal, TypeVar
+
+from rich import box
+from rich import table as rich_table
+from rich.console import Console
+from rich.text import Text
+
+from arraybench.analysis.verdicts import Findings
+from arraybench.printable import printable
+from arraybench.report import labels, tables
+from arraybench.report.conditions import cautions, library_words, run_lines
+from arraybench.report.extras import NO_EXTRAS, Extras
+from arraybench.report.scaling import scaling_tables
+from arraybench.report.summary import summary_tables
+from arraybench.report.tables import Table
+from arraybench.report.telemetry import window_tables
+from arraybench.report.times import time_tables, times_legend
+
+_T = TypeVar("_T")
+# A file or a pipe has no width, and one line per row is easier to search.
+_UNWRAPPED = 400
+
+
+class Screen:
+    def __init__(self, file: IO[str]) -> None:
+        width = None if file.isatty() else _UNWRAPPED
+        self._console = Console(file=file, highlight=False, width=width, force_jupyter=False)
+
+    def line(self, text: str = "", style: str = "") -> None:
+        self._console.print(_text(text, style), soft_wrap=True)
+
+    def listing(self, title: str, lines: list[str]) -> None:
+        if lines:
+            self.line(title, "bold")
+        for line in lines:
+            self.line(f"  {line}")
+
+    def tables(self, shown: Iterable[Table], justify: Literal["left", "right"] = "left") -> None:
+        for table in shown:
+            title = _text(table.title, "bold")
+            drawn = rich_table.Table(title=title, title_justify="left", box=box.SIMPLE_HEAD)
+            drawn.min_width = len(table.title)
+            for head in table.heads:
+                # A figure that is cut short would read as another one.
+                drawn.add_column(_text(head), justify=justify, overflow="fold")
+            for row in table.rows:
+                drawn.add_row(*map(_text, row))
+            self._console.print(drawn)
+            for purpose, command in table.commands:
+                self.line(f"  {purpose}: {command}", "dim")
+            if table.note:
+                self.line(f"  {table.note}", "dim")
+            if table.commands or table.note:
+                self.line()
+
+
+def print_report(machines: Sequence[Findings], file: IO[str], extras: Extras = NO_EXTRAS) -> None:
+    screen = Screen(file)
+    for findings in machines:
+        screen.line(f"{labels.title(findings)}: {labels.machine_words(findings)}", "bold")
+        for line in run_lines(findings):
+            screen.line(line)
+        screen.listing("Libraries", library_words(findings))
+        screen.line()
+        if times := time_tables(findings):
+            screen.tables(times, "right")
+            screen.line(times_legend(findings), "dim")
+            screen.line()
+        screen.tables(tables.machine_tables(findings))
+        screen.tables(window_tables(findings))
+        screen.tables(tables.payback_tables(findings))
+        screen.tables(tables.verdict_tables(findings))
+        if not findings.verdicts and not findings.runs[-1].is_split:
+            screen.line("No verdicts: they need valid times from a CPU backend and one other.")
+            screen.line()
+        screen.tables(tables.ranking_tables(findings))
+        screen.tables(summary_tables(findings))
+        screen.tables(scaling_tables(findings))
+        screen.tables(extras.tables(findings))
+        screen.listing("Not ranked", labels.unranked_words(findings.points.values(), findings))
+        screen.listing("Caution", cautions(findings) + extras.cautions(findings))
+        screen.line()
+    screen.line(labels.LEGEND, "dim")
+
+
+def to_text(machines: Sequence[Findings], extras: Extras = NO_EXTRAS) -> str:
+    return as_text(partial(print_report, extras=extras), machines)
+
+
+def as_text(show: Callable[[_T, IO[str]], None], subject: _T) -> str:
+    text = io.StringIO()
+    show(subject, text)
+    return text.getvalue()
+
+
+def _text(text: str, style: str = "") -> Text:
+    """Text from a record is never markup, and never an escape sequence."""
+    return Text(printable(text), style)

@@ -1,0 +1,29 @@
+"""Choose which ceilings each backend measures."""
+
+from collections.abc import Iterable
+
+from arraybench.kernels import KERNELS
+from arraybench.kernels.matmul import matmul
+from arraybench.protocol import Probe
+from arraybench.results.model import BackendInfo, Key, Limit
+
+
+def probes_for(info: BackendInfo, timed: Iterable[Key], leads: bool) -> list[Probe]:
+    """The first backend on a device `leads`, and measures what the others would only repeat."""
+    dtypes = {
+        KERNELS[key.kernel].computation.precision or key.dtype
+        for key in timed
+        if leads or KERNELS[key.kernel].function is matmul
+    }
+    dtypes = (dtypes | ({"float32"} if leads else set())) - set(info.slow_dtypes)
+    limits = [Limit.LATENCY] + [Limit.MEMORY] * leads
+    if "roundtrip" in info.modes:
+        limits += [Limit.UPLOAD, Limit.DOWNLOAD]
+    if "pinned" in info.modes:
+        limits += [Limit.UPLOAD_PINNED, Limit.DOWNLOAD_PINNED]
+    return [*map(Probe, limits), *(Probe(Limit.MATMUL, dtype) for dtype in sorted(dtypes))]
+
+
+def probes_for_a_user(leads: bool) -> list[Probe]:
+    """All that an explanation can hold against a function with no counted work."""
+    return [Probe(Limit.LATENCY)] + [Probe(Limit.MEMORY)] * leads

@@ -1,0 +1,170 @@
+"""Start a sweep's workers. In a long run on many cores, they start and compile side by side.
+
+Nothing is timed meanwhile, and a worker that waits for its turn is idle.
+"""
+
+import shutil
+from collections import defaultdict, deque
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing, contextmanager, suppress
+from functools import partial
+from pathlib import Path
+
+from arraybench.adapter.precompile import CompilesEachShape, CompilesOnce, StandsBy
+from arraybench.kernels import KERNELS
+from arraybench.protocol import Prepare
+from arraybench.results.model import Key
+from arraybench.runner.kernel_info import BUILT_IN
+from arraybench.runner.plan import Plan
+from arraybench.runner.worker_process import Worker
+from arraybench.system.cpu import Allowance
+
+_FEWEST_CORES = 8
+# XLA's tuning for a GPU is the largest part, so it gets the most processes.
+_CORES_PER_TUNER, _CORES_PER_COMPILER = 3, 5
+_TIMEOUTS_TO_PREPARE = 3
+# XLA times its candidates on the card. Another process could cut into the time of a larger one.
+_MOST_FLOPS, _MOST_BYTES = 1e11, 2**29
+
+
+def works_side_by_side(plan: Plan, allowance: Allowance) -> bool:
+    """A short run has more to lose in its first calls than to gain."""
+    return plan.is_long and len(allowance.cores) >= _FEWEST_CORES
+
+
+class Crew:
+    def __init__(self, plan: Plan, allowance: Allowance, scratch: Path, side_by_side: bool) -> None:
+        self._plan = plan
+        self._allowance = allowance
+        self._scratch = scratch
+        self._timeout_s = _TIMEOUTS_TO_PREPARE * plan.timeout_s
+        self.side_by_side = side_by_side
+        self._source = plan.briefing.source.save(scratch) if plan.briefing else None
+        self._met: dict[str, Worker] = {}
+        # The seconds of compilation that were done ahead of each first call.
+        self.spared: dict[Key, float] = {}
+
+    def worker(self, backend: str, cache: str = "cache", purpose: str = "time") -> Worker:
+        folders = self._scratch / "references", self._scratch / cache / backend
+        source = self._source if purpose == "time" else None
+        return Worker(backend, *folders, self._allowance, purpose, source)
+
+    def meet(self, backends: list[str]) -> list[Worker]:
+        """Each has described itself and ended. Always together, since nothing is allocated yet."""
+        self._met = {name: self.worker(name, "unused", "describe") for name in backends}
+        _together(Worker.close, self._met.values())
+        return list(self._met.values())
+
+    def compile_ahead(self, keys: Mapping[str, list[Key]]) -> None:
+        """Fill the run's compile caches, and meanwhile work out its references."""
+        tasks = {backend: deque(self._tasks(backend, own)) for backend, own in keys.items()}
+        lost = set()
+
+        def work_through_tasks(worker: Worker) -> None:
+            with suppress(IndexError), closing(worker):
+                while task := tasks[worker.info.name].popleft():
+                    if seconds := self._prepare(worker, task):
+                        self.spared.update(zip(task, seconds, strict=True))
+                    else:
+                        lost.add(worker.info.name)
+                        return
+
+        lanes = (name for name in tasks for _ in range(min(self._lanes(name), len(tasks[name]))))
+        work = {self.worker(name, purpose="compile"): work_through_tasks for name in lanes}
+        # A named size may prove too slow for every backend, and so for the reference too.
+        if "numpy" in keys and self.side_by_side and not self._plan.sizes_named:
+            work[self.worker("numpy")] = partial(self._work_out_references, keys["numpy"])
+        _together(lambda worker: work[worker](worker), work)
+        for backend in lost:
+            # What it left there would pass for a cold first call.
+            shutil.rmtree(self._scratch / "cache" / backend, ignore_errors=True)
+        self.spared = {key: each for key, each in self.spared.items() if key.backend not in lost}
+
+    @contextmanager
+    def for_round(
+        self, keys: Mapping[str, list[Key]], is_first: bool
+    ) -> Iterator[Callable[[str], Worker]]:
+        """Gives each backend's worker, started."""
+        workers = {name: self.worker(name) for name in keys}
+
+        def load(worker: Worker) -> None:
+            # In round one, whatever was not compiled ahead has its first call still to come.
+            own = keys[worker.info.name]
+            self._prepare(worker, [key for key in own if not is_first or key in self.spared])
+
+        def take(backend: str) -> Worker:
+            if not self._is(backend, StandsBy):
+                workers[backend].start()
+            return workers[backend]
+
+        with ExitStack() as stack:
+            for worker in workers.values():
+                stack.callback(worker.close)
+            _together(load, [workers[name] for name in keys if self._is(name, StandsBy)])
+            yield take
+
+    def _work_out_references(self, keys: list[Key], worker: Worker) -> None:
+        with closing(worker):
+            worker.measure(Prepare(keys, references=True), self._timeout_s)
+
+    def _is(self, backend: str, trait: type) -> bool:
+        return self.side_by_side and trait.__name__ in self._met[backend].traits
+
+    def _lanes(self, backend: str) -> int:
+        tunes = self._is(backend, CompilesEachShape) and self._met[backend].info.device == "gpu"
+        cores_each = _CORES_PER_TUNER if tunes else _CORES_PER_COMPILER
+        return max(1, len(self._allowance.cores) // cores_each)
+
+    def _tasks(self, backend: str, keys: list[Key]) -> list[list[Key]]:
+        each_shape = self._is(backend, CompilesEachShape)
+        return (
+            compile_tasks(keys, each_shape) if each_shape or self._is(backend, CompilesOnce) else []
+        )
+
+    def _prepare(self, worker: Worker, keys: list[Key]) -> list[float]:
+        return worker.measure(Prepare(keys), self._timeout_s).seconds
+
+
+def _together(work: Callable[[Worker], None], given: Iterable[Worker]) -> None:
+    """Start each worker, and do `work` with it."""
+    workers = list(given)
+
+    def start_and_work(worker: Worker) -> None:
+        worker.start()
+        work(worker)
+
+    with ThreadPoolExecutor(max(1, len(workers))) as pool:
+        try:
+            list(pool.map(start_and_work, workers))
+        except BaseException:
+            # Otherwise an interrupt would wait for them to finish.
+            for worker in workers:
+                worker.dismiss()
+            raise
+
+
+def compile_tasks(keys: list[Key], each_shape: bool) -> list[list[Key]]:
+    """Dense arithmetic first, since it takes longest. What is left out compiles in its turn."""
+    if each_shape:
+        # Validation calls at the odd size too.
+        odd = [key._replace(size=KERNELS[key.kernel].computation.odd_size) for key in keys]
+        keys = list(filter(_is_small, dict.fromkeys(keys + odd)))
+    tasks = defaultdict(list)
+    for key in keys:
+        # Numba has one index for a function's dtypes, which two processes would both write.
+        shape = (key.dtype, key.size) if each_shape else None
+        tasks[BUILT_IN[key.kernel].computation, shape].append(key)
+    return sorted(tasks.values(), key=lambda task: -max(map(_flops, task)))
+
+
+def _is_small(key: Key) -> bool:
+    # XLA's time to compile `loop` for a GPU grows with its length, to 13 s at half a million.
+    if key.kernel == "loop":
+        return False
+    needed = BUILT_IN[key.kernel].memory_bytes(key.size, key.dtype)
+    return _flops(key) <= _MOST_FLOPS and needed <= _MOST_BYTES
+
+
+def _flops(key: Key) -> float:
+    return BUILT_IN[key.kernel].work(key.size)

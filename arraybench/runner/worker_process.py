@@ -1,0 +1,187 @@
+"""The parent's side of a worker: start it, ask it, and outlive its crash or hang."""
+
+import json
+import os
+import queue
+import signal
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from typing import IO, Any
+
+from arraybench import units
+from arraybench.protocol import Reply, Request, encode, one_line
+from arraybench.results.model import BackendInfo, Status
+from arraybench.system.cleanup import in_custody
+from arraybench.system.cpu import Allowance
+from arraybench.system.lock import IN_A_WORKER
+from arraybench.system.reaper import kill
+from arraybench.system.threads import WORKER_DEFAULTS
+
+# Importing a CUDA library from a cold or networked disk can take minutes.
+START_TIMEOUT_S = 300.0
+_LAST_BYTES = 4096
+
+
+class _Lost(Exception):
+    """The worker crashed or ran out of time, and is gone."""
+
+
+class Worker:
+    """A fresh process for one backend. One that is lost is replaced at the next job."""
+
+    def __init__(
+        self,
+        backend: str,
+        references: Path,
+        cache: Path,
+        allowance: Allowance,
+        purpose: str = "time",
+        source: Path | None = None,
+    ) -> None:
+        """`purpose` is time, describe, compile or check. A `source` replaces the kernels."""
+        # -P keeps the current folder, and so a checkout's own code, off the path.
+        module = ["-P", "-m", "arraybench.worker"]
+        self._command = [sys.executable, *module, purpose, backend, str(references), str(cache)]
+        self._command += [str(source)] if source else []
+        self._allowance = allowance
+        self._process: subprocess.Popen[str] | None = None
+        self.info = BackendInfo(backend, "cpu", ["resident"])
+        # The answer to every job, where the backend cannot run at all.
+        self.refusal: Reply | None = None
+        self.startup_s: float | None = None
+        self.traits: list[str] = []
+        self._dismissed = False
+        self._held = ExitStack()
+
+    def __enter__(self) -> "Worker":
+        try:
+            self.start()
+        except BaseException:
+            self.close()
+            raise
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def measure(self, job: Request, timeout_s: float) -> Reply:
+        if self._process is None and self.refusal is None:
+            self.start()
+        if self.refusal is not None:
+            return self.refusal
+        assert self._process is not None
+        assert self._process.stdin is not None
+        with suppress(OSError):  # a dead worker is reported by _receive
+            self._process.stdin.write(encode(job))
+        try:
+            reply = _reply(self._receive("preparing its inputs", timeout_s))
+        except _Lost as lost:
+            return Reply(Status.FAILED, str(lost))
+        if reply.status is Status.FAILED:
+            self.close()  # a CUDA error would fail every later call of this process
+        return reply
+
+    def start(self) -> None:
+        self._log = self._held.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
+        variables = {**WORKER_DEFAULTS, **os.environ, **self._allowance.variables, IN_A_WORKER: "1"}
+        with self._allowance.inherited():
+            self._process = subprocess.Popen(
+                self._command,
+                env=variables,
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=self._log,
+                encoding="utf-8",
+                bufsize=1,
+                # Ctrl-C is then no crash of its point, and its own children end with it.
+                process_group=0,
+            )
+        self._held.enter_context(in_custody(-self._process.pid))
+        if self._dismissed:
+            kill(-self._process.pid)
+        self._lines: queue.SimpleQueue[str] = queue.SimpleQueue()
+        arguments = (self._process.stdout, self._lines)
+        threading.Thread(target=_forward, args=arguments, daemon=True).start()
+        try:
+            hello = self._receive("start-up", START_TIMEOUT_S)
+        except _Lost as lost:
+            self.refusal = Reply(Status.FAILED, str(lost))
+            return
+        self.info = BackendInfo(**hello["info"])
+        self.refusal = hello["refusal"] and _reply(hello["refusal"])
+        self.startup_s = hello.get("startup_s")
+        self.traits = hello.get("traits", [])
+
+    def _receive(self, phase: str, timeout_s: float) -> dict[str, Any]:
+        deadline, advice = time.monotonic() + timeout_s, None
+        while True:
+            try:
+                line = self._lines.get(timeout=max(0.0, deadline - time.monotonic()))
+            except queue.Empty:
+                assert self._process is not None
+                if self._process.poll() is not None:  # a fork of it has kept the pipe open
+                    raise _Lost(self._obituary(phase)) from None
+                self.close()
+                limit, remedy = units.seconds(timeout_s), advice or "raise the timeout"
+                raise _Lost(f"stopped after {limit} in {phase}; {remedy}") from None
+            if not line.endswith("\n"):
+                raise _Lost(self._obituary(phase))
+            message: dict[str, Any] = json.loads(line)
+            if "phase" not in message:
+                return message
+            phase, advice = message["phase"], message["advice"]
+
+    def _obituary(self, phase: str) -> str:
+        assert self._process is not None
+        with suppress(subprocess.TimeoutExpired):
+            self._process.wait(timeout=5)
+        code = self._process.returncode
+        if code == -signal.SIGTERM:
+            time.sleep(0.5)  # a scheduler signals every process, and this one's may be on its way
+        self._log.seek(max(0, self._log.seek(0, os.SEEK_END) - _LAST_BYTES))
+        last_words = self._log.read().decode(errors="replace").strip().splitlines()[-1:]
+        self.close()
+        return one_line(": ".join([f"the worker ended ({_cause(code)}) in {phase}", *last_words]))
+
+    def dismiss(self) -> None:
+        """For another thread than the one that waits for it, which then finds it lost for good."""
+        self._dismissed = True
+        if process := self._process:
+            kill(-process.pid)
+
+    def close(self) -> None:
+        """Return only once the process is gone, and with it its hold on the GPU's memory."""
+        if self._process is None:
+            return
+        kill(-self._process.pid)
+        self._process.kill()
+        self._process.wait()
+        if self._process.stdin is not None:
+            with suppress(OSError):
+                self._process.stdin.close()
+        self._held.close()
+        self._process = None
+
+
+def _cause(code: int | None) -> str:
+    if code is None or code >= 0:
+        return f"exit code {code}"
+    name = signal.strsignal(-code)
+    return f"{name}, as when memory runs out" if code == -signal.SIGKILL else f"{name}"
+
+
+def _forward(stream: IO[str], lines: "queue.SimpleQueue[str]") -> None:
+    """Pipes cannot be read with a time limit on every platform; queues can."""
+    with stream:
+        for line in stream:
+            lines.put(line)
+    lines.put("")
+
+
+def _reply(message: dict[str, Any]) -> Reply:
+    return Reply(**{**message, "status": Status(message["status"])})

@@ -1,0 +1,76 @@
+"""Leave no process and no temporary folder behind, even after `kill -9`."""
+
+import json
+import shutil
+import subprocess
+import sys
+import tempfile
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from arraybench.errors import InputError
+from arraybench.system import reaper
+
+
+class _Custody:
+    """The warden runs for as long as anything is held."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._held: set[int | str] = set()
+        self._warden: subprocess.Popen[bytes] | None = None
+
+    def note(self, what: int | str, is_held: bool) -> None:
+        with self._lock:
+            (self._held.add if is_held else self._held.discard)(what)
+            self._warden = self._warden or _start_warden()
+            assert self._warden.stdin is not None
+            with suppress(OSError):  # someone has killed it
+                self._warden.stdin.write(json.dumps([is_held, what]).encode() + b"\n")
+            if not self._held:
+                ending, self._warden = self._warden, None
+                # Closing its input is not enough where a fork of this process has that open too.
+                ending.kill()
+                ending.communicate()
+
+
+def _start_warden() -> "subprocess.Popen[bytes]":
+    return subprocess.Popen(
+        [sys.executable, "-I", "-S", reaper.__file__],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        bufsize=0,
+        # Out of reach of a signal to the parent's whole group.
+        start_new_session=True,
+    )
+
+
+_CUSTODY = _Custody()
+
+
+@contextmanager
+def in_custody(what: int | str) -> Iterator[None]:
+    """A process's id, the negative of a group's, or a folder, which goes if this process does."""
+    _CUSTODY.note(what, True)
+    try:
+        yield
+    finally:
+        _CUSTODY.note(what, False)
+
+
+@contextmanager
+def scratch_folder() -> Iterator[Path]:
+    try:
+        folder = tempfile.mkdtemp(prefix="arraybench-")
+    except OSError as error:
+        raise InputError(
+            f"cannot make a temporary folder: {error.strerror}; free some space, or set TMPDIR"
+        ) from error
+    with in_custody(folder):
+        try:
+            yield Path(folder)
+        finally:
+            shutil.rmtree(folder, ignore_errors=True)

@@ -1,0 +1,128 @@
+"""Find the cores that this process may use, and hold every library to them."""
+
+import os
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from pathlib import Path, PurePosixPath
+
+import psutil
+
+from arraybench.errors import InputError
+
+_OWN_CGROUPS = Path("/proc/self/cgroup")
+_CGROUPS = Path("/sys/fs/cgroup")
+_CPUS = Path("/sys/devices/system/cpu")
+THREAD_VARIABLES = (
+    *("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"),
+    *("BLIS_NUM_THREADS", "NUMBA_NUM_THREADS"),
+)
+
+
+def visible_cores() -> list[int]:
+    if hasattr(os, "sched_getaffinity"):
+        return sorted(os.sched_getaffinity(0))
+    return list(range(os.cpu_count() or 1))
+
+
+def usable_cores() -> int:
+    """A fraction of a core is left unused: a thread that runs into the quota stalls for long."""
+    cores, quota = len(visible_cores()), cpu_quota()
+    return cores if quota is None else max(1, min(cores, int(quota)))
+
+
+def cpu_quota() -> float | None:
+    """The cores' worth of time that a container or a service manager grants, if one does."""
+    quotas = []
+    for folder in _cgroup_folders():
+        # Version 2, then version 1. No limit is written as "max" or -1.
+        for names in (["cpu.max"], ["cpu.cfs_quota_us", "cpu.cfs_period_us"]):
+            with suppress(OSError, ValueError):
+                granted, period = " ".join((folder / name).read_text() for name in names).split()
+                quotas.append(int(granted) / int(period))
+    return min((quota for quota in quotas if quota > 0), default=None)
+
+
+def cache_bytes(cores: Iterable[int]) -> int | None:
+    """The second and later levels of cache that these cores reach, together."""
+    sizes = {}
+    for core in cores:
+        for folder in (_CPUS / f"cpu{core}" / "cache").glob("index*"):
+            with suppress(OSError, ValueError):
+                level, sharers, size = (
+                    (folder / name).read_text().strip()
+                    for name in ("level", "shared_cpu_list", "size")
+                )
+                if int(level) > 1:
+                    sizes[level, sharers] = int(size.removesuffix("K")) * 1024
+    return sum(sizes.values()) or None
+
+
+def physical_core(core: int) -> str:
+    """A name that the hardware threads of one core have in common."""
+    with suppress(OSError):
+        return (_CPUS / f"cpu{core}" / "topology" / "thread_siblings_list").read_text().strip()
+    return str(core)
+
+
+def _cgroup_folders() -> Iterator[Path]:
+    """This process's groups and those above them. A container shows only some of the path."""
+    with suppress(OSError, ValueError):
+        for line in _OWN_CGROUPS.read_text().splitlines():
+            _, controllers, path = line.split(":", 2)
+            if not controllers or "cpu" in controllers.split(","):
+                group = PurePosixPath(path.lstrip("/"))
+                root = _CGROUPS / "cpu" if controllers else _CGROUPS
+                yield from (root / each for each in (group, *group.parents))
+
+
+@dataclass(frozen=True)
+class Allowance:
+    cores: list[int]
+    variables: dict[str, str] = field(default_factory=dict)
+
+    @contextmanager
+    def inherited(self) -> Iterator[None]:
+        """Confine the processes that this thread starts meanwhile. XLA heeds nothing else."""
+        before = visible_cores()
+        if self.cores == before:
+            yield
+            return
+        os.sched_setaffinity(0, self.cores)
+        try:
+            yield
+        finally:
+            os.sched_setaffinity(0, before)
+
+
+def allow(threads: int | None) -> Allowance:
+    """`threads` as asked for, or else all that the cores and the CPU quota permit."""
+    visible, usable = visible_cores(), usable_cores()
+    count = threads or usable
+    if count > usable:
+        limit = "cores are visible" if usable == len(visible) else "fit the CPU quota"
+        raise InputError(f"--threads is {count}, but only {usable} {limit}; ask for up to {usable}")
+    if count < len(visible) and not hasattr(os, "sched_setaffinity"):
+        raise InputError("only Linux can hold JAX to fewer threads; leave out --threads")
+    if threads is None and count == len(visible):
+        return Allowance(visible)
+    # A quota only lowers what the user has set, and --threads replaces it.
+    names = (name for name in THREAD_VARIABLES if threads or not _is_set_within(name, count))
+    return Allowance(sorted(_best_first(visible)[:count]), dict.fromkeys(names, str(count)))
+
+
+def _is_set_within(name: str, count: int) -> bool:
+    value = os.environ.get(name, "").strip()
+    return value.isdecimal() and 0 < int(value) <= count
+
+
+def _best_first(cores: list[int]) -> list[int]:
+    """Idle cores first, since containers share a host's, and whole cores before their twins."""
+    busy = dict(enumerate(psutil.cpu_percent(0.1, percpu=True)))
+    taken: Counter[str] = Counter()
+    twins_before = {}
+    for core in sorted(cores, key=lambda core: busy.get(core, 0.0) > 25):
+        twins_before[core] = taken[physical_core(core)]
+        taken[physical_core(core)] += 1
+    return sorted(twins_before, key=twins_before.__getitem__)

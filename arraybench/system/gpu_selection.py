@@ -1,0 +1,76 @@
+"""Which cards CUDA will use, and choosing among them."""
+
+import os
+import re
+from collections.abc import Mapping, Sequence
+
+from arraybench.errors import InputError
+from arraybench.system.nvml import Card, cards
+
+_VISIBLE, _ORDER = "CUDA_VISIBLE_DEVICES", "CUDA_DEVICE_ORDER"
+_BY_BUS = "PCI_BUS_ID"
+
+
+def visible_cards(chosen: Mapping[str, str] | None = None) -> list[Card] | None:
+    """In CUDA's order. None where only CUDA can tell: of unlike cards it puts the fastest first."""
+    variables, in_order = {**os.environ, **(chosen or {})}, _by_bus()
+    is_ordered = variables.get(_ORDER) == _BY_BUS or len({card.name for card in in_order}) < 2
+    if _VISIBLE not in variables:
+        return in_order if is_ordered else None
+    visible = []
+    for word in map(str.strip, variables[_VISIBLE].split(",")):
+        if word.startswith("MIG-") or (word.isdecimal() and not is_ordered):
+            return None
+        if word.isdecimal():
+            named = in_order[int(word) : int(word) + 1]
+        else:
+            named = [card for card in in_order if _has_uuid(card, word)]
+        if len(named) != 1:  # CUDA ignores it, and all after it
+            break
+        visible += named
+    return visible
+
+
+def card_in_use(chosen: Mapping[str, str] | None = None) -> Card | None:
+    return next(iter(visible_cards(chosen) or ()), None)
+
+
+def choose_devices(words: Sequence[str]) -> dict[str, str]:
+    """The variables that confine workers to these cards, given by number or UUID."""
+    if not words:
+        return {}
+    in_order = _by_bus()
+    if not in_order:
+        raise InputError("--device is given, but no NVIDIA GPU was found; see `arraybench doctor`")
+    # A scheduler hides the cards of other jobs, so those stay hidden.
+    allowed = visible_cards() if _VISIBLE in os.environ else in_order
+    if allowed is None:
+        raise InputError(
+            f"--device cannot tell which cards {_VISIBLE} means; give only one of them"
+        )
+    numbers = [card.index for card in in_order]
+    places = dict.fromkeys(numbers.index(_named(word, allowed).index) for word in words)
+    # By place and not by UUID, since these variables are published.
+    return {_ORDER: _BY_BUS, _VISIBLE: ",".join(map(str, places))}
+
+
+def names_several(chosen: Mapping[str, str]) -> bool:
+    return "," in chosen.get(_VISIBLE, "")
+
+
+def _named(word: str, allowed: list[Card]) -> Card:
+    number = re.fullmatch(r"(?:gpu[ :]?)?([0-9]{1,4})", word, re.I)
+    named = [c for c in allowed if (number and c.index == int(number[1])) or _has_uuid(c, word)]
+    if len(named) != 1:
+        offers = ", ".join(f"{card.index} ({card.name})" for card in allowed)
+        remedy = f"choose from {offers}" if allowed else f"{_VISIBLE} hides every card: unset it"
+        raise InputError(f"--device has no {word!r}; {remedy}")
+    return named[0]
+
+
+def _has_uuid(card: Card, start: str) -> bool:
+    return start.startswith("GPU-") and str(card.ask("UUID")).startswith(start)
+
+
+def _by_bus() -> list[Card]:
+    return sorted(cards(), key=lambda card: card.bus)

@@ -1,0 +1,125 @@
+"""Describe the machine and a run's conditions. The host name is never recorded."""
+
+import os
+import platform
+import re
+import subprocess
+import sys
+from contextlib import suppress
+from pathlib import Path
+from time import monotonic
+
+import psutil
+
+from arraybench.adapter.nvidia import read_driver
+from arraybench.errors import InputError
+from arraybench.privacy import anonymous
+from arraybench.results.model import Conditions, Machine
+from arraybench.system.cpu import Allowance, cache_bytes, cpu_quota, usable_cores
+from arraybench.system.gpu_selection import card_in_use
+
+_FILLER = re.compile(r"\((r|tm)\)|@.*|\b(nvidia|cpu|processor|\d+-core)\b")
+_ALTERS_A_LIBRARY = re.compile(
+    r"(BLIS|CUBLAS|CUPY|GOMP|GOTO|JAX|KMP|MALLOC|MKL|NPY|NUMBA|NUMPY|NVPL|OMP|OPENBLAS|TBB|VECLIB"
+    r"|XLA)_\w+|CUDA_(?!HOME|PATH|VERSION)\w+|NVIDIA_TF32_OVERRIDE|(PJRT_)?NPROC|LD_PRELOAD"
+    r"|GLIBC_TUNABLES|PYTHONMALLOC"
+)
+# Records get published.
+_PRIVATE = re.compile(r"ADDRESS|HOST|KEY|PASSWORD|PROXY|SECRET|TOKEN|URL|USER")
+_PATH = re.compile(r"(?:[A-Za-z]:(?=\\))?[^\s=:;,]*[/\\](?:(?! -)[^=:;,])*")
+_LIBRARY = re.compile(r"lib[\w.+-]+\.so[\d.]*$")
+_AT_REST = ("idle", "iowait", "guest", "guest_nice")
+
+
+def describe_machine(name: str | None = None, devices: dict[str, str] | None = None) -> Machine:
+    """`devices` are the variables that choose a card. The machine is named after that one."""
+    driver, card = read_driver(), card_in_use(devices)
+    used = card and card.name
+    gpus = tuple(sorted(driver.gpus if driver else (), key=lambda each: each != used))
+    cpu, cores = _cpu_name(), usable_cores()
+    name = name or os.environ.get("ARRAYBENCH_MACHINE", "").strip()
+    # It becomes a folder, and asv writes it into its pages as raw HTML.
+    if name and not re.fullmatch(r"\w[\w .+-]{0,99}", name):
+        raise InputError(
+            f"{name!r} cannot name a machine; use up to 100 letters, digits, spaces and . _ + -"
+        )
+    return Machine(
+        name=name or hardware_name(cpu, cores, gpus),
+        os=platform.system(),
+        arch=platform.machine(),
+        cpu=cpu,
+        cores=cores,
+        memory_gb=round(psutil.virtual_memory().total / 2**30),
+        gpu=", ".join(gpus) or None,
+        gpu_driver=driver.version if driver else None,
+    )
+
+
+def hardware_name(cpu: str, cores: int, gpus: tuple[str, ...]) -> str:
+    text = " ".join((*gpus[:1], cpu)).lower()
+    return "-".join((*re.findall(r"[a-z0-9]+", _FILLER.sub(" ", text)), f"{cores}c"))
+
+
+def available_memory() -> int:
+    """Bytes that a worker may take. Inside a container the host's figure is too hopeful."""
+    available = psutil.virtual_memory().available
+    with suppress(OSError, ValueError):
+        return min(available, int(Path("/sys/fs/cgroup/memory.max").read_text()))
+    return available
+
+
+def _cpu_name() -> str:
+    with suppress(OSError, subprocess.CalledProcessError):
+        if sys.platform == "darwin":
+            command = ["sysctl", "-n", "machdep.cpu.brand_string"]
+            return subprocess.check_output(command, text=True).strip()
+        if found := re.search(r"^model name\s*:(.+)$", Path("/proc/cpuinfo").read_text(), re.M):
+            return " ".join(found[1].split())
+    return platform.processor() or platform.machine()
+
+
+def describe_conditions(allowance: Allowance, threads_asked: int | None) -> Conditions:
+    variables = {**os.environ, **allowance.variables}
+    return Conditions(
+        threads=len(allowance.cores),
+        threads_asked=threads_asked,
+        cpu_quota=cpu_quota(),
+        cpu_cache_bytes=cache_bytes(allowance.cores),
+        load=round(psutil.getloadavg()[0], 2),
+        variables={
+            name: anonymous(_PATH.sub(_without_folders, variables[name]))
+            for name in sorted(variables)
+            if _ALTERS_A_LIBRARY.fullmatch(name) and not _PRIVATE.search(name)
+        },
+    )
+
+
+def _without_folders(path: re.Match[str]) -> str:
+    library = _LIBRARY.search(path[0])
+    return library[0] if library else "<path>"
+
+
+class LoadMeter:
+    """How busy other programs keep some cores. Read it once the workers have been waited for."""
+
+    def __init__(self, cores: list[int]) -> None:
+        self._cores = set(cores)
+        self._began, self._others = monotonic(), self._others_seconds()
+
+    def read(self) -> tuple[float, float]:
+        """The seconds since it was made, and the cores' worth that others took of them."""
+        seconds = monotonic() - self._began
+        # There os.times() leaves children out, so our workers would pass for other programs.
+        if psutil.WINDOWS:
+            return seconds, 0.0
+        return seconds, round(max(0.0, self._others_seconds() - self._others) / seconds, 2)
+
+    def _others_seconds(self) -> float:
+        busy = sum(
+            seconds
+            for core, times in enumerate(psutil.cpu_times(percpu=True))
+            if core in self._cores
+            for kind, seconds in times._asdict().items()
+            if kind not in _AT_REST
+        )
+        return float(busy - sum(os.times()[:4]))

@@ -1,0 +1,103 @@
+"""NVML, NVIDIA's management library, which may be missing in whole or in part."""
+
+from contextlib import suppress
+from functools import cache
+from typing import Any
+
+import pynvml
+
+from arraybench.results.gpu import CardState
+
+# Idling and a display's clock are reasons too, and slow no kernel.
+_THROTTLES = {
+    0x02: "clock limit",
+    0x04: "power cap",
+    0x08: "hardware slowdown",
+    0x10: "sync boost",
+    0x60: "heat",
+    0x80: "power brake",
+}
+# An old driver's lack of a function may raise this, which is no NVMLError. Early bindings lack it.
+_MISMATCH = getattr(pynvml, "NVMLLibraryMismatchError", pynvml.NVMLError)
+# pynvml declares the first of these as a tuple.
+_READ, _NVLINK = 0, 2
+_PATHS = {
+    pynvml.NVML_TOPOLOGY_INTERNAL: "on one board",
+    pynvml.NVML_TOPOLOGY_SINGLE: "through one switch",
+    pynvml.NVML_TOPOLOGY_MULTIPLE: "through several switches",
+    pynvml.NVML_TOPOLOGY_HOSTBRIDGE: "through a host bridge",
+    pynvml.NVML_TOPOLOGY_NODE: "through several host bridges",
+    pynvml.NVML_TOPOLOGY_SYSTEM: "across CPU sockets",
+}
+UNKNOWN = "unknown"
+
+
+@cache
+def start_error() -> int | None:
+    """NVML's code for why it does not start. It is left open, and holds nothing on a card."""
+    try:
+        pynvml.nvmlInit()
+    except pynvml.NVMLError as error:
+        return int(error.value)
+    return None
+
+
+def cards() -> list["Card"]:
+    count = _ask("Count") if start_error() is None else 0
+    return [card for card in map(Card, range(count or 0)) if card.handle is not None]
+
+
+class Card:
+    """By its number in nvidia-smi."""
+
+    def __init__(self, index: int) -> None:
+        self.index = index
+        self.handle = _ask("HandleByIndex", index) if start_error() is None else None
+
+    def ask(self, what: str, *arguments: Any) -> Any:
+        """The answer of `nvmlDeviceGet<what>`, or None."""
+        return None if self.handle is None else _ask(what, self.handle, *arguments)
+
+    @property
+    def name(self) -> str:
+        return str(self.ask("Name"))
+
+    @property
+    def bus(self) -> str:
+        info = self.ask("PciInfo")
+        return str(info.busId) if info else ""
+
+    @property
+    def used_mib(self) -> int | None:
+        memory = self.ask("MemoryInfo")
+        return int(memory.used) >> 20 if memory else None
+
+    def throttle(self) -> list[str]:
+        # Drivers before 535 know only the second name, and CUDA 14 drops it.
+        reasons = self.ask("CurrentClocksEventReasons")
+        reasons = self.ask("CurrentClocksThrottleReasons") if reasons is None else reasons
+        return [name for bits, name in _THROTTLES.items() if bits & (reasons or 0)]
+
+    def state(self) -> CardState:
+        # First, since it is the first to change once the card is idle.
+        throttle = self.throttle()
+        clocks = (pynvml.NVML_CLOCK_SM, pynvml.NVML_CLOCK_MEM)
+        sm_mhz, memory_mhz = (self.ask("ClockInfo", each) for each in clocks)
+        return CardState(sm_mhz, memory_mhz, self.used_mib, throttle)
+
+
+def _ask(what: str, *arguments: Any) -> Any:
+    if query := getattr(pynvml, f"nvmlDeviceGet{what}", None):
+        with suppress(pynvml.NVMLError, _MISMATCH):
+            return query(*arguments)
+    return None
+
+
+def link_between(a: Card, b: Card) -> str:
+    if a.ask("P2PStatus", b.handle, _NVLINK) == pynvml.NVML_P2P_STATUS_OK:
+        return "NVLink"
+    path = _PATHS.get(a.ask("TopologyCommonAncestor", b.handle))
+    if path is None:
+        return UNKNOWN
+    is_refused = a.ask("P2PStatus", b.handle, _READ) not in (None, pynvml.NVML_P2P_STATUS_OK)
+    return f"PCIe {path}" + ", without peer access" * is_refused

@@ -1,0 +1,139 @@
+"""What one timed call includes in each mode."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import partial
+from types import NoneType
+from typing import Any
+
+import numpy as np
+
+from arraybench.adapter.base import Backend, Function
+from arraybench.kernels.model import Arguments, Array, Arrays, is_array
+from arraybench.worker.timing import Call
+
+PYTHON_NUMBERS = (bool, int, float, complex)
+_ON_HOST = (*PYTHON_NUMBERS, str, NoneType, np.ndarray, np.generic)
+
+
+@dataclass(frozen=True)
+class Outputs:
+    arrays: Arrays
+    # Where each was. None for a Python number, which has neither a device nor a dtype.
+    devices: tuple[str | None, ...]
+
+
+class Operands:
+    """One set of inputs, kept where each mode wants them.
+
+    `disposable` ones are for a kernel that writes to them: it gets a new resident copy each time.
+    A `ported` one is promised the backend's own arrays, even where NumPy's would do.
+    """
+
+    def __init__(
+        self, backend: Backend, host: Arguments, disposable: bool = False, ported: bool = False
+    ) -> None:
+        self._backend = backend
+        self.host = host
+        self.disposable = disposable
+        self.ported = ported
+        self._placed: dict[str, Arguments] = {}
+
+    def placed(self, mode: str) -> Arguments:
+        if mode not in self._placed or (self.disposable and mode == "resident"):
+            self._placed[mode] = self._place(mode)
+        return self._placed[mode]
+
+    def arrays_among(self, placed: Arguments) -> tuple[Any, ...]:
+        return tuple(each for each, host in zip(placed, self.host, strict=True) if is_array(host))
+
+    def _place(self, mode: str) -> Arguments:
+        if mode == "resident":
+            # On the CPU, an upload is the array itself.
+            host = on_arrays(np.copy, self.host) if self.disposable else self.host
+            uploaded = on_arrays(self._backend.upload, host)
+            # Otherwise the first call would be charged for the copy.
+            self._backend.wait(self.arrays_among(uploaded))
+            return uploaded
+        return on_arrays(self._pinned, self.host) if mode == "pinned" else self.host
+
+    def _pinned(self, array: Array) -> Array:
+        buffer = self._backend.pinned_like(array)
+        buffer[...] = array
+        return buffer
+
+
+def on_arrays(change: Callable[[Array], Any], arguments: Arguments) -> Arguments:
+    return tuple([change(each) if isinstance(each, np.ndarray) else each for each in arguments])
+
+
+def make_call(backend: Backend, function: Function, operands: Operands, mode: str) -> Call:
+    arguments = operands.placed(mode)
+    if mode == "resident":
+        renew = partial(operands.placed, mode) if operands.disposable else None
+        return Call(function, arguments, backend.wait if backend.asynchronous else None, renew)
+    upload, fetch = backend.upload, fetcher(backend, mode)
+
+    def from_host(*host: Any) -> Any:
+        return function(*on_arrays(upload, host))
+
+    compute = function if backend.uploads_arguments and not operands.ported else from_host
+    # Each call downloads a new array: JAX would serve an old one from its host copy.
+    return Call(lambda *host: fetch(as_tuple(compute(*host))), arguments)
+
+
+def fetcher(backend: Backend, mode: str) -> Callable[[tuple[Any, ...]], tuple[Any, ...]]:
+    """Brings a call's outputs to the host."""
+    buffers: dict[int, Array] = {}
+
+    def into_buffers(given: tuple[Any, ...]) -> tuple[Any, ...]:
+        outputs = list(given)
+        for position, output in enumerate(outputs):
+            if not isinstance(output, _ON_HOST):
+                if position not in buffers:
+                    buffers[position] = backend.pinned_like(output)
+                backend.download_into(output, buffers[position])
+                outputs[position] = buffers[position]
+        return tuple(outputs)
+
+    return into_buffers if mode == "pinned" else partial(_downloaded, backend)
+
+
+def on_device(outputs: tuple[Any, ...]) -> tuple[Any, ...]:
+    return tuple(each for each in outputs if not isinstance(each, _ON_HOST))
+
+
+def observe(backend: Backend, function: Function, operands: Operands, mode: str) -> Outputs:
+    """Make the call that is timed, and return what it gave and where that was computed."""
+    devices: list[str | None] = []
+
+    def watched(*arguments: Any) -> Any:
+        outputs = backend.restore_dtypes(function, arguments, function(*arguments))
+        devices.extend(_device_of(backend, each) for each in as_tuple(outputs))
+        return outputs
+
+    call = make_call(backend, watched, operands, mode)
+    outputs = as_tuple(call.function(*call.arguments))
+    if mode == "resident":
+        backend.wait(on_device(outputs))
+        outputs = _downloaded(backend, outputs)
+    return Outputs(tuple(map(np.asarray, outputs)), tuple(devices))
+
+
+def as_tuple(outputs: Any) -> tuple[Any, ...]:
+    """The values in any nest of tuples, lists and dicts. Keys are sorted, as JAX sorts them."""
+    if isinstance(outputs, tuple | list):
+        return tuple([value for each in outputs for value in as_tuple(each)])
+    if hasattr(outputs, "keys") and isinstance(outputs, Mapping):
+        return as_tuple([outputs[key] for key in sorted(outputs, key=str)])
+    return (outputs,)
+
+
+def _downloaded(backend: Backend, outputs: tuple[Any, ...]) -> tuple[Any, ...]:
+    return tuple([o if isinstance(o, _ON_HOST) else backend.download(o) for o in outputs])
+
+
+def _device_of(backend: Backend, output: Any) -> str | None:
+    if type(output) in PYTHON_NUMBERS:
+        return None
+    return "cpu" if isinstance(output, _ON_HOST) else backend.device_of(output)

@@ -1,0 +1,150 @@
+"""Measure a device's ceilings, inside a worker."""
+
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
+from time import perf_counter
+from typing import Any
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from arraybench.adapter.base import Backend
+from arraybench.adapter.multi_device import Split
+from arraybench.kernels.inputs import uniform, uniform_pair
+from arraybench.kernels.matmul import MATRIX_PRODUCT, REDUCED, matmul
+from arraybench.kernels.model import Array
+from arraybench.protocol import Probe
+from arraybench.results.model import Limit
+from arraybench.system.cpu import cache_bytes, visible_cores
+from arraybench.system.threads import a_core_each, take_a_core, thread_times, wait_for_idle_threads
+from arraybench.worker.breakdown import steady_seconds
+from arraybench.worker.calls import Operands, make_call
+from arraybench.worker.validation.reference import make_inputs
+
+_LARGEST_ARRAY = 2**29
+# Small arrays come from the host's cache and reuse its pages, and large ones hide the latency.
+_TRANSFER_BYTES = (2**24, 2**27)
+_PEER_BYTES = 2**28
+_BATCH_S = 0.02
+_BATCHES = 3
+_MOST_QUEUED = 32
+
+
+def measure_ceiling(backend: Backend, probe: Probe) -> float:
+    if backend.device == "cpu":
+        wait_for_idle_threads()
+    match probe.limit:
+        case Limit.LATENCY:
+            return _latency(backend)
+        case Limit.MEMORY:
+            return _host_bandwidth() if backend.device == "cpu" else _device_bandwidth(backend)
+        case Limit.MATMUL:
+            return _matmul_rate(backend, probe.dtype or "float32")
+    return max(_transfer_rate(backend, probe.limit, size) for size in _TRANSFER_BYTES)
+
+
+def peer_rate(backend: Backend, source: int, target: int) -> float:
+    assert isinstance(backend, Split)
+    placed = backend.copy_to(_values(_PEER_BYTES), source)
+    return _PEER_BYTES / _best_seconds(lambda: backend.wait(backend.copy_to(placed, target)))
+
+
+def add(a: Array, b: Array) -> Any:
+    return a + b
+
+
+def copy(a: Array) -> Any:
+    return a.copy()
+
+
+def _latency(backend: Backend) -> float:
+    operands = Operands(backend, (np.ones(1, "float32"), np.ones(1, "float32")))
+    function = backend.compile("add", add, "float32")
+    return steady_seconds(make_call(backend, function, operands, "resident"))
+
+
+def _host_bandwidth() -> float:
+    """NumPy in a thread for each core, whichever backends were selected."""
+    cores = visible_cores()
+    size = min(max(2 * (cache_bytes(cores) or _LARGEST_ARRAY), 2**28), _LARGEST_ARRAY)
+    a, b = uniform_pair(size // 4, np.random.default_rng(0), "float32")
+    with (
+        threadpool_limits(1, "blas"),
+        ThreadPoolExecutor(len(cores), initializer=take_a_core, initargs=(list(cores),)) as pool,
+    ):
+
+        def seconds(work: Callable[[Array, Array], Any], parts_each: int) -> float:
+            parts = [np.array_split(array, parts_each * len(cores)) for array in (a, b)]
+            return _best_seconds(lambda: list(pool.map(work, *parts)))
+
+        # Small parts spare the wait for one slow core, and large ones let a copy bypass the cache.
+        return 2 * size / min(seconds(np.dot, 8), seconds(np.dot, 1), seconds(np.copyto, 1))
+
+
+def _device_bandwidth(backend: Backend) -> float:
+    function, array = backend.compile("copy", copy, "float32"), _values(_LARGEST_ARRAY)
+    (placed,) = Operands(backend, (array,)).placed("resident")
+    return 2 * array.nbytes / _best_seconds(lambda: function(placed), backend)
+
+
+def _matmul_rate(backend: Backend, dtype: str) -> float:
+    # Large enough to near the peak, and on the ladder, so that JAX has compiled it already.
+    side = 4096 if backend.device == "gpu" else 2048 if len(visible_cores()) > 4 else 1024
+    reduced = {each.computation.precision: each for each in REDUCED}.get(dtype)
+    name, dtype = (reduced.name, reduced.computation.dtypes[0]) if reduced else ("matmul", dtype)
+    a, b = Operands(backend, make_inputs(MATRIX_PRODUCT, dtype, side, seed=0)).placed("resident")
+    function = backend.compile(name, matmul, dtype)
+    seconds = _best_seconds(lambda: function(a, b), backend, bind=not backend.asynchronous)
+    return MATRIX_PRODUCT.flops(side) / seconds
+
+
+def _transfer_rate(backend: Backend, limit: Limit, size: int) -> float:
+    operands = Operands(backend, (_values(size),))
+    pinned = limit in (Limit.UPLOAD_PINNED, Limit.DOWNLOAD_PINNED)
+    (host,) = operands.placed("pinned" if pinned else "roundtrip")
+    if limit in (Limit.UPLOAD, Limit.UPLOAD_PINNED):
+        halves = np.split(host, 2)
+
+        def upload() -> Any:
+            # In two parts, like a kernel's arguments, which JAX sends side by side.
+            backend.wait(parts := tuple(map(backend.upload, halves)))
+            return parts[-1]
+
+        return size / _best_seconds(upload, backend)
+
+    (placed,) = operands.placed("resident")
+    if pinned:
+        return size / _best_seconds(lambda: backend.download_into(placed, host))
+    # A new array each time, since JAX would serve an old one from its host copy.
+    fresh = backend.compile("copy", copy, "float32")
+    return size / _best_seconds(lambda: backend.download(fresh(placed)))
+
+
+def _values(size: int) -> Array:
+    return uniform(size // 4, np.random.default_rng(0), "float32", period=65_521)
+
+
+def _best_seconds(
+    step: Callable[[], Any], source: Backend | None = None, bind: bool = False
+) -> float:
+    """The least time of one step. A batch ends when part of its output has come from `source`.
+
+    So a ceiling does not rest on the adapter's `wait`, and can show that `wait` to be broken.
+    """
+
+    def batch(number: int) -> float:
+        start = perf_counter()
+        for _ in range(number - 1):
+            step()
+        output = step()
+        if source is not None:
+            source.download(output[:1])
+        return (perf_counter() - start) / number
+
+    before = thread_times()
+    batch(1)
+    with a_core_each(before) if bind else nullcontext():
+        once = batch(1)
+        number = min(max(1, round(_BATCH_S / once)), _MOST_QUEUED)
+        return min(once, *(batch(number) for _ in range(_BATCHES - 1)))

@@ -1,0 +1,91 @@
+"""The most memory that one call holds at once, its inputs and outputs included."""
+
+import ctypes
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from arraybench.adapter.base import Backend, Function
+from arraybench.adapter.tracing import traced_peak
+from arraybench.kernels.model import is_array
+from arraybench.worker.calls import Operands, as_tuple, make_call
+from arraybench.worker.timing import time_calls
+
+# The system counts late, and in pages of up to 2 MiB.
+_SYSTEM_SLACK_BYTES = 2**22
+_PROCESS = Path("/proc/self")
+_RESET_PEAK = "5"
+
+
+@dataclass(frozen=True)
+class Footprint:
+    """In bytes."""
+
+    device: str
+    inputs: int
+    allocated: int
+    # On a GPU: what the call itself holds on the host, and what a download of its outputs adds.
+    on_host: int = 0
+    outputs: int = 0
+
+    def in_mode(self, mode: str) -> tuple[int, int | None]:
+        """On the host and on the GPU."""
+        held = self.inputs + self.allocated
+        if self.device == "cpu":
+            return held, None
+        return self.on_host + (mode != "resident") * (self.inputs + self.outputs), held
+
+
+def footprint(backend: Backend, function: Function, operands: Operands) -> Footprint | None:
+    """None where the library cannot tell. The host's part alone would pass for the whole."""
+    inputs = sum(each.nbytes for each in operands.host if is_array(each))
+    allocated = backend.allocated_by(function, operands.placed("resident"))
+    if allocated is None:
+        return None
+    if backend.device == "cpu":
+        # Its allocator's account is exact, but lacks the scratch memory of an FFT or a sort.
+        call = replace(make_call(backend, function, operands, "resident"), renew=None)
+        grown = resident_growth(lambda: time_calls(call, 1))
+        allocated = grown if grown > 1.1 * allocated + _SYSTEM_SLACK_BYTES else allocated
+        return Footprint("cpu", inputs, allocated)
+
+    arguments = operands.placed("resident")
+    outputs, on_host = traced_peak(lambda: as_tuple(function(*arguments)))
+    on_gpu = tuple(each for each in outputs if backend.device_of(each) != "cpu")
+    backend.wait(on_gpu)
+
+    def size_of(array: Any) -> int:
+        return int(getattr(array, "nbytes", None) or backend.download(array).nbytes)
+
+    return Footprint("gpu", inputs, allocated, on_host, sum(map(size_of, on_gpu)))
+
+
+def resident_growth(work: Callable[[], object]) -> int:
+    """Bytes at the peak, or 0 where the system cannot tell."""
+    try:
+        # Otherwise the work could reuse freed pages, and grow by nothing.
+        ctypes.CDLL(None).malloc_trim(0)
+        (_PROCESS / "clear_refs").write_text(_RESET_PEAK)
+        before = _peak()
+    except (OSError, AttributeError, TypeError):
+        return 0
+    work()
+    return _peak() - before
+
+
+def _peak() -> int:
+    found = re.search(rb"VmHWM:\s*(\d+) kB", (_PROCESS / "status").read_bytes())
+    return 1024 * int(found[1]) if found else 0
+
+
+def settle_allocator() -> None:
+    """Put glibc's malloc into the state that a long-running program reaches.
+
+    It maps fresh pages for every large temporary until it has freed a larger one, up to 32 MiB,
+    so a point's time would otherwise depend on which points ran before it.
+    """
+    np.empty(2**25 - 2**16, np.uint8)

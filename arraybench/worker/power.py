@@ -1,0 +1,27 @@
+"""Measure a GPU's utilisation and power under repeated calls of one point."""
+
+from concurrent.futures import ThreadPoolExecutor
+from time import monotonic
+
+from arraybench.results.gpu import Window
+from arraybench.system.gpu_counters import (
+    _watch,
+)
+from arraybench.system.nvml import Card
+from arraybench.worker.timing import Call, time_calls
+
+_BATCH_S = 0.01
+
+
+def sustain(call: Call, card: Card) -> Window:
+    """Repeat a call while another thread reads the card. None of these calls is a sample."""
+    time_calls(call, 1)
+    number = max(1, round(_BATCH_S / time_calls(call, 1)))
+    with ThreadPoolExecutor(1) as pool:
+        began, calls = monotonic(), 0
+        watching = pool.submit(_watch, card, began)
+        while not calls or not watching.done():
+            time_calls(call, number)
+            calls += number
+        state = card.state()
+    return Window(monotonic() - began, calls, *watching.result(), state)

@@ -1,0 +1,54 @@
+"""Compile kernels inside a worker, or load them from its cache, before any is timed."""
+
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from time import perf_counter
+from typing import Any
+
+import numpy as np
+
+from arraybench.adapter.base import Backend, Function
+from arraybench.adapter.precompile import CompilesEachShape
+from arraybench.kernels import COMPUTATIONS, KERNELS
+from arraybench.kernels.model import Arguments
+from arraybench.results.model import Key
+from arraybench.worker.calls import Operands, make_call, on_arrays
+from arraybench.worker.timing import time_calls
+from arraybench.worker.validation.reference import make_inputs
+
+
+def prepare(
+    backend: Backend, keys: list[Key], function_for: Callable[[Key, Arguments], Function]
+) -> list[float]:
+    """The seconds that each key's first call is spared. A kernel that fails is left to its turn."""
+    each_shape = isinstance(backend, CompilesEachShape)
+    small: dict[tuple[str, str], Arguments] = {}
+    # The first point that needed each compilation, and its seconds.
+    done: dict[tuple[Any, ...], tuple[Key, float]] = {}
+    spared = dict.fromkeys(keys, 0.0)
+    for key in keys:
+        computation = COMPUTATIONS[KERNELS[key.kernel].computation.name]
+        if (kind := (computation.name, key.dtype)) not in small:
+            small[kind] = make_inputs(computation, key.dtype, computation.sizes[0], seed=0)
+        with suppress(Exception):
+            start = perf_counter()
+            function = function_for(key, small[kind])
+            if (case := (function, key.dtype, each_shape and key.size)) not in done:
+                if isinstance(backend, CompilesEachShape):
+                    shapes = computation.shapes(key.size)
+                    backend.precompile(function, _with_shapes(small[kind], shapes))
+                else:
+                    operands = Operands(backend, small[kind])
+                    time_calls(make_call(backend, function, operands, "resident"), 1)
+                done[case] = key, perf_counter() - start
+            first, seconds = done[case]
+            # Kernels that are one function here are one measurement, with one first call.
+            if first._replace(kernel=key.kernel) == key:
+                spared[key] = seconds
+    return list(spared.values())
+
+
+def _with_shapes(arguments: Arguments, shapes: Iterable[tuple[int, ...]]) -> Arguments:
+    """Arrays that take no memory."""
+    each = iter(shapes)
+    return on_arrays(lambda a: np.broadcast_to(np.zeros((), a.dtype), next(each)), arguments)

@@ -1,0 +1,93 @@
+"""The one timing loop that serves every backend."""
+
+import gc
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from itertools import repeat
+from time import perf_counter, process_time
+from typing import Any
+
+from arraybench.protocol import SAMPLING_S
+from arraybench.system.threads import thread_times
+
+# A sample is long enough for the clock's own cost and resolution not to matter.
+SAMPLE_S = 0.0005
+WARM_UP_S = 0.002
+SAMPLES = 5
+
+Clock = Callable[[], float]
+
+
+@dataclass(frozen=True)
+class Call:
+    function: Callable[..., Any]
+    arguments: tuple[Any, ...]
+    # None where the function returns only once its work is done.
+    wait: Callable[[Any], None] | None = None
+    # Makes the arguments anew, for a function that writes to them.
+    renew: Callable[[], tuple[Any, ...]] | None = None
+
+
+def time_calls(call: Call, number: int, clock: Clock = perf_counter) -> float:
+    """Mean seconds of `number` calls, each waited for. The device must be idle beforehand."""
+    if call.renew is not None:
+        singly = (replace(call, arguments=call.renew(), renew=None) for _ in range(number))
+        return sum(time_calls(each, 1, clock) for each in singly) / number
+    function, arguments, wait = call.function, call.arguments, call.wait
+    calls = repeat(None, number)
+    start = clock()
+    if wait is None:
+        for _ in calls:
+            function(*arguments)
+    else:
+        for _ in calls:
+            wait(function(*arguments))
+    return (clock() - start) / number
+
+
+def sample(call: Call, clock: Clock = perf_counter) -> tuple[int, list[float]]:
+    """Calls per sample, and seconds per call in each. `call` must have run once already."""
+    collecting = gc.isenabled()
+    gc.disable()
+    try:
+        number, seconds = 1, time_calls(call, 1, clock)
+        # A call that fills the warm-up by itself was warmed by the one before it.
+        samples = [seconds] if seconds >= WARM_UP_S else []
+        spent = seconds
+        # Batches of a quick call could spend minutes on copying large arguments.
+        while spent < WARM_UP_S and call.renew is None:
+            number = min(10 * number, max(1, round(SAMPLE_S / max(seconds, 1e-9))))
+            seconds = time_calls(call, number, clock)
+            spent += seconds * number
+        while not samples or (len(samples) < SAMPLES and sum(samples) * number < SAMPLING_S):
+            samples.append(time_calls(call, number, clock))
+        return number, samples
+    finally:
+        if collecting:
+            gc.enable()
+
+
+def sample_with_gauges(call: Call) -> tuple[int, list[float], float, float]:
+    """What `sample` gives, then the cores used and the yardstick's seconds."""
+    before = yardstick()
+    began, threads, process = perf_counter(), thread_times(), process_time()
+    number, seconds = sample(call)
+    # The process's own clock lags by up to a scheduler tick for each running thread.
+    spent = [now - threads.get(thread, 0) for thread, now in thread_times().items()]
+    cpu_s = sum(spent) / 1e9 if threads else process_time() - process
+    cores = cpu_s / (perf_counter() - began)
+    return number, seconds, round(cores, 1), float(f"{(before + yardstick()) / 2:.3g}")
+
+
+def yardstick() -> float:
+    """Seconds for fixed work that no array library has a part in.
+
+    Records of different commits are compared by it, so it must never change.
+    """
+    times = []
+    for _ in range(3):
+        start = perf_counter()
+        for i in range(200):
+            max(i, 3).bit_length()
+        times.append(perf_counter() - start)
+    return min(times)

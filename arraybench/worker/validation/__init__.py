@@ -1,0 +1,1 @@
+"""Check a backend's results against NumPy's."""

@@ -1,0 +1,176 @@
+"""The calls that are made, after a point's timing, to find out whether it is right."""
+
+import zlib
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from dataclasses import replace
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from arraybench.adapter.base import Backend, Function
+from arraybench.kernels.model import Arguments, Array, Arrays, Kernel, is_array
+from arraybench.results.model import Key, Status
+from arraybench.worker.calls import Operands, Outputs, observe, on_arrays
+from arraybench.worker.validation import reference
+from arraybench.worker.validation.reference import Expected, References, make_inputs
+from arraybench.worker.validation.relative_error import relative_error
+from arraybench.worker.validation.tolerances import (
+    INACCURATE_OVER,
+    TF32_REASON,
+    Judgement,
+    judge,
+    judge_precision,
+    worst,
+)
+
+# True float32 products seldom reach this error, and those in TF32 do.
+_TF32_SUSPECT_FROM = 1e-6
+_TF32_BITS = np.uint32(0xFFFFE000)
+# Below this many values, a small result that goes to the host can rival an input in size.
+_LARGE_INPUT = 1024
+_SAMPLED_VALUES = 4096
+
+
+class Trials:
+    """Of one kernel in one dtype and mode, on one backend."""
+
+    def __init__(
+        self, backend: Backend, kernel: Kernel, function: Function, key: Key, stored: References
+    ) -> None:
+        self._backend = backend
+        self._kernel = kernel
+        self._computation = kernel.computation
+        self._function = function
+        self._dtype, self._mode = key.dtype, key.mode
+        self._stored = stored
+        self._dtypes = reference.output_dtypes(kernel.computation, key.dtype)
+        self._at_odd_size = cache(self._judge_at_odd_size)
+
+    def judge(self, size: int, operands: Operands) -> Judgement:
+        arrays = self._stored.get(self._computation, self._dtype, size, operands.host)
+        at_size = self._judge(operands, operands.host, arrays, strict=False)
+        if at_size.status is Status.WRONG:
+            return at_size
+        precision = judge_precision(self._computation, self._dtype, size, self._run)
+        return replace(worst([at_size, self._at_odd_size(), precision]), error=at_size.error)
+
+    def _judge_at_odd_size(self) -> Judgement:
+        """The check that holds for every size: two more inputs, judged strictly."""
+        computation, size = self._computation, self._computation.odd_size
+        # TF32 would fail it, but is a choice of precision and no mistake.
+        precision = judge_precision(computation, self._dtype, size, self._run)
+        if precision.reason == TF32_REASON:
+            return precision
+        operands = None
+        for seed in (1, 2):
+            inputs = make_inputs(computation, self._dtype, size, seed)
+            operands = self._refilled(operands, inputs) or self._copied(inputs)
+            arrays = reference.in_float64(computation, inputs)
+            verdict = self._judge(operands, inputs, arrays, strict=True)
+            if verdict.status is not Status.OK:
+                return replace(verdict, reason=f"at size {size}, {verdict.reason}")
+        return Judgement()
+
+    def _judge(
+        self, operands: Operands, inputs: Arguments, arrays: Arrays, strict: bool
+    ) -> Judgement:
+        outputs = observe(self._backend, self._function, operands, self._mode)
+        expected = Expected(self._computation, self._dtype, inputs, arrays, self._dtypes)
+        verdict = judge(outputs, expected, type(self._backend), strict)
+        if not self._kernel.is_users:
+            return verdict
+        if (verdict.error or 0.0) > _TF32_SUSPECT_FROM and self._ignores_low_bits(inputs, verdict):
+            verdict = Judgement(Status.INACCURATE, TF32_REASON, verdict.error)
+        if verdict.status is Status.WRONG or self._backend.device == "cpu":
+            return verdict
+        return worst([verdict, self._judge_placement(inputs, arrays)])
+
+    def _judge_placement(self, inputs: Arguments, outputs: Arrays) -> Judgement:
+        """A result on the device may have been worked out on the host and sent there."""
+        arguments = self._copied(inputs).placed("resident")
+        taken = self._backend.values_taken_out(self._function, arguments)
+        largest = max(array.size for array in list(filter(is_array, inputs)) or outputs)
+        if taken < max(2, largest if largest < _LARGE_INPUT else largest // 2):
+            return Judgement()
+        reason = (
+            f"it works on the host: {taken:,} values left the {self._backend.device} during one "
+            "call; keep the arrays there, with no .get(), .cpu(), .tolist() or call to NumPy itself"
+        )
+        return Judgement(Status.WRONG, reason)
+
+    def _ignores_low_bits(self, inputs: Arguments, verdict: Judgement) -> bool:
+        """TF32 reads ten bits of each value, so a change below those changes nothing."""
+        if self._dtype != "float32" or (verdict.error or 0.0) > INACCURATE_OVER:
+            return False
+        coarse = on_arrays(_with_ten_bits, inputs)
+        fine = on_arrays(lambda a: a + a / 4096 if a.dtype == np.float32 else a, coarse)
+        try:
+            first, second = ([a.copy() for a in self._run(each).arrays] for each in (coarse, fine))
+        except Exception:  # rounded inputs can be invalid, as a matrix that is no longer definite
+            return False
+        same = [
+            position
+            for position, (a, b) in enumerate(zip(first, second, strict=False))
+            if a.dtype == np.float32 and np.array_equal(a, b)
+        ]
+        if not same:
+            return False
+        before, after = (reference.in_float64(self._computation, each) for each in (coarse, fine))
+        # Unless it agrees with NumPy on the coarse values, it is wrong for another reason.
+        return any(
+            relative_error(first[i], before[i]) < 2**-9
+            and relative_error(after[i], before[i]) > 2**-13
+            for i in same
+        )
+
+    def _run(self, inputs: Arguments) -> Outputs:
+        return observe(self._backend, self._function, self._copied(inputs), self._mode)
+
+    def _copied(self, inputs: Arguments) -> Operands:
+        """The function may write to them, and NumPy has yet to see them."""
+        host = inputs if self._computation.tf32_probe else on_arrays(np.copy, inputs)
+        return Operands(self._backend, host, ported=self._kernel.port is not None)
+
+    def _refilled(self, used: Operands | None, inputs: Arguments) -> Operands | None:
+        """The last call's arrays with new values, which exposes a port that keeps its result."""
+        if not used or not self._kernel.port or self._backend.immutable_arrays:
+            return None
+        if self._mode != "resident" or list(map(_layout, used.host)) != list(map(_layout, inputs)):
+            return None
+        fresh = self._copied(inputs)
+        with suppress(TypeError):  # the library has no assignment
+            placed = (each.arrays_among(each.placed("resident")) for each in (used, fresh))
+            for old, new in zip(*placed, strict=True):
+                old[...] = new
+            return used
+        return None
+
+
+def _with_ten_bits(array: Array) -> Array:
+    if array.dtype != np.float32:
+        return array
+    return np.asarray(array.view(np.uint32) & _TF32_BITS).view(np.float32)
+
+
+def _layout(value: object) -> object:
+    return (value.shape, value.dtype) if isinstance(value, np.ndarray) else value
+
+
+def watch_inputs(backend: Backend, operands: Operands, whole: bool) -> Callable[[], bool]:
+    """Returns a test of whether the resident inputs still are what they are now.
+
+    Unless `whole`, it looks at evenly spaced values of large arrays.
+    """
+    host = operands.arrays_among(operands.host)
+    strides = [1 if whole else array.size // _SAMPLED_VALUES | 1 for array in host]
+
+    def checksums(arrays: Iterable[Any], download: Callable[[Any], Any]) -> list[int]:
+        parts = (a if n == 1 else a.reshape(-1)[::n] for a, n in zip(arrays, strides, strict=True))
+        return [zlib.crc32(np.asarray(download(part)).tobytes()) for part in parts]
+
+    # From the host's copy, since any work on the device would warm the first call.
+    before = checksums(host, np.asarray)
+    placed = operands.arrays_among(operands.placed("resident"))
+    return lambda: checksums(placed, backend.download) == before

@@ -1,0 +1,125 @@
+"""CuPy: kernels run as written, on CuPy's arrays and functions."""
+
+from functools import partial
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+from numpy.typing import NDArray
+
+from arraybench.adapter.base import Description, Function, Unavailable, Unsupported
+from arraybench.adapter.precompile import CompilesOnce
+from arraybench.adapter.rebind import rebind
+
+from ..support import (
+    REDUCED_PRECISION_FROM,
+    TUNED_FORMS,
+    cublas_version,
+    cuda_version,
+    downloads_through,
+    gpu_remedy,
+    import_library,
+    missing_attribute,
+    summary,
+)
+
+
+class CupyBackend(CompilesOnce):
+    device = "gpu"
+    modes = ("resident", "roundtrip", "pinned")
+    asynchronous = True
+    tuned_forms = TUNED_FORMS
+
+    def environment(self, cache: Path) -> dict[str, str]:
+        return {
+            "CUPY_CACHE_DIR": str(cache),
+            "CUDA_CACHE_PATH": str(cache / "driver"),
+            "CUPY_TF32": "0",
+        }
+
+    def open(self) -> Description:
+        remedy = gpu_remedy()
+        self._cupy = import_library("cupy", remedy)
+        self._cupyx = import_library("cupyx", remedy)
+        runtime = self._cupy.cuda.runtime
+        try:
+            properties = runtime.getDeviceProperties(runtime.getDevice())
+            # Creates the context, which is start-up and no part of a first call.
+            runtime.deviceSynchronize()
+            self._cupy.cuda.nvrtc.getVersion()
+        except (RuntimeError, ImportError, OSError) as error:
+            raise Unavailable(f"CuPy cannot start CUDA ({summary(error)}); {remedy}") from error
+        self._synchronize = runtime.deviceSynchronize
+        try:
+            cuda = cuda_version(self._cupy.cuda.get_local_runtime_version())
+        except Exception:
+            # Second best: the version that CuPy was built with, not the installed one.
+            cuda = cuda_version(runtime.runtimeGetVersion())
+        versions = {"cupy": self._cupy.__version__, "cuda": cuda}
+        name = properties["name"].decode()
+        return Description(name, versions, cache_bytes=properties["l2CacheSize"])
+
+    def costly_versions(self) -> dict[str, str]:
+        cuda = self._cupy.cuda
+        return {"cublas": cublas_version(cuda.cublas.getVersion(cuda.get_cublas_handle()))}
+
+    def compile(self, kernel: str, function: Function, dtype: str) -> Function:
+        from .kernels import SPELLINGS
+        from .tuned import BUILDERS
+
+        if kernel in BUILDERS:
+            return BUILDERS[kernel](dtype)
+        if kernel in SPELLINGS:
+            return SPELLINGS[kernel]
+        scipy = partial(import_module, "cupyx.scipy")
+        return rebind(function, self._cupy, upload=self.upload, scipy=scipy)
+
+    def offers(self, precision: str) -> bool:
+        return int(self._cupy.cuda.Device().compute_capability) >= 10 * REDUCED_PRECISION_FROM
+
+    def explain(self, error: Exception) -> Unsupported | None:
+        if "Implicit conversion to a NumPy array" in str(error):
+            cause = "this hands a CuPy array to NumPy itself or to another library"
+            return Unsupported(cause, "use NumPy's functions directly, on whole arrays")
+        if "numpy.ndarray" in str(error):
+            cause = "CuPy cannot mix its arrays with NumPy's"
+            return Unsupported(cause, "pass that array in as an argument")
+        return missing_attribute(error, "CuPy")
+
+    def upload(self, array: NDArray[Any]) -> Any:
+        return self._cupy.asarray(array)
+
+    def wait(self, outputs: Any) -> None:
+        self._synchronize()
+
+    def download(self, array: Any) -> NDArray[Any]:
+        host: NDArray[Any] = self._cupy.asnumpy(array)
+        return host
+
+    def device_of(self, array: Any) -> str:
+        return "gpu" if isinstance(array, self._cupy.ndarray) else "cpu"
+
+    def values_taken_out(self, function: Function, arguments: tuple[Any, ...]) -> int:
+        # asnumpy and tolist go through get.
+        with downloads_through(self._cupy.ndarray, "get") as sizes:
+            function(*arguments)
+        return sum(sizes)
+
+    def allocated_by(self, function: Function, arguments: tuple[Any, ...]) -> int:
+        from .memory import PeakHook
+
+        with PeakHook() as hook:
+            self.wait(function(*arguments))
+        return int(hook.peak)
+
+    def pinned_like(self, array: NDArray[Any]) -> NDArray[Any]:
+        buffer: NDArray[Any] = self._cupyx.empty_pinned(array.shape, array.dtype)
+        return buffer
+
+    def download_into(self, array: Any, buffer: NDArray[Any]) -> None:
+        array.get(out=buffer)
+
+    def is_out_of_memory(self, error: Exception) -> bool:
+        # Page-locked memory and cuBLAS report it as errors of their own.
+        names = ("cudaErrorMemoryAllocation", "CUBLAS_STATUS_ALLOC_FAILED")
+        return super().is_out_of_memory(error) or any(name in str(error) for name in names)

@@ -1,0 +1,89 @@
+"""Numba: kernels compiled with `njit`."""
+
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any, cast
+
+import numpy as np
+
+from arraybench.adapter.base import Description, Function, Unsupported
+from arraybench.adapter.precompile import CompilesOnce
+from arraybench.adapter.rebind import rebind
+from arraybench.adapter.tracing import traced_peak
+from arraybench.kernels import GROUPS
+
+from ..support import TUNED_FORMS, blas_versions, import_library, where_is
+from .errors import explain
+
+
+class NumbaBackend(CompilesOnce):
+    promotion_advice = (
+        "Numba types a Python float as float64, and that widens float32 values; "
+        "write constants as x.dtype.type(0.25)"
+    )
+    tuned_forms = TUNED_FORMS
+    _cache: Path | None = None
+
+    def environment(self, cache: Path) -> dict[str, str]:
+        self._cache = cache
+        return {"NUMBA_CACHE_DIR": str(cache)}
+
+    def open(self) -> Description:
+        self._numba = import_library("numba", "run `pip install numba`")
+        # Numba's dot and matmul call SciPy's BLAS. Loading it is start-up, not a first call.
+        import_library("scipy.linalg.cython_blas", "run `pip install scipy`")
+        threads = self._numba.get_num_threads()
+        versions = {
+            "numba": self._numba.__version__,
+            "llvmlite": version("llvmlite"),
+            "scipy": version("scipy"),
+            "threading": f"{self._numba.threading_layer()} ({threads} threads)",
+            **blas_versions(),
+        }
+        return Description("CPU", versions)
+
+    def compile(self, kernel: str, function: Function, dtype: str) -> Function:
+        from .cache import WholeCache
+        from .constants import Float32Compiler
+        from .kernels import SPELLINGS
+        from .tuned import FORMS
+
+        if dtype == "float16":
+            raise Unsupported("Numba has no float16 arithmetic on the CPU; use float32")
+        if kernel == "fft":
+            raise Unsupported("Numba has no FFT; call another library's outside compiled code")
+        if kernel in FORMS:
+            return FORMS[kernel]
+        # A user's function is compiled as they wrote it.
+        narrow = dtype == "float32" and kernel in GROUPS["workloads"]
+        njit = self._numba.njit(**{"pipeline_class": Float32Compiler} if narrow else {})
+        compiled: Any = rebind(SPELLINGS.get(kernel, function), np, njit)
+        if self._cache:
+            code = function.__code__
+            identity = kernel, code.co_filename, code.co_qualname, list(code.co_positions())
+            compiled._cache = WholeCache(self._cache, repr(identity))
+        return cast(Function, compiled)
+
+    def explain(self, error: Exception) -> Unsupported | None:
+        return explain(error)
+
+    def device_of(self, array: Any) -> str:
+        return where_is(array)
+
+    def allocated_by(self, function: Function, arguments: tuple[Any, ...]) -> int:
+        return traced_peak(lambda: function(*arguments))[1]
+
+    def restore_dtypes(self, function: Any, arguments: tuple[Any, ...], outputs: Any) -> Any:
+        # Numba hands every scalar to Python as a float64. Its signature tells what it really was.
+        given = tuple(map(self._numba.typeof, arguments))
+        for signature in getattr(function, "nopython_signatures", ()):
+            if signature.args[: len(given)] == given:
+                return self._restored(outputs, signature.return_type)
+        return outputs
+
+    def _restored(self, value: Any, kind: Any) -> Any:
+        types = self._numba.types
+        if isinstance(kind, types.BaseTuple):
+            return tuple(map(self._restored, value, kind))
+        is_scalar = isinstance(kind, types.Float | types.Complex)
+        return np.dtype(str(kind)).type(value) if is_scalar else value

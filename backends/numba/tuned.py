@@ -1,0 +1,198 @@
+"""Numba's tuned forms of the workloads: threads, SIMD and no temporaries.
+
+NumPy allocates each result, since it asks Linux for huge pages and Numba does not. Inner loops take
+slices and count from zero, which spares the check for a negative index that would stop SIMD.
+"""
+
+from typing import Any
+
+import numba
+import numpy as np
+
+from arraybench.adapter.base import Function
+from arraybench.kernels import black_scholes as market
+from arraybench.kernels.model import Array
+from arraybench.kernels.stencil import DIFFUSION
+from arraybench.kernels.triad import SCALE
+
+from .simd import exp, log, reinterpret, simd
+from .tuned_dot import tuned
+
+# Bytes of result from which threads repay the cost of waking them, by the work in each byte.
+_LIGHT_FROM, _HEAVY_FROM = 2**19, 2**16
+_BLOCK = 1024
+# The columns of distances whose points stay in the nearest caches.
+_STRIP = 2048
+
+
+@simd()
+def _triad_block(b: Array, c: Array, a: Array, start: int, stop: int) -> None:
+    for i in range(np.uint64(start), np.uint64(min(stop, a.size))):
+        a[i] = b[i] + a.dtype.type(SCALE) * c[i]
+
+
+@simd(parallel=True)
+def _triad(b: Array, c: Array, a: Array) -> None:
+    if a.nbytes < _LIGHT_FROM:
+        _triad_block(b, c, a, 0, a.size)
+    else:
+        for block in numba.prange(-(-a.size // _BLOCK)):
+            _triad_block(b, c, a, block * _BLOCK, (block + 1) * _BLOCK)
+
+
+def triad(b: Array, c: Array) -> Array:
+    a = _result_for(b, c)
+    _triad(b, c, a)
+    return a
+
+
+@numba.njit(forceinline=True, fastmath={"contract"})  # type: ignore[untyped-decorator]
+def _normal_cdf(d: Any, t: Any, density: Any) -> Any:
+    real = type(d)
+    series = real(0)
+    for term in (market.B5, market.B4, market.B3, market.B2, market.B1):
+        series = (series + real(term)) * t
+    return real(1) - density * series if d > 0 else density * series
+
+
+@simd()
+def _price_block(given: Any, call: Array, put: Array, start: int, stop: int) -> None:
+    """The density at d2 follows from that at d1, and one division gives two reciprocals."""
+    (spot, strike, years), real = given, call.dtype.type
+    for i in range(np.uint64(start), np.uint64(min(stop, call.size))):
+        present_strike = strike[i] * exp(real(-market.RATE) * years[i])
+        ratio, spread = spot[i] / present_strike, real(market.VOLATILITY) * np.sqrt(years[i])
+        d1 = log(ratio) / spread + real(0.5) * spread
+        d2 = d1 - spread
+        density = real(market.PEAK_DENSITY) * exp(real(-0.5) * d1 * d1)
+        u1, u2 = real(1) + real(market.P) * abs(d1), real(1) + real(market.P) * abs(d2)
+        both = real(1) / (u1 * u2)
+        price = spot[i] * _normal_cdf(d1, u2 * both, density)
+        price -= present_strike * _normal_cdf(d2, u1 * both, density * ratio)
+        call[i], put[i] = price, price - spot[i] + present_strike
+
+
+@simd(parallel=True)
+def _price(given: Any, call: Array, put: Array) -> None:
+    if call.nbytes < _HEAVY_FROM:
+        _price_block(given, call, put, 0, call.size)
+    else:
+        for block in numba.prange(-(-call.size // _BLOCK)):
+            _price_block(given, call, put, block * _BLOCK, (block + 1) * _BLOCK)
+
+
+def black_scholes(*given: Array) -> tuple[Array, Array]:
+    call, put = _result_for(*given), _result_for(*given)
+    _price(given, call, put)
+    return call, put
+
+
+@simd()
+def _heat_row(before: Array, after: Array, i: int) -> None:
+    (height, width), real = before.shape, before.dtype.type
+    row, new = before[i], after[i]
+    if i == 0 or i == height - 1:
+        for j in range(width):
+            new[j] = row[j]
+        return
+    above, below = before[i - 1], before[i + 1]
+    new[0], new[-1] = row[0], row[-1]
+    for j in range(width - 2):
+        around = above[j + 1] + below[j + 1] + row[j] + row[j + 2]
+        new[j + 1] = row[j + 1] + real(DIFFUSION) * (around - real(4) * row[j + 1])
+
+
+@simd(parallel=True)
+def _heat_step(before: Array, after: Array) -> None:
+    if after.nbytes < _LIGHT_FROM:
+        for i in range(len(after)):
+            _heat_row(before, after, i)
+    else:
+        for i in numba.prange(len(after)):
+            _heat_row(before, after, np.int64(i))  # type: ignore[arg-type]
+
+
+def stencil(before: Array, steps: int) -> Array:
+    plates = [_result_for(before) for _ in range(min(steps, 2))]
+    for step in range(steps):
+        _heat_step(before, plates[step % 2])
+        before = plates[step % 2]
+    return before if steps else before.copy()
+
+
+@numba.njit(forceinline=True)  # type: ignore[untyped-decorator]
+def _in_order(bits: Any) -> Any:
+    """Makes a float's bits compare as it does, or undoes that. An integer maximum vectorises."""
+    return type(bits)(bits ^ np.iinfo(bits).max) if bits < 0 else bits
+
+
+@simd()
+def _softmax_row(row: Array, weights: Array) -> None:
+    largest = _in_order(reinterpret(row[0]))
+    for j in range(row.size):
+        largest = max(largest, _in_order(reinterpret(row[j])))
+    top, total = reinterpret(_in_order(largest)), row.dtype.type(0)
+    for j in range(row.size):
+        weights[j] = exp(row[j] - top)
+        total += weights[j]
+    scale = row.dtype.type(1) / total
+    for j in range(row.size):
+        weights[j] *= scale
+
+
+@simd(parallel=True)
+def _softmax(x: Array, weights: Array) -> None:
+    if x.nbytes < 2 * _HEAVY_FROM:
+        for i in range(len(x)):
+            _softmax_row(x[i], weights[i])
+    else:
+        for i in numba.prange(len(x)):
+            _softmax_row(x[i], weights[i])
+
+
+def softmax(x: Array) -> Array:
+    weights = _result_for(x)
+    _softmax(x, weights)
+    return weights
+
+
+@simd()
+def _distance_row(point: Array, axes: Array, row: Array) -> None:
+    for start in range(0, row.size, _STRIP):
+        part = row[start : start + _STRIP]
+        for j in range(part.size):
+            part[j] = 0
+        for axis in range(point.size):
+            own, others = point[axis], axes[axis][start : start + _STRIP]
+            for j in range(part.size):
+                part[j] += (own - others[j]) * (own - others[j])
+        for j in range(part.size):
+            part[j] = np.sqrt(part[j])
+
+
+@simd(parallel=True)
+def _distances(x: Array, axes: Array, distances: Array) -> None:
+    if distances.nbytes < _HEAVY_FROM:
+        for i in range(len(x)):
+            _distance_row(x[i], axes, distances[i])
+    else:
+        for i in numba.prange(len(x)):
+            _distance_row(x[i], axes, distances[i])
+
+
+def pairwise(x: Array) -> Array:
+    distances = np.empty((len(x), len(x)), x.dtype)
+    _distances(x, np.ascontiguousarray(x.T), distances)
+    return distances
+
+
+def _result_for(first: Array, *others: Array) -> Array:
+    for other in others:
+        if other.shape != first.shape:
+            raise ValueError("the vectors must have the same length")
+    return np.empty(first.shape, first.dtype)
+
+
+FORMS: dict[str, Function] = {
+    f"{form.__name__}_tuned": form for form in (triad, black_scholes, stencil, softmax, pairwise)
+} | {"tuned": tuned}

@@ -1,0 +1,182 @@
+"""PyTorch, run eagerly, on the CPU or the GPU."""
+
+import platform
+import warnings
+from abc import abstractmethod
+from contextlib import suppress
+from itertools import accumulate
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from arraybench.adapter.base import Description, Function, Unavailable, Unsupported
+from arraybench.adapter.nvidia import read_driver
+from arraybench.adapter.precompile import StandsBy
+from arraybench.adapter.rebind import rebind
+from arraybench.kernels.dtypes import is_bfloat16, numpy_dtype
+
+from ..support import (
+    REDUCED_PRECISION_FROM,
+    command_with_torch,
+    gpu_remedy,
+    import_library,
+    missing_attribute,
+    summary,
+)
+
+
+def _installing() -> str:
+    return f"run `{command_with_torch(read_driver())}` in the checkout"
+
+
+def _replacing() -> str:
+    # PyPI has CUDA builds for Linux alone.
+    if platform.system() != "Linux" or read_driver() is None:
+        return gpu_remedy("install a CUDA build of it, as pytorch.org describes")
+    # Otherwise pip would be content with the build that is there.
+    return gpu_remedy(f"run `pip uninstall torch`, then {_installing()}")
+
+
+class _TorchBackend(StandsBy):
+    caveat = (
+        "runs NumPy code through PyTorch's NumPy layer, which adds tens of microseconds to each "
+        "operation but plain arithmetic; a port shows PyTorch's own speed at small sizes"
+    )
+    _place = "cpu"
+
+    def open(self) -> Description:
+        self._torch = import_library("torch", _installing)
+        self._torch.set_float32_matmul_precision("highest")
+        self._torch.backends.cudnn.allow_tf32 = False
+        # Nothing here writes to an array that NumPy has marked read-only.
+        warnings.filterwarnings("ignore", "The given NumPy array is not writable")
+        versions = {"torch": str(self._torch.__version__)}
+        settings = {"float32_matmul_precision": "highest", "cudnn.allow_tf32": "False"}
+        return self._describe(versions, settings)
+
+    @abstractmethod
+    def _describe(self, versions: dict[str, str], settings: dict[str, str]) -> Description: ...
+
+    def compile(self, kernel: str, function: Function, dtype: str) -> Function:
+        from .kernels import AS_WRITTEN, SAME_MEANING, SPELLINGS
+
+        if kernel in SPELLINGS:
+            return SPELLINGS[kernel]
+        if kernel in AS_WRITTEN:
+            return rebind(function, SAME_MEANING)
+        from .translation import translate
+
+        return translate(function, self._place, self.upload)
+
+    def explain(self, error: Exception) -> Unsupported | None:
+        return missing_attribute(error, "PyTorch's NumPy layer")
+
+    def upload(self, array: NDArray[Any]) -> Any:
+        return self._as_tensor(array if min(array.strides, default=0) >= 0 else array.copy())
+
+    def _as_tensor(self, array: NDArray[Any]) -> Any:
+        """It shares the memory. PyTorch and NumPy do not know each other's bfloat16."""
+        if is_bfloat16(array):
+            return self._torch.from_numpy(array.view(np.int16)).view(self._torch.bfloat16)
+        return self._torch.from_numpy(array)
+
+    def download(self, array: Any) -> NDArray[Any]:
+        is_foreign = array.dtype is self._torch.bfloat16
+        plain = array.view(self._torch.int16) if is_foreign else array
+        host: NDArray[Any] = plain.numpy(force=True)
+        return host.view(numpy_dtype("bfloat16")) if is_foreign else host
+
+    def device_of(self, array: Any) -> str:
+        return "gpu" if getattr(array, "is_cuda", False) else "cpu"
+
+    def is_out_of_memory(self, error: Exception) -> bool:
+        marks = ("out of memory", "can't allocate memory", "CUBLAS_STATUS_ALLOC_FAILED")
+        return super().is_out_of_memory(error) or any(mark in str(error) for mark in marks)
+
+
+class TorchCpuBackend(_TorchBackend):
+    def _describe(self, versions: dict[str, str], settings: dict[str, str]) -> Description:
+        torch, emulated = self._torch, {"float16": "fp16", "bfloat16": "bf16"}
+        with suppress(AttributeError, RuntimeError):  # a build without oneDNN
+            emulated = {
+                dtype: short
+                for dtype, short in emulated.items()
+                if not getattr(torch.ops.mkldnn, f"_is_mkldnn_{short}_supported")()
+            }
+        type(self).slow_dtypes = tuple(emulated)
+        blas = "mkl" if torch.backends.mkl.is_available() else "built in"
+        threads = f"{blas} ({torch.get_num_threads()} threads)"
+        return Description("CPU", versions | {"blas": threads}, settings)
+
+    def offers(self, precision: str) -> bool:
+        return precision == "bfloat16"
+
+    def allocated_by(self, function: Function, arguments: tuple[Any, ...]) -> int:
+        """Only its profiler sees the CPU allocator."""
+        with self._torch.autograd.profiler.profile(use_kineto=True, profile_memory=True) as seen:
+            function(*arguments)
+        events = (each for each in seen.kineto_results.events() if each.name() == "[memory]")
+        changes = (each.nbytes() for each in sorted(events, key=lambda each: each.start_ns()))
+        return int(max(accumulate(changes), default=0))
+
+
+class TorchGpuBackend(_TorchBackend):
+    device = "gpu"
+    modes = ("resident", "roundtrip", "pinned")
+    asynchronous = True
+    _place = "cuda"
+
+    def environment(self, cache: Path) -> dict[str, str]:
+        return {
+            "CUDA_CACHE_PATH": str(cache / "driver"),
+            "PYTORCH_KERNEL_CACHE_PATH": str(cache),
+            "TORCH_ALLOW_TF32_CUBLAS_OVERRIDE": "0",
+        }
+
+    def _describe(self, versions: dict[str, str], settings: dict[str, str]) -> Description:
+        torch = self._torch
+        if torch.version.cuda is None:
+            raise Unavailable(f"this PyTorch is built for the CPU only; {_replacing()}")
+        try:
+            # Creates the context, which is start-up and no part of a first call.
+            torch.cuda.synchronize()
+            torch.empty(1, device="cuda")
+        except (RuntimeError, AssertionError) as error:
+            remedy = _replacing()
+            raise Unavailable(f"PyTorch cannot start CUDA ({summary(error)}); {remedy}") from error
+        # torch.cuda.synchronize switches to the device and back, which takes microseconds.
+        self._synchronize = getattr(torch._C, "_cuda_synchronize", torch.cuda.synchronize)
+        self._card = torch.device("cuda", torch.cuda.current_device())
+        properties = torch.cuda.get_device_properties(self._card)
+        versions |= {"cuda": torch.version.cuda}
+        return Description(properties.name, versions, settings, properties.L2_cache_size)
+
+    def upload(self, array: NDArray[Any]) -> Any:
+        return super().upload(array).to(self._card, non_blocking=True)
+
+    def wait(self, outputs: Any) -> None:
+        self._synchronize()
+
+    def offers(self, precision: str) -> bool:
+        return bool(self._torch.cuda.get_device_capability()[0] >= REDUCED_PRECISION_FROM)
+
+    def allocated_by(self, function: Function, arguments: tuple[Any, ...]) -> int:
+        cuda = self._torch.cuda
+        cuda.reset_peak_memory_stats()
+        before = cuda.memory_allocated()
+        self.wait(function(*arguments))
+        return int(cuda.max_memory_allocated() - before)
+
+    def values_taken_out(self, function: Function, arguments: tuple[Any, ...]) -> int:
+        from .downloads import count_downloads
+
+        return count_downloads(function, arguments)
+
+    def pinned_like(self, array: Any) -> NDArray[Any]:
+        like = self._as_tensor(np.empty(0, array.dtype)) if isinstance(array, np.ndarray) else array
+        return self.download(self._torch.empty(array.shape, dtype=like.dtype, pin_memory=True))
+
+    def download_into(self, array: Any, buffer: NDArray[Any]) -> None:
+        self._as_tensor(buffer).copy_(array.detach())
