@@ -23,13 +23,13 @@ test-slow: $(VENV)/.dev $(VENV)/.gpu
 	$(PYTEST) -m slow $(ARGS)
 
 test-install: $(VENV)/.dev
-	$(BIN)/pytest -m install tests/test_install.py $(ARGS)
+	$(BIN)/pytest -m install tests/e2e/test_install.py $(ARGS)
 
 # In an environment of its own, since an installed plugin joins every run.
 test-plugin:
 	$(PYTHON) -m venv $(VENV)-plugin
 	$(VENV)-plugin/bin/python -m pip install --quiet -e . "./examples/tensorflow[cpu]" hypothesis pytest
-	$(VENV)-plugin/bin/pytest -m tensorflow tests/test_plugins.py $(ARGS)
+	$(VENV)-plugin/bin/pytest -m tensorflow tests/e2e/test_plugins.py $(ARGS)
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .

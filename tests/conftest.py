@@ -68,7 +68,7 @@ def fake_plugins(tmp_path, monkeypatch, request):
         if only is None or name in only.args
     ]
     (info / "entry_points.txt").write_text("\n".join(["[arraybench.backends]", *lines]))
-    folders = [str(info.parent), str(Path(__file__).parent), os.environ.get("PYTHONPATH")]
+    folders = [str(info.parent), str(Path(fakes.__file__).parent), os.environ.get("PYTHONPATH")]
     monkeypatch.setenv("PYTHONPATH", os.pathsep.join(filter(None, folders)))
     log = tmp_path / "log.jsonl"
     monkeypatch.setenv("FAKES_LOG", str(log))

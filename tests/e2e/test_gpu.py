@@ -22,6 +22,7 @@ from arraybench.worker.calls import Operands, make_call
 from arraybench.worker.timing import time_calls
 from scripts.targets.diagnosis import busy_card
 
+SUPPORT = Path(checks.__file__).parent
 pytestmark = pytest.mark.gpu
 
 
@@ -61,7 +62,7 @@ def test_every_kernel_and_ceiling_in_every_mode_on_torch_and_without_jit(cli, tm
 @pytest.mark.usefixtures("with_torch")
 def test_ports_that_work_on_the_host_or_in_tf32_are_caught(cli):
     selection = "--backend cupy,jax-gpu,torch-gpu --dtype float32 --quick --format json"
-    done = cli(f"compare {selection}", Path(__file__).parent / "gpu_ports.py")
+    done = cli(f"compare {selection}", SUPPORT / "gpu_ports.py")
     expected = {
         "honest": ("ok", ""),
         "mixed_outputs": ("ok", ""),
@@ -230,7 +231,7 @@ def test_jax_precision_is_as_asked_and_real_tf32_is_caught(tmp_path):
     # The flag spares the autotuning, and leaves the precision as it is.
     variables = {**os.environ, "XLA_FLAGS": "--xla_gpu_enable_triton_gemm=false"}
     output = subprocess.check_output(
-        [sys.executable, "-c", JAX_CHECKS], cwd=Path(__file__).parent, env=variables, text=True
+        [sys.executable, "-c", JAX_CHECKS], cwd=SUPPORT, env=variables, text=True
     )
     assert "computed in TF32" in output
 

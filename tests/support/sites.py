@@ -8,7 +8,7 @@ from pathlib import Path
 
 from scripts.targets.generated import generate
 
-ROOT = Path(__file__).parents[1]
+ROOT = Path(__file__).parents[2]
 CPU_RUN = ROOT / "results/amd-epyc-2c/8a261e4f-current-py3.11.json"
 
 

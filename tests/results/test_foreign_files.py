@@ -15,7 +15,7 @@ from arraybench.results.model import FORMAT_VERSION
 from arraybench.results.reader import read_run, read_runs
 from arraybench.results.text import DEEPEST, LONGEST_LINE, MOST_BYTES
 
-DATA = Path(__file__).parent / "data"
+DATA = Path(__file__).parents[1] / "data"
 RECORD = (DATA / "format-2.jsonl").read_text()
 FOREIGN = {
     "number": b"5",

@@ -9,7 +9,7 @@ from arraybench.errors import InputError
 from arraybench.results.model import Key, Status
 from arraybench.results.reader import read_run, read_runs
 
-FORMAT_1 = Path(__file__).parent / "data" / "format-1.jsonl"
+FORMAT_1 = Path(__file__).parents[1] / "data" / "format-1.jsonl"
 FORMAT_2 = FORMAT_1.with_name("format-2.jsonl")
 FORMAT_3 = FORMAT_1.with_name("format-3.jsonl")
 FORMAT_4 = FORMAT_1.with_name("format-4.jsonl")

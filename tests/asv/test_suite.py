@@ -17,7 +17,7 @@ from arraybench.runner.plan import expand
 
 @pytest.fixture
 def benchmark(monkeypatch):
-    monkeypatch.syspath_prepend(Path(__file__).parents[1])
+    monkeypatch.syspath_prepend(Path(__file__).parents[2])
 
     def as_asv_lists_it(kernel, mode):
         function = getattr(importlib.import_module(f"benchmarks.{kernel}"), f"track_{mode}")
@@ -28,7 +28,7 @@ def benchmark(monkeypatch):
 
 
 def test_the_suite_names_exactly_the_points_of_a_run_of_everything(benchmark):
-    files = (Path(__file__).parents[1] / "benchmarks").glob("[a-z]*.py")
+    files = (Path(__file__).parents[2] / "benchmarks").glob("[a-z]*.py")
     declared = {
         key
         for file in files

@@ -20,7 +20,7 @@ from arraybench.results.model import LARGEST_SIZE, MODES, Key, Point, Samples, S
 from arraybench.results.reader import parse, read_run
 from arraybench.selection import parse_sizes
 
-FIXTURES = sorted((Path(__file__).parent / "data").glob("format-*.jsonl"))
+FIXTURES = sorted((Path(__file__).parents[1] / "data").glob("format-*.jsonl"))
 sizes = st.integers(1, LARGEST_SIZE)
 
 

@@ -11,7 +11,7 @@ import pytest
 from arraybench.adapter import nvidia
 from arraybench.kernels import GROUPS
 
-ROOT = Path(__file__).parents[1]
+ROOT = Path(__file__).parents[2]
 CORE = rf"asv run -b ^({'|'.join(GROUPS['core'])})\."
 STAND_IN = """#!/bin/sh
 case "$1" in scripts/*) echo "$EXTRA"; exit;; esac
