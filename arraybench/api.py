@@ -12,7 +12,7 @@ from arraybench.report.comparison import Comparison
 from arraybench.report.extras import Extras
 from arraybench.report.prices import parse_prices
 from arraybench.report.terminal.progress import show_in_place
-from arraybench.selection import Typed
+from arraybench.selection import RawSelection
 from arraybench.session import how_of, measure, rounds_of
 from arraybench.user.source import Source, from_file, from_functions
 
@@ -47,7 +47,7 @@ def compare(
     for name, count in (("rounds", rounds), ("threads", threads)):
         if count is not None and (not isinstance(count, int) or count < 1):
             raise InputError(f"{name} is {count!r}; give a whole number, 1 or more")
-    typed = Typed(_words(backend), None, _words(dtype), _words(mode), _words(sizes))
+    typed = RawSelection(_words(backend), None, _words(dtype), _words(mode), _words(sizes))
     prices = parse_prices(*(None if each is None else str(each) for each in (cpu_price, gpu_price)))
     saved = Path(output) if output else None
     how = how_of(

@@ -9,7 +9,7 @@ import numpy as np
 _STEEPEST = 6
 
 
-def continued(sizes: Sequence[int], values: Sequence[float]) -> Callable[[int], float]:
+def extrapolate(sizes: Sequence[int], values: Sequence[float]) -> Callable[[int], float]:
     """A rising curve through measurements. Beyond them it keeps its last power, 1 at least."""
     x = np.log(sizes)
     y = np.log(list(accumulate((max(value, 1e-9) for value in values), max)))

@@ -9,7 +9,7 @@ from pathlib import Path
 from arraybench.errors import cannot_write
 
 
-def write_whole(path: Path, data: bytes) -> None:
+def write_atomically(path: Path, data: bytes) -> None:
     """A full disk or a kill leaves the earlier file as it was."""
     try:
         if path.exists() and not path.is_file():

@@ -14,7 +14,7 @@ SAMPLING_S = 0.015
 
 
 @dataclass(frozen=True)
-class Job:
+class MeasureTime:
     key: Key
     validate: bool
     # Whether the kernel writes to its inputs. None until round one has found out.
@@ -26,21 +26,21 @@ class Job:
 
 
 @dataclass(frozen=True)
-class Weigh:
+class MeasureMemory:
     """Asks for the peak memory of the point that was just measured."""
 
     key: Key
 
 
 @dataclass(frozen=True)
-class Dissect:
+class MeasureBreakdown:
     """Asks for the parts of the point that was just measured."""
 
     key: Key
 
 
 @dataclass(frozen=True)
-class Sustain:
+class MeasurePower:
     """Asks for a window of telemetry."""
 
     key: Key
@@ -48,7 +48,7 @@ class Sustain:
 
 
 @dataclass(frozen=True)
-class Peers:
+class MeasureLink:
     """Asks for the rate of a copy between two devices."""
 
     source: int
@@ -56,7 +56,7 @@ class Peers:
 
 
 @dataclass(frozen=True)
-class Prepare:
+class Precompile:
     """Asks that kernels be compiled, or loaded from the cache, and for the seconds of each."""
 
     keys: list[Key]
@@ -65,7 +65,7 @@ class Prepare:
 
 
 @dataclass(frozen=True)
-class Probe:
+class MeasureCeiling:
     """Asks for a ceiling."""
 
     limit: Limit
@@ -73,7 +73,7 @@ class Probe:
 
 
 @dataclass(frozen=True)
-class Survey:
+class SearchSizes:
     """Asks for the profile of a user's function, or with no name for what there is."""
 
     kernel: str | None = None
@@ -82,14 +82,22 @@ class Survey:
 
 
 @dataclass(frozen=True)
-class Check:
+class CheckBackend:
     """Asks whether the adapter keeps one of its promises."""
 
     name: str
 
 
-Work = Job | Weigh | Dissect | Sustain | Peers | Prepare | Probe
-Request = Work | Survey | Check
+Work = (
+    MeasureTime
+    | MeasureMemory
+    | MeasureBreakdown
+    | MeasurePower
+    | MeasureLink
+    | Precompile
+    | MeasureCeiling
+)
+Request = Work | SearchSizes | CheckBackend
 
 
 @dataclass

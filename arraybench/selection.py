@@ -40,7 +40,7 @@ class Selection:
 
 
 @dataclass(frozen=True)
-class Typed:
+class RawSelection:
     """The selection options before they are read."""
 
     backend: list[str] | None

@@ -10,10 +10,10 @@ from arraybench.adapter.registry import backend_names
 from arraybench.cli.output import note
 from arraybench.errors import InputError
 from arraybench.kernels import GROUPS
-from arraybench.results.disk_space import check_room
+from arraybench.results.disk_space import check_disk_space
 from arraybench.results.model import Run
 from arraybench.results.reader import read_run
-from arraybench.results.writer import RUNS_FOLDER, new_run_id, whereabouts
+from arraybench.results.writer import RUNS_FOLDER, new_run_id, where_saved
 from arraybench.runner.kernel_info import BUILT_IN
 from arraybench.runner.plan import (
     DEFAULT_ROUNDS,
@@ -26,20 +26,20 @@ from arraybench.runner.plan import (
 from arraybench.runner.progress import Progress
 from arraybench.runner.sweep import run_sweep
 from arraybench.runner.user_kernels import brief
-from arraybench.selection import Typed, parse_names, split_words
+from arraybench.selection import RawSelection, parse_names, split_words
 from arraybench.system.gpu_selection import choose_devices, names_several
-from arraybench.system.lock import machine_to_itself
+from arraybench.system.lock import machine_lock
 from arraybench.system.metadata import describe_machine
 from arraybench.user.source import Source
 
 _REPORT_SUFFIXES = (".html", ".htm", ".csv", ".md")
 
 
-Progressing = AbstractContextManager[Callable[[Progress], None]]
+ProgressDisplay = AbstractContextManager[Callable[[Progress], None]]
 
 
 @dataclass(frozen=True)
-class How:
+class RunOptions:
     rounds: int
     timeout_s: float
     threads: int | None
@@ -64,8 +64,8 @@ def how_of(
     device: list[str] | None,
     telemetry: str | None = None,
     explains: bool = False,
-) -> How:
-    return How(
+) -> RunOptions:
+    return RunOptions(
         rounds or DEFAULT_ROUNDS,
         check_timeout(DEFAULT_TIMEOUT_S if timeout is None else timeout, "--timeout"),
         threads,
@@ -77,7 +77,7 @@ def how_of(
 
 
 def measure(
-    typed: Typed, how: How, source: Source | None, progress: Progressing
+    typed: RawSelection, how: RunOptions, source: Source | None, progress: ProgressDisplay
 ) -> tuple[Run, Path]:
     if names_several(how.devices):
         raise InputError("--device names several cards; give one, or use `arraybench scaling`")
@@ -86,15 +86,15 @@ def measure(
             f"--output names the run record, and {how.output.name} looks like a report; "
             "end it in .jsonl, or redirect the report with --format html > page.html"
         )
-    check_room(_record_path(how, new_run_id()))
+    check_disk_space(_record_path(how, new_run_id()))
     return carry_out(_plan(typed, how, source), how, progress)
 
 
-def _record_path(how: How, run_id: str) -> Path:
+def _record_path(how: RunOptions, run_id: str) -> Path:
     return how.output.expanduser() if how.output else RUNS_FOLDER / f"{run_id}.jsonl"
 
 
-def carry_out(plan: Plan, how: How, progress: Progressing) -> tuple[Run, Path]:
+def carry_out(plan: Plan, how: RunOptions, progress: ProgressDisplay) -> tuple[Run, Path]:
     plan = replace(
         plan,
         rounds=how.rounds,
@@ -107,12 +107,12 @@ def carry_out(plan: Plan, how: How, progress: Progressing) -> tuple[Run, Path]:
     machine, run_id = describe_machine(devices=how.devices), new_run_id()
     output = _record_path(how, run_id)
     # Here too, so that nobody waits for their turn only to be refused.
-    check_room(output, len(plan.keys), plan.rounds)
+    check_disk_space(output, len(plan.keys), plan.rounds)
     try:
-        with machine_to_itself(), progress as show:
+        with machine_lock(), progress as show:
             run_sweep(plan, output, run_id=run_id, machine=machine, show=show)
     except KeyboardInterrupt:
-        note(f"Interrupted. {whereabouts(output)}")
+        note(f"Interrupted. {where_saved(output)}")
         raise
     record = read_run(output)
     if not record.points:
@@ -121,7 +121,7 @@ def carry_out(plan: Plan, how: How, progress: Progressing) -> tuple[Run, Path]:
     return record, output
 
 
-def _plan(typed: Typed, how: How, source: Source | None) -> Plan:
+def _plan(typed: RawSelection, how: RunOptions, source: Source | None) -> Plan:
     installed = backend_names(on_request=True)
     if not installed:
         raise InputError("no backend is installed; run `pip install -e .` in the checkout")
@@ -130,7 +130,7 @@ def _plan(typed: Typed, how: How, source: Source | None) -> Plan:
     briefing = None
     if source:
         # The survey times the functions too.
-        with machine_to_itself():
+        with machine_lock():
             briefing = brief(
                 source,
                 lambda names: parse_names("--kernel", typed.kernel, names) or names,
@@ -139,7 +139,7 @@ def _plan(typed: Typed, how: How, source: Source | None) -> Plan:
                 timeout_s=how.timeout_s,
                 threads=how.threads,
             )
-    outlines = briefing.outlines if briefing else BUILT_IN
+    kernel_infos = briefing.kernel_infos if briefing else BUILT_IN
     backends = chosen.backends or backend_names()
     kernels = chosen.kernels or (() if source else GROUPS["core"])
     # Only a resident call tells a round trip's work from its transfers.
@@ -148,9 +148,11 @@ def _plan(typed: Typed, how: How, source: Source | None) -> Plan:
         if how.explains and chosen.modes
         else chosen.modes
     )
-    keys = expand(backends, kernels, chosen.dtypes, modes, chosen.sizes, outlines)
+    keys = expand(backends, kernels, chosen.dtypes, modes, chosen.sizes, kernel_infos)
     if not keys:
-        offered = ", ".join(sorted({dtype for each in outlines.values() for dtype in each.dtypes}))
+        offered = ", ".join(
+            sorted({dtype for each in kernel_infos.values() for dtype in each.dtypes})
+        )
         halves = "float16 is for --kernel matmul only, and bfloat16 for matmul_bf16"
         remedy = f"choose from {offered}" if source else halves
         raise InputError(f"no selected kernel has that dtype; {remedy}")

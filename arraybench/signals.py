@@ -9,7 +9,7 @@ _NAMES = ("SIGINT", "SIGTERM", "SIGHUP")
 
 
 @contextmanager
-def stopping_tidily() -> Iterator[None]:
+def exit_on_signals() -> Iterator[None]:
     """Each raises KeyboardInterrupt. The exit code is then 128 plus its number, as in a shell."""
     received: list[int] = []
 

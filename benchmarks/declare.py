@@ -19,8 +19,8 @@ BACKENDS = {
 VERSION = "arraybench-1"
 
 
-def ladder(first: int, last: int, step: int) -> list[int]:
-    return [first, *ladder(first * step, last, step)] if first <= last else []
+def size_range(first: int, last: int, step: int) -> list[int]:
+    return [first, *size_range(first * step, last, step)] if first <= last else []
 
 
 def in_each_mode(formula: str, dtypes: list[str], sizes: list[int]) -> list[Benchmark]:

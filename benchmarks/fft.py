@@ -1,7 +1,7 @@
 """The spectrum of real samples."""
 
-from .declare import ladder, without_pinned
+from .declare import size_range, without_pinned
 
 track_resident, track_roundtrip = without_pinned(
-    "np.fft.rfft(x)", ["float32", "float64"], ladder(2**10, 2**22, 4)
+    "np.fft.rfft(x)", ["float32", "float64"], size_range(2**10, 2**22, 4)
 )

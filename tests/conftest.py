@@ -76,7 +76,7 @@ def fake_plugins(tmp_path, monkeypatch, request):
 
 
 @pytest.fixture
-def fake_cards(fake_plugins, tmp_path, monkeypatch):
+def fake_gpus(fake_plugins, tmp_path, monkeypatch):
     """Give this process and its children cards, each sound apart from what is said of it."""
     (tmp_path / "plugins/sitecustomize.py").write_text("import fake_nvml\nfake_nvml.install()\n")
     monkeypatch.setenv("FAKE_NVML", str(tmp_path / "cards.json"))
@@ -84,11 +84,11 @@ def fake_cards(fake_plugins, tmp_path, monkeypatch):
         monkeypatch.delenv(name, raising=False)
     fake_nvml.install(monkeypatch.setattr)
 
-    def plug_in(*cards, cuda=13, error=None):
-        described = {"cards": cards, "cuda": cuda, "error": error}
+    def plug_in(*gpus, cuda=13, error=None):
+        described = {"cards": gpus, "cuda": cuda, "error": error}
         (tmp_path / "cards.json").write_text(json.dumps(described))
         nvml.start_error.cache_clear()
-        return nvml.cards()
+        return nvml.gpus()
 
     yield plug_in
     nvml.start_error.cache_clear()

@@ -6,7 +6,7 @@ from typing import Any
 from arraybench.adapter.base import Backend
 
 
-class Split(Backend, ABC):
+class MultiDevice(Backend, ABC):
     def __init__(self, devices: int) -> None:
         super().__init__()
         self.devices = devices

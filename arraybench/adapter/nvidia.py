@@ -38,12 +38,12 @@ def read_driver() -> Driver | None:
     except pynvml.NVMLError:
         return None
     try:
-        cards = list(_cards_in_reach())
+        gpus = list(_accessible_gpus())
         return Driver(
             version=pynvml.nvmlSystemGetDriverVersion(),
             cuda_major=pynvml.nvmlSystemGetCudaDriverVersion() // 1000,
-            gpus=tuple(name for name, _ in cards),
-            old_gpus=tuple(name for name, handle in cards if _is_too_old_for_cuda_13(handle)),
+            gpus=tuple(name for name, _ in gpus),
+            old_gpus=tuple(name for name, handle in gpus if _is_too_old_for_cuda_13(handle)),
         )
     except pynvml.NVMLError:
         return None
@@ -51,7 +51,7 @@ def read_driver() -> Driver | None:
         pynvml.nvmlShutdown()
 
 
-def _cards_in_reach() -> Iterator[tuple[str, object]]:
+def _accessible_gpus() -> Iterator[tuple[str, object]]:
     """Names and handles. The count includes cards that are forbidden, such as another job's."""
     for index in range(pynvml.nvmlDeviceGetCount()):
         with suppress(pynvml.NVMLError):

@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from arraybench.analysis.crossover import Contest, Crossover
-from arraybench.analysis.stats.size_comparison import Rounds, Step, compare_rounds
+from arraybench.analysis.crossover import Crossover, SeriesComparison
+from arraybench.analysis.stats.size_comparison import Rounds, SizeComparison, compare_rounds
 from arraybench.kernels import REDUCED_NAMES
 from arraybench.results.model import BackendInfo, Key, Point, Run, Series
 
@@ -19,7 +19,7 @@ _TRUE_PRODUCT = ("matmul", "float32")
 class Verdict:
     series: Series
     baseline: str
-    contest: Contest
+    contest: SeriesComparison
     # The candidate's and the baseline's points, by size.
     ours: dict[int, Point]
     theirs: dict[int, Point]
@@ -32,7 +32,7 @@ class Verdict:
         return self.contest.crossover
 
     @property
-    def steps(self) -> list[Step]:
+    def steps(self) -> list[SizeComparison]:
         return self.contest.steps
 
 
@@ -83,4 +83,6 @@ def verdicts_among(
             if steps := compare_rounds(rounds_of(theirs), rounds_of(ours)):
                 at_top = theirs[steps[-1].size].key
                 slow_path = at_top.dtype in backends[at_top.backend].slow_dtypes
-                yield Verdict(series, baseline, Contest(steps), ours, theirs, run, slow_path)
+                yield Verdict(
+                    series, baseline, SeriesComparison(steps), ours, theirs, run, slow_path
+                )

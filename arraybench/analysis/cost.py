@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from arraybench.analysis.crossover import Contest
+from arraybench.analysis.crossover import SeriesComparison
 from arraybench.analysis.stats.size_comparison import compare
 from arraybench.analysis.verdicts import Findings, Verdict
 from arraybench.results.model import Point
@@ -21,16 +21,16 @@ class Prices:
 
 
 @dataclass(frozen=True)
-class Bill:
+class CostComparison:
     verdict: Verdict
     # The verdict's contest, in money for time.
-    contest: Contest
+    contest: SeriesComparison
     # Of one call at the last size of that contest.
     cpu_cost: float
     gpu_cost: float
 
 
-def bills(findings: Findings, prices: Prices) -> Iterator[Bill]:
+def compare_costs(findings: Findings, prices: Prices) -> Iterator[CostComparison]:
     """The CPU's machine is taken to have the cores that were measured beside the GPU."""
 
     def costs(points: dict[int, Point], price: float) -> dict[int, list[float]]:
@@ -38,7 +38,7 @@ def bills(findings: Findings, prices: Prices) -> Iterator[Bill]:
 
     for verdict in findings.gpu_verdicts:
         sides = (verdict.theirs, prices.cpu), (verdict.ours, prices.gpu)
-        contest = Contest(compare(*(costs(*side) for side in sides)))
+        contest = SeriesComparison(compare(*(costs(*side) for side in sides)))
         size = contest.last.size
         at_last = ((each[size].median_s or 0.0) * price / _HOUR_S for each, price in sides)
-        yield Bill(verdict, contest, *at_last)
+        yield CostComparison(verdict, contest, *at_last)

@@ -7,9 +7,9 @@ from functools import cached_property
 from itertools import groupby
 from statistics import median
 
-from arraybench.analysis.stats.outliers import without_spikes
+from arraybench.analysis.stats.outliers import without_outliers
 from arraybench.analysis.stats.significance import has_risen, neighbours, proven_signs
-from arraybench.analysis.stats.size_comparison import MARGIN, Step, Timings, compare
+from arraybench.analysis.stats.size_comparison import MARGIN, SizeComparison, Timings, compare
 
 # Wins needed to claim a crossover where no size was shown to be slower.
 _WINS_FROM_LEVEL = 3
@@ -40,15 +40,15 @@ def find_crossover(baseline: Timings, candidate: Timings) -> Crossover:
     Each maps a size to its times in seconds, one per round. Sizes that either lacks are ignored,
     and the answer speaks of the measured range only.
     """
-    return Contest(compare(baseline, candidate)).crossover
+    return SeriesComparison(compare(baseline, candidate)).crossover
 
 
-class Contest:
+class SeriesComparison:
     """A candidate against a baseline over all the sizes that both have."""
 
-    def __init__(self, steps: list[Step]) -> None:
+    def __init__(self, steps: list[SizeComparison]) -> None:
         self.steps = steps
-        self._kept = without_spikes(steps)
+        self._kept = without_outliers(steps)
         self._signs = proven_signs(self._kept)
         # 1 where the candidate is shown to be faster, -1 slower, 0 neither. Spikes are absent.
         self.signs = {s.size: sign for s, sign in zip(self._kept, self._signs, strict=True)}
@@ -58,7 +58,7 @@ class Contest:
         return [step.size for step in self.steps if step.size not in self.signs]
 
     @property
-    def last(self) -> Step:
+    def last(self) -> SizeComparison:
         return self._kept[-1]
 
     def ranges(self, sign: int) -> list[tuple[int, int]]:
@@ -107,7 +107,7 @@ class Contest:
         return median(step.lead for step in steps) > MARGIN
 
 
-def _tightened(bracket: list[Step]) -> list[Step]:
+def _tightened(bracket: list[SizeComparison]) -> list[SizeComparison]:
     """Once a crossover is proven, the sizes next to its ends need only show their side of it."""
     while len(bracket) > 2 and bracket[1].sign_beyond(MARGIN / 2) < 0:
         bracket = bracket[1:]
@@ -116,7 +116,7 @@ def _tightened(bracket: list[Step]) -> list[Step]:
     return bracket
 
 
-def _interpolate(bracket: list[Step]) -> int:
+def _interpolate(bracket: list[SizeComparison]) -> int:
     """Where the lead last passes zero, on a straight line in log-log space."""
     i = max((i for i, step in enumerate(bracket[:-1]) if step.lead <= 0), default=None)
     if i is None:

@@ -9,7 +9,7 @@ from arraybench.results.model import Point, Run
 # From here on, other programs hold up the threads of a call noticeably.
 BUSY_CORES = 0.25
 # A desktop keeps a card a little busy at all times.
-BUSY_CARD = 0.2
+BUSY_GPU = 0.2
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,7 @@ def other_cores(run: Run) -> float | None:
     return sum(t.other_cores * t.seconds for t in run.passes) / seconds if seconds else None
 
 
-def card_load(run: Run) -> dict[int, float]:
+def gpu_load(run: Run) -> dict[int, float]:
     """By round: how busy other programs kept the card, just before it or just after."""
     seen = {each.after_round: each.utilisation for each in run.occupancy}
     ends = {n: [seen.get(n - 1), seen.get(n)] for n in {*seen, *(n + 1 for n in seen)}}
@@ -36,11 +36,11 @@ def card_load(run: Run) -> dict[int, float]:
     }
 
 
-def card_taken(run: Run, point: Point) -> float | None:
+def gpu_taken(run: Run, point: Point) -> float | None:
     """The same for most of a point's rounds, and so for its median. None for a quiet card."""
-    load = card_load(run)
+    load = gpu_load(run)
     taken = median(load.get(each.round, 0.0) for each in point.rounds) if load else 0.0
-    return taken if taken >= BUSY_CARD else None
+    return taken if taken >= BUSY_GPU else None
 
 
 def is_same_machine(old: Run, new: Run) -> bool:
@@ -61,9 +61,9 @@ def differences(old: Run, new: Run) -> list[Difference]:
     elif old.header.conditions or new.header.conditions:
         known = ("recorded" if run.header.conditions else "not recorded" for run in (old, new))
         found.append(Difference("threads, quota, load and variables", *known))
-    cards = [max(card_load(run).values(), default=0.0) for run in (old, new)]
-    if old.occupancy and new.occupancy and abs(cards[0] - cards[1]) >= BUSY_CARD:
-        found.append(Difference("GPU taken by other programs", *map(units.percent, cards)))
+    gpus = [max(gpu_load(run).values(), default=0.0) for run in (old, new)]
+    if old.occupancy and new.occupancy and abs(gpus[0] - gpus[1]) >= BUSY_GPU:
+        found.append(Difference("GPU taken by other programs", *map(units.percent, gpus)))
     changed = (what for what in before | after if before.get(what) != after.get(what))
     return [*(Difference(what, before.get(what), after.get(what)) for what in changed), *found]
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from statistics import median
 
-from arraybench.analysis.stats.size_comparison import Step
+from arraybench.analysis.stats.size_comparison import SizeComparison
 from arraybench.analysis.verdicts import Findings, Verdict
 from arraybench.results.model import CACHE_STATES, MODES, Key, Point, Run
 
@@ -84,7 +84,7 @@ def _gain_s(verdict: Verdict, size: int) -> float:
     return (verdict.theirs[size].median_s or 0.0) - (verdict.ours[size].median_s or 0.0)
 
 
-def _unrepaid(verdict: Verdict, step: Step) -> str:
+def _unrepaid(verdict: Verdict, step: SizeComparison) -> str:
     return NEVER if verdict.contest.signs.get(step.size, 0) < 0 or step.is_level else UNDECIDED
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from itertools import combinations, groupby
 
-from arraybench.analysis.crossover import Contest
+from arraybench.analysis.crossover import SeriesComparison
 from arraybench.analysis.stats.size_comparison import compare_points
 from arraybench.results.model import MODES, BackendInfo, Key, Point, Run, Series
 
@@ -18,7 +18,7 @@ _ADMITTED = {
 
 
 @dataclass(frozen=True)
-class Reign:
+class WinnerRange:
     first: int
     last: int
     # The backends that no other beats, each with the kernel that served it best.
@@ -34,7 +34,7 @@ class Ranking:
     computation: str
     dtype: str
     mode: str
-    reigns: list[Reign]
+    winner_ranges: list[WinnerRange]
     rounds: int
     # None where no single run holds all the contestants.
     run: str | None
@@ -63,7 +63,7 @@ def rank(
                 continue
             run, field = _field(entered, points, runs)
             rounds = min(len(point.rounds) for point in field)
-            yield Ranking(computation, dtype, mode, list(_reigns(field)), rounds, run)
+            yield Ranking(computation, dtype, mode, list(_winner_ranges(field)), rounds, run)
 
 
 def rank_each_kernel(
@@ -92,13 +92,13 @@ def _field(
     return None, [point for point in field if tried[point.key.size] == most] or field
 
 
-def _reigns(field: list[Point]) -> Iterator[Reign]:
+def _winner_ranges(field: list[Point]) -> Iterator[WinnerRange]:
     best: dict[str, dict[int, Point]] = {point.key.backend: {} for point in field}
     for point in sorted(field, key=lambda point: point.median_s or 0.0):
         best[point.key.backend].setdefault(point.key.size, point)
     beaten, level = set(), set()
     for a, b in combinations(best, 2):
-        contest = Contest(compare_points(best[a], best[b]))
+        contest = SeriesComparison(compare_points(best[a], best[b]))
         beaten |= {(a if sign > 0 else b, size) for size, sign in _bridged(contest) if sign}
         level |= {(a, b, step.size) for step in contest.steps if step.is_level}
 
@@ -115,10 +115,10 @@ def _reigns(field: list[Point]) -> Iterator[Reign]:
         sizes = list(group)
         pairs = [(*pair, size) in level for pair in combinations(winners, 2) for size in sizes]
         kernels = {name: _usual(best[name][size].key.kernel for size in sizes) for name in winners}
-        yield Reign(sizes[0], sizes[-1], kernels, sum(pairs) > len(pairs) / 2, absent)
+        yield WinnerRange(sizes[0], sizes[-1], kernels, sum(pairs) > len(pairs) / 2, absent)
 
 
-def _bridged(contest: Contest) -> Iterator[tuple[int, int]]:
+def _bridged(contest: SeriesComparison) -> Iterator[tuple[int, int]]:
     """A spike between two wins is a win, and so is one undecided size that leads."""
     signs = [0, *(contest.signs.get(step.size, 0) for step in contest.steps), 0]
     for step, before, own, after in zip(contest.steps, signs, signs[1:], signs[2:], strict=False):

@@ -63,7 +63,7 @@ class Shift:
 @dataclass(frozen=True)
 class _Case:
     shift: Shift
-    by_yardstick: bool
+    by_reference_loop: bool
     # The change in the cores that other programs took.
     load: float
     threaded: bool
@@ -103,15 +103,17 @@ def _cases(old: Findings, new: Findings) -> dict[Key, _Case]:
         pairs = {key: (old.points[key], new.points[key]) for key in group}
         first = next(iter(pairs))
         runs = [old.run(first), new.run(first)]
-        by_yardstick = _share_a_yardstick(runs, [p for pair in pairs.values() for p in pair])
+        by_reference_loop = _share_a_reference_loop(
+            runs, [p for pair in pairs.values() for p in pair]
+        )
         load = _load(runs[1], first.backend) - _load(runs[0], first.backend)
-        for key, shift in zip(pairs, shifts(list(pairs.values()), by_yardstick), strict=True):
+        for key, shift in zip(pairs, shifts(list(pairs.values()), by_reference_loop), strict=True):
             threaded = any(map(_may_be_threaded, pairs[key]))
-            cases[key] = _Case(shift, by_yardstick, load, threaded)
+            cases[key] = _Case(shift, by_reference_loop, load, threaded)
     return cases
 
 
-def _share_a_yardstick(runs: list[Run], points: list[Point]) -> bool:
+def _share_a_reference_loop(runs: list[Run], points: list[Point]) -> bool:
     """It is Python code, so another interpreter has another speed."""
     alike = is_same_machine(*runs) and runs[0].header.python == runs[1].header.python
     return alike and all(samples.yardstick_s for point in points for samples in point.rounds)
@@ -135,7 +137,7 @@ def _drift(cases: dict[Key, _Case], old: Findings) -> Drift:
     # One backend or one kernel alone may really have changed.
     enough = min(len(by_backend), len(by_kernel)) > 1
     common = _least([min(moves), max(moves)]) if enough else 0.0
-    yardsticks = [case.shift.yardstick for case in cases.values() if case.by_yardstick]
+    yardsticks = [case.shift.yardstick for case in cases.values() if case.by_reference_loop]
     return Drift(math.exp(median(yardsticks)) if yardsticks else None, math.exp(common))
 
 
@@ -144,7 +146,7 @@ def _beyond_drift(case: _Case, drift: Drift | None) -> float:
     if drift is None:
         return case.shift.measured
     accounts = [0.0, case.shift.yardstick, math.log(drift.common)]
-    if not case.by_yardstick:
+    if not case.by_reference_loop:
         accounts += [math.log(drift.common * UNSEEN_DRIFT**power) for power in (-1, 1)]
     if abs(case.load) > BUSY_CORES:
         # Threads that spin while they wait for each other can lose any factor to a busy core.
@@ -158,9 +160,9 @@ def _least(values: list[float]) -> float:
     return max(0.0, min(values)) + min(0.0, max(values))
 
 
-def shifts(pairs: Sequence[tuple[Point, Point]], by_yardstick: bool) -> list[Shift]:
+def shifts(pairs: Sequence[tuple[Point, Point]], by_reference_loop: bool) -> list[Shift]:
     """`pairs` are the old and the new point at each size of one series, in order."""
-    logs = [[_logs(point, by_yardstick) for point in pair] for pair in pairs]
+    logs = [[_logs(point, by_reference_loop) for point in pair] for pair in pairs]
     return [
         _shift(logs[max(0, i - _REACH) : i + _REACH + 1], min(i, _REACH)) for i in range(len(logs))
     ]
@@ -189,9 +191,9 @@ def _shift(around: list[list[Values]], own: int) -> Shift:
     )
 
 
-def _logs(point: Point, by_yardstick: bool) -> Values:
+def _logs(point: Point, by_reference_loop: bool) -> Values:
     """Two rows: the time and the yardstick in each round."""
-    yardsticks = [(by_yardstick and samples.yardstick_s) or 1.0 for samples in point.rounds]
+    yardsticks = [(by_reference_loop and samples.yardstick_s) or 1.0 for samples in point.rounds]
     return np.log([point.round_medians, yardsticks])
 
 

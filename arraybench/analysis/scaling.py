@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from arraybench.analysis.crossover import Contest
-from arraybench.analysis.stats.size_comparison import Step, compare_points
+from arraybench.analysis.crossover import SeriesComparison
+from arraybench.analysis.stats.size_comparison import SizeComparison, compare_points
 from arraybench.analysis.verdicts import Findings, Verdict
 from arraybench.results.model import Point, Run, Series
 
@@ -17,7 +17,7 @@ class Scaling:
     is_virtual: bool
     verdict: Verdict
 
-    def efficiency(self, step: Step) -> float:
+    def efficiency(self, step: SizeComparison) -> float:
         return step.speedup / self.devices
 
 
@@ -35,7 +35,7 @@ def scalings(findings: Findings) -> Iterator[Scaling]:
         ours = {size: point for size, point in _ranked(run, series).items() if size in shown}
         if steps := compare_points(theirs, ours):
             verdict = Verdict(
-                series, ONE_DEVICE, Contest(steps), ours, theirs, run.header.id, False
+                series, ONE_DEVICE, SeriesComparison(steps), ours, theirs, run.header.id, False
             )
             yield Scaling(info.devices or 1, info.device == "cpu", verdict)
 

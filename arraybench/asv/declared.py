@@ -10,15 +10,17 @@ from arraybench.user.source import from_file
 
 
 def main(file: str, checkout: str) -> None:
-    outlines = brief(from_file(file, root=Path(checkout))).outlines
-    for name, outline in outlines.items():
-        if outline.slowest_call_s is not None:
+    kernel_infos = brief(from_file(file, root=Path(checkout))).kernel_infos
+    for name, kernel_info in kernel_infos.items():
+        if kernel_info.slowest_call_s is not None:
             raise InputError(
                 f"{name} needs the same sizes on every machine and commit; "
                 "declare them, as in @kernel(sizes=[1000, 10_000, 100_000])"
             )
     print(
-        json.dumps({name: {"dtypes": o.dtypes, "sizes": o.sizes} for name, o in outlines.items()})
+        json.dumps(
+            {name: {"dtypes": o.dtypes, "sizes": o.sizes} for name, o in kernel_infos.items()}
+        )
     )
 
 

@@ -19,8 +19,8 @@ from arraybench.asv.machine import asv_machine
 from arraybench.asv.publisher import publishing
 from arraybench.asv.runner import Runner
 from arraybench.errors import InputError, disk_errors_explained
-from arraybench.signals import stopping_tidily
-from arraybench.system.lock import machine_to_itself
+from arraybench.signals import exit_on_signals
+from arraybench.system.lock import machine_lock
 from arraybench.system.metadata import describe_machine
 
 _RUN_BENCHMARKS = (
@@ -71,7 +71,7 @@ def _wrap(
 def _measuring(stock: Callable[..., Any], arguments: dict[str, Any]) -> Any:
     try:
         # Around all of it: another asv would also replace this one's installed commit.
-        with stopping_tidily(), machine_to_itself():
+        with exit_on_signals(), machine_lock():
             run.run_benchmarks = find.run_benchmarks = _runner(arguments).run_benchmarks
             return stock(**arguments)
     finally:

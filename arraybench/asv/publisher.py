@@ -19,7 +19,7 @@ from arraybench.analysis.history import Snapshot, libraries, snapshot, version_o
 from arraybench.analysis.verdicts import analyse, group_of
 from arraybench.asv.listing import drop_unmeasured, list_plugins_of
 from arraybench.asv.long_history import loaded_once
-from arraybench.asv.record_links import Backing, backings, read_backed
+from arraybench.asv.record_links import RecordLink, read_linked, record_links
 from arraybench.asv.stock_pages import PAGE, adapt_pages
 from arraybench.errors import InputError
 from arraybench.report.html.page import to_html
@@ -28,8 +28,8 @@ from arraybench.system.cpu import usable_cores
 
 _MOST_WORKERS = 4
 # One of asv's files: its commit, and its records with their snapshots to come.
-_File = tuple[str, list[tuple[Backing, Future[Snapshot]]]]
-_Entry = tuple[Backing, Snapshot]
+_File = tuple[str, list[tuple[RecordLink, Future[Snapshot]]]]
+_Entry = tuple[RecordLink, Snapshot]
 
 
 def publishing(stock: Callable[..., Any], arguments: dict[str, Any]) -> None:
@@ -42,7 +42,7 @@ def publishing(stock: Callable[..., Any], arguments: dict[str, Any]) -> None:
         def start_on(results: Any) -> None:
             list_plugins_of(results, benchmarks)
             measured.update(results.get_result_keys(benchmarks))
-            found = backings(Path(conf.results_dir), results, benchmarks)
+            found = record_links(Path(conf.results_dir), results, benchmarks)
             files.append((results.commit_hash, [(b, pool.submit(_snapshot, b)) for b in found]))
 
         with (
@@ -55,7 +55,7 @@ def publishing(stock: Callable[..., Any], arguments: dict[str, Any]) -> None:
         entries = _in_order(files, repo.get_revisions(on_branch))
 
     site, history = Path(conf.html_dir), [each for _, each in entries]
-    page = to_html(analyse(read_backed(_current(entries), log.warning)), "index.html", history)
+    page = to_html(analyse(read_linked(_current(entries), log.warning)), "index.html", history)
     (site / PAGE).write_text(page, encoding="utf-8")
     adapt_pages(site)
     log.info(
@@ -76,8 +76,8 @@ def _workers() -> Iterator[ProcessPoolExecutor]:
         pool.shutdown(cancel_futures=True)
 
 
-def _snapshot(backing: Backing) -> Snapshot:
-    return snapshot(backing.read(skim_run))
+def _snapshot(link: RecordLink) -> Snapshot:
+    return snapshot(link.read(skim_run))
 
 
 def _in_order(files: list[_File], revisions: dict[str, int]) -> list[_Entry]:
@@ -92,17 +92,17 @@ def _in_order(files: list[_File], revisions: dict[str, int]) -> list[_Entry]:
     return [entry for _, entries in ordered for entry in entries]
 
 
-def _finished(pending: list[tuple[Backing, Future[Snapshot]]]) -> list[_Entry]:
+def _finished(pending: list[tuple[RecordLink, Future[Snapshot]]]) -> list[_Entry]:
     entries = []
-    for backing, future in pending:
+    for link, future in pending:
         try:
-            entries.append((backing, future.result()))
+            entries.append((link, future.result()))
         except InputError as error:
             log.warning(f"left off the crossover page: {error}")
-    return [(backing, each) for backing, each in entries if each.times]
+    return [(link, each) for link, each in entries if each.times]
 
 
-def _current(entries: list[_Entry]) -> Iterator[Backing]:
+def _current(entries: list[_Entry]) -> Iterator[RecordLink]:
     """Only these few need to be read whole."""
     groups = defaultdict(list)
     for entry in entries:

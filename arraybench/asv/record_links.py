@@ -18,7 +18,7 @@ _MARK = "<run {}>"
 
 
 @dataclass(frozen=True)
-class Backing:
+class RecordLink:
     record: Path
     # Each benchmark in asv's file, and whether the file has a time for each of its points.
     held: list[tuple[Benchmark, list[bool]]]
@@ -37,12 +37,12 @@ class Backing:
         return replace(run, points=points)
 
 
-def back(results: Any, run: Run) -> None:
+def link_record(results: Any, run: Run) -> None:
     """Note in asv's file that it holds the figures of `run`."""
     results.duration[_MARK.format(run.header.id)] = run.seconds
 
 
-def backings(folder: Path, results: Any, benchmarks: Any) -> Iterator[Backing]:
+def record_links(folder: Path, results: Any, benchmarks: Any) -> Iterator[RecordLink]:
     """One for each record behind one of asv's files."""
     held = []
     for name in results.get_result_keys(benchmarks):
@@ -53,14 +53,14 @@ def backings(folder: Path, results: Any, benchmarks: Any) -> Iterator[Backing]:
     for mark in results.duration:
         if mark.startswith(prefix):
             name = Path(mark.removeprefix(prefix).removesuffix(suffix)).name
-            yield Backing(folder / results.params["machine"] / RECORDS / f"{name}.jsonl", held)
+            yield RecordLink(folder / results.params["machine"] / RECORDS / f"{name}.jsonl", held)
 
 
-def read_backed(found: Iterable[Backing], warn: Callable[[str], None]) -> list[Run]:
+def read_linked(found: Iterable[RecordLink], warn: Callable[[str], None]) -> list[Run]:
     runs = []
-    for backing in found:
+    for link in found:
         try:
-            runs.append(backing.read())
+            runs.append(link.read())
         except InputError as error:
             warn(f"left off the crossover page: {error}")
     return [run for run in runs if run.points]

@@ -16,17 +16,17 @@ from arraybench.analysis.verdicts import analyse
 from arraybench.asv.environment import check_pins, kernel_file, python_of
 from arraybench.asv.history import History
 from arraybench.asv.own_kernels import checkout_of
-from arraybench.asv.record_links import back
+from arraybench.asv.record_links import link_record
 from arraybench.asv.request import Request
 from arraybench.asv.suite import is_ours, keys_of, to_result
 from arraybench.errors import InputError
 from arraybench.report.terminal.screen import print_report
-from arraybench.results.disk_space import check_room
+from arraybench.results.disk_space import check_disk_space
 from arraybench.results.model import Key, Run, Status
 from arraybench.results.reader import read_run
-from arraybench.results.writer import new_run_id, whereabouts
+from arraybench.results.writer import new_run_id, where_saved
 from arraybench.runner.plan import DEFAULT_ROUNDS, DEFAULT_TIMEOUT_S, check_timeout
-from arraybench.system.cleanup import in_custody, scratch_folder
+from arraybench.system.cleanup import cleaned_up_on_exit, scratch_folder
 
 _TIDYING_S = 10
 
@@ -65,7 +65,7 @@ class Runner:
         )
         check_pins(env)
         self._warn_if_dirty(env)
-        check_room(output, len(request.keys), request.rounds)
+        check_disk_space(output, len(request.keys), request.rounds)
         run = _sweep(request, env, output)
 
         for name, benchmark in sorted(benchmarks.items()):
@@ -87,9 +87,9 @@ class Runner:
             log.info(name, reserve_space=True)
             log.add_padded(_summary(benchmark, results, run))
         if run is None:
-            log.error(f"This commit's sweep did not finish. {whereabouts(output)}")
+            log.error(f"This commit's sweep did not finish. {where_saved(output)}")
             return
-        back(results, run)
+        link_record(results, run)
         log.flush()
         print()
         print_report(analyse([run]), sys.stdout)
@@ -153,12 +153,12 @@ def _sweep(request: Request, env: Any, output: Path) -> Run | None:
         # -P keeps the current folder, and so the working tree's code, off the path.
         command = [python, "-P", "-m", "arraybench.asv.sweep", str(path)]
         process = subprocess.Popen(command, env=variables, stdin=subprocess.DEVNULL)
-        with in_custody(process.pid):
+        with cleaned_up_on_exit(process.pid):
             try:
                 process.wait()
             except KeyboardInterrupt:
                 _stop(process)
-                print(f"Interrupted. {whereabouts(output)}", file=sys.stderr)
+                print(f"Interrupted. {where_saved(output)}", file=sys.stderr)
                 raise
     if process.returncode < 0:
         log.error(f"The sweep was ended by a signal: {signal.strsignal(-process.returncode)}")

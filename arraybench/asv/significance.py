@@ -18,7 +18,7 @@ from asv.results import Results
 
 from arraybench.analysis.regressions import Change, find_changes
 from arraybench.analysis.verdicts import Findings, analyse
-from arraybench.asv.record_links import backings, read_backed
+from arraybench.asv.record_links import read_linked, record_links
 from arraybench.asv.suite import is_ours, keys_of
 from arraybench.results.model import Key
 
@@ -80,5 +80,7 @@ class _Judge:
         return find_changes(old[0], new[0])[0] if old and new else {}
 
     def _read_findings(self, results: Any) -> list[Findings]:
-        runs = read_backed(backings(self._folder, results, self._benchmarks), lambda message: None)
+        runs = read_linked(
+            record_links(self._folder, results, self._benchmarks), lambda message: None
+        )
         return analyse(sorted(runs, key=lambda run: run.header.started))

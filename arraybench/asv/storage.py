@@ -13,7 +13,7 @@ from asv.console import log
 from asv.results import Results
 
 from arraybench.asv.suite import is_ours
-from arraybench.files import write_whole
+from arraybench.files import write_atomically
 from arraybench.printable import printable
 from arraybench.results.reader import DAMAGE
 from arraybench.results.text import MOST_BYTES
@@ -39,7 +39,9 @@ def _writing_whole(stock: Callable[..., None]) -> Callable[..., None]:
             stock(path, data, api_version, compact)
             return
         layout: dict[str, Any] = {} if compact else {"indent": 4, "sort_keys": True}
-        write_whole(Path(path), json.dumps({**data, "version": api_version}, **layout).encode())
+        write_atomically(
+            Path(path), json.dumps({**data, "version": api_version}, **layout).encode()
+        )
 
     return write_json
 

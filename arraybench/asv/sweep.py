@@ -11,25 +11,25 @@ from arraybench.runner.kernel_info import BUILT_IN
 from arraybench.runner.plan import Plan, telemetry_level
 from arraybench.runner.sweep import run_sweep
 from arraybench.runner.user_kernels import Briefing, brief
-from arraybench.signals import stopping_tidily
-from arraybench.system.import_check import check_origin
+from arraybench.signals import exit_on_signals
+from arraybench.system.import_check import check_imports
 from arraybench.system.metadata import describe_machine
 from arraybench.user.source import from_file
 
 
 def main(path: Path) -> int:
     try:
-        check_origin()
+        check_imports()
         request = Request.read(path)
         # The suite comes from the working tree, and can name what this commit does not have.
         backends, briefing = backend_names(on_request=True), _briefing(request)
-        outlines = briefing.outlines if briefing else BUILT_IN
+        kernel_infos = briefing.kernel_infos if briefing else BUILT_IN
         keys = [
             key
             for key in request.keys
             if key.backend in backends
-            and key.kernel in outlines
-            and key.dtype in outlines[key.kernel].dtypes
+            and key.kernel in kernel_infos
+            and key.dtype in kernel_infos[key.kernel].dtypes
         ]
         keys.sort(key=lambda key: backends.index(key.backend))
         plan = Plan(
@@ -68,5 +68,5 @@ def _briefing(request: Request) -> Briefing | None:
 
 
 if __name__ == "__main__":
-    with stopping_tidily():
+    with exit_on_signals():
         sys.exit(main(Path(sys.argv[1])))

@@ -9,7 +9,7 @@ from typer.core import TyperCommand
 
 from arraybench.cli import argv, flags
 from arraybench.errors import InputError, disk_errors_explained
-from arraybench.signals import stopping_tidily
+from arraybench.signals import exit_on_signals
 
 app = typer.Typer(
     help="Which array library is fastest, and from what size the GPU beats the CPU.",
@@ -47,7 +47,7 @@ def run(
     from arraybench import selection, session
     from arraybench.cli import commands
 
-    typed = selection.Typed(backend, kernel, dtype, mode, sizes)
+    typed = selection.RawSelection(backend, kernel, dtype, mode, sizes)
     how = session.rounds_of(rounds, quick), timeout, output, format_, threads
     extras = commands.extras_of(format_, explain, cpu_price, gpu_price)
     raise typer.Exit(commands.run(typed, *how, device=device, telemetry=telemetry, extras=extras))
@@ -96,7 +96,7 @@ def compare(
     from arraybench.cli import commands
     from arraybench.user.source import from_file
 
-    typed = selection.Typed(backend, kernel, dtype, mode, sizes)
+    typed = selection.RawSelection(backend, kernel, dtype, mode, sizes)
     how = session.rounds_of(rounds, quick), timeout, output, format_, threads
     extras = commands.extras_of(format_, explain, cpu_price, gpu_price)
     source = from_file(target, args or ())
@@ -127,7 +127,7 @@ def scaling(
     from arraybench import selection, session
     from arraybench.cli import commands
 
-    typed = selection.Typed(None, kernel, dtype, None, sizes)
+    typed = selection.RawSelection(None, kernel, dtype, None, sizes)
     how = session.how_of(session.rounds_of(rounds, quick), timeout, None, output, device)
     raise typer.Exit(commands.scaling(typed, how, format_, virtual))
 
@@ -193,7 +193,7 @@ def report(
     from arraybench import selection
     from arraybench.cli import commands
 
-    typed = selection.Typed(backend, kernel, dtype, mode, sizes)
+    typed = selection.RawSelection(backend, kernel, dtype, mode, sizes)
     extras = commands.extras_of(format_, explain, cpu_price, gpu_price)
     raise typer.Exit(commands.report(paths or [], typed, format_, output, extras))
 
@@ -214,7 +214,7 @@ def diff(
     from arraybench import selection
     from arraybench.cli import commands
 
-    typed = selection.Typed(backend, kernel, dtype, mode, sizes)
+    typed = selection.RawSelection(backend, kernel, dtype, mode, sizes)
     raise typer.Exit(commands.diff(old, new, typed, format_, output))
 
 
@@ -222,7 +222,7 @@ def main() -> None:
     # A console that cannot show "µs" or "×" should still get the figures.
     sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
     try:
-        with stopping_tidily(), disk_errors_explained():
+        with exit_on_signals(), disk_errors_explained():
             app(argv.with_lists_joined(sys.argv[1:]))
     except InputError as error:
         print(f"arraybench: {error}", file=sys.stderr)

@@ -21,7 +21,7 @@ from arraybench.cluster.submission import (
 from arraybench.cluster.task import Task
 from arraybench.errors import InputError
 from arraybench.printable import printable
-from arraybench.results.disk_space import check_room
+from arraybench.results.disk_space import check_disk_space
 from arraybench.results.writer import new_run_id
 from arraybench.runner.plan import check_timeout
 from arraybench.selection import parse_names, split_words
@@ -70,7 +70,7 @@ def cluster(commits: list[str], partitions: list[str], shared: Shared) -> int:
     hashes = project.commits(split_words("COMMIT", commits) or ["HEAD"])
     logs = project.config.parent / ".asv" / "cluster" / new_run_id()
     for path in (logs, project.results / logs.name):
-        check_room(path)
+        check_disk_space(path)
     chosen, executor = _chosen(partitions), open_executor(logs)
     if (count := len(hashes) * len(chosen)) > _MOST_JOBS:
         raise InputError(f"that is {count:,} jobs; ask for up to {_MOST_JOBS} at a time")

@@ -18,8 +18,8 @@ from arraybench.report.extras import NO_EXTRAS, Extras
 from arraybench.report.prices import parse_prices
 from arraybench.report.terminal.progress import show_progress
 from arraybench.results.model import Run
-from arraybench.selection import Selection, Typed
-from arraybench.session import How, Progressing, carry_out, how_of, measure
+from arraybench.selection import RawSelection, Selection
+from arraybench.session import ProgressDisplay, RunOptions, carry_out, how_of, measure
 from arraybench.user.source import Source
 
 
@@ -31,7 +31,7 @@ def extras_of(form: str, explain: bool, cpu_price: str | None, gpu_price: str | 
 
 
 def run(
-    typed: Typed,
+    typed: RawSelection,
     rounds: int | None,
     timeout: float | None,
     output: Path | None,
@@ -48,12 +48,14 @@ def run(
     return _measured(partial(measure, typed, how, source), form, extras)
 
 
-def scaling(typed: Typed, how: How, form: str, virtual: int | None) -> int:
+def scaling(typed: RawSelection, how: RunOptions, form: str, virtual: int | None) -> int:
     plan = scaling_plan(typed, virtual, how.devices)
     return _measured(partial(carry_out, plan, how), form, NO_EXTRAS)
 
 
-def _measured(work: Callable[[Progressing], tuple[Run, Path]], form: str, extras: Extras) -> int:
+def _measured(
+    work: Callable[[ProgressDisplay], tuple[Run, Path]], form: str, extras: Extras
+) -> int:
     try:
         record, path = work(show_progress(bar=sys.stderr.isatty()))
     except KeyboardInterrupt:
@@ -67,7 +69,11 @@ def _measured(work: Callable[[Progressing], tuple[Run, Path]], form: str, extras
 
 
 def report(
-    paths: list[Path], typed: Typed, form: str, output: Path | None, extras: Extras = NO_EXTRAS
+    paths: list[Path],
+    typed: RawSelection,
+    form: str,
+    output: Path | None,
+    extras: Extras = NO_EXTRAS,
 ) -> int:
     runs = runs_in(paths, note)
     chosen = typed.among(runs)
@@ -81,7 +87,7 @@ def report(
     return exit_code(machines)
 
 
-def diff(old: str, new: str, typed: Typed, form: str, output: Path | None) -> int:
+def diff(old: str, new: str, typed: RawSelection, form: str, output: Path | None) -> int:
     # Here, since SciPy's import would hold up the other commands.
     from arraybench.analysis.diff import diff as diff_of
     from arraybench.report import diff as shown

@@ -6,14 +6,14 @@ from time import monotonic
 from arraybench.adapter.nvidia import read_driver
 from arraybench.adapter.registry import backend_names, built_in_names
 from arraybench.doctor import backends, driver, gpus, libraries
-from arraybench.doctor.backends import Examination
+from arraybench.doctor.backends import BackendStatus
 from arraybench.doctor.problem import Problem
 from arraybench.doctor.processor import processor_problems
 from arraybench.report.labels import hardware_words
 from arraybench.report.terminal.screen import Screen
 from arraybench.selection import parse_names
 from arraybench.system import nvml
-from arraybench.system.gpu_selection import visible_cards
+from arraybench.system.gpu_selection import visible_gpus
 from arraybench.system.metadata import describe_machine
 
 # With the command's own start and end, 20 s.
@@ -24,10 +24,10 @@ def doctor(typed: list[str] | None) -> int:
     """Returns the exit code. A backend that cannot run here is no fault, and nor is a problem."""
     named = parse_names("--backend", typed, backend_names(on_request=True))
     deadline, screen = monotonic() + _PATIENCE_S, Screen(sys.stdout)
-    every, visible = nvml.cards(), visible_cards()
+    every, visible = nvml.gpus(), visible_gpus()
     in_reach = every if visible is None else visible
     screen.line(hardware_words(describe_machine()), "bold")
-    for line in gpus.card_lines(every):
+    for line in gpus.gpu_lines(every):
         screen.line(f"  {line}")
     screen.line()
     problems = list(gpus.sharing_problems(in_reach))
@@ -50,11 +50,11 @@ def doctor(typed: list[str] | None) -> int:
     return int(any(each.is_fault for each in examined))
 
 
-def _of_installation(examined: list[Examination], has_a_card: bool) -> list[Problem]:
+def _of_installation(examined: list[BackendStatus], has_a_gpu: bool) -> list[Problem]:
     packages, found = libraries.installed_packages(), read_driver()
     # A library that is kept from the card has shown nothing of itself.
     excused = {"jax-gpu"} if driver.is_jax_kept_off() else set()
-    broken = {each.name for each in examined if each.is_broken and has_a_card} - excused
+    broken = {each.name for each in examined if each.is_broken and has_a_gpu} - excused
     return [
         *driver.driver_problems(found, libraries.gpu_packages(packages)),
         *driver.hiding_problems(),
@@ -62,7 +62,7 @@ def _of_installation(examined: list[Examination], has_a_card: bool) -> list[Prob
     ]
 
 
-def _show(found: Examination, screen: Screen, in_full: bool) -> None:
+def _show(found: BackendStatus, screen: Screen, in_full: bool) -> None:
     if refusal := found.refusal:
         screen.line(f"{found.name}: {refusal.status}: {refusal.reason}", "bold")
         return

@@ -3,20 +3,20 @@
 from arraybench.adapter.registry import split_names
 from arraybench.errors import InputError
 from arraybench.runner.plan import Plan, expand
-from arraybench.selection import Typed
-from arraybench.system.gpu_selection import visible_cards
-from arraybench.system.nvml import cards
+from arraybench.selection import RawSelection
+from arraybench.system.gpu_selection import visible_gpus
+from arraybench.system.nvml import gpus
 
 # Powers of two. Several GPUs pay only beyond the usual ladders.
 _ON_GPUS = {"dot": range(18, 29), "matmul": range(8, 14)}
 _ON_VIRTUAL = {"dot": range(14, 25), "matmul": range(6, 12)}
 
 
-def scaling_plan(typed: Typed, virtual: int | None, devices: dict[str, str]) -> Plan:
+def scaling_plan(typed: RawSelection, virtual: int | None, devices: dict[str, str]) -> Plan:
     if virtual and devices:
         raise InputError("--virtual uses no GPU; give either it or --device")
-    visible = visible_cards(devices)
-    if not virtual and visible is None and cards():
+    visible = visible_gpus(devices)
+    if not virtual and visible is None and gpus():
         raise InputError("it is unclear which cards CUDA would use; name them, as in --device 0,1")
     if not virtual and not visible:
         raise InputError(
@@ -28,17 +28,17 @@ def scaling_plan(typed: Typed, virtual: int | None, devices: dict[str, str]) -> 
     )
     if not backends:
         raise InputError("the installed arraybench is older than this one; run `pip install -e .`")
-    ladders = _ON_VIRTUAL if virtual else _ON_GPUS
-    chosen = typed.read((), ladders)
+    size_ranges = _ON_VIRTUAL if virtual else _ON_GPUS
+    chosen = typed.read((), size_ranges)
     keys = [
         key
-        for kernel in chosen.kernels or ladders
+        for kernel in chosen.kernels or size_ranges
         for key in expand(
             backends,
             [kernel],
             chosen.dtypes or ["float32"],
             ["resident"],
-            chosen.sizes or [2**power for power in ladders[kernel]],
+            chosen.sizes or [2**power for power in size_ranges[kernel]],
         )
     ]
     if not keys:

@@ -11,7 +11,7 @@ from arraybench.asv.environment import ENV_DIR_VARIABLE
 from arraybench.asv.project import Project
 from arraybench.asv.record_links import RECORDS
 from arraybench.results.reader import read_runs
-from arraybench.signals import stopping_tidily
+from arraybench.signals import exit_on_signals
 from arraybench.system.cleanup import scratch_folder
 from arraybench.system.metadata import describe_machine
 
@@ -61,6 +61,6 @@ class Task:
     def _asv(self, machine: str) -> int:
         command = [sys.executable, "-P", "-m", "asv", "run", f"{self.commit}^!"]
         command += ["--config", str(self.project.config), "--machine", machine, *self.asv_options]
-        with stopping_tidily(), scratch_folder() as scratch:
+        with exit_on_signals(), scratch_folder() as scratch:
             variables = {**os.environ, ENV_DIR_VARIABLE: str(scratch), "PYTHONUNBUFFERED": "1"}
             return subprocess.call(command, env=variables, stdin=subprocess.DEVNULL)

@@ -5,12 +5,12 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 
-from arraybench.protocol import Check, Reply
+from arraybench.protocol import CheckBackend, Reply
 from arraybench.results.model import BackendInfo
 from arraybench.runner.plan import DEFAULT_TIMEOUT_S
-from arraybench.runner.worker_process import Worker
+from arraybench.runner.worker_process import WorkerProcess
 from arraybench.system.cleanup import scratch_folder
-from arraybench.system.cpu import allow
+from arraybench.system.cpu import limit_threads
 from arraybench.worker.backend_checks import CHECKS
 
 # These time nothing, so they can run side by side, and they compile little.
@@ -18,7 +18,7 @@ _QUICK_CHECKS = ("dtypes", "placement", "copies")
 
 
 @dataclass
-class Examination:
+class BackendStatus:
     name: str
     # None until it has answered.
     info: BackendInfo | None = None
@@ -39,16 +39,16 @@ class Examination:
         return [self.refusal] if self.refusal else list(self.checks.values())
 
 
-def in_full(name: str) -> Examination:
-    found = Examination(name)
+def in_full(name: str) -> BackendStatus:
+    found = BackendStatus(name)
     with _workers([name], "time") as (worker,):
         _examine(worker, found, CHECKS)
     return found
 
 
-def side_by_side(names: list[str], seconds: float) -> list[Examination]:
+def side_by_side(names: list[str], seconds: float) -> list[BackendStatus]:
     """As far as each has come in that time."""
-    found = [Examination(name) for name in names]
+    found = [BackendStatus(name) for name in names]
     with ThreadPoolExecutor(max(1, len(names))) as pool, _workers(names, "check") as workers:
         pairs = zip(workers, found, strict=True)
         work = [pool.submit(_examine, worker, each, _QUICK_CHECKS) for worker, each in pairs]
@@ -59,10 +59,12 @@ def side_by_side(names: list[str], seconds: float) -> list[Examination]:
 
 
 @contextmanager
-def _workers(names: list[str], purpose: str) -> Iterator[list[Worker]]:
+def _workers(names: list[str], purpose: str) -> Iterator[list[WorkerProcess]]:
     with scratch_folder() as folder:
-        allowance = allow(None)
-        workers = [Worker(name, folder, folder / name, allowance, purpose) for name in names]
+        thread_limit = limit_threads(None)
+        workers = [
+            WorkerProcess(name, folder, folder / name, thread_limit, purpose) for name in names
+        ]
         try:
             yield workers
         finally:
@@ -70,10 +72,10 @@ def _workers(names: list[str], purpose: str) -> Iterator[list[Worker]]:
                 worker.dismiss()
 
 
-def _examine(worker: Worker, found: Examination, checks: Iterable[str]) -> None:
+def _examine(worker: WorkerProcess, found: BackendStatus, checks: Iterable[str]) -> None:
     with worker:
         found.refusal, found.info = worker.refusal, worker.info
         for check in checks:
             if worker.refusal is None:
-                found.checks[check] = worker.measure(Check(check), DEFAULT_TIMEOUT_S)
+                found.checks[check] = worker.measure(CheckBackend(check), DEFAULT_TIMEOUT_S)
     found.is_done = True

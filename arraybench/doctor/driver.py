@@ -11,8 +11,8 @@ import pynvml
 from arraybench.adapter.nvidia import Driver
 from arraybench.doctor.libraries import pip
 from arraybench.doctor.problem import Problem
-from arraybench.system.gpu_selection import visible_cards
-from arraybench.system.nvml import cards, start_error
+from arraybench.system.gpu_selection import visible_gpus
+from arraybench.system.nvml import gpus, start_error
 
 _PCI = Path("/sys/bus/pci/devices")
 _NVIDIA, _DISPLAY_CLASS = "0x10de", "0x03"
@@ -35,7 +35,7 @@ def driver_problems(driver: Driver | None, gpu_packages: list[str]) -> Iterator[
     elif start_error() == pynvml.NVML_ERROR_NO_PERMISSION:
         remedy = 'sudo usermod -aG video "$USER"', "and log in again"
         yield Problem("this user may not use the GPU", [remedy])
-    elif driver is None and _has_a_card():
+    elif driver is None and _has_a_gpu():
         yield Problem("there is an NVIDIA GPU, and no driver for it", _installing())
     elif driver is None and gpu_packages:
         what = f"there is no NVIDIA driver for {' and '.join(gpu_packages)}"
@@ -53,9 +53,9 @@ def driver_problems(driver: Driver | None, gpu_packages: list[str]) -> Iterator[
 
 
 def hiding_problems() -> Iterator[Problem]:
-    if not (every := cards()):
+    if not (every := gpus()):
         return
-    visible, value = visible_cards(), os.environ.get("CUDA_VISIBLE_DEVICES")
+    visible, value = visible_gpus(), os.environ.get("CUDA_VISIBLE_DEVICES")
     is_scheduled = "SLURM_JOB_ID" in os.environ
     if visible is None and not (value or "").startswith("MIG-"):
         what = "the cards differ, so CUDA and nvidia-smi may number them differently"
@@ -77,7 +77,7 @@ def is_jax_kept_off() -> bool:
     return os.environ.get("JAX_PLATFORMS", "").startswith("cpu")
 
 
-def _has_a_card() -> bool:
+def _has_a_gpu() -> bool:
     for device in _PCI.glob("*"):
         with suppress(OSError):
             vendor, kind = ((device / name).read_text().strip() for name in ("vendor", "class"))

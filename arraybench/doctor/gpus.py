@@ -7,13 +7,13 @@ from itertools import combinations
 from arraybench import units
 from arraybench.doctor.problem import Problem
 from arraybench.system.gpu_counters import IDLE_BELOW, occupancy
-from arraybench.system.nvml import Card, link_between
+from arraybench.system.nvml import Gpu, link_between
 
 _LITTLE_SHARE = 0.25
 
 
-def card_lines(cards: list[Card]) -> Iterator[str]:
-    for card in cards:
+def gpu_lines(gpus: list[Gpu]) -> Iterator[str]:
+    for card in gpus:
         memory, generation = card.ask("MemoryInfo"), card.ask("MaxPcieLinkGeneration")
         facts = (
             card.name,
@@ -21,17 +21,17 @@ def card_lines(cards: list[Card]) -> Iterator[str]:
             generation and f"PCIe {generation} ×{card.ask('MaxPcieLinkWidth')}",
         )
         yield f"GPU {card.index}: {', '.join(filter(None, facts))}"
-    for a, b in combinations(cards, 2):
+    for a, b in combinations(gpus, 2):
         yield f"GPU {a.index} to GPU {b.index}: {link_between(a, b)}"
 
 
-def sharing_problems(cards: list[Card]) -> Iterator[Problem]:
+def sharing_problems(gpus: list[Gpu]) -> Iterator[Problem]:
     """Ask before any worker starts, so that all that is on a card is somebody else's."""
-    with ThreadPoolExecutor(max(1, len(cards))) as pool:
-        seen = list(pool.map(lambda card: occupancy(card, 0), cards))
+    with ThreadPoolExecutor(max(1, len(gpus))) as pool:
+        seen = list(pool.map(lambda card: occupancy(card, 0), gpus))
     is_shared = [bool(each.processes) or (each.utilisation or 0.0) >= IDLE_BELOW for each in seen]
-    free = [card for card, shared in zip(cards, is_shared, strict=True) if not shared]
-    for card, others, shared in zip(cards, seen, is_shared, strict=True):
+    free = [card for card, shared in zip(gpus, is_shared, strict=True) if not shared]
+    for card, others, shared in zip(gpus, seen, is_shared, strict=True):
         # In a container the driver's process ids are the host's, so none is named for `kill`.
         query = f"nvidia-smi -i {card.index} --query-compute-apps=pid,name,used_memory --format=csv"
         remedies = [(query, "then wait for them, or end those that are yours")]
@@ -52,7 +52,7 @@ def sharing_problems(cards: list[Card]) -> Iterator[Problem]:
             yield Problem(f"{what} on GPU {card.index}", [*remedies, jax])
 
 
-def link_problems(card: Card, is_awake: bool) -> Iterator[Problem]:
+def link_problems(card: Gpu, is_awake: bool) -> Iterator[Problem]:
     """An idle link saves power. Its speed drops within moments, so that is never judged."""
     width, most = card.ask("CurrPcieLinkWidth"), card.ask("MaxPcieLinkWidth")
     slot, own = card.ask("MaxPcieLinkGeneration"), card.ask("GpuMaxPcieLinkGeneration")
@@ -67,7 +67,7 @@ def link_problems(card: Card, is_awake: bool) -> Iterator[Problem]:
         yield Problem(what, [remedy])
 
 
-def throttle_problems(card: Card) -> Iterator[Problem]:
+def throttle_problems(card: Gpu) -> Iterator[Problem]:
     smi, reasons = f"nvidia-smi -i {card.index}", card.throttle()
     limit, usual = card.ask("EnforcedPowerLimit"), card.ask("PowerManagementDefaultLimit")
     if limit and usual and limit < usual:

@@ -7,7 +7,7 @@ import numpy as np
 from arraybench.kernels.inputs import between
 from arraybench.kernels.model import Array, Arrays
 from arraybench.kernels.softmax import softmax
-from arraybench.kernels.workload import ladder, workload
+from arraybench.kernels.workload import size_range, workload
 
 WIDTH = 64
 SCALE = WIDTH**-0.5
@@ -25,7 +25,7 @@ def tokens(n: int, rng: np.random.Generator, dtype: str) -> Arrays:
 KERNELS = workload(
     attention,
     inputs=tokens,
-    sizes=ladder(32, 2048, 4),
+    sizes=size_range(32, 2048, 4),
     size_is="tokens",
     flops=lambda n: (4 * WIDTH + 6) * n * n,
     shapes=lambda n: [(n, WIDTH)] * 3,

@@ -6,7 +6,7 @@ import numpy as np
 
 from arraybench.kernels.inputs import between
 from arraybench.kernels.model import Array, Arrays
-from arraybench.kernels.workload import ladder, workload
+from arraybench.kernels.workload import size_range, workload
 
 RATE, VOLATILITY = 0.02, 0.3
 # NumPy has no erf. These give the normal tail to 7.5e-8: Abramowitz and Stegun, 26.2.17.
@@ -37,7 +37,7 @@ def options(n: int, rng: np.random.Generator, dtype: str) -> Arrays:
 KERNELS = workload(
     black_scholes,
     inputs=options,
-    sizes=ladder(2**10, 2**22, 4),
+    sizes=size_range(2**10, 2**22, 4),
     size_is="options",
     flops=lambda n: 58 * n,
     shapes=lambda n: [(n,)] * 3,

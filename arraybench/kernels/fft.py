@@ -6,7 +6,7 @@ import numpy as np
 
 from arraybench.kernels.inputs import unrepeated
 from arraybench.kernels.model import Array, Arrays
-from arraybench.kernels.workload import ladder, workload
+from arraybench.kernels.workload import size_range, workload
 
 
 def fft(signal: Array) -> Any:
@@ -23,7 +23,7 @@ def samples(n: int, rng: np.random.Generator, dtype: str) -> Arrays:
 KERNELS = workload(
     fft,
     inputs=samples,
-    sizes=ladder(2**10, 2**22, 4),
+    sizes=size_range(2**10, 2**22, 4),
     size_is="vector length",
     flops=lambda n: 5 * n * max(1, (n - 1).bit_length()) // 2,
     shapes=lambda n: [(n,)],

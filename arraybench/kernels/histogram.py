@@ -6,7 +6,7 @@ import numpy as np
 
 from arraybench.kernels.inputs import unrepeated
 from arraybench.kernels.model import Array
-from arraybench.kernels.workload import ladder, workload
+from arraybench.kernels.workload import size_range, workload
 
 # A power of two makes the edges exact, so that every library must give the same counts.
 BINS = 1024
@@ -19,7 +19,7 @@ def histogram(x: Array) -> Any:
 KERNELS = workload(
     histogram,
     inputs=unrepeated,
-    sizes=ladder(2**12, 2**22, 4),
+    sizes=size_range(2**12, 2**22, 4),
     size_is="vector length",
     flops=lambda n: 3 * n,
     shapes=lambda n: [(n,)],

@@ -6,7 +6,7 @@ import numpy as np
 
 from arraybench.kernels.inputs import between
 from arraybench.kernels.model import Array, Arrays
-from arraybench.kernels.workload import ladder, workload
+from arraybench.kernels.workload import size_range, workload
 
 DIMENSIONS = 16
 
@@ -24,7 +24,7 @@ def points(n: int, rng: np.random.Generator, dtype: str) -> Arrays:
 KERNELS = workload(
     pairwise,
     inputs=points,
-    sizes=ladder(32, 1024, 2),
+    sizes=size_range(32, 1024, 2),
     size_is="points",
     flops=lambda n: 3 * DIMENSIONS * n * n,
     shapes=lambda n: [(n, DIMENSIONS)],

@@ -6,7 +6,7 @@ import numpy as np
 
 from arraybench.kernels.inputs import between
 from arraybench.kernels.model import Array, Arrays, Tolerance
-from arraybench.kernels.workload import ladder, workload
+from arraybench.kernels.workload import size_range, workload
 
 STEPS, UNITS = 32, 64
 
@@ -29,7 +29,7 @@ def sequences(n: int, rng: np.random.Generator, dtype: str) -> Arrays:
 KERNELS = workload(
     recurrence,
     inputs=sequences,
-    sizes=ladder(1, 4096, 4),
+    sizes=size_range(1, 4096, 4),
     size_is="batch",
     steps=STEPS,
     flops=lambda n: 2 * n * UNITS * (STEPS + (STEPS - 1) * UNITS),

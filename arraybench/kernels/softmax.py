@@ -6,7 +6,7 @@ import numpy as np
 
 from arraybench.kernels.inputs import between
 from arraybench.kernels.model import Array, Arrays
-from arraybench.kernels.workload import ladder, workload
+from arraybench.kernels.workload import size_range, workload
 
 WIDTH = 1000
 
@@ -25,7 +25,7 @@ def logits(n: int, rng: np.random.Generator, dtype: str) -> Arrays:
 KERNELS = workload(
     softmax,
     inputs=logits,
-    sizes=ladder(4, 4096, 4),
+    sizes=size_range(4, 4096, 4),
     size_is=f"rows of {WIDTH:,}",
     flops=lambda n: 5 * n * WIDTH,
     shapes=lambda n: [(n, WIDTH)],

@@ -6,7 +6,7 @@ import numpy as np
 
 from arraybench.kernels.inputs import unrepeated
 from arraybench.kernels.model import Array
-from arraybench.kernels.workload import ladder, workload
+from arraybench.kernels.workload import size_range, workload
 
 
 def sort(x: Array) -> Any:
@@ -16,7 +16,7 @@ def sort(x: Array) -> Any:
 KERNELS = workload(
     sort,
     inputs=unrepeated,
-    sizes=ladder(2**12, 2**22, 4),
+    sizes=size_range(2**12, 2**22, 4),
     size_is="vector length",
     flops=lambda n: n * max(1, (n - 1).bit_length()),
     shapes=lambda n: [(n,)],

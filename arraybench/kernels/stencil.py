@@ -6,7 +6,7 @@ import numpy as np
 
 from arraybench.kernels.inputs import between
 from arraybench.kernels.model import Arguments, Array
-from arraybench.kernels.workload import ladder, workload
+from arraybench.kernels.workload import size_range, workload
 
 STEPS = 32
 # Stable up to 0.25.
@@ -33,7 +33,7 @@ def plate(n: int, rng: np.random.Generator, dtype: str) -> Arguments:
 KERNELS = workload(
     stencil,
     inputs=plate,
-    sizes=ladder(32, 1024, 2),
+    sizes=size_range(32, 1024, 2),
     size_is="grid side",
     flops=lambda n: 7 * STEPS * n * n,
     shapes=lambda n: [(n, n)],

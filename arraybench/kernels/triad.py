@@ -4,7 +4,7 @@ from typing import Any
 
 from arraybench.kernels.inputs import uniform_pair
 from arraybench.kernels.model import Array
-from arraybench.kernels.workload import ladder, workload
+from arraybench.kernels.workload import size_range, workload
 
 SCALE = 3.0
 
@@ -16,7 +16,7 @@ def triad(b: Array, c: Array) -> Any:
 KERNELS = workload(
     triad,
     inputs=uniform_pair,
-    sizes=ladder(2**12, 2**24, 4),
+    sizes=size_range(2**12, 2**24, 4),
     size_is="vector length",
     flops=lambda n: 2 * n,
     shapes=lambda n: [(n,)] * 2,

@@ -32,5 +32,5 @@ def workload(
     return (plain, replace(plain, name=f"{name}_tuned", form_of=name)) if tuned else (plain,)
 
 
-def ladder(first: int, last: int, step: int) -> tuple[int, ...]:
-    return (first, *ladder(first * step, last, step)) if first <= last else ()
+def size_range(first: int, last: int, step: int) -> tuple[int, ...]:
+    return (first, *size_range(first * step, last, step)) if first <= last else ()

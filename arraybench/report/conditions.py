@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from arraybench import units
-from arraybench.analysis.environment import BUSY_CARD, BUSY_CORES, card_load, other_cores
+from arraybench.analysis.environment import BUSY_CORES, BUSY_GPU, gpu_load, other_cores
 from arraybench.analysis.verdicts import Findings
 from arraybench.report.labels import hardware_words, run_words
 from arraybench.report.scaling import scaling_cautions
@@ -55,7 +55,7 @@ def setup_facts(run: Run) -> dict[str, str]:
 def load_facts(run: Run) -> dict[str, str]:
     conditions, others = run.header.conditions, other_cores(run)
     facts = {"load before": f"{conditions.load:g}"} if conditions else {}
-    if load := card_load(run):
+    if load := gpu_load(run):
         facts["GPU taken by other programs"] = f"{100 * max(load.values()):.0f} %"
     return facts if others is None else facts | {"cores taken by other programs": f"{others:.2f}"}
 
@@ -113,7 +113,7 @@ def cautions_of(run: Run) -> list[str]:
             f"other programs took {others:.1f} of {conditions.threads} cores during run "
             f"{run.header.id}, which slows threaded calls most; stop them and run again"
         )
-    if busy := [each for each in card_load(run).values() if each >= BUSY_CARD]:
+    if busy := [each for each in gpu_load(run).values() if each >= BUSY_GPU]:
         lines.append(
             f"other programs kept the GPU up to {units.percent(max(busy))} busy around {len(busy)} "
             f"of the rounds of run {run.header.id}; stop them and run again"

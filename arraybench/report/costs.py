@@ -5,7 +5,7 @@ from dataclasses import asdict, replace
 from typing import Any
 
 from arraybench import units
-from arraybench.analysis.cost import Bill, Prices, bills
+from arraybench.analysis.cost import CostComparison, Prices, compare_costs
 from arraybench.analysis.verdicts import Findings
 from arraybench.report import labels
 from arraybench.report.tables import Table
@@ -15,7 +15,7 @@ _CALLS = 10**6
 
 def cost_tables(findings: Findings, prices: Prices) -> dict[tuple[str, str], Table]:
     """By kernel and dtype."""
-    found = list(bills(findings, prices))
+    found = list(compare_costs(findings, prices))
     order = labels.in_order({bill.verdict.series for bill in found}, findings)
     cpu, gpu = (_money(_hourly(price), prices) for price in (prices.cpu, prices.gpu))
     hourly = f"CPU {cpu} and GPU {gpu} an hour"
@@ -28,12 +28,12 @@ def cost_tables(findings: Findings, prices: Prices) -> dict[tuple[str, str], Tab
         costs = (units.significant(_CALLS * cost) for cost in (bill.gpu_cost, bill.cpu_cost))
         gpu, cpu = (_money(cost, prices) for cost in costs)
         subject = labels.label(verdict.series, findings), verdict.baseline
-        cells = labels.verdict_words(verdict), bill_words(bill), f"{gpu} against {cpu}"
+        cells = labels.verdict_words(verdict), cost_words(bill), f"{gpu} against {cpu}"
         tables.setdefault((kernel, dtype), empty).rows.append([*subject, *cells])
     return tables
 
 
-def bill_words(bill: Bill) -> str:
+def cost_words(bill: CostComparison) -> str:
     return labels.verdict_words(replace(bill.verdict, contest=bill.contest), labels.IN_COST)
 
 
@@ -46,7 +46,7 @@ def _money(figure: str, prices: Prices) -> str:
 
 
 def cost_rows(findings: Findings, prices: Prices) -> Iterator[dict[str, Any]]:
-    for bill in bills(findings, prices):
+    for bill in compare_costs(findings, prices):
         yield {
             **bill.verdict.series._asdict(),
             "baseline": bill.verdict.baseline,
@@ -54,5 +54,5 @@ def cost_rows(findings: Findings, prices: Prices) -> Iterator[dict[str, Any]]:
             "last_size": bill.contest.last.size,
             "cpu_cost": bill.cpu_cost,
             "gpu_cost": bill.gpu_cost,
-            "words": bill_words(bill),
+            "words": cost_words(bill),
         }

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from arraybench import units
 from arraybench.analysis.crossover import Outcome
-from arraybench.analysis.stats.size_comparison import Step
+from arraybench.analysis.stats.size_comparison import SizeComparison
 from arraybench.analysis.verdicts import Findings, Verdict
 from arraybench.kernels import KERNELS
 from arraybench.results.model import (
@@ -127,7 +127,7 @@ def verdict_words(verdict: Verdict, vocabulary: Vocabulary = IN_TIME) -> str:
     return f"{text}; {at_top}" + "".join(f" ({note})" for note in notes)
 
 
-def _step_words(step: Step, sign: int, vocabulary: Vocabulary) -> str:
+def _step_words(step: SizeComparison, sign: int, vocabulary: Vocabulary) -> str:
     if sign == 0:
         return f"no clear difference at {step.size:,}"
     return f"{factor_words(step.speedup, sign, vocabulary)} at {step.size:,}"

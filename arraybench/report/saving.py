@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from arraybench.errors import InputError, cannot_write
-from arraybench.files import write_whole
+from arraybench.files import write_atomically
 from arraybench.results.text import is_record
 
 
@@ -14,5 +14,5 @@ def save(text: str, path: Path) -> Path:
             raise InputError(f"{path} is or looks like a run record; name another file")
     except OSError as error:
         raise cannot_write(path, error) from error
-    write_whole(path, text.encode("utf-8", "replace"))
+    write_atomically(path, text.encode("utf-8", "replace"))
     return path

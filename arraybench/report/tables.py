@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from arraybench import units
 from arraybench.analysis.ceilings import Ceilings
 from arraybench.analysis.payback import NEVER, UNDECIDED, Calls, paybacks, startups
-from arraybench.analysis.ranking import Ranking, Reign
+from arraybench.analysis.ranking import Ranking, WinnerRange
 from arraybench.analysis.verdicts import BASELINES, Findings, Verdict
 from arraybench.report import labels
 from arraybench.report.narrowing import narrowing_command
@@ -78,22 +78,26 @@ def ranking_tables(findings: Findings) -> list[Table]:
         title = f"Which library: {ranking.computation}, {ranking.dtype}"
         empty = Table(title, ["mode", "sizes", "fastest"], [])
         rows = tables.setdefault((ranking.computation, ranking.dtype), empty).rows
-        for reign in ranking.reigns:
-            mode = ranking.mode if reign is ranking.reigns[0] else ""
+        for winner_range in ranking.winner_ranges:
+            mode = ranking.mode if winner_range is ranking.winner_ranges[0] else ""
             rows.append(
-                [mode, labels.size_range(reign.first, reign.last), reign_words(reign, ranking)]
+                [
+                    mode,
+                    labels.size_range(winner_range.first, winner_range.last),
+                    winner_words(winner_range, ranking),
+                ]
             )
     return list(tables.values())
 
 
-def reign_words(reign: Reign, ranking: Ranking) -> str:
+def winner_words(winner_range: WinnerRange, ranking: Ranking) -> str:
     text = ", ".join(
         name if kernel == (ranking.kernel or ranking.computation) else f"{name} ({kernel})"
-        for name, kernel in reign.winners.items()
+        for name, kernel in winner_range.winners.items()
     )
-    if len(reign.winners) > 1:
-        text = f"{'tie' if reign.within_margin else 'tie within the noise'}: {text}"
-    notes = [f"{name} is not ranked here" for name in reign.absent]
+    if len(winner_range.winners) > 1:
+        text = f"{'tie' if winner_range.within_margin else 'tie within the noise'}: {text}"
+    notes = [f"{name} is not ranked here" for name in winner_range.absent]
     notes += ["one round"] * (ranking.rounds < 2) + ["across runs"] * (ranking.run is None)
     return "; ".join([text, *notes])
 

@@ -6,7 +6,7 @@ from arraybench import units
 from arraybench.analysis.verdicts import Findings
 from arraybench.report import labels
 from arraybench.report.tables import Table
-from arraybench.results.gpu import CardState
+from arraybench.results.gpu import GpuState
 from arraybench.results.model import Point
 
 FIELDS = ("throttle", "sm_mhz", "memory_mhz", "card_used_mib", "utilisation", "joules_per_call")
@@ -18,13 +18,13 @@ _NOTE = (
 
 
 def telemetry_fields(point: Point) -> dict[str, Any]:
-    card, window = point.card or CardState(), point.window
+    card, window = point.card or GpuState(), point.window
     instant = ", ".join(point.throttle) or None, card.sm_mhz, card.memory_mhz, card.used_mib
     sustained = (window.utilisation, window.joules_per_call) if window else (None, None)
     return dict(zip(FIELDS, (*instant, *sustained), strict=True))
 
 
-def state_words(state: CardState | None) -> str:
+def state_words(state: GpuState | None) -> str:
     if state is None:
         return ""
     figures = (

@@ -11,7 +11,7 @@ from arraybench.results.text import MOST_BYTES
 _BYTES_A_POINT, _BYTES_A_ROUND, _OTHER_BYTES = 500, 250, 10_000
 
 
-def check_room(path: Path, points: int = 0, rounds: int = 0) -> None:
+def check_disk_space(path: Path, points: int = 0, rounds: int = 0) -> None:
     if os.path.lexists(path):
         remedy = "name a file in it" if path.is_dir() else "name a new file"
         raise InputError(f"{path} already exists and is never overwritten; {remedy}")

@@ -17,7 +17,7 @@ class Parts:
 
 
 @dataclass(frozen=True)
-class CardState:
+class GpuState:
     """At the moment after a round's last sample. None for what the card does not tell."""
 
     sm_mhz: int | None = None
@@ -38,7 +38,7 @@ class Window:
     memory_utilisation: float | None = None
     # Of the whole card, with what it draws when idle.
     watts: float | None = None
-    state: CardState | None = None
+    state: GpuState | None = None
 
     @property
     def joules_per_call(self) -> float | None:

@@ -6,7 +6,7 @@ from functools import cached_property
 from statistics import median
 from typing import NamedTuple
 
-from arraybench.results.gpu import CardState, Link, Occupancy, Parts, Window
+from arraybench.results.gpu import GpuState, Link, Occupancy, Parts, Window
 
 FORMAT_VERSION = 5
 LARGEST_SIZE = 2**40
@@ -70,7 +70,7 @@ class Samples:
     # What a fixed piece of Python took just before and after: the machine's speed at that moment.
     yardstick_s: float | None = None
     # Kept for round one, and for a later one in which the card was throttled or at another clock.
-    card: CardState | None = None
+    card: GpuState | None = None
 
 
 @dataclass
@@ -108,7 +108,7 @@ class Point:
         return median(cores) if cores else None
 
     @property
-    def card(self) -> CardState | None:
+    def card(self) -> GpuState | None:
         """In the round in which it was held down most."""
         states = [samples.card for samples in self.rounds if samples.card]
         return min(states, key=lambda each: (not each.throttle, each.sm_mhz or 0), default=None)

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from arraybench.errors import InputError, cannot_write
-from arraybench.results.disk_space import check_room
+from arraybench.results.disk_space import check_disk_space
 from arraybench.results.gpu import Link, Occupancy, Window
 from arraybench.results.model import (
     FORMAT_VERSION,
@@ -31,7 +31,7 @@ def new_run_id() -> str:
     return f"{datetime.now(UTC):%Y%m%d-%H%M%S}-{secrets.token_hex(3)}"
 
 
-def whereabouts(record: Path) -> str:
+def where_saved(record: Path) -> str:
     """For a run that was cut short."""
     return f"The finished points are in {record}" if record.exists() else "Nothing was measured"
 
@@ -40,7 +40,7 @@ class RecordWriter:
     def __init__(self, path: Path, header: Header) -> None:
         self._path = path
         self._ids: dict[Key, int] = {}
-        check_room(path)
+        check_disk_space(path)
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
             path.touch(exist_ok=False)
@@ -105,7 +105,7 @@ class RecordWriter:
             with open(self._path, "ab", opener=_if_it_exists) as file:
                 file.write(line.encode() + b"\n")
         except OSError as error:
-            kept = f". {whereabouts(self._path)}" if self._ids and self._path.exists() else ""
+            kept = f". {where_saved(self._path)}" if self._ids and self._path.exists() else ""
             raise InputError(f"{cannot_write(self._path, error)}{kept}") from error
 
 

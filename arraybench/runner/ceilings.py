@@ -4,11 +4,11 @@ from collections.abc import Iterable
 
 from arraybench.kernels import KERNELS
 from arraybench.kernels.matmul import matmul
-from arraybench.protocol import Probe
+from arraybench.protocol import MeasureCeiling
 from arraybench.results.model import BackendInfo, Key, Limit
 
 
-def probes_for(info: BackendInfo, timed: Iterable[Key], leads: bool) -> list[Probe]:
+def probes_for(info: BackendInfo, timed: Iterable[Key], leads: bool) -> list[MeasureCeiling]:
     """The first backend on a device `leads`, and measures what the others would only repeat."""
     dtypes = {
         KERNELS[key.kernel].computation.precision or key.dtype
@@ -21,9 +21,12 @@ def probes_for(info: BackendInfo, timed: Iterable[Key], leads: bool) -> list[Pro
         limits += [Limit.UPLOAD, Limit.DOWNLOAD]
     if "pinned" in info.modes:
         limits += [Limit.UPLOAD_PINNED, Limit.DOWNLOAD_PINNED]
-    return [*map(Probe, limits), *(Probe(Limit.MATMUL, dtype) for dtype in sorted(dtypes))]
+    return [
+        *map(MeasureCeiling, limits),
+        *(MeasureCeiling(Limit.MATMUL, dtype) for dtype in sorted(dtypes)),
+    ]
 
 
-def probes_for_a_user(leads: bool) -> list[Probe]:
+def probes_for_a_user(leads: bool) -> list[MeasureCeiling]:
     """All that an explanation can hold against a function with no counted work."""
-    return [Probe(Limit.LATENCY)] + [Probe(Limit.MEMORY)] * leads
+    return [MeasureCeiling(Limit.LATENCY)] + [MeasureCeiling(Limit.MEMORY)] * leads

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from arraybench.extrapolation import continued
+from arraybench.extrapolation import extrapolate
 from arraybench.kernels import COMPUTATIONS, KERNELS
 from arraybench.kernels.dtypes import width_of
 from arraybench.kernels.model import Kernel
@@ -17,7 +17,7 @@ _COPIES = 3
 
 
 @dataclass(frozen=True)
-class Outline:
+class KernelInfo:
     computation: str
     dtypes: tuple[str, ...]
     sizes: tuple[int, ...]
@@ -33,15 +33,15 @@ class Outline:
     modes: tuple[str, ...] | None = None
 
 
-def from_profile(profile: Profile, name: str) -> Outline:
+def from_profile(profile: Profile, name: str) -> KernelInfo:
     seconds, peak = (
-        continued(profile.tried, each) for each in (profile.seconds, profile.peak_bytes)
+        extrapolate(profile.tried, each) for each in (profile.seconds, profile.peak_bytes)
     )
 
     def slowest_call_s(size: int) -> float:
         return max(_SLOWEST_CALL_S, _SLOWEST_FACTOR * seconds(size))
 
-    return Outline(
+    return KernelInfo(
         name,
         tuple(profile.dtypes),
         tuple(profile.sizes),
@@ -53,7 +53,7 @@ def from_profile(profile: Profile, name: str) -> Outline:
     )
 
 
-def _built_in(kernel: Kernel) -> Outline:
+def _built_in(kernel: Kernel) -> KernelInfo:
     counted = COMPUTATIONS[kernel.computation.name]
 
     def memory_bytes(size: int, dtype: str) -> float:
@@ -62,12 +62,12 @@ def _built_in(kernel: Kernel) -> Outline:
         # The reference is the plain form in float64, whichever kernel is measured.
         return kept + 8 * counted.scratch_values(size)
 
-    ladder = counted.sizes
-    return Outline(
+    size_range = counted.sizes
+    return KernelInfo(
         counted.name,
         counted.dtypes,
-        ladder,
-        ladder[0],
+        size_range,
+        size_range[0],
         counted.flops,
         memory_bytes,
         kernel.slowest_call_s,

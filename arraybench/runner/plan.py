@@ -7,7 +7,7 @@ from functools import cached_property
 
 from arraybench.errors import InputError, suggestion
 from arraybench.results.model import MODES, Key
-from arraybench.runner.kernel_info import BUILT_IN, Outline
+from arraybench.runner.kernel_info import BUILT_IN, KernelInfo
 from arraybench.runner.user_kernels import Briefing
 
 DEFAULT_ROUNDS = 5
@@ -34,8 +34,8 @@ class Plan:
     explains: bool = False
 
     @property
-    def outlines(self) -> Mapping[str, Outline]:
-        return self.briefing.outlines if self.briefing else BUILT_IN
+    def kernel_infos(self) -> Mapping[str, KernelInfo]:
+        return self.briefing.kernel_infos if self.briefing else BUILT_IN
 
     @property
     def probes(self) -> bool:
@@ -45,7 +45,7 @@ class Plan:
     @cached_property
     def is_long(self) -> bool:
         """More built-in computations than the core's two."""
-        computations = {self.outlines[key.kernel].computation for key in self.keys}
+        computations = {self.kernel_infos[key.kernel].computation for key in self.keys}
         return self.briefing is None and len(computations) > 2
 
     def backends(self, round_number: int = 1) -> list[str]:
@@ -56,11 +56,11 @@ class Plan:
 
     def keys_of(self, backend: str, modes: Iterable[str] = MODES) -> list[Key]:
         """Smaller sizes first, and points that share inputs next to each other."""
-        kernels, offered = list(self.outlines), set(modes)
+        kernels, offered = list(self.kernel_infos), set(modes)
         return sorted(
             (key for key in self.keys if key.backend == backend and key.mode in offered),
             key=lambda key: (
-                self.outlines[key.kernel].computation,
+                self.kernel_infos[key.kernel].computation,
                 key.dtype,
                 key.size,
                 kernels.index(key.kernel),
@@ -70,7 +70,7 @@ class Plan:
 
     def call_limit_s(self, key: Key) -> float:
         """The longest call worth measuring. A size asked for by name is worth a longer wait."""
-        slowest_call_s = self.outlines[key.kernel].slowest_call_s
+        slowest_call_s = self.kernel_infos[key.kernel].slowest_call_s
         if self.sizes_named or slowest_call_s is None:
             return self.timeout_s / 10
         return slowest_call_s(key.size) * self.timeout_s / DEFAULT_TIMEOUT_S
@@ -98,16 +98,16 @@ def expand(
     dtypes: Iterable[str] = (),
     modes: Iterable[str] = (),
     sizes: Iterable[int] = (),
-    outlines: Mapping[str, Outline] = BUILT_IN,
+    kernel_infos: Mapping[str, KernelInfo] = BUILT_IN,
 ) -> tuple[Key, ...]:
     """Every point of a selection. An empty part selects all, or what is usual for the kernel."""
     kernels, dtypes, modes, sizes = tuple(kernels), tuple(dtypes), tuple(modes), tuple(sizes)
     return tuple(
         Key(backend, kernel, dtype, size, mode)
         for backend in backends
-        for kernel in kernels or outlines
-        for dtype in outlines[kernel].dtypes
+        for kernel in kernels or kernel_infos
+        for dtype in kernel_infos[kernel].dtypes
         if not dtypes or dtype in dtypes
-        for size in sizes or outlines[kernel].sizes
-        for mode in modes or outlines[kernel].modes or MODES
+        for size in sizes or kernel_infos[kernel].sizes
+        for mode in modes or kernel_infos[kernel].modes or MODES
     )

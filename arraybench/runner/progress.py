@@ -19,7 +19,7 @@ class Progress:
     remaining_s: float | None
 
 
-class Estimator:
+class ProgressEstimator:
     """A point costs what it last cost; one not yet seen, what its like cost on other backends."""
 
     def __init__(self, keys: Iterable[Key], rounds: int) -> None:

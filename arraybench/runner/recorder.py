@@ -8,14 +8,16 @@ from arraybench.results.gpu import Parts
 from arraybench.results.model import CACHE_STATES, Key, Point, Samples, Status
 from arraybench.results.typed import build
 from arraybench.results.writer import RecordWriter
-from arraybench.runner.gpu_monitor import Watch
-from arraybench.runner.kernel_info import Outline
+from arraybench.runner.gpu_monitor import GpuMonitor
+from arraybench.runner.kernel_info import KernelInfo
 
 
-class Ledger:
-    def __init__(self, writer: RecordWriter, outlines: Mapping[str, Outline], watch: Watch) -> None:
+class Recorder:
+    def __init__(
+        self, writer: RecordWriter, kernel_infos: Mapping[str, KernelInfo], watch: GpuMonitor
+    ) -> None:
         self._writer = writer
-        self._outlines = outlines
+        self._outlines = kernel_infos
         self._watch = watch
         self._sizes_called: dict[tuple[str, str, str], set[int]] = defaultdict(set)
         # The points whose times stand.

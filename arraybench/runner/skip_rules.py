@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 from arraybench import units
 from arraybench.protocol import SAMPLING_S, Reply
 from arraybench.results.model import Key, Status
-from arraybench.runner.kernel_info import BUILT_IN, Outline
+from arraybench.runner.kernel_info import BUILT_IN, KernelInfo
 from arraybench.runner.plan import Plan
 
 # Launch cost is extrapolated along with the work, so a prediction reaches only this far.
@@ -20,7 +20,7 @@ _FEWEST_ROUNDS, _SHARE_OF_ROUNDS = 3, 0.6
 _AS_QUICK, _ONE_CORE = 1.05, 1.2
 
 
-class Forecast:
+class SizeForecast:
     def __init__(self, plan: Plan, memory_bytes: int) -> None:
         self._plan = plan
         self._memory_bytes = memory_bytes
@@ -52,7 +52,7 @@ class Forecast:
         return (Status.SKIPPED, reason) if reason else None
 
     def _too_large(self, key: Key) -> str | None:
-        needed = self._plan.outlines[key.kernel].memory_bytes(key.size, key.dtype)
+        needed = self._plan.kernel_infos[key.kernel].memory_bytes(key.size, key.dtype)
         if needed <= self._memory_bytes:
             return None
         return (
@@ -61,7 +61,7 @@ class Forecast:
         )
 
     def _too_slow(self, key: Key) -> str | None:
-        work = self._plan.outlines[key.kernel].work
+        work = self._plan.kernel_infos[key.kernel].work
         known = self._seconds[_series(key)]
         below = max((size for size in known if size < key.size), default=None)
         if below is None:
@@ -86,21 +86,23 @@ class Forecast:
         return f"too slow to compile: predicted {units.seconds(predicted)}; {advice}"
 
 
-def stepping_stones(keys: Iterable[Key], outlines: Mapping[str, Outline] = BUILT_IN) -> list[Key]:
+def pilot_points(
+    keys: Iterable[Key], kernel_infos: Mapping[str, KernelInfo] = BUILT_IN
+) -> list[Key]:
     """Smaller points to time first, where `keys`, which ascend, leave gaps too wide to predict."""
     previous: dict[Key, int] = {}
     beyond_reach: dict[Key, int] = {}
     for key in keys:
-        outline = outlines[key.kernel]
-        below = previous.get(_series(key), outline.smallest)
-        if outline.work(key.size) > _REACH * outline.work(below):
+        kernel_info = kernel_infos[key.kernel]
+        below = previous.get(_series(key), kernel_info.smallest)
+        if kernel_info.work(key.size) > _REACH * kernel_info.work(below):
             beyond_reach[_series(key)] = key.size
         previous[_series(key)] = key.size
 
     stones = []
     for series, goal in beyond_reach.items():
-        work = outlines[series.kernel].work
-        size = last = outlines[series.kernel].smallest
+        work = kernel_infos[series.kernel].work
+        size = last = kernel_infos[series.kernel].smallest
         while _REACH * work(last) < work(goal) and 2 * size < goal:
             size *= 2
             if work(2 * size) > _REACH * work(last):
@@ -113,7 +115,7 @@ def _series(key: Key) -> Key:
     return key._replace(size=0)
 
 
-class Faults:
+class WrongResultRule:
     def __init__(self, plan: Plan) -> None:
         self._plan = plan
         self._reasons: dict[tuple[str, str, str], str] = {}
@@ -122,7 +124,9 @@ class Faults:
         if self._plan.briefing is None:
             return
         # Rounding may be to blame in float32, and then says nothing against float64.
-        dtypes = self._plan.outlines[key.kernel].dtypes if key.dtype == "float64" else [key.dtype]
+        dtypes = (
+            self._plan.kernel_infos[key.kernel].dtypes if key.dtype == "float64" else [key.dtype]
+        )
         if not reason.startswith("at size"):
             reason = f"at size {key.size:,}, {reason}"
         for dtype in dtypes:
@@ -130,10 +134,10 @@ class Faults:
             self._reasons.setdefault((key.backend, key.kernel, dtype), where + reason)
 
     def reason_for(self, key: Key) -> str | None:
-        return self._plan.outlines[key.kernel].fault or self._reasons.get(key[:3])
+        return self._plan.kernel_infos[key.kernel].fault or self._reasons.get(key[:3])
 
 
-class Economy:
+class SlowCallRule:
     def __init__(self, plan: Plan) -> None:
         self._plan = plan
         self._slow: set[Key] = set()

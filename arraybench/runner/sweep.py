@@ -8,20 +8,20 @@ from datetime import UTC, datetime
 from pathlib import Path
 from time import monotonic
 
-from arraybench.protocol import Dissect, Job, Reply, Weigh
-from arraybench.results.disk_space import check_room
+from arraybench.protocol import MeasureBreakdown, MeasureMemory, MeasureTime, Reply
+from arraybench.results.disk_space import check_disk_space
 from arraybench.results.model import MODES, Header, Key, Machine, Pass, Reading, Series, Status
 from arraybench.results.writer import RecordWriter
 from arraybench.runner.ceilings import probes_for, probes_for_a_user
-from arraybench.runner.gpu_monitor import Watch, measure_links
+from arraybench.runner.gpu_monitor import GpuMonitor, measure_links
 from arraybench.runner.plan import Plan
-from arraybench.runner.progress import Estimator, Progress
-from arraybench.runner.recorder import Ledger
-from arraybench.runner.skip_rules import Economy, Faults, Forecast, stepping_stones
-from arraybench.runner.worker_pool import Crew, works_side_by_side
-from arraybench.runner.worker_process import Worker
+from arraybench.runner.progress import Progress, ProgressEstimator
+from arraybench.runner.recorder import Recorder
+from arraybench.runner.skip_rules import SizeForecast, SlowCallRule, WrongResultRule, pilot_points
+from arraybench.runner.worker_pool import WorkerPool, works_side_by_side
+from arraybench.runner.worker_process import WorkerProcess
 from arraybench.system.cleanup import scratch_folder
-from arraybench.system.cpu import Allowance, allow
+from arraybench.system.cpu import ThreadLimit, limit_threads
 from arraybench.system.metadata import LoadMeter, available_memory, describe_conditions
 
 _PROGRESS_EVERY_S = 0.25
@@ -36,20 +36,22 @@ def run_sweep(
     commit: str | None = None,
     show: Callable[[Progress], None] = lambda progress: None,
 ) -> None:
-    check_room(output, len(plan.keys), plan.rounds)
+    check_disk_space(output, len(plan.keys), plan.rounds)
     started = datetime.now(UTC).isoformat(timespec="milliseconds")
     python = platform.python_version()
-    allowance = allow(plan.threads)
-    allowance = replace(allowance, variables=allowance.variables | plan.devices)
-    together = works_side_by_side(plan, allowance)
-    conditions = replace(describe_conditions(allowance, plan.threads), side_by_side=together)
+    thread_limit = limit_threads(plan.threads)
+    thread_limit = replace(thread_limit, variables=thread_limit.variables | plan.devices)
+    together = works_side_by_side(plan, thread_limit)
+    conditions = replace(describe_conditions(thread_limit, plan.threads), side_by_side=together)
     origin = plan.briefing.origin if plan.briefing else None
     header = Header(
         run_id, started, machine, python, plan.rounds, plan.timeout_s, commit, conditions, origin
     )
     with scratch_folder() as scratch:
         writer, began = RecordWriter(output, header), monotonic()
-        _Sweep(plan, allowance, writer, Crew(plan, allowance, scratch, together), show).run()
+        _Sweep(
+            plan, thread_limit, writer, WorkerPool(plan, thread_limit, scratch, together), show
+        ).run()
     writer.end(monotonic() - began)
 
 
@@ -57,23 +59,23 @@ class _Sweep:
     def __init__(
         self,
         plan: Plan,
-        allowance: Allowance,
+        thread_limit: ThreadLimit,
         writer: RecordWriter,
-        crew: Crew,
+        crew: WorkerPool,
         show: Callable[[Progress], None],
     ) -> None:
         self._plan = plan
-        self._allowance = allowance
+        self._thread_limit = thread_limit
         self._writer = writer
-        self._crew = crew
+        self._pool = crew
         self._show = show
         self._shown_at = 0.0
-        self._forecast = Forecast(plan, available_memory())
-        self._estimator = Estimator(plan.keys, plan.rounds)
-        self._faults = Faults(plan)
-        self._economy = Economy(plan)
-        self._watch = Watch(plan, writer)
-        self._ledger = Ledger(writer, plan.outlines, self._watch)
+        self._forecast = SizeForecast(plan, available_memory())
+        self._estimator = ProgressEstimator(plan.keys, plan.rounds)
+        self._faults = WrongResultRule(plan)
+        self._economy = SlowCallRule(plan)
+        self._watch = GpuMonitor(plan, writer)
+        self._recorder = Recorder(writer, plan.kernel_infos, self._watch)
         self._live: dict[str, list[Key]] = {}
         self._mutating: set[Key] = set()
         # The backend that measures all of each device's ceilings.
@@ -84,21 +86,21 @@ class _Sweep:
         self._watch.look(after_round=0)
         for backend in self._plan.backends():
             self._scout(backend)
-        if self._crew.side_by_side:
+        if self._pool.side_by_side:
             self._report(0, "and compiling every kernel", always=True)
-        self._crew.compile_ahead(self._possible(1))
+        self._pool.compile_ahead(self._possible(1))
         for round_number in range(1, self._plan.rounds + 1):
             keys = self._possible(round_number)
-            with self._crew.for_round(keys, is_first=round_number == 1) as take:
+            with self._pool.for_round(keys, is_first=round_number == 1) as take:
                 for backend in keys:
                     self._pass(backend, round_number, take)
             self._watch.look(round_number)
         # Copying the inputs anew for each call would count as its energy.
-        self._watch.sustain(self._ledger.timed - self._mutating, self._worker_for_windows)
+        self._watch.measure_power(self._recorder.timed - self._mutating, self._worker_for_windows)
 
-    def _worker_for_windows(self, backend: str) -> Worker:
+    def _worker_for_windows(self, backend: str) -> WorkerProcess:
         self._report(self._plan.rounds, f"{backend}, reading its card", always=True)
-        return self._crew.worker(backend)
+        return self._pool.worker(backend)
 
     def _possible(self, round_number: int) -> dict[str, list[Key]]:
         """In the round's order: each backend that has points left, and those worth preparing."""
@@ -113,13 +115,13 @@ class _Sweep:
         """Learn which backends run here and in which modes, so the estimate is of real work."""
         names = self._plan.backends()
         self._report(0, ", ".join(names), always=True)
-        for backend, worker in zip(names, self._crew.meet(names), strict=True):
+        for backend, worker in zip(names, self._pool.meet(names), strict=True):
             self._writer.backend(worker.info)
             self._watch.follow(worker)
             keys = self._plan.keys_of(backend, worker.info.modes)
             if worker.refusal is not None:
                 for key in keys:
-                    self._ledger.enter(key, 1, worker.refusal)
+                    self._recorder.enter(key, 1, worker.refusal)
                 keys = []
             self._live[backend] = keys
             self._estimator.dropped(set(self._plan.keys_of(backend)) - set(keys))
@@ -130,23 +132,23 @@ class _Sweep:
         The scout has its own process and cache, so the plan's first calls stay cold.
         """
         possible = (key for key in self._live[backend] if not self._forecast.objection(key))
-        stones = stepping_stones(possible, self._plan.outlines)
+        stones = pilot_points(possible, self._plan.kernel_infos)
         if not stones:
             return
         given_up = set()
-        with self._crew.worker(backend, "scout") as worker:
+        with self._pool.worker(backend, "scout") as worker:
             for key in stones:
                 self._report(0, backend)
                 if Series.of(key) not in given_up and self._forecast.objection(key) is None:
-                    reply = worker.measure(Job(key, validate=False), self._plan.timeout_s)
+                    reply = worker.measure(MeasureTime(key, validate=False), self._plan.timeout_s)
                     if reply.seconds:
                         self._observe(key, reply)
                     else:
                         given_up.add(Series.of(key))
 
-    def _pass(self, backend: str, round_number: int, take: Callable[[str], Worker]) -> None:
+    def _pass(self, backend: str, round_number: int, take: Callable[[str], WorkerProcess]) -> None:
         self._report(round_number, backend, always=True)
-        live, began, meter = [], monotonic(), LoadMeter(self._allowance.cores)
+        live, began, meter = [], monotonic(), LoadMeter(self._thread_limit.cores)
         with closing(take(backend)) as worker:
             self._estimator.started(monotonic() - began)
             for key in self._live[backend]:
@@ -156,7 +158,7 @@ class _Sweep:
                     # No fault of this point, which keeps its rounds and is tried in the next.
                     live.append(key)
                     continue
-                self._ledger.enter(key, round_number, reply, self._crew.spared.get(key, 0.0))
+                self._recorder.enter(key, round_number, reply, self._pool.spared.get(key, 0.0))
                 if reply.status.is_timed:
                     live.append(key)
                     cost_s = _steady_cost(reply, round_number, monotonic() - began)
@@ -184,11 +186,11 @@ class _Sweep:
         self._faults.add(wrong, reply.reason or "")
         reasons = {key: reason for key in live if (reason := self._faults.reason_for(key))}
         for key, reason in reasons.items():
-            self._ledger.withdraw(key, Status.WRONG, reason)
+            self._recorder.withdraw(key, Status.WRONG, reason)
         self._estimator.dropped(reasons)
         return [key for key in live if key not in reasons]
 
-    def _probe(self, worker: Worker, timed: list[Key]) -> None:
+    def _probe(self, worker: WorkerProcess, timed: list[Key]) -> None:
         info = worker.info
         leads = self._leaders.setdefault(info.device, info.name) == info.name
         probes = probes_for_a_user(leads) if self._plan.briefing else probes_for(info, timed, leads)
@@ -197,13 +199,13 @@ class _Sweep:
             reading = Reading(info.name, probe.limit, probe.dtype, reply.ceiling, reply.reason)
             self._writer.ceiling(reading)
 
-    def _measure(self, worker: Worker, key: Key, first: bool) -> Reply:
+    def _measure(self, worker: WorkerProcess, key: Key, first: bool) -> Reply:
         if fault := self._faults.reason_for(key):
             return Reply(Status.WRONG, fault)
         if objection := (self._forecast.objection(key) if first else self._forecast.stopped(key)):
             return Reply(*objection)
         mutates = None if first else key in self._mutating
-        job = Job(key, first, mutates, self._economy.warms_up(key), self._watch.card_of(key))
+        job = MeasureTime(key, first, mutates, self._economy.warms_up(key), self._watch.gpu_of(key))
         reply = worker.measure(job, self._plan.timeout_s)
         if reply.mutates:
             self._mutating.add(key)
@@ -220,14 +222,14 @@ class _Sweep:
                 self._forecast.stop(key._replace(mode=mode), Status.SKIPPED, reason)
         return reply
 
-    def _complete(self, worker: Worker, key: Key, reply: Reply) -> None:
+    def _complete(self, worker: WorkerProcess, key: Key, reply: Reply) -> None:
         """What round one learns of a timed point beside its time."""
         self._economy.observe(key, reply, worker.info.device)
         # A request of its own: tracing slows a Python loop, and a timeout must not cost the time.
-        weight = worker.measure(Weigh(key), self._plan.timeout_s)
+        weight = worker.measure(MeasureMemory(key), self._plan.timeout_s)
         reply.host_bytes, reply.device_bytes = weight.host_bytes, weight.device_bytes
         if worker.info.device != "cpu" and not worker.info.devices:
-            reply.found = worker.measure(Dissect(key), self._plan.timeout_s).found
+            reply.found = worker.measure(MeasureBreakdown(key), self._plan.timeout_s).found
 
     def _observe(self, key: Key, reply: Reply) -> None:
         self._forecast.observe(key, min(reply.seconds))

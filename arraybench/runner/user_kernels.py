@@ -9,12 +9,12 @@ from typing import Any
 
 from arraybench.adapter.registry import backend_names
 from arraybench.errors import InputError
-from arraybench.protocol import Profile, Survey
+from arraybench.protocol import Profile, SearchSizes
 from arraybench.results.model import Origin, Status
-from arraybench.runner.kernel_info import Outline, from_profile
-from arraybench.runner.worker_process import Worker
+from arraybench.runner.kernel_info import KernelInfo, from_profile
+from arraybench.runner.worker_process import WorkerProcess
 from arraybench.system.cleanup import scratch_folder
-from arraybench.system.cpu import allow
+from arraybench.system.cpu import limit_threads
 from arraybench.user.declare import is_of_family
 from arraybench.user.source import Source
 
@@ -25,7 +25,7 @@ _LEAST_TIMEOUT_S = 60.0
 @dataclass(frozen=True)
 class Briefing:
     source: Source
-    outlines: dict[str, Outline]
+    kernel_infos: dict[str, KernelInfo]
     origin: Origin
 
 
@@ -41,26 +41,28 @@ def brief(
     """`choose` picks among the names of the functions. `sizes` replace their own."""
     with (
         scratch_folder() as folder,
-        Worker("numpy", folder, folder, allow(threads), source=source.save(folder)) as worker,
+        WorkerProcess(
+            "numpy", folder, folder, limit_threads(threads), source=source.save(folder)
+        ) as worker,
     ):
 
-        def ask(request: Survey) -> Any:
+        def ask(request: SearchSizes) -> Any:
             reply = worker.measure(request, max(timeout_s, _LEAST_TIMEOUT_S))
             if reply.status is not Status.OK:
                 raise InputError(reply.reason)
             return reply.found
 
-        contents = ask(Survey())
+        contents = ask(SearchSizes())
         ports = {name: contents["ports"][name] for name in choose(list(contents["ports"]))}
         ported = {name: _ported_backends(name, families) for name, families in ports.items()}
-        profiles = {name: Profile(**ask(Survey(name, list(sizes), has_gpu))) for name in ports}
+        profiles = {name: Profile(**ask(SearchSizes(name, list(sizes), has_gpu))) for name in ports}
 
     odd_sizes = {name: profile.odd_size for name, profile in profiles.items()}
     source = replace(source, texts=source.texts | contents["texts"], odd_sizes=odd_sizes)
-    outlines = {name: from_profile(profile, name) for name, profile in profiles.items()}
-    loops = [name for name in contents["loops"] if name in outlines]
+    kernel_infos = {name: from_profile(profile, name) for name, profile in profiles.items()}
+    loops = [name for name in contents["loops"] if name in kernel_infos]
     origin = Origin(source.label, source.args, _digest(source), ported, loops)
-    return Briefing(source, outlines, origin)
+    return Briefing(source, kernel_infos, origin)
 
 
 def _ported_backends(kernel: str, families: list[str]) -> list[str]:

@@ -11,14 +11,14 @@ from contextlib import ExitStack, closing, contextmanager, suppress
 from functools import partial
 from pathlib import Path
 
-from arraybench.adapter.precompile import CompilesEachShape, CompilesOnce, StandsBy
+from arraybench.adapter.precompile import CompilesEachShape, CompilesOnce, StartsAhead
 from arraybench.kernels import KERNELS
-from arraybench.protocol import Prepare
+from arraybench.protocol import Precompile
 from arraybench.results.model import Key
 from arraybench.runner.kernel_info import BUILT_IN
 from arraybench.runner.plan import Plan
-from arraybench.runner.worker_process import Worker
-from arraybench.system.cpu import Allowance
+from arraybench.runner.worker_process import WorkerProcess
+from arraybench.system.cpu import ThreadLimit
 
 _FEWEST_CORES = 8
 # XLA's tuning for a GPU is the largest part, so it gets the most processes.
@@ -28,32 +28,34 @@ _TIMEOUTS_TO_PREPARE = 3
 _MOST_FLOPS, _MOST_BYTES = 1e11, 2**29
 
 
-def works_side_by_side(plan: Plan, allowance: Allowance) -> bool:
+def works_side_by_side(plan: Plan, thread_limit: ThreadLimit) -> bool:
     """A short run has more to lose in its first calls than to gain."""
-    return plan.is_long and len(allowance.cores) >= _FEWEST_CORES
+    return plan.is_long and len(thread_limit.cores) >= _FEWEST_CORES
 
 
-class Crew:
-    def __init__(self, plan: Plan, allowance: Allowance, scratch: Path, side_by_side: bool) -> None:
+class WorkerPool:
+    def __init__(
+        self, plan: Plan, thread_limit: ThreadLimit, scratch: Path, side_by_side: bool
+    ) -> None:
         self._plan = plan
-        self._allowance = allowance
+        self._thread_limit = thread_limit
         self._scratch = scratch
         self._timeout_s = _TIMEOUTS_TO_PREPARE * plan.timeout_s
         self.side_by_side = side_by_side
         self._source = plan.briefing.source.save(scratch) if plan.briefing else None
-        self._met: dict[str, Worker] = {}
+        self._met: dict[str, WorkerProcess] = {}
         # The seconds of compilation that were done ahead of each first call.
         self.spared: dict[Key, float] = {}
 
-    def worker(self, backend: str, cache: str = "cache", purpose: str = "time") -> Worker:
+    def worker(self, backend: str, cache: str = "cache", purpose: str = "time") -> WorkerProcess:
         folders = self._scratch / "references", self._scratch / cache / backend
         source = self._source if purpose == "time" else None
-        return Worker(backend, *folders, self._allowance, purpose, source)
+        return WorkerProcess(backend, *folders, self._thread_limit, purpose, source)
 
-    def meet(self, backends: list[str]) -> list[Worker]:
+    def meet(self, backends: list[str]) -> list[WorkerProcess]:
         """Each has described itself and ended. Always together, since nothing is allocated yet."""
         self._met = {name: self.worker(name, "unused", "describe") for name in backends}
-        _together(Worker.close, self._met.values())
+        _together(WorkerProcess.close, self._met.values())
         return list(self._met.values())
 
     def compile_ahead(self, keys: Mapping[str, list[Key]]) -> None:
@@ -61,7 +63,7 @@ class Crew:
         tasks = {backend: deque(self._tasks(backend, own)) for backend, own in keys.items()}
         lost = set()
 
-        def work_through_tasks(worker: Worker) -> None:
+        def work_through_tasks(worker: WorkerProcess) -> None:
             with suppress(IndexError), closing(worker):
                 while task := tasks[worker.info.name].popleft():
                     if seconds := self._prepare(worker, task):
@@ -84,29 +86,29 @@ class Crew:
     @contextmanager
     def for_round(
         self, keys: Mapping[str, list[Key]], is_first: bool
-    ) -> Iterator[Callable[[str], Worker]]:
+    ) -> Iterator[Callable[[str], WorkerProcess]]:
         """Gives each backend's worker, started."""
         workers = {name: self.worker(name) for name in keys}
 
-        def load(worker: Worker) -> None:
+        def load(worker: WorkerProcess) -> None:
             # In round one, whatever was not compiled ahead has its first call still to come.
             own = keys[worker.info.name]
             self._prepare(worker, [key for key in own if not is_first or key in self.spared])
 
-        def take(backend: str) -> Worker:
-            if not self._is(backend, StandsBy):
+        def take(backend: str) -> WorkerProcess:
+            if not self._is(backend, StartsAhead):
                 workers[backend].start()
             return workers[backend]
 
         with ExitStack() as stack:
             for worker in workers.values():
                 stack.callback(worker.close)
-            _together(load, [workers[name] for name in keys if self._is(name, StandsBy)])
+            _together(load, [workers[name] for name in keys if self._is(name, StartsAhead)])
             yield take
 
-    def _work_out_references(self, keys: list[Key], worker: Worker) -> None:
+    def _work_out_references(self, keys: list[Key], worker: WorkerProcess) -> None:
         with closing(worker):
-            worker.measure(Prepare(keys, references=True), self._timeout_s)
+            worker.measure(Precompile(keys, references=True), self._timeout_s)
 
     def _is(self, backend: str, trait: type) -> bool:
         return self.side_by_side and trait.__name__ in self._met[backend].traits
@@ -114,7 +116,7 @@ class Crew:
     def _lanes(self, backend: str) -> int:
         tunes = self._is(backend, CompilesEachShape) and self._met[backend].info.device == "gpu"
         cores_each = _CORES_PER_TUNER if tunes else _CORES_PER_COMPILER
-        return max(1, len(self._allowance.cores) // cores_each)
+        return max(1, len(self._thread_limit.cores) // cores_each)
 
     def _tasks(self, backend: str, keys: list[Key]) -> list[list[Key]]:
         each_shape = self._is(backend, CompilesEachShape)
@@ -122,15 +124,15 @@ class Crew:
             compile_tasks(keys, each_shape) if each_shape or self._is(backend, CompilesOnce) else []
         )
 
-    def _prepare(self, worker: Worker, keys: list[Key]) -> list[float]:
-        return worker.measure(Prepare(keys), self._timeout_s).seconds
+    def _prepare(self, worker: WorkerProcess, keys: list[Key]) -> list[float]:
+        return worker.measure(Precompile(keys), self._timeout_s).seconds
 
 
-def _together(work: Callable[[Worker], None], given: Iterable[Worker]) -> None:
+def _together(work: Callable[[WorkerProcess], None], given: Iterable[WorkerProcess]) -> None:
     """Start each worker, and do `work` with it."""
     workers = list(given)
 
-    def start_and_work(worker: Worker) -> None:
+    def start_and_work(worker: WorkerProcess) -> None:
         worker.start()
         work(worker)
 

@@ -16,8 +16,8 @@ from typing import IO, Any
 from arraybench import units
 from arraybench.protocol import Reply, Request, encode, one_line
 from arraybench.results.model import BackendInfo, Status
-from arraybench.system.cleanup import in_custody
-from arraybench.system.cpu import Allowance
+from arraybench.system.cleanup import cleaned_up_on_exit
+from arraybench.system.cpu import ThreadLimit
 from arraybench.system.lock import IN_A_WORKER
 from arraybench.system.reaper import kill
 from arraybench.system.threads import WORKER_DEFAULTS
@@ -31,7 +31,7 @@ class _Lost(Exception):
     """The worker crashed or ran out of time, and is gone."""
 
 
-class Worker:
+class WorkerProcess:
     """A fresh process for one backend. One that is lost is replaced at the next job."""
 
     def __init__(
@@ -39,7 +39,7 @@ class Worker:
         backend: str,
         references: Path,
         cache: Path,
-        allowance: Allowance,
+        thread_limit: ThreadLimit,
         purpose: str = "time",
         source: Path | None = None,
     ) -> None:
@@ -48,7 +48,7 @@ class Worker:
         module = ["-P", "-m", "arraybench.worker"]
         self._command = [sys.executable, *module, purpose, backend, str(references), str(cache)]
         self._command += [str(source)] if source else []
-        self._allowance = allowance
+        self._thread_limit = thread_limit
         self._process: subprocess.Popen[str] | None = None
         self.info = BackendInfo(backend, "cpu", ["resident"])
         # The answer to every job, where the backend cannot run at all.
@@ -58,7 +58,7 @@ class Worker:
         self._dismissed = False
         self._held = ExitStack()
 
-    def __enter__(self) -> "Worker":
+    def __enter__(self) -> "WorkerProcess":
         try:
             self.start()
         except BaseException:
@@ -88,8 +88,13 @@ class Worker:
 
     def start(self) -> None:
         self._log = self._held.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
-        variables = {**WORKER_DEFAULTS, **os.environ, **self._allowance.variables, IN_A_WORKER: "1"}
-        with self._allowance.inherited():
+        variables = {
+            **WORKER_DEFAULTS,
+            **os.environ,
+            **self._thread_limit.variables,
+            IN_A_WORKER: "1",
+        }
+        with self._thread_limit.inherited():
             self._process = subprocess.Popen(
                 self._command,
                 env=variables,
@@ -101,7 +106,7 @@ class Worker:
                 # Ctrl-C is then no crash of its point, and its own children end with it.
                 process_group=0,
             )
-        self._held.enter_context(in_custody(-self._process.pid))
+        self._held.enter_context(cleaned_up_on_exit(-self._process.pid))
         if self._dismissed:
             kill(-self._process.pid)
         self._lines: queue.SimpleQueue[str] = queue.SimpleQueue()
@@ -125,18 +130,18 @@ class Worker:
             except queue.Empty:
                 assert self._process is not None
                 if self._process.poll() is not None:  # a fork of it has kept the pipe open
-                    raise _Lost(self._obituary(phase)) from None
+                    raise _Lost(self._crash_reason(phase)) from None
                 self.close()
                 limit, remedy = units.seconds(timeout_s), advice or "raise the timeout"
                 raise _Lost(f"stopped after {limit} in {phase}; {remedy}") from None
             if not line.endswith("\n"):
-                raise _Lost(self._obituary(phase))
+                raise _Lost(self._crash_reason(phase))
             message: dict[str, Any] = json.loads(line)
             if "phase" not in message:
                 return message
             phase, advice = message["phase"], message["advice"]
 
-    def _obituary(self, phase: str) -> str:
+    def _crash_reason(self, phase: str) -> str:
         assert self._process is not None
         with suppress(subprocess.TimeoutExpired):
             self._process.wait(timeout=5)

@@ -14,29 +14,29 @@ from arraybench.errors import InputError
 from arraybench.system import reaper
 
 
-class _Custody:
+class _Cleanup:
     """The warden runs for as long as anything is held."""
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._held: set[int | str] = set()
-        self._warden: subprocess.Popen[bytes] | None = None
+        self._reaper: subprocess.Popen[bytes] | None = None
 
     def note(self, what: int | str, is_held: bool) -> None:
         with self._lock:
             (self._held.add if is_held else self._held.discard)(what)
-            self._warden = self._warden or _start_warden()
-            assert self._warden.stdin is not None
+            self._reaper = self._reaper or _start_reaper()
+            assert self._reaper.stdin is not None
             with suppress(OSError):  # someone has killed it
-                self._warden.stdin.write(json.dumps([is_held, what]).encode() + b"\n")
+                self._reaper.stdin.write(json.dumps([is_held, what]).encode() + b"\n")
             if not self._held:
-                ending, self._warden = self._warden, None
+                ending, self._reaper = self._reaper, None
                 # Closing its input is not enough where a fork of this process has that open too.
                 ending.kill()
                 ending.communicate()
 
 
-def _start_warden() -> "subprocess.Popen[bytes]":
+def _start_reaper() -> "subprocess.Popen[bytes]":
     return subprocess.Popen(
         [sys.executable, "-I", "-S", reaper.__file__],
         stdin=subprocess.PIPE,
@@ -48,17 +48,17 @@ def _start_warden() -> "subprocess.Popen[bytes]":
     )
 
 
-_CUSTODY = _Custody()
+_CLEANUP = _Cleanup()
 
 
 @contextmanager
-def in_custody(what: int | str) -> Iterator[None]:
+def cleaned_up_on_exit(what: int | str) -> Iterator[None]:
     """A process's id, the negative of a group's, or a folder, which goes if this process does."""
-    _CUSTODY.note(what, True)
+    _CLEANUP.note(what, True)
     try:
         yield
     finally:
-        _CUSTODY.note(what, False)
+        _CLEANUP.note(what, False)
 
 
 @contextmanager
@@ -69,7 +69,7 @@ def scratch_folder() -> Iterator[Path]:
         raise InputError(
             f"cannot make a temporary folder: {error.strerror}; free some space, or set TMPDIR"
         ) from error
-    with in_custody(folder):
+    with cleaned_up_on_exit(folder):
         try:
             yield Path(folder)
         finally:

@@ -78,7 +78,7 @@ def _cgroup_folders() -> Iterator[Path]:
 
 
 @dataclass(frozen=True)
-class Allowance:
+class ThreadLimit:
     cores: list[int]
     variables: dict[str, str] = field(default_factory=dict)
 
@@ -96,7 +96,7 @@ class Allowance:
             os.sched_setaffinity(0, before)
 
 
-def allow(threads: int | None) -> Allowance:
+def limit_threads(threads: int | None) -> ThreadLimit:
     """`threads` as asked for, or else all that the cores and the CPU quota permit."""
     visible, usable = visible_cores(), usable_cores()
     count = threads or usable
@@ -106,10 +106,10 @@ def allow(threads: int | None) -> Allowance:
     if count < len(visible) and not hasattr(os, "sched_setaffinity"):
         raise InputError("only Linux can hold JAX to fewer threads; leave out --threads")
     if threads is None and count == len(visible):
-        return Allowance(visible)
+        return ThreadLimit(visible)
     # A quota only lowers what the user has set, and --threads replaces it.
     names = (name for name in THREAD_VARIABLES if threads or not _is_set_within(name, count))
-    return Allowance(sorted(_best_first(visible)[:count]), dict.fromkeys(names, str(count)))
+    return ThreadLimit(sorted(_best_first(visible)[:count]), dict.fromkeys(names, str(count)))
 
 
 def _is_set_within(name: str, count: int) -> bool:

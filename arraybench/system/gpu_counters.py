@@ -3,7 +3,7 @@
 from time import monotonic, sleep
 
 from arraybench.results.gpu import Occupancy
-from arraybench.system.nvml import Card
+from arraybench.system.nvml import Gpu
 
 # NVML's utilisation is that of its last whole period, which lasts up to 1 s. Two hold one.
 UTILISATION_WINDOW_S = 2.0
@@ -16,7 +16,7 @@ _WINDOW_S = 1.1 * UTILISATION_WINDOW_S
 IDLE_BELOW = 0.1
 
 
-def occupancy(card: Card, after_round: int) -> Occupancy:
+def occupancy(card: Gpu, after_round: int) -> Occupancy:
     """Call it with no worker running. It waits for their work to pass out of the counter."""
     deadline = monotonic() + UTILISATION_WINDOW_S
     while (rates := card.ask("UtilizationRates")) and rates.gpu >= 100 * IDLE_BELOW:
@@ -28,7 +28,7 @@ def occupancy(card: Card, after_round: int) -> Occupancy:
     return Occupancy(after_round, rates and rates.gpu / 100, count, card.used_mib)
 
 
-def _watch(card: Card, began: float) -> tuple[float | None, float | None, float | None]:
+def _watch(card: Gpu, began: float) -> tuple[float | None, float | None, float | None]:
     """The two utilisations, and the mean power between two steps of the energy counter."""
     # The first step still has time from before the calls began.
     first = _energy_step(card)
@@ -42,7 +42,7 @@ def _watch(card: Card, began: float) -> tuple[float | None, float | None, float 
     return rates and rates.gpu / 100, rates and rates.memory / 100, watts
 
 
-def _energy_step(card: Card) -> tuple[float, float] | None:
+def _energy_step(card: Gpu) -> tuple[float, float] | None:
     """When the counter next moves, and its joules then."""
     before, deadline = card.ask("TotalEnergyConsumption"), monotonic() + _LONGEST_ENERGY_STEP_S
     while before is not None and monotonic() < deadline:

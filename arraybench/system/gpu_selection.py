@@ -5,13 +5,13 @@ import re
 from collections.abc import Mapping, Sequence
 
 from arraybench.errors import InputError
-from arraybench.system.nvml import Card, cards
+from arraybench.system.nvml import Gpu, gpus
 
 _VISIBLE, _ORDER = "CUDA_VISIBLE_DEVICES", "CUDA_DEVICE_ORDER"
 _BY_BUS = "PCI_BUS_ID"
 
 
-def visible_cards(chosen: Mapping[str, str] | None = None) -> list[Card] | None:
+def visible_gpus(chosen: Mapping[str, str] | None = None) -> list[Gpu] | None:
     """In CUDA's order. None where only CUDA can tell: of unlike cards it puts the fastest first."""
     variables, in_order = {**os.environ, **(chosen or {})}, _by_bus()
     is_ordered = variables.get(_ORDER) == _BY_BUS or len({card.name for card in in_order}) < 2
@@ -31,8 +31,8 @@ def visible_cards(chosen: Mapping[str, str] | None = None) -> list[Card] | None:
     return visible
 
 
-def card_in_use(chosen: Mapping[str, str] | None = None) -> Card | None:
-    return next(iter(visible_cards(chosen) or ()), None)
+def gpu_in_use(chosen: Mapping[str, str] | None = None) -> Gpu | None:
+    return next(iter(visible_gpus(chosen) or ()), None)
 
 
 def choose_devices(words: Sequence[str]) -> dict[str, str]:
@@ -43,7 +43,7 @@ def choose_devices(words: Sequence[str]) -> dict[str, str]:
     if not in_order:
         raise InputError("--device is given, but no NVIDIA GPU was found; see `arraybench doctor`")
     # A scheduler hides the cards of other jobs, so those stay hidden.
-    allowed = visible_cards() if _VISIBLE in os.environ else in_order
+    allowed = visible_gpus() if _VISIBLE in os.environ else in_order
     if allowed is None:
         raise InputError(
             f"--device cannot tell which cards {_VISIBLE} means; give only one of them"
@@ -58,7 +58,7 @@ def names_several(chosen: Mapping[str, str]) -> bool:
     return "," in chosen.get(_VISIBLE, "")
 
 
-def _named(word: str, allowed: list[Card]) -> Card:
+def _named(word: str, allowed: list[Gpu]) -> Gpu:
     number = re.fullmatch(r"(?:gpu[ :]?)?([0-9]{1,4})", word, re.I)
     named = [c for c in allowed if (number and c.index == int(number[1])) or _has_uuid(c, word)]
     if len(named) != 1:
@@ -68,9 +68,9 @@ def _named(word: str, allowed: list[Card]) -> Card:
     return named[0]
 
 
-def _has_uuid(card: Card, start: str) -> bool:
+def _has_uuid(card: Gpu, start: str) -> bool:
     return start.startswith("GPU-") and str(card.ask("UUID")).startswith(start)
 
 
-def _by_bus() -> list[Card]:
-    return sorted(cards(), key=lambda card: card.bus)
+def _by_bus() -> list[Gpu]:
+    return sorted(gpus(), key=lambda card: card.bus)

@@ -8,7 +8,7 @@ from pathlib import Path
 ROOT_VARIABLE = "ARRAYBENCH_CODE_ROOT"
 
 
-def check_origin() -> None:
+def check_imports() -> None:
     """An editable install supplies any module that a commit lacks, silently, from its own tree."""
     root = os.environ.get(ROOT_VARIABLE)
     if not root:

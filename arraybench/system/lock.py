@@ -18,7 +18,7 @@ IN_A_WORKER = "ARRAYBENCH_IN_A_WORKER"
 
 
 @contextmanager
-def machine_to_itself() -> Iterator[None]:
+def machine_lock() -> Iterator[None]:
     """The system frees the lock when its holder ends, so a killed run leaves none."""
     if IN_A_WORKER in os.environ:
         raise InputError(

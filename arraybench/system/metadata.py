@@ -15,8 +15,8 @@ from arraybench.adapter.nvidia import read_driver
 from arraybench.errors import InputError
 from arraybench.privacy import anonymous
 from arraybench.results.model import Conditions, Machine
-from arraybench.system.cpu import Allowance, cache_bytes, cpu_quota, usable_cores
-from arraybench.system.gpu_selection import card_in_use
+from arraybench.system.cpu import ThreadLimit, cache_bytes, cpu_quota, usable_cores
+from arraybench.system.gpu_selection import gpu_in_use
 
 _FILLER = re.compile(r"\((r|tm)\)|@.*|\b(nvidia|cpu|processor|\d+-core)\b")
 _ALTERS_A_LIBRARY = re.compile(
@@ -33,7 +33,7 @@ _AT_REST = ("idle", "iowait", "guest", "guest_nice")
 
 def describe_machine(name: str | None = None, devices: dict[str, str] | None = None) -> Machine:
     """`devices` are the variables that choose a card. The machine is named after that one."""
-    driver, card = read_driver(), card_in_use(devices)
+    driver, card = read_driver(), gpu_in_use(devices)
     used = card and card.name
     gpus = tuple(sorted(driver.gpus if driver else (), key=lambda each: each != used))
     cpu, cores = _cpu_name(), usable_cores()
@@ -78,13 +78,13 @@ def _cpu_name() -> str:
     return platform.processor() or platform.machine()
 
 
-def describe_conditions(allowance: Allowance, threads_asked: int | None) -> Conditions:
-    variables = {**os.environ, **allowance.variables}
+def describe_conditions(thread_limit: ThreadLimit, threads_asked: int | None) -> Conditions:
+    variables = {**os.environ, **thread_limit.variables}
     return Conditions(
-        threads=len(allowance.cores),
+        threads=len(thread_limit.cores),
         threads_asked=threads_asked,
         cpu_quota=cpu_quota(),
-        cpu_cache_bytes=cache_bytes(allowance.cores),
+        cpu_cache_bytes=cache_bytes(thread_limit.cores),
         load=round(psutil.getloadavg()[0], 2),
         variables={
             name: anonymous(_PATH.sub(_without_folders, variables[name]))

@@ -6,7 +6,7 @@ from typing import Any
 
 import pynvml
 
-from arraybench.results.gpu import CardState
+from arraybench.results.gpu import GpuState
 
 # Idling and a display's clock are reasons too, and slow no kernel.
 _THROTTLES = {
@@ -42,12 +42,12 @@ def start_error() -> int | None:
     return None
 
 
-def cards() -> list["Card"]:
+def gpus() -> list["Gpu"]:
     count = _ask("Count") if start_error() is None else 0
-    return [card for card in map(Card, range(count or 0)) if card.handle is not None]
+    return [card for card in map(Gpu, range(count or 0)) if card.handle is not None]
 
 
-class Card:
+class Gpu:
     """By its number in nvidia-smi."""
 
     def __init__(self, index: int) -> None:
@@ -78,12 +78,12 @@ class Card:
         reasons = self.ask("CurrentClocksThrottleReasons") if reasons is None else reasons
         return [name for bits, name in _THROTTLES.items() if bits & (reasons or 0)]
 
-    def state(self) -> CardState:
+    def state(self) -> GpuState:
         # First, since it is the first to change once the card is idle.
         throttle = self.throttle()
         clocks = (pynvml.NVML_CLOCK_SM, pynvml.NVML_CLOCK_MEM)
         sm_mhz, memory_mhz = (self.ask("ClockInfo", each) for each in clocks)
-        return CardState(sm_mhz, memory_mhz, self.used_mib, throttle)
+        return GpuState(sm_mhz, memory_mhz, self.used_mib, throttle)
 
 
 def _ask(what: str, *arguments: Any) -> Any:
@@ -93,7 +93,7 @@ def _ask(what: str, *arguments: Any) -> Any:
     return None
 
 
-def link_between(a: Card, b: Card) -> str:
+def link_between(a: Gpu, b: Gpu) -> str:
     if a.ask("P2PStatus", b.handle, _NVLINK) == pynvml.NVML_P2P_STATUS_OK:
         return "NVLink"
     path = _PATHS.get(a.ask("TopologyCommonAncestor", b.handle))

@@ -52,7 +52,7 @@ def state_of(thread: int) -> ThreadState:
 
 
 @contextmanager
-def a_core_each(before: dict[int, int]) -> Iterator[None]:
+def bound_to_cores(before: dict[int, int]) -> Iterator[None]:
     """Bind the threads that have run since `before`, a result of `thread_times`."""
     now = thread_times()
     working = [thread for thread, spent in now.items() if spent > before.get(thread, 0)]
@@ -71,7 +71,7 @@ def a_core_each(before: dict[int, int]) -> Iterator[None]:
             _set_affinity(thread, allowed)
 
 
-def take_a_core(free: list[int]) -> None:
+def bind_this_thread(free: list[int]) -> None:
     """Bind the calling thread for the rest of its life."""
     if hasattr(os, "sched_setaffinity"):
         _set_affinity(0, {free.pop()})

@@ -8,13 +8,13 @@ from typing import Any
 
 from arraybench.adapter.base import Backend, Function
 from arraybench.kernels.model import Kernel
-from arraybench.protocol import SAMPLING_S, Dissect, Reply, Sustain, Weigh
+from arraybench.protocol import SAMPLING_S, MeasureBreakdown, MeasureMemory, MeasurePower, Reply
 from arraybench.results.gpu import Parts
 from arraybench.results.model import Key, Series, Status
-from arraybench.system.nvml import Card
+from arraybench.system.nvml import Gpu
 from arraybench.worker.calls import Operands, as_tuple, fetcher, make_call, on_arrays, on_device
-from arraybench.worker.memory import Footprint, footprint
-from arraybench.worker.power import sustain
+from arraybench.worker.memory import PeakMemory, peak_memory
+from arraybench.worker.power import measure_power
 from arraybench.worker.timing import SAMPLES, Call, Clock, sample, time_calls
 from arraybench.worker.validation.reference import make_inputs
 
@@ -83,7 +83,7 @@ def _medians(once: Callable[[], tuple[float, ...]], clock: Clock) -> list[float]
 class Inspection:
     def __init__(self, backend: Backend) -> None:
         self._backend = backend
-        self._footprints: dict[Function, Footprint | None] = {}
+        self._footprints: dict[Function, PeakMemory | None] = {}
         self._transfers: dict[str, tuple[float, float]] = {}
         self._timed_small: set[Series] = set()
 
@@ -93,17 +93,21 @@ class Inspection:
         self._transfers.clear()
 
     def answer(
-        self, job: Weigh | Dissect | Sustain, kernel: Kernel, function: Function, operands: Operands
+        self,
+        job: MeasureMemory | MeasureBreakdown | MeasurePower,
+        kernel: Kernel,
+        function: Function,
+        operands: Operands,
     ) -> Reply:
         mode = job.key.mode
-        if isinstance(job, Dissect):
+        if isinstance(job, MeasureBreakdown):
             parts = self._parts(job.key, kernel, function, operands)
             return Reply(Status.OK, found=None if parts == Parts() else asdict(parts))
-        if isinstance(job, Sustain):
+        if isinstance(job, MeasurePower):
             call = make_call(self._backend, function, operands, mode)
-            return Reply(Status.OK, found=asdict(sustain(call, Card(job.card))))
+            return Reply(Status.OK, found=asdict(measure_power(call, Gpu(job.card))))
         if function not in self._footprints:
-            self._footprints[function] = footprint(self._backend, function, operands)
+            self._footprints[function] = peak_memory(self._backend, function, operands)
         found = self._footprints[function]
         host, device = found.in_mode(mode) if found else (None, None)
         return Reply(Status.OK, host_bytes=host, device_bytes=device)

@@ -10,14 +10,19 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from arraybench.adapter.base import Backend
-from arraybench.adapter.multi_device import Split
+from arraybench.adapter.multi_device import MultiDevice
 from arraybench.kernels.inputs import uniform, uniform_pair
 from arraybench.kernels.matmul import MATRIX_PRODUCT, REDUCED, matmul
 from arraybench.kernels.model import Array
-from arraybench.protocol import Probe
+from arraybench.protocol import MeasureCeiling
 from arraybench.results.model import Limit
 from arraybench.system.cpu import cache_bytes, visible_cores
-from arraybench.system.threads import a_core_each, take_a_core, thread_times, wait_for_idle_threads
+from arraybench.system.threads import (
+    bind_this_thread,
+    bound_to_cores,
+    thread_times,
+    wait_for_idle_threads,
+)
 from arraybench.worker.breakdown import steady_seconds
 from arraybench.worker.calls import Operands, make_call
 from arraybench.worker.validation.reference import make_inputs
@@ -31,7 +36,7 @@ _BATCHES = 3
 _MOST_QUEUED = 32
 
 
-def measure_ceiling(backend: Backend, probe: Probe) -> float:
+def measure_ceiling(backend: Backend, probe: MeasureCeiling) -> float:
     if backend.device == "cpu":
         wait_for_idle_threads()
     match probe.limit:
@@ -45,7 +50,7 @@ def measure_ceiling(backend: Backend, probe: Probe) -> float:
 
 
 def peer_rate(backend: Backend, source: int, target: int) -> float:
-    assert isinstance(backend, Split)
+    assert isinstance(backend, MultiDevice)
     placed = backend.copy_to(_values(_PEER_BYTES), source)
     return _PEER_BYTES / _best_seconds(lambda: backend.wait(backend.copy_to(placed, target)))
 
@@ -71,7 +76,9 @@ def _host_bandwidth() -> float:
     a, b = uniform_pair(size // 4, np.random.default_rng(0), "float32")
     with (
         threadpool_limits(1, "blas"),
-        ThreadPoolExecutor(len(cores), initializer=take_a_core, initargs=(list(cores),)) as pool,
+        ThreadPoolExecutor(
+            len(cores), initializer=bind_this_thread, initargs=(list(cores),)
+        ) as pool,
     ):
 
         def seconds(work: Callable[[Array, Array], Any], parts_each: int) -> float:
@@ -144,7 +151,7 @@ def _best_seconds(
 
     before = thread_times()
     batch(1)
-    with a_core_each(before) if bind else nullcontext():
+    with bound_to_cores(before) if bind else nullcontext():
         once = batch(1)
         number = min(max(1, round(_BATCH_S / once)), _MOST_QUEUED)
         return min(once, *(batch(number) for _ in range(_BATCHES - 1)))

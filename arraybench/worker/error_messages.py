@@ -15,7 +15,7 @@ _LONGEST_CAUSE = 150
 _DEVICE_FAULT = re.compile("CUDA error|cudaError|CUDA_ERROR|CUBLAS_STATUS|INTERNAL:")
 
 
-def account_of(error: Exception, kernel: Kernel, backend: Backend, name: str) -> Reply:
+def describe_error(error: Exception, kernel: Kernel, backend: Backend, name: str) -> Reply:
     """NumPy has run the function, so on any other backend an error is the library's limit."""
     told = error if isinstance(error, Unsupported) else backend.explain(error)
     written = without_compiler(kernel.port or kernel.function)

@@ -12,30 +12,30 @@ from arraybench.adapter.user_code import without_compiler
 from arraybench.kernels import KERNELS
 from arraybench.kernels.model import Arguments, Kernel, is_array
 from arraybench.protocol import (
-    Dissect,
-    Job,
-    Peers,
-    Prepare,
-    Probe,
+    MeasureBreakdown,
+    MeasureCeiling,
+    MeasureLink,
+    MeasureMemory,
+    MeasurePower,
+    MeasureTime,
+    Precompile,
     Reply,
-    Sustain,
-    Weigh,
     Work,
     note_call,
     one_line,
 )
 from arraybench.results.model import Key, Series, Status
-from arraybench.system.nvml import Card
-from arraybench.system.threads import a_core_each, thread_times, wait_for_idle_threads
+from arraybench.system.nvml import Gpu
+from arraybench.system.threads import bound_to_cores, thread_times, wait_for_idle_threads
 from arraybench.worker.breakdown import Inspection
 from arraybench.worker.calls import Operands, make_call
 from arraybench.worker.ceilings import measure_ceiling, peer_rate
-from arraybench.worker.error_messages import account_of, plugin_limit
+from arraybench.worker.error_messages import describe_error, plugin_limit
 from arraybench.worker.precompile import prepare
-from arraybench.worker.timing import sample_with_gauges, time_calls
-from arraybench.worker.validation.checks import Trials, watch_inputs
+from arraybench.worker.timing import sample_with_load, time_calls
+from arraybench.worker.validation.checks import Validator, watch_inputs
 from arraybench.worker.validation.reference import References, make_inputs
-from arraybench.worker.validation.tolerances import Judgement
+from arraybench.worker.validation.tolerances import ValidationResult
 
 
 class Announce(Protocol):
@@ -43,7 +43,7 @@ class Announce(Protocol):
         """Tell the parent what is under way, and what to advise if it runs out of time."""
 
 
-class Bench:
+class PointMeasurer:
     def __init__(
         self,
         backend: Backend,
@@ -56,7 +56,7 @@ class Bench:
         self._references = references
         self._announce = announce
         self._functions: dict[tuple[str, str], Function] = {}
-        self._trials: dict[Series, Trials] = {}
+        self._trials: dict[Series, Validator] = {}
         self._operands: dict[tuple[str, str, int], Operands] = {}
         # For the current operands only.
         self._replies: dict[tuple[Function, str, bool], Reply] = {}
@@ -67,15 +67,15 @@ class Bench:
         self._prepared: set[Key] = set()
 
     def measure(self, job: Work) -> Reply:
-        if isinstance(job, Weigh | Dissect | Sustain):
+        if isinstance(job, MeasureMemory | MeasureBreakdown | MeasurePower):
             return self._inspect(job)
-        if isinstance(job, Prepare):
+        if isinstance(job, Precompile):
             return self._prepare(job)
         try:
-            return self._measure(job) if isinstance(job, Job) else self._probe(job)
+            return self._measure(job) if isinstance(job, MeasureTime) else self._probe(job)
         except Exception as error:
             self._operands.clear()
-            return self._account(error, job.key if isinstance(job, Job) else None)
+            return self._account(error, job.key if isinstance(job, MeasureTime) else None)
 
     def _account(self, error: Exception, key: Key | None) -> Reply:
         if self._backend.is_out_of_memory(error):
@@ -84,22 +84,22 @@ class Bench:
             reason = f"too large: out of memory at size {key.size:,}; choose a smaller size"
             return Reply(Status.SKIPPED, reason)
         if key and (kernel := self._kernels[key.kernel]).is_users:
-            return account_of(error, kernel, self._backend, key.backend)
+            return describe_error(error, kernel, self._backend, key.backend)
         if isinstance(error, Unsupported):
             return Reply(Status.UNSUPPORTED, one_line(str(error)))
         if key and (limit := plugin_limit(error, kernel, self._backend)):
             return limit
         return Reply(Status.FAILED, one_line(f"{type(error).__name__}: {error}"))
 
-    def _probe(self, probe: Probe | Peers) -> Reply:
+    def _probe(self, probe: MeasureCeiling | MeasureLink) -> Reply:
         self._operands.clear()
         self._ran_last = None
         self._announce("a probe")
-        if isinstance(probe, Peers):
+        if isinstance(probe, MeasureLink):
             return Reply(Status.OK, ceiling=peer_rate(self._backend, probe.source, probe.target))
         return Reply(Status.OK, ceiling=measure_ceiling(self._backend, probe))
 
-    def _prepare(self, job: Prepare) -> Reply:
+    def _prepare(self, job: Precompile) -> Reply:
         if not job.references:
             self._prepared.update(job.keys)
             return Reply(Status.OK, seconds=prepare(self._backend, job.keys, self._function_for))
@@ -109,7 +109,7 @@ class Bench:
                 self._references.get(computation, key.dtype, key.size, self._operands_for(key).host)
         return Reply(Status.OK)
 
-    def _inspect(self, job: Weigh | Dissect | Sustain) -> Reply:
+    def _inspect(self, job: MeasureMemory | MeasureBreakdown | MeasurePower) -> Reply:
         self._announce("inspecting a point")
         with suppress(Exception):  # a time is worth having without it
             operands = self._operands_for(job.key)
@@ -128,7 +128,7 @@ class Bench:
         is_plain_here = kernel.form_of and kernel.name not in self._backend.tuned_forms
         return self._kernels[kernel.form_of or ""] if is_plain_here else kernel
 
-    def _measure(self, job: Job) -> Reply:
+    def _measure(self, job: MeasureTime) -> Reply:
         kernel, operands = self._kernel_for(job.key), self._operands_for(job.key)
         written = without_compiler(kernel.port or kernel.function)
         advice = self._backend.compile_advice(_name_of(kernel), written)
@@ -143,7 +143,12 @@ class Bench:
         return self._replies[same]
 
     def _measure_anew(
-        self, job: Job, function: Function, operands: Operands, compile_s: float, advice: str | None
+        self,
+        job: MeasureTime,
+        function: Function,
+        operands: Operands,
+        compile_s: float,
+        advice: str | None,
     ) -> Reply:
         key, backend = job.key, self._backend
         if job.mutates or function in self._mutating:
@@ -167,10 +172,10 @@ class Bench:
             operands = self._disposable(self._operands_for(key))
             call = make_call(backend, function, operands, key.mode)
 
-        card = None if job.card is None else Card(job.card)
-        with nullcontext() if before is None else a_core_each(before):
+        card = None if job.card is None else Gpu(job.card)
+        with nullcontext() if before is None else bound_to_cores(before):
             self._announce("timing")
-            number, seconds, cores, yardstick_s = sample_with_gauges(call)
+            number, seconds, cores, yardstick_s = sample_with_load(call)
         timed = Reply(
             Status.OK, number=number, seconds=seconds, cores=cores, yardstick_s=yardstick_s
         )
@@ -188,7 +193,9 @@ class Bench:
         timed.first_call_caches = caches
         return replace(timed, **asdict(verdict), mutates=operands.disposable)
 
-    def _watch(self, job: Job, function: Function, operands: Operands) -> Callable[[], bool]:
+    def _watch(
+        self, job: MeasureTime, function: Function, operands: Operands
+    ) -> Callable[[], bool]:
         """Only a resident call can spoil the next one: the other modes upload anew each time."""
         safe = operands.disposable or self._backend.immutable_arrays or job.key.mode != "resident"
         if safe or job.mutates is not None:
@@ -224,10 +231,10 @@ class Bench:
             return self._backend.compile_with_constants(*what, plain)
         return self._backend.compile(*what)
 
-    def _judge(self, key: Key, function: Function, operands: Operands) -> Judgement:
+    def _judge(self, key: Key, function: Function, operands: Operands) -> ValidationResult:
         kernel, series = self._kernels[key.kernel], Series.of(key)
         if series not in self._trials:
-            self._trials[series] = Trials(self._backend, kernel, function, key, self._references)
+            self._trials[series] = Validator(self._backend, kernel, function, key, self._references)
         verdict = self._trials[series].judge(key.size, operands)
         self._sizes_called[function, key.dtype].add(kernel.computation.odd_size)
         return verdict

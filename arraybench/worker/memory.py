@@ -22,7 +22,7 @@ _RESET_PEAK = "5"
 
 
 @dataclass(frozen=True)
-class Footprint:
+class PeakMemory:
     """In bytes."""
 
     device: str
@@ -40,7 +40,7 @@ class Footprint:
         return self.on_host + (mode != "resident") * (self.inputs + self.outputs), held
 
 
-def footprint(backend: Backend, function: Function, operands: Operands) -> Footprint | None:
+def peak_memory(backend: Backend, function: Function, operands: Operands) -> PeakMemory | None:
     """None where the library cannot tell. The host's part alone would pass for the whole."""
     inputs = sum(each.nbytes for each in operands.host if is_array(each))
     allocated = backend.allocated_by(function, operands.placed("resident"))
@@ -51,7 +51,7 @@ def footprint(backend: Backend, function: Function, operands: Operands) -> Footp
         call = replace(make_call(backend, function, operands, "resident"), renew=None)
         grown = resident_growth(lambda: time_calls(call, 1))
         allocated = grown if grown > 1.1 * allocated + _SYSTEM_SLACK_BYTES else allocated
-        return Footprint("cpu", inputs, allocated)
+        return PeakMemory("cpu", inputs, allocated)
 
     arguments = operands.placed("resident")
     outputs, on_host = traced_peak(lambda: as_tuple(function(*arguments)))
@@ -61,7 +61,7 @@ def footprint(backend: Backend, function: Function, operands: Operands) -> Footp
     def size_of(array: Any) -> int:
         return int(getattr(array, "nbytes", None) or backend.download(array).nbytes)
 
-    return Footprint("gpu", inputs, allocated, on_host, sum(map(size_of, on_gpu)))
+    return PeakMemory("gpu", inputs, allocated, on_host, sum(map(size_of, on_gpu)))
 
 
 def resident_growth(work: Callable[[], object]) -> int:

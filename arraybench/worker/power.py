@@ -7,13 +7,13 @@ from arraybench.results.gpu import Window
 from arraybench.system.gpu_counters import (
     _watch,
 )
-from arraybench.system.nvml import Card
+from arraybench.system.nvml import Gpu
 from arraybench.worker.timing import Call, time_calls
 
 _BATCH_S = 0.01
 
 
-def sustain(call: Call, card: Card) -> Window:
+def measure_power(call: Call, card: Gpu) -> Window:
     """Repeat a call while another thread reads the card. None of these calls is a sample."""
     time_calls(call, 1)
     number = max(1, round(_BATCH_S / time_calls(call, 1)))

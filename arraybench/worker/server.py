@@ -10,23 +10,23 @@ from time import perf_counter
 from typing import TYPE_CHECKING, Any
 
 from arraybench.adapter.base import Backend, Unavailable
-from arraybench.adapter.multi_device import Split
-from arraybench.adapter.precompile import StandsBy, traits_of
+from arraybench.adapter.multi_device import MultiDevice
+from arraybench.adapter.precompile import StartsAhead, traits_of
 from arraybench.adapter.registry import load_backend
 from arraybench.errors import InputError
 from arraybench.kernels import KERNELS
 from arraybench.privacy import anonymous
-from arraybench.protocol import Check, Reply, Survey, decode, one_line
+from arraybench.protocol import CheckBackend, Reply, SearchSizes, decode, one_line
 from arraybench.results.model import BackendInfo, Status
-from arraybench.system.import_check import check_origin
+from arraybench.system.import_check import check_imports
 from arraybench.system.threads import WORKER_DEFAULTS
 from arraybench.worker.backend_checks import run_check
-from arraybench.worker.measure_point import Bench
+from arraybench.worker.measure_point import PointMeasurer
 from arraybench.worker.memory import settle_allocator
 from arraybench.worker.validation.reference import References
 
 if TYPE_CHECKING:
-    from arraybench.worker.user_kernels import Catalogue
+    pass
 
 
 def main(
@@ -63,35 +63,35 @@ def main(
     if backend is None or hello["refusal"]:
         return
     settle_allocator()
-    bench = Bench(backend, References(references), announce, catalogue or KERNELS)
+    bench = PointMeasurer(backend, References(references), announce, catalogue or KERNELS)
     modules = 0
     for request in map(decode, requests):
-        if isinstance(request, Survey):
+        if isinstance(request, SearchSizes):
             assert catalogue is not None
             announce(
                 f"trying {request.kernel} on NumPy", "give smaller sizes, or raise the timeout"
             )
             reply = catalogue.answer(request)
-        elif isinstance(request, Check):
+        elif isinstance(request, CheckBackend):
             announce(f"the check of {request.name}", "look for a call that never returns")
             reply = run_check(backend, request.name)
         else:
             reply = bench.measure(request)
         if len(sys.modules) != modules:
             try:
-                check_origin()
+                check_imports()
                 modules = len(sys.modules)
             except ImportError as error:
                 reply = Reply(Status.FAILED, str(error))
         send(asdict(reply))
 
 
-def _load(source: Path, backend: str) -> "Catalogue":
+def _load(source: Path, backend: str) -> "UserKernels":
     # Here, since a run of the built-in kernels starts dozens of workers that need none of it.
     from arraybench.user.source import Source
-    from arraybench.worker.user_kernels import Catalogue
+    from arraybench.worker.user_kernels import UserKernels
 
-    return Catalogue(Source.read(source), backend)
+    return UserKernels(Source.read(source), backend)
 
 
 def _start(
@@ -101,17 +101,17 @@ def _start(
     info = BackendInfo(name, "cpu", ["resident"])
     try:
         backend = load_backend(name)
-        devices = backend.devices if isinstance(backend, Split) else None
+        devices = backend.devices if isinstance(backend, MultiDevice) else None
         info = BackendInfo(name, backend.device, list(backend.modes), devices=devices)
         cache.mkdir(parents=True, exist_ok=True)
         variables = backend.environment(cache)
-        if purpose in ("compile", "check") and isinstance(backend, StandsBy):
+        if purpose in ("compile", "check") and isinstance(backend, StartsAhead):
             variables |= backend.sharing_variables
         os.environ.update(variables)
         began = perf_counter()
         description = backend.open()
         startup_s = numpy_import_s + perf_counter() - began
-        check_origin()
+        check_imports()
         settings = {key: value.replace(str(cache), "<cache>") for key, value in variables.items()}
         settings |= {key: os.environ[key] for key in WORKER_DEFAULTS if key in os.environ}
         versions = dict(description.versions)

@@ -10,15 +10,15 @@ import numpy as np
 from arraybench.adapter.tracing import traced_peak
 from arraybench.adapter.user_code import UserCode
 from arraybench.errors import InputError
-from arraybench.extrapolation import continued
+from arraybench.extrapolation import extrapolate
 from arraybench.kernels.model import ODD_SIZE, Arguments, Computation, Kernel, is_array
-from arraybench.protocol import Profile, Survey
+from arraybench.protocol import Profile, SearchSizes
 from arraybench.worker.calls import PYTHON_NUMBERS, on_arrays
 from arraybench.worker.error_messages import first_sentence
 from arraybench.worker.validation.reference import by_numpy, make_inputs
 from arraybench.worker.validation.relative_error import relative_error
 
-_LADDER = [2**power for power in range(2, 27)]
+_SIZE_RANGE = [2**power for power in range(2, 27)]
 # It ends after a call this slow, or before inputs or a peak of memory this large.
 _SLOW_CALL_S = 0.02
 _MOST_VALUES = 2**23
@@ -38,35 +38,37 @@ _ODD_CALL_S = 0.001
 _MOST_OUTPUTS = 64
 
 
-def survey(kernel: Kernel, request: Survey) -> Profile:
+def survey(kernel: Kernel, request: SearchSizes) -> Profile:
     computation = kernel.computation
     given = sorted(request.sizes or computation.sizes)
-    climb = _Climb(computation, request.has_gpu)
-    climb.up(sorted({*given, *(n for n in _LADDER if n < given[-1])}) if given else _LADDER)
-    if not climb.seconds:
-        raise _refused(kernel, *climb.refusal)
-    tried = list(climb.seconds)
-    odd_size = next((size for size in _ODD_SIZES if climb.suits_a_check(size)), tried[0])
+    search = _SizeSearch(computation, request.has_gpu)
+    search.up(
+        sorted({*given, *(n for n in _SIZE_RANGE if n < given[-1])}) if given else _SIZE_RANGE
+    )
+    if not search.seconds:
+        raise _refused(kernel, *search.refusal)
+    tried = list(search.seconds)
+    odd_size = next((size for size in _ODD_SIZES if search.suits_a_check(size)), tried[0])
     computation = replace(computation, odd_size=odd_size)
-    inputs = make_inputs(computation, climb.dtype, odd_size, seed=1)
-    fault = _check(computation, inputs, climb.dtype)
+    inputs = make_inputs(computation, search.dtype, odd_size, seed=1)
+    fault = _check(computation, inputs, search.dtype)
 
-    useful = [n for n in tried if not 0 < climb.values[n] < _FEWEST_VALUES] or tried
+    useful = [n for n in tried if not 0 < search.values[n] < _FEWEST_VALUES] or tried
     has_floats = any(is_array(each) and each.dtype.kind in "fc" for each in inputs)
     return Profile(
         sizes=given or ([odd_size] if fault else useful),
         sizes_given=bool(given),
         # Without such an input, every dtype would be the same measurement.
-        dtypes=list(computation.dtypes) if has_floats else [climb.dtype],
+        dtypes=list(computation.dtypes) if has_floats else [search.dtype],
         odd_size=odd_size,
         tried=tried,
-        seconds=list(climb.seconds.values()),
-        peak_bytes=list(climb.peaks.values()),
+        seconds=list(search.seconds.values()),
+        peak_bytes=list(search.peaks.values()),
         fault=fault,
     )
 
 
-class _Climb:
+class _SizeSearch:
     def __init__(self, computation: Computation, has_gpu: bool) -> None:
         self._computation = computation
         self._has_gpu = has_gpu
@@ -88,7 +90,7 @@ class _Climb:
                 if isinstance(error, MemoryError) and (self.seconds or size != sizes[0]):
                     return
                 self.refusal = size, error
-                if not self.seconds and size >= _PATIENCE and sizes is _LADDER:
+                if not self.seconds and size >= _PATIENCE and sizes is _SIZE_RANGE:
                     return
 
     def suits_a_check(self, size: int) -> bool:
@@ -126,7 +128,7 @@ class _Climb:
 
 
 def _predicted(by_size: dict[int, float], size: int) -> float:
-    return continued(list(by_size), list(by_size.values()))(size)
+    return extrapolate(list(by_size), list(by_size.values()))(size)
 
 
 def _refused(kernel: Kernel, size: int, error: Exception) -> InputError:

@@ -67,7 +67,7 @@ def sample(call: Call, clock: Clock = perf_counter) -> tuple[int, list[float]]:
             gc.enable()
 
 
-def sample_with_gauges(call: Call) -> tuple[int, list[float], float, float]:
+def sample_with_load(call: Call) -> tuple[int, list[float], float, float]:
     """What `sample` gives, then the cores used and the yardstick's seconds."""
     before = yardstick()
     began, threads, process = perf_counter(), thread_times(), process_time()

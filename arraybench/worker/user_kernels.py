@@ -6,7 +6,7 @@ from dataclasses import asdict, replace
 from arraybench.adapter.user_code import has_a_loop, without_compiler
 from arraybench.errors import InputError
 from arraybench.kernels.model import ODD_SIZE, Kernel
-from arraybench.protocol import Reply, Survey, one_line
+from arraybench.protocol import Reply, SearchSizes, one_line
 from arraybench.results.model import Status
 from arraybench.user.building import build_kernel
 from arraybench.user.declare import declaration_of
@@ -15,7 +15,7 @@ from arraybench.user.source import Source
 from arraybench.worker.size_search import survey
 
 
-class Catalogue(Mapping[str, Kernel]):
+class UserKernels(Mapping[str, Kernel]):
     """Each is built on first use, so that one that was not selected can do no harm."""
 
     def __init__(self, source: Source, backend: str) -> None:
@@ -38,7 +38,7 @@ class Catalogue(Mapping[str, Kernel]):
     def __len__(self) -> int:
         return len(self._functions)
 
-    def answer(self, request: Survey) -> Reply:
+    def answer(self, request: SearchSizes) -> Reply:
         if request.kernel is None:
             declared = {name: declaration_of(each) for name, each in self._functions.items()}
             ports = {name: list(each.ports) if each else [] for name, each in declared.items()}

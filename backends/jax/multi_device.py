@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from arraybench.adapter.base import Description, Function, Unavailable, Unsupported
-from arraybench.adapter.multi_device import Split
+from arraybench.adapter.multi_device import MultiDevice
 from arraybench.kernels.model import Array
 
 from .adapter import JaxBackend, OnCpu, OnGpu
@@ -23,7 +23,7 @@ def matmul(a: Array, b: Array) -> Any:
     return a @ b[: a.shape[1]]
 
 
-class _Sharded(Split, JaxBackend):
+class _Sharded(MultiDevice, JaxBackend):
     uploads_arguments = False
 
     def open(self) -> Description:

@@ -5,13 +5,13 @@ from typing import Any
 import numpy as np
 
 from arraybench.adapter.base import Description, Function
-from arraybench.adapter.precompile import StandsBy
+from arraybench.adapter.precompile import StartsAhead
 from arraybench.adapter.tracing import traced_peak
 
 from ..support import blas_versions, where_is
 
 
-class NumpyBackend(StandsBy):
+class NumpyBackend(StartsAhead):
     # BLAS has no float16 routines, so NumPy falls back on a scalar loop.
     slow_dtypes = ("float16",)
 

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from arraybench.adapter.base import Description, Function, Unavailable, Unsupported
 from arraybench.adapter.nvidia import read_driver
-from arraybench.adapter.precompile import StandsBy
+from arraybench.adapter.precompile import StartsAhead
 from arraybench.adapter.rebind import rebind
 from arraybench.kernels.dtypes import is_bfloat16, numpy_dtype
 
@@ -39,7 +39,7 @@ def _replacing() -> str:
     return gpu_remedy(f"run `pip uninstall torch`, then {_installing()}")
 
 
-class _TorchBackend(StandsBy):
+class _TorchBackend(StartsAhead):
     caveat = (
         "runs NumPy code through PyTorch's NumPy layer, which adds tens of microseconds to each "
         "operation but plain arithmetic; a port shows PyTorch's own speed at small sizes"
@@ -148,13 +148,13 @@ class TorchGpuBackend(_TorchBackend):
             raise Unavailable(f"PyTorch cannot start CUDA ({summary(error)}); {remedy}") from error
         # torch.cuda.synchronize switches to the device and back, which takes microseconds.
         self._synchronize = getattr(torch._C, "_cuda_synchronize", torch.cuda.synchronize)
-        self._card = torch.device("cuda", torch.cuda.current_device())
-        properties = torch.cuda.get_device_properties(self._card)
+        self._gpu = torch.device("cuda", torch.cuda.current_device())
+        properties = torch.cuda.get_device_properties(self._gpu)
         versions |= {"cuda": torch.version.cuda}
         return Description(properties.name, versions, settings, properties.L2_cache_size)
 
     def upload(self, array: NDArray[Any]) -> Any:
-        return super().upload(array).to(self._card, non_blocking=True)
+        return super().upload(array).to(self._gpu, non_blocking=True)
 
     def wait(self, outputs: Any) -> None:
         self._synchronize()

@@ -82,10 +82,10 @@ class TensorFlowGpu(TensorFlowCpu):
     slow_dtypes = ()
 
     def _choose_device(self) -> str:
-        cards = self._tf.config.list_physical_devices("GPU")
-        if not cards:
+        gpus = self._tf.config.list_physical_devices("GPU")
+        if not gpus:
             raise Unavailable("TensorFlow sees no GPU; run `pip install 'tensorflow[and-cuda]'`")
-        return str(self._tf.config.experimental.get_device_details(cards[0])["device_name"])
+        return str(self._tf.config.experimental.get_device_details(gpus[0])["device_name"])
 
     def wait(self, outputs: Any) -> None:
         self._tf.test.experimental.sync_devices()

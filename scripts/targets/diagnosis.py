@@ -18,7 +18,7 @@ from arraybench.results.reader import read_run
 from arraybench.results.writer import RUNS_FOLDER, new_run_id
 from arraybench.runner.plan import Plan, expand
 from arraybench.runner.sweep import run_sweep
-from arraybench.system.gpu_selection import card_in_use
+from arraybench.system.gpu_selection import gpu_in_use
 from arraybench.system.metadata import describe_machine
 
 from .common import ARRAYBENCH, Row
@@ -63,7 +63,7 @@ def doctor() -> Iterator[Row]:
 
 
 def measure() -> Iterator[Row]:
-    if card_in_use() is None:
+    if gpu_in_use() is None:
         raise Unavailable("there is no GPU")
     keys = [k for name, sizes in _SIZES.items() for k in _keys(("numpy", *_BACKENDS), name, sizes)]
     found = _explained(sweep(Plan(tuple(keys), rounds=3, sizes_named=True)))
@@ -80,7 +80,7 @@ def measure() -> Iterator[Row]:
         )
 
     keys = [k for k in _keys(["cupy"], "matmul", [256, 2048]) if k.mode == "resident"]
-    with busy_card():
+    with busy_gpu():
         found = _explained(sweep(Plan(tuple(keys), rounds=1, sizes_named=True, ceilings=False)))
     yield from (_cause_row(found, [key], Cause.BUSY) for key in keys)
 
@@ -94,7 +94,7 @@ def sweep(plan: Plan) -> Run:
 
 
 @contextmanager
-def busy_card() -> Iterator[None]:
+def busy_gpu() -> Iterator[None]:
     with (
         tempfile.TemporaryDirectory() as folder,
         subprocess.Popen(

@@ -11,8 +11,8 @@ from arraybench.adapter.registry import load_backend
 from arraybench.report.telemetry import window_cells
 from arraybench.results.model import Key
 from arraybench.runner.plan import Plan
-from arraybench.system.gpu_selection import card_in_use
-from arraybench.system.nvml import Card
+from arraybench.system.gpu_selection import gpu_in_use
+from arraybench.system.nvml import Gpu
 from arraybench.units import seconds
 from arraybench.worker.timing import Call, sample, time_calls
 
@@ -26,7 +26,7 @@ _TURNS_S = 5
 
 
 def measure() -> Iterator[Row]:
-    if (card := card_in_use()) is None:
+    if (card := gpu_in_use()) is None:
         raise Unavailable("there is no GPU")
     yield from _in_whole_runs()
     backend = load_backend("cupy")
@@ -35,7 +35,7 @@ def measure() -> Iterator[Row]:
         yield _in_turns(key, resident_call(backend, key.kernel, key.size), card)
 
 
-def _in_turns(key: Key, call: Call, card: Card) -> Row:
+def _in_turns(key: Key, call: Call, card: Gpu) -> Row:
     """Two processes differ by more than the target, so one process takes turns.
 
     The reading comes directly before the samples, closer than it ever does in a run. A second side

@@ -20,7 +20,7 @@ from arraybench.kernels import COMPUTATIONS, KERNELS
 from arraybench.system.cpu import usable_cores
 from arraybench.system.threads import (
     WORKER_DEFAULTS,
-    a_core_each,
+    bound_to_cores,
     thread_times,
     wait_for_idle_threads,
 )
@@ -197,5 +197,5 @@ def _bound(call: Call) -> float:
     wait_for_idle_threads()
     before = thread_times()
     time_calls(call, 1)
-    with nullcontext() if call.wait else a_core_each(before):
+    with nullcontext() if call.wait else bound_to_cores(before):
         return median(sample(call)[1])

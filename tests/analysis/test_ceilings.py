@@ -5,7 +5,7 @@ from fakes import Gpu
 from records import add_ceilings, flat, linear, make_run
 
 from arraybench.analysis.verdicts import analyse
-from arraybench.protocol import Probe
+from arraybench.protocol import MeasureCeiling
 from arraybench.report.terminal.screen import to_text
 from arraybench.results.model import Key, Limit, Reading, Status
 from arraybench.results.reader import read_run
@@ -124,7 +124,7 @@ def test_a_probe_does_not_rest_on_the_adapters_wait(monkeypatch, limit, seconds)
     monkeypatch.setattr(ceilings, "perf_counter", gpu.clock)
     monkeypatch.setattr(ceilings, "_LARGEST_ARRAY", 4096)
     monkeypatch.setattr(ceilings, "_TRANSFER_BYTES", [4096])
-    assert 0.7 < ceilings.measure_ceiling(gpu, Probe(limit)) * seconds / 4096 < 1.001
+    assert 0.7 < ceilings.measure_ceiling(gpu, MeasureCeiling(limit)) * seconds / 4096 < 1.001
 
 
 @pytest.mark.slow

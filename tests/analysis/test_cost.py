@@ -3,7 +3,7 @@ import json
 import pytest
 from records import flat, linear, make_run, save
 
-from arraybench.analysis.cost import Prices, bills
+from arraybench.analysis.cost import Prices, compare_costs
 from arraybench.analysis.verdicts import analyse
 from arraybench.errors import InputError
 from arraybench.report.prices import parse_prices
@@ -13,7 +13,7 @@ CURVES = {"numpy dot": linear, "numba dot": linear, "cupy dot": flat}
 
 @pytest.mark.parametrize("ratio", [0.25, 1, 10])
 def test_the_crossover_moves_with_the_ratio_of_the_prices(ratio):
-    found = list(bills(analyse([make_run(CURVES)])[0], Prices(0.36, 0.36 * ratio)))
+    found = list(compare_costs(analyse([make_run(CURVES)])[0], Prices(0.36, 0.36 * ratio)))
     assert [bill.verdict.series.backend for bill in found] == ["cupy"] * 2
     crossover = found[0].contest.crossover
     assert crossover.low < 6000 * ratio < crossover.high

@@ -19,7 +19,7 @@ LARGE = [2**power for power in range(4, 27)]
 TOP = LARGE[-1]
 
 
-def on_card(n):
+def on_gpu_backend(n):
     return LAUNCH + 8 * n / MEMORY
 
 
@@ -32,9 +32,9 @@ def with_ceilings(run, backend="cupy", dtype="float32", matmul=RATE):
 def dot_run(**more):
     curves = {
         "numpy dot": lambda n: 1e-6 + 1e-9 * n,
-        "cupy dot": on_card,
-        "cupy dot roundtrip": lambda n: on_card(n) + 5e-5 + 8 * n / LINK,
-        "cupy dot pinned": lambda n: on_card(n) + 5e-5 + 8 * n / PINNED_LINK,
+        "cupy dot": on_gpu_backend,
+        "cupy dot roundtrip": lambda n: on_gpu_backend(n) + 5e-5 + 8 * n / LINK,
+        "cupy dot pinned": lambda n: on_gpu_backend(n) + 5e-5 + 8 * n / PINNED_LINK,
         "cupy loop": lambda n: LAUNCH * n,
     }
     return with_ceilings(make_run(curves | more, sizes=LARGE))
@@ -143,7 +143,7 @@ def test_far_below_the_bandwidth_memory_is_not_blamed():
 @pytest.mark.parametrize(
     ("curve", "loops", "keeps_host", "window", "cause"),
     [
-        (on_card, False, False, None, "memory-bound"),
+        (on_gpu_backend, False, False, None, "memory-bound"),
         (lambda n: LAUNCH * n, True, True, None, "sequential"),
         (lambda n: LAUNCH + 1e-12 * n**2, False, False, None, "compute-bound"),
         (lambda n: LAUNCH + 1e-8 * n, True, False, None, "unclear"),

@@ -98,7 +98,7 @@ def test_tf32_is_held_against_true_float32_and_never_ranked_with_it():
         "10× faster at 1,048,576 (against true float32)"
     ] * 2
     (ranking,) = (each for each in findings.rankings if each.computation == "matmul")
-    assert [list(reign.winners) for reign in ranking.reigns] == [["numpy"]]
+    assert [list(winner_range.winners) for winner_range in ranking.winner_ranges] == [["numpy"]]
     assert "matmul_tf32" not in overall_words(findings.overall[0])
 
 

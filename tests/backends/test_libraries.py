@@ -44,8 +44,8 @@ def refusal_of(backend):
         ([{"CudaComputeCapability": None}], "[cuda13]"),
     ],
 )
-def test_the_extra_suits_the_oldest_card(fake_cards, capsys, plugged, extra):
-    fake_cards(*plugged)
+def test_the_extra_suits_the_oldest_card(fake_gpus, capsys, plugged, extra):
+    fake_gpus(*plugged)
     gpu_extra.main()
     assert capsys.readouterr().out.strip() == extra
     assert extra in support.gpu_remedy()
@@ -59,33 +59,33 @@ def test_the_extra_suits_the_oldest_card(fake_cards, capsys, plugged, extra):
         ("cupy-cuda12x jax jax-cuda13-plugin", [], "jax[cuda12]"),
     ],
 )
-def test_doctor_blames_an_old_card_and_not_its_driver(fake_cards, packages, broken, install):
-    fake_cards(V100)
+def test_doctor_blames_an_old_card_and_not_its_driver(fake_gpus, packages, broken, install):
+    fake_gpus(V100)
     (problem,) = problems_of(packages, broken)
     assert "the Tesla V100 runs CUDA 12" in problem.what
     assert "driver" not in problem.what
     assert install in problem.remedies[-1][0]
 
 
-def test_only_a_forbidden_card_is_passed_over(fake_cards):
-    fake_cards(V100 | {"is_forbidden": True}, {"Name": "ours"})
+def test_only_a_forbidden_card_is_passed_over(fake_gpus):
+    fake_gpus(V100 | {"is_forbidden": True}, {"Name": "ours"})
     driver = read_driver()
     assert (driver.gpus, driver.extra) == (("ours",), "cuda13")
 
 
-def test_a_driver_too_old_to_list_processes_is_no_problem(fake_cards, monkeypatch):
+def test_a_driver_too_old_to_list_processes_is_no_problem(fake_gpus, monkeypatch):
     if not hasattr(pynvml, "NVMLLibraryMismatchError"):
         pytest.skip("these bindings raise an NVMLError")
     mismatch = MagicMock(side_effect=pynvml.NVMLLibraryMismatchError)
     monkeypatch.setattr(pynvml, "nvmlDeviceGetComputeRunningProcesses", mismatch)
-    assert list(gpus.sharing_problems(fake_cards({}))) == []
+    assert list(gpus.sharing_problems(fake_gpus({}))) == []
     assert mismatch.called
 
 
-def test_bindings_may_lack_the_error_of_a_mismatch(fake_cards, monkeypatch):
-    fake_cards({"MemoryInfo": None})
+def test_bindings_may_lack_the_error_of_a_mismatch(fake_gpus, monkeypatch):
+    fake_gpus({"MemoryInfo": None})
     monkeypatch.delattr(pynvml, "NVMLLibraryMismatchError", raising=False)
-    assert runpy.run_path(nvml.__file__)["Card"](0).used_mib is None
+    assert runpy.run_path(nvml.__file__)["Gpu"](0).used_mib is None
 
 
 @pytest.mark.parametrize(
@@ -99,9 +99,9 @@ def test_bindings_may_lack_the_error_of_a_mismatch(fake_cards, monkeypatch):
     ],
 )
 def test_a_missing_pytorch_is_installed_with_the_extra(
-    fake_cards, monkeypatch, machine, card, install
+    fake_gpus, monkeypatch, machine, card, install
 ):
-    fake_cards(card, **machine)
+    fake_gpus(card, **machine)
     monkeypatch.setitem(sys.modules, "torch", None)
     assert f"`pip install {install}`" in refusal_of("torch-cpu")
 
@@ -110,8 +110,8 @@ def test_a_missing_pytorch_is_installed_with_the_extra(
 @pytest.mark.parametrize(
     ("system", "parts"), [("Linux", ["uninstall torch", WITH_12]), ("Windows", ["pytorch.org"])]
 )
-def test_an_unsuitable_pytorch_is_replaced(fake_cards, monkeypatch, built_for, system, parts):
-    fake_cards({}, cuda=12)
+def test_an_unsuitable_pytorch_is_replaced(fake_gpus, monkeypatch, built_for, system, parts):
+    fake_gpus({}, cuda=12)
     torch = MagicMock(__version__="2.11", version=SimpleNamespace(cuda=built_for))
     torch.cuda.synchronize.side_effect = RuntimeError("the driver is too old")
     monkeypatch.setitem(sys.modules, "torch", torch)
@@ -121,8 +121,8 @@ def test_an_unsuitable_pytorch_is_replaced(fake_cards, monkeypatch, built_for, s
 
 
 @pytest.mark.parametrize(("cuda", "install"), [(12, WITH_12), (13, WITH_13)])
-def test_installing_cupy_keeps_pytorch_working(fake_cards, monkeypatch, cuda, install):
-    fake_cards({}, cuda=cuda)
+def test_installing_cupy_keeps_pytorch_working(fake_gpus, monkeypatch, cuda, install):
+    fake_gpus({}, cuda=cuda)
     for packages in ("torch", "torch cupy cupy-cuda12x"):
         (problem,) = problems_of(packages)
         assert problem.remedies[-1][0].endswith(install.replace('"', "'"))

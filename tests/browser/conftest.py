@@ -7,7 +7,7 @@ from sites import ROOT
 from visitor import Visitor
 
 from arraybench.adapter.base import Unavailable
-from arraybench.cli.commands import Typed, report
+from arraybench.cli.commands import RawSelection, report
 from scripts.chromium import chromium
 
 
@@ -55,5 +55,5 @@ def committed(tmp_path_factory):
     """The page and the JSON export of the results that come with the project."""
     folder = tmp_path_factory.mktemp("committed")
     for form in ("html", "json", "csv"):
-        report([ROOT / "results"], Typed(*[None] * 5), form, folder / f"report.{form}")
+        report([ROOT / "results"], RawSelection(*[None] * 5), form, folder / f"report.{form}")
     return folder / "report.html", json.loads((folder / "report.json").read_text("utf-8"))

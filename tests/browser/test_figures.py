@@ -109,9 +109,9 @@ def test_machines_first_calls_and_the_roofline(visit, committed):
     # Of a backend's kernels, only matmul has more than one point there.
     (line,) = (t for t in visitor.charts()[1]["data"] if t["name"] == "cupy" and len(t["y"]) > 1)
     assert line["y"] == pytest.approx([1e9 * p["gflop_per_s"] for p in cupy])
-    on_card = {"machine": H100, "device": "gpu"}
-    (memory,) = rows(document, "ceilings", limit="memory", **on_card)
-    (matmul,) = rows(document, "ceilings", limit="matmul", dtype="float64", **on_card)
+    on_gpu_backend = {"machine": H100, "device": "gpu"}
+    (memory,) = rows(document, "ceilings", limit="memory", **on_gpu_backend)
+    (matmul,) = rows(document, "ceilings", limit="matmul", dtype="float64", **on_gpu_backend)
     roof = visitor.traces(1, "guide")["roof"]
     assert roof["y"][0] == pytest.approx(memory["value"] * roof["x"][0])
     assert roof["y"][-1] == matmul["value"]

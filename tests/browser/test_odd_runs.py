@@ -6,7 +6,7 @@ import pytest
 from records import add_ceilings, flat, linear, make_run, save
 from visitor import VIEWS
 
-from arraybench.cli.commands import Typed, report
+from arraybench.cli.commands import RawSelection, report
 from arraybench.results.model import Status
 
 MARKUP = "</script><img src=x><b>\"'&amp;%{x}"
@@ -16,7 +16,7 @@ MARKUP = "</script><img src=x><b>\"'&amp;%{x}"
 def page_of(tmp_path):
     def write(*runs):
         paths = [save(run, tmp_path / f"{run.header.id}.jsonl") for run in runs]
-        report(paths, Typed(*[None] * 5), "html", tmp_path / "page.html")
+        report(paths, RawSelection(*[None] * 5), "html", tmp_path / "page.html")
         return tmp_path / "page.html"
 
     return write

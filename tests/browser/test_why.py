@@ -4,7 +4,7 @@ from records import flat, linear, make_run, save
 from visitor import H100
 
 from arraybench.analysis.cost import Prices
-from arraybench.cli.commands import Typed, report
+from arraybench.cli.commands import RawSelection, report
 from arraybench.report.extras import Extras
 
 
@@ -20,7 +20,11 @@ def test_it_names_the_cause_and_leads_to_the_other_sizes(visit, committed):
 def test_it_shows_costs_where_prices_were_given(visit, tmp_path):
     record = save(make_run({"numpy dot": linear, "cupy dot": flat}), tmp_path / "run.jsonl")
     report(
-        [record], Typed(*[None] * 5), "html", tmp_path / "page.html", Extras(prices=Prices(1, 9))
+        [record],
+        RawSelection(*[None] * 5),
+        "html",
+        tmp_path / "page.html",
+        Extras(prices=Prices(1, 9)),
     )
     assert (
         "undercuts it between 32,768 and 65,536" in visit(tmp_path / "page.html", view="why").text()

@@ -11,13 +11,13 @@ from arraybench.worker.backend_checks import CHECKS, run_check
 
 
 class Pending:
-    """An array on `Card`."""
+    """An array on `Gpu`."""
 
     def __init__(self, future):
         self.values = future.result
 
 
-class Card(Backend):
+class Gpu(Backend):
     """A sound asynchronous device: one thread that works through a queue."""
 
     device = "gpu"
@@ -68,31 +68,31 @@ class Card(Backend):
         buffer[...] = array.values()
 
 
-class NeverWaits(Card):
+class NeverWaits(Gpu):
     def wait(self, outputs):
         pass
 
 
-class WaitsForTheFirstOutput(Card):
+class WaitsForTheFirstOutput(Gpu):
     def wait(self, outputs):
         (outputs[0] if isinstance(outputs, tuple) else outputs).values()
 
 
-class ClaimsToBeSynchronous(Card):
+class ClaimsToBeSynchronous(Gpu):
     asynchronous = False
 
 
-class Narrows(Card):
+class Narrows(Gpu):
     def upload(self, array):
         return self.put(array.astype("float32"))
 
 
-class ComputesInFloat32(Card):
+class ComputesInFloat32(Gpu):
     def compute(self, function, *arrays):
         return function(*(each.astype("float32") for each in arrays)).astype(arrays[0].dtype)
 
 
-class ReturnsHostArrays(Card):
+class ReturnsHostArrays(Gpu):
     def compile(self, kernel, function, dtype):
         launch = super().compile(kernel, function, dtype)
         return (
@@ -100,17 +100,17 @@ class ReturnsHostArrays(Card):
         )
 
 
-class CallsEverythingGpu(Card):
+class CallsEverythingGpu(Gpu):
     def device_of(self, array):
         return "gpu"
 
 
-class SharesHostMemory(Card):
+class SharesHostMemory(Gpu):
     def upload(self, array):
         return self.put(array)
 
 
-class RemembersUploads(Card):
+class RemembersUploads(Gpu):
     def __init__(self):
         super().__init__()
         self.known = {}
@@ -119,7 +119,7 @@ class RemembersUploads(Card):
         return self.known.setdefault(id(array), (array, super().upload(array)))[1]
 
 
-class FillsABufferOnce(Card):
+class FillsABufferOnce(Gpu):
     filled = None
 
     def download_into(self, array, buffer):
@@ -128,7 +128,7 @@ class FillsABufferOnce(Card):
         self.filled = buffer
 
 
-class UsesTf32WhenLarge(Card):
+class UsesTf32WhenLarge(Gpu):
     def compute(self, function, *arrays):
         if function.__name__ == "matmul" and len(arrays[0]) > 512:
             arrays = [(each.view("u4") & 0xFFFFE000).view("f4") for each in arrays]
@@ -138,7 +138,7 @@ class UsesTf32WhenLarge(Card):
 @pytest.mark.parametrize(
     ("adapter", "check", "named"),
     [
-        (Card, None, None),
+        (Gpu, None, None),
         (NeverWaits, "waiting", "wait for every output"),
         (WaitsForTheFirstOutput, "waiting", "wait for every output"),
         (ClaimsToBeSynchronous, "waiting", "asynchronous = True"),

@@ -51,8 +51,8 @@ def test_libraries(packages, cuda, broken, parts):
         (None, 11, "0x10de", [], ["CUDA 11 at most", "ubuntu-drivers"]),
     ],
 )
-def test_driver(fake_cards, monkeypatch, tmp_path, error, cuda, on_bus, packages, parts):
-    fake_cards({}, cuda=cuda, error=error)
+def test_driver(fake_gpus, monkeypatch, tmp_path, error, cuda, on_bus, packages, parts):
+    fake_gpus({}, cuda=cuda, error=error)
     (slot := tmp_path / "pci/0").mkdir(parents=True)
     (slot / "vendor").write_text(f"{on_bus}\n")
     (slot / "class").write_text("0x030200\n")
@@ -73,8 +73,8 @@ def test_driver(fake_cards, monkeypatch, tmp_path, error, cuda, on_bus, packages
         ({"JAX_PLATFORMS": "cpu"}, ["unset JAX_PLATFORMS"]),
     ],
 )
-def test_hidden_cards(fake_cards, monkeypatch, variables, parts):
-    fake_cards({}, {})
+def test_hidden_cards(fake_gpus, monkeypatch, variables, parts):
+    fake_gpus({}, {})
     for name, value in variables.items():
         monkeypatch.setenv(name, value)
     assert_names(driver.hiding_problems(), parts)
@@ -98,15 +98,15 @@ def test_hidden_cards(fake_cards, monkeypatch, variables, parts):
         ({"EnforcedPowerLimit": 300_000}, ["300 of its 700 W", "--power-limit=700"]),
     ],
 )
-def test_cards(fake_cards, monkeypatch, card, parts):
+def test_cards(fake_gpus, monkeypatch, card, parts):
     monkeypatch.setattr(gpu_counters, "UTILISATION_WINDOW_S", 0)
-    both = fake_cards(card, {})
+    both = fake_gpus(card, {})
     own = *gpus.link_problems(both[0], is_awake=True), *gpus.throttle_problems(both[0])
     assert_names([*gpus.sharing_problems(both), *own], parts)
 
 
-def test_an_idle_link_may_be_narrow(fake_cards):
-    assert_names(gpus.link_problems(*fake_cards({"CurrPcieLinkWidth": 1}), is_awake=False), [])
+def test_an_idle_link_may_be_narrow(fake_gpus):
+    assert_names(gpus.link_problems(*fake_gpus({"CurrPcieLinkWidth": 1}), is_awake=False), [])
 
 
 @pytest.mark.parametrize(
@@ -129,8 +129,8 @@ def test_a_backend_that_runs_out_of_time_is_no_fault():
     assert (found.is_done, found.is_fault) == (False, False)
 
 
-def test_the_command_shows_the_cards_the_backends_and_the_remedies(cli, fake_cards):
-    fake_cards({"P2PStatus": [0, 0, 0]}, {"EnforcedPowerLimit": 100_000})
+def test_the_command_shows_the_cards_the_backends_and_the_remedies(cli, fake_gpus):
+    fake_gpus({"P2PStatus": [0, 0, 0]}, {"EnforcedPowerLimit": 100_000})
     # NumPy ignores this variable. Forcing its own BLAS's family crashes it on some processors.
     done = cli("doctor --backend numpy,absent", BLIS_ARCH_TYPE="haswell")
     assert done.returncode == 0

@@ -20,7 +20,7 @@ from arraybench.system.cpu import usable_cores
 from arraybench.system.metadata import describe_machine
 from arraybench.worker.calls import Operands, make_call
 from arraybench.worker.timing import time_calls
-from scripts.targets.diagnosis import busy_card
+from scripts.targets.diagnosis import busy_gpu
 
 SUPPORT = Path(checks.__file__).parent
 pytestmark = pytest.mark.gpu
@@ -250,7 +250,7 @@ def test_the_parts_of_a_round_trip_and_the_cards_state_are_recorded(cli, tmp_pat
 
 
 def test_the_doctor_names_a_second_process_and_hidden_cards(cli):
-    with busy_card():
+    with busy_gpu():
         assert "% busy" in cli("doctor --backend numpy").stdout
     done = cli("doctor --backend cupy", CUDA_VISIBLE_DEVICES="")
     assert "hides every GPU\n    unset CUDA_VISIBLE_DEVICES" in done.stdout

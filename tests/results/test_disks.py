@@ -14,7 +14,7 @@ from repositories import Project
 
 from arraybench.errors import InputError
 from arraybench.kernels import KERNELS
-from arraybench.results.disk_space import check_room
+from arraybench.results.disk_space import check_disk_space
 from arraybench.results.reader import read_run
 from arraybench.worker.validation.reference import References, make_inputs
 from scripts.targets.common import ARRAYBENCH, ASV
@@ -92,15 +92,15 @@ def test_an_output_that_cannot_be_used_is_refused_before_a_users_file_is_run(
 def test_room_is_checked_before_measuring(tmp_path, monkeypatch):
     path = tmp_path / "new" / "run.jsonl"
     with pytest.raises(InputError, match="over the limit of 256 MB"):
-        check_room(path, points=1000, rounds=10**6)
+        check_disk_space(path, points=1000, rounds=10**6)
     monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(total=10**9, free=10**5))
-    check_room(path, points=10, rounds=5)
+    check_disk_space(path, points=10, rounds=5)
     with pytest.raises(InputError, match="has 100 kB left"):
-        check_room(path, points=1000, rounds=5)
+        check_disk_space(path, points=1000, rounds=5)
     # The superuser may write anywhere.
     monkeypatch.setattr(os, "access", lambda *_: False)
     with pytest.raises(InputError, match="read-only for you"):
-        check_room(path)
+        check_disk_space(path)
 
 
 def test_a_reference_that_cannot_be_kept_is_still_given(tmp_path):

@@ -53,8 +53,8 @@ def test_each_leg_of_a_round_trip_is_timed_by_itself(mode, copy_s):
     assert issue_seconds(resident, gpu.clock) == pytest.approx(Gpu.LAUNCH)
 
 
-def test_a_throttled_point_is_marked_and_still_ranked(report, fake_cards, tmp_path):
-    fake_cards({"CurrentClocksEventReasons": 0x4 | 0x20, "ClockInfo": 900})
+def test_a_throttled_point_is_marked_and_still_ranked(report, fake_gpus, tmp_path):
+    fake_gpus({"CurrentClocksEventReasons": 0x4 | 0x20, "ClockInfo": 900})
     done = report()
     point = on_gpu(run := read_run(tmp_path / "run.jsonl"))
     assert (point.is_ranked, point.throttle) == (True, ["heat", "power cap"])
@@ -65,8 +65,8 @@ def test_a_throttled_point_is_marked_and_still_ranked(report, fake_cards, tmp_pa
     assert on_gpu(skim_run(tmp_path / "run.jsonl")).round_medians == point.round_medians
 
 
-def test_a_window_gives_the_energy_of_a_call(cli, report, fake_cards, tmp_path):
-    fake_cards({})
+def test_a_window_gives_the_energy_of_a_call(cli, report, fake_gpus, tmp_path):
+    fake_gpus({})
     points = json.loads(report("--format json", "full").stdout)["points"]
     window = on_gpu(read_run(tmp_path / "run.jsonl")).window
     assert window.seconds > gpu_counters.UTILISATION_WINDOW_S
@@ -78,15 +78,15 @@ def test_a_window_gives_the_energy_of_a_call(cli, report, fake_cards, tmp_path):
 
 
 @pytest.mark.parametrize("counter", [[300, 0.4], [300, 5], None])
-def test_no_energy_from_a_counter_that_is_too_slow_or_missing(fake_cards, counter):
-    (card,) = fake_cards({"TotalEnergyConsumption": counter, **BUSY})
-    window = gpu_counters.sustain(Call(time.sleep, (0.001,)), card)
+def test_no_energy_from_a_counter_that_is_too_slow_or_missing(fake_gpus, counter):
+    (card,) = fake_gpus({"TotalEnergyConsumption": counter, **BUSY})
+    window = gpu_counters.measure_power(Call(time.sleep, (0.001,)), card)
     assert (window.joules_per_call, window.utilisation) == (None, 0.9)
 
 
 @pytest.mark.slow
-def test_a_busy_card_is_the_cause_and_has_no_energy(report, fake_cards, tmp_path):
-    fake_cards(BUSY)
+def test_a_busy_card_is_the_cause_and_has_no_energy(report, fake_gpus, tmp_path):
+    fake_gpus(BUSY)
     found = json.loads(report("--explain --format json", "full").stdout)
     causes = {each["backend"]: each["cause"] for each in found["explanations"]}
     assert causes["gpu"] == "busy card" != causes["numpy"]
@@ -95,9 +95,9 @@ def test_a_busy_card_is_the_cause_and_has_no_energy(report, fake_cards, tmp_path
     assert (window.watts, window.utilisation) == (None, None)
 
 
-def test_a_workers_own_work_passes_out_of_the_counter(fake_cards, monkeypatch):
-    (card,) = fake_cards(BUSY)
-    monkeypatch.setattr(gpu_counters, "sleep", lambda seconds: fake_cards({}))
+def test_a_workers_own_work_passes_out_of_the_counter(fake_gpus, monkeypatch):
+    (card,) = fake_gpus(BUSY)
+    monkeypatch.setattr(gpu_counters, "sleep", lambda seconds: fake_gpus({}))
     assert gpu_counters.occupancy(card, 1).utilisation == 0
 
 
@@ -111,16 +111,16 @@ def test_a_workers_own_work_passes_out_of_the_counter(fake_cards, monkeypatch):
     ],
 )
 @pytest.mark.slow
-def test_it_is_quiet_where_there_is_nothing_to_read(report, fake_cards, card, error, option):
-    fake_cards(card, error=error)
+def test_it_is_quiet_where_there_is_nothing_to_read(report, fake_gpus, card, error, option):
+    fake_gpus(card, error=error)
     done = report("--format json", option)
     (point,) = (p for p in json.loads(done.stdout)["points"] if p["backend"] == "gpu")
     assert (done.returncode, point["status"]) == (0, "ok")
     assert {point[name] for name in ("sm_mhz", "throttle", "joules_per_call")} == {None}
 
 
-def test_an_older_driver_has_another_name_for_throttling(fake_cards):
-    (card,) = fake_cards({"CurrentClocksEventReasons": None, "CurrentClocksThrottleReasons": 0x80})
+def test_an_older_driver_has_another_name_for_throttling(fake_gpus):
+    (card,) = fake_gpus({"CurrentClocksEventReasons": None, "CurrentClocksThrottleReasons": 0x80})
     assert card.throttle() == ["power brake"]
 
 

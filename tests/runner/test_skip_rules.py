@@ -3,14 +3,14 @@
 import pytest
 from fakes import Plain
 
-from arraybench.protocol import Job, Prepare, Reply
+from arraybench.protocol import MeasureTime, Precompile, Reply
 from arraybench.results.model import Key, Status
 from arraybench.results.reader import read_run
 from arraybench.runner.plan import Plan, expand
-from arraybench.runner.skip_rules import Economy
+from arraybench.runner.skip_rules import SlowCallRule
 from arraybench.runner.sweep import run_sweep
 from arraybench.system.metadata import describe_machine
-from arraybench.worker.measure_point import Bench
+from arraybench.worker.measure_point import PointMeasurer
 from arraybench.worker.validation.reference import References
 
 LONG, CORE = ["dot", "triad", "matmul"], ["dot", "loop", "matmul"]
@@ -18,7 +18,7 @@ KEY = Key("numpy", "dot", "float32", 16, "resident")
 
 
 def observed(kernels, rounds=5, seconds=0.1, first_s=0.102, cores=1.0, device="cpu"):
-    economy = Economy(Plan(expand(["numpy"], kernels), rounds))
+    economy = SlowCallRule(Plan(expand(["numpy"], kernels), rounds))
     economy.observe(
         KEY, Reply(Status.OK, first_call_s=first_s, seconds=[seconds], cores=cores), device
     )
@@ -48,9 +48,11 @@ def test_which_calls_need_no_warm_up(kernels, how, warms_up):
 
 
 def test_a_worker_that_has_loaded_nothing_still_warms_up(tmp_path):
-    job = Job(KEY, validate=False, mutates=False, warms_up=False)
-    fresh, prepared = (Bench(Plain(), References(tmp_path), lambda *phase: None) for _ in range(2))
-    prepared.measure(Prepare([KEY]))
+    job = MeasureTime(KEY, validate=False, mutates=False, warms_up=False)
+    fresh, prepared = (
+        PointMeasurer(Plain(), References(tmp_path), lambda *phase: None) for _ in range(2)
+    )
+    prepared.measure(Precompile([KEY]))
     assert fresh.measure(job).first_call_s > 0
     assert prepared.measure(job).first_call_s is None
 

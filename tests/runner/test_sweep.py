@@ -9,7 +9,7 @@ import pytest
 from arraybench.kernels.model import ODD_SIZE
 from arraybench.results.model import Status
 from arraybench.runner.plan import expand
-from arraybench.runner.progress import Estimator
+from arraybench.runner.progress import ProgressEstimator
 
 
 def statuses(points):
@@ -74,7 +74,7 @@ def test_absent_broken_and_noisy_plugins_cost_only_themselves(sweep):
 def test_the_parent_imports_no_library_under_test(tmp_path):
     script = (
         "import sys; from arraybench.cli import commands as c\n"
-        "c.run(c.Typed(None, ['dot'], ['f32'], None, ['16']), 1, None, None, 'json')\n"
+        "c.run(c.RawSelection(None, ['dot'], ['f32'], None, ['16']), 1, None, None, 'json')\n"
         "banned = ('jax', 'cupy', 'numba', 'arraybench.backends')\n"
         "print([name for name in sys.modules if name.startswith(banned)])"
     )
@@ -85,7 +85,7 @@ def test_the_parent_imports_no_library_under_test(tmp_path):
 
 def test_the_estimate_counts_the_passes_left():
     keys = expand(["a", "b"], ["dot"], ["float32"], ["resident"], [16])
-    estimator = Estimator(keys, rounds=3)
+    estimator = ProgressEstimator(keys, rounds=3)
     assert estimator.progress(1, "a").remaining_s is None
     estimator.started(1.0)
     estimator.measured(keys[0], 10.0, passes_left=2)

@@ -6,7 +6,7 @@ from arraybench.results.reader import read_run
 from arraybench.runner import worker_pool
 from arraybench.runner.plan import Plan, expand
 from arraybench.runner.sweep import run_sweep
-from arraybench.system.cpu import Allowance, visible_cores
+from arraybench.system.cpu import ThreadLimit, visible_cores
 from arraybench.system.metadata import describe_machine
 
 KERNELS = ["dot", "loop", "triad", "sort"]
@@ -31,7 +31,7 @@ def side_by_side(fake_plugins, monkeypatch, tmp_path):
 )
 def test_only_a_long_run_on_many_cores_does(kernels, cores, expected):
     plan = Plan(expand(["numpy"], kernels))
-    assert worker_pool.works_side_by_side(plan, Allowance(list(range(cores)))) is expected
+    assert worker_pool.works_side_by_side(plan, ThreadLimit(list(range(cores)))) is expected
 
 
 def test_each_shape_is_compiled_once_and_counts_in_its_first_call(side_by_side, fake_plugins):
@@ -60,7 +60,7 @@ def test_a_plugin_that_makes_no_promise_starts_only_at_its_turn(side_by_side, fa
 
 def test_references_are_worked_out_ahead_once_each(fake_plugins, tmp_path):
     plan = Plan(expand(["numpy"], KERNELS, ["float32"], ["resident"], [16, 32]))
-    team = worker_pool.Crew(plan, Allowance(visible_cores()), tmp_path, side_by_side=True)
+    team = worker_pool.WorkerPool(plan, ThreadLimit(visible_cores()), tmp_path, side_by_side=True)
     team.meet(["numpy"])
     team.compile_ahead({"numpy": plan.keys_of("numpy")})
     assert len(list((tmp_path / "references").iterdir())) == 3 * 2

@@ -7,7 +7,7 @@ import pytest
 
 from arraybench.kernels import KERNELS
 from arraybench.worker.calls import Operands, as_tuple, observe
-from arraybench.worker.memory import footprint
+from arraybench.worker.memory import peak_memory
 from arraybench.worker.validation.reference import make_inputs
 from arraybench.worker.validation.tolerances import STRICT
 
@@ -89,7 +89,7 @@ def blow_up_is_measured(backend, fused):
         if name == "pairwise" or backend.tuned_forms:
             function = backend.compile(name, kernel.function, "float32")
             backend.wait(function(*operands.placed("resident")))
-            host, device = footprint(backend, function, operands).in_mode("resident")
+            host, device = peak_memory(backend, function, operands).in_mode("resident")
             held = host if backend.device == "cpu" else device
             assert 4 * values * n * n < held < 4 * (values + 1.5) * n * n, name
             assert device is None if backend.device == "cpu" else host < 50_000

@@ -120,7 +120,7 @@ class Zeros(Plain):
         return np.zeros_like(function(a, b))
 
 
-class SmallCard(Plain):
+class SmallGpu(Plain):
     def upload(self, array):
         if len(array) >= 128:
             log(size=len(array))

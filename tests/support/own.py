@@ -3,10 +3,10 @@
 from pathlib import Path
 from tempfile import mkdtemp
 
-from arraybench.protocol import Job
+from arraybench.protocol import MeasureTime
 from arraybench.results.model import Key
 from arraybench.user.building import build_kernel
-from arraybench.worker.measure_point import Bench
+from arraybench.worker.measure_point import PointMeasurer
 from arraybench.worker.validation.reference import References
 
 
@@ -14,7 +14,7 @@ def measure_own(
     backend, name, folder, function, args="", size=100, dtype="float64", mode="resident"
 ):
     kernel = build_kernel("mine", function, args.split(), name)
-    bench = Bench(
+    bench = PointMeasurer(
         backend, References(Path(mkdtemp(dir=folder))), lambda *phase: None, {"mine": kernel}
     )
-    return bench.measure(Job(Key(name, "mine", dtype, size, mode), validate=True))
+    return bench.measure(MeasureTime(Key(name, "mine", dtype, size, mode), validate=True))

@@ -13,7 +13,7 @@ from arraybench.report.export.formats import to_json
 from arraybench.report.terminal.screen import to_text
 from arraybench.results.model import BackendInfo
 from arraybench.results.reader import read_run
-from arraybench.system.gpu_selection import choose_devices, visible_cards
+from arraybench.system.gpu_selection import choose_devices, visible_gpus
 from arraybench.system.metadata import describe_machine
 from arraybench.system.nvml import link_between
 
@@ -32,29 +32,29 @@ UNLIKE = {"Name": "NVIDIA T4"}, {"Name": "NVIDIA A100"}
         ("MIG-1234", None),
     ],
 )
-def test_visible_cards_are_cudas(fake_cards, monkeypatch, value, numbers):
-    fake_cards({}, {}, {})
+def test_visible_cards_are_cudas(fake_gpus, monkeypatch, value, numbers):
+    fake_gpus({}, {}, {})
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", value)
-    visible = visible_cards()
+    visible = visible_gpus()
     assert (visible and [card.index for card in visible]) == numbers
 
 
-def test_the_machine_is_named_after_the_chosen_card(fake_cards):
-    fake_cards(*UNLIKE)
-    assert visible_cards() is None
+def test_the_machine_is_named_after_the_chosen_card(fake_gpus):
+    fake_gpus(*UNLIKE)
+    assert visible_gpus() is None
     for word in ("1", "GPU 1", "GPU-1abc"):
         assert describe_machine(devices=choose_devices([word])).name.startswith("a100-")
 
 
-def test_a_hidden_card_cannot_be_chosen(fake_cards, monkeypatch):
-    fake_cards({}, {})
+def test_a_hidden_card_cannot_be_chosen(fake_gpus, monkeypatch):
+    fake_gpus({}, {})
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "1")
     with pytest.raises(InputError, match=r"no '0'; choose from 1 \(fake\)"):
         choose_devices(["0"])
 
 
-def test_workers_get_the_chosen_card_and_it_is_the_one_read(cli, fake_cards, tmp_path):
-    fake_cards({"ClockInfo": 1000}, {"ClockInfo": 2000})
+def test_workers_get_the_chosen_card_and_it_is_the_one_read(cli, fake_gpus, tmp_path):
+    fake_gpus({"ClockInfo": 1000}, {"ClockInfo": 2000})
     (tmp_path / "mine.py").write_text("def f(a, b): return a + b")
     selection = "--backend gpu --sizes 16 --dtype float32 --mode resident"
     cli(f"compare mine.py:f --args n n {selection} --quick --device 1 --output run.jsonl")
@@ -73,8 +73,8 @@ def test_workers_get_the_chosen_card_and_it_is_the_one_read(cli, fake_cards, tmp
         (0, "scaling --virtual 2 --kernel matmull", "did you mean matmul"),
     ],
 )
-def test_bad_choices_are_refused(cli, fake_cards, cards, words, message):
-    fake_cards(*[{}] * cards)
+def test_bad_choices_are_refused(cli, fake_gpus, gpus, words, message):
+    fake_gpus(*[{}] * gpus)
     done = cli(words)
     assert (done.returncode, message in done.stderr) == (2, True), done.stderr
 
@@ -91,8 +91,8 @@ def test_bad_choices_are_refused(cli, fake_cards, cards, words, message):
         ({"P2PStatus": None, "TopologyCommonAncestor": None}, "unknown"),
     ],
 )
-def test_links(fake_cards, card, link):
-    assert link_between(*fake_cards(card, card)) == link
+def test_links(fake_gpus, card, link):
+    assert link_between(*fake_gpus(card, card)) == link
 
 
 def test_arrays_and_results_really_are_shared_out(tmp_path):

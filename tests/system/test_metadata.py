@@ -12,7 +12,7 @@ from arraybench.report.conditions import cautions
 from arraybench.results.model import Pass
 from arraybench.results.reader import read_run
 from arraybench.system import cpu
-from arraybench.system.cpu import allow
+from arraybench.system.cpu import limit_threads
 from arraybench.system.metadata import LoadMeter, describe_conditions
 
 two_cores = pytest.mark.skipif(cpu.usable_cores() < 2, reason="needs two cores")
@@ -44,7 +44,7 @@ def cgroup(tmp_path, monkeypatch):
 def test_a_quota_limits_the_threads(cgroup, monkeypatch, own, files, quota, threads):
     cgroup(own, files)
     monkeypatch.setattr(os, "sched_getaffinity", lambda pid: set(range(64)))
-    assert (cpu.cpu_quota(), len(allow(None).cores)) == (quota, threads)
+    assert (cpu.cpu_quota(), len(limit_threads(None).cores)) == (quota, threads)
 
 
 def test_a_quota_keeps_a_lower_setting_and_threads_replaces_it(cgroup, monkeypatch):
@@ -52,11 +52,11 @@ def test_a_quota_keeps_a_lower_setting_and_threads_replaces_it(cgroup, monkeypat
     monkeypatch.setattr(os, "sched_getaffinity", lambda pid: set(range(64)))
     monkeypatch.setenv("OMP_NUM_THREADS", "2")
     monkeypatch.setenv("MKL_NUM_THREADS", "64")
-    assert "OMP_NUM_THREADS" not in allow(None).variables
-    assert allow(None).variables["MKL_NUM_THREADS"] == "4"
-    assert allow(3).variables["OMP_NUM_THREADS"] == "3"
+    assert "OMP_NUM_THREADS" not in limit_threads(None).variables
+    assert limit_threads(None).variables["MKL_NUM_THREADS"] == "4"
+    assert limit_threads(3).variables["OMP_NUM_THREADS"] == "3"
     with pytest.raises(InputError, match="only 4 fit the CPU quota"):
-        allow(5)
+        limit_threads(5)
 
 
 @two_cores
@@ -102,7 +102,7 @@ def test_the_record_holds_the_conditions(cli):
 )
 def test_variables_are_recorded_without_private_parts(monkeypatch, name, value, recorded):
     monkeypatch.setenv(name, value)
-    assert describe_conditions(allow(None), None).variables.get(name) == recorded
+    assert describe_conditions(limit_threads(None), None).variables.get(name) == recorded
 
 
 def test_load_counts_a_process_until_it_turns_out_to_be_our_own():

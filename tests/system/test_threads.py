@@ -6,10 +6,10 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from fakes import Plain
 
-from arraybench.protocol import Job
+from arraybench.protocol import MeasureTime
 from arraybench.results.model import Key
 from arraybench.system.threads import spread
-from arraybench.worker.measure_point import Bench
+from arraybench.worker.measure_point import PointMeasurer
 from arraybench.worker.validation.reference import References
 
 
@@ -34,8 +34,8 @@ def test_a_calls_threads_have_a_core_each_while_it_is_sampled(tmp_path, threaded
             seen.append((os.sched_getaffinity(0), os.sched_getaffinity(helper)))
             return pool.submit(function, a, b).result() if threaded else function(a, b)
 
-        bench = Bench(Plain(call), References(tmp_path), lambda *phase: None)
-        bench.measure(Job(Key("cpu", "dot", "float32", 16, "resident"), validate=True))
+        bench = PointMeasurer(Plain(call), References(tmp_path), lambda *phase: None)
+        bench.measure(MeasureTime(Key("cpu", "dot", "float32", 16, "resident"), validate=True))
 
     first, sampled, validated = seen[0], seen[1], seen[-1]
     assert first == validated == (allowed, allowed)

@@ -7,9 +7,9 @@ import pytest
 
 from arraybench.kernels import KERNELS
 from arraybench.kernels.model import Kernel
-from arraybench.protocol import Job
+from arraybench.protocol import MeasureTime
 from arraybench.results.model import Key, Status
-from arraybench.worker.measure_point import Bench
+from arraybench.worker.measure_point import PointMeasurer
 from arraybench.worker.timing import Call, sample
 from arraybench.worker.validation.reference import References
 
@@ -20,10 +20,10 @@ def measure(opened, monkeypatch, tmp_path):
         computation = replace(KERNELS["dot"].computation, reference=function)
         monkeypatch.setitem(KERNELS, "mine", Kernel("mine", function, computation))
         monkeypatch.setitem(KERNELS, "next", Kernel("next", then, computation))
-        bench = Bench(opened(backend), References(tmp_path), lambda *phase: None)
+        bench = PointMeasurer(opened(backend), References(tmp_path), lambda *phase: None)
         kernels = ["mine", "next"] if then else ["mine"]
         keys = [Key(backend, kernel, dtype, n, "resident") for n in sizes for kernel in kernels]
-        return [bench.measure(Job(key, validate=True)) for key in keys][-1]
+        return [bench.measure(MeasureTime(key, validate=True)) for key in keys][-1]
 
     return run
 

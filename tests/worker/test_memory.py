@@ -9,7 +9,7 @@ import pytest
 from fakes import Gpu
 
 from arraybench.worker.calls import Operands
-from arraybench.worker.memory import footprint
+from arraybench.worker.memory import peak_memory
 
 
 @pytest.mark.parametrize("name", ["numpy", "numba", "jax-cpu", "torch-cpu"])
@@ -25,7 +25,9 @@ def test_memory_that_no_allocator_reports_is_found(opened):
         return a + 1
 
     backend = opened("numpy")
-    host, _ = footprint(backend, with_scratch, Operands(backend, (np.ones(4),))).in_mode("resident")
+    host, _ = peak_memory(backend, with_scratch, Operands(backend, (np.ones(4),))).in_mode(
+        "resident"
+    )
     assert host == pytest.approx(2**26, rel=0.1)
 
 
@@ -33,10 +35,10 @@ def test_a_gpu_point_has_both_figures_or_neither():
     backend = Gpu()
     function = backend.compile("add", np.add, "float64")
     operands = Operands(backend, (np.ones(2**17), np.ones(2**17)))
-    assert footprint(backend, function, operands) is None
+    assert peak_memory(backend, function, operands) is None
 
     backend.allocated_by = lambda function, arguments: 5 * 2**20
-    found = footprint(backend, function, operands)
+    found = peak_memory(backend, function, operands)
     (host, device), travelling = found.in_mode("resident"), found.in_mode("roundtrip")
     assert device == 7 * 2**20
     assert travelling == (host + 3 * 2**20, device)

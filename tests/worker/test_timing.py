@@ -9,7 +9,7 @@ from functools import partial
 import pytest
 from fakes import Gpu, Plain
 
-from arraybench.protocol import Job
+from arraybench.protocol import MeasureTime
 from arraybench.results.model import Key, Status
 from arraybench.system import threads
 from arraybench.worker import measure_point, timing
@@ -25,10 +25,10 @@ def measure(tmp_path, monkeypatch):
     monkeypatch.setattr(measure_point, "perf_counter", gpu.clock)
     monkeypatch.setattr(measure_point, "time_calls", partial(timing.time_calls, clock=gpu.clock))
     monkeypatch.setattr(timing, "sample", partial(timing.sample, clock=gpu.clock))
-    on_gpu = measure_point.Bench(gpu, References(tmp_path), lambda *phase: None)
+    on_gpu = measure_point.PointMeasurer(gpu, References(tmp_path), lambda *phase: None)
 
     def run(mode):
-        reply = on_gpu.measure(Job(Key("gpu", "dot", "float32", 100, mode), validate=True))
+        reply = on_gpu.measure(MeasureTime(Key("gpu", "dot", "float32", 100, mode), validate=True))
         assert reply.status is Status.OK, reply.reason
         return reply
 
@@ -72,11 +72,13 @@ def test_garbage_collection_pauses_for_sampling_only():
 def test_validation_follows_timing_and_its_threads_are_waited_out(tmp_path, monkeypatch):
     events = []
     monkeypatch.setattr(measure_point, "wait_for_idle_threads", lambda: events.append("idle"))
-    on_cpu = measure_point.Bench(
+    on_cpu = measure_point.PointMeasurer(
         Plain(), References(tmp_path), lambda *phase: events.append(phase[0].split()[0])
     )
     for kernel, size in (("dot", 1), ("dot", 2), ("dot", 3), ("tuned", 3)):
-        on_cpu.measure(Job(Key("cpu", kernel, "float32", size, "resident"), validate=size == 1))
+        on_cpu.measure(
+            MeasureTime(Key("cpu", kernel, "float32", size, "resident"), validate=size == 1)
+        )
     assert " ".join(events) == (
         "its idle timing validation its idle timing its timing its idle timing"
     )

@@ -4,10 +4,10 @@ import pytest
 from fakes import Gpu, Plain
 
 from arraybench.kernels import GROUPS, KERNELS
-from arraybench.protocol import Job
+from arraybench.protocol import MeasureTime
 from arraybench.results.model import Key, Status
 from arraybench.worker.calls import as_tuple
-from arraybench.worker.measure_point import Bench
+from arraybench.worker.measure_point import PointMeasurer
 from arraybench.worker.validation import reference
 from arraybench.worker.validation.reference import References, make_inputs
 
@@ -15,8 +15,10 @@ from arraybench.worker.validation.reference import References, make_inputs
 @pytest.fixture
 def judge(tmp_path):
     def run(call, kernel="dot", dtype="float32", size=1000, backend=None):
-        bench = Bench(backend or Plain(call), References(tmp_path), lambda *phase: None)
-        return bench.measure(Job(Key("fake", kernel, dtype, size, "resident"), validate=True))
+        bench = PointMeasurer(backend or Plain(call), References(tmp_path), lambda *phase: None)
+        return bench.measure(
+            MeasureTime(Key("fake", kernel, dtype, size, "resident"), validate=True)
+        )
 
     return run
 

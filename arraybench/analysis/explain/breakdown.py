@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from arraybench.analysis.ceilings import TRANSFERS
-from arraybench.analysis.explain.run_index import Surroundings
+from arraybench.analysis.explain.run_index import RunIndex
 from arraybench.kernels.dtypes import width_of
 from arraybench.results.gpu import Parts
 from arraybench.results.model import Key, Limit, Point, Series
@@ -37,7 +37,7 @@ class Breakdown:
         return self.total - sum(filter(None, parts))
 
 
-def break_down(point: Point, around: Surroundings) -> Breakdown:
+def break_down(point: Point, around: RunIndex) -> Breakdown:
     key, total = point.key, point.median_s or 0.0
     if key.mode == "resident":
         launch = _launch(point, around)
@@ -63,7 +63,7 @@ def break_down(point: Point, around: Surroundings) -> Breakdown:
     return Breakdown(total, shown, there, compute, back, estimated, launch + overhead, moving)
 
 
-def transfer_estimates(point: Point, mode: str, around: Surroundings) -> list[float | None]:
+def transfer_estimates(point: Point, mode: str, around: RunIndex) -> list[float | None]:
     """In and out, at the backend's own rates."""
     if (counted := around.counted(point)) is None or point.key.dtype not in counted.dtypes:
         return [None, None]
@@ -73,7 +73,7 @@ def transfer_estimates(point: Point, mode: str, around: Surroundings) -> list[fl
     return [rate and width * count / rate for count, rate in zip(values, rates, strict=True)]
 
 
-def _launch(point: Point, around: Surroundings) -> float:
+def _launch(point: Point, around: RunIndex) -> float:
     key, seconds = point.key, point.median_s or 0.0
     size, floor_s = _floor(key, around)
     if not around.on_gpu(key):
@@ -87,7 +87,7 @@ def _launch(point: Point, around: Surroundings) -> float:
     return min(floor_s, seconds)
 
 
-def _floor(key: Key, around: Surroundings) -> tuple[int, float]:
+def _floor(key: Key, around: RunIndex) -> tuple[int, float]:
     """A size at which the device has next to nothing to do, and the seconds of a call there."""
     points = around.series[Series.of(key)]
     first, first_s = points[0], points[0].median_s or 0.0

@@ -4,9 +4,9 @@ import math
 from dataclasses import dataclass
 from enum import StrEnum
 
-from arraybench.analysis.environment import card_taken
+from arraybench.analysis.environment import gpu_taken
 from arraybench.analysis.explain.breakdown import Breakdown
-from arraybench.analysis.explain.run_index import Surroundings
+from arraybench.analysis.explain.run_index import RunIndex
 from arraybench.results.model import Limit, Point, Series
 
 # A loop that costs fewer empty calls than this is not what holds a call up.
@@ -41,12 +41,12 @@ class Diagnosis:
     figure: float | None = None
 
 
-def diagnose(point: Point, parts: Breakdown, around: Surroundings) -> Diagnosis:
+def diagnose(point: Point, parts: Breakdown, around: RunIndex) -> Diagnosis:
     key = point.key
     work = parts.total - parts.fixed - parts.moving if parts.compute is None else parts.compute
     if parts.moving > max(parts.fixed, work):
         return Diagnosis(Cause.TRANSFER, min(1.0, parts.moving / parts.total))
-    if around.on_gpu(key) and (taken := card_taken(around.run, point)):
+    if around.on_gpu(key) and (taken := gpu_taken(around.run, point)):
         return Diagnosis(Cause.BUSY, taken)
     if parts.fixed >= work:
         empty_s = around.own_ceiling(key.backend, Limit.LATENCY) or 0.0
@@ -59,7 +59,7 @@ def diagnose(point: Point, parts: Breakdown, around: Surroundings) -> Diagnosis:
     return _slow_dtype(resident, around) or _bound(resident, work, around)
 
 
-def _slow_dtype(point: Point, around: Surroundings) -> Diagnosis | None:
+def _slow_dtype(point: Point, around: RunIndex) -> Diagnosis | None:
     key = point.key
     usual = around.sibling(key, dtype="float32")
     ratio = (point.median_s or 0.0) / (usual.median_s or math.inf) if usual else None
@@ -76,7 +76,7 @@ def _slow_dtype(point: Point, around: Surroundings) -> Diagnosis | None:
     return Diagnosis(Cause.SLOW_DTYPE, ratio) if ratio and ratio >= _SLOW_DTYPE_FROM else None
 
 
-def _bound(point: Point, work_s: float, around: Surroundings) -> Diagnosis:
+def _bound(point: Point, work_s: float, around: RunIndex) -> Diagnosis:
     key, seconds = point.key, point.median_s or 0.0
     if around.steps(key) >= max(2, key.size) and not around.on_gpu(key):
         return Diagnosis(Cause.SEQUENTIAL)
@@ -99,19 +99,19 @@ def _bound(point: Point, work_s: float, around: Surroundings) -> Diagnosis:
         return Diagnosis(Cause.COMPUTE, arithmetic_s / seconds)
     if memory_s >= _WITHIN_REACH * work_s:
         return Diagnosis(Cause.MEMORY, memory_s / seconds)
-    return _by_the_card(point) or Diagnosis(Cause.UNCLEAR, memory_s / seconds)
+    return _by_gpu_counters(point) or Diagnosis(Cause.UNCLEAR, memory_s / seconds)
 
 
-def _by_the_card(point: Point) -> Diagnosis | None:
+def _by_gpu_counters(point: Point) -> Diagnosis | None:
     if point.window is None or (busy := point.window.memory_utilisation) is None:
         return None
     return Diagnosis(Cause.MEMORY if busy >= _MEMORY_BUSY_FROM else Cause.COMPUTE)
 
 
-def _without_counts(point: Point, held_s: float, work_s: float, around: Surroundings) -> Diagnosis:
+def _without_counts(point: Point, held_s: float, work_s: float, around: RunIndex) -> Diagnosis:
     if _USUAL_PASSES * held_s >= work_s:
         return Diagnosis(Cause.MEMORY, held_s / (point.median_s or math.inf))
-    if found := _by_the_card(point):
+    if found := _by_gpu_counters(point):
         return found
     if around.loops(point.key):
         # On a GPU the launches have been ruled out, and each step may be heavy.
@@ -119,7 +119,7 @@ def _without_counts(point: Point, held_s: float, work_s: float, around: Surround
     return Diagnosis(Cause.COMPUTE if _outgrows_its_memory(point, around) else Cause.UNCLEAR)
 
 
-def _outgrows_its_memory(point: Point, around: Surroundings) -> bool:
+def _outgrows_its_memory(point: Point, around: RunIndex) -> bool:
     size, held = point.key.size, _held(point)
     smaller = [p for p in around.series[Series.of(point.key)] if 2 * p.key.size <= size]
     if not smaller or not held or not (held_before := _held(smaller[-1])):

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from arraybench.analysis.explain.breakdown import Breakdown, break_down
 from arraybench.analysis.explain.causes import Diagnosis, diagnose
 from arraybench.analysis.explain.remedies import Remedy, remedies
-from arraybench.analysis.explain.run_index import Surroundings
+from arraybench.analysis.explain.run_index import RunIndex
 from arraybench.analysis.payback import one_off_costs
 from arraybench.analysis.verdicts import Findings, Verdict
 from arraybench.results.model import Point, Series
@@ -31,7 +31,7 @@ def explain(findings: Findings) -> Iterator[Explanation]:
     """Of each ranked point."""
     costs = one_off_costs(findings)
     by_run = {
-        run.header.id: Surroundings(run, findings.ceilings[run.header.id])
+        run.header.id: RunIndex(run, findings.ceilings[run.header.id])
         for run in findings.runs
         if not run.is_split
     }

@@ -7,7 +7,7 @@ from enum import StrEnum
 
 from arraybench.analysis.explain.breakdown import Breakdown, transfer_estimates
 from arraybench.analysis.explain.causes import Cause
-from arraybench.analysis.explain.run_index import Surroundings
+from arraybench.analysis.explain.run_index import RunIndex
 from arraybench.analysis.stats.size_comparison import MARGIN
 from arraybench.analysis.verdicts import Verdict
 from arraybench.results.model import Key, Point, Series
@@ -37,7 +37,7 @@ class Remedy:
     estimated: bool = False
 
 
-def remedies(point: Point, cause: Cause, parts: Breakdown, around: Surroundings) -> list[Remedy]:
+def remedies(point: Point, cause: Cause, parts: Breakdown, around: RunIndex) -> list[Remedy]:
     return list(_Search(point, cause, parts, around).remedies())
 
 
@@ -50,7 +50,7 @@ def unbeaten(verdicts: dict[str, Verdict], size: int) -> dict[str, Verdict]:
 
 
 class _Search:
-    def __init__(self, point: Point, cause: Cause, parts: Breakdown, around: Surroundings) -> None:
+    def __init__(self, point: Point, cause: Cause, parts: Breakdown, around: RunIndex) -> None:
         self._point, self._key, self._cause = point, point.key, cause
         self._parts, self._around = parts, around
         # The time to beat, by baseline.

@@ -10,7 +10,7 @@ from arraybench.kernels.model import CountedComputation
 from arraybench.results.model import Key, Limit, Point, Run, Series
 
 
-class Surroundings:
+class RunIndex:
     def __init__(self, run: Run, ceilings: Ceilings) -> None:
         self.run = run
         self.ceilings = ceilings

@@ -3,13 +3,13 @@
 import math
 from itertools import pairwise
 
-from arraybench.analysis.stats.size_comparison import MARGIN, Step, are_neighbours
+from arraybench.analysis.stats.size_comparison import MARGIN, SizeComparison, are_neighbours
 
 _HEIGHT = math.log(1.3)
 _WIDEST_HUMP = 3
 
 
-def without_spikes(steps: list[Step]) -> list[Step]:
+def without_outliers(steps: list[SizeComparison]) -> list[SizeComparison]:
     off = {i for i in range(1, len(steps) - 1) if _is_off_the_curve(steps, i)}
     steps = _without(off, steps)
     if len(steps) > 3:
@@ -18,11 +18,11 @@ def without_spikes(steps: list[Step]) -> list[Step]:
     return _without(_humps(steps), steps)
 
 
-def _without(places: set[int], steps: list[Step]) -> list[Step]:
+def _without(places: set[int], steps: list[SizeComparison]) -> list[SizeComparison]:
     return [step for i, step in enumerate(steps) if i not in places] if places else steps
 
 
-def _is_off_the_curve(steps: list[Step], i: int) -> bool:
+def _is_off_the_curve(steps: list[SizeComparison], i: int) -> bool:
     """On one side of the lines that lead to it from the left, from the right and across it.
 
     A bend or a cache cliff lies on one of the three.
@@ -44,7 +44,7 @@ def _is_off_the_curve(steps: list[Step], i: int) -> bool:
     return len(heights) > 1 and (min(heights) > _HEIGHT or max(heights) < -_HEIGHT)
 
 
-def _humps(steps: list[Step]) -> set[int]:
+def _humps(steps: list[SizeComparison]) -> set[int]:
     """Stretches in which one side is slower than it is both before and after them."""
     found: set[int] = set()
     for times in ([s.baseline.centre for s in steps], [s.candidate.centre for s in steps]):
@@ -57,7 +57,7 @@ def _humps(steps: list[Step]) -> set[int]:
     return found
 
 
-def _is_wild_end(steps: list[Step]) -> bool:
+def _is_wild_end(steps: list[SizeComparison]) -> bool:
     """The first of three jumps to another verdict, and the curve was not heading that way."""
     end, near, far = steps
     jump = end.lead - near.lead
@@ -65,9 +65,9 @@ def _is_wild_end(steps: list[Step]) -> bool:
     return end.sign != near.sign and abs(jump) > _HEIGHT and not heading and _is_unbroken(steps)
 
 
-def _is_unbroken(steps: list[Step]) -> bool:
+def _is_unbroken(steps: list[SizeComparison]) -> bool:
     return all(are_neighbours(a.size, b.size) for a, b in pairwise(steps))
 
 
-def _on_line(a: Step, b: Step, size: int) -> float:
+def _on_line(a: SizeComparison, b: SizeComparison, size: int) -> float:
     return a.lead + (b.lead - a.lead) * math.log(size / a.size) / math.log(b.size / a.size)

@@ -6,7 +6,12 @@ from itertools import groupby
 from operator import attrgetter
 from statistics import fmean, median
 
-from arraybench.analysis.stats.size_comparison import Rounds, Step, are_neighbours, variance_of_mean
+from arraybench.analysis.stats.size_comparison import (
+    Rounds,
+    SizeComparison,
+    are_neighbours,
+    variance_of_mean,
+)
 
 # In standard errors. A stretch needs more, the more sizes it was picked from: 5.5 among 23.
 _STRETCH_T = 2.7
@@ -16,7 +21,7 @@ _RISE_Z = 7.0
 _ASSUMED_NOISE = 0.08
 
 
-def proven_signs(steps: list[Step]) -> list[int]:
+def proven_signs(steps: list[SizeComparison]) -> list[int]:
     """Each step's sign, or 0 where its stretch of like sizes does not stand."""
     signs: list[int] = []
     if not steps:
@@ -31,23 +36,23 @@ def proven_signs(steps: list[Step]) -> list[int]:
     return signs
 
 
-def has_risen(before: list[Step], after: list[Step]) -> bool:
+def has_risen(before: list[SizeComparison], after: list[SizeComparison]) -> bool:
     """Whether the lead is higher `after` than `before` by far more than the rounds scatter."""
     rise = fmean(step.lead for step in after) - fmean(step.lead for step in before)
     noise = _variance_of_lead([*before, *after])
     return rise > _RISE_Z * math.sqrt(noise * (1 / len(before) + 1 / len(after)))
 
 
-def neighbours(steps: list[Step], i: int) -> list[Step]:
+def neighbours(steps: list[SizeComparison], i: int) -> list[SizeComparison]:
     beside = (steps[j] for j in (i - 1, i + 1) if 0 <= j < len(steps))
     return [step for step in beside if are_neighbours(step.size, steps[i].size)]
 
 
-def _is_lone(steps: list[Step], i: int) -> bool:
+def _is_lone(steps: list[SizeComparison], i: int) -> bool:
     return len(neighbours(steps, i)) == 2
 
 
-def _is_beyond_chance(stretch: list[Step], by_chance: float) -> bool:
+def _is_beyond_chance(stretch: list[SizeComparison], by_chance: float) -> bool:
     lead = abs(fmean([step.lead for step in stretch]))
     if lead <= by_chance / math.sqrt(len(stretch)):
         return False
@@ -64,7 +69,7 @@ def _most_error(points: list[Rounds]) -> float:
     return max([point.most - point.least for point in points])
 
 
-def _variance_of_lead(steps: list[Step]) -> float:
+def _variance_of_lead(steps: list[SizeComparison]) -> float:
     return median([_variance(step.baseline) + _variance(step.candidate) for step in steps])
 
 

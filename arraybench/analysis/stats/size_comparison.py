@@ -42,7 +42,7 @@ class Rounds:
         return cls(list(map(math.log, seconds)))
 
 
-class Step:
+class SizeComparison:
     """The comparison at one size."""
 
     __slots__ = ("baseline", "candidate", "lead", "sign", "size")
@@ -84,15 +84,22 @@ class Step:
         return self.rounds > 1 and max(map(abs, self.span)) <= MARGIN
 
 
-def compare(baseline: Timings, candidate: Timings) -> list[Step]:
+def compare(baseline: Timings, candidate: Timings) -> list[SizeComparison]:
     return compare_rounds(_rounds(baseline, "baseline"), _rounds(candidate, "candidate"))
 
 
-def compare_rounds(theirs: Mapping[int, Rounds], ours: Mapping[int, Rounds]) -> list[Step]:
-    return [Step(size, theirs[size], ours[size]) for size in sorted(theirs.keys() & ours.keys())]
+def compare_rounds(
+    theirs: Mapping[int, Rounds], ours: Mapping[int, Rounds]
+) -> list[SizeComparison]:
+    return [
+        SizeComparison(size, theirs[size], ours[size])
+        for size in sorted(theirs.keys() & ours.keys())
+    ]
 
 
-def compare_points(baseline: Mapping[int, Point], candidate: Mapping[int, Point]) -> list[Step]:
+def compare_points(
+    baseline: Mapping[int, Point], candidate: Mapping[int, Point]
+) -> list[SizeComparison]:
     sides = baseline, candidate
     return compare(*({size: p.round_medians for size, p in side.items()} for side in sides))
 

@@ -76,16 +76,16 @@ def crossover_rows(findings: Findings) -> Rows:
 
 def winner_rows(rankings: list[Ranking]) -> Rows:
     for ranking in rankings:
-        for reign in ranking.reigns:
+        for winner_range in ranking.winner_ranges:
             yield {
                 "computation": ranking.computation,
                 **({"kernel": ranking.kernel} if ranking.kernel else {}),
                 "dtype": ranking.dtype,
                 "mode": ranking.mode,
-                **asdict(reign),
-                "tie": len(reign.winners) > 1,
+                **asdict(winner_range),
+                "tie": len(winner_range.winners) > 1,
                 "run": ranking.run,
-                "words": tables.reign_words(reign, ranking),
+                "words": tables.winner_words(winner_range, ranking),
             }
 
 

@@ -129,14 +129,14 @@ def _verdict(verdict: Verdict, findings: Findings) -> dict[str, Any]:
 
 
 def _ranking(ranking: Ranking) -> dict[str, Any]:
-    reigns = [
+    winner_ranges = [
         {
-            "first": reign.first,
-            "last": reign.last,
-            "winners": list(reign.winners),
-            "words": tables.reign_words(reign, ranking),
+            "first": winner_range.first,
+            "last": winner_range.last,
+            "winners": list(winner_range.winners),
+            "words": tables.winner_words(winner_range, ranking),
         }
-        for reign in ranking.reigns
+        for winner_range in ranking.winner_ranges
     ]
     names = ("computation", "kernel", "dtype", "mode")
-    return {**{name: getattr(ranking, name) for name in names}, "reigns": reigns}
+    return {**{name: getattr(ranking, name) for name in names}, "reigns": winner_ranges}

@@ -19,7 +19,7 @@ from arraybench.worker.validation.relative_error import relative_error
 from arraybench.worker.validation.tolerances import (
     INACCURATE_OVER,
     TF32_REASON,
-    Judgement,
+    ValidationResult,
     judge,
     judge_precision,
     worst,
@@ -33,7 +33,7 @@ _LARGE_INPUT = 1024
 _SAMPLED_VALUES = 4096
 
 
-class Trials:
+class Validator:
     """Of one kernel in one dtype and mode, on one backend."""
 
     def __init__(
@@ -48,7 +48,7 @@ class Trials:
         self._dtypes = reference.output_dtypes(kernel.computation, key.dtype)
         self._at_odd_size = cache(self._judge_at_odd_size)
 
-    def judge(self, size: int, operands: Operands) -> Judgement:
+    def judge(self, size: int, operands: Operands) -> ValidationResult:
         arrays = self._stored.get(self._computation, self._dtype, size, operands.host)
         at_size = self._judge(operands, operands.host, arrays, strict=False)
         if at_size.status is Status.WRONG:
@@ -56,7 +56,7 @@ class Trials:
         precision = judge_precision(self._computation, self._dtype, size, self._run)
         return replace(worst([at_size, self._at_odd_size(), precision]), error=at_size.error)
 
-    def _judge_at_odd_size(self) -> Judgement:
+    def _judge_at_odd_size(self) -> ValidationResult:
         """The check that holds for every size: two more inputs, judged strictly."""
         computation, size = self._computation, self._computation.odd_size
         # TF32 would fail it, but is a choice of precision and no mistake.
@@ -71,36 +71,36 @@ class Trials:
             verdict = self._judge(operands, inputs, arrays, strict=True)
             if verdict.status is not Status.OK:
                 return replace(verdict, reason=f"at size {size}, {verdict.reason}")
-        return Judgement()
+        return ValidationResult()
 
     def _judge(
         self, operands: Operands, inputs: Arguments, arrays: Arrays, strict: bool
-    ) -> Judgement:
+    ) -> ValidationResult:
         outputs = observe(self._backend, self._function, operands, self._mode)
         expected = Expected(self._computation, self._dtype, inputs, arrays, self._dtypes)
         verdict = judge(outputs, expected, type(self._backend), strict)
         if not self._kernel.is_users:
             return verdict
         if (verdict.error or 0.0) > _TF32_SUSPECT_FROM and self._ignores_low_bits(inputs, verdict):
-            verdict = Judgement(Status.INACCURATE, TF32_REASON, verdict.error)
+            verdict = ValidationResult(Status.INACCURATE, TF32_REASON, verdict.error)
         if verdict.status is Status.WRONG or self._backend.device == "cpu":
             return verdict
         return worst([verdict, self._judge_placement(inputs, arrays)])
 
-    def _judge_placement(self, inputs: Arguments, outputs: Arrays) -> Judgement:
+    def _judge_placement(self, inputs: Arguments, outputs: Arrays) -> ValidationResult:
         """A result on the device may have been worked out on the host and sent there."""
         arguments = self._copied(inputs).placed("resident")
         taken = self._backend.values_taken_out(self._function, arguments)
         largest = max(array.size for array in list(filter(is_array, inputs)) or outputs)
         if taken < max(2, largest if largest < _LARGE_INPUT else largest // 2):
-            return Judgement()
+            return ValidationResult()
         reason = (
             f"it works on the host: {taken:,} values left the {self._backend.device} during one "
             "call; keep the arrays there, with no .get(), .cpu(), .tolist() or call to NumPy itself"
         )
-        return Judgement(Status.WRONG, reason)
+        return ValidationResult(Status.WRONG, reason)
 
-    def _ignores_low_bits(self, inputs: Arguments, verdict: Judgement) -> bool:
+    def _ignores_low_bits(self, inputs: Arguments, verdict: ValidationResult) -> bool:
         """TF32 reads ten bits of each value, so a change below those changes nothing."""
         if self._dtype != "float32" or (verdict.error or 0.0) > INACCURATE_OVER:
             return False

@@ -28,27 +28,31 @@ _NOT_TF32_REASON = "the library chose true float32 for this shape, so it is no t
 
 
 @dataclass(frozen=True)
-class Judgement:
+class ValidationResult:
     status: Status = Status.OK
     reason: str | None = None
     error: float | None = None
 
 
-def worst(judgements: Iterable[Judgement]) -> Judgement:
+def worst(judgements: Iterable[ValidationResult]) -> ValidationResult:
     return max(judgements, key=lambda each: (_SEVERITY.index(each.status), each.error or 0.0))
 
 
-def judge(outputs: Outputs, expected: Expected, backend: type[Backend], strict: bool) -> Judgement:
+def judge(
+    outputs: Outputs, expected: Expected, backend: type[Backend], strict: bool
+) -> ValidationResult:
     for output in outputs.arrays:
         if output.dtype.kind not in "biufc" and not is_bfloat16(output):
-            return Judgement(Status.WRONG, f"returned {output.tolist()!r:.40} instead of numbers")
+            return ValidationResult(
+                Status.WRONG, f"returned {output.tolist()!r:.40} instead of numbers"
+            )
     if (count := len(outputs.arrays)) != len(expected.arrays):
-        return Judgement(Status.WRONG, f"returned {count} values for {len(expected.arrays)}")
+        return ValidationResult(Status.WRONG, f"returned {count} values for {len(expected.arrays)}")
     # A user's function may end in float(...). Its work on the host is looked for another way.
     unplaced = "cpu" if expected.computation.well_behaved else backend.device
     if elsewhere := {device or unplaced for device in outputs.devices} - {backend.device}:
         reason = f"the result was on the {min(elsewhere)}, not on the {backend.device}"
-        return Judgement(Status.WRONG, reason)
+        return ValidationResult(Status.WRONG, reason)
 
     verdicts = []
     for position, (output, device) in enumerate(zip(outputs.arrays, outputs.devices, strict=True)):
@@ -56,23 +60,29 @@ def judge(outputs: Outputs, expected: Expected, backend: type[Backend], strict: 
         has_dtype = device is not None or expected.computation.well_behaved
         if verdict.status is not Status.WRONG and has_dtype:
             changed = _changed_dtype(output, expected, position, backend.promotion_advice)
-            verdict = Judgement(Status.INACCURATE, changed, verdict.error) if changed else verdict
+            verdict = (
+                ValidationResult(Status.INACCURATE, changed, verdict.error) if changed else verdict
+            )
         if verdict.reason and count > 1:
             reason = f"output {position + 1} of {count}: {verdict.reason}"
-            verdict = Judgement(verdict.status, reason, verdict.error)
+            verdict = ValidationResult(verdict.status, reason, verdict.error)
         verdicts.append(verdict)
     return worst(verdicts)
 
 
-def _judge_values(output: Array, expected: Expected, position: int, strict: bool) -> Judgement:
+def _judge_values(
+    output: Array, expected: Expected, position: int, strict: bool
+) -> ValidationResult:
     right, dtype = expected.arrays[position], expected.dtype
     tolerance = expected.computation.tolerance
     error = relative_error(output, right, tolerance.atol.get(dtype, 0.0))
     known = error if math.isfinite(error) else None
     if (rtol := tolerance.rtol.get(dtype)) is not None:
         if error <= rtol:
-            return Judgement(error=error)
-        return Judgement(Status.WRONG, f"{_miss(output, right, error)}; rtol is {rtol:g}", known)
+            return ValidationResult(error=error)
+        return ValidationResult(
+            Status.WRONG, f"{_miss(output, right, error)}; rtol is {rtol:g}", known
+        )
 
     coarsest = max(dtype, _precision(output), _precision(right), key=STRICT.__getitem__)
     strict = strict or coarsest == "float64"
@@ -85,22 +95,22 @@ def _judge_values(output: Array, expected: Expected, position: int, strict: bool
         # Rounding alone can move a long float32 sum by tens of percent.
         excusable = not strict and error < WRONG_FROM
     if fine:
-        return Judgement(error=known)
+        return ValidationResult(error=known)
 
     noise = expected.noise[position]
     if noise and error <= _NOISE_FACTOR * noise:
         if max(error, noise) <= (_RANKED_NOISE[coarsest] if strict else INACCURATE_OVER):
-            return Judgement(error=error)
+            return ValidationResult(error=error)
         reason = (
             f"cannot be validated in {dtype}: rounding makes NumPy's own result miss the reference "
             "too; give @kernel an rtol or atol, or better conditioned inputs"
         )
-        return Judgement(Status.INACCURATE, reason, known)
+        return ValidationResult(Status.INACCURATE, reason, known)
     if excusable:
         reason = f"{_miss(output, right, error)}; use float64, or sum in blocks"
-        return Judgement(Status.INACCURATE, reason, error)
+        return ValidationResult(Status.INACCURATE, reason, error)
     hint = "" if expected.computation.well_behaved else _hint(output, right, error)
-    return Judgement(Status.WRONG, _miss(output, right, error) + hint, known)
+    return ValidationResult(Status.WRONG, _miss(output, right, error) + hint, known)
 
 
 def _miss(output: Array, right: Array, error: float) -> str:
@@ -150,18 +160,20 @@ def _changed_dtype(output: Array, expected: Expected, position: int, advice: str
 
 def judge_precision(
     computation: Computation, dtype: str, size: int, run: Callable[[Arguments], Outputs]
-) -> Judgement:
+) -> ValidationResult:
     """Look for TF32, which random inputs hide. Libraries choose it shape by shape."""
     if dtype != "float32" or computation.tf32_probe is None:
-        return Judgement()
+        return ValidationResult()
     inputs = computation.tf32_probe(size)
     output, expected = run(inputs).arrays[0], inputs[0]
     comparable = output.dtype == np.float32 and output.shape == expected.shape
     if not comparable:
-        return Judgement()
+        return ValidationResult()
     wanted = computation.precision == "tf32"
     if np.array_equal(output, expected):
-        return Judgement(Status.INACCURATE, _NOT_TF32_REASON) if wanted else Judgement()
+        return (
+            ValidationResult(Status.INACCURATE, _NOT_TF32_REASON) if wanted else ValidationResult()
+        )
     if relative_error(output, expected) < 2**-10:
-        return Judgement() if wanted else Judgement(Status.INACCURATE, TF32_REASON)
-    return Judgement(Status.WRONG, "a product with the identity matrix came back changed")
+        return ValidationResult() if wanted else ValidationResult(Status.INACCURATE, TF32_REASON)
+    return ValidationResult(Status.WRONG, "a product with the identity matrix came back changed")
