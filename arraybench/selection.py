@@ -1,21 +1,18 @@
 """Read the selection options as people type them."""
 
-import re
 from collections.abc import Iterable
 from dataclasses import dataclass
-from decimal import Decimal
 
+from arraybench.dtypes import DTYPES
 from arraybench.errors import InputError, suggestion
-from arraybench.kernels import GROUPS, KERNELS
-from arraybench.results.model import LARGEST_SIZE, MODES, Key, Run
+from arraybench.kernels import GROUPS
+from arraybench.modes import MODES, ROUNDTRIP
+from arraybench.results.model import Key, Run
+from arraybench.sizes import parse_size
 
 _ALIASES = {
-    **{f"{prefix}{bits}": f"float{bits}" for prefix in ("f", "fp") for bits in (16, 32, 64)},
-    "bf16": "bfloat16",
-    "half": "float16",
-    "single": "float32",
-    "double": "float64",
-    "round-trip": "roundtrip",
+    **{alias: name for name, dtype in DTYPES.items() for alias in dtype.aliases},
+    "round-trip": ROUNDTRIP,
     "vectorised": "vectorized",
 }
 
@@ -50,11 +47,10 @@ class RawSelection:
     sizes: list[str] | None
 
     def read(self, backends: Iterable[str], kernels: Iterable[str]) -> Selection:
-        dtypes = sorted({name for kernel in KERNELS.values() for name in kernel.computation.dtypes})
         return Selection(
             parse_names("--backend", self.backend, backends),
             _kernels(self.kernel, list(kernels)),
-            parse_names("--dtype", self.dtype, dtypes),
+            parse_names("--dtype", self.dtype, DTYPES),
             parse_names("--mode", self.mode, MODES),
             parse_sizes(self.sizes),
         )
@@ -89,27 +85,7 @@ def _kernels(values: list[str] | None, known: list[str]) -> tuple[str, ...]:
 
 
 def parse_sizes(values: list[str] | None) -> tuple[int, ...]:
-    return tuple(sorted({_size(word) for word in split_words("--sizes", values)}))
-
-
-def _size(word: str) -> int:
-    text = word.replace("_", "").replace(" ", "").lower()
-    if re.fullmatch(r"0\d\d", text):
-        raise InputError(
-            f"--sizes has {word!r}: commas separate sizes, so write 1000000, 1_000_000 or 1e6"
-        )
-    value = Decimal(0)
-    if re.fullmatch(r"[1-9]\d{0,2}\.\d{3}", text):
-        pass  # a thousands separator in much of the world
-    elif power := re.fullmatch(r"(\d{1,13})(?:\^|\*\*)(\d{1,2})", text):
-        value = Decimal(int(power[1]) ** int(power[2]))
-    elif re.fullmatch(r"\d{1,20}(\.\d{0,20})?(e\+?\d{1,2})?", text):
-        value = Decimal(text)
-    if not 1 <= value <= LARGEST_SIZE or value != int(value):
-        raise InputError(
-            f"--sizes has {word!r}; give whole numbers from 1 to 2^40, such as 1000,1e6,2^20"
-        )
-    return int(value)
+    return tuple(sorted({parse_size(word) for word in split_words("--sizes", values)}))
 
 
 def split_words(option: str, values: list[str] | None) -> list[str]:

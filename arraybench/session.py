@@ -10,6 +10,7 @@ from arraybench.adapter.registry import backend_names
 from arraybench.cli.output import note
 from arraybench.errors import InputError
 from arraybench.kernels import GROUPS
+from arraybench.modes import RESIDENT
 from arraybench.results.disk_space import check_disk_space
 from arraybench.results.model import Run
 from arraybench.results.reader import read_run
@@ -144,9 +145,7 @@ def _plan(typed: RawSelection, how: RunOptions, source: Source | None) -> Plan:
     kernels = chosen.kernels or (() if source else GROUPS["core"])
     # Only a resident call tells a round trip's work from its transfers.
     modes = (
-        dict.fromkeys(("resident", *chosen.modes))
-        if how.explains and chosen.modes
-        else chosen.modes
+        dict.fromkeys((RESIDENT, *chosen.modes)) if how.explains and chosen.modes else chosen.modes
     )
     keys = expand(backends, kernels, chosen.dtypes, modes, chosen.sizes, kernel_infos)
     if not keys:

@@ -12,7 +12,7 @@ from threadpoolctl import threadpool_info
 
 from arraybench.adapter.base import Unavailable, Unsupported
 from arraybench.adapter.nvidia import Driver, read_driver
-from arraybench.kernels import KERNELS
+from arraybench.kernels.registry import KERNELS
 
 # The compute capability from which a card has TF32 and bfloat16 products.
 REDUCED_PRECISION_FROM = 8

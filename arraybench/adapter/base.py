@@ -9,6 +9,8 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import NDArray
 
+from arraybench.modes import CPU, RESIDENT
+
 Function = Callable[..., Any]
 
 
@@ -46,8 +48,8 @@ class Backend(ABC):
     effect and a missing library becomes a reason instead of a traceback.
     """
 
-    device: ClassVar[str] = "cpu"
-    modes: ClassVar[tuple[str, ...]] = ("resident",)
+    device: ClassVar[str] = CPU
+    modes: ClassVar[tuple[str, ...]] = (RESIDENT,)
     # Dtypes that the library emulates. A speed-up over them is marked as against a slow path.
     slow_dtypes: ClassVar[tuple[str, ...]] = ()
     # False where a call returns only once its work is done, which spares the loop a `wait`.

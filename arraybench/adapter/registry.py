@@ -5,13 +5,13 @@ from contextlib import suppress
 from importlib.metadata import EntryPoint, distributions
 
 from arraybench.adapter.base import Backend
+from arraybench.modes import DEVICES, MODES, RESIDENT
 
 GROUP = "arraybench.backends"
 # These run only when they are named.
 ON_REQUEST_GROUP = "arraybench.backends_on_request"
 # These are loaded as NAME-xN, for N devices.
 SPLIT_GROUP = "arraybench.backends_split"
-_MODES = ("resident", "roundtrip", "pinned")
 
 
 def backend_names(on_request: bool = False) -> list[str]:
@@ -39,10 +39,10 @@ def load_backend(name: str) -> Backend:
         backend = entries[name].load()()
     if not isinstance(backend, Backend):
         raise TypeError(f"the entry point {name!r} must name a subclass of Backend")
-    if backend.device not in ("cpu", "gpu"):
+    if backend.device not in DEVICES:
         raise TypeError(f'its device must be "cpu" or "gpu", not {backend.device!r}')
-    if "resident" not in backend.modes or not set(backend.modes) <= set(_MODES):
-        raise TypeError(f"its modes must be a tuple of resident and any of {', '.join(_MODES[1:])}")
+    if RESIDENT not in backend.modes or not set(backend.modes) <= set(MODES):
+        raise TypeError(f"its modes must be a tuple of resident and any of {', '.join(MODES[1:])}")
     return backend
 
 

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 
 from arraybench.analysis.crossover import Crossover, SeriesComparison
 from arraybench.analysis.stats.size_comparison import Rounds, SizeComparison, compare_rounds
-from arraybench.kernels import REDUCED_NAMES
+from arraybench.kernels import REDUCED_PRECISION
+from arraybench.modes import CPU, RESIDENT
 from arraybench.results.model import BackendInfo, Key, Point, Run, Series
 
 NUMPY = "numpy"
@@ -38,7 +39,7 @@ class Verdict:
 
 def reduced_kernels(run: Run) -> tuple[str, ...]:
     """Those in reduced precision. A user's function may have such a name, and is not."""
-    return () if run.header.origin else REDUCED_NAMES
+    return () if run.header.origin else REDUCED_PRECISION
 
 
 def verdicts_of(run: Run) -> Iterator[Verdict]:
@@ -59,7 +60,7 @@ def verdicts_among(
         if point.is_ranked:
             ranked[Series.of(key)][key.size] = point
             rounds[key] = Rounds.of(point.round_medians)
-            if backends[key.backend].device == "cpu":
+            if backends[key.backend].device == CPU:
                 on_cpu[point.computation, key.dtype, key.size].append(point)
     for rivals in on_cpu.values():
         rivals.sort(key=lambda rival: rival.median_s or 0.0)
@@ -78,7 +79,7 @@ def verdicts_among(
                 if rival.key.backend != series.backend:
                     best[size] = rival
                     break
-        same_kernel = ranked.get(Series(NUMPY, *(exact or series[1:3]), "resident"), {})
+        same_kernel = ranked.get(Series(NUMPY, *(exact or series[1:3]), RESIDENT), {})
         for baseline, theirs in ((NUMPY, same_kernel), (BEST_CPU, best)):
             if steps := compare_rounds(rounds_of(theirs), rounds_of(ours)):
                 at_top = theirs[steps[-1].size].key

@@ -5,8 +5,9 @@ from dataclasses import dataclass, replace
 from enum import StrEnum
 
 from arraybench import units
-from arraybench.kernels import COMPUTATIONS
-from arraybench.kernels.dtypes import width_of
+from arraybench.dtypes import DTYPES
+from arraybench.kernels.registry import COMPUTATIONS
+from arraybench.modes import CPU, PINNED, ROUNDTRIP
 from arraybench.results.model import Limit, Point, Reading, Run, Series, Status
 
 # A ceiling that was read on a busy machine can be half the true one.
@@ -15,8 +16,8 @@ IMPOSSIBLE_FROM = 3.0
 _CACHE_REACH = 2
 _ASSUMED_CACHE_BYTES = 2**28
 TRANSFERS = {
-    "roundtrip": (Limit.UPLOAD, Limit.DOWNLOAD),
-    "pinned": (Limit.UPLOAD_PINNED, Limit.DOWNLOAD_PINNED),
+    ROUNDTRIP: (Limit.UPLOAD, Limit.DOWNLOAD),
+    PINNED: (Limit.UPLOAD_PINNED, Limit.DOWNLOAD_PINNED),
 }
 
 
@@ -97,7 +98,7 @@ class Ceilings:
         computation = COMPUTATIONS.get(name)
         if computation is None or dtype not in computation.dtypes:
             return None
-        width, flops = width_of(dtype), computation.flops(size)
+        width, flops = DTYPES[dtype].width_bytes, computation.flops(size)
         moved = width * computation.values_in(size), width * computation.values_out(size)
 
         def seconds(work: int, limit: Limit, dtype: str | None = None) -> float:
@@ -117,14 +118,14 @@ class Ceilings:
         if mode in TRANSFERS:
             least_s["transfer"] = sum(map(seconds, moved, TRANSFERS[mode]))
             # Ordinary memory is as quick as a library stages it. Pinned memory shows the link.
-            hard_s["transfer"] = sum(map(seconds, moved, TRANSFERS["pinned"]))
+            hard_s["transfer"] = sum(map(seconds, moved, TRANSFERS[PINNED]))
         known = [each for each in hard_s.values() if not math.isnan(each)]
         return Demand(
             computation.passes * sum(moved), flops, cached, least_s, hard_s, max(known, default=0.0)
         )
 
     def _cache_bytes(self, device: str) -> int:
-        if device == "cpu":
+        if device == CPU:
             conditions = self._run.header.conditions
             return (conditions and conditions.cpu_cache_bytes) or _ASSUMED_CACHE_BYTES
         known = (info.cache_bytes for info in self._run.backends.values() if info.device == device)
@@ -158,7 +159,7 @@ def without_impossible(run: Run) -> Run:
 def _why_over(ceiling: str, mode: str, cached: bool) -> Excess:
     if ceiling == "memory" and cached:
         return Excess.CACHE
-    return Excess.STAGING if (ceiling, mode) == ("transfer", "roundtrip") else Excess.MEASUREMENT
+    return Excess.STAGING if (ceiling, mode) == ("transfer", ROUNDTRIP) else Excess.MEASUREMENT
 
 
 def _merit(reading: Reading) -> float:

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from arraybench.analysis.baselines import verdicts_of
 from arraybench.analysis.coverage import Times, times_of
 from arraybench.analysis.crossover import Crossover
+from arraybench.modes import CPU
 from arraybench.results.model import Key, Run, Series
 
 
@@ -38,7 +39,7 @@ def snapshot(run: Run) -> Snapshot:
     on_cpu = Counter(
         (computations[series.kernel], series.dtype)
         for series in times
-        if run.backends[series.backend].device == "cpu"
+        if run.backends[series.backend].device == CPU
     )
     return Snapshot(
         replace(run, points={}),

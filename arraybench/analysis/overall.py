@@ -8,6 +8,7 @@ from statistics import geometric_mean
 
 from arraybench.analysis.baselines import NUMPY
 from arraybench.analysis.stats.size_comparison import MARGIN
+from arraybench.modes import CPU
 from arraybench.results.model import BackendInfo, Key, Point
 
 _FEWEST_COMPUTATIONS = 3
@@ -56,7 +57,7 @@ def overall_rankings(
         best: dict[str, _Field] = defaultdict(lambda: defaultdict(dict))
         for point in sorted(ranked, key=lambda point: point.median_s or 0.0):
             key, name = point.key, point.computation
-            enters = key.mode == mode or backends[key.backend].device == "cpu"
+            enters = key.mode == mode or backends[key.backend].device == CPU
             if enters and key.dtype == dtype:
                 best[name][key.backend].setdefault(key.size, point)
                 if key.kernel == name:

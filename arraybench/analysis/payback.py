@@ -7,7 +7,8 @@ from statistics import median
 
 from arraybench.analysis.stats.size_comparison import SizeComparison
 from arraybench.analysis.verdicts import Findings, Verdict
-from arraybench.results.model import CACHE_STATES, MODES, Key, Point, Run
+from arraybench.modes import MODES, RESIDENT, ROUNDTRIP
+from arraybench.results.model import CACHE_STATES, Key, Point, Run
 
 NEVER = "never"
 UNDECIDED = "undecided"
@@ -99,8 +100,8 @@ def startups(findings: Findings) -> dict[str, float]:
 
 
 def _transfer_cost(run: Run, point: Point) -> float | None:
-    there_and_back = run.points.get(point.key._replace(mode="roundtrip"))
-    if point.key.mode != "resident" or there_and_back is None or not there_and_back.is_ranked:
+    there_and_back = run.points.get(point.key._replace(mode=ROUNDTRIP))
+    if point.key.mode != RESIDENT or there_and_back is None or not there_and_back.is_ranked:
         return None
     return max(0.0, (there_and_back.median_s or 0.0) - (point.median_s or 0.0))
 

@@ -7,14 +7,8 @@ from itertools import combinations, groupby
 
 from arraybench.analysis.crossover import SeriesComparison
 from arraybench.analysis.stats.size_comparison import compare_points
-from arraybench.results.model import MODES, BackendInfo, Key, Point, Run, Series
-
-# What a GPU backend may use in each mode's contest. JAX has no pinned mode, but may still enter.
-_ADMITTED = {
-    "resident": {"resident"},
-    "roundtrip": {"roundtrip"},
-    "pinned": {"roundtrip", "pinned"},
-}
+from arraybench.modes import CPU, MODES, MODES_IN_RANKING
+from arraybench.results.model import BackendInfo, Key, Point, Run, Series
 
 
 @dataclass(frozen=True)
@@ -56,7 +50,8 @@ def rank(
                 for point in points
                 if point.is_ranked
                 and (
-                    point.key.mode in _ADMITTED[mode] or backends[point.key.backend].device == "cpu"
+                    point.key.mode in MODES_IN_RANKING[mode]
+                    or backends[point.key.backend].device == CPU
                 )
             }
             if len({each.backend for each in entered}) < 2 or mode not in {e.mode for e in entered}:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from arraybench.analysis.crossover import SeriesComparison
 from arraybench.analysis.stats.size_comparison import SizeComparison, compare_points
 from arraybench.analysis.verdicts import Findings, Verdict
+from arraybench.modes import CPU
 from arraybench.results.model import Point, Run, Series
 
 ONE_DEVICE = "one device"
@@ -37,7 +38,7 @@ def scalings(findings: Findings) -> Iterator[Scaling]:
             verdict = Verdict(
                 series, ONE_DEVICE, SeriesComparison(steps), ours, theirs, run.header.id, False
             )
-            yield Scaling(info.devices or 1, info.device == "cpu", verdict)
+            yield Scaling(info.devices or 1, info.device == CPU, verdict)
 
 
 def _ranked(run: Run, series: Series) -> dict[int, Point]:

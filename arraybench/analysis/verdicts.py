@@ -17,6 +17,7 @@ from arraybench.analysis.ceilings import Ceilings, Speed, without_impossible
 from arraybench.analysis.coverage import times_of, unrepeated
 from arraybench.analysis.overall import Overall, overall_rankings
 from arraybench.analysis.ranking import Ranking, rank, rank_each_kernel
+from arraybench.modes import CPU
 from arraybench.results.model import BackendInfo, Key, Origin, Point, Run, Series
 
 __all__ = [
@@ -61,7 +62,7 @@ class Findings:
 
     @property
     def gpu_verdicts(self) -> list[Verdict]:
-        return [v for v in self.verdicts if self.backends[v.series.backend].device != "cpu"]
+        return [v for v in self.verdicts if self.backends[v.series.backend].device != CPU]
 
     def run(self, key: Key) -> Run:
         """The run that a point comes from."""

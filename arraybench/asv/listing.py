@@ -19,7 +19,7 @@ from arraybench.adapter.registry import backend_names, built_in_names
 from arraybench.asv.environment import kernel_file
 from arraybench.asv.own_kernels import declared_in
 from arraybench.asv.suite import Benchmark, is_ours, kernel_and_mode
-from arraybench.results.model import MODES
+from arraybench.modes import MODES, RESIDENT
 
 _VERSION = "arraybench-1"
 _ASK_MODES = (
@@ -127,8 +127,8 @@ def _modes_of(backend: str) -> list[str]:
             timeout=_ASK_TIMEOUT_S,
         )
         words = done.stdout.decode(errors="replace").split()
-        return [mode for mode in MODES if mode in words or mode == MODES[0]]
-    return [MODES[0]]
+        return [mode for mode in MODES if mode in words or mode == RESIDENT]
+    return [RESIDENT]
 
 
 def _keep_listed(benchmarks: Any, earlier: Any) -> None:

@@ -9,6 +9,7 @@ from arraybench.doctor import backends, driver, gpus, libraries
 from arraybench.doctor.backends import BackendStatus
 from arraybench.doctor.problem import Problem
 from arraybench.doctor.processor import processor_problems
+from arraybench.modes import GPU
 from arraybench.report.labels import hardware_words
 from arraybench.report.terminal.screen import Screen
 from arraybench.selection import parse_names
@@ -37,7 +38,7 @@ def doctor(typed: list[str] | None) -> int:
     for each in examined:
         _show(each, screen, in_full=False)
     # The checks have just used the first card.
-    was_used = any(each.info and each.info.device == "gpu" and each.checks for each in examined)
+    was_used = any(each.info and each.info.device == GPU and each.checks for each in examined)
     for card in in_reach:
         problems += gpus.link_problems(card, is_awake=was_used and card is in_reach[0])
         problems += gpus.throttle_problems(card)

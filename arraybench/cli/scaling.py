@@ -2,6 +2,7 @@
 
 from arraybench.adapter.registry import split_names
 from arraybench.errors import InputError
+from arraybench.modes import RESIDENT
 from arraybench.runner.plan import Plan, expand
 from arraybench.selection import RawSelection
 from arraybench.system.gpu_selection import visible_gpus
@@ -37,7 +38,7 @@ def scaling_plan(typed: RawSelection, virtual: int | None, devices: dict[str, st
             backends,
             [kernel],
             chosen.dtypes or ["float32"],
-            ["resident"],
+            [RESIDENT],
             chosen.sizes or [2**power for power in size_ranges[kernel]],
         )
     ]

@@ -1,38 +1,13 @@
-"""What is computed: plain NumPy functions, one file per family."""
+"""The built-in kernels: plain NumPy functions, with one file for each computation.
 
-from typing import cast
+This file lists their names, in the order of the reports. It imports nothing, so `--help` reads it.
+"""
 
-from arraybench.kernels import (
-    attention,
-    black_scholes,
-    dot,
-    fft,
-    histogram,
-    matmul,
-    pairwise,
-    recurrence,
-    softmax,
-    sort,
-    stencil,
-    triad,
+CORE = ("loop", "vectorized", "dot", "tuned", "matmul")
+REDUCED_PRECISION = ("matmul_tf32", "matmul_bf16")
+WORKLOADS = (
+    *("triad", "triad_tuned", "black_scholes", "black_scholes_tuned", "stencil", "stencil_tuned"),
+    *("softmax", "softmax_tuned", "attention", "pairwise", "pairwise_tuned", "recurrence"),
+    *("histogram", "fft", "sort"),
 )
-from arraybench.kernels.model import CountedComputation
-
-_CORE = (*dot.KERNELS, *matmul.KERNELS)
-_FAMILIES = (
-    *(triad, black_scholes, stencil, softmax, attention),
-    *(pairwise, recurrence, histogram, fft, sort),
-)
-_WORKLOADS = tuple(kernel for family in _FAMILIES for kernel in family.KERNELS)
-
-KERNELS = {kernel.name: kernel for kernel in (*_CORE, *matmul.REDUCED, *_WORKLOADS)}
-COMPUTATIONS = {
-    kernel.computation.name: cast(CountedComputation, kernel.computation)
-    for kernel in KERNELS.values()
-}
-REDUCED_NAMES = tuple(kernel.name for kernel in matmul.REDUCED)
-GROUPS = {
-    "core": tuple(kernel.name for kernel in _CORE),
-    "workloads": tuple(kernel.name for kernel in _WORKLOADS),
-    "all": tuple(KERNELS),
-}
+GROUPS = {"core": CORE, "workloads": WORKLOADS, "all": (*CORE, *REDUCED_PRECISION, *WORKLOADS)}

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from arraybench.dtypes import DEFAULT_DTYPES
 from arraybench.kernels.inputs import uniform_pair
 from arraybench.kernels.model import Array, CountedComputation, Kernel
 
@@ -28,7 +29,7 @@ DOT_PRODUCT = CountedComputation(
     inputs=uniform_pair,
     reference=dot,
     sizes=tuple(2**power for power in range(4, 27)),
-    dtypes=("float32", "float64"),
+    dtypes=DEFAULT_DTYPES,
     flops=lambda n: 2 * n,
     shapes=lambda n: [(n,)] * 2,
     values_out=lambda n: 1,

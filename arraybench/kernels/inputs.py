@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from arraybench.kernels.dtypes import numpy_dtype
+from arraybench.dtypes import numpy_dtype
 from arraybench.kernels.model import Array, Arrays
 from arraybench.parallel import in_threads
 

@@ -38,8 +38,6 @@ MATRIX_PRODUCT = CountedComputation(
     well_behaved=True,
 )
 
-KERNELS = (Kernel("matmul", matmul, MATRIX_PRODUCT),)
-
 
 def _reduced(name: str, precision: str, dtype: str, rtol: float) -> Kernel:
     """A computation of its own, so that it is never ranked as a way to the true product."""
@@ -59,3 +57,4 @@ REDUCED = (
     _reduced("matmul_tf32", "tf32", "float32", rtol=2.5e-3),
     _reduced("matmul_bf16", "bfloat16", "bfloat16", rtol=2e-2),
 )
+KERNELS = (Kernel("matmul", matmul, MATRIX_PRODUCT), *REDUCED)

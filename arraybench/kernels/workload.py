@@ -4,11 +4,13 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
+from arraybench.dtypes import DEFAULT_DTYPES
 from arraybench.kernels.model import CountedComputation, Kernel
+from arraybench.modes import RESIDENT, ROUNDTRIP
 
 # These keep a run of everything within minutes. Named sizes and modes are measured regardless.
 _SLOWEST_CALL_S = 0.05
-_MODES = ("resident", "roundtrip")
+_MODES = (RESIDENT, ROUNDTRIP)
 
 
 def further_kernel(computation: CountedComputation, patience: float = 1) -> Kernel:
@@ -26,7 +28,7 @@ def workload(
     """The plain kernel, and where asked for its tuned form. `fields` describe the computation."""
     name = function.__name__
     computation = CountedComputation(
-        name=name, reference=function, dtypes=("float32", "float64"), well_behaved=True, **fields
+        name=name, reference=function, dtypes=DEFAULT_DTYPES, well_behaved=True, **fields
     )
     plain = replace(further_kernel(computation, patience), steps=lambda size: steps)
     return (plain, replace(plain, name=f"{name}_tuned", form_of=name)) if tuned else (plain,)

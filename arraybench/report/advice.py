@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 from arraybench.analysis.crossover import Outcome
 from arraybench.analysis.verdicts import BEST_CPU, Findings, Verdict
+from arraybench.modes import MODES
 from arraybench.report import labels
-from arraybench.results.model import MODES
 
 # Best first.
 _ANSWERS = {

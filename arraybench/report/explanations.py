@@ -9,6 +9,7 @@ from typing import Any
 from arraybench import units
 from arraybench.analysis.explain.explanation import Explanation, explain
 from arraybench.analysis.verdicts import Findings
+from arraybench.modes import RESIDENT
 from arraybench.report import labels
 from arraybench.report.reasons import cause_words, remedy_words, standing_words
 from arraybench.report.tables import Table
@@ -93,7 +94,7 @@ def part_cells(found: Explanation) -> list[str]:
     sign, share = "-" * (parts.unexplained < 0), round(100 * parts.unexplained / parts.total)
     rest = f"{sign}{cell(abs(parts.unexplained))} ({share} %)"
     # A resident call's compute is itself what launch leaves.
-    is_checked = found.point.key.mode != "resident"
+    is_checked = found.point.key.mode != RESIDENT
     return [units.seconds(parts.total), *cells, rest * is_checked, cell(found.compile_s)]
 
 

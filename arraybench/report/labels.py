@@ -8,18 +8,9 @@ from arraybench import units
 from arraybench.analysis.crossover import Outcome
 from arraybench.analysis.stats.size_comparison import SizeComparison
 from arraybench.analysis.verdicts import Findings, Verdict
-from arraybench.kernels import KERNELS
-from arraybench.results.model import (
-    MODES,
-    BackendInfo,
-    Key,
-    Machine,
-    Origin,
-    Point,
-    Run,
-    Series,
-    Status,
-)
+from arraybench.kernels.registry import KERNELS
+from arraybench.modes import CPU, MODES, RESIDENT
+from arraybench.results.model import BackendInfo, Key, Machine, Origin, Point, Run, Series, Status
 
 LEGEND = (
     "Sizes are vector lengths, sides, rows, tokens, points or batches, or the n of your function. "
@@ -52,7 +43,7 @@ def title(findings: Findings) -> str:
 
 def device_kind(run: Run) -> str:
     """Of a split run."""
-    is_virtual = any(info.device == "cpu" for info in run.backends.values())
+    is_virtual = any(info.device == CPU for info in run.backends.values())
     return "virtual CPU devices" if is_virtual else "GPUs"
 
 
@@ -78,7 +69,7 @@ def memory_words(point: Point) -> str:
     )
     if device is None:
         return host or ""
-    return device if point.key.mode == "resident" else f"{device} + {host} on the host"
+    return device if point.key.mode == RESIDENT else f"{device} + {host} on the host"
 
 
 def verdict_words(verdict: Verdict, vocabulary: Vocabulary = IN_TIME) -> str:

@@ -7,6 +7,7 @@ from typing import Any
 from arraybench import units
 from arraybench.analysis.scaling import scalings
 from arraybench.analysis.verdicts import Findings
+from arraybench.modes import CPU
 from arraybench.report import labels
 from arraybench.report.tables import Table
 
@@ -41,7 +42,7 @@ def _rate(bytes_per_s: float | None, reason: str | None) -> str:
 
 def scaling_cautions(findings: Findings) -> list[str]:
     infos = [info for info in findings.backends.values() if info.devices]
-    if any(info.device == "cpu" for info in infos):
+    if any(info.device == CPU for info in infos):
         return [VIRTUAL]
     alone = "there is one GPU, so nothing was split; `--virtual 2` tries it on virtual CPU devices"
     return [alone] * (len(infos) == 1)

@@ -8,6 +8,7 @@ from arraybench.analysis.ceilings import Ceilings
 from arraybench.analysis.payback import NEVER, UNDECIDED, Calls, paybacks, startups
 from arraybench.analysis.ranking import Ranking, WinnerRange
 from arraybench.analysis.verdicts import BASELINES, Findings, Verdict
+from arraybench.modes import CPU, RESIDENT
 from arraybench.report import labels
 from arraybench.report.narrowing import narrowing_command
 from arraybench.results.model import Limit, Reading, Run, Series
@@ -58,7 +59,7 @@ def verdict_tables(findings: Findings) -> list[Table]:
 
 
 def payback_tables(findings: Findings) -> list[Table]:
-    resident = (verdict for verdict in findings.verdicts if verdict.series.mode == "resident")
+    resident = (verdict for verdict in findings.verdicts if verdict.series.mode == RESIDENT)
     costs = ["transfer", "compilation"] if findings.gpu_verdicts else ["compilation"]
     heads = [f"{cost}, against {baseline}" for baseline in BASELINES for cost in costs]
     tables = []
@@ -126,7 +127,7 @@ def _payback_cells(verdict: Verdict | None, findings: Findings) -> dict[str, str
     if verdict is None:
         return dict.fromkeys(("transfer", "compilation"), "not measured")
     found = list(paybacks(verdict, findings))
-    on_cpu = findings.backends[verdict.series.backend].device == "cpu"
+    on_cpu = findings.backends[verdict.series.backend].device == CPU
     return {
         "transfer": "" if on_cpu else _calls_words({p.size: p.transfer_calls for p in found}),
         "compilation": _calls_words({p.size: p.compile_calls for p in found}),

@@ -9,8 +9,6 @@ from typing import NamedTuple
 from arraybench.results.gpu import GpuState, Link, Occupancy, Parts, Window
 
 FORMAT_VERSION = 5
-LARGEST_SIZE = 2**40
-MODES = ("resident", "roundtrip", "pinned")
 # What the compile caches held of a function and dtype before a call, coldest first.
 CACHE_STATES = ("empty", "other-sizes", "filled")
 # Stands for a file's name, where the functions were given in a running program.

@@ -8,11 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from arraybench.errors import InputError
+from arraybench.modes import MODES
 from arraybench.results.gpu import Link, Occupancy, Window
 from arraybench.results.model import (
     FORMAT_VERSION,
-    LARGEST_SIZE,
-    MODES,
     BackendInfo,
     Header,
     Key,
@@ -26,6 +25,7 @@ from arraybench.results.model import (
 from arraybench.results.text import HEADER, excess_of, foreign, read_text
 from arraybench.results.text import is_record as is_record
 from arraybench.results.typed import build, convert
+from arraybench.sizes import LARGEST_SIZE
 
 _FLOATS = {float}
 # Beyond any measurement, and small enough that products of a few are finite.

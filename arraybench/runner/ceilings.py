@@ -2,8 +2,9 @@
 
 from collections.abc import Iterable
 
-from arraybench.kernels import KERNELS
 from arraybench.kernels.matmul import matmul
+from arraybench.kernels.registry import KERNELS
+from arraybench.modes import PINNED, ROUNDTRIP
 from arraybench.protocol import MeasureCeiling
 from arraybench.results.model import BackendInfo, Key, Limit
 
@@ -17,9 +18,9 @@ def probes_for(info: BackendInfo, timed: Iterable[Key], leads: bool) -> list[Mea
     }
     dtypes = (dtypes | ({"float32"} if leads else set())) - set(info.slow_dtypes)
     limits = [Limit.LATENCY] + [Limit.MEMORY] * leads
-    if "roundtrip" in info.modes:
+    if ROUNDTRIP in info.modes:
         limits += [Limit.UPLOAD, Limit.DOWNLOAD]
-    if "pinned" in info.modes:
+    if PINNED in info.modes:
         limits += [Limit.UPLOAD_PINNED, Limit.DOWNLOAD_PINNED]
     return [
         *map(MeasureCeiling, limits),

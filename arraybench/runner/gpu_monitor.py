@@ -5,6 +5,7 @@ from contextlib import closing
 from dataclasses import replace
 from itertools import permutations
 
+from arraybench.modes import GPU
 from arraybench.protocol import MeasureLink, MeasurePower, Reply
 from arraybench.results.gpu import GpuState, Link, Window
 from arraybench.results.model import Key, Series
@@ -30,7 +31,7 @@ class GpuMonitor:
     def follow(self, worker: WorkerProcess) -> None:
         """A plugin's GPU may be another maker's, and a split backend has several."""
         info = worker.info
-        if self._gpu and info.device == "gpu" and not worker.refusal and (info.devices or 1) == 1:
+        if self._gpu and info.device == GPU and not worker.refusal and (info.devices or 1) == 1:
             name = self._gpu.name
             if name in str(info.device_name) or str(info.device_name) in name:
                 self._backends.add(info.name)
@@ -75,7 +76,7 @@ def _without_counters(window: Window) -> Window:
 
 
 def measure_links(worker: WorkerProcess, plan: Plan) -> Iterator[Link]:
-    count, on_gpus = worker.info.devices or 1, worker.info.device == "gpu"
+    count, on_gpus = worker.info.devices or 1, worker.info.device == GPU
     gpus = (visible_gpus(plan.devices) or []) if on_gpus else []
     for source, target in permutations(range(count), 2):
         kind = UNKNOWN if on_gpus else "host memory"

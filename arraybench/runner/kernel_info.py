@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from arraybench.dtypes import DTYPES
 from arraybench.extrapolation import extrapolate
-from arraybench.kernels import COMPUTATIONS, KERNELS
-from arraybench.kernels.dtypes import width_of
 from arraybench.kernels.model import Kernel
+from arraybench.kernels.registry import COMPUTATIONS, KERNELS
 from arraybench.protocol import Profile
 
 # On a ladder that was found, a backend is followed to calls this slow, or this many times NumPy's.
@@ -58,7 +58,7 @@ def _built_in(kernel: Kernel) -> KernelInfo:
 
     def memory_bytes(size: int, dtype: str) -> float:
         # Each value: on the host, in the library's copy or temporary, and in the float64 reference.
-        kept = counted.elements(size) * (2 * width_of(dtype) + 8)
+        kept = counted.elements(size) * (2 * DTYPES[dtype].width_bytes + 8)
         # The reference is the plain form in float64, whichever kernel is measured.
         return kept + 8 * counted.scratch_values(size)
 

@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from arraybench.errors import InputError, suggestion
-from arraybench.results.model import MODES, Key
+from arraybench.modes import MODES
+from arraybench.results.model import Key
 from arraybench.runner.kernel_info import BUILT_IN, KernelInfo
 from arraybench.runner.user_kernels import Briefing
 

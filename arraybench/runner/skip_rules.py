@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 
 from arraybench import units
+from arraybench.modes import CPU
 from arraybench.protocol import SAMPLING_S, Reply
 from arraybench.results.model import Key, Status
 from arraybench.runner.kernel_info import BUILT_IN, KernelInfo
@@ -150,7 +151,7 @@ class SlowCallRule:
             return
         self._slow.add(key)
         # Threads on the CPU need a call to be found by, before they can be bound.
-        is_alone = device != "cpu" or (reply.cores or 0) <= _ONE_CORE
+        is_alone = device != CPU or (reply.cores or 0) <= _ONE_CORE
         if is_alone and seconds >= SAMPLING_S and (reply.first_call_s or 0) <= _AS_QUICK * seconds:
             self._warm.add(key)
 

@@ -8,9 +8,10 @@ from datetime import UTC, datetime
 from pathlib import Path
 from time import monotonic
 
+from arraybench.modes import CPU, MODES, RESIDENT
 from arraybench.protocol import MeasureBreakdown, MeasureMemory, MeasureTime, Reply
 from arraybench.results.disk_space import check_disk_space
-from arraybench.results.model import MODES, Header, Key, Machine, Pass, Reading, Series, Status
+from arraybench.results.model import Header, Key, Machine, Pass, Reading, Series, Status
 from arraybench.results.writer import RecordWriter
 from arraybench.runner.ceilings import probes_for, probes_for_a_user
 from arraybench.runner.gpu_monitor import GpuMonitor, measure_links
@@ -218,7 +219,7 @@ class _Sweep:
         elif reply.status is Status.FAILED and first:
             reason = f"not tried, because size {key.size:,} failed"
             # A user's function that runs out of time would do so again in each mode.
-            for mode in MODES if self._plan.briefing and key.mode == MODES[0] else [key.mode]:
+            for mode in MODES if self._plan.briefing and key.mode == RESIDENT else [key.mode]:
                 self._forecast.stop(key._replace(mode=mode), Status.SKIPPED, reason)
         return reply
 
@@ -228,7 +229,7 @@ class _Sweep:
         # A request of its own: tracing slows a Python loop, and a timeout must not cost the time.
         weight = worker.measure(MeasureMemory(key), self._plan.timeout_s)
         reply.host_bytes, reply.device_bytes = weight.host_bytes, weight.device_bytes
-        if worker.info.device != "cpu" and not worker.info.devices:
+        if worker.info.device != CPU and not worker.info.devices:
             reply.found = worker.measure(MeasureBreakdown(key), self._plan.timeout_s).found
 
     def _observe(self, key: Key, reply: Reply) -> None:

@@ -12,7 +12,8 @@ from functools import partial
 from pathlib import Path
 
 from arraybench.adapter.precompile import CompilesEachShape, CompilesOnce, StartsAhead
-from arraybench.kernels import KERNELS
+from arraybench.kernels.registry import KERNELS
+from arraybench.modes import GPU
 from arraybench.protocol import Precompile
 from arraybench.results.model import Key
 from arraybench.runner.kernel_info import BUILT_IN
@@ -114,7 +115,7 @@ class WorkerPool:
         return self.side_by_side and trait.__name__ in self._met[backend].traits
 
     def _lanes(self, backend: str) -> int:
-        tunes = self._is(backend, CompilesEachShape) and self._met[backend].info.device == "gpu"
+        tunes = self._is(backend, CompilesEachShape) and self._met[backend].info.device == GPU
         cores_each = _CORES_PER_TUNER if tunes else _CORES_PER_COMPILER
         return max(1, len(self._thread_limit.cores) // cores_each)
 

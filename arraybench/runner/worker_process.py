@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from arraybench import units
+from arraybench.modes import CPU, RESIDENT
 from arraybench.protocol import Reply, Request, encode, one_line
 from arraybench.results.model import BackendInfo, Status
 from arraybench.system.cleanup import cleaned_up_on_exit
@@ -50,7 +51,7 @@ class WorkerProcess:
         self._command += [str(source)] if source else []
         self._thread_limit = thread_limit
         self._process: subprocess.Popen[str] | None = None
-        self.info = BackendInfo(backend, "cpu", ["resident"])
+        self.info = BackendInfo(backend, CPU, [RESIDENT])
         # The answer to every job, where the backend cannot run at all.
         self.refusal: Reply | None = None
         self.startup_s: float | None = None

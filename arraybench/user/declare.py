@@ -10,11 +10,11 @@ from typing import Any, Protocol, TypeVar, cast
 
 from arraybench.adapter.base import Function
 from arraybench.adapter.user_code import without_compiler
+from arraybench.dtypes import DEFAULT_DTYPES
 from arraybench.errors import InputError
 from arraybench.kernels.model import Tolerance
 from arraybench.user.arguments import parse_arguments
 
-DTYPES = ("float32", "float64")
 _ATTRIBUTE = "_arraybench_declaration"
 _F = TypeVar("_F", bound=Function)
 Limit = float | Mapping[str, float] | None
@@ -25,7 +25,7 @@ class Declaration:
     inputs: Function | None = None
     args: tuple[str, ...] = ()
     sizes: tuple[int, ...] = ()
-    dtypes: tuple[str, ...] = DTYPES
+    dtypes: tuple[str, ...] = DEFAULT_DTYPES
     tolerance: Tolerance = field(default_factory=Tolerance)
     # By the name of a backend, or of a family such as "jax".
     ports: dict[str, Function] = field(default_factory=dict)
@@ -64,7 +64,7 @@ def kernel(
     inputs: Function | None = None,
     args: str | Iterable[str] = (),
     sizes: Iterable[int] = (),
-    dtypes: Any = DTYPES,
+    dtypes: Any = DEFAULT_DTYPES,
     rtol: Limit = None,
     atol: Limit = None,
 ) -> Any:
@@ -132,19 +132,25 @@ def _sizes(sizes: Any) -> tuple[int, ...]:
 def _dtypes(dtypes: Any) -> tuple[str, ...]:
     given = dtypes if isinstance(dtypes, list | tuple | set) else [dtypes]
     names = {getattr(each, "__name__", str(each)) for each in given}
-    if not names or not names <= set(DTYPES):
-        raise InputError(f"@kernel has dtypes={dtypes!r:.60}; choose from {', '.join(DTYPES)}")
+    if not names or not names <= set(DEFAULT_DTYPES):
+        raise InputError(
+            f"@kernel has dtypes={dtypes!r:.60}; choose from {', '.join(DEFAULT_DTYPES)}"
+        )
     return tuple(sorted(names))
 
 
 def _by_dtype(option: str, limit: Limit) -> dict[str, float]:
     if limit is None:
         return {}
-    limits = dict(limit) if isinstance(limit, Mapping) else dict.fromkeys(DTYPES, limit)
+    limits = dict(limit) if isinstance(limit, Mapping) else dict.fromkeys(DEFAULT_DTYPES, limit)
     # With an rtol of 1, a result of zeros would pass.
     below = 1 if option == "rtol" else math.inf
     for dtype, value in limits.items():
-        if dtype not in DTYPES or not isinstance(value, Real) or not 0 <= float(value) < below:
+        if (
+            dtype not in DEFAULT_DTYPES
+            or not isinstance(value, Real)
+            or not 0 <= float(value) < below
+        ):
             raise InputError(
                 f"@kernel has {option}={limit!r:.60}; give a small number such as 1e-6, "
                 'or one for each dtype as in {"float32": 1e-3}'

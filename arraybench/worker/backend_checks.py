@@ -9,6 +9,7 @@ import numpy as np
 from arraybench.adapter.base import Backend, Function
 from arraybench.kernels.matmul import MATRIX_PRODUCT, matmul
 from arraybench.kernels.model import Arguments, Array
+from arraybench.modes import CPU, PINNED, RESIDENT
 from arraybench.protocol import Reply, one_line
 from arraybench.results.model import Status
 from arraybench.worker.calls import Operands, Outputs, make_call, observe
@@ -62,7 +63,7 @@ def _dtypes(backend: Backend) -> str:
 
 def _placement(backend: Backend) -> str:
     values, device = np.ones(3, "float32"), backend.device
-    if backend.device_of(values) != "cpu":
+    if backend.device_of(values) != CPU:
         raise _Broken("device_of puts a NumPy array on the gpu; look at the array itself")
     if (found := backend.device_of(backend.upload(values))) != device:
         raise _Broken(f"upload leaves an array on the {found}; move it to the {device}")
@@ -77,7 +78,7 @@ def _placement(backend: Backend) -> str:
 def _copies(backend: Backend) -> str:
     """On the CPU an upload may be the array itself, but it may never be an earlier one."""
     hosts = [np.zeros(2**16, "float32")]
-    hosts += [backend.pinned_like(hosts[0])] if "pinned" in backend.modes else []
+    hosts += [backend.pinned_like(hosts[0])] if PINNED in backend.modes else []
     for host in hosts:
         host[...] = 1
         backend.wait(first := backend.upload(host))
@@ -86,13 +87,13 @@ def _copies(backend: Backend) -> str:
         earlier, later = backend.download(first), backend.download(second)
         if not (later == 2).all():
             raise _Broken("upload or download serves old values again; copy on every call")
-        if backend.device != "cpu" and not (earlier == 1).all():
+        if backend.device != CPU and not (earlier == 1).all():
             raise _Broken("an array changes with the host's, or with a later download; copy it")
-    if backend.device == "cpu":
+    if backend.device == CPU:
         return "uploads and downloads give current values"
 
     function = backend.compile("other", add_and_take_away, "float32")
-    for mode in set(backend.modes) - {"resident"}:
+    for mode in set(backend.modes) - {RESIDENT}:
         operands = Operands(backend, (np.ones(2**16, "float32"), np.ones(2**16, "float32")))
         call = make_call(backend, function, operands, mode)
         for value in (3, 4):
@@ -131,7 +132,7 @@ def _waiting(backend: Backend) -> str:
 
 def _clocked_and_left(backend: Backend, function: Function, side: int) -> list[tuple[float, float]]:
     square = np.full((side, side), 1 / side)
-    call = make_call(backend, function, Operands(backend, (square, square)), "resident")
+    call = make_call(backend, function, Operands(backend, (square, square)), RESIDENT)
     tries = []
     for _ in range(1 + _TRIES):
         start = perf_counter()
@@ -144,9 +145,7 @@ def _clocked_and_left(backend: Backend, function: Function, side: int) -> list[t
     return tries[1:]  # the first one compiles
 
 
-def _run(
-    backend: Backend, function: Function, inputs: Arguments, mode: str = "resident"
-) -> Outputs:
+def _run(backend: Backend, function: Function, inputs: Arguments, mode: str = RESIDENT) -> Outputs:
     name = "matmul" if function is matmul else "other"
     compiled = backend.compile(name, function, inputs[0].dtype.name)
     return observe(backend, compiled, Operands(backend, inputs), mode)

@@ -8,6 +8,7 @@ from typing import Any
 
 from arraybench.adapter.base import Backend, Function
 from arraybench.kernels.model import Kernel
+from arraybench.modes import PINNED, RESIDENT
 from arraybench.protocol import SAMPLING_S, MeasureBreakdown, MeasureMemory, MeasurePower, Reply
 from arraybench.results.gpu import Parts
 from arraybench.results.model import Key, Series, Status
@@ -53,7 +54,7 @@ def transfer_seconds(
     def once() -> tuple[float, float]:
         if backend.uploads_arguments and not operands.ported:
             # Its upload is inside the call, so it is what the call gains over a resident one.
-            alone = time_calls(make_call(backend, function, operands, "resident"), 1, clock)
+            alone = time_calls(make_call(backend, function, operands, RESIDENT), 1, clock)
             start = clock()
             outputs = computed(*host)
             upload_s = max(0.0, clock() - start - alone)
@@ -67,7 +68,7 @@ def transfer_seconds(
         fetch(outputs)
         return upload_s, clock() - start
 
-    if mode == "pinned":
+    if mode == PINNED:
         once()  # allocates the buffers
     upload_s, download_s = _medians(once, clock)
     return upload_s, download_s
@@ -114,7 +115,7 @@ class Inspection:
 
     def _parts(self, key: Key, kernel: Kernel, function: Function, operands: Operands) -> Parts:
         backend, parts = self._backend, Parts()
-        if key.mode != "resident":
+        if key.mode != RESIDENT:
             if key.mode not in self._transfers:
                 self._transfers[key.mode] = transfer_seconds(backend, function, operands, key.mode)
             upload_s, download_s = self._transfers[key.mode]

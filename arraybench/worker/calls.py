@@ -10,6 +10,7 @@ import numpy as np
 
 from arraybench.adapter.base import Backend, Function
 from arraybench.kernels.model import Arguments, Array, Arrays, is_array
+from arraybench.modes import CPU, PINNED, RESIDENT
 from arraybench.worker.timing import Call
 
 PYTHON_NUMBERS = (bool, int, float, complex)
@@ -40,7 +41,7 @@ class Operands:
         self._placed: dict[str, Arguments] = {}
 
     def placed(self, mode: str) -> Arguments:
-        if mode not in self._placed or (self.disposable and mode == "resident"):
+        if mode not in self._placed or (self.disposable and mode == RESIDENT):
             self._placed[mode] = self._place(mode)
         return self._placed[mode]
 
@@ -48,14 +49,14 @@ class Operands:
         return tuple(each for each, host in zip(placed, self.host, strict=True) if is_array(host))
 
     def _place(self, mode: str) -> Arguments:
-        if mode == "resident":
+        if mode == RESIDENT:
             # On the CPU, an upload is the array itself.
             host = on_arrays(np.copy, self.host) if self.disposable else self.host
             uploaded = on_arrays(self._backend.upload, host)
             # Otherwise the first call would be charged for the copy.
             self._backend.wait(self.arrays_among(uploaded))
             return uploaded
-        return on_arrays(self._pinned, self.host) if mode == "pinned" else self.host
+        return on_arrays(self._pinned, self.host) if mode == PINNED else self.host
 
     def _pinned(self, array: Array) -> Array:
         buffer = self._backend.pinned_like(array)
@@ -69,7 +70,7 @@ def on_arrays(change: Callable[[Array], Any], arguments: Arguments) -> Arguments
 
 def make_call(backend: Backend, function: Function, operands: Operands, mode: str) -> Call:
     arguments = operands.placed(mode)
-    if mode == "resident":
+    if mode == RESIDENT:
         renew = partial(operands.placed, mode) if operands.disposable else None
         return Call(function, arguments, backend.wait if backend.asynchronous else None, renew)
     upload, fetch = backend.upload, fetcher(backend, mode)
@@ -96,7 +97,7 @@ def fetcher(backend: Backend, mode: str) -> Callable[[tuple[Any, ...]], tuple[An
                 outputs[position] = buffers[position]
         return tuple(outputs)
 
-    return into_buffers if mode == "pinned" else partial(_downloaded, backend)
+    return into_buffers if mode == PINNED else partial(_downloaded, backend)
 
 
 def on_device(outputs: tuple[Any, ...]) -> tuple[Any, ...]:
@@ -114,7 +115,7 @@ def observe(backend: Backend, function: Function, operands: Operands, mode: str)
 
     call = make_call(backend, watched, operands, mode)
     outputs = as_tuple(call.function(*call.arguments))
-    if mode == "resident":
+    if mode == RESIDENT:
         backend.wait(on_device(outputs))
         outputs = _downloaded(backend, outputs)
     return Outputs(tuple(map(np.asarray, outputs)), tuple(devices))
@@ -136,4 +137,4 @@ def _downloaded(backend: Backend, outputs: tuple[Any, ...]) -> tuple[Any, ...]:
 def _device_of(backend: Backend, output: Any) -> str | None:
     if type(output) in PYTHON_NUMBERS:
         return None
-    return "cpu" if isinstance(output, _ON_HOST) else backend.device_of(output)
+    return CPU if isinstance(output, _ON_HOST) else backend.device_of(output)

@@ -14,6 +14,7 @@ from arraybench.adapter.multi_device import MultiDevice
 from arraybench.kernels.inputs import uniform, uniform_pair
 from arraybench.kernels.matmul import MATRIX_PRODUCT, REDUCED, matmul
 from arraybench.kernels.model import Array
+from arraybench.modes import CPU, GPU, PINNED, RESIDENT, ROUNDTRIP
 from arraybench.protocol import MeasureCeiling
 from arraybench.results.model import Limit
 from arraybench.system.cpu import cache_bytes, visible_cores
@@ -37,13 +38,13 @@ _MOST_QUEUED = 32
 
 
 def measure_ceiling(backend: Backend, probe: MeasureCeiling) -> float:
-    if backend.device == "cpu":
+    if backend.device == CPU:
         wait_for_idle_threads()
     match probe.limit:
         case Limit.LATENCY:
             return _latency(backend)
         case Limit.MEMORY:
-            return _host_bandwidth() if backend.device == "cpu" else _device_bandwidth(backend)
+            return _host_bandwidth() if backend.device == CPU else _device_bandwidth(backend)
         case Limit.MATMUL:
             return _matmul_rate(backend, probe.dtype or "float32")
     return max(_transfer_rate(backend, probe.limit, size) for size in _TRANSFER_BYTES)
@@ -66,7 +67,7 @@ def copy(a: Array) -> Any:
 def _latency(backend: Backend) -> float:
     operands = Operands(backend, (np.ones(1, "float32"), np.ones(1, "float32")))
     function = backend.compile("add", add, "float32")
-    return steady_seconds(make_call(backend, function, operands, "resident"))
+    return steady_seconds(make_call(backend, function, operands, RESIDENT))
 
 
 def _host_bandwidth() -> float:
@@ -91,16 +92,16 @@ def _host_bandwidth() -> float:
 
 def _device_bandwidth(backend: Backend) -> float:
     function, array = backend.compile("copy", copy, "float32"), _values(_LARGEST_ARRAY)
-    (placed,) = Operands(backend, (array,)).placed("resident")
+    (placed,) = Operands(backend, (array,)).placed(RESIDENT)
     return 2 * array.nbytes / _best_seconds(lambda: function(placed), backend)
 
 
 def _matmul_rate(backend: Backend, dtype: str) -> float:
     # Large enough to near the peak, and on the ladder, so that JAX has compiled it already.
-    side = 4096 if backend.device == "gpu" else 2048 if len(visible_cores()) > 4 else 1024
+    side = 4096 if backend.device == GPU else 2048 if len(visible_cores()) > 4 else 1024
     reduced = {each.computation.precision: each for each in REDUCED}.get(dtype)
     name, dtype = (reduced.name, reduced.computation.dtypes[0]) if reduced else ("matmul", dtype)
-    a, b = Operands(backend, make_inputs(MATRIX_PRODUCT, dtype, side, seed=0)).placed("resident")
+    a, b = Operands(backend, make_inputs(MATRIX_PRODUCT, dtype, side, seed=0)).placed(RESIDENT)
     function = backend.compile(name, matmul, dtype)
     seconds = _best_seconds(lambda: function(a, b), backend, bind=not backend.asynchronous)
     return MATRIX_PRODUCT.flops(side) / seconds
@@ -109,7 +110,7 @@ def _matmul_rate(backend: Backend, dtype: str) -> float:
 def _transfer_rate(backend: Backend, limit: Limit, size: int) -> float:
     operands = Operands(backend, (_values(size),))
     pinned = limit in (Limit.UPLOAD_PINNED, Limit.DOWNLOAD_PINNED)
-    (host,) = operands.placed("pinned" if pinned else "roundtrip")
+    (host,) = operands.placed(PINNED if pinned else ROUNDTRIP)
     if limit in (Limit.UPLOAD, Limit.UPLOAD_PINNED):
         halves = np.split(host, 2)
 
@@ -120,7 +121,7 @@ def _transfer_rate(backend: Backend, limit: Limit, size: int) -> float:
 
         return size / _best_seconds(upload, backend)
 
-    (placed,) = operands.placed("resident")
+    (placed,) = operands.placed(RESIDENT)
     if pinned:
         return size / _best_seconds(lambda: backend.download_into(placed, host))
     # A new array each time, since JAX would serve an old one from its host copy.

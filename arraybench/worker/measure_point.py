@@ -9,8 +9,9 @@ from typing import Protocol
 
 from arraybench.adapter.base import Backend, Function, Unsupported
 from arraybench.adapter.user_code import without_compiler
-from arraybench.kernels import KERNELS
 from arraybench.kernels.model import Arguments, Kernel, is_array
+from arraybench.kernels.registry import KERNELS
+from arraybench.modes import CPU, RESIDENT
 from arraybench.protocol import (
     MeasureBreakdown,
     MeasureCeiling,
@@ -156,7 +157,7 @@ class PointMeasurer:
         call = make_call(backend, function, operands, key.mode)
         intact = self._watch(job, function, operands)
         # A function's own threads, still spinning from its last size, are no disturbance.
-        if backend.device == "cpu" and function is not self._ran_last:
+        if backend.device == CPU and function is not self._ran_last:
             wait_for_idle_threads()
         self._ran_last = None
 
@@ -197,7 +198,7 @@ class PointMeasurer:
         self, job: MeasureTime, function: Function, operands: Operands
     ) -> Callable[[], bool]:
         """Only a resident call can spoil the next one: the other modes upload anew each time."""
-        safe = operands.disposable or self._backend.immutable_arrays or job.key.mode != "resident"
+        safe = operands.disposable or self._backend.immutable_arrays or job.key.mode != RESIDENT
         if safe or job.mutates is not None:
             return lambda: True
         is_first_size = not self._sizes_called[function, job.key.dtype]

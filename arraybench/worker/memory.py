@@ -12,6 +12,7 @@ import numpy as np
 from arraybench.adapter.base import Backend, Function
 from arraybench.adapter.tracing import traced_peak
 from arraybench.kernels.model import is_array
+from arraybench.modes import CPU, GPU, RESIDENT
 from arraybench.worker.calls import Operands, as_tuple, make_call
 from arraybench.worker.timing import time_calls
 
@@ -35,33 +36,33 @@ class PeakMemory:
     def in_mode(self, mode: str) -> tuple[int, int | None]:
         """On the host and on the GPU."""
         held = self.inputs + self.allocated
-        if self.device == "cpu":
+        if self.device == CPU:
             return held, None
-        return self.on_host + (mode != "resident") * (self.inputs + self.outputs), held
+        return self.on_host + (mode != RESIDENT) * (self.inputs + self.outputs), held
 
 
 def peak_memory(backend: Backend, function: Function, operands: Operands) -> PeakMemory | None:
     """None where the library cannot tell. The host's part alone would pass for the whole."""
     inputs = sum(each.nbytes for each in operands.host if is_array(each))
-    allocated = backend.allocated_by(function, operands.placed("resident"))
+    allocated = backend.allocated_by(function, operands.placed(RESIDENT))
     if allocated is None:
         return None
-    if backend.device == "cpu":
+    if backend.device == CPU:
         # Its allocator's account is exact, but lacks the scratch memory of an FFT or a sort.
-        call = replace(make_call(backend, function, operands, "resident"), renew=None)
+        call = replace(make_call(backend, function, operands, RESIDENT), renew=None)
         grown = resident_growth(lambda: time_calls(call, 1))
         allocated = grown if grown > 1.1 * allocated + _SYSTEM_SLACK_BYTES else allocated
-        return PeakMemory("cpu", inputs, allocated)
+        return PeakMemory(CPU, inputs, allocated)
 
-    arguments = operands.placed("resident")
+    arguments = operands.placed(RESIDENT)
     outputs, on_host = traced_peak(lambda: as_tuple(function(*arguments)))
-    on_gpu = tuple(each for each in outputs if backend.device_of(each) != "cpu")
+    on_gpu = tuple(each for each in outputs if backend.device_of(each) != CPU)
     backend.wait(on_gpu)
 
     def size_of(array: Any) -> int:
         return int(getattr(array, "nbytes", None) or backend.download(array).nbytes)
 
-    return PeakMemory("gpu", inputs, allocated, on_host, sum(map(size_of, on_gpu)))
+    return PeakMemory(GPU, inputs, allocated, on_host, sum(map(size_of, on_gpu)))
 
 
 def resident_growth(work: Callable[[], object]) -> int:

@@ -9,8 +9,9 @@ import numpy as np
 
 from arraybench.adapter.base import Backend, Function
 from arraybench.adapter.precompile import CompilesEachShape
-from arraybench.kernels import COMPUTATIONS, KERNELS
 from arraybench.kernels.model import Arguments
+from arraybench.kernels.registry import COMPUTATIONS, KERNELS
+from arraybench.modes import RESIDENT
 from arraybench.results.model import Key
 from arraybench.worker.calls import Operands, make_call, on_arrays
 from arraybench.worker.timing import time_calls
@@ -39,7 +40,7 @@ def prepare(
                     backend.precompile(function, _with_shapes(small[kind], shapes))
                 else:
                     operands = Operands(backend, small[kind])
-                    time_calls(make_call(backend, function, operands, "resident"), 1)
+                    time_calls(make_call(backend, function, operands, RESIDENT), 1)
                 done[case] = key, perf_counter() - start
             first, seconds = done[case]
             # Kernels that are one function here are one measurement, with one first call.

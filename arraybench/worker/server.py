@@ -14,7 +14,8 @@ from arraybench.adapter.multi_device import MultiDevice
 from arraybench.adapter.precompile import StartsAhead, traits_of
 from arraybench.adapter.registry import load_backend
 from arraybench.errors import InputError
-from arraybench.kernels import KERNELS
+from arraybench.kernels.registry import KERNELS
+from arraybench.modes import CPU, RESIDENT
 from arraybench.privacy import anonymous
 from arraybench.protocol import CheckBackend, Reply, SearchSizes, decode, one_line
 from arraybench.results.model import BackendInfo, Status
@@ -86,7 +87,7 @@ def main(
         send(asdict(reply))
 
 
-def _load(source: Path, backend: str) -> "UserKernels":
+def _load(source: Path, backend: str) -> Any:
     # Here, since a run of the built-in kernels starts dozens of workers that need none of it.
     from arraybench.user.source import Source
     from arraybench.worker.user_kernels import UserKernels
@@ -98,7 +99,7 @@ def _start(
     name: str, cache: Path, purpose: str, numpy_import_s: float
 ) -> tuple[Backend | None, dict[str, Any]]:
     """The backend, if it starts, and the first message to the parent."""
-    info = BackendInfo(name, "cpu", ["resident"])
+    info = BackendInfo(name, CPU, [RESIDENT])
     try:
         backend = load_backend(name)
         devices = backend.devices if isinstance(backend, MultiDevice) else None

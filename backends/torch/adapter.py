@@ -15,7 +15,7 @@ from arraybench.adapter.base import Description, Function, Unavailable, Unsuppor
 from arraybench.adapter.nvidia import read_driver
 from arraybench.adapter.precompile import StartsAhead
 from arraybench.adapter.rebind import rebind
-from arraybench.kernels.dtypes import is_bfloat16, numpy_dtype
+from arraybench.dtypes import is_bfloat16, numpy_dtype
 
 from ..support import (
     REDUCED_PRECISION_FROM,

@@ -10,7 +10,7 @@ import numpy as np
 
 from arraybench.adapter.base import Backend
 from arraybench.adapter.registry import load_backend
-from arraybench.kernels import KERNELS
+from arraybench.kernels.registry import KERNELS
 from arraybench.units import seconds, significant
 from arraybench.worker.calls import Operands, make_call
 from arraybench.worker.timing import Call

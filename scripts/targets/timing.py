@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import partial
 from statistics import median
 
-from arraybench.kernels import KERNELS
+from arraybench.kernels.registry import KERNELS
 from arraybench.system.threads import wait_for_idle_threads
 from arraybench.units import seconds
 from arraybench.worker.memory import settle_allocator

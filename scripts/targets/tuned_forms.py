@@ -16,7 +16,7 @@ from typing import Any
 
 from arraybench.adapter.base import Backend, Unavailable
 from arraybench.adapter.registry import load_backend
-from arraybench.kernels import COMPUTATIONS, KERNELS
+from arraybench.kernels.registry import COMPUTATIONS, KERNELS
 from arraybench.system.cpu import usable_cores
 from arraybench.system.threads import (
     WORKER_DEFAULTS,

@@ -10,8 +10,10 @@ from records import linear, make_run
 
 from arraybench.adapter.registry import backend_names, load_backend
 from arraybench.asv.suite import keys_of, to_result
-from arraybench.kernels import GROUPS, KERNELS
-from arraybench.results.model import MODES, Status
+from arraybench.kernels import GROUPS
+from arraybench.kernels.registry import KERNELS
+from arraybench.modes import MODES
+from arraybench.results.model import Status
 from arraybench.runner.plan import expand
 
 

@@ -4,7 +4,7 @@ import pytest
 from visitor import H100
 
 from arraybench import units
-from arraybench.kernels import KERNELS
+from arraybench.kernels.registry import KERNELS
 
 
 def rows(document, name, **wanted):

@@ -14,7 +14,7 @@ import pytest
 from own import measure_own
 
 from arraybench.analysis.verdicts import analyse
-from arraybench.kernels import KERNELS
+from arraybench.kernels.registry import KERNELS
 from arraybench.results.reader import read_run
 from arraybench.system.cpu import usable_cores
 from arraybench.system.metadata import describe_machine
@@ -211,7 +211,7 @@ def test_a_full_card_skips_the_larger_sizes(measured):
 JAX_CHECKS = """
 import checks, jax, numpy as np
 from arraybench.adapter.registry import load_backend
-from arraybench.kernels import KERNELS
+from arraybench.kernels.registry import KERNELS
 from arraybench.worker.calls import Operands, observe
 from arraybench.worker.validation.tolerances import judge_precision
 

@@ -9,8 +9,9 @@ import pytest
 from scipy import ndimage, spatial, special, stats
 
 from arraybench.backends.numba import simd
-from arraybench.kernels import COMPUTATIONS, GROUPS, KERNELS, black_scholes, stencil
+from arraybench.kernels import GROUPS, black_scholes, stencil
 from arraybench.kernels.model import is_array
+from arraybench.kernels.registry import COMPUTATIONS, KERNELS
 from arraybench.worker.calls import as_tuple
 from arraybench.worker.validation.reference import make_inputs
 

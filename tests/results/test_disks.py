@@ -13,7 +13,7 @@ from records import linear, make_run, save
 from repositories import Project
 
 from arraybench.errors import InputError
-from arraybench.kernels import KERNELS
+from arraybench.kernels.registry import KERNELS
 from arraybench.results.disk_space import check_disk_space
 from arraybench.results.reader import read_run
 from arraybench.worker.validation.reference import References, make_inputs

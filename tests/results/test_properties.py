@@ -13,12 +13,14 @@ from records import SIZES, linear, make_run, save
 from arraybench import find_crossover
 from arraybench.analysis.verdicts import analyse
 from arraybench.errors import InputError
+from arraybench.modes import MODES
 from arraybench.report.export.formats import to_csv, to_json, to_markdown
 from arraybench.report.extras import Extras
 from arraybench.report.terminal.screen import to_text
-from arraybench.results.model import LARGEST_SIZE, MODES, Key, Point, Samples, Status
+from arraybench.results.model import Key, Point, Samples, Status
 from arraybench.results.reader import parse, read_run
 from arraybench.selection import parse_sizes
+from arraybench.sizes import LARGEST_SIZE
 
 FIXTURES = sorted((Path(__file__).parents[1] / "data").glob("format-*.jsonl"))
 sizes = st.integers(1, LARGEST_SIZE)

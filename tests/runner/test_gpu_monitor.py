@@ -8,7 +8,7 @@ import pytest
 from fake_nvml import SOUND
 from fakes import Gpu
 
-from arraybench.kernels import KERNELS
+from arraybench.kernels.registry import KERNELS
 from arraybench.results.reader import read_run
 from arraybench.results.skim import skim_run
 from arraybench.runner.plan import Plan, expand, telemetry_level

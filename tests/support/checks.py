@@ -5,7 +5,7 @@ from itertools import product
 import numpy as np
 import pytest
 
-from arraybench.kernels import KERNELS
+from arraybench.kernels.registry import KERNELS
 from arraybench.worker.calls import Operands, as_tuple, observe
 from arraybench.worker.memory import peak_memory
 from arraybench.worker.validation.reference import make_inputs

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from arraybench.kernels import KERNELS
+from arraybench.kernels.registry import KERNELS
 from arraybench.results.model import (
     BackendInfo,
     Conditions,

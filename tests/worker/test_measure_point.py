@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from arraybench.kernels import KERNELS
 from arraybench.kernels.model import Kernel
+from arraybench.kernels.registry import KERNELS
 from arraybench.protocol import MeasureTime
 from arraybench.results.model import Key, Status
 from arraybench.worker.measure_point import PointMeasurer

@@ -3,7 +3,8 @@ import numpy as np
 import pytest
 from fakes import Gpu, Plain
 
-from arraybench.kernels import GROUPS, KERNELS
+from arraybench.kernels import GROUPS
+from arraybench.kernels.registry import KERNELS
 from arraybench.protocol import MeasureTime
 from arraybench.results.model import Key, Status
 from arraybench.worker.calls import as_tuple

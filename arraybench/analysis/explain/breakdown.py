@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 from arraybench.analysis.ceilings import TRANSFERS
 from arraybench.analysis.explain.run_index import RunIndex
-from arraybench.kernels.dtypes import width_of
+from arraybench.dtypes import DTYPES
+from arraybench.modes import RESIDENT
 from arraybench.results.gpu import Parts
 from arraybench.results.model import Key, Limit, Point, Series
 
@@ -39,7 +40,7 @@ class Breakdown:
 
 def break_down(point: Point, around: RunIndex) -> Breakdown:
     key, total = point.key, point.median_s or 0.0
-    if key.mode == "resident":
+    if key.mode == RESIDENT:
         launch = _launch(point, around)
         return Breakdown(total, launch, None, total - launch, None, False, launch, 0.0)
 
@@ -48,7 +49,7 @@ def break_down(point: Point, around: RunIndex) -> Breakdown:
     there, back = parts.upload_s, parts.download_s
     if estimated:
         there, back = transfer_estimates(point, key.mode, around)
-    resident = around.run.points.get(key._replace(mode="resident"))
+    resident = around.run.points.get(key._replace(mode=RESIDENT))
     if resident is None or resident.median_s is None:
         fixed = _launch(point, around)
         moving = max(0.0, (there or 0.0) + (back or 0.0) - fixed * (not estimated))
@@ -67,7 +68,7 @@ def transfer_estimates(point: Point, mode: str, around: RunIndex) -> list[float 
     """In and out, at the backend's own rates."""
     if (counted := around.counted(point)) is None or point.key.dtype not in counted.dtypes:
         return [None, None]
-    width, size = width_of(point.key.dtype), point.key.size
+    width, size = DTYPES[point.key.dtype].width_bytes, point.key.size
     rates = (around.own_ceiling(point.key.backend, limit) for limit in TRANSFERS[mode])
     values = counted.values_in(size), counted.values_out(size)
     return [rate and width * count / rate for count, rate in zip(values, rates, strict=True)]

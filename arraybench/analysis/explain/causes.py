@@ -7,6 +7,7 @@ from enum import StrEnum
 from arraybench.analysis.environment import gpu_taken
 from arraybench.analysis.explain.breakdown import Breakdown
 from arraybench.analysis.explain.run_index import RunIndex
+from arraybench.modes import GPU, RESIDENT
 from arraybench.results.model import Limit, Point, Series
 
 # A loop that costs fewer empty calls than this is not what holds a call up.
@@ -53,7 +54,7 @@ def diagnose(point: Point, parts: Breakdown, around: RunIndex) -> Diagnosis:
         in_steps = around.loops(key) and (parts.launch or parts.fixed) >= _CALLS_IN_A_LOOP * empty_s
         share = min(1.0, parts.fixed / parts.total)
         return Diagnosis(Cause.SEQUENTIAL if in_steps else Cause.TOO_SMALL, share)
-    resident = around.run.points.get(key._replace(mode="resident"))
+    resident = around.run.points.get(key._replace(mode=RESIDENT))
     if resident is None or parts.compute is None:
         return Diagnosis(Cause.UNCLEAR)
     return _slow_dtype(resident, around) or _bound(resident, work, around)
@@ -67,7 +68,7 @@ def _slow_dtype(point: Point, around: RunIndex) -> Diagnosis | None:
         return Diagnosis(Cause.SLOW_DTYPE, ratio)
     if not around.on_gpu(key):
         return None
-    rates = [around.ceilings.best.get(("gpu", Limit.MATMUL, d)) for d in ("float32", key.dtype)]
+    rates = [around.ceilings.best.get((GPU, Limit.MATMUL, d)) for d in ("float32", key.dtype)]
     demand = around.ceilings.demand_of(point)
     if not ratio and demand and demand.least_s["matmul"] > demand.least_s["memory"]:
         # Cards for games have a few units for float64, which shows in their ceilings too.

@@ -10,6 +10,7 @@ from arraybench.analysis.explain.causes import Cause
 from arraybench.analysis.explain.run_index import RunIndex
 from arraybench.analysis.stats.size_comparison import MARGIN
 from arraybench.analysis.verdicts import Verdict
+from arraybench.modes import PINNED, RESIDENT, ROUNDTRIP
 from arraybench.results.model import Key, Point, Series
 
 # A rewrite or another library is worth naming from this gain.
@@ -84,23 +85,23 @@ class _Search:
 
     def _pinning(self) -> Iterator[Remedy]:
         key, parts = self._key, self._parts
-        if key.mode != "roundtrip":
+        if key.mode != ROUNDTRIP:
             return
-        if pinned := self._around.sibling(key, mode="pinned"):
+        if pinned := self._around.sibling(key, mode=PINNED):
             found = self._measured(Change.PIN, pinned)
         else:
-            there, back = transfer_estimates(self._point, "pinned", self._around)
+            there, back = transfer_estimates(self._point, PINNED, self._around)
             if there is None or back is None:
                 return
             seconds = parts.total - parts.moving + there + back
             passes = self._passed_in(seconds)
-            found = Remedy(Change.PIN, key._replace(mode="pinned"), seconds, passes, None, True)
+            found = Remedy(Change.PIN, key._replace(mode=PINNED), seconds, passes, None, True)
         if math.log(parts.total / found.seconds) > MARGIN:
             yield found
 
     def _keeping(self) -> Iterator[Remedy]:
-        resident = self._around.sibling(self._key, mode="resident")
-        if self._key.mode == "resident" or resident is None:
+        resident = self._around.sibling(self._key, mode=RESIDENT)
+        if self._key.mode == RESIDENT or resident is None:
             return
         found = self._measured(Change.KEEP, resident)
         transfer_s, by_calls = self._parts.total - found.seconds, dict[int, tuple[str, ...]]()
@@ -118,7 +119,7 @@ class _Search:
         """In this mode if that ever wins, and otherwise with the data on the device."""
         by_point: dict[Key, tuple[str, ...]] = {}
         for name in self._ahead:
-            for key in dict.fromkeys((self._key, self._key._replace(mode="resident"))):
+            for key in dict.fromkeys((self._key, self._key._replace(mode=RESIDENT))):
                 verdict = self._verdicts(key).get(name)
                 if verdict is None or wins(verdict, key.size):
                     continue

@@ -5,8 +5,9 @@ from functools import cached_property
 
 from arraybench.analysis.baselines import Verdict, verdicts_of
 from arraybench.analysis.ceilings import Ceilings
-from arraybench.kernels import COMPUTATIONS, KERNELS
 from arraybench.kernels.model import CountedComputation
+from arraybench.kernels.registry import COMPUTATIONS, KERNELS
+from arraybench.modes import CPU
 from arraybench.results.model import Key, Limit, Point, Run, Series
 
 
@@ -40,7 +41,7 @@ class RunIndex:
         return point.computation, *point.key[2:], self.run.backends[point.key.backend].device
 
     def on_gpu(self, key: Key) -> bool:
-        return self.run.backends[key.backend].device != "cpu"
+        return self.run.backends[key.backend].device != CPU
 
     def own_ceiling(self, backend: str, limit: Limit) -> float | None:
         """Libraries differ in their empty call and their transfers, unlike in the device's peak."""

@@ -8,7 +8,7 @@ from typing import Any
 from arraybench.analysis.payback import OneOff, one_off_costs, startups
 from arraybench.analysis.ranking import Ranking
 from arraybench.analysis.verdicts import Findings, Verdict
-from arraybench.kernels import COMPUTATIONS
+from arraybench.kernels.registry import COMPUTATIONS
 from arraybench.report import labels, tables
 from arraybench.report.advice import gpu_advice
 from arraybench.report.conditions import cautions, library_words

@@ -11,6 +11,7 @@ import numpy as np
 
 from arraybench.adapter.base import Backend, Function
 from arraybench.kernels.model import Arguments, Array, Arrays, Kernel, is_array
+from arraybench.modes import CPU, RESIDENT
 from arraybench.results.model import Key, Status
 from arraybench.worker.calls import Operands, Outputs, observe, on_arrays
 from arraybench.worker.validation import reference
@@ -83,13 +84,13 @@ class Validator:
             return verdict
         if (verdict.error or 0.0) > _TF32_SUSPECT_FROM and self._ignores_low_bits(inputs, verdict):
             verdict = ValidationResult(Status.INACCURATE, TF32_REASON, verdict.error)
-        if verdict.status is Status.WRONG or self._backend.device == "cpu":
+        if verdict.status is Status.WRONG or self._backend.device == CPU:
             return verdict
         return worst([verdict, self._judge_placement(inputs, arrays)])
 
     def _judge_placement(self, inputs: Arguments, outputs: Arrays) -> ValidationResult:
         """A result on the device may have been worked out on the host and sent there."""
-        arguments = self._copied(inputs).placed("resident")
+        arguments = self._copied(inputs).placed(RESIDENT)
         taken = self._backend.values_taken_out(self._function, arguments)
         largest = max(array.size for array in list(filter(is_array, inputs)) or outputs)
         if taken < max(2, largest if largest < _LARGE_INPUT else largest // 2):
@@ -137,11 +138,11 @@ class Validator:
         """The last call's arrays with new values, which exposes a port that keeps its result."""
         if not used or not self._kernel.port or self._backend.immutable_arrays:
             return None
-        if self._mode != "resident" or list(map(_layout, used.host)) != list(map(_layout, inputs)):
+        if self._mode != RESIDENT or list(map(_layout, used.host)) != list(map(_layout, inputs)):
             return None
         fresh = self._copied(inputs)
         with suppress(TypeError):  # the library has no assignment
-            placed = (each.arrays_among(each.placed("resident")) for each in (used, fresh))
+            placed = (each.arrays_among(each.placed(RESIDENT)) for each in (used, fresh))
             for old, new in zip(*placed, strict=True):
                 old[...] = new
             return used
@@ -172,5 +173,5 @@ def watch_inputs(backend: Backend, operands: Operands, whole: bool) -> Callable[
 
     # From the host's copy, since any work on the device would warm the first call.
     before = checksums(host, np.asarray)
-    placed = operands.arrays_among(operands.placed("resident"))
+    placed = operands.arrays_among(operands.placed(RESIDENT))
     return lambda: checksums(placed, backend.download) == before

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from arraybench.kernels.dtypes import is_bfloat16
+from arraybench.dtypes import is_bfloat16
 from arraybench.kernels.model import Arguments, Array, Arrays, Computation
 from arraybench.worker.calls import PYTHON_NUMBERS, as_tuple, on_arrays
 from arraybench.worker.validation.relative_error import relative_error

@@ -7,20 +7,19 @@ from dataclasses import dataclass
 import numpy as np
 
 from arraybench.adapter.base import Backend
-from arraybench.kernels.dtypes import is_bfloat16
+from arraybench.dtypes import DTYPES, is_bfloat16
 from arraybench.kernels.model import Arguments, Array, Computation
+from arraybench.modes import CPU
 from arraybench.results.model import Status
 from arraybench.worker.calls import Outputs
 from arraybench.worker.validation.reference import Expected
 from arraybench.worker.validation.relative_error import relative_error
 
-STRICT = {"bfloat16": 2e-2, "float16": 1e-2, "float32": 2e-5, "float64": 1e-10}
+STRICT = {name: dtype.strict_rtol for name, dtype in DTYPES.items()}
 INACCURATE_OVER = 0.01
 WRONG_FROM = 1.0
-# An error of up to this many times NumPy's own noise is put down to rounding...
+# An error of up to this many times NumPy's own noise is put down to rounding.
 _NOISE_FACTOR = 4
-# ...and is still ranked while both are within this, under the strict limits.
-_RANKED_NOISE = {"float16": 1e-2, "float32": 1e-3, "float64": 2e-5}
 _CLOSE = 1e-3
 _SEVERITY = (Status.OK, Status.INACCURATE, Status.WRONG)
 TF32_REASON = "computed in TF32, not in float32; turn off the library's TF32 setting"
@@ -49,7 +48,7 @@ def judge(
     if (count := len(outputs.arrays)) != len(expected.arrays):
         return ValidationResult(Status.WRONG, f"returned {count} values for {len(expected.arrays)}")
     # A user's function may end in float(...). Its work on the host is looked for another way.
-    unplaced = "cpu" if expected.computation.well_behaved else backend.device
+    unplaced = CPU if expected.computation.well_behaved else backend.device
     if elsewhere := {device or unplaced for device in outputs.devices} - {backend.device}:
         reason = f"the result was on the {min(elsewhere)}, not on the {backend.device}"
         return ValidationResult(Status.WRONG, reason)
@@ -99,7 +98,7 @@ def _judge_values(
 
     noise = expected.noise[position]
     if noise and error <= _NOISE_FACTOR * noise:
-        if max(error, noise) <= (_RANKED_NOISE[coarsest] if strict else INACCURATE_OVER):
+        if max(error, noise) <= (DTYPES[coarsest].noise_rtol if strict else INACCURATE_OVER):
             return ValidationResult(error=error)
         reason = (
             f"cannot be validated in {dtype}: rounding makes NumPy's own result miss the reference "
