@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
+from arraybench import session
 from arraybench.adapter.base import Function
 from arraybench.analysis.verdicts import analyse
 from arraybench.errors import InputError
@@ -13,7 +14,6 @@ from arraybench.report.extras import Extras
 from arraybench.report.prices import parse_prices
 from arraybench.report.terminal.progress import show_in_place
 from arraybench.selection import RawSelection
-from arraybench.session import how_of, measure, rounds_of
 from arraybench.user.source import Source, from_file, from_functions
 
 Names = str | Iterable[str] | None
@@ -44,17 +44,18 @@ def compare(
     scalars by name, as in "n,3 steps=10". The rest are the options of `arraybench compare`. Bad
     input raises `ValueError`.
     """
-    for name, count in (("rounds", rounds), ("threads", threads)):
-        if count is not None and (not isinstance(count, int) or count < 1):
-            raise InputError(f"{name} is {count!r}; give a whole number, 1 or more")
-    typed = RawSelection(_words(backend), None, _words(dtype), _words(mode), _words(sizes))
-    prices = parse_prices(*(None if each is None else str(each) for each in (cpu_price, gpu_price)))
-    saved = Path(output) if output else None
-    how = how_of(
-        rounds_of(rounds, quick), timeout, threads, saved, _words(device), telemetry, explain
+    selection = RawSelection(backend, None, dtype, mode, sizes)
+    extras = Extras(explain, parse_prices(cpu_price, gpu_price))
+    options = session.parse_options(rounds, quick, timeout, threads, device, telemetry, explain)
+    # A record keeps the arguments in the notation of --args, where ("n", 3) is the shape n,3.
+    each = args if isinstance(args, Iterable) and not isinstance(args, str) else [args]
+    shapes = [",".join(map(str, a)) if isinstance(a, tuple | list) else str(a) for a in each]
+    source, saved = (
+        _source(function, [] if args is None else shapes),
+        Path(output) if output else None,
     )
-    record, path = measure(typed, how, _source(function, _words(args) or []), show_in_place())
-    return Comparison(analyse([record]), path, Extras(explain, prices))
+    record, path = session.run(selection, options, show_in_place(), source, saved)
+    return Comparison(analyse([record]), path, extras)
 
 
 def _source(function: Any, args: list[str]) -> Source:
@@ -72,16 +73,3 @@ def _source(function: Any, args: list[str]) -> Source:
     if not named:
         raise InputError("there is nothing to compare; give a function")
     return from_functions(named, args)
-
-
-def _words(value: Any) -> list[str] | None:
-    """As they would be typed: np.float32 by its name, and ("n", 3) as the shape n,3."""
-    if value is None:
-        return None
-    is_several = isinstance(value, Iterable) and not isinstance(value, str | type)
-    return [
-        ",".join(map(str, each))
-        if isinstance(each, tuple | list)
-        else getattr(each, "__name__", str(each))
-        for each in (value if is_several else [value])
-    ]

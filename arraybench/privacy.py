@@ -6,10 +6,19 @@ import socket
 from contextlib import suppress
 from pathlib import Path
 
+from arraybench.printable import shortened
+
 # Names that identify nobody, and are ordinary words in a library's messages.
 _ORDINARY = frozenset(
     ("root", "user", "host", "localhost", "cpu", "gpu", "cuda", "nvidia", "python", "test", "app")
 )
+
+_LONGEST_REASON = 480
+
+
+def one_line(text: str) -> str:
+    """Turn a library's message into a reason that can be published: short and anonymous."""
+    return shortened(" ".join(anonymous(text).split()), _LONGEST_REASON)
 
 
 def anonymous(text: str) -> str:

@@ -1,171 +1,242 @@
-"""What a parent and its worker say to each other, as lines of JSON."""
+"""The messages between the parent and a worker. Each is one line of JSON.
+
+A worker starts by sending `Started`. It then answers each request with the reply that the request's
+type names, or with a `Failure`. It may send any number of `Phase` messages before either.
+"""
 
 import json
-from dataclasses import asdict, dataclass, field
-from typing import Any, get_args
+from typing import Any, Generic, TypeVar
 
-from arraybench.printable import shortened
-from arraybench.privacy import anonymous
-from arraybench.results.model import CACHE_STATES, Key, Limit, Status
+import msgspec
 
-_LONGEST_REASON = 480
-# Slow calls give fewer samples. The evidence is in the rounds.
+from arraybench.results.gpu import GpuState, Parts, Window
+from arraybench.results.model import CACHE_STATES, BackendInfo, Key, Limit, Status
+from arraybench.results.numbers import Positive, Whole
+
+# A point is sampled for about this long in a round. Slow calls give fewer samples.
 SAMPLING_S = 0.015
+# The promises that `CheckBackend` can check. The first three time nothing.
+CHECKS = ("dtypes", "placement", "copies", "float32", "waiting")
 
 
-@dataclass(frozen=True)
-class MeasureTime:
+class Message(msgspec.Struct, tag=True):
+    """Anything that either side sends. The name of its class is sent with it."""
+
+
+class Phase(Message):
+    """Says what the worker is doing, and what to advise if that runs out of time."""
+
+    name: str
+    advice: str | None = None
+
+
+class Failure(Message):
+    """Says why a request has no answer. After `Status.FAILED` the parent replaces the worker."""
+
+    status: Status
+    reason: str
+    # The relative error of a wrong result.
+    error: float | None = None
+    # The size at which validation found the result wrong, if that is not the point's own.
+    size: int | None = None
+
+
+class Started(Message):
+    """Describes the worker's backend, or says why it cannot run."""
+
+    info: BackendInfo
+    failure: Failure | None = None
+    startup_s: float | None = None
+    # The names of its base classes from `adapter.precompile`.
+    abilities: list[str] = []
+
+
+class Timing(Message):
+    """Holds one round of one point: seconds per call, each the mean of `number` calls."""
+
+    number: int
+    seconds: list[float]
+    cores: float | None = None
+    reference_loop_s: float | None = None
+    gpu_state: GpuState | None = None
+    first_call_s: float | None = None
+    first_call_caches: str = CACHE_STATES[0]
+    # Why its first call may grow with the size, and the remedy.
+    compile_advice: str | None = None
+    # The outcome of validation, where that was asked for.
+    status: Status = Status.OK
+    reason: str | None = None
+    error: float | None = None
+    mutates: bool = False
+
+
+class Memory(Message):
+    """Holds a call's peak memory. A figure is None where the library cannot tell."""
+
+    host_bytes: Whole | None = None
+    device_bytes: Whole | None = None
+
+
+class Breakdown(Message):
+    """Holds the parts of a GPU's call, if it has any that were not timed before."""
+
+    parts: Parts | None = None
+
+
+class Power(Message):
+    """Holds the GPU's utilisation and power under repeated calls."""
+
+    window: Window
+
+
+class Ceiling(Message):
+    """Holds a ceiling, in the unit of its `Limit`."""
+
+    value: Positive
+
+
+class LinkRate(Message):
+    """Holds the rate of a copy between two devices."""
+
+    bytes_per_s: Positive
+
+
+class Precompiled(Message):
+    """Holds the seconds that each point's first call is spared."""
+
+    seconds: list[float]
+
+
+class ReferencesStored(Message):
+    """Says that the references are in the run's folder."""
+
+
+class KernelList(Message):
+    """Describes the functions in a user's code."""
+
+    # By function: the backends and the families of backends that it has a port for.
+    ports: dict[str, list[str]]
+    # The functions that have a Python loop.
+    loops: list[str]
+    # By path: the text of each file of the user's that they need.
+    texts: dict[str, str]
+
+
+class Profile(Message):
+    """Holds what trying a user's function on NumPy found out."""
+
+    sizes: list[int]
+    sizes_given: bool
+    dtypes: list[str]
+    odd_size: int
+    # NumPy's time and peak memory at each size that was tried.
+    tried: list[int]
+    seconds: list[float]
+    peak_bytes: list[float]
+    # Why every point is wrong, whatever the backend.
+    fault: str | None
+
+
+class CheckResult(Message):
+    """Says whether an adapter passed a check, and what was seen."""
+
+    status: Status
+    reason: str
+
+
+Reply = TypeVar("Reply", bound=Message)
+
+
+class Request(Message, Generic[Reply]):
+    """Anything that the parent asks for. Its parameter is the type of the reply."""
+
+
+class MeasureTime(Request[Timing]):
+    """Asks for one round of one point."""
+
     key: Key
     validate: bool
     # Whether the kernel writes to its inputs. None until round one has found out.
     mutates: bool | None = None
     # False where a call is slow, and round one saw no difference between the first and the next.
     warms_up: bool = True
-    # The card to read after the samples, by its number in nvidia-smi.
-    card: int | None = None
+    # The GPU to read after the samples, by its number in nvidia-smi.
+    gpu: int | None = None
 
 
-@dataclass(frozen=True)
-class MeasureMemory:
-    """Asks for the peak memory of the point that was just measured."""
-
-    key: Key
-
-
-@dataclass(frozen=True)
-class MeasureBreakdown:
-    """Asks for the parts of the point that was just measured."""
+class MeasureMemory(Request[Memory]):
+    """Asks for the peak memory of the point that was just timed."""
 
     key: Key
 
 
-@dataclass(frozen=True)
-class MeasurePower:
-    """Asks for a window of telemetry."""
+class MeasureBreakdown(Request[Breakdown]):
+    """Asks for the launch, upload and download times of the point that was just timed."""
 
     key: Key
-    card: int
 
 
-@dataclass(frozen=True)
-class MeasureLink:
+class MeasurePower(Request[Power]):
+    """Asks for a GPU's utilisation and power while a point is called over and over."""
+
+    key: Key
+    gpu: int
+
+
+class MeasureCeiling(Request[Ceiling]):
+    """Asks for one of the device's ceilings."""
+
+    limit: Limit
+    dtype: str | None = None
+
+
+class MeasureLink(Request[LinkRate]):
     """Asks for the rate of a copy between two devices."""
 
     source: int
     target: int
 
 
-@dataclass(frozen=True)
-class Precompile:
-    """Asks that kernels be compiled, or loaded from the cache, and for the seconds of each."""
+class Precompile(Request[Precompiled]):
+    """Asks that the kernels of these points be compiled, or loaded from the cache."""
 
     keys: list[Key]
-    # Asks for their references instead.
-    references: bool = False
 
 
-@dataclass(frozen=True)
-class MeasureCeiling:
-    """Asks for a ceiling."""
+class ComputeReferences(Request[ReferencesStored]):
+    """Asks that NumPy's results for these points be computed and stored."""
 
-    limit: Limit
-    dtype: str | None = None
+    keys: list[Key]
 
 
-@dataclass(frozen=True)
-class SearchSizes:
-    """Asks for the profile of a user's function, or with no name for what there is."""
-
-    kernel: str | None = None
-    sizes: list[int] = field(default_factory=list)
-    has_gpu: bool = False
+class ListKernels(Request[KernelList]):
+    """Asks which functions the user's code offers."""
 
 
-@dataclass(frozen=True)
-class CheckBackend:
-    """Asks whether the adapter keeps one of its promises."""
+class SearchSizes(Request[Profile]):
+    """Asks at which sizes to measure a user's function. `sizes` replace its own."""
+
+    kernel: str
+    sizes: list[int]
+    has_gpu: bool
+
+
+class CheckBackend(Request[CheckResult]):
+    """Asks whether the adapter keeps one of the promises in `CHECKS`."""
 
     name: str
 
 
-Work = (
-    MeasureTime
-    | MeasureMemory
-    | MeasureBreakdown
-    | MeasurePower
-    | MeasureLink
-    | Precompile
-    | MeasureCeiling
-)
-Request = Work | SearchSizes | CheckBackend
+_TYPES = {kind.__name__: kind for kind in (*Message.__subclasses__(), *Request.__subclasses__())}
 
 
-@dataclass
-class Reply:
-    status: Status
-    reason: str | None = None
-    error: float | None = None
-    first_call_s: float | None = None
-    first_call_caches: str = CACHE_STATES[0]
-    number: int = 0
-    seconds: list[float] = field(default_factory=list)
-    cores: float | None = None
-    yardstick_s: float | None = None
-    card: dict[str, Any] | None = None
-    mutates: bool = False
-    # Why its first call may grow with the size, and the remedy.
-    advice: str | None = None
-    # The answer to a weighing.
-    host_bytes: int | None = None
-    device_bytes: int | None = None
-    # The answer to a probe.
-    ceiling: float | None = None
-    # The answer to a survey, and to a request for parts or a window.
-    found: dict[str, Any] | None = None
+def encode(message: Message) -> str:
+    """Turn a message into a line. An adapter's figures may be NumPy's scalars."""
+    # msgspec's own JSON would refuse the lone surrogates of a path that is not UTF-8.
+    return json.dumps(msgspec.to_builtins(message, enc_hook=lambda value: value.item())) + "\n"
 
 
-_KINDS = {kind.__name__: kind for kind in get_args(Request)}
-
-
-def encode(request: Request) -> str:
-    return json.dumps([type(request).__name__, asdict(request)]) + "\n"
-
-
-def decode(line: str) -> Request:
-    kind, fields = json.loads(line)
-    if "limit" in fields:
-        fields["limit"] = Limit(fields["limit"])
-    if "key" in fields:
-        fields["key"] = Key(*fields["key"])
-    if "keys" in fields:
-        fields["keys"] = [Key(*key) for key in fields["keys"]]
-    request: Request = _KINDS[kind](**fields)
-    return request
-
-
-def note_call(sizes_called: set[int], size: int) -> str:
-    """Add a call of some function to its earlier ones. Returns what the caches held before it."""
-    empty, other_sizes, filled = CACHE_STATES
-    state = filled if size in sizes_called else other_sizes if sizes_called else empty
-    sizes_called.add(size)
-    return state
-
-
-def one_line(text: str) -> str:
-    """A library's message as a reason that can be published: short and anonymous."""
-    return shortened(" ".join(anonymous(text).split()), _LONGEST_REASON)
-
-
-@dataclass(frozen=True)
-class Profile:
-    """What a survey found out about a user's function."""
-
-    sizes: list[int]
-    sizes_given: bool
-    dtypes: list[str]
-    odd_size: int
-    # NumPy's time and peak of memory at each size that was tried.
-    tried: list[int]
-    seconds: list[float]
-    peak_bytes: list[float]
-    fault: str | None
+def decode(line: str) -> Any:
+    """Turn a line into a message, or raise `msgspec.ValidationError`."""
+    fields = json.loads(line)
+    return msgspec.convert(fields, _TYPES[fields["type"]])

@@ -1,7 +1,8 @@
-"""Read the selection options as people type them."""
+"""Read a selection of points, as people type it or as a program gives it."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Any
 
 from arraybench.dtypes import DTYPES
 from arraybench.errors import InputError, suggestion
@@ -38,15 +39,24 @@ class Selection:
 
 @dataclass(frozen=True)
 class RawSelection:
-    """The selection options before they are read."""
+    """A selection before it is checked. Each part is None, a value, text with commas, or a list."""
 
-    backend: list[str] | None
-    kernel: list[str] | None
-    dtype: list[str] | None
-    mode: list[str] | None
-    sizes: list[str] | None
+    backend: Any = None
+    kernel: Any = None
+    dtype: Any = None
+    mode: Any = None
+    sizes: Any = None
+    # Exactly these points, in place of every combination of the parts.
+    points: tuple[Key, ...] | None = None
+
+    def kernels_among(self, names: list[str]) -> Iterable[str]:
+        """Choose among the kernels of a file."""
+        if self.points is None:
+            return parse_names("--kernel", self.kernel, names) or names
+        return filter({key.kernel for key in self.points}.__contains__, names)
 
     def read(self, backends: Iterable[str], kernels: Iterable[str]) -> Selection:
+        """Check each part against the names that exist."""
         return Selection(
             parse_names("--backend", self.backend, backends),
             _kernels(self.kernel, list(kernels)),
@@ -62,7 +72,7 @@ class RawSelection:
         )
 
 
-def parse_names(option: str, values: list[str] | None, known: Iterable[str]) -> tuple[str, ...]:
+def parse_names(option: str, values: Any, known: Iterable[str]) -> tuple[str, ...]:
     by_spelling = {_plain(name): name for name in known}
     names = []
     for word in split_words(option, values):
@@ -76,7 +86,7 @@ def parse_names(option: str, values: list[str] | None, known: Iterable[str]) -> 
     return tuple(dict.fromkeys(names))
 
 
-def _kernels(values: list[str] | None, known: list[str]) -> tuple[str, ...]:
+def _kernels(values: Any, known: list[str]) -> tuple[str, ...]:
     """A group's name stands for those of its kernels that are known, unless a kernel has it."""
     groups = {name: [k for k in group if k in known] for name, group in GROUPS.items()}
     groups = {name: group for name, group in groups.items() if group and name not in known}
@@ -84,15 +94,30 @@ def _kernels(values: list[str] | None, known: list[str]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(kernel for name in named for kernel in groups.get(name, [name])))
 
 
-def parse_sizes(values: list[str] | None) -> tuple[int, ...]:
-    return tuple(sorted({parse_size(word) for word in split_words("--sizes", values)}))
+def parse_sizes(values: Any) -> tuple[int, ...]:
+    """Read sizes from numbers or text, and sort them."""
+    return tuple(sorted(set(map(parse_size, _split("--sizes", values)))))
 
 
-def split_words(option: str, values: list[str] | None) -> list[str]:
-    words = [word.strip() for value in values or () for word in value.split(",") if word.strip()]
-    if values and not words:
+def split_words(option: str, values: Any) -> list[str]:
+    """List the names in an option. A type such as np.float32 stands for its name."""
+    return [getattr(each, "__name__", str(each)) for each in _split(option, values)]
+
+
+def _split(option: str, values: Any) -> list[Any]:
+    given = _flattened(values)
+    found = [each for each in given if not isinstance(each, str) or each]
+    if given and not found:
         raise InputError(f"{option} is empty; give it a value, or leave it out to select all")
-    return words
+    return found
+
+
+def _flattened(values: Any) -> list[Any]:
+    if isinstance(values, str):
+        return [word.strip() for word in values.split(",")]
+    if isinstance(values, Iterable) and not isinstance(values, type):
+        return [value for each in values for value in _flattened(each)]
+    return [] if values is None else [values]
 
 
 def _plain(name: str) -> str:

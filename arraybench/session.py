@@ -1,158 +1,159 @@
-"""From options to a saved run, of the built-in kernels or of a user's."""
+"""The one way to start a run. The command line, `arraybench.compare` and asv all call `run`."""
 
 from collections.abc import Callable
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from arraybench.adapter.nvidia import read_driver
 from arraybench.adapter.registry import backend_names
-from arraybench.cli.output import note
 from arraybench.errors import InputError
-from arraybench.kernels import GROUPS
 from arraybench.modes import RESIDENT
+from arraybench.printable import note
 from arraybench.results.disk_space import check_disk_space
-from arraybench.results.model import Run
+from arraybench.results.model import Key, Run
 from arraybench.results.reader import read_run
 from arraybench.results.writer import RUNS_FOLDER, new_run_id, where_saved
-from arraybench.runner.kernel_info import BUILT_IN
+from arraybench.runner.kernel_info import BUILT_IN, KernelSet
 from arraybench.runner.plan import (
     DEFAULT_ROUNDS,
     DEFAULT_TIMEOUT_S,
     Plan,
+    RunOptions,
     check_timeout,
     expand,
     telemetry_level,
 )
 from arraybench.runner.progress import Progress
 from arraybench.runner.sweep import run_sweep
-from arraybench.runner.user_kernels import brief
-from arraybench.selection import RawSelection, parse_names, split_words
+from arraybench.runner.user_kernels import load_kernels
+from arraybench.selection import RawSelection, Selection, split_words
 from arraybench.system.gpu_selection import choose_devices, names_several
 from arraybench.system.lock import machine_lock
 from arraybench.system.metadata import describe_machine
 from arraybench.user.source import Source
 
 _REPORT_SUFFIXES = (".html", ".htm", ".csv", ".md")
-
-
 ProgressDisplay = AbstractContextManager[Callable[[Progress], None]]
 
 
 @dataclass(frozen=True)
-class RunOptions:
-    rounds: int
-    timeout_s: float
-    threads: int | None
-    output: Path | None
-    # The variables that choose the cards.
-    devices: dict[str, str]
-    telemetry: str
-    explains: bool
+class Supervisor:
+    """A process such as asv that names the run, holds the lock and reports an interruption."""
+
+    run_id: str
+    machine: str
+    commit: str | None
 
 
-def rounds_of(rounds: int | None, quick: bool) -> int | None:
+def parse_options(
+    rounds: int | None = None,
+    quick: bool = False,
+    timeout: float | None = None,
+    threads: int | None = None,
+    device: Any = None,
+    telemetry: str | None = None,
+    explain: bool = False,
+    several_gpus: bool = False,
+) -> RunOptions:
+    """Check the options as they were given, and fill in the defaults."""
+    for name, count in (("rounds", rounds), ("threads", threads)):
+        if count is not None and (not isinstance(count, int) or count < 1):
+            raise InputError(f"{name} is {count!r}; give a whole number, 1 or more")
     if quick and rounds not in (None, 1):
         raise InputError("--quick means one round; give either it or --rounds")
-    return 1 if quick else rounds
-
-
-def how_of(
-    rounds: int | None,
-    timeout: float | None,
-    threads: int | None,
-    output: Path | None,
-    device: list[str] | None,
-    telemetry: str | None = None,
-    explains: bool = False,
-) -> RunOptions:
+    devices = choose_devices(split_words("--device", device))
+    if names_several(devices) and not several_gpus:
+        raise InputError("--device names several GPUs; give one, or use `arraybench scaling`")
     return RunOptions(
-        rounds or DEFAULT_ROUNDS,
-        check_timeout(DEFAULT_TIMEOUT_S if timeout is None else timeout, "--timeout"),
-        threads,
-        output,
-        choose_devices(split_words("--device", device)),
-        telemetry_level(telemetry),
-        explains,
+        rounds=1 if quick else rounds or DEFAULT_ROUNDS,
+        timeout_s=check_timeout(DEFAULT_TIMEOUT_S if timeout is None else timeout, "--timeout"),
+        threads=threads,
+        devices=devices,
+        telemetry=telemetry_level(telemetry),
+        explains=explain,
     )
 
 
-def measure(
-    typed: RawSelection, how: RunOptions, source: Source | None, progress: ProgressDisplay
+def run(
+    selection: RawSelection,
+    options: RunOptions,
+    progress: ProgressDisplay,
+    source: Source | None = None,
+    output: Path | None = None,
+    supervisor: Supervisor | None = None,
 ) -> tuple[Run, Path]:
-    if names_several(how.devices):
-        raise InputError("--device names several cards; give one, or use `arraybench scaling`")
-    if source and how.output and how.output.suffix.lower() in _REPORT_SUFFIXES:
+    """Measure a selection from `source` or the built-in kernels. Return the record and its path."""
+    lock = nullcontext if supervisor else machine_lock
+    if source and output and output.suffix.lower() in _REPORT_SUFFIXES:
         raise InputError(
-            f"--output names the run record, and {how.output.name} looks like a report; "
+            f"--output names the run record, and {output.name} looks like a report; "
             "end it in .jsonl, or redirect the report with --format html > page.html"
         )
-    check_disk_space(_record_path(how, new_run_id()))
-    return carry_out(_plan(typed, how, source), how, progress)
-
-
-def _record_path(how: RunOptions, run_id: str) -> Path:
-    return how.output.expanduser() if how.output else RUNS_FOLDER / f"{run_id}.jsonl"
-
-
-def carry_out(plan: Plan, how: RunOptions, progress: ProgressDisplay) -> tuple[Run, Path]:
-    plan = replace(
-        plan,
-        rounds=how.rounds,
-        timeout_s=how.timeout_s,
-        threads=how.threads,
-        devices=how.devices,
-        telemetry=how.telemetry,
-        explains=how.explains,
-    )
-    machine, run_id = describe_machine(devices=how.devices), new_run_id()
-    output = _record_path(how, run_id)
-    # Here too, so that nobody waits for their turn only to be refused.
-    check_disk_space(output, len(plan.keys), plan.rounds)
+    run_id = supervisor.run_id if supervisor else new_run_id()
+    path = output.expanduser() if output else RUNS_FOLDER / f"{run_id}.jsonl"
+    check_disk_space(path)
+    plan = _plan(selection, options, source, lock)
+    machine = describe_machine(supervisor.machine if supervisor else None, options.devices)
+    # Before the lock, so that nobody waits for their turn only to be refused.
+    check_disk_space(path, len(plan.keys), plan.rounds)
     try:
-        with machine_lock(), progress as show:
-            run_sweep(plan, output, run_id=run_id, machine=machine, show=show)
+        with lock(), progress as show:
+            commit = supervisor.commit if supervisor else None
+            run_sweep(plan, path, run_id=run_id, machine=machine, commit=commit, show=show)
     except KeyboardInterrupt:
-        note(f"Interrupted. {where_saved(output)}")
+        if not supervisor:
+            note(f"Interrupted. {where_saved(path)}")
         raise
-    record = read_run(output)
-    if not record.points:
-        output.unlink()
+    record = read_run(path)
+    if not record.points and selection.points is None:
+        path.unlink()
         raise InputError("no selected backend has that mode; CPU backends have resident only")
-    return record, output
+    return record, path
 
 
-def _plan(typed: RawSelection, how: RunOptions, source: Source | None) -> Plan:
-    installed = backend_names(on_request=True)
-    if not installed:
+def _plan(
+    raw: RawSelection,
+    options: RunOptions,
+    source: Source | None,
+    lock: Callable[[], AbstractContextManager[None]],
+) -> Plan:
+    if not (installed := backend_names(on_request=True)):
         raise InputError("no backend is installed; run `pip install -e .` in the checkout")
-    # A user's kernels are known only once their file has been run.
-    chosen = replace(typed, kernel=None if source else typed.kernel).read(installed, BUILT_IN)
-    briefing = None
+    # A file's kernels are known only once it has been run, so they are selected then.
+    selection = (replace(raw, kernel=None) if source else raw).read(installed, BUILT_IN.infos)
+    kernels = BUILT_IN
     if source:
-        # The survey times the functions too.
-        with machine_lock():
-            briefing = brief(
+        with lock():  # the search for sizes times the functions too
+            kernels = load_kernels(
                 source,
-                lambda names: parse_names("--kernel", typed.kernel, names) or names,
-                chosen.sizes,
+                raw.kernels_among,
+                selection.sizes,
                 has_gpu=bool((driver := read_driver()) and driver.gpus),
-                timeout_s=how.timeout_s,
-                threads=how.threads,
+                timeout_s=options.timeout_s,
+                threads=options.threads,
             )
-    kernel_infos = briefing.kernel_infos if briefing else BUILT_IN
-    backends = chosen.backends or backend_names()
-    kernels = chosen.kernels or (() if source else GROUPS["core"])
-    # Only a resident call tells a round trip's work from its transfers.
-    modes = (
-        dict.fromkeys((RESIDENT, *chosen.modes)) if how.explains and chosen.modes else chosen.modes
-    )
-    keys = expand(backends, kernels, chosen.dtypes, modes, chosen.sizes, kernel_infos)
-    if not keys:
-        offered = ", ".join(
-            sorted({dtype for each in kernel_infos.values() for dtype in each.dtypes})
+    if raw.points is None:
+        keys = _selected_points(selection, kernels, options.explains)
+    else:  # asv's list can name what an older commit does not have
+        infos = kernels.infos
+        keys = tuple(
+            k for k in raw.points if k.kernel in infos and k.dtype in infos[k.kernel].dtypes
         )
-        halves = "float16 is for --kernel matmul only, and bfloat16 for matmul_bf16"
-        remedy = f"choose from {offered}" if source else halves
-        raise InputError(f"no selected kernel has that dtype; {remedy}")
-    return Plan(keys, sizes_named=bool(chosen.sizes), briefing=briefing)
+    return Plan(keys, kernels, bool(selection.sizes), **vars(options))
+
+
+def _selected_points(selection: Selection, kernels: KernelSet, explains: bool) -> tuple[Key, ...]:
+    backends, names = selection.backends or backend_names(), selection.kernels or kernels.default
+    # Only a resident call tells a round trip's work from its transfers.
+    modes = dict.fromkeys(
+        (RESIDENT, *selection.modes) if explains and selection.modes else selection.modes
+    )
+    if keys := expand(backends, names, selection.dtypes, modes, selection.sizes, kernels.infos):
+        return keys
+    offered = sorted({dtype for name in names for dtype in kernels.infos[name].dtypes})
+    remedy = f"choose from {', '.join(offered)}"
+    if others := [n for n, info in kernels.infos.items() if {*info.dtypes} & {*selection.dtypes}]:
+        remedy += f", or a kernel that has it, such as --kernel {others[0]}"
+    raise InputError(f"no selected kernel has that dtype; {remedy}")

@@ -7,7 +7,8 @@ from typing import Any
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, NullLocator
 
-from arraybench.analysis.verdicts import NUMPY, Findings, analyse
+from arraybench.analysis.baselines import NUMPY
+from arraybench.analysis.verdicts import Findings, analyse
 from arraybench.report import labels
 from arraybench.report.html.page import COLOURS
 from arraybench.results.reader import read_runs

@@ -4,12 +4,8 @@ import subprocess
 from importlib.util import find_spec
 from pathlib import Path
 
-import failing
-import fake_nvml
-import fakes
 import pytest
 from hypothesis import settings
-from processes import in_this_process
 
 from arraybench.adapter.nvidia import read_driver
 from arraybench.adapter.registry import load_backend
@@ -20,6 +16,14 @@ from arraybench.system import nvml
 from arraybench.system.cpu import usable_cores
 from arraybench.system.metadata import describe_machine
 from scripts.targets.common import ARRAYBENCH
+
+# Before they are imported, so that a failed assertion in them shows its values.
+pytest.register_assert_rewrite("checks", "processes", "repositories", "sites", "slurm_cluster")
+
+import failing  # noqa: E402
+import fake_nvml  # noqa: E402
+import fakes  # noqa: E402
+from processes import in_this_process  # noqa: E402
 
 # The tests start hundreds of processes, and each would compile the package anew.
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
@@ -100,7 +104,7 @@ def sweep(fake_plugins, tmp_path):
 
     def run(backends, sizes, kernel="dot", rounds=1, dtype="float32", ceilings=False, **options):
         keys = expand(backends, [kernel], [dtype], sizes=sizes)
-        plan = Plan(keys, rounds, ceilings=ceilings, **options)
+        plan = Plan(keys, rounds=rounds, ceilings=ceilings, **options)
         run_sweep(plan, tmp_path / "run.jsonl", run_id="test", machine=describe_machine())
         return list(read_run(tmp_path / "run.jsonl").points.values())
 

@@ -23,6 +23,6 @@ class CompilesEachShape(StartsAhead, ABC):
         """Compile for arguments of these shapes and dtypes, without a call."""
 
 
-def traits_of(backend: Backend) -> list[str]:
+def abilities_of(backend: Backend) -> list[str]:
     kinds = (StartsAhead, CompilesOnce, CompilesEachShape)
     return [kind.__name__ for kind in kinds if isinstance(backend, kind)]

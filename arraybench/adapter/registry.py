@@ -3,9 +3,12 @@
 import re
 from contextlib import suppress
 from importlib.metadata import EntryPoint, distributions
+from typing import TYPE_CHECKING
 
-from arraybench.adapter.base import Backend
 from arraybench.modes import DEVICES, MODES, RESIDENT
+
+if TYPE_CHECKING:
+    from arraybench.adapter.base import Backend
 
 GROUP = "arraybench.backends"
 # These run only when they are named.
@@ -32,7 +35,11 @@ def split_names(family: str, devices: int) -> list[str]:
     return [f"{family}-x{count}" for count in range(1, devices + 1) if is_installed]
 
 
-def load_backend(name: str) -> Backend:
+def load_backend(name: str) -> "Backend":
+    """Make the adapter of that name, and check what it declares. Its library is not imported."""
+    # Here, since it imports NumPy and `--help` lists the backends.
+    from arraybench.adapter.base import Backend
+
     if name not in (entries := _entry_points()) and (split := re.fullmatch(r"(.+)-x(\d+)", name)):
         backend = _entry_points((SPLIT_GROUP,))[split[1]].load()(int(split[2]))
     else:

@@ -6,14 +6,13 @@ from dataclasses import dataclass
 
 from arraybench.analysis.crossover import Crossover, SeriesComparison
 from arraybench.analysis.stats.size_comparison import Rounds, SizeComparison, compare_rounds
-from arraybench.kernels import REDUCED_PRECISION
 from arraybench.modes import CPU, RESIDENT
 from arraybench.results.model import BackendInfo, Key, Point, Run, Series
+from arraybench.results.work import KernelTraits
 
 NUMPY = "numpy"
 BEST_CPU = "best-cpu"
 BASELINES = (NUMPY, BEST_CPU)
-_TRUE_PRODUCT = ("matmul", "float32")
 
 
 @dataclass(frozen=True)
@@ -37,21 +36,16 @@ class Verdict:
         return self.contest.steps
 
 
-def reduced_kernels(run: Run) -> tuple[str, ...]:
-    """Those in reduced precision. A user's function may have such a name, and is not."""
-    return () if run.header.origin else REDUCED_PRECISION
-
-
 def verdicts_of(run: Run) -> Iterator[Verdict]:
     """From this run alone."""
-    return verdicts_among(run.points, run.backends, run.header.id, reduced_kernels(run))
+    return verdicts_among(run.points, run.backends, run.header.id, run.header.kernels)
 
 
 def verdicts_among(
     points: dict[Key, Point],
     backends: dict[str, BackendInfo],
     run: str | None,
-    reduced: tuple[str, ...],
+    kernels: dict[str, KernelTraits],
 ) -> Iterator[Verdict]:
     ranked: dict[Series, dict[int, Point]] = defaultdict(dict)
     on_cpu: dict[tuple[str, str, int], list[Point]] = defaultdict(list)
@@ -72,7 +66,7 @@ def verdicts_among(
         if series.backend == NUMPY or backends[series.backend].devices:
             continue
         # Reduced precision is a way round the true product, so that is what it has to beat.
-        exact = _TRUE_PRODUCT if series.kernel in reduced else None
+        exact = kernels[series.kernel].exact if series.kernel in kernels else None
         best = {}
         for size, point in ours.items():
             for rival in on_cpu[(*(exact or (point.computation, series.dtype)), size)]:

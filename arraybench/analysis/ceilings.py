@@ -5,20 +5,15 @@ from dataclasses import dataclass, replace
 from enum import StrEnum
 
 from arraybench import units
-from arraybench.dtypes import DTYPES
-from arraybench.kernels.registry import COMPUTATIONS
 from arraybench.modes import CPU, PINNED, ROUNDTRIP
-from arraybench.results.model import Limit, Point, Reading, Run, Series, Status
+from arraybench.results.model import TRANSFERS, Limit, Point, Reading, Run, Series, Status
+from arraybench.results.work import Work
 
 # A ceiling that was read on a busy machine can be half the true one.
 IMPOSSIBLE_FROM = 3.0
 # Data of up to this many times the cache's size is served from it at least in part.
 _CACHE_REACH = 2
 _ASSUMED_CACHE_BYTES = 2**28
-TRANSFERS = {
-    ROUNDTRIP: (Limit.UPLOAD, Limit.DOWNLOAD),
-    PINNED: (Limit.UPLOAD_PINNED, Limit.DOWNLOAD_PINNED),
-}
 
 
 class Excess(StrEnum):
@@ -64,15 +59,15 @@ class Ceilings:
             (run.backends[reading.backend].device, reading.limit, reading.dtype): reading
             for reading in sorted(run.readings, key=_merit)
         }
-        self._demands: dict[tuple[str, bool, str, str, int, str], Demand | None] = {}
+        self._demands: dict[tuple[object, ...], Demand] = {}
 
     def demand_of(self, point: Point) -> Demand | None:
-        """None for a user's computation, and for one that this release does not know."""
-        if self._run.header.origin:
+        """Work out what a point asks of its device, or return None if its work is not counted."""
+        if point.work is None:
             return None
-        backend, _, dtype, size, mode = point.key
-        info = self._run.backends[backend]
-        case = info.device, dtype in info.slow_dtypes, point.computation, dtype, size, mode
+        backend, kernel, dtype, _, mode = point.key
+        info, arithmetic = self._run.backends[backend], self._run.traits(kernel).precision or dtype
+        case = info.device, dtype in info.slow_dtypes, point.work, arithmetic, mode
         if case not in self._demands:
             self._demands[case] = self._demand(*case)
         return self._demands[case]
@@ -93,35 +88,31 @@ class Ceilings:
         return replace(speed, ceiling=name, share=share, excess=excess)
 
     def _demand(
-        self, device: str, emulated: bool, name: str, dtype: str, size: int, mode: str
-    ) -> Demand | None:
-        computation = COMPUTATIONS.get(name)
-        if computation is None or dtype not in computation.dtypes:
-            return None
-        width, flops = DTYPES[dtype].width_bytes, computation.flops(size)
-        moved = width * computation.values_in(size), width * computation.values_out(size)
+        self, device: str, emulated: bool, work: Work, arithmetic: str, mode: str
+    ) -> Demand:
+        flops, moved = work.flops, (work.bytes_in, work.bytes_out)
 
-        def seconds(work: int, limit: Limit, dtype: str | None = None) -> float:
+        def seconds(amount: int, limit: Limit, dtype: str | None = None) -> float:
             reading = self.best.get((device, limit, dtype))
-            return work / reading.value if reading and reading.value else math.nan
+            return amount / reading.value if reading and reading.value else math.nan
 
         least_s = {
             "memory": seconds(sum(moved), Limit.MEMORY),
-            "matmul": seconds(flops, Limit.MATMUL, computation.precision or dtype),
+            "matmul": seconds(flops, Limit.MATMUL, arithmetic),
         }
         if math.isnan(least_s["matmul"]) and emulated:
             least_s["matmul"] = seconds(flops, Limit.MATMUL, "float32")
         cached = sum(moved) <= _CACHE_REACH * self._cache_bytes(device)
         hard_s = {"matmul": least_s["matmul"]} if cached else dict(least_s)
         # Steps can be fused, so only the first pass is beyond dispute.
-        least_s["memory"] *= computation.passes
+        least_s["memory"] *= work.passes
         if mode in TRANSFERS:
             least_s["transfer"] = sum(map(seconds, moved, TRANSFERS[mode]))
             # Ordinary memory is as quick as a library stages it. Pinned memory shows the link.
             hard_s["transfer"] = sum(map(seconds, moved, TRANSFERS[PINNED]))
         known = [each for each in hard_s.values() if not math.isnan(each)]
         return Demand(
-            computation.passes * sum(moved), flops, cached, least_s, hard_s, max(known, default=0.0)
+            work.passes * sum(moved), flops, cached, least_s, hard_s, max(known, default=0.0)
         )
 
     def _cache_bytes(self, device: str) -> int:

@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from arraybench.analysis.baselines import Verdict
 from arraybench.analysis.environment import Difference, differences
 from arraybench.analysis.regressions import MOVED, Change, Drift, find_changes
-from arraybench.analysis.verdicts import Findings, Verdict, analyse
+from arraybench.analysis.verdicts import Findings, analyse
 from arraybench.results.model import Key
 
 

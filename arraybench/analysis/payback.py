@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from statistics import median
 
+from arraybench.analysis.baselines import Verdict
 from arraybench.analysis.stats.size_comparison import SizeComparison
-from arraybench.analysis.verdicts import Findings, Verdict
+from arraybench.analysis.verdicts import Findings
 from arraybench.modes import MODES, RESIDENT, ROUNDTRIP
 from arraybench.results.model import CACHE_STATES, Key, Point, Run
 

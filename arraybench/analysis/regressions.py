@@ -116,7 +116,7 @@ def _cases(old: Findings, new: Findings) -> dict[Key, _Case]:
 def _share_a_reference_loop(runs: list[Run], points: list[Point]) -> bool:
     """It is Python code, so another interpreter has another speed."""
     alike = is_same_machine(*runs) and runs[0].header.python == runs[1].header.python
-    return alike and all(samples.yardstick_s for point in points for samples in point.rounds)
+    return alike and all(samples.reference_loop_s for point in points for samples in point.rounds)
 
 
 def _may_be_threaded(point: Point) -> bool:
@@ -193,7 +193,9 @@ def _shift(around: list[list[Values]], own: int) -> Shift:
 
 def _logs(point: Point, by_reference_loop: bool) -> Values:
     """Two rows: the time and the yardstick in each round."""
-    yardsticks = [(by_reference_loop and samples.yardstick_s) or 1.0 for samples in point.rounds]
+    yardsticks = [
+        (by_reference_loop and samples.reference_loop_s) or 1.0 for samples in point.rounds
+    ]
     return np.log([point.round_medians, yardsticks])
 
 

@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from arraybench.analysis.baselines import Verdict
 from arraybench.analysis.crossover import SeriesComparison
 from arraybench.analysis.stats.size_comparison import SizeComparison, compare_points
-from arraybench.analysis.verdicts import Findings, Verdict
+from arraybench.analysis.verdicts import Findings
 from arraybench.modes import CPU
 from arraybench.results.model import Point, Run, Series
 

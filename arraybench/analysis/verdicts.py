@@ -6,12 +6,9 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from arraybench.analysis.baselines import (
-    BASELINES,
-    BEST_CPU,
-    NUMPY,
     Verdict,
-    reduced_kernels,
     verdicts_among,
+    verdicts_of,
 )
 from arraybench.analysis.ceilings import Ceilings, Speed, without_impossible
 from arraybench.analysis.coverage import times_of, unrepeated
@@ -19,18 +16,7 @@ from arraybench.analysis.overall import Overall, overall_rankings
 from arraybench.analysis.ranking import Ranking, rank, rank_each_kernel
 from arraybench.modes import CPU
 from arraybench.results.model import BackendInfo, Key, Origin, Point, Run, Series
-
-__all__ = [
-    "BASELINES",
-    "BEST_CPU",
-    "NUMPY",
-    "Findings",
-    "Verdict",
-    "analyse",
-    "group_of",
-    "reduced_kernels",
-    "verdicts_among",
-]
+from arraybench.results.work import KernelTraits
 
 
 @dataclass(frozen=True)
@@ -40,6 +26,7 @@ class Findings:
     # Whole, even where only some of their points were selected.
     runs: list[Run]
     backends: dict[str, BackendInfo]
+    kernels: dict[str, KernelTraits]
     points: dict[Key, Point]
     run_of: dict[Key, str]
     verdicts: list[Verdict]
@@ -140,22 +127,23 @@ def _findings(whole: list[Run], holds: Callable[[Key], bool]) -> Findings:
     runs = [runs[i] for i in unrepeated([times_of(run.points) for run in runs])]
     backends = {name: info for run in runs for name, info in run.backends.items()}
     points = {key: point for run in runs for key, point in run.points.items()}
+    kernels = {key.kernel: run.traits(key.kernel) for run in runs for key in run.points}
     run_of = {key: run.header.id for run in runs for key in run.points}
 
-    ranked, reduced = _ranked_series(points), reduced_kernels(whole[-1])
+    ranked = _ranked_series(points)
     lacks: dict[str | None, set[Series]] = {
         run.header.id: ranked - _ranked_series(run.points) for run in runs
     }
 
     verdicts: dict[tuple[Series, str], Verdict] = {}
     for run in reversed(runs):
-        for verdict in verdicts_among(run.points, run.backends, run.header.id, reduced):
+        for verdict in verdicts_of(run):
             newer = verdicts.setdefault((verdict.series, verdict.baseline), verdict)
             # A run of a narrow selection has a best-cpu that is known not to be the best.
             if _rivals_within(verdict, newer) & lacks[newer.run]:
                 verdicts[verdict.series, verdict.baseline] = verdict
     if len(runs) > 1:
-        for verdict in verdicts_among(points, backends, None, reduced):
+        for verdict in verdicts_among(points, backends, None, kernels):
             verdicts.setdefault((verdict.series, verdict.baseline), verdict)
 
     # An old verdict must not outlive the news that the kernel is now wrong.
@@ -165,9 +153,9 @@ def _findings(whole: list[Run], holds: Callable[[Key], bool]) -> Findings:
     used = {*run_of.values(), runs[-1].header.id}
     used.update(filter(None, (each.run for g in (current, rankings + by_kernel) for each in g)))
     kept = [run for run in whole if run.header.id in used]
-    exact = {key: point for key, point in points.items() if key.kernel not in reduced}
+    exact = {key: point for key, point in points.items() if not kernels[key.kernel].exact}
     overall = list(overall_rankings(exact, backends, run_of))
-    return Findings(kept, backends, points, run_of, current, rankings, by_kernel, overall)
+    return Findings(kept, backends, kernels, points, run_of, current, rankings, by_kernel, overall)
 
 
 def _digest(run: Run) -> str | None:

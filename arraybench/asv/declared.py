@@ -5,23 +5,19 @@ import sys
 from pathlib import Path
 
 from arraybench.errors import InputError
-from arraybench.runner.user_kernels import brief
+from arraybench.runner.user_kernels import load_kernels
 from arraybench.user.source import from_file
 
 
 def main(file: str, checkout: str) -> None:
-    kernel_infos = brief(from_file(file, root=Path(checkout))).kernel_infos
-    for name, kernel_info in kernel_infos.items():
-        if kernel_info.slowest_call_s is not None:
+    infos = load_kernels(from_file(file, root=Path(checkout))).infos
+    for name, info in infos.items():
+        if info.slowest_call_s is not None:
             raise InputError(
                 f"{name} needs the same sizes on every machine and commit; "
                 "declare them, as in @kernel(sizes=[1000, 10_000, 100_000])"
             )
-    print(
-        json.dumps(
-            {name: {"dtypes": o.dtypes, "sizes": o.sizes} for name, o in kernel_infos.items()}
-        )
-    )
+    print(json.dumps({name: {"dtypes": o.dtypes, "sizes": o.sizes} for name, o in infos.items()}))
 
 
 if __name__ == "__main__":

@@ -23,7 +23,6 @@ from arraybench.asv.record_links import RecordLink, read_linked, record_links
 from arraybench.asv.stock_pages import PAGE, adapt_pages
 from arraybench.errors import InputError
 from arraybench.report.html.page import to_html
-from arraybench.results.skim import skim_run
 from arraybench.system.cpu import usable_cores
 
 _MOST_WORKERS = 4
@@ -77,7 +76,7 @@ def _workers() -> Iterator[ProcessPoolExecutor]:
 
 
 def _snapshot(link: RecordLink) -> Snapshot:
-    return snapshot(link.read(skim_run))
+    return snapshot(link.read())
 
 
 def _in_order(files: list[_File], revisions: dict[str, int]) -> list[_Entry]:

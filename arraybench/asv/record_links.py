@@ -23,12 +23,12 @@ class RecordLink:
     # Each benchmark in asv's file, and whether the file has a time for each of its points.
     held: list[tuple[Benchmark, list[bool]]]
 
-    def read(self, reader: Callable[[Path], Run] = read_run) -> Run:
+    def read(self) -> Run:
         """The record, without the points that `asv rm` took from asv's file."""
         has_time: dict[Key, bool] = {}
         for benchmark, timed in self.held:
             has_time.update(zip(keys_of(benchmark), timed, strict=True))
-        run = without_impossible(reader(self.record))
+        run = without_impossible(read_run(self.record))
         points = {
             key: point
             for key, point in run.points.items()

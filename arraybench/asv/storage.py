@@ -11,13 +11,14 @@ from asv import util
 from asv.commands import publish
 from asv.console import log
 from asv.results import Results
+from msgspec import convert
 
 from arraybench.asv.suite import is_ours
 from arraybench.files import write_atomically
 from arraybench.printable import printable
+from arraybench.results.numbers import NonNegative
 from arraybench.results.reader import DAMAGE
 from arraybench.results.text import MOST_BYTES
-from arraybench.results.typed import convert
 
 _DAMAGE = (*DAMAGE, AttributeError, IndexError, OSError)
 _REMEDY = "restore it, or move it out of the results"
@@ -80,12 +81,12 @@ def _checking(stock: Callable[..., Any]) -> Callable[..., Any]:
 
 def _check(results: Any) -> None:
     """What would otherwise fail much later, with no file named."""
-    convert(list[str], [results.commit_hash, results.env_name, results.params["machine"]])
-    convert(float, results.date)
-    convert(dict[str, float | None], results.duration)
+    convert([results.commit_hash, results.env_name, results.params["machine"]], list[str])
+    convert(results.date, NonNegative)
+    convert(results.duration, dict[str, NonNegative | None])
     hash((*results.params.values(), *results.env_vars.values()))
     for name, values in results._results.items():
-        params = convert(list[list[str]], results.get_result_params(name) or [])
+        params = convert(results.get_result_params(name) or [], list[list[str]])
         if values is None or not is_ours({"version": results.benchmark_version[name]}):
             continue
         if len(values) != prod(map(len, params)) or not set(map(type, values)) <= _VALUES:
@@ -111,7 +112,7 @@ def _sound_only(stock: Callable[[str], Iterator[str]]) -> Callable[[str], Iterat
     def iter_machine_files(folder: str) -> Iterator[str]:
         for path in stock(folder):
             try:
-                convert(str, util.load_json(path)["machine"])
+                convert(util.load_json(path)["machine"], str)
             except (util.UserError, *_DAMAGE):
                 log.warning(f"passed over: {path} describes no machine; {_REMEDY}")
             else:

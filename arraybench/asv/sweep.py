@@ -3,50 +3,33 @@
 import sys
 from pathlib import Path
 
+from arraybench import session
 from arraybench.adapter.registry import backend_names
 from arraybench.asv.request import Request
 from arraybench.errors import InputError, disk_errors_explained
 from arraybench.report.terminal.progress import show_progress
-from arraybench.runner.kernel_info import BUILT_IN
-from arraybench.runner.plan import Plan, telemetry_level
-from arraybench.runner.sweep import run_sweep
-from arraybench.runner.user_kernels import Briefing, brief
+from arraybench.selection import RawSelection
 from arraybench.signals import exit_on_signals
 from arraybench.system.import_check import check_imports
-from arraybench.system.metadata import describe_machine
 from arraybench.user.source import from_file
 
 
 def main(path: Path) -> int:
+    """Measure the points of the request at `path`, and return the exit code."""
     try:
         check_imports()
         request = Request.read(path)
-        # The suite comes from the working tree, and can name what this commit does not have.
-        backends, briefing = backend_names(on_request=True), _briefing(request)
-        kernel_infos = briefing.kernel_infos if briefing else BUILT_IN
-        keys = [
-            key
-            for key in request.keys
-            if key.backend in backends
-            and key.kernel in kernel_infos
-            and key.dtype in kernel_infos[key.kernel].dtypes
-        ]
-        keys.sort(key=lambda key: backends.index(key.backend))
-        plan = Plan(
-            tuple(keys),
-            request.rounds,
-            request.timeout_s,
-            briefing=briefing,
-            telemetry=telemetry_level(),
-        )
-        with disk_errors_explained(), show_progress(bar=False) as show:
-            run_sweep(
-                plan,
+        backends = backend_names(on_request=True)
+        points = tuple(key for name in backends for key in request.keys if key.backend == name)
+        file, root = request.kernel_file, Path(request.checkout or ".")
+        with disk_errors_explained():
+            session.run(
+                RawSelection(points=points),
+                session.parse_options(request.rounds, timeout=request.timeout_s),
+                show_progress(bar=False),
+                from_file(file, root=root) if file else None,
                 Path(request.output),
-                run_id=request.run_id,
-                machine=describe_machine(request.machine),
-                commit=request.commit,
-                show=show,
+                session.Supervisor(request.run_id, request.machine, request.commit),
             )
     except (ImportError, InputError) as error:
         print(f"arraybench: {error}", file=sys.stderr)
@@ -54,17 +37,6 @@ def main(path: Path) -> int:
     except KeyboardInterrupt:
         return 130
     return 0
-
-
-def _briefing(request: Request) -> Briefing | None:
-    if request.kernel_file is None:
-        return None
-    wanted = {key.kernel for key in request.keys}
-    return brief(
-        from_file(request.kernel_file, root=Path(request.checkout or ".")),
-        lambda names: filter(wanted.__contains__, names),
-        timeout_s=request.timeout_s,
-    )
 
 
 if __name__ == "__main__":

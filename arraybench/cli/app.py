@@ -1,6 +1,7 @@
 """The command line. Heavy imports wait inside the commands, so that `--help` is quick."""
 
 import sys
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -8,6 +9,7 @@ import typer
 from typer.core import TyperCommand
 
 from arraybench.cli import argv, flags
+from arraybench.dtypes import DEFAULT_DTYPES
 from arraybench.errors import InputError, disk_errors_explained
 from arraybench.signals import exit_on_signals
 
@@ -24,7 +26,21 @@ app = typer.Typer(
 _SIDE = "A record, a folder, a commit, a run's id, a machine's name, or a version as in jax==0.8"
 
 
-@app.command()
+class _Command(TyperCommand):
+    def format_help(self, ctx: Any, formatter: Any) -> None:
+        """Name the installed backends only now, since finding them would slow every command."""
+        for option in self.params:
+            if option.name == "backend":
+                vars(option)["help"] = flags.backends_help()
+        super().format_help(ctx, formatter)
+
+
+class _WithShapes(_Command):
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        return super().parse_args(ctx, argv.with_shapes_apart(args))
+
+
+@app.command(cls=_Command)
 def run(
     backend: flags.Backends = None,
     kernel: flags.Kernels = None,
@@ -47,15 +63,10 @@ def run(
     from arraybench import selection, session
     from arraybench.cli import commands
 
-    typed = selection.RawSelection(backend, kernel, dtype, mode, sizes)
-    how = session.rounds_of(rounds, quick), timeout, output, format_, threads
+    chosen = selection.RawSelection(backend, kernel, dtype, mode, sizes)
+    options = session.parse_options(rounds, quick, timeout, threads, device, telemetry, explain)
     extras = commands.extras_of(format_, explain, cpu_price, gpu_price)
-    raise typer.Exit(commands.run(typed, *how, device=device, telemetry=telemetry, extras=extras))
-
-
-class _WithShapes(TyperCommand):
-    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
-        return super().parse_args(ctx, argv.with_shapes_apart(args))
+    raise typer.Exit(commands.run(chosen, options, output, format_, extras))
 
 
 @app.command(cls=_WithShapes)
@@ -76,7 +87,9 @@ def compare(
     kernel: Annotated[
         flags.Names, typer.Option(metavar="A,B", help="Among those of the file")
     ] = None,
-    dtype: Annotated[flags.Names, typer.Option(metavar="A,B", help="float32, float64")] = None,
+    dtype: Annotated[
+        flags.Names, typer.Option(metavar="A,B", help=", ".join(DEFAULT_DTYPES))
+    ] = None,
     mode: flags.Modes = None,
     sizes: flags.Sizes = None,
     rounds: flags.Rounds = None,
@@ -96,13 +109,11 @@ def compare(
     from arraybench.cli import commands
     from arraybench.user.source import from_file
 
-    typed = selection.RawSelection(backend, kernel, dtype, mode, sizes)
-    how = session.rounds_of(rounds, quick), timeout, output, format_, threads
+    chosen = selection.RawSelection(backend, kernel, dtype, mode, sizes)
+    options = session.parse_options(rounds, quick, timeout, threads, device, telemetry, explain)
     extras = commands.extras_of(format_, explain, cpu_price, gpu_price)
     source = from_file(target, args or ())
-    raise typer.Exit(
-        commands.run(typed, *how, source, device=device, telemetry=telemetry, extras=extras)
-    )
+    raise typer.Exit(commands.run(chosen, options, output, format_, extras, source))
 
 
 @app.command()
@@ -126,10 +137,12 @@ def scaling(
     """Split dot and matmul over 1 to N devices with JAX. It also measures their links."""
     from arraybench import selection, session
     from arraybench.cli import commands
+    from arraybench.cli.scaling import scaling_points
 
-    typed = selection.RawSelection(None, kernel, dtype, None, sizes)
-    how = session.how_of(session.rounds_of(rounds, quick), timeout, None, output, device)
-    raise typer.Exit(commands.scaling(typed, how, format_, virtual))
+    options = session.parse_options(rounds, quick, timeout, device=device, several_gpus=True)
+    chosen = selection.RawSelection(None, kernel, dtype, None, sizes)
+    points = scaling_points(chosen, virtual, options.devices)
+    raise typer.Exit(commands.run(points, replace(options, ceilings=False), output, format_))
 
 
 @app.command()
@@ -162,7 +175,7 @@ def cluster(
     raise typer.Exit(cluster(commits or [], partition or [], shared))
 
 
-@app.command()
+@app.command(cls=_Command)
 def doctor(backend: flags.Backends = None) -> None:
     """Show each backend's state, and each problem with its remedy. Naming one checks it fully."""
     from arraybench.cli.doctor import doctor
@@ -170,7 +183,7 @@ def doctor(backend: flags.Backends = None) -> None:
     raise typer.Exit(doctor(backend))
 
 
-@app.command()
+@app.command(cls=_Command)
 def report(
     paths: Annotated[
         list[Path] | None,
@@ -193,12 +206,12 @@ def report(
     from arraybench import selection
     from arraybench.cli import commands
 
-    typed = selection.RawSelection(backend, kernel, dtype, mode, sizes)
+    chosen = selection.RawSelection(backend, kernel, dtype, mode, sizes)
     extras = commands.extras_of(format_, explain, cpu_price, gpu_price)
-    raise typer.Exit(commands.report(paths or [], typed, format_, output, extras))
+    raise typer.Exit(commands.report(paths or [], chosen, format_, output, extras))
 
 
-@app.command()
+@app.command(cls=_Command)
 def diff(
     old: Annotated[str, typer.Argument(metavar="OLD", help=_SIDE)],
     new: Annotated[str, typer.Argument(metavar="NEW", help=_SIDE)],
@@ -214,8 +227,8 @@ def diff(
     from arraybench import selection
     from arraybench.cli import commands
 
-    typed = selection.RawSelection(backend, kernel, dtype, mode, sizes)
-    raise typer.Exit(commands.diff(old, new, typed, format_, output))
+    chosen = selection.RawSelection(backend, kernel, dtype, mode, sizes)
+    raise typer.Exit(commands.diff(old, new, chosen, format_, output))
 
 
 def main() -> None:

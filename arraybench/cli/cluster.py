@@ -8,7 +8,6 @@ from itertools import product
 from pathlib import Path
 
 from arraybench.asv.project import read_project
-from arraybench.cli.output import note
 from arraybench.cluster import slurm
 from arraybench.cluster.monitor import Job, follow
 from arraybench.cluster.submission import (
@@ -20,7 +19,7 @@ from arraybench.cluster.submission import (
 )
 from arraybench.cluster.task import Task
 from arraybench.errors import InputError
-from arraybench.printable import printable
+from arraybench.printable import note, printable
 from arraybench.results.disk_space import check_disk_space
 from arraybench.results.writer import new_run_id
 from arraybench.runner.plan import check_timeout

@@ -1,25 +1,24 @@
 """What the commands do. Each returns the exit code."""
 
 import sys
-from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 
+from arraybench import session
 from arraybench.analysis.ceilings import without_impossible
 from arraybench.analysis.history import Snapshot, snapshot
 from arraybench.analysis.verdicts import Findings, analyse
 from arraybench.cli.diff_args import one_side
-from arraybench.cli.output import emit, emit_report, exit_code, note
-from arraybench.cli.scaling import scaling_plan
+from arraybench.cli.output import emit, emit_report, exit_code
 from arraybench.cli.sources import in_commit_order, runs_in
 from arraybench.errors import InputError
+from arraybench.printable import note
 from arraybench.report.extras import NO_EXTRAS, Extras
 from arraybench.report.prices import parse_prices
 from arraybench.report.terminal.progress import show_progress
 from arraybench.results.model import Run
+from arraybench.runner.plan import RunOptions
 from arraybench.selection import RawSelection, Selection
-from arraybench.session import ProgressDisplay, RunOptions, carry_out, how_of, measure
 from arraybench.user.source import Source
 
 
@@ -31,33 +30,17 @@ def extras_of(form: str, explain: bool, cpu_price: str | None, gpu_price: str | 
 
 
 def run(
-    typed: RawSelection,
-    rounds: int | None,
-    timeout: float | None,
+    selection: RawSelection,
+    options: RunOptions,
     output: Path | None,
     form: str,
-    threads: int | None = None,
-    source: Source | None = None,
-    *,
-    device: list[str] | None = None,
-    telemetry: str | None = None,
     extras: Extras = NO_EXTRAS,
+    source: Source | None = None,
 ) -> int:
-    """With a `source`, this is `compare`."""
-    how = how_of(rounds, timeout, threads, output, device, telemetry, extras.explain)
-    return _measured(partial(measure, typed, how, source), form, extras)
-
-
-def scaling(typed: RawSelection, how: RunOptions, form: str, virtual: int | None) -> int:
-    plan = scaling_plan(typed, virtual, how.devices)
-    return _measured(partial(carry_out, plan, how), form, NO_EXTRAS)
-
-
-def _measured(
-    work: Callable[[ProgressDisplay], tuple[Run, Path]], form: str, extras: Extras
-) -> int:
+    """Measure a selection and print its report, for `run`, `compare` and `scaling`."""
+    progress = show_progress(bar=sys.stderr.isatty())
     try:
-        record, path = work(show_progress(bar=sys.stderr.isatty()))
+        record, path = session.run(selection, options, progress, source, output)
     except KeyboardInterrupt:
         return 130
     try:
@@ -70,13 +53,13 @@ def _measured(
 
 def report(
     paths: list[Path],
-    typed: RawSelection,
+    selection: RawSelection,
     form: str,
     output: Path | None,
     extras: Extras = NO_EXTRAS,
 ) -> int:
     runs = runs_in(paths, note)
-    chosen = typed.among(runs)
+    chosen = selection.among(runs)
     # A run that was cut short at once has no points, and is still shown as what it is.
     machines = _selected(runs, chosen) if any(run.points for run in runs) else analyse(runs)
     for run in (run for each in machines for run in each.runs if form == "csv"):
@@ -87,7 +70,7 @@ def report(
     return exit_code(machines)
 
 
-def diff(old: str, new: str, typed: RawSelection, form: str, output: Path | None) -> int:
+def diff(old: str, new: str, selection: RawSelection, form: str, output: Path | None) -> int:
     # Here, since SciPy's import would hold up the other commands.
     from arraybench.analysis.diff import diff as diff_of
     from arraybench.report import diff as shown
@@ -95,7 +78,7 @@ def diff(old: str, new: str, typed: RawSelection, form: str, output: Path | None
     if form == "html":
         raise InputError("a diff has no page; choose the format table, json, csv or markdown")
     sides = one_side(old, note), one_side(new, note)
-    chosen = typed.among([*sides[0], *sides[1]])
+    chosen = selection.among([*sides[0], *sides[1]])
     found = diff_of(*(_selected(runs, chosen)[0] for runs in sides))
     if not any(found.changes.values()) and not found.is_worse:
         raise InputError(

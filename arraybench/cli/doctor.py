@@ -64,8 +64,8 @@ def _of_installation(examined: list[BackendStatus], has_a_gpu: bool) -> list[Pro
 
 
 def _show(found: BackendStatus, screen: Screen, in_full: bool) -> None:
-    if refusal := found.refusal:
-        screen.line(f"{found.name}: {refusal.status}: {refusal.reason}", "bold")
+    if start_failure := found.start_failure:
+        screen.line(f"{found.name}: {start_failure.status}: {start_failure.reason}", "bold")
         return
     state = "broken" if found.is_fault else "ok" if found.is_done else "no answer in time"
     versions = found.info.versions.items() if found.info else ()

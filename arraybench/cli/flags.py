@@ -6,7 +6,10 @@ from typing import Annotated
 
 import typer
 
+from arraybench.dtypes import DTYPES
 from arraybench.errors import suggestion
+from arraybench.kernels import CORE, REDUCED_PRECISION, WORKLOADS
+from arraybench.modes import MODES
 
 
 class Format(StrEnum):
@@ -26,26 +29,24 @@ def _format(word: str) -> Format:
     return Format(name)
 
 
+def backends_help() -> str:
+    """List the installed backends, for the help text of `--backend`."""
+    from arraybench.adapter.registry import backend_names
+
+    usual = backend_names()
+    others = [name for name in backend_names(on_request=True) if name not in usual]
+    return "; on request ".join(", ".join(names) for names in (usual, others) if names)
+
+
+_KERNELS_HELP = (
+    f"core ({', '.join(CORE)}), which `run` measures by default; "
+    f"workloads ({', '.join(WORKLOADS)}); {', '.join(REDUCED_PRECISION)}; or all"
+)
 Names = list[str] | None
-Backends = Annotated[
-    Names,
-    typer.Option(
-        metavar="A,B",
-        help="numpy, numba, jax-cpu, torch-cpu, cupy, jax-gpu, torch-gpu and plugins; "
-        "on request jax-cpu-eager and jax-gpu-eager",
-    ),
-]
-Kernels = Annotated[
-    Names,
-    typer.Option(
-        metavar="A,B",
-        help="core (loop, vectorized, dot, tuned, matmul), which `run` measures by default; "
-        "workloads (triad, black_scholes, stencil, softmax, pairwise, each also with _tuned; "
-        "attention, recurrence, histogram, fft, sort); matmul_tf32, matmul_bf16; or all",
-    ),
-]
-Dtypes = Annotated[Names, typer.Option(metavar="A,B", help="float16, bfloat16, float32, float64")]
-Modes = Annotated[Names, typer.Option(metavar="A,B", help="resident, roundtrip, pinned")]
+Backends = Annotated[Names, typer.Option(metavar="A,B")]
+Kernels = Annotated[Names, typer.Option(metavar="A,B", help=_KERNELS_HELP)]
+Dtypes = Annotated[Names, typer.Option(metavar="A,B", help=", ".join(DTYPES))]
+Modes = Annotated[Names, typer.Option(metavar="A,B", help=", ".join(MODES))]
 Sizes = Annotated[Names, typer.Option(metavar="N,M", help="Any sizes, such as 1000,1e6,2^20")]
 Formats = Annotated[
     Format, typer.Option("--format", parser=_format, metavar="FORMAT", help=", ".join(Format))

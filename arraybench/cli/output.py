@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import IO, TypeVar
 
 from arraybench.analysis.verdicts import Findings
-from arraybench.printable import printable
+from arraybench.printable import note
 from arraybench.report.export.formats import to_csv, to_json, to_markdown
 from arraybench.report.extras import Extras
 from arraybench.report.html.page import to_html
@@ -57,7 +57,3 @@ def emit(
 def exit_code(machines: Sequence[Findings]) -> int:
     points = (point for findings in machines for point in findings.points.values())
     return int(any(point.status.is_fault for point in points))
-
-
-def note(message: str) -> None:
-    print(printable(message), file=sys.stderr)

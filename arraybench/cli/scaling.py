@@ -1,9 +1,11 @@
-"""The plan of a run that splits dot and matmul over one device, two, and so on."""
+"""Select the points of a run that splits dot and matmul over one device, two, and so on."""
+
+from dataclasses import replace
 
 from arraybench.adapter.registry import split_names
 from arraybench.errors import InputError
 from arraybench.modes import RESIDENT
-from arraybench.runner.plan import Plan, expand
+from arraybench.runner.plan import expand
 from arraybench.selection import RawSelection
 from arraybench.system.gpu_selection import visible_gpus
 from arraybench.system.nvml import gpus
@@ -13,7 +15,10 @@ _ON_GPUS = {"dot": range(18, 29), "matmul": range(8, 14)}
 _ON_VIRTUAL = {"dot": range(14, 25), "matmul": range(6, 12)}
 
 
-def scaling_plan(typed: RawSelection, virtual: int | None, devices: dict[str, str]) -> Plan:
+def scaling_points(
+    selection: RawSelection, virtual: int | None, devices: dict[str, str]
+) -> RawSelection:
+    """Select each point on one device, on two, and so on."""
     if virtual and devices:
         raise InputError("--virtual uses no GPU; give either it or --device")
     visible = visible_gpus(devices)
@@ -30,7 +35,7 @@ def scaling_plan(typed: RawSelection, virtual: int | None, devices: dict[str, st
     if not backends:
         raise InputError("the installed arraybench is older than this one; run `pip install -e .`")
     size_ranges = _ON_VIRTUAL if virtual else _ON_GPUS
-    chosen = typed.read((), size_ranges)
+    chosen = selection.read((), size_ranges)
     keys = [
         key
         for kernel in chosen.kernels or size_ranges
@@ -44,4 +49,4 @@ def scaling_plan(typed: RawSelection, virtual: int | None, devices: dict[str, st
     ]
     if not keys:
         raise InputError("no selected kernel has that dtype; choose float32 or float64")
-    return Plan(tuple(keys), sizes_named=bool(chosen.sizes), ceilings=False)
+    return replace(selection, points=tuple(keys))

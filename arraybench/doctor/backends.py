@@ -5,16 +5,15 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 
-from arraybench.protocol import CheckBackend, Reply
+from arraybench.protocol import CHECKS, CheckBackend, CheckResult, Failure
 from arraybench.results.model import BackendInfo
 from arraybench.runner.plan import DEFAULT_TIMEOUT_S
 from arraybench.runner.worker_process import WorkerProcess
 from arraybench.system.cleanup import scratch_folder
 from arraybench.system.cpu import limit_threads
-from arraybench.worker.backend_checks import CHECKS
 
 # These time nothing, so they can run side by side, and they compile little.
-_QUICK_CHECKS = ("dtypes", "placement", "copies")
+_QUICK_CHECKS = CHECKS[:3]
 
 
 @dataclass
@@ -22,8 +21,8 @@ class BackendStatus:
     name: str
     # None until it has answered.
     info: BackendInfo | None = None
-    refusal: Reply | None = None
-    checks: dict[str, Reply] = field(default_factory=dict)
+    start_failure: Failure | None = None
+    checks: dict[str, CheckResult | Failure] = field(default_factory=dict)
     is_done: bool = False
 
     @property
@@ -32,11 +31,11 @@ class BackendStatus:
 
     @property
     def is_broken(self) -> bool:
-        return self.is_fault or self.refusal is not None
+        return self.is_fault or self.start_failure is not None
 
     @property
-    def _replies(self) -> list[Reply]:
-        return [self.refusal] if self.refusal else list(self.checks.values())
+    def _replies(self) -> list[CheckResult | Failure]:
+        return [self.start_failure] if self.start_failure else list(self.checks.values())
 
 
 def in_full(name: str) -> BackendStatus:
@@ -69,13 +68,13 @@ def _workers(names: list[str], purpose: str) -> Iterator[list[WorkerProcess]]:
             yield workers
         finally:
             for worker in workers:
-                worker.dismiss()
+                worker.cancel()
 
 
 def _examine(worker: WorkerProcess, found: BackendStatus, checks: Iterable[str]) -> None:
     with worker:
-        found.refusal, found.info = worker.refusal, worker.info
+        found.start_failure, found.info = worker.start_failure, worker.info
         for check in checks:
-            if worker.refusal is None:
-                found.checks[check] = worker.measure(CheckBackend(check), DEFAULT_TIMEOUT_S)
+            if worker.start_failure is None:
+                found.checks[check] = worker.ask(CheckBackend(check), DEFAULT_TIMEOUT_S)
     found.is_done = True

@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 
-from arraybench.dtypes import DEFAULT_DTYPES
 from arraybench.kernels.inputs import uniform_pair
 from arraybench.kernels.model import Array, CountedComputation, Kernel
 
@@ -29,17 +28,15 @@ DOT_PRODUCT = CountedComputation(
     inputs=uniform_pair,
     reference=dot,
     sizes=tuple(2**power for power in range(4, 27)),
-    dtypes=DEFAULT_DTYPES,
     flops=lambda n: 2 * n,
     shapes=lambda n: [(n,)] * 2,
     values_out=lambda n: 1,
     size_is="vector length",
-    well_behaved=True,
 )
 
 KERNELS = (
     # A slow loop is a straight line long before this limit; a compiled one reaches the top.
-    Kernel("loop", loop, DOT_PRODUCT, slowest_call_s=lambda n: 0.02 + 2e-9 * n, steps=lambda n: n),
+    Kernel("loop", loop, DOT_PRODUCT, slowest_call_s=lambda n: 0.02 + 2e-9 * n, steps_grow=True),
     Kernel("vectorized", vectorized, DOT_PRODUCT),
     Kernel("dot", dot, DOT_PRODUCT),
     # An adapter brings its own spelling where an expert can beat the library's dot.

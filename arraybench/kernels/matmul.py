@@ -35,7 +35,6 @@ MATRIX_PRODUCT = CountedComputation(
     values_out=lambda n: n**2,
     tf32_probe=tf32_probe,
     size_is="matrix side",
-    well_behaved=True,
 )
 
 
@@ -45,6 +44,7 @@ def _reduced(name: str, precision: str, dtype: str, rtol: float) -> Kernel:
         MATRIX_PRODUCT,
         name=name,
         precision=precision,
+        exact=("matmul", "float32"),
         dtypes=(dtype,),
         sizes=tuple(side for side in MATRIX_PRODUCT.sizes if side >= 128),
         tolerance=Tolerance(rtol={dtype: rtol}),

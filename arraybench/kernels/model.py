@@ -8,6 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from arraybench.dtypes import DEFAULT_DTYPES
+from arraybench.modes import MODES
+
 Array = NDArray[Any]
 Arrays = tuple[Array, ...]
 # Arrays, and plain values that every backend takes as they are.
@@ -19,7 +22,7 @@ ODD_SIZE = 67
 
 @dataclass(frozen=True)
 class Tolerance:
-    """By dtype. It replaces the default limits, at every size."""
+    """Limits by dtype, which replace the default limits of validation at every size."""
 
     rtol: Mapping[str, float] = field(default_factory=dict)
     atol: Mapping[str, float] = field(default_factory=dict)
@@ -27,65 +30,90 @@ class Tolerance:
 
 @dataclass(frozen=True, kw_only=True)
 class Computation:
-    """A result to compute. Its kernels are ways to it, and share inputs and a reference."""
+    """A result to compute. Its kernels share its inputs and its reference.
+
+    The defaults assume nothing of the code, so validation has to find everything out.
+    """
 
     name: str
     inputs: Callable[[int, np.random.Generator, str], Arguments]
     reference: Callable[..., Any]
     sizes: tuple[int, ...]
-    dtypes: tuple[str, ...]
+    dtypes: tuple[str, ...] = DEFAULT_DTYPES
     odd_size: int = ODD_SIZE
     tolerance: Tolerance = field(default_factory=Tolerance)
-    # Known to be well conditioned and to keep its dtype, so NumPy need not be run in that dtype.
-    well_behaved: bool = False
-    # Of a well behaved one's outputs, from that of its inputs.
-    output_dtype: Callable[[str], str] = lambda dtype: dtype
+    # The dtype of its outputs, from that of its inputs. Without it, NumPy is run to find out.
+    output_dtype: Callable[[str], str] | None = None
+    # It has one right answer, which rounding barely moves, so no noise is allowed for.
+    well_conditioned: bool = False
+    # It does not write to its inputs, so its reference needs no copy of them.
+    keeps_inputs: bool = False
+    # It reads no value on the host, so each of its outputs must be an array on the device.
+    stays_on_device: bool = False
     # "tf32" or "bfloat16". Only a backend that offers that arithmetic runs it.
     precision: str | None = None
+    # The kernel and dtype of the exact result that its reduced precision approximates.
+    exact: tuple[str, str] | None = None
     # float32 inputs of a size, whose result is the first of them in true float32 but not in TF32.
     tf32_probe: Callable[[int], Arrays] | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
 class CountedComputation(Computation):
-    """One whose work is known, so that its speed can be held against a ceiling."""
+    """A computation whose work is counted, so that its speed can be compared with a ceiling."""
 
     flops: Callable[[int], int]
-    # Of its input arrays. Their values are read, and those of the outputs written, once each.
+    # The shapes of its input arrays. Each input value is read once, and each output written once.
     shapes: Callable[[int], list[tuple[int, ...]]]
     values_out: Callable[[int], int]
-    # Times that they go through memory, where each step needs all of the last one's result.
+    # How often the data goes through memory, where each step needs all of the last one's result.
     passes: int = 1
     # Values in the plain form's temporaries, where those outgrow its inputs and outputs.
     scratch_values: Callable[[int], int] = lambda size: 0
     # What a size measures, for the axes of charts.
     size_is: str = "size"
 
+    output_dtype: Callable[[str], str] | None = lambda dtype: dtype
+    well_conditioned: bool = True
+    keeps_inputs: bool = True
+    stays_on_device: bool = True
+
     def values_in(self, size: int) -> int:
+        """Count the values in its inputs."""
         return sum(map(math.prod, self.shapes(size)))
 
     def elements(self, size: int) -> int:
+        """Count the values in its inputs and outputs together."""
         return self.values_in(size) + self.values_out(size)
 
 
 @dataclass(frozen=True)
 class Kernel:
+    """One way to a computation's result, written in NumPy."""
+
     name: str
     function: Callable[..., Any]
     computation: Computation
-    # The default ladder ends where a call is predicted to take longer than this, at its size.
+    # The default size range ends where a call is predicted to take longer than this.
     slowest_call_s: Callable[[int], float] = lambda size: 0.5
-    # Those of a run that names none. None for all that a backend has.
-    modes: tuple[str, ...] | None = None
+    # The modes of a run that names none.
+    modes: tuple[str, ...] = MODES
     # The plain kernel that this is a tuned form of, and that runs where a backend has no such form.
     form_of: str | None = None
-    # How many steps it takes at a size, each of which needs the one before.
-    steps: Callable[[int], int] = lambda size: 1
-    # A user's: what a library cannot run is then no fault of the adapter's.
-    is_users: bool = False
-    # Hand-written for the backend at hand, and called as given.
+    # Its sequential steps, for each unit of size if they grow. None if they are not counted.
+    steps: int | None = 1
+    steps_grow: bool = False
+    # Its other forms are ports that are attached to it, and not the adapters' spellings.
+    takes_ports: bool = False
+    # The port for the backend at hand, which is called as given.
     port: Callable[..., Any] | None = None
+
+    @property
+    def adapter_name(self) -> str:
+        """Return its name for adapters, which choose their spellings by name."""
+        return f"user:{self.name}" if self.takes_ports else self.name
 
 
 def is_array(value: Any) -> bool:
+    """Tell a NumPy array from a plain value among a kernel's arguments."""
     return isinstance(value, np.ndarray)

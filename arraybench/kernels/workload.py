@@ -4,7 +4,6 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-from arraybench.dtypes import DEFAULT_DTYPES
 from arraybench.kernels.model import CountedComputation, Kernel
 from arraybench.modes import RESIDENT, ROUNDTRIP
 
@@ -27,10 +26,8 @@ def workload(
 ) -> tuple[Kernel, ...]:
     """The plain kernel, and where asked for its tuned form. `fields` describe the computation."""
     name = function.__name__
-    computation = CountedComputation(
-        name=name, reference=function, dtypes=DEFAULT_DTYPES, well_behaved=True, **fields
-    )
-    plain = replace(further_kernel(computation, patience), steps=lambda size: steps)
+    computation = CountedComputation(name=name, reference=function, **fields)
+    plain = replace(further_kernel(computation, patience), steps=steps)
     return (plain, replace(plain, name=f"{name}_tuned", form_of=name)) if tuned else (plain,)
 
 

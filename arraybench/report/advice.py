@@ -4,8 +4,9 @@ import math
 from collections import defaultdict
 from dataclasses import dataclass
 
+from arraybench.analysis.baselines import BEST_CPU, Verdict
 from arraybench.analysis.crossover import Outcome
-from arraybench.analysis.verdicts import BEST_CPU, Findings, Verdict
+from arraybench.analysis.verdicts import Findings
 from arraybench.modes import MODES
 from arraybench.report import labels
 

@@ -1,5 +1,6 @@
 """A run's conditions in words, and cautions where they bend its figures."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -80,20 +81,31 @@ def cautions(findings: Findings) -> list[str]:
             {key.kernel for key, point in findings.points.items() if point.mutates}
         )
     ]
-    lines += [*throttle_cautions(findings), *scaling_cautions(findings)]
+    lines += [*_on_errors(findings), *throttle_cautions(findings), *scaling_cautions(findings)]
     return list(dict.fromkeys([*lines, *_on_ports(findings)]))
 
 
 def _on_ports(findings: Findings) -> list[str]:
     """Whether a time is that of the user's function as written."""
     lines = []
-    for key, point in findings.points.items() if findings.origin else ():
-        if point.status.is_timed and (origin := findings.run(key).header.origin):
-            if key.backend in origin.ports.get(key.kernel, ()):
-                lines.append(f"{key.backend} ran a hand-written port of {key.kernel}")
-            elif caveat := findings.backends[key.backend].caveat:
-                lines.append(f"{key.backend} {caveat}")
+    for key in (key for key, point in findings.points.items() if point.status.is_timed):
+        if key.backend in findings.run(key).traits(key.kernel).ports:
+            lines.append(f"{key.backend} ran a hand-written port of {key.kernel}")
+        elif findings.origin and (caveat := findings.backends[key.backend].caveat):
+            lines.append(f"{key.backend} {caveat}")
     return lines
+
+
+def _on_errors(findings: Findings) -> Iterator[str]:
+    reasons = defaultdict(list)
+    for key, point in findings.points.items():
+        for measure, reason in point.errors.items():
+            reasons[key.backend, measure].append(reason)
+    for (backend, measure), found in reasons.items():
+        yield (
+            f"{backend} has no {measure} figure at {len(found):,} of its points, whose times "
+            f"still hold: {found[0]}"
+        )
 
 
 def _on_losses(run: Run) -> Iterator[str]:

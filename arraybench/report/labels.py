@@ -5,12 +5,13 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from arraybench import units
+from arraybench.analysis.baselines import Verdict
 from arraybench.analysis.crossover import Outcome
 from arraybench.analysis.stats.size_comparison import SizeComparison
-from arraybench.analysis.verdicts import Findings, Verdict
-from arraybench.kernels.registry import KERNELS
+from arraybench.analysis.verdicts import Findings
 from arraybench.modes import CPU, MODES, RESIDENT
-from arraybench.results.model import BackendInfo, Key, Machine, Origin, Point, Run, Series, Status
+from arraybench.results.model import BackendInfo, Key, Machine, Point, Run, Series, Status
+from arraybench.results.work import KernelTraits
 
 LEGEND = (
     "Sizes are vector lengths, sides, rows, tokens, points or batches, or the n of your function. "
@@ -48,18 +49,18 @@ def device_kind(run: Run) -> str:
 
 
 def label(series: Series, findings: Findings) -> str:
-    return label_on(series, findings.backends[series.backend], findings.origin)
+    return label_on(series, findings.backends[series.backend], findings.kernels[series.kernel])
 
 
-def label_on(series: Series, info: BackendInfo, origin: Origin | None) -> str:
+def label_on(series: Series, info: BackendInfo, traits: KernelTraits) -> str:
+    """Name a series' backend, with its mode if it has several."""
     text = series.backend if len(info.modes) == 1 else f"{series.backend} {series.mode}"
-    return f"{text} (plain)" if is_plain_form(series, info, origin) else text
+    return f"{text} (plain)" if is_plain_form(series, info, traits) else text
 
 
-def is_plain_form(series: Series, info: BackendInfo, origin: Origin | None) -> bool:
-    """Under a tuned kernel's name, on a backend that has no such form."""
-    kernel = None if origin else KERNELS.get(series.kernel)
-    return bool(kernel and kernel.form_of) and series.kernel not in info.tuned_forms
+def is_plain_form(series: Series, info: BackendInfo, traits: KernelTraits) -> bool:
+    """Tell whether a backend ran the plain kernel under a tuned form's name."""
+    return bool(traits.form_of) and series.kernel not in info.tuned_forms
 
 
 def memory_words(point: Point) -> str:
@@ -102,12 +103,9 @@ def verdict_words(verdict: Verdict, vocabulary: Vocabulary = IN_TIME) -> str:
     notes = []
     if verdict.slow_path:
         notes.append(f"against a slow path: the baseline emulates {verdict.series.dtype}")
-    if (
-        (theirs := verdict.theirs[contest.last.size].key).kernel
-        == "matmul"
-        != verdict.series.kernel
-    ):
-        notes.append(f"against true {theirs.dtype}")
+    theirs, ours = (side[contest.last.size] for side in (verdict.theirs, verdict.ours))
+    if theirs.computation != ours.computation:
+        notes.append(f"against true {theirs.key.dtype}")
     if ends := [size for size in contest.spikes if size > contest.last.size]:
         notes.append(f"a spike at {ends[-1]:,} is set aside")
     if min(step.rounds for step in contest.steps) < 2:

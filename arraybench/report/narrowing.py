@@ -2,8 +2,9 @@
 
 import shlex
 
+from arraybench.analysis.baselines import Verdict
 from arraybench.analysis.stats.size_comparison import are_neighbours
-from arraybench.analysis.verdicts import Findings, Verdict
+from arraybench.analysis.verdicts import Findings
 from arraybench.results.model import FROM_PYTHON, Key, Origin
 
 _STEPS = 8

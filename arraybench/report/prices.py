@@ -14,7 +14,8 @@ _PRICE = re.compile(
 _SYMBOLS = {"USD": "$", "EUR": "€", "GBP": "£"}
 
 
-def parse_prices(cpu: str | None, gpu: str | None) -> Prices | None:
+def parse_prices(cpu: float | str | None, gpu: float | str | None) -> Prices | None:
+    """Read the two prices of an hour, if they are given, from numbers or text."""
     if cpu is None and gpu is None:
         return None
     if cpu is None or gpu is None:
@@ -25,8 +26,10 @@ def parse_prices(cpu: str | None, gpu: str | None) -> Prices | None:
     return Prices(cpu_price, gpu_price, first or second)
 
 
-def _price(option: str, typed: str) -> tuple[float, str]:
-    found = _PRICE.fullmatch(" ".join(typed.split()))
+def _price(option: str, typed: float | str) -> tuple[float, str]:
+    if isinstance(typed, int | float) and 0 < typed < 1e9:
+        return float(typed), ""
+    found = _PRICE.fullmatch(" ".join(str(typed).split()))
     if not found or not (amount := float(found["amount"].replace(",", "."))):
         raise InputError(f"{option} is {typed!r}; give the price of an hour, above 0, as in 2.50")
     if re.fullmatch(r"[1-9]\d{0,2},\d{3}", found["amount"]):

@@ -4,11 +4,11 @@ import math
 from collections.abc import Iterator
 
 from arraybench import units
+from arraybench.analysis.baselines import NUMPY, Verdict
 from arraybench.analysis.explain.causes import Cause
 from arraybench.analysis.explain.explanation import Explanation
 from arraybench.analysis.explain.remedies import Change, Remedy, unbeaten
 from arraybench.analysis.payback import calls_to_repay
-from arraybench.analysis.verdicts import NUMPY, Verdict
 from arraybench.report import labels
 from arraybench.results.model import Key
 

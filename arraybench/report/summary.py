@@ -3,7 +3,6 @@
 from arraybench import units
 from arraybench.analysis.overall import Overall, Score
 from arraybench.analysis.verdicts import Findings
-from arraybench.kernels.registry import KERNELS
 from arraybench.modes import RESIDENT
 from arraybench.report import labels
 from arraybench.report.tables import Table
@@ -49,8 +48,8 @@ def tuning_table(findings: Findings, dtype: str) -> Table:
     rows, by_series = [], findings.by_series()
     for series in labels.in_order(by_series, findings):
         has_form = series.kernel in findings.backends[series.backend].tuned_forms
-        plain_name = KERNELS[series.kernel].form_of if series.kernel in KERNELS else None
-        if findings.origin or not (has_form and plain_name) or series[2:] != (dtype, RESIDENT):
+        plain_name = findings.kernels[series.kernel].form_of
+        if not (has_form and plain_name) or series[2:] != (dtype, RESIDENT):
             continue
         plain, tuned = by_series.get(series._replace(kernel=plain_name), {}), by_series[series]
         sizes = [n for n in tuned if n in plain and plain[n].is_ranked and tuned[n].is_ranked]

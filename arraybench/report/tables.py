@@ -4,10 +4,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from arraybench import units
+from arraybench.analysis.baselines import BASELINES, Verdict
 from arraybench.analysis.ceilings import Ceilings
 from arraybench.analysis.payback import NEVER, UNDECIDED, Calls, paybacks, startups
 from arraybench.analysis.ranking import Ranking, WinnerRange
-from arraybench.analysis.verdicts import BASELINES, Findings, Verdict
+from arraybench.analysis.verdicts import Findings
 from arraybench.modes import CPU, RESIDENT
 from arraybench.report import labels
 from arraybench.report.narrowing import narrowing_command

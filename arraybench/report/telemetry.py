@@ -18,7 +18,7 @@ _NOTE = (
 
 
 def telemetry_fields(point: Point) -> dict[str, Any]:
-    card, window = point.card or GpuState(), point.window
+    card, window = point.gpu_state or GpuState(), point.window
     instant = ", ".join(point.throttle) or None, card.sm_mhz, card.memory_mhz, card.used_mib
     sustained = (window.utilisation, window.joules_per_call) if window else (None, None)
     return dict(zip(FIELDS, (*instant, *sustained), strict=True))

@@ -8,10 +8,11 @@ from arraybench.errors import InputError
 from arraybench.results.text import MOST_BYTES
 
 # On the generous side: a GPU's lines are the longest.
-_BYTES_A_POINT, _BYTES_A_ROUND, _OTHER_BYTES = 500, 250, 10_000
+_BYTES_A_POINT, _BYTES_A_ROUND, _OTHER_BYTES = 600, 250, 10_000
 
 
 def check_disk_space(path: Path, points: int = 0, rounds: int = 0) -> None:
+    """Refuse a path that exists, cannot be written, or lacks the space for such a run."""
     if os.path.lexists(path):
         remedy = "name a file in it" if path.is_dir() else "name a new file"
         raise InputError(f"{path} already exists and is never overwritten; {remedy}")

@@ -2,15 +2,17 @@
 
 from dataclasses import dataclass, field
 
+from arraybench.results.numbers import Count, Positive, Whole
+
 
 @dataclass(frozen=True)
 class Parts:
-    """The pieces of a point's call, each timed by itself."""
+    """The parts of a point's call, each timed by itself."""
 
-    # The same call on next to no data. Only a series' first point has these two.
-    small_size: int | None = None
-    small_s: float | None = None
-    # Until a resident call returns, with its work perhaps still under way.
+    # The same call on next to no data. Only the first point of a series has these two.
+    small_size: Count | None = None
+    small_s: Positive | None = None
+    # The time until a resident call returns, with its work perhaps still under way.
     issue_s: float | None = None
     upload_s: float | None = None
     download_s: float | None = None
@@ -18,50 +20,51 @@ class Parts:
 
 @dataclass(frozen=True)
 class GpuState:
-    """At the moment after a round's last sample. None for what the card does not tell."""
+    """The GPU's state just after a round's last sample. What it does not report is None."""
 
-    sm_mhz: int | None = None
-    memory_mhz: int | None = None
-    used_mib: int | None = None
-    # What held its clocks down.
+    sm_mhz: Whole | None = None
+    memory_mhz: Whole | None = None
+    used_mib: Whole | None = None
+    # The reasons for which its clocks were held down.
     throttle: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
 class Window:
-    """One point called over and over, for long enough to read the card's slow counters."""
+    """The GPU's utilisation and power while one point was called over and over."""
 
-    seconds: float
-    calls: int
+    seconds: Positive
+    calls: Count
     # The shares of the time in which a kernel ran, and in which memory was read or written.
     utilisation: float | None = None
     memory_utilisation: float | None = None
-    # Of the whole card, with what it draws when idle.
-    watts: float | None = None
+    # The power of the whole GPU, including what it draws when idle.
+    watts: Positive | None = None
     state: GpuState | None = None
 
     @property
     def joules_per_call(self) -> float | None:
+        """Return the energy of one call, if the power is known."""
         return self.watts and self.watts * self.seconds / self.calls
 
 
 @dataclass(frozen=True)
 class Occupancy:
-    """Other programs on the card, while no worker was running."""
+    """Other programs' use of the GPU, read while no worker was running."""
 
-    # 0 before the first.
-    after_round: int
+    # It is 0 before the first round.
+    after_round: Whole
     utilisation: float | None = None
-    processes: int | None = None
-    used_mib: int | None = None
+    processes: Whole | None = None
+    used_mib: Whole | None = None
 
 
 @dataclass(frozen=True)
 class Link:
-    """A copy from one of a run's devices to another, by their places in the run."""
+    """The rate of a copy between two of a run's devices, which are numbered from 0."""
 
-    source: int
-    target: int
+    source: Whole
+    target: Whole
     kind: str
-    bytes_per_s: float | None = None
+    bytes_per_s: Positive | None = None
     reason: str | None = None

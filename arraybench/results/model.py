@@ -1,21 +1,36 @@
-"""The types of a run record."""
+"""The types of a run record. msgspec reads and checks a record by their annotations."""
 
 from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import cached_property
 from statistics import median
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
+import msgspec
+
+from arraybench.modes import PINNED, ROUNDTRIP
 from arraybench.results.gpu import GpuState, Link, Occupancy, Parts, Window
+from arraybench.results.numbers import Count, NonNegative, Positive, Whole
+from arraybench.results.work import KernelTraits, Work
 
-FORMAT_VERSION = 5
+FORMAT_VERSION = 6
 # What the compile caches held of a function and dtype before a call, coldest first.
 CACHE_STATES = ("empty", "other-sizes", "filled")
 # Stands for a file's name, where the functions were given in a running program.
 FROM_PYTHON = "Python"
 
 
+def note_call(sizes_called: set[int], size: int) -> str:
+    """Add a call to a function's earlier ones, and return what the caches held before it."""
+    empty, other_sizes, filled = CACHE_STATES
+    state = filled if size in sizes_called else other_sizes if sizes_called else empty
+    sizes_called.add(size)
+    return state
+
+
 class Status(StrEnum):
+    """The outcome of trying to measure a point."""
+
     OK = "ok"
     INACCURATE = "inaccurate"
     UNSUPPORTED = "unsupported"
@@ -25,10 +40,12 @@ class Status(StrEnum):
 
     @property
     def is_timed(self) -> bool:
+        """Tell whether a point with this status has a time."""
         return self in _TIMED
 
     @property
     def is_fault(self) -> bool:
+        """Tell whether this status makes a command exit with 1."""
         return self in (Status.WRONG, Status.FAILED)
 
 
@@ -36,6 +53,8 @@ _TIMED = (Status.OK, Status.INACCURATE)
 
 
 class Key(NamedTuple):
+    """The five coordinates that identify a point."""
+
     backend: str
     kernel: str
     dtype: str
@@ -44,7 +63,7 @@ class Key(NamedTuple):
 
 
 class Series(NamedTuple):
-    """A key without its size."""
+    """The points that differ in size alone."""
 
     backend: str
     kernel: str
@@ -53,32 +72,33 @@ class Series(NamedTuple):
 
     @classmethod
     def of(cls, key: Key) -> "Series":
+        """Return the series that a point belongs to."""
         return cls(key.backend, key.kernel, key.dtype, key.mode)
 
 
-@dataclass(slots=True)
-class Samples:
+class Samples(msgspec.Struct):
     """One round of one point: seconds per call, each the mean of `number` calls."""
 
-    round: int
-    number: int
-    seconds: list[float]
+    round: Whole
+    number: Whole
+    seconds: Annotated[list[Positive], msgspec.Meta(min_length=1)]
     # CPU time over wall time while it was sampled.
     cores: float | None = None
     # What a fixed piece of Python took just before and after: the machine's speed at that moment.
-    yardstick_s: float | None = None
-    # Kept for round one, and for a later one in which the card was throttled or at another clock.
-    card: GpuState | None = None
+    reference_loop_s: Positive | None = msgspec.field(default=None, name="yardstick_s")
+    # Kept for round one, and for a later one in which the GPU was throttled or at another clock.
+    gpu_state: GpuState | None = msgspec.field(default=None, name="card")
 
 
 @dataclass
 class Point:
-    """Its medians are cached, so once it has been read, change it only through `replace`."""
+    """Everything measured for one key. Its medians are cached, so change it through `replace`."""
 
     key: Key
     computation: str
     status: Status
     reason: str | None = None
+    # The relative error of its result.
     error: float | None = None
     first_call_s: float | None = None
     first_call_caches: str | None = None
@@ -86,55 +106,68 @@ class Point:
     # The kernel writes to its inputs, so each call was given a new copy of them.
     mutates: bool = False
     # The most memory that a call holds at once, its inputs and outputs included.
-    host_bytes: int | None = None
-    device_bytes: int | None = None
+    host_bytes: Whole | None = None
+    device_bytes: Whole | None = None
     parts: Parts | None = None
     window: Window | None = None
+    # A timed point has this if its kernel's work is counted.
+    work: Work | None = None
+    # Why its "memory", its "breakdown" or its "power" could not be measured.
+    errors: dict[str, str] = field(default_factory=dict)
 
     @cached_property
     def round_medians(self) -> list[float]:
+        """Return the median seconds of each round, or none if the point is not timed."""
         return [median(each.seconds) for each in self.rounds] if self.status.is_timed else []
 
     @cached_property
     def median_s(self) -> float | None:
+        """Return the point's time, which is the median of its rounds' medians."""
         medians = self.round_medians
         return median(medians) if medians else None
 
     @property
     def cores_used(self) -> float | None:
+        """Return the median number of cores that its calls kept busy."""
         cores = [samples.cores for samples in self.rounds if samples.cores is not None]
         return median(cores) if cores else None
 
     @property
-    def card(self) -> GpuState | None:
-        """In the round in which it was held down most."""
-        states = [samples.card for samples in self.rounds if samples.card]
+    def gpu_state(self) -> GpuState | None:
+        """Return the GPU's state in the round in which it was slowed most."""
+        states = [samples.gpu_state for samples in self.rounds if samples.gpu_state]
         return min(states, key=lambda each: (not each.throttle, each.sm_mhz or 0), default=None)
 
     @property
     def throttle(self) -> list[str]:
-        """Why the card was slowed, in any round."""
-        return sorted({why for each in self.rounds if each.card for why in each.card.throttle})
+        """List the reasons for which the GPU was slowed in any round."""
+        states = filter(None, (samples.gpu_state for samples in self.rounds))
+        return sorted({reason for state in states for reason in state.throttle})
 
     @property
     def is_ranked(self) -> bool:
+        """Tell whether its time is valid, and so enters verdicts."""
         return self.status is Status.OK and bool(self.round_medians)
 
 
 @dataclass(frozen=True)
 class Machine:
+    """The hardware and the system that a run was measured on."""
+
     name: str
     os: str
     arch: str
     cpu: str
-    cores: int
-    memory_gb: int
+    cores: Whole
+    memory_gb: Whole
     gpu: str | None
     gpu_driver: str | None
 
 
 @dataclass(frozen=True)
 class BackendInfo:
+    """A backend as it described itself in one run."""
+
     name: str
     device: str
     modes: list[str]
@@ -143,22 +176,24 @@ class BackendInfo:
     versions: dict[str, str] = field(default_factory=dict)
     settings: dict[str, str] = field(default_factory=dict)
     # A GPU's last-level cache.
-    cache_bytes: int | None = None
+    cache_bytes: Whole | None = None
     # What a reader should know of its times for a user's function that was not ported.
     caveat: str | None = None
     # The workloads' tuned forms that it has. Under the others' names it runs the plain form.
     tuned_forms: list[str] = field(default_factory=list)
-    # How many it splits each array over. On the CPU they are virtual.
-    devices: int | None = None
+    # How many devices it splits each array over. On the CPU they are virtual.
+    devices: Count | None = None
 
 
 @dataclass(frozen=True)
 class Conditions:
+    """What, besides the code and the hardware, can change a run's times."""
+
     # What the libraries may use: the least of the cores, the quota and `threads_asked`.
-    threads: int
-    threads_asked: int | None
+    threads: Whole
+    threads_asked: Whole | None
     cpu_quota: float | None
-    cpu_cache_bytes: int | None
+    cpu_cache_bytes: Whole | None
     # The one-minute average, before the run.
     load: float
     variables: dict[str, str]
@@ -171,17 +206,17 @@ class Pass:
     """One backend's turn in one round."""
 
     backend: str
-    round: int
-    seconds: float
-    startup_s: float | None
-    # How much of the workers' cores went to other programs and virtual machines.
-    other_cores: float
-    # Why it has no samples, or only some: its worker did not start.
+    round: Whole
+    seconds: Positive
+    # How many of the workers' cores went to other programs and virtual machines.
+    other_cores: NonNegative
+    startup_s: Positive | None = None
+    # Why its worker did not start, so that it has no samples, or only some.
     reason: str | None = None
 
 
 class Limit(StrEnum):
-    """What a ceiling is of. Bytes a second, except operations a second and seconds as marked."""
+    """The kinds of ceiling. Each is in bytes a second, unless it is marked otherwise."""
 
     MEMORY = "memory"
     MATMUL = "matmul"  # operations a second
@@ -192,6 +227,13 @@ class Limit(StrEnum):
     DOWNLOAD_PINNED = "download-pinned"
 
 
+# The ceilings on the upload and the download, in each mode that has them.
+TRANSFERS = {
+    ROUNDTRIP: (Limit.UPLOAD, Limit.DOWNLOAD),
+    PINNED: (Limit.UPLOAD_PINNED, Limit.DOWNLOAD_PINNED),
+}
+
+
 @dataclass(frozen=True)
 class Reading:
     """One backend's attempt at one ceiling: a value, or the reason for none."""
@@ -199,44 +241,49 @@ class Reading:
     backend: str
     limit: Limit
     dtype: str | None = None
-    value: float | None = None
+    value: Positive | None = None
     reason: str | None = None
 
 
 @dataclass(frozen=True)
 class Origin:
-    """Where a run's kernels came from, if they are a user's."""
+    """The file or the program that a run's kernels were loaded from."""
 
     file: str
     args: list[str]
-    # Of the code and the arguments. Times of different code are never put together.
+    # A hash of the code and the arguments. Times of different code are never put together.
     digest: str
-    # By kernel: the backends that have a hand-written port of it.
+    # The JSON export and formats 3 to 5 have these two here. Analysis reads `Header.kernels`.
     ports: dict[str, list[str]]
-    # The kernels that have a Python loop.
     loops: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
 class Header:
+    """What is known of a run before it measures anything."""
+
     id: str
     started: str
     machine: Machine
     python: str
-    rounds: int
+    rounds: Whole
     timeout_s: float
     commit: str | None = None
     # None in format 1, like everything else that format 2 added.
     conditions: Conditions | None = None
     origin: Origin | None = None
+    kernels: dict[str, KernelTraits] = field(default_factory=dict)
 
     @property
     def threads_asked(self) -> int | None:
+        """Return the value of `--threads`, if it was given."""
         return self.conditions.threads_asked if self.conditions else None
 
 
 @dataclass
 class Run:
+    """A whole record."""
+
     header: Header
     backends: dict[str, BackendInfo] = field(default_factory=dict)
     points: dict[Key, Point] = field(default_factory=dict)
@@ -249,4 +296,9 @@ class Run:
 
     @property
     def is_split(self) -> bool:
+        """Tell whether its backends split their arrays over devices, as in `scaling`."""
         return any(info.devices for info in self.backends.values())
+
+    def traits(self, kernel: str) -> KernelTraits:
+        """Return what the record says of a kernel, which may be nothing."""
+        return self.header.kernels.get(kernel) or KernelTraits()

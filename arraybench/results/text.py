@@ -1,6 +1,6 @@
 """A record's text, however an editor saved it, and the limits on what is read."""
 
-import codecs
+import json
 import re
 from itertools import accumulate
 from pathlib import Path
@@ -15,16 +15,19 @@ HEADER = re.compile(r'\s*+\{.*?"type":\s*+"run"')
 _HEAD_BYTES = 2**18
 # One that never closes runs to the end, so that no text is searched twice.
 _STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"?')
+# A file name that is not UTF-8 leaves a lone surrogate, which msgspec refuses. It is read as text.
+_ESCAPE = re.compile(r"\\(?:\\|ud[89ab]..\\ud[c-f]..|(ud[89a-f]))")
 _BRACKET = re.compile(r"[][{}]")
 
 
 def is_record(path: Path) -> bool:
+    """Tell whether a file starts as a run record does."""
     with path.open("rb") as file:
         return _starts_a_record(file.read(_HEAD_BYTES))
 
 
 def read_text(path: Path) -> str:
-    """A foreign file is known by its start, and an oversized one by its size."""
+    """Read a record's text. A foreign or oversized file is refused before it is read whole."""
     try:
         with path.open("rb") as file:
             data = file.read(_HEAD_BYTES)
@@ -46,15 +49,17 @@ def read_text(path: Path) -> str:
         raise InputError(
             f"{path} is damaged at byte {error.start:,}; restore the file or run again"
         ) from error
-    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+    text = text.replace("\r\n", "\n").replace("\r", "\n")
+    return _ESCAPE.sub(lambda found: "\\" + found[0] if found[1] else found[0], text)
 
 
 def foreign(path: Path) -> InputError:
+    """Make the error for a file that is no run record."""
     return InputError(f"{path} is not a run record; name a .jsonl file that arraybench wrote")
 
 
 def excess_of(line: str) -> str | None:
-    """The limit that it is over, if any."""
+    """Name the limit of length or depth that a line exceeds, if any."""
     if len(line) > LONGEST_LINE:
         return f"over the limit of {LONGEST_LINE:,} characters"
     if line.count("[") + line.count("{") > DEEPEST:
@@ -69,5 +74,4 @@ def _starts_a_record(head: bytes) -> bool:
 
 
 def _decoded(data: bytes, errors: str = "strict") -> str:
-    is_wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    return data.decode("utf-16" if is_wide else "utf-8-sig", errors)
+    return data.decode(json.detect_encoding(data), errors)

@@ -3,24 +3,21 @@
 import json
 import os
 import secrets
-from dataclasses import asdict
+from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
+from msgspec import to_builtins
+
 from arraybench.errors import InputError, cannot_write
 from arraybench.results.disk_space import check_disk_space
-from arraybench.results.gpu import Link, Occupancy, Window
 from arraybench.results.model import (
     FORMAT_VERSION,
     BackendInfo,
     Header,
     Key,
-    Pass,
     Point,
-    Reading,
-    Samples,
-    Status,
 )
 
 # For runs that are no part of asv's history.
@@ -28,15 +25,18 @@ RUNS_FOLDER = Path("arraybench-runs")
 
 
 def new_run_id() -> str:
+    """Make an id that sorts by the time of the run."""
     return f"{datetime.now(UTC):%Y%m%d-%H%M%S}-{secrets.token_hex(3)}"
 
 
 def where_saved(record: Path) -> str:
-    """For a run that was cut short."""
+    """Say where the finished points of an interrupted run are."""
     return f"The finished points are in {record}" if record.exists() else "Nothing was measured"
 
 
 class RecordWriter:
+    """Creates a record with its header, and appends lines to it."""
+
     def __init__(self, path: Path, header: Header) -> None:
         self._path = path
         self._ids: dict[Key, int] = {}
@@ -47,61 +47,36 @@ class RecordWriter:
         except OSError as error:
             raise cannot_write(path, error) from error
         try:
-            self._write("run", {"format": FORMAT_VERSION, **asdict(header)})
+            self._write("run", {"format": FORMAT_VERSION, **to_builtins(header)})
         except BaseException:
             path.unlink(missing_ok=True)
             raise
 
     def backend(self, info: BackendInfo) -> None:
-        self._write("backend", asdict(info))
+        """Describe a backend, before any of its points."""
+        self._write("backend", to_builtins(info))
 
     def point(self, point: Point) -> None:
+        """Write a point and give it a number. Its samples, window and errors have own lines."""
         self._ids[point.key] = len(self._ids)
-        fields = {
-            "point": self._ids[point.key],
-            **point.key._asdict(),
-            "computation": point.computation,
-            "status": point.status,
-            "reason": point.reason,
-            "error": point.error,
-            "first_call_s": point.first_call_s,
-            "first_call_caches": point.first_call_caches,
-            "mutates": point.mutates or None,
-            "host_bytes": point.host_bytes,
-            "device_bytes": point.device_bytes,
-            "parts": point.parts and asdict(point.parts),
-        }
-        self._write("point", _compact(fields))
+        fields = to_builtins(replace(point, rounds=[], window=None, errors={}))
+        del fields["key"]
+        self.add("point", point.key._asdict() | fields, point.key)
 
-    def samples(self, key: Key, samples: Samples) -> None:
-        self._write("samples", _compact({"point": self._ids[key], **asdict(samples)}))
+    def error(self, key: Key, measure: str, reason: str) -> None:
+        """Write why a timed point's "memory", "breakdown" or "power" could not be measured."""
+        self.add("error", {"measure": measure, "reason": reason}, key)
 
-    def turn(self, turn: Pass) -> None:
-        self._write("pass", _compact(asdict(turn)))
-
-    def ceiling(self, reading: Reading) -> None:
-        self._write("ceiling", _compact(asdict(reading)))
-
-    def window(self, key: Key, window: Window) -> None:
-        self._write("window", _compact({"point": self._ids[key], **asdict(window)}))
-
-    def occupancy(self, occupancy: Occupancy) -> None:
-        self._write("occupancy", _compact(asdict(occupancy)))
-
-    def link(self, link: Link) -> None:
-        self._write("link", _compact(asdict(link)))
-
-    def status(self, key: Key, status: Status, reason: str) -> None:
-        """Withdraw a point that an earlier round measured."""
-        self._write("status", {"point": self._ids[key], "status": status, "reason": reason})
-
-    def end(self, seconds: float) -> None:
-        self._write("end", {"seconds": _rounded(seconds)})
+    def add(self, kind: str, entry: Any, key: Key | None = None) -> None:
+        """Write a line of the type `kind`, which belongs to the point `key` if that is given."""
+        number = {"point": self._ids[key]} if key else {}
+        self._write(kind, _compact(number | to_builtins(entry)))
 
     def _write(self, kind: str, fields: dict[str, Any]) -> None:
+        # msgspec's encoder would refuse a lone surrogate, and write NaN as null.
         line = json.dumps({"type": kind, **fields}, allow_nan=False, separators=(",", ":"))
         try:
-            # Never anew: without its first line, the rest would be no record.
+            # The file is never created here: without its first line, the rest would be no record.
             with open(self._path, "ab", opener=_if_it_exists) as file:
                 file.write(line.encode() + b"\n")
         except OSError as error:
@@ -113,14 +88,11 @@ def _if_it_exists(path: str, flags: int) -> int:
     return os.open(path, flags & ~os.O_CREAT)
 
 
-def _compact(fields: dict[str, Any]) -> dict[str, Any]:
-    return {name: _rounded(value) for name, value in fields.items() if value not in (None, [])}
-
-
-def _rounded(value: Any) -> Any:
-    """Five figures are far finer than any noise, and halve the file."""
+def _compact(value: Any) -> Any:
+    """Drop empty fields, and round to five figures, which is finer than any noise."""
     if isinstance(value, dict):
-        return _compact(value)
+        filled = {k: v for k, v in value.items() if v not in (None, [], {}) and v is not False}
+        return {name: _compact(each) for name, each in filled.items()}
     if isinstance(value, list):
-        return list(map(_rounded, value))
+        return list(map(_compact, value))
     return float(f"{value:.5g}") if isinstance(value, float) else value

@@ -3,31 +3,23 @@
 from collections.abc import Iterable
 
 from arraybench.kernels.matmul import matmul
-from arraybench.kernels.registry import KERNELS
-from arraybench.modes import PINNED, ROUNDTRIP
 from arraybench.protocol import MeasureCeiling
-from arraybench.results.model import BackendInfo, Key, Limit
+from arraybench.results.model import TRANSFERS, BackendInfo, Key, Limit
+from arraybench.runner.plan import Plan
 
 
-def probes_for(info: BackendInfo, timed: Iterable[Key], leads: bool) -> list[MeasureCeiling]:
-    """The first backend on a device `leads`, and measures what the others would only repeat."""
-    dtypes = {
-        KERNELS[key.kernel].computation.precision or key.dtype
-        for key in timed
-        if leads or KERNELS[key.kernel].function is matmul
-    }
-    dtypes = (dtypes | ({"float32"} if leads else set())) - set(info.slow_dtypes)
-    limits = [Limit.LATENCY] + [Limit.MEMORY] * leads
-    if ROUNDTRIP in info.modes:
-        limits += [Limit.UPLOAD, Limit.DOWNLOAD]
-    if PINNED in info.modes:
-        limits += [Limit.UPLOAD_PINNED, Limit.DOWNLOAD_PINNED]
-    return [
-        *map(MeasureCeiling, limits),
-        *(MeasureCeiling(Limit.MATMUL, dtype) for dtype in sorted(dtypes)),
-    ]
-
-
-def probes_for_a_user(leads: bool) -> list[MeasureCeiling]:
-    """All that an explanation can hold against a function with no counted work."""
-    return [MeasureCeiling(Limit.LATENCY)] + [MeasureCeiling(Limit.MEMORY)] * leads
+def ceilings_to_measure(
+    plan: Plan, info: BackendInfo, timed: Iterable[Key], is_first: bool
+) -> list[MeasureCeiling]:
+    """List a backend's ceilings. The first on a device measures what others would only repeat."""
+    limits = [Limit.LATENCY] + [Limit.MEMORY] * is_first
+    counted = {key: counts for key in timed if (counts := plan.kernels[key.kernel].counts)}
+    if not counted:  # then only an explanation has a use for ceilings, and only for these
+        return list(map(MeasureCeiling, limits)) if plan.explains else []
+    limits += [limit for mode in TRANSFERS if mode in info.modes for limit in TRANSFERS[mode]]
+    dtypes = {"float32"} if is_first else set()
+    for key, counts in counted.items():
+        if is_first or counts.reference is matmul:
+            dtypes.add(counts.precision or key.dtype)
+    rates = (MeasureCeiling(Limit.MATMUL, dtype) for dtype in sorted(dtypes - {*info.slow_dtypes}))
+    return [*map(MeasureCeiling, limits), *rates]

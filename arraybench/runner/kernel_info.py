@@ -1,78 +1,89 @@
-"""What planning needs to know of a kernel. The parent has this, and never a user's code."""
+"""What the parent knows of each kernel. It plans from this, and never runs a user's code."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from typing import cast
 
 from arraybench.dtypes import DTYPES
-from arraybench.extrapolation import extrapolate
-from arraybench.kernels.model import Kernel
-from arraybench.kernels.registry import COMPUTATIONS, KERNELS
-from arraybench.protocol import Profile
-
-# On a ladder that was found, a backend is followed to calls this slow, or this many times NumPy's.
-_SLOWEST_CALL_S = 0.25
-_SLOWEST_FACTOR = 4
-# The backend's copies, the reference's, and the outputs of both.
-_COPIES = 3
+from arraybench.kernels import CORE
+from arraybench.kernels.model import CountedComputation, Kernel
+from arraybench.kernels.registry import KERNELS
+from arraybench.modes import MODES
+from arraybench.results.model import Origin
+from arraybench.results.work import KernelTraits, Work
+from arraybench.user.source import Source
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class KernelInfo:
+    """What planning and recording need to know of one kernel."""
+
     computation: str
+    traits: KernelTraits
     dtypes: tuple[str, ...]
     sizes: tuple[int, ...]
+    modes: tuple[str, ...] = MODES
     # Where to start timing when a larger size has nothing to be predicted from.
     smallest: int
     # In proportion to the time of a call, and never less at a larger size.
-    work: Callable[[int], float]
+    relative_time: Callable[[int], float]
     memory_bytes: Callable[[int, str], float]
-    # None where the sizes were asked for by name.
+    # The default size range ends before a call this slow. None where the kernel names its sizes.
     slowest_call_s: Callable[[int], float] | None
+    # Its FLOPs and shapes at any size, where they are counted.
+    counts: CountedComputation | None = None
+    well_conditioned: bool = False
     # Why every point is wrong, whatever the backend.
     fault: str | None = None
-    modes: tuple[str, ...] | None = None
+
+    def work(self, size: int, dtype: str) -> Work | None:
+        """Count the FLOPs and bytes of one call, if the kernel says how."""
+        if (counts := self.counts) is None:
+            return None
+        width = DTYPES[dtype].width_bytes
+        moved = width * counts.values_in(size), width * counts.values_out(size)
+        return Work(counts.flops(size), *moved, counts.passes, width * counts.scratch_values(size))
 
 
-def from_profile(profile: Profile, name: str) -> KernelInfo:
-    seconds, peak = (
-        extrapolate(profile.tried, each) for each in (profile.seconds, profile.peak_bytes)
-    )
+@dataclass(frozen=True)
+class KernelSet:
+    """The kernels that a run can choose from."""
 
-    def slowest_call_s(size: int) -> float:
-        return max(_SLOWEST_CALL_S, _SLOWEST_FACTOR * seconds(size))
-
-    return KernelInfo(
-        name,
-        tuple(profile.dtypes),
-        tuple(profile.sizes),
-        profile.tried[0],
-        seconds,
-        lambda size, dtype: _COPIES * peak(size),
-        None if profile.sizes_given else slowest_call_s,
-        profile.fault,
-    )
+    infos: Mapping[str, KernelInfo]
+    # The kernels of a run that names none.
+    default: tuple[str, ...]
+    # The code that workers must load for them, and its description for the record.
+    source: Source | None = None
+    origin: Origin | None = None
 
 
-def _built_in(kernel: Kernel) -> KernelInfo:
-    counted = COMPUTATIONS[kernel.computation.name]
+def _info_of(kernel: Kernel) -> KernelInfo:
+    counts = cast(CountedComputation, kernel.computation)
 
     def memory_bytes(size: int, dtype: str) -> float:
         # Each value: on the host, in the library's copy or temporary, and in the float64 reference.
-        kept = counted.elements(size) * (2 * DTYPES[dtype].width_bytes + 8)
+        kept = counts.elements(size) * (2 * DTYPES[dtype].width_bytes + 8)
         # The reference is the plain form in float64, whichever kernel is measured.
-        return kept + 8 * counted.scratch_values(size)
+        return kept + 8 * counts.scratch_values(size)
 
-    size_range = counted.sizes
+    traits = KernelTraits(
+        *(counts.size_is, kernel.form_of, counts.precision, counts.exact),
+        *(kernel.steps, kernel.steps_grow),
+        trivial_size=max(counts.odd_size, counts.sizes[0]),
+    )
     return KernelInfo(
-        counted.name,
-        counted.dtypes,
-        size_range,
-        size_range[0],
-        counted.flops,
-        memory_bytes,
-        kernel.slowest_call_s,
+        computation=counts.name,
+        traits=traits,
+        dtypes=counts.dtypes,
+        sizes=counts.sizes,
         modes=kernel.modes,
+        smallest=counts.sizes[0],
+        relative_time=counts.flops,
+        memory_bytes=memory_bytes,
+        slowest_call_s=kernel.slowest_call_s,
+        counts=counts,
+        well_conditioned=counts.well_conditioned,
     )
 
 
-BUILT_IN = {name: _built_in(kernel) for name, kernel in KERNELS.items()}
+BUILT_IN = KernelSet({name: _info_of(kernel) for name, kernel in KERNELS.items()}, CORE)

@@ -8,8 +8,7 @@ from functools import cached_property
 from arraybench.errors import InputError, suggestion
 from arraybench.modes import MODES
 from arraybench.results.model import Key
-from arraybench.runner.kernel_info import BUILT_IN, KernelInfo
-from arraybench.runner.user_kernels import Briefing
+from arraybench.runner.kernel_info import BUILT_IN, KernelInfo, KernelSet
 
 DEFAULT_ROUNDS = 5
 DEFAULT_TIMEOUT_S = 60.0
@@ -17,37 +16,38 @@ TELEMETRY = ("off", "basic", "full")
 _LONGEST_TIMEOUT_S = 86_400
 
 
-@dataclass(frozen=True)
-class Plan:
-    """Keys in a mode that their backend lacks are dropped once it has described itself."""
+@dataclass(frozen=True, kw_only=True)
+class RunOptions:
+    """How to measure, whichever points are selected."""
 
-    keys: tuple[Key, ...]
     rounds: int = DEFAULT_ROUNDS
     timeout_s: float = DEFAULT_TIMEOUT_S
-    sizes_named: bool = False
     threads: int | None = None
-    ceilings: bool = True
-    # Where the kernels are a user's.
-    briefing: Briefing | None = None
-    # The variables that choose the cards.
+    # The variables that choose the GPUs.
     devices: dict[str, str] = field(default_factory=dict)
     telemetry: str = "basic"
+    ceilings: bool = True
     explains: bool = False
 
-    @property
-    def kernel_infos(self) -> Mapping[str, KernelInfo]:
-        return self.briefing.kernel_infos if self.briefing else BUILT_IN
+
+@dataclass(frozen=True)
+class Plan(RunOptions):
+    """The points of a run. Those in a mode that their backend lacks are dropped once it starts."""
+
+    keys: tuple[Key, ...]
+    kernel_set: KernelSet = BUILT_IN
+    sizes_named: bool = False
 
     @property
-    def probes(self) -> bool:
-        """A user's kernels have no counted work, so only an explanation needs ceilings for them."""
-        return self.ceilings and (self.briefing is None or self.explains)
+    def kernels(self) -> Mapping[str, KernelInfo]:
+        """Return what is known of each kernel, by its name."""
+        return self.kernel_set.infos
 
     @cached_property
     def is_long(self) -> bool:
-        """More built-in computations than the core's two."""
-        computations = {self.kernel_infos[key.kernel].computation for key in self.keys}
-        return self.briefing is None and len(computations) > 2
+        """Tell whether it has more counted computations than the two of the core kernels."""
+        infos = (self.kernels[key.kernel] for key in self.keys)
+        return len({info.computation for info in infos if info.counts}) > 2
 
     def backends(self, round_number: int = 1) -> list[str]:
         """Rotated each round, so that no backend always follows the same other one."""
@@ -57,11 +57,11 @@ class Plan:
 
     def keys_of(self, backend: str, modes: Iterable[str] = MODES) -> list[Key]:
         """Smaller sizes first, and points that share inputs next to each other."""
-        kernels, offered = list(self.kernel_infos), set(modes)
+        kernels, offered = list(self.kernels), set(modes)
         return sorted(
             (key for key in self.keys if key.backend == backend and key.mode in offered),
             key=lambda key: (
-                self.kernel_infos[key.kernel].computation,
+                self.kernels[key.kernel].computation,
                 key.dtype,
                 key.size,
                 kernels.index(key.kernel),
@@ -71,7 +71,7 @@ class Plan:
 
     def call_limit_s(self, key: Key) -> float:
         """The longest call worth measuring. A size asked for by name is worth a longer wait."""
-        slowest_call_s = self.kernel_infos[key.kernel].slowest_call_s
+        slowest_call_s = self.kernels[key.kernel].slowest_call_s
         if self.sizes_named or slowest_call_s is None:
             return self.timeout_s / 10
         return slowest_call_s(key.size) * self.timeout_s / DEFAULT_TIMEOUT_S
@@ -99,16 +99,16 @@ def expand(
     dtypes: Iterable[str] = (),
     modes: Iterable[str] = (),
     sizes: Iterable[int] = (),
-    kernel_infos: Mapping[str, KernelInfo] = BUILT_IN,
+    infos: Mapping[str, KernelInfo] = BUILT_IN.infos,
 ) -> tuple[Key, ...]:
     """Every point of a selection. An empty part selects all, or what is usual for the kernel."""
     kernels, dtypes, modes, sizes = tuple(kernels), tuple(dtypes), tuple(modes), tuple(sizes)
     return tuple(
         Key(backend, kernel, dtype, size, mode)
         for backend in backends
-        for kernel in kernels or kernel_infos
-        for dtype in kernel_infos[kernel].dtypes
+        for kernel in kernels or infos
+        for dtype in infos[kernel].dtypes
         if not dtypes or dtype in dtypes
-        for size in sizes or kernel_infos[kernel].sizes
-        for mode in modes or kernel_infos[kernel].modes or MODES
+        for size in sizes or infos[kernel].sizes
+        for mode in modes or infos[kernel].modes
     )

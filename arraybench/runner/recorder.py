@@ -3,58 +3,68 @@
 from collections import defaultdict
 from collections.abc import Mapping
 
-from arraybench.protocol import Reply, note_call
-from arraybench.results.gpu import Parts
-from arraybench.results.model import CACHE_STATES, Key, Point, Samples, Status
-from arraybench.results.typed import build
+from arraybench.protocol import Breakdown, Failure, Memory, Timing
+from arraybench.results.model import CACHE_STATES, Key, Point, Samples, Status, note_call
 from arraybench.results.writer import RecordWriter
 from arraybench.runner.gpu_monitor import GpuMonitor
 from arraybench.runner.kernel_info import KernelInfo
 
 
 class Recorder:
+    """Writes each point and its rounds, and knows which points still have a time."""
+
     def __init__(
-        self, writer: RecordWriter, kernel_infos: Mapping[str, KernelInfo], watch: GpuMonitor
+        self, writer: RecordWriter, kernels: Mapping[str, KernelInfo], monitor: GpuMonitor
     ) -> None:
         self._writer = writer
-        self._outlines = kernel_infos
-        self._watch = watch
+        self._kernels = kernels
+        self._monitor = monitor
         self._sizes_called: dict[tuple[str, str, str], set[int]] = defaultdict(set)
-        # The points whose times stand.
         self.timed: set[Key] = set()
 
-    def enter(self, key: Key, round_number: int, reply: Reply, ahead_s: float = 0.0) -> None:
-        """`ahead_s` is the compilation that was done before its first call."""
-        if round_number == 1:
-            self._writer.point(self._point(key, reply, ahead_s))
-        elif not reply.status.is_timed:
-            self.withdraw(key, reply.status, f"in round {round_number}: {reply.reason}")
-        if reply.status.is_timed:
-            self.timed.add(key)
-            gauges = reply.cores, reply.yardstick_s, self._watch.state_to_keep(key, reply)
-            self._writer.samples(key, Samples(round_number, reply.number, reply.seconds, *gauges))
+    def failure(self, key: Key, round_number: int, failure: Failure) -> None:
+        """Write a point that has no time, or withdraw one that a later round lost."""
+        if round_number > 1:
+            self.withdraw(key, failure.status, f"in round {round_number}: {failure.reason}")
+            return
+        note_call(self._sizes_called[key[:3]], key.size)
+        computation = self._kernels[key.kernel].computation
+        self._writer.point(Point(key, computation, failure.status, failure.reason, failure.error))
 
-    def withdraw(self, key: Key, status: Status, reason: str) -> None:
-        self.timed.discard(key)
-        self._writer.status(key, status, reason)
+    def point(
+        self,
+        key: Key,
+        timing: Timing,
+        precompiled_s: float,
+        memory: Memory | Failure,
+        breakdown: Breakdown | Failure,
+    ) -> None:
+        """Write a point after its first round. Its first call includes `precompiled_s`."""
+        info = self._kernels[key.kernel]
+        point = Point(key, info.computation, timing.status, timing.reason, timing.error)
+        point.mutates, point.work = timing.mutates, info.work(key.size, key.dtype)
+        # The worker knows which kernels are one function, but not what a lost worker cached.
+        caches = note_call(self._sizes_called[key[:3]], key.size), timing.first_call_caches
+        if timing.first_call_s is not None:
+            point.first_call_s = timing.first_call_s + precompiled_s
+            point.first_call_caches = max(caches, key=CACHE_STATES.index)
+        if isinstance(memory, Memory):
+            point.host_bytes, point.device_bytes = memory.host_bytes, memory.device_bytes
+        point.parts = breakdown.parts if isinstance(breakdown, Breakdown) else None
+        self._writer.point(point)
+        for measure, reply in (("memory", memory), ("breakdown", breakdown)):
+            if isinstance(reply, Failure):
+                self._writer.error(key, measure, reply.reason)
+        self.timed.add(key)
 
-    def _point(self, key: Key, reply: Reply, ahead_s: float) -> Point:
-        caches = self._caches_before(key, reply)
-        return Point(
-            key,
-            self._outlines[key.kernel].computation,
-            reply.status,
-            reply.reason,
-            reply.error,
-            reply.first_call_s and reply.first_call_s + ahead_s,
-            None if reply.first_call_s is None else caches,
-            mutates=reply.mutates,
-            host_bytes=reply.host_bytes,
-            device_bytes=reply.device_bytes,
-            parts=build(Parts, reply.found) if reply.found else None,
+    def samples(self, key: Key, round_number: int, timing: Timing) -> None:
+        """Write one round of a point."""
+        load = timing.cores, timing.reference_loop_s, self._monitor.state_to_keep(key, timing)
+        self._writer.add(
+            "samples", Samples(round_number, timing.number, timing.seconds, *load), key
         )
 
-    def _caches_before(self, key: Key, reply: Reply) -> str:
-        """The worker knows which kernels are one function, but not what a lost worker cached."""
-        on_disk = note_call(self._sizes_called[key.backend, key.kernel, key.dtype], key.size)
-        return max(on_disk, reply.first_call_caches, key=CACHE_STATES.index)
+    def withdraw(self, key: Key, status: Status, reason: str) -> None:
+        """Take back the time of a point that an earlier round measured."""
+        self.timed.discard(key)
+        self._writer.add("status", {"status": status, "reason": reason}, key)

@@ -5,10 +5,10 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 
 from arraybench import units
-from arraybench.modes import CPU
-from arraybench.protocol import SAMPLING_S, Reply
+from arraybench.modes import CPU, MODES, RESIDENT
+from arraybench.protocol import SAMPLING_S, Failure, Timing
 from arraybench.results.model import Key, Status
-from arraybench.runner.kernel_info import BUILT_IN, KernelInfo
+from arraybench.runner.kernel_info import KernelInfo
 from arraybench.runner.plan import Plan
 
 # Launch cost is extrapolated along with the work, so a prediction reaches only this far.
@@ -27,33 +27,44 @@ class SizeForecast:
         self._memory_bytes = memory_bytes
         self._seconds: dict[Key, dict[int, float]] = defaultdict(dict)
         self._unrolling: dict[Key, tuple[dict[int, float], str]] = {}
-        self._stops: dict[Key, tuple[int, Status, str]] = {}
+        self._stops: dict[Key, tuple[int, Failure]] = {}
 
-    def observe(self, key: Key, seconds: float) -> None:
-        self._seconds[_series(key)][key.size] = seconds
+    def observe(self, key: Key, timing: Timing) -> None:
+        """Note a point's time, and its first call if a loop of unknown length is unrolled in it."""
+        self._seconds[_series(key)][key.size] = min(timing.seconds)
+        is_uncounted = self._plan.kernels[key.kernel].traits.steps is None
+        if is_uncounted and timing.compile_advice and timing.first_call_s:
+            first_calls, _ = self._unrolling.setdefault(_series(key), ({}, timing.compile_advice))
+            first_calls[key.size] = timing.first_call_s
 
-    def observe_unrolling(self, key: Key, first_call_s: float, advice: str) -> None:
-        """For a kernel whose compilation may grow with the size, for the reason in `advice`."""
-        self._unrolling.setdefault(_series(key), ({}, advice))[0][key.size] = first_call_s
+    def observe_failure(self, key: Key, failure: Failure, is_first_round: bool) -> None:
+        """Leave out this size and the larger ones, where they would fare no better."""
+        if failure.status in (Status.SKIPPED, Status.UNSUPPORTED):
+            self._stop(key, failure)
+        elif failure.status is Status.FAILED and is_first_round:
+            skipped = Failure(Status.SKIPPED, f"not tried, because size {key.size:,} failed")
+            # Where the work is unknown the cause is often a timeout, which each mode would repeat.
+            in_all = key.mode == RESIDENT and not self._plan.kernels[key.kernel].counts
+            for mode in MODES if in_all else [key.mode]:
+                self._stop(key._replace(mode=mode), skipped)
 
-    def stop(self, key: Key, status: Status, reason: str) -> None:
-        """Leave out this size and the larger ones."""
+    def _stop(self, key: Key, failure: Failure) -> None:
         if key.size < self._stops.get(_series(key), (key.size + 1,))[0]:
-            self._stops[_series(key)] = (key.size, status, reason)
+            self._stops[_series(key)] = (key.size, failure)
 
-    def stopped(self, key: Key) -> tuple[Status, str] | None:
+    def stopped(self, key: Key) -> Failure | None:
         stop = self._stops.get(_series(key))
-        return stop[1:] if stop and key.size >= stop[0] else None
+        return stop[1] if stop and key.size >= stop[0] else None
 
-    def objection(self, key: Key) -> tuple[Status, str] | None:
+    def objection(self, key: Key) -> Failure | None:
         """Why not to try a point for the first time."""
         if stop := self.stopped(key):
             return stop
         reason = self._too_large(key) or self._too_slow(key) or self._too_slow_to_compile(key)
-        return (Status.SKIPPED, reason) if reason else None
+        return Failure(Status.SKIPPED, reason) if reason else None
 
     def _too_large(self, key: Key) -> str | None:
-        needed = self._plan.kernel_infos[key.kernel].memory_bytes(key.size, key.dtype)
+        needed = self._plan.kernels[key.kernel].memory_bytes(key.size, key.dtype)
         if needed <= self._memory_bytes:
             return None
         return (
@@ -62,7 +73,7 @@ class SizeForecast:
         )
 
     def _too_slow(self, key: Key) -> str | None:
-        work = self._plan.kernel_infos[key.kernel].work
+        work = self._plan.kernels[key.kernel].relative_time
         known = self._seconds[_series(key)]
         below = max((size for size in known if size < key.size), default=None)
         if below is None:
@@ -87,23 +98,21 @@ class SizeForecast:
         return f"too slow to compile: predicted {units.seconds(predicted)}; {advice}"
 
 
-def pilot_points(
-    keys: Iterable[Key], kernel_infos: Mapping[str, KernelInfo] = BUILT_IN
-) -> list[Key]:
+def pilot_points(keys: Iterable[Key], infos: Mapping[str, KernelInfo]) -> list[Key]:
     """Smaller points to time first, where `keys`, which ascend, leave gaps too wide to predict."""
     previous: dict[Key, int] = {}
     beyond_reach: dict[Key, int] = {}
     for key in keys:
-        kernel_info = kernel_infos[key.kernel]
+        kernel_info = infos[key.kernel]
         below = previous.get(_series(key), kernel_info.smallest)
-        if kernel_info.work(key.size) > _REACH * kernel_info.work(below):
+        if kernel_info.relative_time(key.size) > _REACH * kernel_info.relative_time(below):
             beyond_reach[_series(key)] = key.size
         previous[_series(key)] = key.size
 
     stones = []
     for series, goal in beyond_reach.items():
-        work = kernel_infos[series.kernel].work
-        size = last = kernel_infos[series.kernel].smallest
+        work = infos[series.kernel].relative_time
+        size = last = infos[series.kernel].smallest
         while _REACH * work(last) < work(goal) and 2 * size < goal:
             size *= 2
             if work(2 * size) > _REACH * work(last):
@@ -121,21 +130,20 @@ class WrongResultRule:
         self._plan = plan
         self._reasons: dict[tuple[str, str, str], str] = {}
 
-    def add(self, key: Key, reason: str) -> None:
-        if self._plan.briefing is None:
+    def add(self, key: Key, failure: Failure) -> None:
+        """Note a wrong result. A well-conditioned kernel cannot pass elsewhere by chance."""
+        info, reason = self._plan.kernels[key.kernel], failure.reason
+        if info.well_conditioned:
             return
-        # Rounding may be to blame in float32, and then says nothing against float64.
-        dtypes = (
-            self._plan.kernel_infos[key.kernel].dtypes if key.dtype == "float64" else [key.dtype]
-        )
-        if not reason.startswith("at size"):
+        if failure.size is None:
             reason = f"at size {key.size:,}, {reason}"
-        for dtype in dtypes:
+        # Rounding may be to blame in float32, and then says nothing against float64.
+        for dtype in info.dtypes if key.dtype == "float64" else [key.dtype]:
             where = "" if dtype == key.dtype else f"in {key.dtype} "
             self._reasons.setdefault((key.backend, key.kernel, dtype), where + reason)
 
     def reason_for(self, key: Key) -> str | None:
-        return self._plan.kernel_infos[key.kernel].fault or self._reasons.get(key[:3])
+        return self._plan.kernels[key.kernel].fault or self._reasons.get(key[:3])
 
 
 class SlowCallRule:
@@ -144,15 +152,15 @@ class SlowCallRule:
         self._slow: set[Key] = set()
         self._warm: set[Key] = set()
 
-    def observe(self, key: Key, reply: Reply, device: str) -> None:
+    def observe(self, key: Key, timing: Timing, device: str) -> None:
         """A point's first round."""
-        seconds = min(reply.seconds)
+        seconds = min(timing.seconds)
         if not self._plan.is_long or seconds < _SLOW_S:
             return
         self._slow.add(key)
         # Threads on the CPU need a call to be found by, before they can be bound.
-        is_alone = device != CPU or (reply.cores or 0) <= _ONE_CORE
-        if is_alone and seconds >= SAMPLING_S and (reply.first_call_s or 0) <= _AS_QUICK * seconds:
+        is_alone = device != CPU or (timing.cores or 0) <= _ONE_CORE
+        if is_alone and seconds >= SAMPLING_S and (timing.first_call_s or 0) <= _AS_QUICK * seconds:
             self._warm.add(key)
 
     def warms_up(self, key: Key) -> bool:

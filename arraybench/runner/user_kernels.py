@@ -1,35 +1,33 @@
-"""Have a worker survey a user's functions, and gather what a plan and its workers need of them."""
+"""Have a worker load a user's functions and try them, so that the parent can plan their run."""
 
 import difflib
 import hashlib
 import json
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import replace
 
 from arraybench.adapter.registry import backend_names
 from arraybench.errors import InputError
-from arraybench.protocol import Profile, SearchSizes
-from arraybench.results.model import Origin, Status
-from arraybench.runner.kernel_info import KernelInfo, from_profile
+from arraybench.extrapolation import extrapolate
+from arraybench.protocol import Failure, ListKernels, Profile, Reply, Request, SearchSizes
+from arraybench.results.model import Origin
+from arraybench.results.work import KernelTraits
+from arraybench.runner.kernel_info import KernelInfo, KernelSet
 from arraybench.runner.worker_process import WorkerProcess
 from arraybench.system.cleanup import scratch_folder
 from arraybench.system.cpu import limit_threads
 from arraybench.user.declare import is_of_family
 from arraybench.user.source import Source
 
-# A survey is a dozen calls, each of which may be as slow as a point's.
+# A search for sizes is a dozen calls, each of which may be as slow as a point's.
 _LEAST_TIMEOUT_S = 60.0
+# Over sizes that were found, a backend is followed to calls this slow, or this many times NumPy's.
+_SLOWEST_CALL_S, _SLOWEST_FACTOR = 0.25, 4
+# Memory holds the backend's copies, the reference's, and the outputs of both.
+_COPIES = 3
 
 
-@dataclass(frozen=True)
-class Briefing:
-    source: Source
-    kernel_infos: dict[str, KernelInfo]
-    origin: Origin
-
-
-def brief(
+def load_kernels(
     source: Source,
     choose: Callable[[list[str]], Iterable[str]] = list,
     sizes: Sequence[int] = (),
@@ -37,8 +35,8 @@ def brief(
     has_gpu: bool = False,
     timeout_s: float = _LEAST_TIMEOUT_S,
     threads: int | None = None,
-) -> Briefing:
-    """`choose` picks among the names of the functions. `sizes` replace their own."""
+) -> KernelSet:
+    """Describe the functions that `choose` picks by name. `sizes` replace their own."""
     with (
         scratch_folder() as folder,
         WorkerProcess(
@@ -46,23 +44,43 @@ def brief(
         ) as worker,
     ):
 
-        def ask(request: SearchSizes) -> Any:
-            reply = worker.measure(request, max(timeout_s, _LEAST_TIMEOUT_S))
-            if reply.status is not Status.OK:
+        def ask(request: Request[Reply]) -> Reply:
+            if isinstance(reply := worker.ask(request, max(timeout_s, _LEAST_TIMEOUT_S)), Failure):
                 raise InputError(reply.reason)
-            return reply.found
+            return reply
 
-        contents = ask(SearchSizes())
-        ports = {name: contents["ports"][name] for name in choose(list(contents["ports"]))}
-        ported = {name: _ported_backends(name, families) for name, families in ports.items()}
-        profiles = {name: Profile(**ask(SearchSizes(name, list(sizes), has_gpu))) for name in ports}
-
+        found = ask(ListKernels())
+        ports = {n: _ported_backends(n, found.ports[n]) for n in choose(list(found.ports))}
+        profiles = {name: ask(SearchSizes(name, list(sizes), has_gpu)) for name in ports}
     odd_sizes = {name: profile.odd_size for name, profile in profiles.items()}
-    source = replace(source, texts=source.texts | contents["texts"], odd_sizes=odd_sizes)
-    kernel_infos = {name: from_profile(profile, name) for name, profile in profiles.items()}
-    loops = [name for name in contents["loops"] if name in kernel_infos]
-    origin = Origin(source.label, source.args, _digest(source), ported, loops)
-    return Briefing(source, kernel_infos, origin)
+    source = replace(source, texts=source.texts | found.texts, odd_sizes=odd_sizes)
+    loops = [name for name in found.loops if name in ports]
+    infos = {
+        name: _info_of(name, profile, KernelTraits("n", loops=name in loops, ports=ports[name]))
+        for name, profile in profiles.items()
+    }
+    origin = Origin(source.label, source.args, _digest(source), ports, loops)
+    return KernelSet(infos, tuple(infos), source, origin)
+
+
+def _info_of(name: str, profile: Profile, traits: KernelTraits) -> KernelInfo:
+    seconds = extrapolate(profile.tried, profile.seconds)
+    peak = extrapolate(profile.tried, profile.peak_bytes)
+
+    def slowest_call_s(size: int) -> float:
+        return max(_SLOWEST_CALL_S, _SLOWEST_FACTOR * seconds(size))
+
+    return KernelInfo(
+        computation=name,
+        traits=traits,
+        dtypes=tuple(profile.dtypes),
+        sizes=tuple(profile.sizes),
+        smallest=profile.tried[0],
+        relative_time=seconds,
+        memory_bytes=lambda size, dtype: _COPIES * peak(size),
+        slowest_call_s=None if profile.sizes_given else slowest_call_s,
+        fault=profile.fault,
+    )
 
 
 def _ported_backends(kernel: str, families: list[str]) -> list[str]:

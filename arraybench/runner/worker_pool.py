@@ -12,11 +12,9 @@ from functools import partial
 from pathlib import Path
 
 from arraybench.adapter.precompile import CompilesEachShape, CompilesOnce, StartsAhead
-from arraybench.kernels.registry import KERNELS
 from arraybench.modes import GPU
-from arraybench.protocol import Precompile
+from arraybench.protocol import ComputeReferences, Failure, Precompile
 from arraybench.results.model import Key
-from arraybench.runner.kernel_info import BUILT_IN
 from arraybench.runner.plan import Plan
 from arraybench.runner.worker_process import WorkerProcess
 from arraybench.system.cpu import ThreadLimit
@@ -43,21 +41,21 @@ class WorkerPool:
         self._scratch = scratch
         self._timeout_s = _TIMEOUTS_TO_PREPARE * plan.timeout_s
         self.side_by_side = side_by_side
-        self._source = plan.briefing.source.save(scratch) if plan.briefing else None
-        self._met: dict[str, WorkerProcess] = {}
+        self._source = source.save(scratch) if (source := plan.kernel_set.source) else None
+        self._described: dict[str, WorkerProcess] = {}
         # The seconds of compilation that were done ahead of each first call.
-        self.spared: dict[Key, float] = {}
+        self.precompiled_s: dict[Key, float] = {}
 
     def worker(self, backend: str, cache: str = "cache", purpose: str = "time") -> WorkerProcess:
         folders = self._scratch / "references", self._scratch / cache / backend
         source = self._source if purpose == "time" else None
         return WorkerProcess(backend, *folders, self._thread_limit, purpose, source)
 
-    def meet(self, backends: list[str]) -> list[WorkerProcess]:
+    def describe_backends(self, backends: list[str]) -> list[WorkerProcess]:
         """Each has described itself and ended. Always together, since nothing is allocated yet."""
-        self._met = {name: self.worker(name, "unused", "describe") for name in backends}
-        _together(WorkerProcess.close, self._met.values())
-        return list(self._met.values())
+        self._described = {name: self.worker(name, "unused", "describe") for name in backends}
+        _together(WorkerProcess.close, self._described.values())
+        return list(self._described.values())
 
     def compile_ahead(self, keys: Mapping[str, list[Key]]) -> None:
         """Fill the run's compile caches, and meanwhile work out its references."""
@@ -68,21 +66,25 @@ class WorkerPool:
             with suppress(IndexError), closing(worker):
                 while task := tasks[worker.info.name].popleft():
                     if seconds := self._prepare(worker, task):
-                        self.spared.update(zip(task, seconds, strict=True))
+                        self.precompiled_s.update(zip(task, seconds, strict=True))
                     else:
                         lost.add(worker.info.name)
                         return
 
-        lanes = (name for name in tasks for _ in range(min(self._lanes(name), len(tasks[name]))))
-        work = {self.worker(name, purpose="compile"): work_through_tasks for name in lanes}
+        compilers = (
+            name for name in tasks for _ in range(min(self._compilers(name), len(tasks[name])))
+        )
+        work = {self.worker(name, purpose="compile"): work_through_tasks for name in compilers}
         # A named size may prove too slow for every backend, and so for the reference too.
         if "numpy" in keys and self.side_by_side and not self._plan.sizes_named:
-            work[self.worker("numpy")] = partial(self._work_out_references, keys["numpy"])
+            work[self.worker("numpy")] = partial(self._compute_references, keys["numpy"])
         _together(lambda worker: work[worker](worker), work)
         for backend in lost:
             # What it left there would pass for a cold first call.
             shutil.rmtree(self._scratch / "cache" / backend, ignore_errors=True)
-        self.spared = {key: each for key, each in self.spared.items() if key.backend not in lost}
+        self.precompiled_s = {
+            key: each for key, each in self.precompiled_s.items() if key.backend not in lost
+        }
 
     @contextmanager
     def for_round(
@@ -94,7 +96,7 @@ class WorkerPool:
         def load(worker: WorkerProcess) -> None:
             # In round one, whatever was not compiled ahead has its first call still to come.
             own = keys[worker.info.name]
-            self._prepare(worker, [key for key in own if not is_first or key in self.spared])
+            self._prepare(worker, [key for key in own if not is_first or key in self.precompiled_s])
 
         def take(backend: str) -> WorkerProcess:
             if not self._is(backend, StartsAhead):
@@ -107,26 +109,26 @@ class WorkerPool:
             _together(load, [workers[name] for name in keys if self._is(name, StartsAhead)])
             yield take
 
-    def _work_out_references(self, keys: list[Key], worker: WorkerProcess) -> None:
+    def _compute_references(self, keys: list[Key], worker: WorkerProcess) -> None:
         with closing(worker):
-            worker.measure(Precompile(keys, references=True), self._timeout_s)
+            worker.ask(ComputeReferences(keys), self._timeout_s)
 
     def _is(self, backend: str, trait: type) -> bool:
-        return self.side_by_side and trait.__name__ in self._met[backend].traits
+        return self.side_by_side and trait.__name__ in self._described[backend].abilities
 
-    def _lanes(self, backend: str) -> int:
-        tunes = self._is(backend, CompilesEachShape) and self._met[backend].info.device == GPU
+    def _compilers(self, backend: str) -> int:
+        tunes = self._is(backend, CompilesEachShape) and self._described[backend].info.device == GPU
         cores_each = _CORES_PER_TUNER if tunes else _CORES_PER_COMPILER
         return max(1, len(self._thread_limit.cores) // cores_each)
 
     def _tasks(self, backend: str, keys: list[Key]) -> list[list[Key]]:
         each_shape = self._is(backend, CompilesEachShape)
-        return (
-            compile_tasks(keys, each_shape) if each_shape or self._is(backend, CompilesOnce) else []
-        )
+        compiles = each_shape or self._is(backend, CompilesOnce)
+        return compile_tasks(self._plan, keys, each_shape) if compiles else []
 
     def _prepare(self, worker: WorkerProcess, keys: list[Key]) -> list[float]:
-        return worker.measure(Precompile(keys), self._timeout_s).seconds
+        reply = worker.ask(Precompile(keys), self._timeout_s)
+        return [] if isinstance(reply, Failure) else reply.seconds
 
 
 def _together(work: Callable[[WorkerProcess], None], given: Iterable[WorkerProcess]) -> None:
@@ -143,31 +145,30 @@ def _together(work: Callable[[WorkerProcess], None], given: Iterable[WorkerProce
         except BaseException:
             # Otherwise an interrupt would wait for them to finish.
             for worker in workers:
-                worker.dismiss()
+                worker.cancel()
             raise
 
 
-def compile_tasks(keys: list[Key], each_shape: bool) -> list[list[Key]]:
-    """Dense arithmetic first, since it takes longest. What is left out compiles in its turn."""
+def compile_tasks(plan: Plan, keys: list[Key], each_shape: bool) -> list[list[Key]]:
+    """Cut compilation into tasks for separate processes, those with the most FLOPs first."""
+    counts = {name: info.counts for name, info in plan.kernels.items() if info.counts}
+
+    def flops(key: Key) -> int:
+        return counts[key.kernel].flops(key.size)
+
+    def is_small(key: Key) -> bool:
+        info = plan.kernels[key.kernel]
+        fits = flops(key) <= _MOST_FLOPS and info.memory_bytes(key.size, key.dtype) <= _MOST_BYTES
+        # XLA's time to compile a loop for a GPU grows with its length, to 13 s at half a million.
+        return fits and not info.traits.steps_grow
+
     if each_shape:
-        # Validation calls at the odd size too.
-        odd = [key._replace(size=KERNELS[key.kernel].computation.odd_size) for key in keys]
-        keys = list(filter(_is_small, dict.fromkeys(keys + odd)))
+        # Validation calls at the odd size too. What is left out compiles in its turn.
+        odd = [key._replace(size=counts[key.kernel].odd_size) for key in keys]
+        keys = list(filter(is_small, dict.fromkeys(keys + odd)))
     tasks = defaultdict(list)
     for key in keys:
         # Numba has one index for a function's dtypes, which two processes would both write.
         shape = (key.dtype, key.size) if each_shape else None
-        tasks[BUILT_IN[key.kernel].computation, shape].append(key)
-    return sorted(tasks.values(), key=lambda task: -max(map(_flops, task)))
-
-
-def _is_small(key: Key) -> bool:
-    # XLA's time to compile `loop` for a GPU grows with its length, to 13 s at half a million.
-    if key.kernel == "loop":
-        return False
-    needed = BUILT_IN[key.kernel].memory_bytes(key.size, key.dtype)
-    return _flops(key) <= _MOST_FLOPS and needed <= _MOST_BYTES
-
-
-def _flops(key: Key) -> float:
-    return BUILT_IN[key.kernel].work(key.size)
+        tasks[counts[key.kernel].name, shape].append(key)
+    return sorted(tasks.values(), key=lambda task: -max(map(flops, task)))

@@ -1,6 +1,5 @@
 """The parent's side of a worker: start it, ask it, and outlive its crash or hang."""
 
-import json
 import os
 import queue
 import signal
@@ -13,9 +12,12 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import IO, Any
 
+from msgspec import ValidationError
+
 from arraybench import units
 from arraybench.modes import CPU, RESIDENT
-from arraybench.protocol import Reply, Request, encode, one_line
+from arraybench.privacy import one_line
+from arraybench.protocol import Failure, Phase, Reply, Request, Started, decode, encode
 from arraybench.results.model import BackendInfo, Status
 from arraybench.system.cleanup import cleaned_up_on_exit
 from arraybench.system.cpu import ThreadLimit
@@ -28,12 +30,8 @@ START_TIMEOUT_S = 300.0
 _LAST_BYTES = 4096
 
 
-class _Lost(Exception):
-    """The worker crashed or ran out of time, and is gone."""
-
-
 class WorkerProcess:
-    """A fresh process for one backend. One that is lost is replaced at the next job."""
+    """A fresh process for one backend. One that is lost is replaced at the next request."""
 
     def __init__(
         self,
@@ -52,11 +50,11 @@ class WorkerProcess:
         self._thread_limit = thread_limit
         self._process: subprocess.Popen[str] | None = None
         self.info = BackendInfo(backend, CPU, [RESIDENT])
-        # The answer to every job, where the backend cannot run at all.
-        self.refusal: Reply | None = None
+        # The answer to every request, where the backend cannot run at all.
+        self.start_failure: Failure | None = None
         self.startup_s: float | None = None
-        self.traits: list[str] = []
-        self._dismissed = False
+        self.abilities: list[str] = []
+        self._cancelled = False
         self._held = ExitStack()
 
     def __enter__(self) -> "WorkerProcess":
@@ -70,20 +68,18 @@ class WorkerProcess:
     def __exit__(self, *exception: object) -> None:
         self.close()
 
-    def measure(self, job: Request, timeout_s: float) -> Reply:
-        if self._process is None and self.refusal is None:
+    def ask(self, request: Request[Reply], timeout_s: float) -> Reply | Failure:
+        """Send a request and wait for its reply. A crash or a hang becomes a `Failure`."""
+        if self._process is None and self.start_failure is None:
             self.start()
-        if self.refusal is not None:
-            return self.refusal
+        if self.start_failure:
+            return self.start_failure
         assert self._process is not None
         assert self._process.stdin is not None
         with suppress(OSError):  # a dead worker is reported by _receive
-            self._process.stdin.write(encode(job))
-        try:
-            reply = _reply(self._receive("preparing its inputs", timeout_s))
-        except _Lost as lost:
-            return Reply(Status.FAILED, str(lost))
-        if reply.status is Status.FAILED:
+            self._process.stdin.write(encode(request))
+        reply: Reply | Failure = self._receive("preparing its inputs", timeout_s)
+        if isinstance(reply, Failure) and reply.status is Status.FAILED:
             self.close()  # a CUDA error would fail every later call of this process
         return reply
 
@@ -108,22 +104,18 @@ class WorkerProcess:
                 process_group=0,
             )
         self._held.enter_context(cleaned_up_on_exit(-self._process.pid))
-        if self._dismissed:
+        if self._cancelled:
             kill(-self._process.pid)
         self._lines: queue.SimpleQueue[str] = queue.SimpleQueue()
         arguments = (self._process.stdout, self._lines)
         threading.Thread(target=_forward, args=arguments, daemon=True).start()
-        try:
-            hello = self._receive("start-up", START_TIMEOUT_S)
-        except _Lost as lost:
-            self.refusal = Reply(Status.FAILED, str(lost))
-            return
-        self.info = BackendInfo(**hello["info"])
-        self.refusal = hello["refusal"] and _reply(hello["refusal"])
-        self.startup_s = hello.get("startup_s")
-        self.traits = hello.get("traits", [])
+        started: Started | Failure = self._receive("start-up", START_TIMEOUT_S)
+        if isinstance(started, Failure):
+            started = Started(self.info, started)
+        self.info, self.start_failure = started.info, started.failure
+        self.startup_s, self.abilities = started.startup_s, started.abilities
 
-    def _receive(self, phase: str, timeout_s: float) -> dict[str, Any]:
+    def _receive(self, phase: str, timeout_s: float) -> Any:
         deadline, advice = time.monotonic() + timeout_s, None
         while True:
             try:
@@ -131,16 +123,22 @@ class WorkerProcess:
             except queue.Empty:
                 assert self._process is not None
                 if self._process.poll() is not None:  # a fork of it has kept the pipe open
-                    raise _Lost(self._crash_reason(phase)) from None
-                self.close()
+                    return self._lost(self._crash_reason(phase))
                 limit, remedy = units.seconds(timeout_s), advice or "raise the timeout"
-                raise _Lost(f"stopped after {limit} in {phase}; {remedy}") from None
+                return self._lost(f"stopped after {limit} in {phase}; {remedy}")
             if not line.endswith("\n"):
-                raise _Lost(self._crash_reason(phase))
-            message: dict[str, Any] = json.loads(line)
-            if "phase" not in message:
+                return self._lost(self._crash_reason(phase))
+            try:
+                message = decode(line)
+            except ValidationError as error:
+                return self._lost(f"the adapter gave a bad value in {phase} ({error}); correct it")
+            if not isinstance(message, Phase):
                 return message
-            phase, advice = message["phase"], message["advice"]
+            phase, advice = message.name, message.advice
+
+    def _lost(self, reason: str) -> Failure:
+        self.close()
+        return Failure(Status.FAILED, reason)
 
     def _crash_reason(self, phase: str) -> str:
         assert self._process is not None
@@ -151,12 +149,11 @@ class WorkerProcess:
             time.sleep(0.5)  # a scheduler signals every process, and this one's may be on its way
         self._log.seek(max(0, self._log.seek(0, os.SEEK_END) - _LAST_BYTES))
         last_words = self._log.read().decode(errors="replace").strip().splitlines()[-1:]
-        self.close()
         return one_line(": ".join([f"the worker ended ({_cause(code)}) in {phase}", *last_words]))
 
-    def dismiss(self) -> None:
+    def cancel(self) -> None:
         """For another thread than the one that waits for it, which then finds it lost for good."""
-        self._dismissed = True
+        self._cancelled = True
         if process := self._process:
             kill(-process.pid)
 
@@ -187,7 +184,3 @@ def _forward(stream: IO[str], lines: "queue.SimpleQueue[str]") -> None:
         for line in stream:
             lines.put(line)
     lines.put("")
-
-
-def _reply(message: dict[str, Any]) -> Reply:
-    return Reply(**{**message, "status": Status(message["status"])})

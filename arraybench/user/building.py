@@ -37,7 +37,7 @@ def build_kernel(name: str, given: Function, args: Sequence[str], backend: str) 
         dtypes=declared.dtypes,
         tolerance=declared.tolerance,
     )
-    return Kernel(name, function, computation, is_users=True, port=port)
+    return Kernel(name, function, computation, steps=None, takes_ports=True, port=port)
 
 
 def seed_everything(seed: int) -> None:

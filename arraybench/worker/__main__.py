@@ -1,4 +1,4 @@
-"""Start a worker. Run as `launch PURPOSE BACKEND REFERENCES CACHE [SOURCE]`."""
+"""Start a worker: `python -m arraybench.worker PURPOSE BACKEND REFERENCES CACHE [SOURCE]`."""
 
 import sys
 from contextlib import suppress

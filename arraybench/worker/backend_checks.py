@@ -1,6 +1,5 @@
 """Check, inside a worker, that an adapter keeps the promises that every figure rests on."""
 
-from collections.abc import Callable
 from time import perf_counter
 from typing import Any
 
@@ -10,7 +9,8 @@ from arraybench.adapter.base import Backend, Function
 from arraybench.kernels.matmul import MATRIX_PRODUCT, matmul
 from arraybench.kernels.model import Arguments, Array
 from arraybench.modes import CPU, PINNED, RESIDENT
-from arraybench.protocol import Reply, one_line
+from arraybench.privacy import one_line
+from arraybench.protocol import CHECKS, CheckResult, Failure
 from arraybench.results.model import Status
 from arraybench.worker.calls import Operands, Outputs, make_call, observe
 from arraybench.worker.validation.tolerances import judge_precision
@@ -26,14 +26,15 @@ class _Broken(Exception):
     """The message says what the adapter did, and what it should do."""
 
 
-def run_check(backend: Backend, name: str) -> Reply:
-    """Its reason says what was seen, also where the check passes."""
+def run_check(backend: Backend, name: str) -> CheckResult | Failure:
+    """Run one of the checks. The reason says what was seen, also where the check passes."""
+    checks = dict(zip(CHECKS, (_dtypes, _placement, _copies, _true_float32, _waiting), strict=True))
     try:
-        return Reply(Status.OK, CHECKS[name](backend))
+        return CheckResult(Status.OK, checks[name](backend))
     except _Broken as error:
-        return Reply(Status.WRONG, str(error))
+        return CheckResult(Status.WRONG, str(error))
     except Exception as error:
-        return Reply(Status.FAILED, one_line(f"{type(error).__name__}: {error}"))
+        return Failure(Status.FAILED, one_line(f"{type(error).__name__}: {error}"))
 
 
 def add_and_take_away(a: Array, b: Array) -> Any:
@@ -149,12 +150,3 @@ def _run(backend: Backend, function: Function, inputs: Arguments, mode: str = RE
     name = "matmul" if function is matmul else "other"
     compiled = backend.compile(name, function, inputs[0].dtype.name)
     return observe(backend, compiled, Operands(backend, inputs), mode)
-
-
-CHECKS: dict[str, Callable[[Backend], str]] = {
-    "dtypes": _dtypes,
-    "placement": _placement,
-    "copies": _copies,
-    "float32": _true_float32,
-    "waiting": _waiting,
-}

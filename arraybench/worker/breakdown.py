@@ -1,7 +1,7 @@
 """Time the pieces of a GPU's call apart, so that their sum can be held against the whole."""
 
 from collections.abc import Callable
-from dataclasses import asdict, replace
+from dataclasses import replace
 from statistics import median
 from time import perf_counter
 from typing import Any
@@ -9,13 +9,10 @@ from typing import Any
 from arraybench.adapter.base import Backend, Function
 from arraybench.kernels.model import Kernel
 from arraybench.modes import PINNED, RESIDENT
-from arraybench.protocol import SAMPLING_S, MeasureBreakdown, MeasureMemory, MeasurePower, Reply
+from arraybench.protocol import SAMPLING_S
 from arraybench.results.gpu import Parts
-from arraybench.results.model import Key, Series, Status
-from arraybench.system.nvml import Gpu
+from arraybench.results.model import Key, Series
 from arraybench.worker.calls import Operands, as_tuple, fetcher, make_call, on_arrays, on_device
-from arraybench.worker.memory import PeakMemory, peak_memory
-from arraybench.worker.power import measure_power
 from arraybench.worker.timing import SAMPLES, Call, Clock, sample, time_calls
 from arraybench.worker.validation.reference import make_inputs
 
@@ -81,46 +78,24 @@ def _medians(once: Callable[[], tuple[float, ...]], clock: Clock) -> list[float]
     return [median(each) for each in zip(*tries, strict=True)]
 
 
-class Inspection:
+class PartsMeasurer:
+    """Times the parts of each point's call, and remembers those that several points share."""
+
     def __init__(self, backend: Backend) -> None:
         self._backend = backend
-        self._footprints: dict[Function, PeakMemory | None] = {}
-        self._transfers: dict[str, tuple[float, float]] = {}
+        # By mode. Kernels with the same operands have the same transfers.
+        self.transfers: dict[str, tuple[float, float]] = {}
         self._timed_small: set[Series] = set()
 
-    def forget(self) -> None:
-        """The operands have changed. Until then, kernels that share them share their transfers."""
-        self._footprints.clear()
-        self._transfers.clear()
-
-    def answer(
-        self,
-        job: MeasureMemory | MeasureBreakdown | MeasurePower,
-        kernel: Kernel,
-        function: Function,
-        operands: Operands,
-    ) -> Reply:
-        mode = job.key.mode
-        if isinstance(job, MeasureBreakdown):
-            parts = self._parts(job.key, kernel, function, operands)
-            return Reply(Status.OK, found=None if parts == Parts() else asdict(parts))
-        if isinstance(job, MeasurePower):
-            call = make_call(self._backend, function, operands, mode)
-            return Reply(Status.OK, found=asdict(measure_power(call, Gpu(job.card))))
-        if function not in self._footprints:
-            self._footprints[function] = peak_memory(self._backend, function, operands)
-        found = self._footprints[function]
-        host, device = found.in_mode(mode) if found else (None, None)
-        return Reply(Status.OK, host_bytes=host, device_bytes=device)
-
-    def _parts(self, key: Key, kernel: Kernel, function: Function, operands: Operands) -> Parts:
+    def measure(self, key: Key, kernel: Kernel, function: Function, operands: Operands) -> Parts:
+        """Time a point's transfers or its issue, and for a new series its call on little data."""
         backend, parts = self._backend, Parts()
         if key.mode != RESIDENT:
-            if key.mode not in self._transfers:
-                self._transfers[key.mode] = transfer_seconds(backend, function, operands, key.mode)
-            upload_s, download_s = self._transfers[key.mode]
+            if key.mode not in self.transfers:
+                self.transfers[key.mode] = transfer_seconds(backend, function, operands, key.mode)
+            upload_s, download_s = self.transfers[key.mode]
             parts = Parts(upload_s=upload_s, download_s=download_s)
-        elif kernel.is_users:  # a built-in kernel declares its steps
+        elif kernel.steps is None:  # otherwise its launches follow from its steps
             parts = Parts(issue_s=issue_seconds(make_call(backend, function, operands, key.mode)))
         if Series.of(key) in self._timed_small:
             return parts

@@ -4,18 +4,51 @@ import re
 
 from arraybench.adapter.base import Backend, Unsupported
 from arraybench.adapter.user_code import Place, UserCode, definition_of, without_compiler
-from arraybench.kernels import GROUPS
+from arraybench.kernels import WORKLOADS
 from arraybench.kernels.model import Kernel
 from arraybench.printable import shortened
-from arraybench.protocol import Reply, one_line
-from arraybench.results.model import Status
+from arraybench.privacy import one_line
+from arraybench.protocol import Failure
+from arraybench.results.model import Key, Status
 
 _LONGEST_CAUSE = 150
-# The device is lost, whatever the function was.
+# The libraries have no common type for these errors, but all of them quote CUDA's codes.
 _DEVICE_FAULT = re.compile("CUDA error|cudaError|CUDA_ERROR|CUBLAS_STATUS|INTERNAL:")
 
 
-def describe_error(error: Exception, kernel: Kernel, backend: Backend, name: str) -> Reply:
+def failure_of(error: Exception, backend: Backend) -> Failure:
+    """Turn an error into a status and a reason, where no kernel is to blame."""
+    if backend.is_out_of_memory(error):
+        return Failure(Status.SKIPPED, "out of memory")
+    if isinstance(error, Unsupported):
+        return Failure(Status.UNSUPPORTED, one_line(str(error)))
+    return Failure(Status.FAILED, one_line(f"{type(error).__name__}: {error}"))
+
+
+def failure_of_point(error: Exception, kernel: Kernel, backend: Backend, key: Key) -> Failure:
+    """Turn an error in a kernel's call into a status, and a reason with its remedy."""
+    if backend.is_out_of_memory(error):
+        reason = f"too large: out of memory at size {key.size:,}; choose a smaller size"
+        return Failure(Status.SKIPPED, reason)
+    if kernel.takes_ports:
+        return _with_line_and_port(error, kernel, backend, key.backend)
+    failure = failure_of(error, backend)
+    # A plugin need not have a spelling of every workload, and may be older than it.
+    is_plugin = not type(backend).__module__.startswith("arraybench.")
+    may_lack_it = is_plugin and kernel.name in WORKLOADS and not is_device_fault(error)
+    if failure.status is Status.FAILED and may_lack_it:
+        cause = first_sentence(error)
+        reason = f"it does not run as written ({cause}); the adapter needs a spelling"
+        return Failure(Status.UNSUPPORTED, one_line(reason))
+    return failure
+
+
+def is_device_fault(error: Exception) -> bool:
+    """Tell whether an error has left the device unusable for the rest of this process."""
+    return bool(_DEVICE_FAULT.search(str(error)))
+
+
+def _with_line_and_port(error: Exception, kernel: Kernel, backend: Backend, name: str) -> Failure:
     """NumPy has run the function, so on any other backend an error is the library's limit."""
     told = error if isinstance(error, Unsupported) else backend.explain(error)
     written = without_compiler(kernel.port or kernel.function)
@@ -23,29 +56,21 @@ def describe_error(error: Exception, kernel: Kernel, backend: Backend, name: str
     if told and told.place:
         place = Place(*told.place)
     cause = first_sentence(told or error)
-    is_limit = bool(told or place) and not _DEVICE_FAULT.search(str(error))
+    is_limit = bool(told or place) and not is_device_fault(error)
     if kernel.port or name == "numpy" or not is_limit:
         whose = f"the port for {name}: " if kernel.port else ""
         where = f"{place}: " if place else ""
-        return Reply(Status.FAILED, one_line(f"{whose}{where}{type(error).__name__}: {cause}"))
+        return Failure(Status.FAILED, one_line(f"{whose}{where}{type(error).__name__}: {cause}"))
     remedy = (told and told.remedy) or "write that line another way"
     port = f'@{kernel.name}.on("{name}")'
     where = f"{place or definition_of(written)}"
-    return Reply(
+    return Failure(
         Status.UNSUPPORTED, one_line(f"{where}: {cause}; {remedy}. Or add a port with {port}")
     )
 
 
-def plugin_limit(error: Exception, kernel: Kernel, backend: Backend) -> Reply | None:
-    """A plugin need not have a spelling of every workload, and may be older than it."""
-    is_plugin = not type(backend).__module__.startswith("arraybench.")
-    if not is_plugin or kernel.name not in GROUPS["workloads"] or _DEVICE_FAULT.search(str(error)):
-        return None
-    reason = f"it does not run as written ({first_sentence(error)}); the adapter needs a spelling"
-    return Reply(Status.UNSUPPORTED, one_line(reason))
-
-
 def first_sentence(error: BaseException) -> str:
+    """Return the first sentence of an error's message, without colour codes."""
     lines = (line.strip() for line in re.sub(r"\x1b\[[\d;]*m", "", str(error)).splitlines())
     line = next((each for each in lines if any(map(str.isalpha, each))), type(error).__name__)
     sentence = re.split(r"(?<=[a-z)'`\"\]])\.\s+(?=[A-Z])", line)[0].rstrip(".: ")

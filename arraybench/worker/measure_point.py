@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Callable, Mapping
 from contextlib import nullcontext, suppress
-from dataclasses import asdict, replace
 from time import perf_counter
 from typing import Protocol
 
@@ -13,38 +12,44 @@ from arraybench.kernels.model import Arguments, Kernel, is_array
 from arraybench.kernels.registry import KERNELS
 from arraybench.modes import CPU, RESIDENT
 from arraybench.protocol import (
+    Breakdown,
+    Failure,
     MeasureBreakdown,
-    MeasureCeiling,
-    MeasureLink,
     MeasureMemory,
     MeasurePower,
     MeasureTime,
-    Precompile,
-    Reply,
-    Work,
-    note_call,
-    one_line,
+    Memory,
+    Message,
+    Power,
+    Timing,
 )
-from arraybench.results.model import Key, Series, Status
+from arraybench.results.gpu import Parts
+from arraybench.results.model import Key, Series, Status, note_call
 from arraybench.system.nvml import Gpu
 from arraybench.system.threads import bound_to_cores, thread_times, wait_for_idle_threads
-from arraybench.worker.breakdown import Inspection
+from arraybench.worker.breakdown import PartsMeasurer
 from arraybench.worker.calls import Operands, make_call
-from arraybench.worker.ceilings import measure_ceiling, peer_rate
-from arraybench.worker.error_messages import describe_error, plugin_limit
-from arraybench.worker.precompile import prepare
+from arraybench.worker.error_messages import failure_of, failure_of_point, is_device_fault
+from arraybench.worker.memory import PeakMemory, peak_memory
+from arraybench.worker.power import measure_power
+from arraybench.worker.precompile import precompile
 from arraybench.worker.timing import sample_with_load, time_calls
-from arraybench.worker.validation.checks import Validator, watch_inputs
+from arraybench.worker.validation.checks import Validator
+from arraybench.worker.validation.mutation import watch_inputs
 from arraybench.worker.validation.reference import References, make_inputs
 from arraybench.worker.validation.tolerances import ValidationResult
 
 
 class Announce(Protocol):
+    """The way in which a worker reports its progress."""
+
     def __call__(self, phase: str, advice: str | None = None) -> None:
         """Tell the parent what is under way, and what to advise if it runs out of time."""
 
 
 class PointMeasurer:
+    """Times and validates points. It keeps compiled kernels, and the inputs of one size."""
+
     def __init__(
         self,
         backend: Backend,
@@ -57,71 +62,71 @@ class PointMeasurer:
         self._references = references
         self._announce = announce
         self._functions: dict[tuple[str, str], Function] = {}
-        self._trials: dict[Series, Validator] = {}
+        self._validators: dict[Series, Validator] = {}
         self._operands: dict[tuple[str, str, int], Operands] = {}
-        # For the current operands only.
-        self._replies: dict[tuple[Function, str, bool], Reply] = {}
-        self._inspection = Inspection(backend)
+        # These two hold for the current operands only.
+        self._timings: dict[tuple[Function, str, bool], Timing | Failure] = {}
+        self._peaks: dict[Function, PeakMemory | None] = {}
+        self._parts = PartsMeasurer(backend)
         self._ran_last: Function | None = None
         self._sizes_called: dict[tuple[Function, str], set[int]] = defaultdict(set)
         self._mutating: set[Function] = set()
-        self._prepared: set[Key] = set()
+        self._precompiled: set[Key] = set()
 
-    def measure(self, job: Work) -> Reply:
-        if isinstance(job, MeasureMemory | MeasureBreakdown | MeasurePower):
-            return self._inspect(job)
-        if isinstance(job, Precompile):
-            return self._prepare(job)
+    def measure_time(self, request: MeasureTime) -> Timing | Failure:
+        """Time one round of a point, and validate its result if that is asked for."""
+        key = request.key
         try:
-            return self._measure(job) if isinstance(job, MeasureTime) else self._probe(job)
+            return self._measure_time(request)
         except Exception as error:
             self._operands.clear()
-            return self._account(error, job.key if isinstance(job, MeasureTime) else None)
+            return failure_of_point(error, self._kernels[key.kernel], self._backend, key)
 
-    def _account(self, error: Exception, key: Key | None) -> Reply:
-        if self._backend.is_out_of_memory(error):
-            if key is None:
-                return Reply(Status.SKIPPED, "out of memory")
-            reason = f"too large: out of memory at size {key.size:,}; choose a smaller size"
-            return Reply(Status.SKIPPED, reason)
-        if key and (kernel := self._kernels[key.kernel]).is_users:
-            return describe_error(error, kernel, self._backend, key.backend)
-        if isinstance(error, Unsupported):
-            return Reply(Status.UNSUPPORTED, one_line(str(error)))
-        if key and (limit := plugin_limit(error, kernel, self._backend)):
-            return limit
-        return Reply(Status.FAILED, one_line(f"{type(error).__name__}: {error}"))
+    def inspect(self, request: MeasureMemory | MeasureBreakdown | MeasurePower) -> Message:
+        """Measure the peak memory, the parts or the power of a point that has been timed."""
+        self._announce("inspecting a point")
+        try:
+            return self._inspect(request)
+        except Exception as error:
+            # Only a device fault is worth a new worker, since the point's time is not in doubt.
+            status = Status.FAILED if is_device_fault(error) else Status.SKIPPED
+            return Failure(status, failure_of(error, self._backend).reason)
 
-    def _probe(self, probe: MeasureCeiling | MeasureLink) -> Reply:
-        self._operands.clear()
-        self._ran_last = None
-        self._announce("a probe")
-        if isinstance(probe, MeasureLink):
-            return Reply(Status.OK, ceiling=peer_rate(self._backend, probe.source, probe.target))
-        return Reply(Status.OK, ceiling=measure_ceiling(self._backend, probe))
+    def precompile(self, keys: list[Key]) -> list[float]:
+        """Compile these points' kernels, and return the seconds that each first call is spared."""
+        self._precompiled.update(keys)
+        return precompile(self._backend, keys, self._function_for)
 
-    def _prepare(self, job: Precompile) -> Reply:
-        if not job.references:
-            self._prepared.update(job.keys)
-            return Reply(Status.OK, seconds=prepare(self._backend, job.keys, self._function_for))
-        for key in job.keys:
+    def compute_references(self, keys: list[Key]) -> None:
+        """Store NumPy's results for these points, for every worker of the run."""
+        for key in keys:
             with suppress(MemoryError):  # the point's own turn reports it
                 computation = self._kernels[key.kernel].computation
                 self._references.get(computation, key.dtype, key.size, self._operands_for(key).host)
-        return Reply(Status.OK)
 
-    def _inspect(self, job: MeasureMemory | MeasureBreakdown | MeasurePower) -> Reply:
-        self._announce("inspecting a point")
-        with suppress(Exception):  # a time is worth having without it
-            operands = self._operands_for(job.key)
-            function = self._function_for(job.key, operands.host)
-            if function in self._mutating:
-                operands = self._disposable(operands)
-            return self._inspection.answer(job, self._kernel_for(job.key), function, operands)
-        return Reply(Status.OK)
+    def release_inputs(self) -> None:
+        """Free the current inputs, before other work that needs the memory and the cores."""
+        self._operands.clear()
+        self._ran_last = None
+
+    def _inspect(self, request: MeasureMemory | MeasureBreakdown | MeasurePower) -> Message:
+        key, operands = request.key, self._operands_for(request.key)
+        function = self._function_for(key, operands.host)
+        if function in self._mutating:
+            operands = self._disposable(operands)
+        if isinstance(request, MeasureBreakdown):
+            parts = self._parts.measure(key, self._kernel_for(key), function, operands)
+            return Breakdown(None if parts == Parts() else parts)
+        if isinstance(request, MeasurePower):
+            call = make_call(self._backend, function, operands, key.mode)
+            return Power(measure_power(call, Gpu(request.gpu)))
+        if function not in self._peaks:
+            self._peaks[function] = peak_memory(self._backend, function, operands)
+        peak = self._peaks[function]
+        return Memory(*peak.in_mode(key.mode)) if peak else Memory()
 
     def _kernel_for(self, key: Key) -> Kernel:
-        """What this backend runs under the key's name."""
+        """Return what this backend runs under the key's name."""
         kernel = self._kernels[key.kernel]
         precision = kernel.computation.precision
         if precision and not self._backend.offers(precision):
@@ -129,42 +134,41 @@ class PointMeasurer:
         is_plain_here = kernel.form_of and kernel.name not in self._backend.tuned_forms
         return self._kernels[kernel.form_of or ""] if is_plain_here else kernel
 
-    def _measure(self, job: MeasureTime) -> Reply:
-        kernel, operands = self._kernel_for(job.key), self._operands_for(job.key)
+    def _measure_time(self, request: MeasureTime) -> Timing | Failure:
+        kernel, operands = self._kernel_for(request.key), self._operands_for(request.key)
         written = without_compiler(kernel.port or kernel.function)
-        advice = self._backend.compile_advice(_name_of(kernel), written)
+        advice = self._backend.compile_advice(kernel.adapter_name, written)
         self._announce("its first call, which includes compilation", advice)
         start = perf_counter()
-        function = self._function_for(job.key, operands.host)
+        function = self._function_for(request.key, operands.host)
         compile_s = perf_counter() - start
         # Kernels that are one function on this backend are one measurement, not two rivals.
-        same = (function, job.key.mode, job.validate)
-        if same not in self._replies:
-            self._replies[same] = self._measure_anew(job, function, operands, compile_s, advice)
-        return self._replies[same]
+        same = (function, request.key.mode, request.validate)
+        if same not in self._timings:
+            self._timings[same] = self._time(request, function, operands, compile_s, advice)
+        return self._timings[same]
 
-    def _measure_anew(
+    def _time(
         self,
-        job: MeasureTime,
+        request: MeasureTime,
         function: Function,
         operands: Operands,
         compile_s: float,
         advice: str | None,
-    ) -> Reply:
-        key, backend = job.key, self._backend
-        if job.mutates or function in self._mutating:
+    ) -> Timing | Failure:
+        key, backend = request.key, self._backend
+        if request.mutates or function in self._mutating:
             operands = self._disposable(operands)
         call = make_call(backend, function, operands, key.mode)
-        intact = self._watch(job, function, operands)
+        intact = self._watch(request, function, operands)
         # A function's own threads, still spinning from its last size, are no disturbance.
         if backend.device == CPU and function is not self._ran_last:
             wait_for_idle_threads()
         self._ran_last = None
-
         # An asynchronous library's threads sleep and share out work, so they need no binding.
         before = None if backend.asynchronous else thread_times()
         # A worker that replaces a lost one has loaded nothing yet.
-        is_ready = not job.warms_up and key in self._prepared
+        is_ready = not request.warms_up and key in self._precompiled
         first_call_s = None if is_ready else compile_s + time_calls(call, 1)
         caches = note_call(self._sizes_called[function, key.dtype], key.size)
         if not intact():
@@ -172,36 +176,31 @@ class PointMeasurer:
             self._operands.clear()
             operands = self._disposable(self._operands_for(key))
             call = make_call(backend, function, operands, key.mode)
-
-        card = None if job.card is None else Gpu(job.card)
+        gpu = None if request.gpu is None else Gpu(request.gpu)
         with nullcontext() if before is None else bound_to_cores(before):
             self._announce("timing")
-            number, seconds, cores, yardstick_s = sample_with_load(call)
-        timed = Reply(
-            Status.OK, number=number, seconds=seconds, cores=cores, yardstick_s=yardstick_s
-        )
-        timed.card = asdict(card.state()) if card else None
-        timed.first_call_s, timed.advice = first_call_s, advice
-        if not job.validate:
+            sampled = sample_with_load(call)
+        timing = Timing(*sampled, gpu.state() if gpu else None, first_call_s, caches, advice)
+        if not request.validate:
             self._ran_last = function
-            return timed
-
+            return timing
         # After the timing, so that it cannot disturb it, and sees what repeated calls return.
         self._announce("validation", advice)
-        verdict = self._judge(key, function, operands)
-        if not verdict.status.is_timed:
-            return Reply(verdict.status, verdict.reason, verdict.error)
-        timed.first_call_caches = caches
-        return replace(timed, **asdict(verdict), mutates=operands.disposable)
+        result = self._validate(key, function, operands)
+        if not result.status.is_timed:
+            return Failure(result.status, result.reason or "", result.error, result.size)
+        timing.status, timing.reason, timing.error = result.status, result.reason, result.error
+        timing.mutates = operands.disposable
+        return timing
 
     def _watch(
-        self, job: MeasureTime, function: Function, operands: Operands
+        self, request: MeasureTime, function: Function, operands: Operands
     ) -> Callable[[], bool]:
         """Only a resident call can spoil the next one: the other modes upload anew each time."""
-        safe = operands.disposable or self._backend.immutable_arrays or job.key.mode != RESIDENT
-        if safe or job.mutates is not None:
+        safe = operands.disposable or self._backend.immutable_arrays or request.key.mode != RESIDENT
+        if safe or request.mutates is not None:
             return lambda: True
-        is_first_size = not self._sizes_called[function, job.key.dtype]
+        is_first_size = not self._sizes_called[function, request.key.dtype]
         return watch_inputs(self._backend, operands, whole=is_first_size)
 
     def _operands_for(self, key: Key) -> Operands:
@@ -209,8 +208,9 @@ class PointMeasurer:
         shared_by = (kernel.computation.name, key.dtype, key.size)
         if shared_by not in self._operands:
             self._operands.clear()
-            self._replies.clear()
-            self._inspection.forget()
+            self._timings.clear()
+            self._peaks.clear()
+            self._parts.transfers.clear()
             inputs = make_inputs(kernel.computation, key.dtype, key.size, seed=0)
             ported = kernel.port is not None
             self._operands[shared_by] = Operands(self._backend, inputs, ported=ported)
@@ -227,20 +227,17 @@ class PointMeasurer:
         return self._functions[kernel.name, key.dtype]
 
     def _compile(self, kernel: Kernel, dtype: str, inputs: Arguments) -> Function:
-        what = _name_of(kernel), kernel.function, dtype
+        what = kernel.adapter_name, kernel.function, dtype
         if plain := tuple(position for position, each in enumerate(inputs) if not is_array(each)):
             return self._backend.compile_with_constants(*what, plain)
         return self._backend.compile(*what)
 
-    def _judge(self, key: Key, function: Function, operands: Operands) -> ValidationResult:
+    def _validate(self, key: Key, function: Function, operands: Operands) -> ValidationResult:
         kernel, series = self._kernels[key.kernel], Series.of(key)
-        if series not in self._trials:
-            self._trials[series] = Validator(self._backend, kernel, function, key, self._references)
-        verdict = self._trials[series].judge(key.size, operands)
+        if series not in self._validators:
+            self._validators[series] = Validator(
+                self._backend, kernel, function, key, self._references
+            )
+        result = self._validators[series].judge(key.size, operands)
         self._sizes_called[function, key.dtype].add(kernel.computation.odd_size)
-        return verdict
-
-
-def _name_of(kernel: Kernel) -> str:
-    """For an adapter, which must not take a user's `loop` for the one that it has a spelling of."""
-    return f"user:{kernel.name}" if kernel.is_users else kernel.name
+        return result

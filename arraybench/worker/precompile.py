@@ -18,7 +18,7 @@ from arraybench.worker.timing import time_calls
 from arraybench.worker.validation.reference import make_inputs
 
 
-def prepare(
+def precompile(
     backend: Backend, keys: list[Key], function_for: Callable[[Key, Arguments], Function]
 ) -> list[float]:
     """The seconds that each key's first call is spared. A kernel that fails is left to its turn."""

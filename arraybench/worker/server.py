@@ -1,33 +1,34 @@
-"""A worker process: one backend for one round. `launch` starts it."""
+"""Serve the parent's requests for one backend. `python -m arraybench.worker` starts it."""
 
-import json
 import os
 import sys
+from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import asdict, replace
+from dataclasses import replace
 from pathlib import Path
 from time import perf_counter
-from typing import TYPE_CHECKING, Any
+from typing import Any, cast
 
+from arraybench import protocol
 from arraybench.adapter.base import Backend, Unavailable
 from arraybench.adapter.multi_device import MultiDevice
-from arraybench.adapter.precompile import StartsAhead, traits_of
+from arraybench.adapter.precompile import StartsAhead, abilities_of
 from arraybench.adapter.registry import load_backend
 from arraybench.errors import InputError
+from arraybench.kernels.model import Kernel
 from arraybench.kernels.registry import KERNELS
 from arraybench.modes import CPU, RESIDENT
-from arraybench.privacy import anonymous
-from arraybench.protocol import CheckBackend, Reply, SearchSizes, decode, one_line
+from arraybench.privacy import anonymous, one_line
+from arraybench.protocol import Failure, Message, Phase, Started
 from arraybench.results.model import BackendInfo, Status
 from arraybench.system.import_check import check_imports
 from arraybench.system.threads import WORKER_DEFAULTS
 from arraybench.worker.backend_checks import run_check
-from arraybench.worker.measure_point import PointMeasurer
+from arraybench.worker.ceilings import measure_ceiling, peer_rate
+from arraybench.worker.error_messages import failure_of
+from arraybench.worker.measure_point import Announce, PointMeasurer
 from arraybench.worker.memory import settle_allocator
 from arraybench.worker.validation.reference import References
-
-if TYPE_CHECKING:
-    pass
 
 
 def main(
@@ -38,6 +39,7 @@ def main(
     numpy_import_s: float,
     source: Path | None = None,
 ) -> None:
+    """Open the backend, and answer requests until the parent closes the pipe."""
     # Whatever a library prints must not reach the parent as a message.
     channel = os.fdopen(os.dup(1), "w", encoding="utf-8", buffering=1)
     os.dup2(2, 1)
@@ -46,59 +48,79 @@ def main(
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
 
-    def send(message: dict[str, Any]) -> None:
-        channel.write(json.dumps(message) + "\n")
-
     def announce(phase: str, advice: str | None = None) -> None:
-        send({"phase": phase, "advice": advice})
+        channel.write(protocol.encode(Phase(phase, advice)))
 
-    backend, hello = _start(name, cache, purpose, numpy_import_s)
-    catalogue = None
+    backend, started = _start(name, cache, purpose, numpy_import_s)
+    kernels: Mapping[str, Kernel] = KERNELS
     if backend and source:
+        # Here, since a run of the built-in kernels starts dozens of workers that need none of it.
+        from arraybench.worker.user_kernels import UserKernels
+
         announce("importing your file", 'put its work under `if __name__ == "__main__":`')
         try:
-            catalogue = _load(source, name)
+            kernels = UserKernels(source, name)
         except InputError as error:
-            hello["refusal"] = asdict(Reply(Status.FAILED, one_line(str(error))))
-    send(hello)
-    if backend is None or hello["refusal"]:
+            started.failure = Failure(Status.FAILED, one_line(str(error)))
+    channel.write(protocol.encode(started))
+    if backend is None or started.failure:
         return
     settle_allocator()
-    bench = PointMeasurer(backend, References(references), announce, catalogue or KERNELS)
-    modules = 0
-    for request in map(decode, requests):
-        if isinstance(request, SearchSizes):
-            assert catalogue is not None
-            announce(
-                f"trying {request.kernel} on NumPy", "give smaller sizes, or raise the timeout"
-            )
-            reply = catalogue.answer(request)
-        elif isinstance(request, CheckBackend):
-            announce(f"the check of {request.name}", "look for a call that never returns")
-            reply = run_check(backend, request.name)
-        else:
-            reply = bench.measure(request)
+    measurer, modules = PointMeasurer(backend, References(references), announce, kernels), 0
+    for request in map(protocol.decode, requests):
+        reply = _answer(request, backend, kernels, measurer, announce)
         if len(sys.modules) != modules:
             try:
                 check_imports()
                 modules = len(sys.modules)
             except ImportError as error:
-                reply = Reply(Status.FAILED, str(error))
-        send(asdict(reply))
+                reply = Failure(Status.FAILED, str(error))
+        channel.write(protocol.encode(reply))
 
 
-def _load(source: Path, backend: str) -> Any:
-    # Here, since a run of the built-in kernels starts dozens of workers that need none of it.
-    from arraybench.user.source import Source
-    from arraybench.worker.user_kernels import UserKernels
+def _answer(
+    request: Message, backend: Backend, kernels: Any, measurer: PointMeasurer, announce: Announce
+) -> Message:
+    match request:
+        case protocol.MeasureTime():
+            return measurer.measure_time(request)
+        case protocol.MeasureMemory() | protocol.MeasureBreakdown() | protocol.MeasurePower():
+            return measurer.inspect(request)
+        case protocol.Precompile(keys):
+            return protocol.Precompiled(measurer.precompile(keys))
+        case protocol.ComputeReferences(keys):
+            measurer.compute_references(keys)
+            return protocol.ReferencesStored()
+        case protocol.MeasureCeiling() | protocol.MeasureLink():
+            measurer.release_inputs()
+            announce("a probe")
+            return _measure_device(request, backend)
+        case protocol.CheckBackend(name):
+            announce(f"the check of {name}", "look for a call that never returns")
+            return run_check(backend, name)
+        case protocol.ListKernels():
+            return cast(Message, kernels.describe())
+        case protocol.SearchSizes(name):
+            announce(f"trying {name} on NumPy", "give smaller sizes, or raise the timeout")
+            return cast(Message, kernels.search_sizes(request))
+    raise TypeError(f"{request} is no request")
 
-    return UserKernels(Source.read(source), backend)
+
+def _measure_device(
+    request: protocol.MeasureCeiling | protocol.MeasureLink, backend: Backend
+) -> Message:
+    try:
+        if isinstance(request, protocol.MeasureLink):
+            return protocol.LinkRate(peer_rate(backend, request.source, request.target))
+        return protocol.Ceiling(measure_ceiling(backend, request))
+    except Exception as error:
+        return failure_of(error, backend)
 
 
 def _start(
     name: str, cache: Path, purpose: str, numpy_import_s: float
-) -> tuple[Backend | None, dict[str, Any]]:
-    """The backend, if it starts, and the first message to the parent."""
+) -> tuple[Backend | None, Started]:
+    """Open the backend if it can run, and make the first message to the parent."""
     info = BackendInfo(name, CPU, [RESIDENT])
     try:
         backend = load_backend(name)
@@ -133,11 +155,8 @@ def _start(
             caveat=str(backend.caveat) if backend.caveat else None,
         )
     except Unavailable as error:
-        refusal = Reply(Status.SKIPPED, one_line(str(error)))
+        return None, Started(info, Failure(Status.SKIPPED, one_line(str(error))))
     except Exception as error:
         reason = one_line(f"the backend did not start: {type(error).__name__}: {error}")
-        refusal = Reply(Status.FAILED, reason)
-    else:
-        more = {"startup_s": startup_s, "traits": traits_of(backend)}
-        return backend, {"info": asdict(info), "refusal": None, **more}
-    return None, {"info": asdict(info), "refusal": asdict(refusal)}
+        return None, Started(info, Failure(Status.FAILED, reason))
+    return backend, Started(info, None, startup_s, abilities_of(backend))

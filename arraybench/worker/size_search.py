@@ -38,7 +38,7 @@ _ODD_CALL_S = 0.001
 _MOST_OUTPUTS = 64
 
 
-def survey(kernel: Kernel, request: SearchSizes) -> Profile:
+def search_sizes(kernel: Kernel, request: SearchSizes) -> Profile:
     computation = kernel.computation
     given = sorted(request.sizes or computation.sizes)
     search = _SizeSearch(computation, request.has_gpu)

@@ -20,9 +20,9 @@ _SELECTION = (
     rf"|matmul\.track_resident\('float32', ({_MATRICES})), '(numpy|numba|jax-cpu)'"
 )
 _ADAPTERS = {
-    "numpy": ("numpy_backend", "NumpyBackend"),
-    "numba": ("numba_backend", "NumbaBackend"),
-    "jax-cpu": ("jax_backend", "JaxCpuBackend"),
+    "numpy": ("numpy/adapter", "NumpyBackend"),
+    "numba": ("numba/adapter", "NumbaBackend"),
+    "jax-cpu": ("jax/adapter", "JaxCpuBackend"),
 }
 _VICTIMS = (
     *(("numpy", "vectorized"), ("numba", "matmul"), ("jax-cpu", "vectorized")),

@@ -61,7 +61,7 @@ def _in_turns(key: Key, call: Call, card: Gpu) -> Row:
 def _in_whole_runs() -> Iterator[Row]:
     keys = tuple(key for key in _KEYS if key.size == _SIZES[key.kernel][-1] or key.size == 1000)
     off, full = (
-        sweep(Plan(keys, 3, sizes_named=True, ceilings=False, telemetry=level))
+        sweep(Plan(keys, rounds=3, sizes_named=True, ceilings=False, telemetry=level))
         for level in ("off", "full")
     )
     ratios = []

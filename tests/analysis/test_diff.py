@@ -4,6 +4,7 @@ from collections import Counter
 from dataclasses import replace
 
 import pytest
+from msgspec import structs
 from records import SIZES, add_ceilings, flat, linear, make_run, save
 
 from arraybench.analysis.diff import diff
@@ -37,10 +38,10 @@ def scaled(run, time, yardstick=1.0, cores=1.0):
     for key, point in run.points.items():
         factor = time(key) if callable(time) else time
         point.rounds = [
-            replace(
+            structs.replace(
                 each,
                 seconds=[each.seconds[0] * factor],
-                yardstick_s=yardstick and each.yardstick_s * yardstick,
+                reference_loop_s=yardstick and each.reference_loop_s * yardstick,
                 cores=cores,
             )
             for each in point.rounds
@@ -57,8 +58,10 @@ def on_shared_cores(curves, rng, name):
             stall = 3 if rng.random() < 0.03 else 1
             factor = slowness ** (0.9 if key.size < 4096 else 0.5) * stall
             seconds = [each.seconds[0] * factor * rng.lognormvariate(0, 0.08)]
-            yardstick_s = 2e-5 * slowness * rng.lognormvariate(0, 0.05)
-            point.rounds[i] = replace(each, seconds=seconds, yardstick_s=yardstick_s)
+            reference_loop_s = 2e-5 * slowness * rng.lognormvariate(0, 0.05)
+            point.rounds[i] = structs.replace(
+                each, seconds=seconds, reference_loop_s=reference_loop_s
+            )
     return run
 
 
@@ -130,7 +133,7 @@ def test_without_a_yardstick_more_is_asked_for():
 @pytest.mark.parametrize(("cores", "worse"), [(0.0, True), (1.0, True), (2.0, False)])
 def test_a_busy_machine_excuses_threaded_calls_anything(cores, worse):
     new = scaled(make_run({"numpy dot": linear}, "2"), 50, cores=cores)
-    new.passes = [Pass("numpy", 1, 1.0, 0.1, 1.0)]
+    new.passes = [Pass(backend="numpy", round=1, seconds=1.0, startup_s=0.1, other_cores=1.0)]
     assert compared(make_run({"numpy dot": linear}), new).is_worse == worse
 
 

@@ -3,10 +3,9 @@
 import csv
 import io
 import json
-from dataclasses import replace
 
 import pytest
-from records import SIZES, add_ceilings, make_run, save
+from records import SIZES, add_ceilings, as_users, make_run, save
 
 from arraybench.analysis.explain.explanation import explain
 from arraybench.analysis.verdicts import analyse
@@ -153,7 +152,7 @@ def test_far_below_the_bandwidth_memory_is_not_blamed():
 )
 def test_a_users_function_has_no_counts_to_go_by(curve, loops, keeps_host, window, cause):
     run = with_ceilings(make_run({"cupy dot": curve}))
-    run.header = replace(run.header, origin=Origin("mine.py", [], "1", {}, ["dot"] * loops))
+    as_users(run, Origin("mine.py", [], "1", {}, ["dot"] * loops))
     for key, point in run.points.items():
         point.device_bytes, point.window = 8 * key.size, window
         point.parts = Parts(67, curve(67), point.median_s if keeps_host else LAUNCH / 2)

@@ -116,8 +116,8 @@ def test_only_a_real_tuned_form_is_shown_as_one():
     assert tuning_tables(findings)["float32"].rows == [
         ["numba triad", "1,048,576", "2.1 ms", "262 µs", "8×", "16.8 MB", "12.6 MB"]
     ]
-    labels = {labels.label(s, findings) for s in findings.by_series() if s.kernel == "triad_tuned"}
-    assert labels == {"numba", "numpy (plain)"}
+    shown = {labels.label(s, findings) for s in findings.by_series() if s.kernel == "triad_tuned"}
+    assert shown == {"numba", "numpy (plain)"}
 
 
 def test_every_format_has_the_ranking_and_the_memory(cli, tmp_path):

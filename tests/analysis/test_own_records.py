@@ -1,9 +1,8 @@
 """Records of a user's kernels, beside those of the built-in ones."""
 
 import shlex
-from dataclasses import replace
 
-from records import add_ceilings, flat, linear, make_run
+from records import add_ceilings, as_users, flat, linear, make_run
 
 from arraybench.analysis.verdicts import analyse
 from arraybench.report.narrowing import narrowing_command
@@ -11,9 +10,7 @@ from arraybench.results.model import FROM_PYTHON, Origin
 
 
 def own(curves, name="1", file="my file.py", digest="a", **options):
-    run = make_run(curves, name, **options)
-    run.header = replace(run.header, origin=Origin(file, ["n,3", "k=2"], digest, {}))
-    return run
+    return as_users(make_run(curves, name, **options), Origin(file, ["n,3", "k=2"], digest, {}))
 
 
 def test_a_users_dot_is_not_the_built_in_one():

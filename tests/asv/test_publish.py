@@ -11,34 +11,9 @@ from sites import ROOT, block, edit, project, publish
 
 from arraybench.asv.environment import check_pins
 from arraybench.errors import InputError
-from arraybench.results.reader import read_run
-from arraybench.results.skim import skim_run
 from scripts.targets import generated
 
 AS_IF_LONG = "import arraybench.asv.long_history as history; history.LONG_FROM = 0"
-
-
-def medians(run):
-    return {
-        k: (p.status, p.computation, p.round_medians, p.median_s) for k, p in run.points.items()
-    }
-
-
-@pytest.mark.parametrize("record", ["format-1.jsonl", "format-2.jsonl"])
-@pytest.mark.parametrize(
-    "change",
-    [
-        lambda text: text,
-        lambda text: text.replace('":', '": '),
-        lambda text: "\ufeff" + text.replace("\n", "\r\n"),
-        lambda text: text[: text.rindex('"seconds":[') + 14],
-        lambda text: text + '{"type":"status","point":0,"status":"failed","reason":"lost"}\n',
-    ],
-)
-def test_skimming_a_record_gives_the_medians_of_reading_it(tmp_path, record, change):
-    path = tmp_path / record
-    path.write_text(change((ROOT / "tests/data" / record).read_text()), "utf-8", newline="")
-    assert medians(skim_run(path)) == medians(read_run(path))
 
 
 def test_a_long_history_has_the_same_graphs_and_finds_a_regression(tmp_path, monkeypatch):

@@ -1,9 +1,15 @@
+import re
+
+import numpy as np
 import pytest
 
 from arraybench import units
 from arraybench.cli.argv import with_lists_joined
+from arraybench.dtypes import DTYPES
 from arraybench.errors import InputError
-from arraybench.selection import parse_names, parse_sizes
+from arraybench.kernels.registry import KERNELS
+from arraybench.modes import MODES
+from arraybench.selection import RawSelection, parse_names, parse_sizes
 from arraybench.system.metadata import describe_machine, hardware_name
 
 KNOWN = ["numpy", "jax-cpu", "float32"]
@@ -64,3 +70,23 @@ def test_times_have_readable_units(seconds, text):
 )
 def test_a_list_that_the_shell_split_at_its_spaces_is_one(typed, meant):
     assert with_lists_joined(typed.split()) == (meant or typed).split()
+
+
+def test_a_program_gives_values_where_a_person_types_words():
+    raw = RawSelection(
+        "NumPy, jax_cpu", None, [np.float32, np.dtype("f8")], [], np.array([1e6, 16])
+    )
+    found = raw.read(KNOWN, [])
+    assert (found.backends, found.dtypes) == (("numpy", "jax-cpu"), ("float32", "float64"))
+    assert (found.modes, found.sizes) == ((), (16, 10**6))
+
+
+@pytest.mark.parametrize("value", [0, 1.5, True, float("nan"), float("inf"), 2**41, 1j, object()])
+def test_a_value_that_is_no_size_is_refused(value):
+    with pytest.raises(InputError, match="--sizes"):
+        parse_sizes([value])
+
+
+def test_help_names_what_the_registries_hold(cli, fake_plugins):
+    words = re.findall(r"[\w-]+", cli("run --help", COLUMNS="400").stdout.replace("-\n", "-"))
+    assert {*KERNELS, *DTYPES, *MODES, "numba", "zeros"} <= set(words)

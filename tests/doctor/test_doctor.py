@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 
 from arraybench import Backend, Description
-from arraybench.worker.backend_checks import CHECKS, run_check
+from arraybench.protocol import CHECKS
+from arraybench.worker.backend_checks import run_check
 
 
 class Pending:

@@ -245,7 +245,7 @@ def test_the_parts_of_a_round_trip_and_the_cards_state_are_recorded(cli, tmp_pat
     trips = [each for each in found["explanations"] if each["mode"] != "resident"]
     assert [(each["estimated"], each["transfer_in_s"] > 0) for each in trips] == [(False, True)] * 2
     run = read_run(tmp_path / "run.jsonl")
-    assert all(point.card.sm_mhz > 0 < point.window.calls for point in run.points.values())
+    assert all(point.gpu_state.sm_mhz > 0 < point.window.calls for point in run.points.values())
     assert [each.after_round for each in run.occupancy] == [0, 1]
 
 

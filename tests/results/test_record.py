@@ -14,6 +14,7 @@ FORMAT_2 = FORMAT_1.with_name("format-2.jsonl")
 FORMAT_3 = FORMAT_1.with_name("format-3.jsonl")
 FORMAT_4 = FORMAT_1.with_name("format-4.jsonl")
 FORMAT_5 = FORMAT_1.with_name("format-5.jsonl")
+FORMAT_6 = FORMAT_1.with_name("format-6.jsonl")
 
 
 def rewritten(tmp_path, change, encoding="utf-8"):
@@ -36,7 +37,11 @@ def test_format_1_opens_whole():
 def test_format_5_opens_whole():
     run = read_run(FORMAT_5)
     point = run.points[Key("cupy", "matmul", "float32", 4096, "resident")]
-    assert (point.card.sm_mhz, point.parts.small_size, point.window.utilisation) == (1980, 67, 0.99)
+    assert (point.gpu_state.sm_mhz, point.parts.small_size, point.window.utilisation) == (
+        1980,
+        67,
+        0.99,
+    )
     assert point.window.joules_per_call == pytest.approx(1.69, abs=0.01)
     assert [each.after_round for each in run.occupancy] == [0, 1, 2, 3]
     split = read_run(FORMAT_5.with_name("format-5-split.jsonl"))
@@ -81,7 +86,10 @@ def test_format_2_opens_whole():
     assert all(turn.startup_s > 0 for turn in run.passes)
     assert all(reading.value > 0 for reading in run.readings)
     point = run.points[Key("numba", "matmul", "float32", 16, "resident")]
-    assert [samples.yardstick_s > 0 < samples.cores for samples in point.rounds] == [True, True]
+    assert [samples.reference_loop_s > 0 < samples.cores for samples in point.rounds] == [
+        True,
+        True,
+    ]
 
 
 @pytest.mark.parametrize(
@@ -118,8 +126,8 @@ def test_a_record_is_never_overwritten(tmp_path):
     assert path.read_text() == FORMAT_1.read_text()
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
-@pytest.mark.parametrize("newline", ["\n", "\r\n", " \n\n"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le"])
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r", " \n\n"])
 def test_a_resaved_record_reads_the_same(tmp_path, encoding, newline):
     path = rewritten(tmp_path, lambda text: text.replace("\n", newline), encoding)
     assert read_run(path) == read_run(FORMAT_1)
@@ -135,7 +143,7 @@ def test_a_torn_last_line_costs_that_line(tmp_path):
     [
         (lambda text: "", "not a run record"),
         (lambda text: json.dumps([1]), "not a run record"),
-        (lambda text: text.replace('"format":1', '"format":6'), "format 6.*upgrade"),
+        (lambda text: text.replace('"format":1', '"format":99'), "format 99.*upgrade"),
         (lambda text: text.replace('"cores":2', '"cores":null'), "line 1 is damaged"),
         (lambda text: text.replace('"size":8', '"size":"8"'), r"line \d+ is damaged"),
         (lambda text: text.replace('"seconds":[', '"seconds":[NaN,'), "is damaged"),
@@ -154,3 +162,33 @@ def test_a_bad_file_in_a_folder_is_named_and_passed_over(tmp_path):
     assert read_runs([tmp_path], warnings.append) == [read_run(FORMAT_1)]
     assert len(warnings) == 1
     assert "other.jsonl" in warnings[0]
+
+
+@pytest.mark.parametrize(
+    ("name", "read"),
+    [
+        ("caf\udce9", r"caf\udce9"),
+        ("\ud83d", r"\ud83d"),
+        ("😀 é", "😀 é"),
+        (r"C:\udce9", r"C:\udce9"),
+    ],
+)
+def test_a_name_that_is_no_valid_unicode_opens_as_text(tmp_path, name, read):
+    path = save(make_run({"numpy dot": linear}, machine=name), tmp_path / "run.jsonl")
+    assert read_run(path).header.machine.name == read
+
+
+def test_format_6_opens_whole():
+    run = read_run(FORMAT_6)
+    point = run.points[Key("no-memory", "triad_tuned", "float32", 128, "resident")]
+    assert (point.work.flops, point.work.bytes_in, point.work.bytes_out) == (256, 1024, 512)
+    assert (len(point.rounds), list(point.errors)) == (2, ["memory"])
+    assert run.traits("triad_tuned").form_of == "triad"
+    assert run.traits("matmul_tf32").exact == ("matmul", "float32")
+
+
+@pytest.mark.parametrize("field", ["flops", "bytes_in", "steps"])
+def test_damage_to_what_format_6_added_is_found(tmp_path, field):
+    (tmp_path / "run.jsonl").write_text(FORMAT_6.read_text().replace(f'"{field}":', f'"{field}":-'))
+    with pytest.raises(InputError, match=f"is damaged.*{field}"):
+        read_run(tmp_path / "run.jsonl")

@@ -10,11 +10,11 @@ from fakes import Gpu
 
 from arraybench.kernels.registry import KERNELS
 from arraybench.results.reader import read_run
-from arraybench.results.skim import skim_run
 from arraybench.runner.plan import Plan, expand, telemetry_level
 from arraybench.runner.sweep import run_sweep
 from arraybench.system import gpu_counters
 from arraybench.system.metadata import describe_machine
+from arraybench.worker import power
 from arraybench.worker.breakdown import issue_seconds, transfer_seconds
 from arraybench.worker.calls import Operands, make_call
 from arraybench.worker.timing import Call
@@ -58,11 +58,10 @@ def test_a_throttled_point_is_marked_and_still_ranked(report, fake_gpus, tmp_pat
     done = report()
     point = on_gpu(run := read_run(tmp_path / "run.jsonl"))
     assert (point.is_ranked, point.throttle) == (True, ["heat", "power cap"])
-    assert (point.card.sm_mhz, point.card.used_mib, point.window) == (900, 1024, None)
-    assert [p.card for p in run.points.values() if p is not point] == [None]
+    assert (point.gpu_state.sm_mhz, point.gpu_state.used_mib, point.window) == (900, 1024, None)
+    assert [p.gpu_state for p in run.points.values() if p is not point] == [None]
     assert done.stdout.count("s†") == 1
     assert "throttled (heat, power cap) at 1 of the points" in done.stdout
-    assert on_gpu(skim_run(tmp_path / "run.jsonl")).round_medians == point.round_medians
 
 
 def test_a_window_gives_the_energy_of_a_call(cli, report, fake_gpus, tmp_path):
@@ -80,7 +79,7 @@ def test_a_window_gives_the_energy_of_a_call(cli, report, fake_gpus, tmp_path):
 @pytest.mark.parametrize("counter", [[300, 0.4], [300, 5], None])
 def test_no_energy_from_a_counter_that_is_too_slow_or_missing(fake_gpus, counter):
     (card,) = fake_gpus({"TotalEnergyConsumption": counter, **BUSY})
-    window = gpu_counters.measure_power(Call(time.sleep, (0.001,)), card)
+    window = power.measure_power(Call(time.sleep, (0.001,)), card)
     assert (window.joules_per_call, window.utilisation) == (None, 0.9)
 
 

@@ -3,8 +3,8 @@
 import pytest
 from fakes import Plain
 
-from arraybench.protocol import MeasureTime, Precompile, Reply
-from arraybench.results.model import Key, Status
+from arraybench.protocol import MeasureTime, Timing
+from arraybench.results.model import Key
 from arraybench.results.reader import read_run
 from arraybench.runner.plan import Plan, expand
 from arraybench.runner.skip_rules import SlowCallRule
@@ -18,10 +18,8 @@ KEY = Key("numpy", "dot", "float32", 16, "resident")
 
 
 def observed(kernels, rounds=5, seconds=0.1, first_s=0.102, cores=1.0, device="cpu"):
-    economy = SlowCallRule(Plan(expand(["numpy"], kernels), rounds))
-    economy.observe(
-        KEY, Reply(Status.OK, first_call_s=first_s, seconds=[seconds], cores=cores), device
-    )
+    economy = SlowCallRule(Plan(expand(["numpy"], kernels), rounds=rounds))
+    economy.observe(KEY, Timing(1, [seconds], cores, first_call_s=first_s), device)
     return economy
 
 
@@ -52,9 +50,9 @@ def test_a_worker_that_has_loaded_nothing_still_warms_up(tmp_path):
     fresh, prepared = (
         PointMeasurer(Plain(), References(tmp_path), lambda *phase: None) for _ in range(2)
     )
-    prepared.measure(Precompile([KEY]))
-    assert fresh.measure(job).first_call_s > 0
-    assert prepared.measure(job).first_call_s is None
+    prepared.precompile([KEY])
+    assert fresh.measure_time(job).first_call_s > 0
+    assert prepared.measure_time(job).first_call_s is None
 
 
 def test_the_record_and_the_report_show_the_rounds(fake_plugins, cli, tmp_path):

@@ -74,7 +74,8 @@ def test_absent_broken_and_noisy_plugins_cost_only_themselves(sweep):
 def test_the_parent_imports_no_library_under_test(tmp_path):
     script = (
         "import sys; from arraybench.cli import commands as c\n"
-        "c.run(c.RawSelection(None, ['dot'], ['f32'], None, ['16']), 1, None, None, 'json')\n"
+        "c.run(c.RawSelection(None, 'dot', 'f32', None, 16), c.RunOptions(rounds=1), "
+        "None, 'json')\n"
         "banned = ('jax', 'cupy', 'numba', 'arraybench.backends')\n"
         "print([name for name in sys.modules if name.startswith(banned)])"
     )

@@ -18,7 +18,7 @@ def side_by_side(fake_plugins, monkeypatch, tmp_path):
 
     def run(backends, rounds=2):
         keys = expand(backends, KERNELS, ["float32"], sizes=[16, 32])
-        plan = Plan(keys, rounds, ceilings=False)
+        plan = Plan(keys, rounds=rounds, ceilings=False)
         run_sweep(plan, tmp_path / "run.jsonl", run_id="test", machine=describe_machine())
         return read_run(tmp_path / "run.jsonl")
 
@@ -61,7 +61,7 @@ def test_a_plugin_that_makes_no_promise_starts_only_at_its_turn(side_by_side, fa
 def test_references_are_worked_out_ahead_once_each(fake_plugins, tmp_path):
     plan = Plan(expand(["numpy"], KERNELS, ["float32"], ["resident"], [16, 32]))
     team = worker_pool.WorkerPool(plan, ThreadLimit(visible_cores()), tmp_path, side_by_side=True)
-    team.meet(["numpy"])
+    team.describe_backends(["numpy"])
     team.compile_ahead({"numpy": plan.keys_of("numpy")})
     assert len(list((tmp_path / "references").iterdir())) == 3 * 2
-    assert team.spared == {}
+    assert team.precompiled_s == {}

@@ -8,7 +8,7 @@ import sys
 
 import numpy as np
 import psutil
-from fakes import Plain, log
+from fakes import Gpu, Plain, log
 
 ENTRY_POINTS = {
     "segfaults": "Segfaults",
@@ -17,6 +17,9 @@ ENTRY_POINTS = {
     "hangs": "Hangs",
     "starves": "Starves",
     "falters": "Falters",
+    "no-memory": "NoMemory",
+    "half-a-byte": "HalfAByte",
+    "no-parts": "NoParts",
 }
 
 
@@ -74,3 +77,27 @@ class Falters(Plain):
         if starts == 1:
             os._exit(3)
         return {}
+
+
+class NoMemory(Plain):
+    """Fails whenever its memory is measured."""
+
+    def allocated_by(self, function, arguments):
+        log(pid=os.getpid())
+        raise RuntimeError("the allocator keeps no statistics")
+
+
+class HalfAByte(Plain):
+    def allocated_by(self, function, arguments):
+        return 1e9 + 0.5
+
+
+class NoParts(Gpu):
+    """Fails whenever a call's parts or its power are measured."""
+
+    def call(self, function, a, b):
+        frame = sys._getframe()
+        while frame := frame.f_back:
+            if frame.f_code.co_name in ("steady_seconds", "measure_power"):
+                raise RuntimeError("the profiler is busy")
+        return super().call(function, a, b)

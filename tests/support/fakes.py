@@ -18,7 +18,7 @@ ENTRY_POINTS = {
     "first": "Logging",
     "second": "Logging",
     "zeros": "Zeros",
-    "small-card": "SmallCard",
+    "small-card": "SmallGpu",
     "autotunes": "Autotunes",
     "emulates": "Emulates",
     "absent": "Absent",

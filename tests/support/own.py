@@ -17,4 +17,4 @@ def measure_own(
     bench = PointMeasurer(
         backend, References(Path(mkdtemp(dir=folder))), lambda *phase: None, {"mine": kernel}
     )
-    return bench.measure(MeasureTime(Key(name, "mine", dtype, size, mode), validate=True))
+    return bench.measure_time(MeasureTime(Key(name, "mine", dtype, size, mode), validate=True))

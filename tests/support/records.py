@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-from arraybench.kernels.registry import KERNELS
 from arraybench.results.model import (
     BackendInfo,
     Conditions,
@@ -17,7 +16,9 @@ from arraybench.results.model import (
     Samples,
     Status,
 )
+from arraybench.results.work import KernelTraits
 from arraybench.results.writer import RecordWriter
+from arraybench.runner.kernel_info import BUILT_IN
 
 SIZES = [2**power for power in range(4, 21)]
 
@@ -31,6 +32,7 @@ def make_run(curves, name="1", machine="box", dtype="float32", sizes=SIZES, **co
     run.seconds = 1.0
     for label, curve in curves.items():
         backend, kernel, mode, *_ = [*label.split(), "resident"]
+        info = BUILT_IN.infos[kernel]
         gpu = backend in ("cupy", "jax-gpu")
         run.backends[backend] = BackendInfo(
             backend,
@@ -42,15 +44,32 @@ def make_run(curves, name="1", machine="box", dtype="float32", sizes=SIZES, **co
         for size in sizes:
             key, value = Key(backend, kernel, dtype, size, mode), curve(size)
             status, seconds = (value, 1e-12) if isinstance(value, Status) else (Status.OK, value)
-            point = run.points[key] = Point(key, KERNELS[kernel].computation.name, status)
+            point = run.points[key] = Point(key, info.computation, status)
             point.reason = None if status is Status.OK else "some reason"
+            run.header.kernels[kernel] = info.traits
             if status.is_timed:
+                point.work = info.work(size, dtype)
                 point.first_call_s = 0.5
                 point.first_call_caches = "empty" if size == sizes[0] else "other-sizes"
                 point.rounds = [
                     Samples(n, 1, [seconds * (1 + (n - 3) / 200)], 1.0, 2e-5) for n in range(1, 6)
                 ]
-    run.passes = [Pass(backend, 1, 1.0, 0.25, 0.0) for backend in run.backends]
+    run.passes = [
+        Pass(backend=backend, round=1, seconds=1.0, startup_s=0.25, other_cores=0.0)
+        for backend in run.backends
+    ]
+    return run
+
+
+def as_users(run, origin):
+    """The same times, as a run of a user's functions would record them."""
+    kernels = {
+        name: KernelTraits("n", loops=name in origin.loops, ports=origin.ports.get(name, []))
+        for name in run.header.kernels
+    }
+    run.header = replace(run.header, origin=origin, kernels=kernels)
+    for point in run.points.values():
+        point.work = None
     return run
 
 
@@ -77,10 +96,10 @@ def save(run, path):
     for point in run.points.values():
         writer.point(point)
         for samples in point.rounds:
-            writer.samples(point.key, samples)
+            writer.add("samples", samples, point.key)
     for turn in run.passes:
-        writer.turn(turn)
+        writer.add("pass", turn)
     for reading in run.readings:
-        writer.ceiling(reading)
-    writer.end(run.seconds)
+        writer.add("ceiling", reading)
+    writer.add("end", {"seconds": run.seconds})
     return path

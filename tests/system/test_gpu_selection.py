@@ -60,11 +60,11 @@ def test_workers_get_the_chosen_card_and_it_is_the_one_read(cli, fake_gpus, tmp_
     cli(f"compare mine.py:f --args n n {selection} --quick --device 1 --output run.jsonl")
     run = read_run(tmp_path / "run.jsonl")
     assert run.header.conditions.variables["CUDA_VISIBLE_DEVICES"] == "1"
-    assert {point.card.sm_mhz for point in run.points.values()} == {2000}
+    assert {point.gpu_state.sm_mhz for point in run.points.values()} == {2000}
 
 
 @pytest.mark.parametrize(
-    ("cards", "words", "message"),
+    ("gpus", "words", "message"),
     [
         (0, "run --device 0", "no NVIDIA GPU was found"),
         (2, "run --device 0,1", "give one, or use `arraybench scaling`"),

@@ -119,7 +119,7 @@ def test_load_counts_a_process_until_it_turns_out_to_be_our_own():
 def test_conditions_that_bend_the_figures_draw_a_caution():
     variables = {"OPENBLAS_CORETYPE": "Haswell", "OMP_NUM_THREADS": "1", "MKL_NUM_THREADS": "4"}
     run = make_run({"numpy dot": linear}, variables=variables)
-    run.passes.append(Pass("numpy", 2, 3.0, 0.1, 2.0))
+    run.passes.append(Pass(backend="numpy", round=2, seconds=3.0, startup_s=0.1, other_cores=2.0))
     busy, family, threads = cautions(analyse([run])[0])
     assert "other programs took 1.5 of 4 cores" in busy
     assert "forces Haswell kernels" in family

@@ -35,7 +35,7 @@ def test_a_calls_threads_have_a_core_each_while_it_is_sampled(tmp_path, threaded
             return pool.submit(function, a, b).result() if threaded else function(a, b)
 
         bench = PointMeasurer(Plain(call), References(tmp_path), lambda *phase: None)
-        bench.measure(MeasureTime(Key("cpu", "dot", "float32", 16, "resident"), validate=True))
+        bench.measure_time(MeasureTime(Key("cpu", "dot", "float32", 16, "resident"), validate=True))
 
     first, sampled, validated = seen[0], seen[1], seen[-1]
     assert first == validated == (allowed, allowed)

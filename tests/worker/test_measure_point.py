@@ -23,7 +23,7 @@ def measure(opened, monkeypatch, tmp_path):
         bench = PointMeasurer(opened(backend), References(tmp_path), lambda *phase: None)
         kernels = ["mine", "next"] if then else ["mine"]
         keys = [Key(backend, kernel, dtype, n, "resident") for n in sizes for kernel in kernels]
-        return [bench.measure(MeasureTime(key, validate=True)) for key in keys][-1]
+        return [bench.measure_time(MeasureTime(key, validate=True)) for key in keys][-1]
 
     return run
 

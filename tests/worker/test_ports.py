@@ -6,6 +6,7 @@ from fakes import Gpu, OnDevice, Plain
 from own import measure_own
 
 from arraybench import kernel
+from arraybench.protocol import Failure
 from arraybench.results.model import Status
 
 
@@ -61,7 +62,7 @@ def test_a_subtly_wrong_port_is_wrong(judge, port, named):
     reply = judge(standardize, port)
     assert reply.status is Status.WRONG
     assert named in reply.reason
-    assert reply.seconds == []
+    assert isinstance(reply, Failure)
 
 
 def test_a_slightly_wrong_port_is_caught_in_float32_too(judge):

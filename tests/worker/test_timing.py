@@ -28,7 +28,9 @@ def measure(tmp_path, monkeypatch):
     on_gpu = measure_point.PointMeasurer(gpu, References(tmp_path), lambda *phase: None)
 
     def run(mode):
-        reply = on_gpu.measure(MeasureTime(Key("gpu", "dot", "float32", 100, mode), validate=True))
+        reply = on_gpu.measure_time(
+            MeasureTime(Key("gpu", "dot", "float32", 100, mode), validate=True)
+        )
         assert reply.status is Status.OK, reply.reason
         return reply
 
@@ -76,7 +78,7 @@ def test_validation_follows_timing_and_its_threads_are_waited_out(tmp_path, monk
         Plain(), References(tmp_path), lambda *phase: events.append(phase[0].split()[0])
     )
     for kernel, size in (("dot", 1), ("dot", 2), ("dot", 3), ("tuned", 3)):
-        on_cpu.measure(
+        on_cpu.measure_time(
             MeasureTime(Key("cpu", kernel, "float32", size, "resident"), validate=size == 1)
         )
     assert " ".join(events) == (

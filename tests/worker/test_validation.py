@@ -5,7 +5,7 @@ from fakes import Gpu, Plain
 
 from arraybench.kernels import GROUPS
 from arraybench.kernels.registry import KERNELS
-from arraybench.protocol import MeasureTime
+from arraybench.protocol import Failure, MeasureTime
 from arraybench.results.model import Key, Status
 from arraybench.worker.calls import as_tuple
 from arraybench.worker.measure_point import PointMeasurer
@@ -17,7 +17,7 @@ from arraybench.worker.validation.reference import References, make_inputs
 def judge(tmp_path):
     def run(call, kernel="dot", dtype="float32", size=1000, backend=None):
         bench = PointMeasurer(backend or Plain(call), References(tmp_path), lambda *phase: None)
-        return bench.measure(
+        return bench.measure_time(
             MeasureTime(Key("fake", kernel, dtype, size, "resident"), validate=True)
         )
 
@@ -114,7 +114,7 @@ def test_a_wrong_result_is_named_and_has_no_time(judge, call, named):
     reply = judge(call)
     assert reply.status is Status.WRONG
     assert named in reply.reason
-    assert (reply.seconds, reply.first_call_s) == ([], None)
+    assert isinstance(reply, Failure)
 
 
 def test_a_result_remembered_by_shape_is_wrong(judge):

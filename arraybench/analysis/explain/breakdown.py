@@ -2,12 +2,10 @@
 
 from dataclasses import dataclass
 
-from arraybench.analysis.ceilings import TRANSFERS
 from arraybench.analysis.explain.run_index import RunIndex
-from arraybench.dtypes import DTYPES
 from arraybench.modes import RESIDENT
 from arraybench.results.gpu import Parts
-from arraybench.results.model import Key, Limit, Point, Series
+from arraybench.results.model import TRANSFERS, Key, Limit, Point, Series
 
 # Two sizes show a fixed cost once their work is this far apart.
 _WORK_APART = 4
@@ -66,12 +64,11 @@ def break_down(point: Point, around: RunIndex) -> Breakdown:
 
 def transfer_estimates(point: Point, mode: str, around: RunIndex) -> list[float | None]:
     """In and out, at the backend's own rates."""
-    if (counted := around.counted(point)) is None or point.key.dtype not in counted.dtypes:
+    if point.work is None:
         return [None, None]
-    width, size = DTYPES[point.key.dtype].width_bytes, point.key.size
     rates = (around.own_ceiling(point.key.backend, limit) for limit in TRANSFERS[mode])
-    values = counted.values_in(size), counted.values_out(size)
-    return [rate and width * count / rate for count, rate in zip(values, rates, strict=True)]
+    moved = point.work.bytes_in, point.work.bytes_out
+    return [rate and count / rate for count, rate in zip(moved, rates, strict=True)]
 
 
 def _launch(point: Point, around: RunIndex) -> float:
@@ -98,12 +95,11 @@ def _floor(key: Key, around: RunIndex) -> tuple[int, float]:
             larger = (p.median_s or 0.0 for p in points if p.key.size >= parts.small_size)
             return parts.small_size, min([parts.small_s, *larger])
 
-    counted = around.counted(first)
-    if counted and around.on_gpu(key) and first.key.size <= max(counted.odd_size, counted.sizes[0]):
+    if around.on_gpu(key) and first.key.size <= around.run.traits(key.kernel).trivial_size:
         return first.key.size, first_s
-    work = counted.flops if counted else int
-    for later in points[1:]:
-        if (apart := work(later.key.size) / max(1, work(first.key.size))) >= _WORK_APART:
+    work = [point.work.flops if point.work else point.key.size for point in points]
+    for later, amount in zip(points, work, strict=True):
+        if (apart := amount / work[0]) >= _WORK_APART:
             at_zero = first_s - max(0.0, (later.median_s or 0.0) - first_s) / (apart - 1)
             if at_zero >= first_s / 2:
                 return first.key.size, at_zero

@@ -85,14 +85,13 @@ def _bound(point: Point, work_s: float, around: RunIndex) -> Diagnosis:
     bandwidth = around.ceilings.best.get((device, Limit.MEMORY, None))
     # Each byte that a call holds is written or read at least once.
     held_s = (_held(point) or 0) / bandwidth.value if bandwidth and bandwidth.value else 0.0
-    counted, demand = around.counted(point), around.ceilings.demand_of(point)
-    if not counted or not demand:
+    if not point.work or not (demand := around.ceilings.demand_of(point)):
         return _without_counts(point, held_s, work_s, around)
 
     memory_s, arithmetic_s = demand.least_s["memory"], demand.least_s["matmul"]
     if math.isnan(memory_s + arithmetic_s):
         return Diagnosis(Cause.UNCLEAR)
-    if counted.scratch_values(key.size):
+    if point.work.scratch_bytes:
         memory_s = max(memory_s, held_s)
     if max(memory_s, arithmetic_s) < (around.own_ceiling(key.backend, Limit.LATENCY) or 0.0) / 10:
         return Diagnosis(Cause.SEQUENTIAL if around.loops(key) else Cause.TOO_SMALL)

@@ -3,12 +3,13 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from arraybench.analysis.baselines import Verdict
 from arraybench.analysis.explain.breakdown import Breakdown, break_down
 from arraybench.analysis.explain.causes import Diagnosis, diagnose
 from arraybench.analysis.explain.remedies import Remedy, remedies
 from arraybench.analysis.explain.run_index import RunIndex
 from arraybench.analysis.payback import one_off_costs
-from arraybench.analysis.verdicts import Findings, Verdict
+from arraybench.analysis.verdicts import Findings
 from arraybench.results.model import Point, Series
 
 

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import StrEnum
 
+from arraybench.analysis.baselines import Verdict
 from arraybench.analysis.explain.breakdown import Breakdown, transfer_estimates
 from arraybench.analysis.explain.causes import Cause
 from arraybench.analysis.explain.run_index import RunIndex
 from arraybench.analysis.stats.size_comparison import MARGIN
-from arraybench.analysis.verdicts import Verdict
 from arraybench.modes import PINNED, RESIDENT, ROUNDTRIP
 from arraybench.results.model import Key, Point, Series
 
@@ -153,7 +153,9 @@ class _Search:
         key, other = self._key, None
         if self._cause is Cause.SLOW_DTYPE:
             other = self._around.sibling(key, dtype="float32")
-        elif self._cause is Cause.COMPUTE and self._around.counted(self._point):
-            other = self._around.sibling(key, kernel=f"{key.kernel}_tf32")
+        elif self._cause is Cause.COMPUTE:
+            kernels = self._around.run.header.kernels
+            reduced = (name for name in kernels if kernels[name].exact == (key.kernel, key.dtype))
+            other = next(filter(None, (self._around.sibling(key, kernel=k) for k in reduced)), None)
         if other and _WORTH_A_CHANGE * (other.median_s or 0.0) <= self._parts.total:
             yield self._measured(Change.OTHER_DTYPE, other)

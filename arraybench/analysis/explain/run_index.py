@@ -5,8 +5,6 @@ from functools import cached_property
 
 from arraybench.analysis.baselines import Verdict, verdicts_of
 from arraybench.analysis.ceilings import Ceilings
-from arraybench.kernels.model import CountedComputation
-from arraybench.kernels.registry import COMPUTATIONS, KERNELS
 from arraybench.modes import CPU
 from arraybench.results.model import Key, Limit, Point, Run, Series
 
@@ -48,18 +46,14 @@ class RunIndex:
         best = min if limit is Limit.LATENCY else max
         return best(self._readings[backend, limit], default=None)
 
-    def counted(self, point: Point) -> CountedComputation | None:
-        return None if self.run.header.origin else COMPUTATIONS.get(point.computation)
-
     def steps(self, key: Key) -> int:
-        """1 where they are unknown, as for a user's function."""
-        kernel = None if self.run.header.origin else KERNELS.get(key.kernel)
-        return kernel.steps(key.size) if kernel else 1
+        """Return the sequential steps of a point's call, or 1 if they are not counted."""
+        return self.run.traits(key.kernel).steps_at(key.size)
 
     def loops(self, key: Key) -> bool:
-        if (origin := self.run.header.origin) is None:
-            return self.steps(key) > 1
-        return key.kernel in origin.loops and key.backend not in origin.ports.get(key.kernel, ())
+        """Tell whether a point's call runs step by step."""
+        traits = self.run.traits(key.kernel)
+        return self.steps(key) > 1 or (traits.loops and key.backend not in traits.ports)
 
     @cached_property
     def verdicts(self) -> dict[Series, dict[str, Verdict]]:

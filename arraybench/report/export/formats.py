@@ -79,7 +79,7 @@ def json_text(document: dict[str, Any]) -> str:
 
 
 def to_csv(machines: Sequence[Findings], extras: Extras = NO_EXTRAS) -> str:
-    has_telemetry = any(p.card or p.window for each in machines for p in each.points.values())
+    has_telemetry = any(p.gpu_state or p.window for each in machines for p in each.points.values())
     columns = _POINT_COLUMNS + telemetry.FIELDS * has_telemetry
     if extras.explain:
         return csv_text(columns + EXPLAINED_COLUMNS, _of_all(machines, explained_point_rows))

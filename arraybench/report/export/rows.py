@@ -48,6 +48,7 @@ def point_rows(findings: Findings) -> Rows:
             "excess": speed and speed.excess,
             **asdict(costs.get(key, OneOff(None, None))),
             **telemetry.telemetry_fields(point),
+            "errors": point.errors,
         }
 
 

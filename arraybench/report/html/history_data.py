@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
+from arraybench.analysis.baselines import BASELINES
 from arraybench.analysis.crossover import Crossover
 from arraybench.analysis.history import Snapshot, libraries, version_order
-from arraybench.analysis.verdicts import BASELINES
 from arraybench.report import labels, tables
 from arraybench.report.conditions import cautions_of, load_facts, setup_facts
 from arraybench.results.model import Run, Series
@@ -15,7 +15,7 @@ from arraybench.results.model import Run, Series
 def history_data(past: Sequence[Snapshot]) -> dict[str, Any]:
     ranks = _version_ranks([libraries(each.run) for each in past])
     timed = {
-        series: each.run.backends[series.backend]
+        series: (each.run.backends[series.backend], each.run.traits(series.kernel))
         for each in past
         for series, times in each.times.items()
         if any(times.values())
@@ -24,8 +24,8 @@ def history_data(past: Sequence[Snapshot]) -> dict[str, Any]:
         "runs": [_run(each.run, rank) for each, rank in zip(past, ranks, strict=True)],
         "series": [
             {**_series(series, past), "device": info.device, "modes": info.modes}
-            | {"label": labels.label_on(series, info, past[-1].run.header.origin)}
-            for series, info in sorted(timed.items(), key=lambda pair: pair[1].device)
+            | {"label": labels.label_on(series, info, traits)}
+            for series, (info, traits) in sorted(timed.items(), key=lambda pair: pair[1][0].device)
         ],
     }
 

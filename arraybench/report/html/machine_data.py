@@ -5,10 +5,10 @@ from collections import defaultdict
 from dataclasses import asdict
 from typing import Any
 
+from arraybench.analysis.baselines import Verdict
 from arraybench.analysis.payback import OneOff, one_off_costs, startups
 from arraybench.analysis.ranking import Ranking
-from arraybench.analysis.verdicts import Findings, Verdict
-from arraybench.kernels.registry import COMPUTATIONS
+from arraybench.analysis.verdicts import Findings
 from arraybench.report import labels, tables
 from arraybench.report.advice import gpu_advice
 from arraybench.report.conditions import cautions, library_words
@@ -68,16 +68,16 @@ def _series(series: Series, points: list[Point], findings: Findings) -> dict[str
         if point.status is not Status.OK:
             reasons[point.status, point.reason].append(point.key.size)
     info, computation = findings.backends[series.backend], points[0].computation
-    known = None if findings.origin else COMPUTATIONS.get(computation)
+    traits = findings.kernels[series.kernel]
     return {
         **series._asdict(),
         "label": labels.label(series, findings),
         "device": info.device,
         "modes": info.modes,
         "computation": computation,
-        "sizeIs": known.size_is if known else "n" if findings.origin else "size",
-        "isPlainForm": labels.is_plain_form(series, info, findings.origin),
-        "precision": known and known.precision,
+        "sizeIs": traits.size_is,
+        "isPlainForm": labels.is_plain_form(series, info, traits),
+        "precision": traits.precision,
         "unranked": [
             {"status": status, "reason": reason or "no reason is recorded", "sizes": sizes}
             for (status, reason), sizes in reasons.items()

@@ -14,8 +14,9 @@ from jinja2 import Environment, StrictUndefined
 from markupsafe import Markup
 from plotly.offline import get_plotlyjs
 
+from arraybench.analysis.baselines import BASELINES
 from arraybench.analysis.history import Snapshot, snapshot
-from arraybench.analysis.verdicts import BASELINES, Findings, group_of
+from arraybench.analysis.verdicts import Findings, group_of
 from arraybench.report import labels
 from arraybench.report.export.formats import to_csv
 from arraybench.report.extras import NO_EXTRAS, Extras

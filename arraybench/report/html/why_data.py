@@ -35,5 +35,5 @@ def _point(found: Explanation) -> dict[str, Any]:
         "standing": reasons.standing_words(found),
         "why": reasons.cause_words(found),
         "remedies": reasons.remedy_words(found),
-        "card": telemetry.state_words(found.point.card),
+        "card": telemetry.state_words(found.point.gpu_state),
     }

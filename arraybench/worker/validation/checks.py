@@ -1,11 +1,8 @@
 """The calls that are made, after a point's timing, to find out whether it is right."""
 
-import zlib
-from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache
-from typing import Any
 
 import numpy as np
 
@@ -18,8 +15,8 @@ from arraybench.worker.validation import reference
 from arraybench.worker.validation.reference import Expected, References, make_inputs
 from arraybench.worker.validation.relative_error import relative_error
 from arraybench.worker.validation.tolerances import (
+    IN_TF32,
     INACCURATE_OVER,
-    TF32_REASON,
     ValidationResult,
     judge,
     judge_precision,
@@ -31,7 +28,6 @@ _TF32_SUSPECT_FROM = 1e-6
 _TF32_BITS = np.uint32(0xFFFFE000)
 # Below this many values, a small result that goes to the host can rival an input in size.
 _LARGE_INPUT = 1024
-_SAMPLED_VALUES = 4096
 
 
 class Validator:
@@ -62,7 +58,7 @@ class Validator:
         computation, size = self._computation, self._computation.odd_size
         # TF32 would fail it, but is a choice of precision and no mistake.
         precision = judge_precision(computation, self._dtype, size, self._run)
-        if precision.reason == TF32_REASON:
+        if precision.is_tf32:
             return precision
         operands = None
         for seed in (1, 2):
@@ -71,20 +67,24 @@ class Validator:
             arrays = reference.in_float64(computation, inputs)
             verdict = self._judge(operands, inputs, arrays, strict=True)
             if verdict.status is not Status.OK:
-                return replace(verdict, reason=f"at size {size}, {verdict.reason}")
+                return replace(verdict, reason=f"at size {size}, {verdict.reason}", size=size)
         return ValidationResult()
 
     def _judge(
         self, operands: Operands, inputs: Arguments, arrays: Arrays, strict: bool
     ) -> ValidationResult:
         outputs = observe(self._backend, self._function, operands, self._mode)
-        expected = Expected(self._computation, self._dtype, inputs, arrays, self._dtypes)
+        computation = self._computation
+        expected = Expected(computation, self._dtype, inputs, arrays, self._dtypes)
         verdict = judge(outputs, expected, type(self._backend), strict)
-        if not self._kernel.is_users:
-            return verdict
-        if (verdict.error or 0.0) > _TF32_SUSPECT_FROM and self._ignores_low_bits(inputs, verdict):
-            verdict = ValidationResult(Status.INACCURATE, TF32_REASON, verdict.error)
-        if verdict.status is Status.WRONG or self._backend.device == CPU:
+        # The allowance for noise could excuse TF32. A well-conditioned result has none.
+        is_suspect = (
+            verdict.error or 0.0
+        ) > _TF32_SUSPECT_FROM and not computation.well_conditioned
+        if is_suspect and self._ignores_low_bits(inputs, verdict):
+            verdict = replace(IN_TF32, error=verdict.error)
+        is_placed = computation.stays_on_device or self._backend.device == CPU
+        if is_placed or verdict.status is Status.WRONG:
             return verdict
         return worst([verdict, self._judge_placement(inputs, arrays)])
 
@@ -157,21 +157,3 @@ def _with_ten_bits(array: Array) -> Array:
 
 def _layout(value: object) -> object:
     return (value.shape, value.dtype) if isinstance(value, np.ndarray) else value
-
-
-def watch_inputs(backend: Backend, operands: Operands, whole: bool) -> Callable[[], bool]:
-    """Returns a test of whether the resident inputs still are what they are now.
-
-    Unless `whole`, it looks at evenly spaced values of large arrays.
-    """
-    host = operands.arrays_among(operands.host)
-    strides = [1 if whole else array.size // _SAMPLED_VALUES | 1 for array in host]
-
-    def checksums(arrays: Iterable[Any], download: Callable[[Any], Any]) -> list[int]:
-        parts = (a if n == 1 else a.reshape(-1)[::n] for a, n in zip(arrays, strides, strict=True))
-        return [zlib.crc32(np.asarray(download(part)).tobytes()) for part in parts]
-
-    # From the host's copy, since any work on the device would warm the first call.
-    before = checksums(host, np.asarray)
-    placed = operands.arrays_among(operands.placed(RESIDENT))
-    return lambda: checksums(placed, backend.download) == before

@@ -25,7 +25,7 @@ def make_inputs(computation: Computation, dtype: str, size: int, seed: int) -> A
 
 def in_float64(computation: Computation, inputs: Arguments) -> Arrays:
     widened = tuple(map(_widened, inputs))
-    if computation.well_behaved:
+    if computation.keeps_inputs:
         try:
             return _as_arrays(computation.reference(*on_arrays(_read_only, widened)))
         except ValueError:  # it writes to its inputs, which the backends still need
@@ -39,7 +39,7 @@ def by_numpy(computation: Computation, inputs: Arguments) -> tuple[Any, ...]:
 
 def output_dtypes(computation: Computation, dtype: str) -> list[str | None] | None:
     """Those of NumPy's own outputs, with None for a Python number. None if it declares them."""
-    if computation.well_behaved:
+    if computation.output_dtype:
         return None
     outputs = by_numpy(computation, make_inputs(computation, dtype, computation.odd_size, seed=1))
     return [None if type(o) in PYTHON_NUMBERS else np.asarray(o).dtype.name for o in outputs]
@@ -62,7 +62,7 @@ class Expected:
         No library can be held to less. It takes several calls, so ask only about a suspect.
         """
         noise = [0.0] * len(self.arrays)
-        if self.computation.well_behaved:
+        if self.computation.well_conditioned:
             return noise
         for inputs in _nudged(self.inputs):
             try:

@@ -22,7 +22,6 @@ WRONG_FROM = 1.0
 _NOISE_FACTOR = 4
 _CLOSE = 1e-3
 _SEVERITY = (Status.OK, Status.INACCURATE, Status.WRONG)
-TF32_REASON = "computed in TF32, not in float32; turn off the library's TF32 setting"
 _NOT_TF32_REASON = "the library chose true float32 for this shape, so it is no time for TF32"
 
 
@@ -31,6 +30,16 @@ class ValidationResult:
     status: Status = Status.OK
     reason: str | None = None
     error: float | None = None
+    # The size at which it was found, if that is not the point's own.
+    size: int | None = None
+    is_tf32: bool = False
+
+
+IN_TF32 = ValidationResult(
+    Status.INACCURATE,
+    "computed in TF32, not in float32; turn off the library's TF32 setting",
+    is_tf32=True,
+)
 
 
 def worst(judgements: Iterable[ValidationResult]) -> ValidationResult:
@@ -47,8 +56,8 @@ def judge(
             )
     if (count := len(outputs.arrays)) != len(expected.arrays):
         return ValidationResult(Status.WRONG, f"returned {count} values for {len(expected.arrays)}")
-    # A user's function may end in float(...). Its work on the host is looked for another way.
-    unplaced = CPU if expected.computation.well_behaved else backend.device
+    # Otherwise a function may end in float(...), and its host work is found another way.
+    unplaced = CPU if expected.computation.stays_on_device else backend.device
     if elsewhere := {device or unplaced for device in outputs.devices} - {backend.device}:
         reason = f"the result was on the {min(elsewhere)}, not on the {backend.device}"
         return ValidationResult(Status.WRONG, reason)
@@ -56,7 +65,7 @@ def judge(
     verdicts = []
     for position, (output, device) in enumerate(zip(outputs.arrays, outputs.devices, strict=True)):
         verdict = _judge_values(output, expected, position, strict)
-        has_dtype = device is not None or expected.computation.well_behaved
+        has_dtype = device is not None or expected.computation.output_dtype is not None
         if verdict.status is not Status.WRONG and has_dtype:
             changed = _changed_dtype(output, expected, position, backend.promotion_advice)
             verdict = (
@@ -108,7 +117,7 @@ def _judge_values(
     if excusable:
         reason = f"{_miss(output, right, error)}; use float64, or sum in blocks"
         return ValidationResult(Status.INACCURATE, reason, error)
-    hint = "" if expected.computation.well_behaved else _hint(output, right, error)
+    hint = "" if expected.computation.well_conditioned else _hint(output, right, error)
     return ValidationResult(Status.WRONG, _miss(output, right, error) + hint, known)
 
 
@@ -139,7 +148,7 @@ def _precision(array: Array) -> str:
 
 def _changed_dtype(output: Array, expected: Expected, position: int, advice: str) -> str | None:
     dtype, dtypes = expected.dtype, expected.dtypes
-    declared = expected.computation.output_dtype(dtype)
+    declared = (expected.computation.output_dtype or str)(dtype)
     own = dtypes[position] if dtypes and position < len(dtypes) else declared
     # In place of a Python float, any dtype will do that is as precise as the inputs.
     if own is None and STRICT[_precision(output)] > STRICT[dtype] and output.dtype.kind == "f":
@@ -174,5 +183,5 @@ def judge_precision(
             ValidationResult(Status.INACCURATE, _NOT_TF32_REASON) if wanted else ValidationResult()
         )
     if relative_error(output, expected) < 2**-10:
-        return ValidationResult() if wanted else ValidationResult(Status.INACCURATE, TF32_REASON)
+        return ValidationResult() if wanted else IN_TF32
     return ValidationResult(Status.WRONG, "a product with the identity matrix came back changed")

@@ -1,0 +1,45 @@
+"""What a record says of the work that it timed, so that reading it needs no kernel's code."""
+
+from dataclasses import dataclass, field
+
+from msgspec import Struct
+
+from arraybench.results.numbers import Count, Whole
+
+
+class Work(Struct, frozen=True, omit_defaults=True):
+    """The counted work of one call."""
+
+    flops: Count
+    bytes_in: Count
+    bytes_out: Count
+    # How often the data goes through memory, where each step needs all of the last one's result.
+    passes: Count = 1
+    # The temporaries of the plain form, where they outgrow its inputs and outputs.
+    scratch_bytes: Whole = 0
+
+
+@dataclass(frozen=True)
+class KernelTraits:
+    """What holds for a kernel at every size."""
+
+    # What a size measures, for the axes of charts.
+    size_is: str = "size"
+    # The plain kernel that this is a tuned form of.
+    form_of: str | None = None
+    # Its reduced precision, and the kernel and dtype of the exact result that it approximates.
+    precision: str | None = None
+    exact: tuple[str, str] | None = None
+    # Its sequential steps, for each unit of size if they grow. None if they are not counted.
+    steps: Count | None = None
+    steps_grow: bool = False
+    # It has a Python loop whose steps are not counted.
+    loops: bool = False
+    # The backends that run a hand-written port of it.
+    ports: list[str] = field(default_factory=list)
+    # Up to this size, a GPU has next to nothing to do.
+    trivial_size: Whole = 0
+
+    def steps_at(self, size: int) -> int:
+        """Return the sequential steps of one call, or 1 if they are not counted."""
+        return (self.steps or 1) * (size if self.steps_grow else 1)
