@@ -1,1 +1,1 @@
-"""The asv suite. It names the points; the plugin in `arraybench.asv` measures them."""
+"""The asv suite. Ordinary asv benchmarks can be added beside `built_in.py`."""

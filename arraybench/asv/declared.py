@@ -1,4 +1,4 @@
-"""Print the kernels of a commit's file as JSON. Run as `declared FILE CHECKOUT`; imports no asv."""
+"""Print a commit's own kernels as JSON. Run as `declared FILE CHECKOUT`; it imports no asv."""
 
 import json
 import sys
@@ -10,6 +10,7 @@ from arraybench.user.source import from_file
 
 
 def main(file: str, checkout: str) -> None:
+    """Print each kernel's dtypes and sizes, which it must declare."""
     infos = load_kernels(from_file(file, root=Path(checkout))).infos
     for name, info in infos.items():
         if info.slowest_call_s is not None:
@@ -17,7 +18,7 @@ def main(file: str, checkout: str) -> None:
                 f"{name} needs the same sizes on every machine and commit; "
                 "declare them, as in @kernel(sizes=[1000, 10_000, 100_000])"
             )
-    print(json.dumps({name: {"dtypes": o.dtypes, "sizes": o.sizes} for name, o in infos.items()}))
+    print(json.dumps({name: (info.dtypes, info.sizes) for name, info in infos.items()}))
 
 
 if __name__ == "__main__":

@@ -1,11 +1,11 @@
-"""asv's environments, and one more that runs each commit on the libraries already installed."""
+"""Use asv's environments, and add one that runs each commit on the installed libraries."""
 
 import os
 import re
 import shutil
 import subprocess
 import sys
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -23,7 +23,10 @@ _PIP_INSTALL = "-m pip install --quiet --no-deps --no-build-isolation --no-index
 
 
 class CurrentInterpreter(Environment):  # type: ignore[misc]
-    """Needs no network, and no second copy of several gigabytes of CUDA libraries."""
+    """An asv environment that installs only the commit, on this interpreter's libraries.
+
+    It needs no network, and no second copy of several gigabytes of CUDA libraries.
+    """
 
     tool_name = "current"
 
@@ -38,20 +41,22 @@ class CurrentInterpreter(Environment):  # type: ignore[misc]
         self._requirements = requirements
         super().__init__(conf, python, requirements, tagged_env_vars)
         self._site = Path(self._path) / "site"
-        # A user's repository need not be a package, so its checkout is used as it is.
-        self._is_users = bool(kernel_file(conf))
+        # A repository with a kernel_file need not be a package, so its checkout is used as it is.
+        self._installs = not kernel_file(conf)
 
     @property
     def _checkout(self) -> Path:
         return Path(self._build_root, self._repo_subdir)
 
     def check_presence(self) -> bool:
+        """Tell whether its folder exists."""
         return Path(self._path).is_dir()
 
     def _setup(self) -> None:
         Path(self._path).mkdir(parents=True)
 
     def install_project(self, conf: Any, repo: Any, commit_hash: str) -> None:
+        """Check a commit out, and install it into a folder of its own."""
         if self.installed_commit_hash == commit_hash and self._site.is_dir():
             return
         self._set_installed_commit_hash(None)
@@ -59,25 +64,27 @@ class CurrentInterpreter(Environment):  # type: ignore[misc]
         if self._site.exists():
             shutil.rmtree(self._site)
         self._site.mkdir()
-        if not self._is_users:
+        if self._installs:
             log.info(f"Installing {commit_hash[:8]} into {self.name}")
             folders = "--target", str(self._site), str(self._checkout)
             self.run([*_PIP_INSTALL.split(), *folders], cwd=self._path)
         self._set_installed_commit_hash(commit_hash)
 
     def variables(self, inherited: Mapping[str, str]) -> dict[str, str]:
-        folders = [self._checkout / "src", self._checkout] if self._is_users else [self._site]
+        """Return the environment variables with which Python imports the installed commit."""
+        folders = [self._site] if self._installs else [self._checkout / "src", self._checkout]
         path = os.pathsep.join(filter(None, (*map(str, folders), inherited.get("PYTHONPATH"))))
-        root = {} if self._is_users else {ROOT_VARIABLE: str(self._site)}
+        root = {ROOT_VARIABLE: str(self._site)} if self._installs else {}
         return {**inherited, "PYTHONPATH": path, **root}
 
     def run(self, args: list[str], **kwargs: Any) -> Any:
+        """Run this interpreter on the installed commit, and return its output."""
         kwargs["env"] = self.variables({**kwargs.get("env", os.environ), **self._global_env_vars})
         return util.check_output([sys.executable, *args], **kwargs)
 
 
 def kernel_file(conf: Any) -> str | None:
-    """The file of a user's own kernels, from the root of their repository."""
+    """Return the configured file of a user's own kernels, relative to their repository."""
     file = getattr(conf, "kernel_file", None)
     if file is not None and not (isinstance(file, str) and file and not Path(file).is_absolute()):
         raise util.UserError(
@@ -87,7 +94,7 @@ def kernel_file(conf: Any) -> str | None:
 
 
 def python_of(env: Any) -> tuple[str, dict[str, str]]:
-    """The interpreter of any asv environment, and the variables to start it with."""
+    """Return the interpreter of any asv environment, and the variables to start it with."""
     variables = {**os.environ, **env.env_vars}
     if isinstance(env, CurrentInterpreter):
         return sys.executable, env.variables(variables)
@@ -98,7 +105,7 @@ def python_of(env: Any) -> tuple[str, dict[str, str]]:
 
 
 def check_pins(env: Any) -> None:
-    """Installing a commit can replace a version of the matrix, and asv would not notice."""
+    """Refuse an environment in which installing the commit replaced a version of the matrix."""
     for name, pin in env.requirements.items():
         if not re.fullmatch(r"\d+(\.\d+)*", pin):
             continue
@@ -112,15 +119,18 @@ def check_pins(env: Any) -> None:
             )
 
 
-def hide_interpreter_paths() -> None:
-    """asv names an existing environment by its path, in results that get published."""
-    version = cache(
-        lambda path: _printed(path, "import sys; print('%d.%d' % sys.version_info[:2])")
-    )
-    ExistingEnvironment.python = property(lambda env: version(env._executable))
-    ExistingEnvironment.name = property(
-        lambda env: get_env_name(env.tool_name, env.python, {}, env._tagged_env_vars)
-    )
+@cache
+def _version_of(python: str) -> str:
+    return _printed(python, "import sys; print('%d.%d' % sys.version_info[:2])")
+
+
+# asv names an existing environment by its path, in results that get published.
+PATCHES: dict[str, Callable[..., Any]] = {
+    "environment.ExistingEnvironment.python": lambda _, env: _version_of(env._executable),
+    "environment.ExistingEnvironment.name": lambda _, env: get_env_name(
+        env.tool_name, env.python, {}, env._tagged_env_vars
+    ),
+}
 
 
 def _printed(python: str, code: str) -> str:

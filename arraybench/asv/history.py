@@ -1,4 +1,4 @@
-"""Which runs belong to asv's history, and where their records are kept."""
+"""Decide which runs belong to asv's history, and where their records are kept."""
 
 import atexit
 import shutil
@@ -15,6 +15,8 @@ from arraybench.system.cleanup import scratch_folder
 
 @dataclass(frozen=True)
 class History:
+    """The folder of asv's results, and the options that decide whether a run joins them."""
+
     folder: Path
     # False under --quick and --dry-run.
     saved: bool
@@ -22,15 +24,17 @@ class History:
     commit_given: bool
 
     def holds(self, env: Any) -> bool:
+        """Tell whether asv will save the results of a run in this environment."""
         return self.saved and (env.can_install_project() or self.commit_given)
 
     def record_path(self, env: Any, machine: str, run_id: str) -> Path:
+        """Choose the file for a run's record."""
         folder = self.folder / machine / RECORDS if self.holds(env) else RUNS_FOLDER
         return folder / f"{run_id}.jsonl"
 
 
 def keep_out_of_history(folder: Path) -> Path:
-    """A copy for asv to write into, since it would save --quick results over full ones."""
+    """Copy the results for asv to write into, since it would save --quick ones over full ones."""
     # `asv continuous` reads it after the run.
     until_exit = ExitStack()
     atexit.register(until_exit.close)
@@ -41,6 +45,7 @@ def keep_out_of_history(folder: Path) -> Path:
 
 
 def uncommitted_files(repo: Path, results: Path) -> list[str]:
+    """List the files of the working tree that differ from its commit, apart from results."""
     command = ["git", "-C", str(repo), "status", "--porcelain", "-z", "--no-renames", "--", "."]
     if results.resolve().is_relative_to(repo.resolve()):
         command.append(f":(exclude){results.resolve().relative_to(repo.resolve())}")

@@ -1,27 +1,34 @@
-"""Add to asv's benchmarks those that no file of the suite can name: plugins' and a user's own.
+"""List asv's benchmarks from the registries of kernels and backends, and from a user's file.
 
 asv hides any result that `benchmarks.json` does not list, and each run rewrites that file. So a
 plugin has benchmarks of its own, and what another machine or commit listed is kept.
 """
 
 import ast
+import inspect
 import re
 import subprocess
 import sys
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 from asv import util
 from asv.benchmarks import Benchmarks
 
-from arraybench.adapter.registry import backend_names, built_in_names
+from arraybench.adapter.registry import backend_names, built_in_names, load_backend
 from arraybench.asv.environment import kernel_file
 from arraybench.asv.own_kernels import declared_in
 from arraybench.asv.suite import Benchmark, is_ours, kernel_and_mode
+from arraybench.kernels.registry import KERNELS
 from arraybench.modes import MODES, RESIDENT
 
+# `is_ours` knows these benchmarks by the first word. A new number hides all older results.
 _VERSION = "arraybench-1"
+# The version of the benchmark in `benchmarks/` that stands for every built-in kernel.
+_PLACEHOLDER = "arraybench-built-in"
 _ASK_MODES = (
     "import sys; from arraybench.adapter.registry import load_backend; "
     "print(*load_backend(sys.argv[1]).modes)"
@@ -29,73 +36,88 @@ _ASK_MODES = (
 _ASK_TIMEOUT_S = 60
 
 
-def install() -> None:
-    discover, save = Benchmarks.discover, Benchmarks.save
+def _discover(
+    stock: Any,
+    conf: Any,
+    repo: Any,
+    environments: Any,
+    commits: Any,
+    regex: Any = None,
+    check: bool = False,
+) -> Any:
+    found: list[Benchmark] = []
+    if not kernel_file(conf) or Path(conf.benchmark_dir).is_dir():
+        for each in stock(conf, repo, environments, commits, check=check).values():
+            found += built_in_benchmarks() if each["version"] == _PLACEHOLDER else [each]
+    if kernel_file(conf):
+        for name, (dtypes, sizes) in declared_in(conf, repo, environments[0], commits).items():
+            found += _benchmarks_of(name, name, dtypes, sizes, MODES)
+    patterns = [regex] if isinstance(regex, str) else regex or []
+    return Benchmarks(conf, [*found, *_of_other_backends(found, patterns)], regex)
 
-    def discovering(
-        conf: Any,
-        repo: Any,
-        environments: Any,
-        commits: Any,
-        regex: Any = None,
-        check: bool = False,
-    ) -> Any:
-        found: list[Benchmark] = []
-        if not kernel_file(conf) or Path(conf.benchmark_dir).is_dir():
-            found += discover(conf, repo, environments, commits, check=check).values()
-        if kernel_file(conf):
-            found += _of_own_kernels(declared_in(conf, repo, environments[0], commits))
-        patterns = [regex] if isinstance(regex, str) else regex or []
-        return Benchmarks(conf, [*found, *_of_other_backends(found, patterns)], regex)
 
-    def saving(benchmarks: Any) -> None:
-        with suppress(util.UserError):  # there is no earlier list
-            _keep_listed(benchmarks, Benchmarks.load(benchmarks._conf))
-        save(benchmarks)
+def _save(stock: Any, benchmarks: Any) -> None:
+    with suppress(util.UserError):  # there is no earlier list
+        _keep_listed(benchmarks, Benchmarks.load(benchmarks._conf))
+    stock(benchmarks)
 
-    Benchmarks.discover, Benchmarks.save = staticmethod(discovering), saving
+
+PATCHES: dict[str, Callable[..., Any]] = {
+    "benchmarks.Benchmarks.discover": _discover,
+    "benchmarks.Benchmarks.save": _save,
+}
+
+
+def built_in_benchmarks() -> list[Benchmark]:
+    """List the working tree's kernels, so that every commit and machine has the same parameters."""
+    found: list[Benchmark] = []
+    for name, kernel in KERNELS.items():
+        code, computation = inspect.getsource(kernel.function), kernel.computation
+        if computation.precision:
+            code += f"# in {computation.precision}"
+        elif name != kernel.function.__name__:
+            code += "# rewritten for speed where the library allows"
+        found += _benchmarks_of(name, code, computation.dtypes, computation.sizes, kernel.modes)
+    return found
 
 
 def list_plugins_of(results: Any, benchmarks: Any) -> None:
-    """A machine's folder may have been copied here without its `benchmarks.json`."""
+    """Add the plugins in a result file, which may have been copied without `benchmarks.json`."""
     for name in results.get_all_result_keys():
         if name not in benchmarks and (base := _base_of(name, benchmarks)):
             benchmarks[name] = {**base, "name": name, "params": results.get_result_params(name)}
 
 
 def drop_unmeasured(benchmarks: Any, measured: set[str]) -> None:
-    """A run of the core lists the workloads too, and asv would give each an empty graph."""
+    """Remove the benchmarks that have no results, to which asv would give empty graphs."""
     for name in benchmarks.keys() - measured:
         if is_ours(benchmarks[name]):
             del benchmarks[name]
 
 
-def _of_own_kernels(declared: dict[str, Any]) -> list[Benchmark]:
-    modes = {name: _modes_of(name) for name in built_in_names()}
-    return [
-        {
+def _benchmarks_of(
+    kernel: str, code: str, dtypes: Sequence[str], sizes: Sequence[int], modes: Sequence[str]
+) -> Iterator[Benchmark]:
+    for mode in modes:
+        backends = [name for name, offered in _built_in_modes().items() if mode in offered]
+        yield {
             "name": f"{kernel}.track_{mode}",
-            "code": kernel,
-            "params": [
-                list(map(repr, values))
-                for values in (
-                    each["dtypes"],
-                    each["sizes"],
-                    [b for b in modes if mode in modes[b]],
-                )
-            ],
+            "code": code,
+            "params": [list(map(repr, values)) for values in (dtypes, sizes, backends)],
             "param_names": ["dtype", "size", "backend"],
             "type": "time",
             "unit": "seconds",
             "version": _VERSION,
         }
-        for kernel, each in declared.items()
-        for mode in MODES
-    ]
+
+
+@cache
+def _built_in_modes() -> dict[str, tuple[str, ...]]:
+    return {name: load_backend(name).modes for name in built_in_names()}
 
 
 def _of_other_backends(found: list[Benchmark], patterns: list[str]) -> list[Benchmark]:
-    """A backend that runs on request is requested by a `-b` that spells out its name."""
+    """List the benchmarks of plugins, and of on-request backends that a `-b` spells out."""
     ours = list(filter(is_ours, found))
     listed = {ast.literal_eval(name) for each in ours for name in each["params"][-1]}
     by_default = backend_names()
@@ -116,7 +138,7 @@ def _of_other_backends(found: list[Benchmark], patterns: list[str]) -> list[Benc
 
 
 def _modes_of(backend: str) -> list[str]:
-    """Asked in another process, since a plugin may be broken. The sweep then says how."""
+    """Ask another process for a plugin's modes, since it may be broken. The sweep then says how."""
     command = [sys.executable, "-P", "-c", _ASK_MODES, backend]
     with suppress(subprocess.SubprocessError):
         done = subprocess.run(
@@ -148,6 +170,6 @@ def _keep_listed(benchmarks: Any, earlier: Any) -> None:
 
 
 def _base_of(name: str, benchmarks: Any) -> Benchmark | None:
-    """The benchmark of the same kernel and mode that holds the built-in backends."""
+    """Find the benchmark of the same kernel and mode that holds the built-in backends."""
     base: Benchmark = benchmarks.get("{}.track_{}".format(*kernel_and_mode(name)), {})
     return base if is_ours(base) else None

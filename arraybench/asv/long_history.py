@@ -2,15 +2,15 @@
 
 import math
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from functools import cache
 from typing import Any
-from unittest.mock import patch
 
 from asv import graph, step_detect
 from asv.commands import publish
-from asv.plugins import regressions
-from asv.results import Results, iter_results_paths
+from asv.results import iter_results_paths
+
+from arraybench.asv import patches
 
 # Result files. Up to this many, asv works as it always does.
 LONG_FROM = 50
@@ -22,49 +22,44 @@ _PIECE = 8
 def loaded_once(
     conf: Any, repo: Any, range_spec: Any, on_load: Callable[[Any], None]
 ) -> Iterator[None]:
-    """asv would load each of its files three times."""
+    """Load each result file once and hand it to `on_load`. asv would load it three times."""
     is_long = len(list(iter_results_paths(conf.results_dir))) > LONG_FROM
-    loaded = []
-    with ExitStack() as stack:
-        for target, name, stand_in in _shortcuts(repo) if is_long else ():
-            stack.enter_context(patch.object(target, name, stand_in))
+    loaded: list[Any] = []
+    with patches.apply(_faster_parts(repo) if is_long else {}):
         for results in publish.Publish.iter_results(conf, repo, range_spec):
             if is_long:
                 # Most of a file's memory, and used only to weigh commits in the search for steps.
                 results._stats = dict.fromkeys(results._stats)
             on_load(results)
             loaded.append(results)
-        for module in (publish, regressions):
-            stack.enter_context(patch.object(module, "iter_results", lambda _: loaded))
-        yield
+        targets = "commands.publish.iter_results", "plugins.regressions.iter_results"
+        with patches.apply(dict.fromkeys(targets, lambda stock, folder: loaded)):
+            yield
 
 
-def _shortcuts(repo: Any) -> list[tuple[Any, str, Any]]:
+def _faster_parts(repo: Any) -> dict[str, Callable[..., Any]]:
     # asv would start git again for each point that has slowed down at a commit.
     repo.get_hashes_from_range = cache(repo.get_hashes_from_range)
-    return [
-        (publish, "get_repo", lambda _: repo),
-        (graph, "Graph", _Graph),
-        (step_detect, "solve_potts_autogamma", _steps_at_one_penalty),
-        (Results, "get_result_value", _values_by(Results.get_result_value)),
-        (Results, "get_result_stats", _no_stats),
-    ]
+    return {
+        "commands.publish.get_repo": lambda *_: repo,
+        "graph.Graph": lambda _, name, params: _Graph(name, params),
+        "step_detect.solve_potts_autogamma": _steps_at_one_penalty,
+        "results.Results.get_result_value": _values,
+        "results.Results.get_result_stats": _no_stats,
+    }
 
 
-def _values_by(stock: Callable[..., Any]) -> Callable[..., Any]:
-    def get_result_value(results: Any, name: str, params: Any) -> Any:
-        is_aligned = results._results[name] and results.get_result_params(name) == params
-        return results._results[name] if is_aligned else stock(results, name, params)
-
-    return get_result_value
+def _values(stock: Any, results: Any, name: str, params: Any) -> Any:
+    is_aligned = results._results[name] and results.get_result_params(name) == params
+    return results._results[name] if is_aligned else stock(results, name, params)
 
 
-def _no_stats(results: Any, name: str, params: Any) -> list[None]:
+def _no_stats(stock: Any, results: Any, name: str, params: Any) -> list[None]:
     return [None] * len(results.get_result_value(name, params))
 
 
-def _steps_at_one_penalty(values: list[float], w: list[float]) -> tuple[Any, ...]:
-    """asv's own solver at its default penalty for a step, where asv would try about ten."""
+def _steps_at_one_penalty(stock: Any, values: list[float], w: list[float]) -> tuple[Any, ...]:
+    """Run asv's own solver at its default penalty for a step, where asv would try about ten."""
     if (count := len(values)) < 2:
         return *step_detect.solve_potts_approx(values, w), None
     fits = step_detect.get_mu_dist(values, w)
@@ -77,14 +72,14 @@ class _Graph(graph.Graph):  # type: ignore[misc]
     _data: Any = None
 
     def get_data(self) -> Any:
-        """Asked for three times, and only once all the points are in."""
+        """Compute the rows once. asv asks three times, and only after all the points are in."""
         if self._data is None:
             is_single = not self.scalar_series and set(map(len, self.data_points.values())) == {1}
             self._data = self._without_averaging() if is_single else super().get_data()
         return self._data
 
     def _without_averaging(self) -> list[Any]:
-        """asv takes the mean of each value, although a commit usually has just the one."""
+        """Build the rows of a graph that has one value for each commit, and so needs no mean."""
         blank = [None] * self.n_series
         rows = [
             (revision, [value if value == value else None for value in values], blank)
@@ -95,5 +90,5 @@ class _Graph(graph.Graph):  # type: ignore[misc]
         return rows[filled[0] : filled[-1] + 1] if filled else []
 
     def detect_steps(self, pool: Any = None) -> None:
-        """Here, since sending a series to another process costs as much as solving it."""
+        """Detect steps in this process, since sending a series costs as much as solving it."""
         super().detect_steps(None)

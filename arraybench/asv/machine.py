@@ -1,4 +1,4 @@
-"""This machine, as asv's results describe it."""
+"""Describe this machine for asv's results."""
 
 import re
 from typing import Any
@@ -9,7 +9,10 @@ from arraybench.system.metadata import describe_machine
 
 
 def asv_machine(name: str | None) -> Any:
-    """Holds no version of anything: asv starts a new line in its graphs when a field changes."""
+    """Make asv's description of this machine.
+
+    It holds no version of anything, since asv starts a new line in its graphs when a field changes.
+    """
     machine = describe_machine(name)
     fields = {
         "machine": machine.name,

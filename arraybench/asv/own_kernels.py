@@ -1,4 +1,4 @@
-"""A user's repository, whose `kernel_file` in asv.conf.json takes the built-in kernels' place."""
+"""Find the kernels of a user's repository, in the `kernel_file` that asv.conf.json names."""
 
 import json
 import subprocess
@@ -12,13 +12,13 @@ from arraybench.errors import InputError
 
 
 def checkout_of(conf: Any, env: Any) -> Path:
-    """The files of the commit that `env` holds, or the working tree under --python=same."""
+    """Return the folder of the commit that `env` holds, or the working tree for --python=same."""
     root = env._build_root if env.can_install_project() else conf.repo
     return Path(root, conf.repo_subdir).resolve()
 
 
 def declared_in(conf: Any, repo: Any, env: Any, commits: list[str]) -> dict[str, Any]:
-    """Each kernel's dtypes and sizes, at the first of the commits to be measured that has any."""
+    """Return each kernel's dtypes and sizes, at the first of the commits that has any."""
     log.info(f"Looking for kernels in {kernel_file(conf)}")
     env.create()
     complaints = []

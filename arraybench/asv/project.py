@@ -1,4 +1,4 @@
-"""What an asv configuration says, for a command that runs asv elsewhere."""
+"""Read an asv configuration, for a command that runs asv elsewhere."""
 
 import subprocess
 from dataclasses import dataclass
@@ -14,12 +14,14 @@ _PLUGIN = ".arraybench.asv.plugin"
 
 @dataclass(frozen=True)
 class Project:
+    """The paths that an asv configuration names."""
+
     config: Path
     repo: Path
     results: Path
 
     def commits(self, names: list[str]) -> list[str]:
-        """Oldest first within a range. A single name is that commit, and not its history."""
+        """Resolve names and ranges to hashes, oldest first. A single name is that commit alone."""
         found: list[str] = []
         for name in names:
             walk = ["--first-parent", "--reverse"] if ".." in name else ["--max-count=1"]
@@ -38,6 +40,7 @@ class Project:
 
 
 def read_project(config: Path | None) -> Project:
+    """Read the given or the usual configuration, and check that it loads the plugin."""
     usual = (path for path in map(Path, ("asv.conf.json", "asv.conf.jsonc")) if path.exists())
     path = config.expanduser() if config else next(usual, Path("asv.conf.json"))
     if not path.is_file():

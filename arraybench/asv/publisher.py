@@ -8,7 +8,6 @@ from concurrent.futures import Future, ProcessPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
-from unittest.mock import patch
 
 from asv.benchmarks import Benchmarks
 from asv.console import log
@@ -17,6 +16,7 @@ from asv.repo import get_repo
 from arraybench.analysis.coverage import unrepeated
 from arraybench.analysis.history import Snapshot, libraries, snapshot, version_order
 from arraybench.analysis.verdicts import analyse, group_of
+from arraybench.asv import patches
 from arraybench.asv.listing import drop_unmeasured, list_plugins_of
 from arraybench.asv.long_history import loaded_once
 from arraybench.asv.record_links import RecordLink, read_linked, record_links
@@ -31,8 +31,8 @@ _File = tuple[str, list[tuple[RecordLink, Future[Snapshot]]]]
 _Entry = tuple[RecordLink, Snapshot]
 
 
-def publishing(stock: Callable[..., Any], arguments: dict[str, Any]) -> None:
-    """Workers read the records while asv draws its own graphs."""
+def publish(stock: Callable[..., Any], arguments: dict[str, Any]) -> None:
+    """Run `asv publish` and add the crossover page. Other processes read the records meanwhile."""
     conf = arguments["conf"]
     repo, benchmarks, files = get_repo(conf), Benchmarks.load(conf), []
     measured: set[str] = set()
@@ -46,7 +46,7 @@ def publishing(stock: Callable[..., Any], arguments: dict[str, Any]) -> None:
 
         with (
             loaded_once(conf, repo, arguments.get("range_spec"), start_on),
-            patch.object(Benchmarks, "load", lambda conf: benchmarks),
+            patches.apply({"benchmarks.Benchmarks.load": lambda *_: benchmarks}),
         ):
             drop_unmeasured(benchmarks, measured)
             stock(**arguments)
@@ -65,7 +65,7 @@ def publishing(stock: Callable[..., Any], arguments: dict[str, Any]) -> None:
 
 @contextmanager
 def _workers() -> Iterator[ProcessPoolExecutor]:
-    """Nothing here makes cycles, and searching millions of objects for some is slow."""
+    """Start processes without garbage collection, which is slow on millions of objects."""
     pool = ProcessPoolExecutor(min(usable_cores(), _MOST_WORKERS), initializer=gc.disable)
     gc.disable()
     try:
@@ -80,7 +80,7 @@ def _snapshot(link: RecordLink) -> Snapshot:
 
 
 def _in_order(files: list[_File], revisions: dict[str, int]) -> list[_Entry]:
-    """An old commit or an old library, measured today, must not displace a newer one."""
+    """Sort runs by commit and then by library version, whenever each was measured."""
     ordered = []
     for commit, pending in files:
         if commit in revisions and (entries := _finished(pending)):
@@ -102,7 +102,7 @@ def _finished(pending: list[tuple[RecordLink, Future[Snapshot]]]) -> list[_Entry
 
 
 def _current(entries: list[_Entry]) -> Iterator[RecordLink]:
-    """Only these few need to be read whole."""
+    """Pick the runs that no later one repeats, since only those are kept in memory whole."""
     groups = defaultdict(list)
     for entry in entries:
         groups[group_of(entry[1].run)].append(entry)

@@ -1,4 +1,4 @@
-"""Which records asv's files still back, so that `asv rm` takes results off our page too."""
+"""Link asv's result files to the records behind them, so that `asv rm` reaches our page too."""
 
 import math
 from collections.abc import Callable, Iterable, Iterator
@@ -19,12 +19,14 @@ _MARK = "<run {}>"
 
 @dataclass(frozen=True)
 class RecordLink:
+    """A record, and the points of it that one of asv's files still holds."""
+
     record: Path
     # Each benchmark in asv's file, and whether the file has a time for each of its points.
     held: list[tuple[Benchmark, list[bool]]]
 
     def read(self) -> Run:
-        """The record, without the points that `asv rm` took from asv's file."""
+        """Read the record, without the points that `asv rm` took from asv's file."""
         has_time: dict[Key, bool] = {}
         for benchmark, timed in self.held:
             has_time.update(zip(keys_of(benchmark), timed, strict=True))
@@ -43,7 +45,7 @@ def link_record(results: Any, run: Run) -> None:
 
 
 def record_links(folder: Path, results: Any, benchmarks: Any) -> Iterator[RecordLink]:
-    """One for each record behind one of asv's files."""
+    """Yield a link for each record behind one of asv's files."""
     held = []
     for name in results.get_result_keys(benchmarks):
         if is_ours(benchmark := benchmarks[name]):
@@ -57,6 +59,7 @@ def record_links(folder: Path, results: Any, benchmarks: Any) -> Iterator[Record
 
 
 def read_linked(found: Iterable[RecordLink], warn: Callable[[str], None]) -> list[Run]:
+    """Read the linked records, and warn of those that cannot be read."""
     runs = []
     for link in found:
         try:

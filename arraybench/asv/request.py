@@ -1,4 +1,7 @@
-"""What the plugin asks of a commit's own code. The two can be years apart, so it is versioned."""
+"""Define what the plugin asks of a commit's code.
+
+The two can be years apart, so it is versioned.
+"""
 
 import json
 from dataclasses import asdict, dataclass
@@ -12,6 +15,8 @@ VERSION = 1
 
 @dataclass(frozen=True)
 class Request:
+    """The points that a commit's sweep is to measure, and where it is to save them."""
+
     keys: list[Key]
     rounds: int
     timeout_s: float
@@ -24,6 +29,7 @@ class Request:
     checkout: str | None = None
 
     def write(self, path: Path) -> None:
+        """Save the request in the form that every commit reads."""
         fields = {"version": VERSION, **asdict(self)}
         if self.kernel_file is None:  # older commits know neither
             del fields["kernel_file"], fields["checkout"]
@@ -31,6 +37,7 @@ class Request:
 
     @classmethod
     def read(cls, path: Path) -> "Request":
+        """Load a request, and refuse one of another version."""
         fields = json.loads(path.read_text(encoding="utf-8"))
         if (version := fields.pop("version")) != VERSION:
             raise InputError(

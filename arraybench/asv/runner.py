@@ -1,4 +1,4 @@
-"""Stand in for asv's runner: one sweep for all selected points, in place of a process for each."""
+"""Replace asv's runner with one sweep for all selected points, in place of a process for each."""
 
 import signal
 import subprocess
@@ -8,8 +8,8 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from asv import runner as stock
 from asv.console import log
+from asv.runner import fail_benchmark
 
 from arraybench.analysis.ceilings import without_impossible
 from arraybench.analysis.verdicts import analyse
@@ -32,6 +32,8 @@ _TIDYING_S = 10
 
 
 class Runner:
+    """Measures one commit's selected points for `asv run`, `asv continuous` and `asv find`."""
+
     def __init__(
         self, conf: Any, history: History, attributes: dict[str, Any], dirty: list[str]
     ) -> None:
@@ -40,10 +42,13 @@ class Runner:
         self._attributes = attributes
         self._dirty = dirty
 
-    def run_benchmarks(self, benchmarks: Any, env: Any, results: Any, **options: Any) -> Any:
+    def run_benchmarks(
+        self, stock: Any, benchmarks: Any, env: Any, results: Any, **options: Any
+    ) -> Any:
+        """Measure arraybench's benchmarks in one sweep, and leave any others to asv."""
         names = {name for name, benchmark in benchmarks.items() if is_ours(benchmark)}
         if others := benchmarks.filter_out(names):
-            stock.run_benchmarks(others, env, results=results, **options)
+            stock(others, env, results=results, **options)
         if ours := benchmarks.filter_out(benchmarks.keys() - names):
             self._run(ours, env, results, options)
         return results
@@ -74,7 +79,7 @@ class Runner:
             else:
                 results.add_result(
                     benchmark,
-                    to_result(benchmark, run.points) if run else stock.fail_benchmark(benchmark),
+                    to_result(benchmark, run.points) if run else fail_benchmark(benchmark),
                     started_at=started,
                     selected_idx=benchmarks.benchmark_selection[name],
                     record_samples=options.get("record_samples", False),
@@ -98,7 +103,10 @@ class Runner:
         self._warn_if_dirty(env)
 
     def _rounds(self, options: dict[str, Any]) -> int:
-        """A sample in asv's file is a round here, so `repeat` counts rounds."""
+        """Count the rounds to measure.
+
+        A sample in asv's file is a round here, so `repeat` counts them.
+        """
         if options.get("profile"):
             raise InputError("--profile would see only the parent of the workers; leave it out")
         for name in self._attributes.keys() - {"repeat", "rounds", "timeout"}:
@@ -166,7 +174,7 @@ def _sweep(request: Request, env: Any, output: Path) -> Run | None:
 
 
 def _stop(process: "subprocess.Popen[bytes]") -> None:
-    """The signal may have come to asv alone."""
+    """End the sweep, since the signal may have come to asv alone."""
     process.terminate()
     try:
         with suppress(subprocess.TimeoutExpired):

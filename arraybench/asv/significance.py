@@ -9,15 +9,13 @@ from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 from typing import Any
-from unittest.mock import patch
 
 from asv.benchmarks import Benchmarks
-from asv.commands import compare
 from asv.console import log
-from asv.results import Results
 
 from arraybench.analysis.regressions import Change, find_changes
 from arraybench.analysis.verdicts import Findings, analyse
+from arraybench.asv import patches
 from arraybench.asv.record_links import read_linked, record_links
 from arraybench.asv.suite import is_ours, keys_of
 from arraybench.results.model import Key
@@ -27,12 +25,16 @@ _TAG = "arraybench"
 
 @contextmanager
 def our_significance(conf: Any) -> Iterator[None]:
-    """asv's test is given no names, so each point's statistics are tagged with its own."""
+    """Replace asv's significance test meanwhile.
+
+    That test is given no names, so each point's statistics are tagged with its key.
+    """
     judge = _Judge(Path(conf.results_dir), Benchmarks.load(conf))
-    with (
-        patch.object(Results, "get_result_stats", judge.tagging(Results.get_result_stats)),
-        patch.object(compare, "_is_result_better", judge.testing(compare._is_result_better)),
-    ):
+    replacements: dict[str, Callable[..., Any]] = {
+        "results.Results.get_result_stats": judge.tagged_stats,
+        "commands.compare._is_result_better": judge.is_better,
+    }
+    with patches.apply(replacements):
         yield
     if judge.saw_one_round:
         log.warning("One round shows no noise, so no change in time is claimed; leave out --quick")
@@ -47,33 +49,33 @@ class _Judge:
         self._changes_between = cache(self._find_changes)
         self.saw_one_round = False
 
-    def tagging(self, stock: Callable[..., Any]) -> Callable[..., Any]:
-        def get_result_stats(results: Any, name: str, params: Any) -> Any:
-            found = stock(results, name, params)
-            if not found or not is_ours(self._benchmarks.get(name, {})):
-                return found
-            keys = keys_of({"name": name, "params": params})
-            return [s and {**s, _TAG: (results, key)} for s, key in zip(found, keys, strict=True)]
+    def tagged_stats(self, stock: Any, results: Any, name: str, params: Any) -> Any:
+        found = stock(results, name, params)
+        if not found or not is_ours(self._benchmarks.get(name, {})):
+            return found
+        keys = keys_of({"name": name, "params": params})
+        return [s and {**s, _TAG: (results, key)} for s, key in zip(found, keys, strict=True)]
 
-        return get_result_stats
-
-    def testing(self, stock: Callable[..., bool]) -> Callable[..., bool]:
-        def is_better(
-            a: float, b: float, a_ss: Any, b_ss: Any, factor: float, use_stats: bool = True
-        ) -> bool:
-            stats = [each[0] for each in (a_ss, b_ss) if each and each[0] and _TAG in each[0]]
-            if not use_stats or len(stats) < 2:
-                return stock(a, b, a_ss, b_ss, factor, use_stats)
+    def is_better(
+        self,
+        stock: Any,
+        a: float,
+        b: float,
+        a_ss: Any,
+        b_ss: Any,
+        factor: float,
+        use_stats: bool = True,
+    ) -> Any:
+        stats = [each[0] for each in (a_ss, b_ss) if each and each[0] and _TAG in each[0]]
+        if use_stats and len(stats) == 2:
             if any(each.get("repeat") == 1 for each in stats):
                 self.saw_one_round = True
                 return False
             (first, key), (second, _) = (each[_TAG] for each in stats)
-            change = self._changes_between(first, second).get(key)
-            if change is None:  # a record is gone, and only asv's own figures are left
-                return stock(a, b, a_ss, b_ss, factor, use_stats)
-            return change is Change.SLOWER and a < b / factor
-
-        return is_better
+            if change := self._changes_between(first, second).get(key):
+                return change is Change.SLOWER and a < b / factor
+        # Where a record is gone, only asv's own figures are left.
+        return stock(a, b, a_ss, b_ss, factor, use_stats)
 
     def _find_changes(self, first: Any, second: Any) -> dict[Key, Change]:
         old, new = self._findings(first), self._findings(second)

@@ -39,6 +39,7 @@ _RAW_HTML = {
 
 
 def adapt_pages(site: Path) -> None:
+    """Link asv's pages to the crossover page, and make them escape the text of results."""
     _replace(site / "index.html", _LAST_TAB, f"{_LAST_TAB}\n\t{_OUR_TAB}")
     with (site / "asv.js").open("a", encoding="utf-8") as script:
         script.write(_AS_TEXT)

@@ -8,9 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from asv import util
-from asv.commands import publish
 from asv.console import log
-from asv.results import Results
 from msgspec import convert
 
 from arraybench.asv.suite import is_ours
@@ -25,62 +23,42 @@ _REMEDY = "restore it, or move it out of the results"
 _VALUES = {float, int, type(None)}
 
 
-def install() -> None:
-    util.write_json = _writing_whole(util.write_json)
-    util.load_json = _loading_safely(util.load_json)
-    Results.load = staticmethod(_checking(Results.load))
-    Results.load_data = _setting_aside(Results.load_data)
-    publish.iter_machine_files = _sound_only(publish.iter_machine_files)
+def _write_json(
+    stock: Any, path: str, data: Any, api_version: Any = None, compact: bool = False
+) -> None:
+    # The site's thousands of graphs have no version, and can be made again.
+    if api_version is None:
+        stock(path, data, api_version, compact)
+        return
+    layout: dict[str, Any] = {} if compact else {"indent": 4, "sort_keys": True}
+    write_atomically(Path(path), json.dumps({**data, "version": api_version}, **layout).encode())
 
 
-def _writing_whole(stock: Callable[..., None]) -> Callable[..., None]:
-    def write_json(path: str, data: Any, api_version: Any = None, compact: bool = False) -> None:
-        # The site's thousands of graphs have no version, and can be made again.
-        if api_version is None:
-            stock(path, data, api_version, compact)
-            return
-        layout: dict[str, Any] = {} if compact else {"indent": 4, "sort_keys": True}
-        write_atomically(
-            Path(path), json.dumps({**data, "version": api_version}, **layout).encode()
-        )
-
-    return write_json
-
-
-def _loading_safely(stock: Callable[..., Any]) -> Callable[..., Any]:
-    def load_json(path: str, api_version: Any = None, js_comments: bool = False) -> Any:
-        if js_comments:  # the configuration
-            return stock(path, api_version, js_comments)
-        if Path(path).stat().st_size > MOST_BYTES or not Path(path).is_file():
-            raise util.UserError(
-                f"{path} is no file of {MOST_BYTES // 10**6} MB or less; {_REMEDY}"
-            )
-        try:
-            # From bytes, json finds the encoding, and skips the mark that an editor may have added.
-            data = json.loads(Path(path).read_bytes())
-            if api_version is not None and data.pop("version", None) != api_version:
-                return stock(path, api_version)  # which says how the version is wrong
-        except _DAMAGE as error:
-            raise _damaged(path, error) from error
-        return data
-
-    return load_json
+def _load_json(stock: Any, path: str, api_version: Any = None, js_comments: bool = False) -> Any:
+    if js_comments:  # the configuration
+        return stock(path, api_version, js_comments)
+    if Path(path).stat().st_size > MOST_BYTES or not Path(path).is_file():
+        raise util.UserError(f"{path} is no file of {MOST_BYTES // 10**6} MB or less; {_REMEDY}")
+    try:
+        # From bytes, json finds the encoding, and skips the mark that an editor may have added.
+        data = json.loads(Path(path).read_bytes())
+        if api_version is not None and data.pop("version", None) != api_version:
+            return stock(path, api_version)  # which says how the version is wrong
+    except _DAMAGE as error:
+        raise _damaged(path, error) from error
+    return data
 
 
-def _checking(stock: Callable[..., Any]) -> Callable[..., Any]:
-    def load(path: str, machine_name: str | None = None) -> Any:
-        try:
-            results = stock(path, machine_name)
-            _check(results)
-        except _DAMAGE as error:
-            raise _damaged(path, error) from error
-        return results
-
-    return load
+def _load_results(stock: Any, path: str, machine_name: str | None = None) -> Any:
+    try:
+        _check(results := stock(path, machine_name))
+    except _DAMAGE as error:
+        raise _damaged(path, error) from error
+    return results
 
 
 def _check(results: Any) -> None:
-    """What would otherwise fail much later, with no file named."""
+    """Find the damage that would otherwise fail much later, with no file named."""
     convert([results.commit_hash, results.env_name, results.params["machine"]], list[str])
     convert(results.date, NonNegative)
     convert(results.duration, dict[str, NonNegative | None])
@@ -93,34 +71,35 @@ def _check(results: Any) -> None:
             raise ValueError(f"{name} lacks a number for each of its points")
 
 
-def _setting_aside(stock: Callable[..., None]) -> Callable[..., None]:
-    """asv would stop at an unreadable file of the commit that it is about to measure."""
+def _load_or_set_aside(stock: Any, results: Any, folder: str) -> None:
+    """Rename an unreadable file of the commit to be measured, at which asv would stop."""
+    try:
+        stock(results, folder)
+    except util.UserError as error:
+        path = Path(folder, results._filename)
+        names = (path.with_suffix(f".unreadable-{number}") for number in count(1))
+        aside = path.rename(next(name for name in names if not name.exists()))
+        log.warning(f"{error}\nIt is now {aside}, and this run starts a new file.")
 
-    def load_data(results: Any, folder: str) -> None:
+
+def _readable_machine_files(stock: Any, folder: str) -> Iterator[str]:
+    for path in stock(folder):
         try:
-            stock(results, folder)
-        except util.UserError as error:
-            path = Path(folder, results._filename)
-            names = (path.with_suffix(f".unreadable-{number}") for number in count(1))
-            aside = path.rename(next(name for name in names if not name.exists()))
-            log.warning(f"{error}\nIt is now {aside}, and this run starts a new file.")
-
-    return load_data
+            convert(util.load_json(path)["machine"], str)
+        except (util.UserError, *_DAMAGE):
+            log.warning(f"passed over: {path} describes no machine; {_REMEDY}")
+        else:
+            yield path
 
 
-def _sound_only(stock: Callable[[str], Iterator[str]]) -> Callable[[str], Iterator[str]]:
-    def iter_machine_files(folder: str) -> Iterator[str]:
-        for path in stock(folder):
-            try:
-                convert(util.load_json(path)["machine"], str)
-            except (util.UserError, *_DAMAGE):
-                log.warning(f"passed over: {path} describes no machine; {_REMEDY}")
-            else:
-                yield path
-
-    return iter_machine_files
+def _damaged(path: str, error: Exception) -> Any:
+    return util.UserError(printable(f"{path} is damaged ({error}); {_REMEDY}"))
 
 
-def _damaged(path: str, error: Exception) -> Exception:
-    refusal: Exception = util.UserError(printable(f"{path} is damaged ({error}); {_REMEDY}"))
-    return refusal
+PATCHES: dict[str, Callable[..., Any]] = {
+    "util.write_json": _write_json,
+    "util.load_json": _load_json,
+    "results.Results.load": _load_results,
+    "results.Results.load_data": _load_or_set_aside,
+    "commands.publish.iter_machine_files": _readable_machine_files,
+}

@@ -15,17 +15,18 @@ Benchmark = Mapping[str, Any]
 
 
 def is_ours(benchmark: Benchmark) -> bool:
+    """Tell whether arraybench's plugin measures this benchmark."""
     return str(benchmark.get("version")).startswith("arraybench-")
 
 
 def kernel_and_mode(name: str) -> tuple[str, str]:
-    """Of a benchmark named KERNEL.track_MODE, or for a plugin KERNEL.track_MODE_BACKEND."""
+    """Split a benchmark's name, which is KERNEL.track_MODE or KERNEL.track_MODE_PLUGIN."""
     kernel, _, rest = name.rpartition(".track_")
     return kernel, rest.partition("_")[0]
 
 
 def keys_of(benchmark: Benchmark) -> list[Key]:
-    """Its points, in the order of asv's values."""
+    """List a benchmark's points, in the order of asv's values."""
     return _keys(benchmark["name"], *map(tuple, benchmark["params"]))
 
 
@@ -37,7 +38,7 @@ def _keys(name: str, *params: tuple[str, ...]) -> list[Key]:
 
 
 def to_result(benchmark: Benchmark, points: Mapping[Key, Point]) -> Any:
-    """Round medians for valid points, None for faults, and NaN ("n/a") for all the rest.
+    """Give asv round medians for valid points, None for faults, and NaN ("n/a") for the rest.
 
     An inaccurate time is left out too, because asv would graph and rank it like any other.
     """

@@ -1,4 +1,4 @@
-"""Carry out a request with one commit's code. Run as `sweep REQUEST.json`; imports no asv."""
+"""Measure a request with one commit's code. Run as `sweep REQUEST.json`; it imports no asv."""
 
 import sys
 from pathlib import Path

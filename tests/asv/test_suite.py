@@ -1,45 +1,45 @@
-"""The asv suite repeats the kernels' ladders as literals, so the two are held together here."""
+"""The asv suite follows from the registries."""
 
-import importlib
+import json
 import math
+from importlib import import_module
 from itertools import pairwise
-from pathlib import Path
+from pkgutil import iter_modules
 
 import pytest
 from records import linear, make_run
+from sites import ROOT
 
+from arraybench import kernels
 from arraybench.adapter.registry import backend_names, load_backend
+from arraybench.asv.listing import built_in_benchmarks
 from arraybench.asv.suite import keys_of, to_result
 from arraybench.kernels import GROUPS
 from arraybench.kernels.registry import KERNELS
-from arraybench.modes import MODES
 from arraybench.results.model import Status
 from arraybench.runner.plan import expand
 
-
-@pytest.fixture
-def benchmark(monkeypatch):
-    monkeypatch.syspath_prepend(Path(__file__).parents[2])
-
-    def as_asv_lists_it(kernel, mode):
-        function = getattr(importlib.import_module(f"benchmarks.{kernel}"), f"track_{mode}")
-        params = [list(map(repr, values)) for values in function.params]
-        return {"name": f"{kernel}.{function.__name__}", "params": params}
-
-    return as_asv_lists_it
+SUITE = {benchmark["name"]: benchmark for benchmark in built_in_benchmarks()}
 
 
-def test_the_suite_names_exactly_the_points_of_a_run_of_everything(benchmark):
-    files = (Path(__file__).parents[2] / "benchmarks").glob("[a-z]*.py")
-    declared = {
-        key
-        for file in files
-        for mode in MODES
-        if hasattr(importlib.import_module(f"benchmarks.{file.stem}"), f"track_{mode}")
-        for key in keys_of(benchmark(file.stem, mode))
-    }
+def test_the_suite_names_exactly_the_points_of_a_run_of_everything():
+    declared = {key for benchmark in SUITE.values() for key in keys_of(benchmark)}
     modes = {name: load_backend(name).modes for name in backend_names()}
     assert declared == {key for key in expand(modes) if key.mode in modes[key.backend]}
+
+
+def test_no_committed_result_is_hidden_by_a_changed_name_version_or_parameter():
+    listed = json.loads((ROOT / "results/benchmarks.json").read_text())
+    for name in listed.keys() - {"version"}:
+        assert SUITE[name]["version"] == listed[name]["version"]
+        assert set(keys_of(SUITE[name])) >= set(keys_of(listed[name]))
+
+
+def test_every_kernel_in_a_file_is_in_the_list():
+    files = iter_modules(kernels.__path__, "arraybench.kernels.")
+    modules = (import_module(file.name) for file in files if not file.name.endswith("registry"))
+    defined = [kernel.name for module in modules for kernel in getattr(module, "KERNELS", ())]
+    assert sorted(defined) == sorted(GROUPS["all"])
 
 
 def test_ladders_step_by_at_most_two_or_for_a_workload_four_in_values():
@@ -52,15 +52,15 @@ def test_ladders_step_by_at_most_two_or_for_a_workload_four_in_values():
                 assert a < b <= 2 * a
 
 
-def test_asv_gets_round_medians_for_valid_points_only(benchmark):
+def test_asv_gets_round_medians_for_valid_points_only():
     curves = {
         "numpy dot": linear,
         "numba dot": lambda n: Status.INACCURATE,
         "jax-cpu dot": lambda n: Status.WRONG,
         "cupy dot": lambda n: Status.SKIPPED,
     }
-    result = to_result(benchmark("dot", "resident"), make_run(curves).points)
-    ok, inaccurate, wrong, skipped, absent = result.result[:5]
+    result = to_result(SUITE["dot.track_resident"], make_run(curves).points)
+    ok, skipped, wrong, absent, inaccurate = result.result[:5]
     assert ok == pytest.approx(linear(16), rel=0.02)
     assert len(result.samples[0]) == 5
     assert all(map(math.isnan, (inaccurate, skipped, absent)))

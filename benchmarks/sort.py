@@ -1,7 +1,0 @@
-"""A sorted copy."""
-
-from .declare import size_range, without_pinned
-
-track_resident, track_roundtrip = without_pinned(
-    "np.sort(x)", ["float32", "float64"], size_range(2**12, 2**22, 4)
-)

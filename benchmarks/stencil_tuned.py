@@ -1,9 +1,0 @@
-"""Heat spreading over a plate, tuned on Numba and CuPy and plain elsewhere."""
-
-from .declare import size_range, without_pinned
-
-track_resident, track_roundtrip = without_pinned(
-    "stencil, rewritten for speed where the library allows",
-    ["float32", "float64"],
-    size_range(32, 1024, 2),
-)
