@@ -1,4 +1,4 @@
-"""`compare`, for programs and notebooks."""
+"""Offer `compare` to programs and notebooks."""
 
 import os
 from collections.abc import Iterable, Mapping

@@ -1,4 +1,4 @@
-"""The error that the entrances show as a message, without a traceback."""
+"""Define the error that the commands show as a message, without a traceback."""
 
 import difflib
 import errno
@@ -19,19 +19,20 @@ class InputError(ValueError):
 
 
 def suggestion(word: str, known: Iterable[str]) -> str:
-    """The words that go before "choose from", if `word` looks like a typo."""
+    """Return the words that go before "choose from", if `word` looks like a typo."""
     close = difflib.get_close_matches(word, list(known), n=1)
     return f"did you mean {close[0]}? " if close else ""
 
 
 def cannot_write(what: object, error: OSError) -> InputError:
+    """Make the error for a failed write, with the remedy that suits its cause."""
     remedy = "free some space" if error.errno in _NO_ROOM else "check the path and its permissions"
     return InputError(f"cannot write {what}: {error.strerror}; {remedy}, or write elsewhere")
 
 
 @contextmanager
 def disk_errors_explained() -> Iterator[None]:
-    """For writes that no code of ours makes itself, such as a library's or those to stdout."""
+    """Turn a full or forbidden disk into an `InputError`, for writes by a library or to stdout."""
     try:
         yield
     except OSError as error:

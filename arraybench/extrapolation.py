@@ -10,7 +10,7 @@ _STEEPEST = 6
 
 
 def extrapolate(sizes: Sequence[int], values: Sequence[float]) -> Callable[[int], float]:
-    """A rising curve through measurements. Beyond them it keeps its last power, 1 at least."""
+    """Fit a rising curve through measurements. Beyond them it keeps its last power, or 1."""
     x = np.log(sizes)
     y = np.log(list(accumulate((max(value, 1e-9) for value in values), max)))
     earlier = max((i for i, size in enumerate(sizes) if 2 * size <= sizes[-1]), default=None)

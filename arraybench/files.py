@@ -1,4 +1,4 @@
-"""Replace a file whole or not at all."""
+"""Replace a file atomically."""
 
 import errno
 import os
@@ -10,7 +10,7 @@ from arraybench.errors import cannot_write
 
 
 def write_atomically(path: Path, data: bytes) -> None:
-    """A full disk or a kill leaves the earlier file as it was."""
+    """Write a file so that a full disk or a kill leaves the earlier one as it was."""
     try:
         if path.exists() and not path.is_file():
             path.write_bytes(data)  # a pipe or a device, which must stay one

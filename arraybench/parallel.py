@@ -12,7 +12,7 @@ _PARTS_PER_THREAD = 8
 
 
 def in_threads(work: Callable[[_Part], _Result], parts: Sequence[_Part]) -> list[_Result]:
-    """The threads have ended when it returns. NumPy releases Python's lock while it works."""
+    """Apply `work` to each part, in threads that have ended when this returns."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else 1
     threads = min(cores // 2, _MOST_THREADS, len(parts) // _PARTS_PER_THREAD)
     if threads < 2:

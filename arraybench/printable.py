@@ -1,4 +1,4 @@
-"""Text from a record must not steer a terminal, or turn the figures beside it around."""
+"""Make text safe to print: it must not steer a terminal, or reverse the figures beside it."""
 
 import re
 import sys
@@ -7,10 +7,12 @@ _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 
 
 def printable(text: str, stand_in: str = "�") -> str:
+    """Replace control characters and changes of writing direction."""
     return _CONTROL.sub(stand_in, text)
 
 
 def shortened(text: str, longest: int) -> str:
+    """Cut text to a length, and end it with an ellipsis if that removes anything."""
     return text if len(text) <= longest else text[: longest - 1] + "…"
 
 

@@ -1,4 +1,4 @@
-"""Results get published, so they name no host, user or home folder."""
+"""Keep the names of the host, the user and the home folder out of results, which get published."""
 
 import getpass
 import re
@@ -22,7 +22,7 @@ def one_line(text: str) -> str:
 
 
 def anonymous(text: str) -> str:
-    """For text that comes from a library or from the environment."""
+    """Replace those names in text that comes from a library or from the environment."""
     with suppress(RuntimeError):  # no home folder is known
         if len((home := Path.home()).parts) > 1:
             text = re.sub(rf"{re.escape(str(home))}(?![\w-])", "~", text)
@@ -33,7 +33,7 @@ def anonymous(text: str) -> str:
 
 
 def _own_names() -> list[tuple[str, str]]:
-    """The host comes first, since it is often named after its user."""
+    """List the names with their replacements. The host comes first, as it may hold the user's."""
     host = socket.gethostname()
     names = [(host, "<host>"), (host.partition(".")[0], "<host>")]
     with suppress(KeyError, OSError):  # a container's user may have no name

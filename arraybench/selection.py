@@ -20,7 +20,7 @@ _ALIASES = {
 
 @dataclass(frozen=True)
 class Selection:
-    """An empty part selects everything."""
+    """The backends, kernels, dtypes, modes and sizes to use. An empty part selects all."""
 
     backends: tuple[str, ...]
     kernels: tuple[str, ...]
@@ -29,11 +29,12 @@ class Selection:
     sizes: tuple[int, ...]
 
     def holds(self, key: Key) -> bool:
+        """Tell whether a point is selected."""
         parts = (self.backends, self.kernels, self.dtypes, self.sizes, self.modes)
         return all(not part or value in part for part, value in zip(parts, key, strict=True))
 
-    def with_rivals(self) -> "Selection":
-        """Baselines must outlast the selection of backends, kernels and modes."""
+    def with_baselines(self) -> "Selection":
+        """Widen it to every backend, kernel and mode, so that verdicts keep their baselines."""
         return Selection((), (), self.dtypes, (), self.sizes)
 
 
@@ -66,6 +67,7 @@ class RawSelection:
         )
 
     def among(self, runs: list[Run]) -> Selection:
+        """Check each part against the names that these runs hold."""
         return self.read(
             dict.fromkeys(name for run in runs for name in run.backends),
             dict.fromkeys(key.kernel for run in runs for key in run.points),
@@ -73,6 +75,7 @@ class RawSelection:
 
 
 def parse_names(option: str, values: Any, known: Iterable[str]) -> tuple[str, ...]:
+    """Match an option's words with known names, whatever their case, and refuse any other."""
     by_spelling = {_plain(name): name for name in known}
     names = []
     for word in split_words(option, values):
@@ -87,7 +90,7 @@ def parse_names(option: str, values: Any, known: Iterable[str]) -> tuple[str, ..
 
 
 def _kernels(values: Any, known: list[str]) -> tuple[str, ...]:
-    """A group's name stands for those of its kernels that are known, unless a kernel has it."""
+    """Read kernels' names. A group stands for its known kernels, unless a kernel has its name."""
     groups = {name: [k for k in group if k in known] for name, group in GROUPS.items()}
     groups = {name: group for name, group in groups.items() if group and name not in known}
     named = parse_names("--kernel", values, [*known, *groups])

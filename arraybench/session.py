@@ -16,15 +16,7 @@ from arraybench.results.model import Key, Run
 from arraybench.results.reader import read_run
 from arraybench.results.writer import RUNS_FOLDER, new_run_id, where_saved
 from arraybench.runner.kernel_info import BUILT_IN, KernelSet
-from arraybench.runner.plan import (
-    DEFAULT_ROUNDS,
-    DEFAULT_TIMEOUT_S,
-    Plan,
-    RunOptions,
-    check_timeout,
-    expand,
-    telemetry_level,
-)
+from arraybench.runner.plan import Plan, RunOptions, check_timeout, expand, telemetry_level
 from arraybench.runner.progress import Progress
 from arraybench.runner.sweep import run_sweep
 from arraybench.runner.user_kernels import load_kernels
@@ -67,8 +59,8 @@ def parse_options(
     if names_several(devices) and not several_gpus:
         raise InputError("--device names several GPUs; give one, or use `arraybench scaling`")
     return RunOptions(
-        rounds=1 if quick else rounds or DEFAULT_ROUNDS,
-        timeout_s=check_timeout(DEFAULT_TIMEOUT_S if timeout is None else timeout, "--timeout"),
+        rounds=1 if quick else rounds or RunOptions.rounds,
+        timeout_s=check_timeout(RunOptions.timeout_s if timeout is None else timeout, "--timeout"),
         threads=threads,
         devices=devices,
         telemetry=telemetry_level(telemetry),

@@ -10,7 +10,7 @@ _NAMES = ("SIGINT", "SIGTERM", "SIGHUP")
 
 @contextmanager
 def exit_on_signals() -> Iterator[None]:
-    """Each raises KeyboardInterrupt. The exit code is then 128 plus its number, as in a shell."""
+    """Make each signal raise KeyboardInterrupt, and then exit with 128 plus its number."""
     received: list[int] = []
 
     def interrupt(number: int, frame: object) -> None:

@@ -2,13 +2,13 @@
 
 import atexit
 import shutil
-import subprocess
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from arraybench.asv.record_links import RECORDS
+from arraybench.git import git
 from arraybench.results.writer import RUNS_FOLDER
 from arraybench.system.cleanup import scratch_folder
 
@@ -46,11 +46,8 @@ def keep_out_of_history(folder: Path) -> Path:
 
 def uncommitted_files(repo: Path, results: Path) -> list[str]:
     """List the files of the working tree that differ from its commit, apart from results."""
-    command = ["git", "-C", str(repo), "status", "--porcelain", "-z", "--no-renames", "--", "."]
+    paths = ["."]
     if results.resolve().is_relative_to(repo.resolve()):
-        command.append(f":(exclude){results.resolve().relative_to(repo.resolve())}")
-    try:
-        listing = subprocess.run(command, capture_output=True, check=True).stdout
-    except (OSError, subprocess.CalledProcessError):
-        return []  # not a local checkout, so there is no working tree to confuse with a commit
-    return [entry[3:] for entry in listing.decode(errors="replace").split("\0") if entry]
+        paths.append(f":(exclude){results.resolve().relative_to(repo.resolve())}")
+    listing = git(repo, "status", "--porcelain", "-z", "--no-renames", "--", *paths)
+    return [entry[3:] for entry in listing.split("\0") if entry]

@@ -33,7 +33,7 @@ def loaded_once(
             on_load(results)
             loaded.append(results)
         targets = "commands.publish.iter_results", "plugins.regressions.iter_results"
-        with patches.apply(dict.fromkeys(targets, lambda stock, folder: loaded)):
+        with patches.apply(dict.fromkeys(targets, lambda *_: loaded)):
             yield
 
 
@@ -42,7 +42,7 @@ def _faster_parts(repo: Any) -> dict[str, Callable[..., Any]]:
     repo.get_hashes_from_range = cache(repo.get_hashes_from_range)
     return {
         "commands.publish.get_repo": lambda *_: repo,
-        "graph.Graph": lambda _, name, params: _Graph(name, params),
+        "graph.Graph": lambda _, *arguments: _Graph(*arguments),
         "step_detect.solve_potts_autogamma": _steps_at_one_penalty,
         "results.Results.get_result_value": _values,
         "results.Results.get_result_stats": _no_stats,

@@ -1,6 +1,6 @@
 """Read an asv configuration, for a command that runs asv elsewhere."""
 
-import subprocess
+import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -8,6 +8,7 @@ from asv import util
 from asv.config import Config
 
 from arraybench.errors import InputError
+from arraybench.git import git
 
 _PLUGIN = ".arraybench.asv.plugin"
 
@@ -22,15 +23,12 @@ class Project:
 
     def commits(self, names: list[str]) -> list[str]:
         """Resolve names and ranges to hashes, oldest first. A single name is that commit alone."""
+        if not shutil.which("git"):
+            raise InputError("cannot find git; install it")
         found: list[str] = []
         for name in names:
             walk = ["--first-parent", "--reverse"] if ".." in name else ["--max-count=1"]
-            command = ["git", "-C", str(self.repo), "rev-list", *walk, "--end-of-options", name]
-            try:
-                listed = subprocess.run([*command, "--"], capture_output=True, text=True).stdout
-            except OSError as error:
-                raise InputError(f"cannot run git: {error.strerror}; install it") from error
-            if not listed:
+            if not (listed := git(self.repo, "rev-list", *walk, "--end-of-options", name, "--")):
                 raise InputError(
                     f"{name!r} names no commit in {self.repo}; give one, or a range such as "
                     "HEAD~3..HEAD"

@@ -4,8 +4,9 @@ The two can be years apart, so it is versioned.
 """
 
 import json
-from dataclasses import asdict, dataclass
 from pathlib import Path
+
+import msgspec
 
 from arraybench.errors import InputError
 from arraybench.results.model import Key
@@ -13,8 +14,8 @@ from arraybench.results.model import Key
 VERSION = 1
 
 
-@dataclass(frozen=True)
-class Request:
+# Older commits know neither of the last two fields, so they are sent only where they are set.
+class Request(msgspec.Struct, frozen=True, omit_defaults=True):
     """The points that a commit's sweep is to measure, and where it is to save them."""
 
     keys: list[Key]
@@ -30,18 +31,15 @@ class Request:
 
     def write(self, path: Path) -> None:
         """Save the request in the form that every commit reads."""
-        fields = {"version": VERSION, **asdict(self)}
-        if self.kernel_file is None:  # older commits know neither
-            del fields["kernel_file"], fields["checkout"]
-        path.write_text(json.dumps(fields), encoding="utf-8")
+        path.write_text(json.dumps({"version": VERSION, **msgspec.to_builtins(self)}))
 
     @classmethod
     def read(cls, path: Path) -> "Request":
         """Load a request, and refuse one of another version."""
-        fields = json.loads(path.read_text(encoding="utf-8"))
+        fields = json.loads(path.read_bytes())
         if (version := fields.pop("version")) != VERSION:
             raise InputError(
                 f"this commit reads requests of version {VERSION}, not {version}; "
                 "check it out and run asv there"
             )
-        return cls(**{**fields, "keys": [Key(*key) for key in fields["keys"]]})
+        return msgspec.convert(fields, cls)

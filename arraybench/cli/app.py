@@ -1,4 +1,4 @@
-"""The command line. Heavy imports wait inside the commands, so that `--help` is quick."""
+"""Declare the commands. Heavy imports wait inside them, so that `--help` is quick."""
 
 import sys
 from dataclasses import replace
@@ -169,9 +169,9 @@ def cluster(
     ] = None,
 ) -> None:
     """Measure commits on Slurm's partitions. Each pair is an exclusive job, saved in results/."""
-    from arraybench.cli.cluster import Shared, cluster
+    from arraybench.cli.cluster import JobOptions, cluster
 
-    shared = Shared(bench or [], rounds, timeout, sbatch or [], config)
+    shared = JobOptions(bench or [], rounds, timeout, sbatch or [], config)
     raise typer.Exit(cluster(commits or [], partition or [], shared))
 
 
@@ -232,6 +232,7 @@ def diff(
 
 
 def main() -> None:
+    """Run the `arraybench` command, and show an `InputError` as a message with exit code 2."""
     # A console that cannot show "µs" or "×" should still get the figures.
     sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
     try:

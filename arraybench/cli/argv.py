@@ -8,7 +8,7 @@ _SOURCE = re.compile(r"\.py(:|$)")
 
 
 def with_lists_joined(words: list[str]) -> list[str]:
-    """`--sizes 1e3, 1e4` is one list. A file after a last comma is no part of it."""
+    """Join `--sizes 1e3, 1e4` into one list. A file after a last comma is no part of it."""
     joined: list[str] = []
     for word in words:
         is_split = _ends_in_a_list(joined) and (joined[-1].endswith(",") or word.startswith(","))
@@ -20,7 +20,7 @@ def with_lists_joined(words: list[str]) -> list[str]:
 
 
 def with_shapes_apart(words: list[str]) -> list[str]:
-    """`--args` takes every word up to the next option, which Click's options cannot do."""
+    """Repeat `--args` before each word up to the next option, since Click takes only one."""
     apart, taking = [], False
     for previous, word in zip(["", *words], words, strict=False):
         if word.startswith(("--", "-h")) or _SOURCE.search(word):

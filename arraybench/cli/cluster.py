@@ -1,4 +1,4 @@
-"""The command that measures commits on the partitions of a Slurm cluster."""
+"""Measure commits on the partitions of a Slurm cluster."""
 
 import os
 import re
@@ -29,7 +29,7 @@ _MOST_JOBS = 200
 
 
 @dataclass(frozen=True)
-class Shared:
+class JobOptions:
     """The options that every job has."""
 
     bench: list[str]
@@ -39,6 +39,7 @@ class Shared:
     config: Path | None
 
     def for_asv(self) -> list[str]:
+        """Check the options, and turn them into those of `asv run`."""
         for pattern in self.bench:
             try:
                 re.compile(pattern)
@@ -54,6 +55,7 @@ class Shared:
         ]
 
     def as_typed(self) -> list[str]:
+        """Turn the options back into words, for a command that resubmits a job."""
         return [
             f"--{name}={value}"
             for name, given in vars(self).items()
@@ -62,10 +64,10 @@ class Shared:
         ]
 
 
-def cluster(commits: list[str], partitions: list[str], shared: Shared) -> int:
-    """Returns the exit code."""
-    asked, options = parse_parameters(shared.sbatch), shared.for_asv()
-    project = read_project(shared.config)
+def cluster(commits: list[str], partitions: list[str], job_options: JobOptions) -> int:
+    """Submit a job for each commit and partition, follow them, and return the exit code."""
+    asked, options = parse_parameters(job_options.sbatch), job_options.for_asv()
+    project = read_project(job_options.config)
     hashes = project.commits(split_words("COMMIT", commits) or ["HEAD"])
     logs = project.config.parent / ".asv" / "cluster" / new_run_id()
     for path in (logs, project.results / logs.name):
@@ -86,7 +88,7 @@ def cluster(commits: list[str], partitions: list[str], shared: Shared) -> int:
             note(f"{job.name}: {job.failure or 'submitted'}")
         follow(jobs, note)
     finally:
-        _sum_up(jobs, shared)
+        _sum_up(jobs, job_options)
     return int(any(job.measured is None or job.measured.faults for job in jobs))
 
 
@@ -104,7 +106,7 @@ def _chosen(typed: list[str]) -> list[slurm.Partition]:
     return chosen
 
 
-def _sum_up(jobs: list[Job], shared: Shared) -> None:
+def _sum_up(jobs: list[Job], job_options: JobOptions) -> None:
     lines = []
     for job in jobs:
         log = [f"  log: {os.path.relpath(job.handle.paths.stdout)}"] if job.handle else []
@@ -115,12 +117,12 @@ def _sum_up(jobs: list[Job], shared: Shared) -> None:
                 lines += [f"  {found.faults:,} more are wrong or failed, as its report says", *log]
         elif job.failure:
             again = ["arraybench", "cluster", job.task.commit[:12], "--partition"]
-            command = shlex.join([*again, job.task.partition, *shared.as_typed()])
+            command = shlex.join([*again, job.task.partition, *job_options.as_typed()])
             lines += [f"FAILED {job.name}: {job.failure}", *log, f"  resubmit: {command}"]
     if going := " ".join(job.handle.job_id for job in jobs if not job.is_over):
         lines.append(f"The other jobs go on, and save their results. To end them: scancel {going}")
     if any(job.measured for job in jobs):
-        config = ["--config", str(shared.config)] if shared.config else []
+        config = ["--config", str(job_options.config)] if job_options.config else []
         lines.append(f"To build the site: {shlex.join(['asv', 'publish', *config])}")
     for line in lines:
         print(printable(line), flush=True)

@@ -1,4 +1,4 @@
-"""What the commands do. Each returns the exit code."""
+"""Carry out the commands that measure and report. Each returns the exit code."""
 
 import sys
 from dataclasses import replace
@@ -8,7 +8,7 @@ from arraybench import session
 from arraybench.analysis.ceilings import without_impossible
 from arraybench.analysis.history import Snapshot, snapshot
 from arraybench.analysis.verdicts import Findings, analyse
-from arraybench.cli.diff_args import one_side
+from arraybench.cli.diff_args import runs_of_side
 from arraybench.cli.output import emit, emit_report, exit_code
 from arraybench.cli.sources import in_commit_order, runs_in
 from arraybench.errors import InputError
@@ -23,6 +23,7 @@ from arraybench.user.source import Source
 
 
 def extras_of(form: str, explain: bool, cpu_price: str | None, gpu_price: str | None) -> Extras:
+    """Read the options that add explanations or costs to a report."""
     prices = parse_prices(cpu_price, gpu_price)
     if prices and form == "csv":
         raise InputError("CSV has points and no costs; choose table, json, markdown or html")
@@ -58,6 +59,7 @@ def report(
     output: Path | None,
     extras: Extras = NO_EXTRAS,
 ) -> int:
+    """Print or save the report of stored runs."""
     runs = runs_in(paths, note)
     chosen = selection.among(runs)
     # A run that was cut short at once has no points, and is still shown as what it is.
@@ -71,13 +73,14 @@ def report(
 
 
 def diff(old: str, new: str, selection: RawSelection, form: str, output: Path | None) -> int:
+    """Print or save what differs between two sets of runs."""
     # Here, since SciPy's import would hold up the other commands.
     from arraybench.analysis.diff import diff as diff_of
     from arraybench.report import diff as shown
 
     if form == "html":
         raise InputError("a diff has no page; choose the format table, json, csv or markdown")
-    sides = one_side(old, note), one_side(new, note)
+    sides = runs_of_side(old, note), runs_of_side(new, note)
     chosen = selection.among([*sides[0], *sides[1]])
     found = diff_of(*(_selected(runs, chosen)[0] for runs in sides))
     if not any(found.changes.values()) and not found.is_worse:
@@ -90,14 +93,16 @@ def diff(old: str, new: str, selection: RawSelection, form: str, output: Path | 
 
 
 def _selected(runs: list[Run], chosen: Selection) -> list[Findings]:
-    machines = [each.narrowed(chosen.holds) for each in analyse(runs, chosen.with_rivals().holds)]
+    machines = [
+        each.narrowed(chosen.holds) for each in analyse(runs, chosen.with_baselines().holds)
+    ]
     if not any(findings.points for findings in machines):
         raise InputError("these runs hold no such point; widen the selection")
     return [findings for findings in machines if findings.points]
 
 
 def _history(runs: list[Run], chosen: Selection) -> list[Snapshot]:
-    history, comparable = [], chosen.with_rivals()
+    history, comparable = [], chosen.with_baselines()
     for run in map(without_impossible, in_commit_order(runs)):
         points = {key: p for key, p in run.points.items() if comparable.holds(key)}
         history.append(snapshot(replace(run, points=points)).narrowed(chosen.holds))

@@ -17,8 +17,8 @@ _PIN = re.compile(r"(?:^|[,\s])\s*([a-z][\w-]*)\s*==?\s*v?(\d[\w.+]*?)(?:\.\*)?(
 _Pins = list[tuple[str, str]]
 
 
-def one_side(typed: str, warn: Warn) -> list[Run]:
-    """The runs of one machine, from a file, a folder, a commit, a run's id or a machine's name."""
+def runs_of_side(typed: str, warn: Warn) -> list[Run]:
+    """Find one machine's runs from a file, a folder, a commit, a run's id or a machine's name."""
     if not typed.strip():
         raise InputError("a side of the diff is empty; name a record, a folder or a commit")
     pins = [] if Path(typed).expanduser().exists() else _PIN.findall(typed)
@@ -73,7 +73,7 @@ def _pinned(runs: list[Run], pins: _Pins) -> list[Run]:
 
 
 def _fits(run: Run, pins: _Pins) -> bool:
-    """0.8 fits 0.8.3, and 0.1 does not fit 0.10."""
+    """Tell whether a run has these versions. 0.8 fits 0.8.3, and 0.1 does not fit 0.10."""
     known = _versions([run])
     return all(
         any(re.match(rf"{re.escape(version)}(?!\w)", each) for each in known.get(name.lower(), []))
@@ -82,7 +82,7 @@ def _fits(run: Run, pins: _Pins) -> bool:
 
 
 def _versions(runs: list[Run]) -> dict[str, list[str]]:
-    """Of those parts whose version is a number."""
+    """Collect the versions of each library whose version is a number."""
     found: dict[str, dict[str, None]] = defaultdict(dict)
     for run in runs:
         for name, version in libraries(run).items():
@@ -92,7 +92,7 @@ def _versions(runs: list[Run]) -> dict[str, list[str]]:
 
 
 def _warn_of_a_matrix(typed: str, runs: list[Run], warn: Warn) -> None:
-    """The last version of a matrix to be measured need not be its newest."""
+    """Warn if a commit has several versions, since the last measured need not be the newest."""
     commit = runs[-1].header.commit
     seen: dict[str, str] = {}
     for run in reversed([run for run in runs if commit and run.header.commit == commit]):

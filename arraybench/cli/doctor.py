@@ -1,4 +1,4 @@
-"""The command that shows each backend's state, and each problem with its remedy."""
+"""Show each backend's state, and each problem with its remedy."""
 
 import sys
 from time import monotonic
@@ -22,7 +22,7 @@ _PATIENCE_S = 16.0
 
 
 def doctor(typed: list[str] | None) -> int:
-    """Returns the exit code. A backend that cannot run here is no fault, and nor is a problem."""
+    """Run the checks and return the exit code, which is 1 only for a broken adapter."""
     named = parse_names("--backend", typed, backend_names(on_request=True))
     deadline, screen = monotonic() + _PATIENCE_S, Screen(sys.stdout)
     every, visible = nvml.gpus(), visible_gpus()
@@ -37,11 +37,11 @@ def doctor(typed: list[str] | None) -> int:
     examined = backends.side_by_side(quick, deadline - monotonic())
     for each in examined:
         _show(each, screen, in_full=False)
-    # The checks have just used the first card.
+    # The checks have just used the first GPU.
     was_used = any(each.info and each.info.device == GPU and each.checks for each in examined)
-    for card in in_reach:
-        problems += gpus.link_problems(card, is_awake=was_used and card is in_reach[0])
-        problems += gpus.throttle_problems(card)
+    for gpu in in_reach:
+        problems += gpus.link_problems(gpu, is_awake=was_used and gpu is in_reach[0])
+        problems += gpus.throttle_problems(gpu)
     for name in named or [name for name in backend_names() if name not in quick]:
         examined.append(backends.in_full(name))
         _show(examined[-1], screen, in_full=True)
@@ -53,7 +53,7 @@ def doctor(typed: list[str] | None) -> int:
 
 def _of_installation(examined: list[BackendStatus], has_a_gpu: bool) -> list[Problem]:
     packages, found = libraries.installed_packages(), read_driver()
-    # A library that is kept from the card has shown nothing of itself.
+    # A library that is kept from the GPU has shown nothing of itself.
     excused = {"jax-gpu"} if driver.is_jax_kept_off() else set()
     broken = {each.name for each in examined if each.is_broken and has_a_gpu} - excused
     return [

@@ -1,4 +1,4 @@
-"""The options that several commands have."""
+"""Declare the options that several commands have."""
 
 from enum import StrEnum
 from pathlib import Path
@@ -13,6 +13,8 @@ from arraybench.modes import MODES
 
 
 class Format(StrEnum):
+    """The forms that a report can take."""
+
     TABLE = "table"
     JSON = "json"
     CSV = "csv"

@@ -1,4 +1,4 @@
-"""Where a command's results and notes go."""
+"""Send a command's results to the terminal or to a file."""
 
 import os
 import sys
@@ -27,7 +27,7 @@ _RENDERERS: dict[str, Callable[..., str]] = {
 def emit_report(
     machines: Sequence[Findings], form: str, extras: Extras, output: Path | None, **more: object
 ) -> None:
-    """`more` goes to the format's renderer."""
+    """Print or save a report in one format. `more` goes to that format's renderer."""
     export = partial(_RENDERERS[form], extras=extras, **more) if form in _RENDERERS else None
     emit(machines, partial(print_report, extras=extras), export, output)
 
@@ -38,6 +38,7 @@ def emit(
     export: Callable[[_T], str] | None,
     output: Path | None,
 ) -> None:
+    """Print or save `subject`, as an export if there is one and otherwise as text."""
     if output is not None:
         note(f"Wrote {save(export(subject) if export else as_text(show, subject), output)}")
         return
@@ -55,5 +56,6 @@ def emit(
 
 
 def exit_code(machines: Sequence[Findings]) -> int:
+    """Return 1 if any point is wrong or failed, and otherwise 0."""
     points = (point for findings in machines for point in findings.points.values())
     return int(any(point.status.is_fault for point in points))

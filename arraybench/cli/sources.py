@@ -2,12 +2,11 @@
 
 import math
 import re
-import subprocess
 from collections.abc import Callable
-from contextlib import suppress
 from pathlib import Path
 
 from arraybench.errors import InputError
+from arraybench.git import git
 from arraybench.results.model import Run
 from arraybench.results.reader import read_runs
 from arraybench.results.writer import RUNS_FOLDER
@@ -18,6 +17,7 @@ IN_THE_FOLDERS = " or ".join(f"{folder}/" for folder in FOLDERS)
 
 
 def runs_in(paths: list[Path], warn: Warn) -> list[Run]:
+    """Read the runs in these paths, or in the usual folders, and refuse to find none."""
     runs = read_runs([p.expanduser() for p in paths] or filter(Path.is_dir, FOLDERS), warn)
     if not runs:
         where = ", ".join(map(str, paths)) or IN_THE_FOLDERS
@@ -26,21 +26,15 @@ def runs_in(paths: list[Path], warn: Warn) -> list[Run]:
 
 
 def in_commit_order(runs: list[Run]) -> list[Run]:
-    """Runs of no commit on this branch come last, and keep their order."""
-    commits = _git("rev-list", "--reverse", "--date-order", "HEAD", "--").split()
+    """Sort runs by their commits. Those of no commit on this branch come last."""
+    commits = git(Path(), "rev-list", "--reverse", "--date-order", "HEAD", "--").split()
     places = {commit: place for place, commit in enumerate(commits)}
     return sorted(runs, key=lambda run: places.get(run.header.commit or "", math.inf))
 
 
 def commit_named(name: str) -> str | None:
-    """Its hash, or the start of one that git does not know."""
-    known = _git("rev-parse", "--verify", "--quiet", "--end-of-options", f"{name}^{{commit}}")
-    return known or (name.lower() if re.fullmatch("[0-9a-fA-F]{6,}", name) else None)
-
-
-def _git(*arguments: str) -> str:
-    """Empty where there is no git, or no repository."""
-    with suppress(OSError, subprocess.CalledProcessError):
-        command = ["git", *arguments]
-        return subprocess.check_output(command, text=True, stderr=subprocess.DEVNULL).strip()
-    return ""
+    """Return a commit's hash, or the start of a hash that git does not know."""
+    known = git(
+        Path(), "rev-parse", "--verify", "--quiet", "--end-of-options", f"{name}^{{commit}}"
+    )
+    return known.strip() or (name.lower() if re.fullmatch("[0-9a-fA-F]{6,}", name) else None)

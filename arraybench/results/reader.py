@@ -1,4 +1,4 @@
-"""Read run records. A record is data: reading one executes nothing."""
+"""Read run records. A record is data, and reading one executes nothing."""
 
 from collections.abc import Callable, Iterable
 from functools import cache
@@ -9,20 +9,9 @@ import msgspec
 
 from arraybench.errors import InputError
 from arraybench.modes import MODES
-from arraybench.results import legacy
+from arraybench.results import legacy, model
 from arraybench.results.gpu import Link, Occupancy, Window
-from arraybench.results.model import (
-    FORMAT_VERSION,
-    BackendInfo,
-    Header,
-    Key,
-    Pass,
-    Point,
-    Reading,
-    Run,
-    Samples,
-    Status,
-)
+from arraybench.results.model import Header, Key, Point, Run
 from arraybench.results.text import HEADER, excess_of, foreign, read_text
 from arraybench.sizes import LARGEST_SIZE
 
@@ -39,7 +28,7 @@ class _Line(msgspec.Struct):
 
 
 class _Withdrawal(msgspec.Struct):
-    status: Status
+    status: model.Status
     reason: str
 
 
@@ -101,12 +90,12 @@ def _header(path: Path, line: str) -> tuple[int, Header]:
     try:
         if (version := _decoder(_Line)(line).format) is None:
             raise KeyError("format")
-        if version <= FORMAT_VERSION:
+        if version <= model.FORMAT_VERSION:
             return version, _decoder(Header)(line)
     except DAMAGE as error:
         raise _damaged(path, 1, error) from error
     raise InputError(
-        f"{path} has format {version}, and this arraybench reads up to {FORMAT_VERSION}; "
+        f"{path} has format {version}, and this arraybench reads up to {model.FORMAT_VERSION}; "
         "upgrade arraybench"
     )
 
@@ -115,9 +104,9 @@ def _add(line: str, run: Run, points: dict[int | None, Point]) -> None:
     head = _decoder(_Line)(line)
     match head.type:
         case "samples":
-            points[head.point].rounds.append(_decoder(Samples)(line))
+            points[head.point].rounds.append(_decoder(model.Samples)(line))
         case "backend":
-            info = _decoder(BackendInfo)(line)
+            info = _decoder(model.BackendInfo)(line)
             run.backends[info.name] = info
         case "point":
             point = points[head.point] = _point(_decoder(dict)(line))
@@ -129,9 +118,9 @@ def _add(line: str, run: Run, points: dict[int | None, Point]) -> None:
             error = _decoder(_Error)(line)
             points[head.point].errors[error.measure] = error.reason
         case "pass":
-            run.passes.append(_of_a_known_backend(_decoder(Pass)(line), run))
+            run.passes.append(_of_a_known_backend(_decoder(model.Pass)(line), run))
         case "ceiling":
-            run.readings.append(_of_a_known_backend(_decoder(Reading)(line), run))
+            run.readings.append(_of_a_known_backend(_decoder(model.Reading)(line), run))
         case "window":
             points[head.point].window = _decoder(Window)(line)
         case "occupancy":

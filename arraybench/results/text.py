@@ -1,4 +1,4 @@
-"""A record's text, however an editor saved it, and the limits on what is read."""
+"""Read a record's text, however an editor saved it, within limits on its size."""
 
 import json
 import re

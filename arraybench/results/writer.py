@@ -12,13 +12,7 @@ from msgspec import to_builtins
 
 from arraybench.errors import InputError, cannot_write
 from arraybench.results.disk_space import check_disk_space
-from arraybench.results.model import (
-    FORMAT_VERSION,
-    BackendInfo,
-    Header,
-    Key,
-    Point,
-)
+from arraybench.results.model import FORMAT_VERSION, BackendInfo, Header, Key, Point
 
 # For runs that are no part of asv's history.
 RUNS_FOLDER = Path("arraybench-runs")

@@ -72,7 +72,7 @@ class GpuMonitor:
 
 
 def _without_counters(window: Window) -> Window:
-    """The counters are the whole GPU's, and cannot tell one program from another."""
+    """Drop the counters, which are the whole GPU's and cannot tell one program from another."""
     return replace(window, utilisation=None, memory_utilisation=None, watts=None)
 
 

@@ -32,7 +32,6 @@ class KernelInfo:
     slowest_call_s: Callable[[int], float] | None
     # Its FLOPs and shapes at any size, where they are counted.
     counts: CountedComputation | None = None
-    well_conditioned: bool = False
     # Why every point is wrong, whatever the backend.
     fault: str | None = None
 
@@ -82,7 +81,6 @@ def _info_of(kernel: Kernel) -> KernelInfo:
         memory_bytes=memory_bytes,
         slowest_call_s=kernel.slowest_call_s,
         counts=counts,
-        well_conditioned=counts.well_conditioned,
     )
 
 

@@ -1,4 +1,4 @@
-"""What a run measures, and in which order."""
+"""Describe what a run measures, and in which order."""
 
 import os
 from collections.abc import Iterable, Mapping
@@ -50,13 +50,13 @@ class Plan(RunOptions):
         return len({info.computation for info in infos if info.counts}) > 2
 
     def backends(self, round_number: int = 1) -> list[str]:
-        """Rotated each round, so that no backend always follows the same other one."""
+        """List the backends for a round, rotated so that none always follows the same one."""
         names = list(dict.fromkeys(key.backend for key in self.keys))
         shift = (round_number - 1) % max(len(names), 1)
         return names[shift:] + names[:shift]
 
     def keys_of(self, backend: str, modes: Iterable[str] = MODES) -> list[Key]:
-        """Smaller sizes first, and points that share inputs next to each other."""
+        """List a backend's points: smaller sizes first, and those that share inputs together."""
         kernels, offered = list(self.kernels), set(modes)
         return sorted(
             (key for key in self.keys if key.backend == backend and key.mode in offered),
@@ -70,7 +70,7 @@ class Plan(RunOptions):
         )
 
     def call_limit_s(self, key: Key) -> float:
-        """The longest call worth measuring. A size asked for by name is worth a longer wait."""
+        """Return the longest call worth measuring. A size asked for by name may take longer."""
         slowest_call_s = self.kernels[key.kernel].slowest_call_s
         if self.sizes_named or slowest_call_s is None:
             return self.timeout_s / 10
@@ -78,13 +78,14 @@ class Plan(RunOptions):
 
 
 def check_timeout(seconds: float, option: str) -> float:
+    """Return a timeout if it is above 0 and up to a day, and otherwise refuse it."""
     if not 0 < seconds <= _LONGEST_TIMEOUT_S:
         raise InputError(f"{option} is {seconds:g}; give seconds, above 0 and up to a day")
     return seconds
 
 
 def telemetry_level(asked: str | None = None) -> str:
-    """asv has no such option, so a variable stands in."""
+    """Read the level from the option, or else from the variable, which is asv's only way."""
     source = "ARRAYBENCH_TELEMETRY" if asked is None else "--telemetry"
     asked = os.environ.get(source) or "basic" if asked is None else asked
     if (level := asked.strip().lower()) not in TELEMETRY:
@@ -101,7 +102,7 @@ def expand(
     sizes: Iterable[int] = (),
     infos: Mapping[str, KernelInfo] = BUILT_IN.infos,
 ) -> tuple[Key, ...]:
-    """Every point of a selection. An empty part selects all, or what is usual for the kernel."""
+    """List every point of a selection. An empty part selects what is usual for the kernel."""
     kernels, dtypes, modes, sizes = tuple(kernels), tuple(dtypes), tuple(modes), tuple(sizes)
     return tuple(
         Key(backend, kernel, dtype, size, mode)

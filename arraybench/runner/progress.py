@@ -1,4 +1,4 @@
-"""How far a sweep has come, and how long the rest should take."""
+"""Estimate how far a sweep has come, and how long the rest should take."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -10,6 +10,8 @@ from arraybench.results.model import Key
 
 @dataclass(frozen=True)
 class Progress:
+    """The state of a sweep, for display."""
+
     # 0 while the backends are being checked.
     round: int
     rounds: int
@@ -20,7 +22,10 @@ class Progress:
 
 
 class ProgressEstimator:
-    """A point costs what it last cost; one not yet seen, what its like cost on other backends."""
+    """Estimates the time left.
+
+    A point costs what it last cost, or what it cost on another backend.
+    """
 
     def __init__(self, keys: Iterable[Key], rounds: int) -> None:
         self._rounds = rounds
@@ -31,17 +36,21 @@ class ProgressEstimator:
         self._began = monotonic()
 
     def started(self, seconds: float) -> None:
+        """Note how long a worker took to start."""
         self._start_ups.append(seconds)
 
     def measured(self, key: Key, seconds: float, passes_left: int) -> None:
+        """Note what a point cost, and how many rounds it has left."""
         self._passes_left[key] = passes_left
         self._costs[key] = self._alike[key.kernel, key.dtype, key.size] = seconds
 
     def dropped(self, keys: Iterable[Key]) -> None:
+        """Forget points that will not be measured again."""
         for key in keys:
             self._passes_left.pop(key, None)
 
     def progress(self, round_number: int, backend: str) -> Progress:
+        """Describe the sweep as it is now."""
         elapsed = monotonic() - self._began
         return Progress(round_number, self._rounds, backend, elapsed, self._remaining())
 

@@ -16,12 +16,15 @@ _REACH = 16
 # A first call that grows with the size may take this share of the timeout.
 _COMPILE_SHARE = 1 / 20
 _COMPILE_GROWTH = 1.5
+# In a long run, calls this slow get a share of the rounds.
 _SLOW_S = 0.004
 _FEWEST_ROUNDS, _SHARE_OF_ROUNDS = 3, 0.6
 _AS_QUICK, _ONE_CORE = 1.05, 1.2
 
 
 class SizeForecast:
+    """Predicts from the smaller sizes which ones are too slow or too large to try."""
+
     def __init__(self, plan: Plan, memory_bytes: int) -> None:
         self._plan = plan
         self._memory_bytes = memory_bytes
@@ -53,11 +56,12 @@ class SizeForecast:
             self._stops[_series(key)] = (key.size, failure)
 
     def stopped(self, key: Key) -> Failure | None:
+        """Return the failure at this size or a smaller one that rules the point out, if any."""
         stop = self._stops.get(_series(key))
         return stop[1] if stop and key.size >= stop[0] else None
 
-    def objection(self, key: Key) -> Failure | None:
-        """Why not to try a point for the first time."""
+    def reason_to_skip(self, key: Key) -> Failure | None:
+        """Return why not to try a point for the first time, if there is a reason."""
         if stop := self.stopped(key):
             return stop
         reason = self._too_large(key) or self._too_slow(key) or self._too_slow_to_compile(key)
@@ -99,26 +103,26 @@ class SizeForecast:
 
 
 def pilot_points(keys: Iterable[Key], infos: Mapping[str, KernelInfo]) -> list[Key]:
-    """Smaller points to time first, where `keys`, which ascend, leave gaps too wide to predict."""
+    """Choose smaller points to time first, where ascending `keys` leave gaps too wide."""
     previous: dict[Key, int] = {}
     beyond_reach: dict[Key, int] = {}
     for key in keys:
-        kernel_info = infos[key.kernel]
-        below = previous.get(_series(key), kernel_info.smallest)
-        if kernel_info.relative_time(key.size) > _REACH * kernel_info.relative_time(below):
+        info = infos[key.kernel]
+        below = previous.get(_series(key), info.smallest)
+        if info.relative_time(key.size) > _REACH * info.relative_time(below):
             beyond_reach[_series(key)] = key.size
         previous[_series(key)] = key.size
 
-    stones = []
+    pilots = []
     for series, goal in beyond_reach.items():
         work = infos[series.kernel].relative_time
         size = last = infos[series.kernel].smallest
         while _REACH * work(last) < work(goal) and 2 * size < goal:
             size *= 2
             if work(2 * size) > _REACH * work(last):
-                stones.append(series._replace(size=size))
+                pilots.append(series._replace(size=size))
                 last = size
-    return stones
+    return pilots
 
 
 def _series(key: Key) -> Key:
@@ -126,6 +130,8 @@ def _series(key: Key) -> Key:
 
 
 class WrongResultRule:
+    """Marks a kernel wrong on a backend at every size, once it has been wrong at one."""
+
     def __init__(self, plan: Plan) -> None:
         self._plan = plan
         self._reasons: dict[tuple[str, str, str], str] = {}
@@ -133,7 +139,7 @@ class WrongResultRule:
     def add(self, key: Key, failure: Failure) -> None:
         """Note a wrong result. A well-conditioned kernel cannot pass elsewhere by chance."""
         info, reason = self._plan.kernels[key.kernel], failure.reason
-        if info.well_conditioned:
+        if info.counts and info.counts.well_conditioned:
             return
         if failure.size is None:
             reason = f"at size {key.size:,}, {reason}"
@@ -143,17 +149,20 @@ class WrongResultRule:
             self._reasons.setdefault((key.backend, key.kernel, dtype), where + reason)
 
     def reason_for(self, key: Key) -> str | None:
+        """Return why a point counts as wrong without being measured, if it does."""
         return self._plan.kernels[key.kernel].fault or self._reasons.get(key[:3])
 
 
 class SlowCallRule:
+    """Gives the slow calls of a long run fewer rounds, and no warm-up that changes nothing."""
+
     def __init__(self, plan: Plan) -> None:
         self._plan = plan
         self._slow: set[Key] = set()
         self._warm: set[Key] = set()
 
     def observe(self, key: Key, timing: Timing, device: str) -> None:
-        """A point's first round."""
+        """Note a point's first round."""
         seconds = min(timing.seconds)
         if not self._plan.is_long or seconds < _SLOW_S:
             return
@@ -164,9 +173,11 @@ class SlowCallRule:
             self._warm.add(key)
 
     def warms_up(self, key: Key) -> bool:
+        """Tell whether a point needs a call before its samples."""
         return key not in self._warm
 
     def rounds_of(self, key: Key) -> int:
+        """Return the number of rounds that a point gets."""
         rounds = self._plan.rounds
         fewer = max(_FEWEST_ROUNDS, math.ceil(_SHARE_OF_ROUNDS * rounds))
         return min(rounds, fewer) if key in self._slow else rounds

@@ -17,7 +17,6 @@ from arraybench.protocol import (
     MeasureTime,
     Timing,
 )
-from arraybench.results.disk_space import check_disk_space
 from arraybench.results.model import Header, Key, Machine, Pass, Reading, Series, Status
 from arraybench.results.writer import RecordWriter
 from arraybench.runner.ceilings import ceilings_to_measure
@@ -26,10 +25,10 @@ from arraybench.runner.plan import Plan
 from arraybench.runner.progress import Progress, ProgressEstimator
 from arraybench.runner.recorder import Recorder
 from arraybench.runner.skip_rules import SizeForecast, SlowCallRule, WrongResultRule, pilot_points
-from arraybench.runner.worker_pool import WorkerPool, works_side_by_side
+from arraybench.runner.worker_pool import WorkerPool
 from arraybench.runner.worker_process import WorkerProcess
 from arraybench.system.cleanup import scratch_folder
-from arraybench.system.cpu import ThreadLimit, limit_threads
+from arraybench.system.cpu import limit_threads
 from arraybench.system.metadata import LoadMeter, available_memory, describe_conditions
 
 _PROGRESS_EVERY_S = 0.25
@@ -45,39 +44,31 @@ def run_sweep(
     show: Callable[[Progress], None] = lambda progress: None,
 ) -> None:
     """Measure a plan into a new record. The caller holds the machine's lock."""
-    check_disk_space(output, len(plan.keys), plan.rounds)
     started = datetime.now(UTC).isoformat(timespec="milliseconds")
-    python = platform.python_version()
-    thread_limit = limit_threads(plan.threads)
-    thread_limit = replace(thread_limit, variables=thread_limit.variables | plan.devices)
-    together = works_side_by_side(plan, thread_limit)
-    conditions = replace(describe_conditions(thread_limit, plan.threads), side_by_side=together)
-    used = {key.kernel for key in plan.keys}
-    header = Header(
-        *(run_id, started, machine, python, plan.rounds, plan.timeout_s, commit, conditions),
-        origin=plan.kernel_set.origin,
-        kernels={name: info.traits for name, info in plan.kernels.items() if name in used},
-    )
+    limit, used = limit_threads(plan.threads), {key.kernel for key in plan.keys}
+    limit = replace(limit, variables=limit.variables | plan.devices)
     with scratch_folder() as scratch:
+        pool = WorkerPool(plan, limit, scratch)
+        conditions = replace(
+            describe_conditions(limit, plan.threads), side_by_side=pool.side_by_side
+        )
+        header = Header(
+            *(run_id, started, machine, platform.python_version(), plan.rounds, plan.timeout_s),
+            *(commit, conditions, plan.kernel_set.origin),
+            kernels={name: info.traits for name, info in plan.kernels.items() if name in used},
+        )
         writer, began = RecordWriter(output, header), monotonic()
-        pool = WorkerPool(plan, thread_limit, scratch, together)
-        _Sweep(plan, thread_limit, writer, pool, show).run()
+        _Sweep(plan, writer, pool, show).run()
     writer.add("end", {"seconds": monotonic() - began})
 
 
 class _Sweep:
     def __init__(
-        self,
-        plan: Plan,
-        thread_limit: ThreadLimit,
-        writer: RecordWriter,
-        crew: WorkerPool,
-        show: Callable[[Progress], None],
+        self, plan: Plan, writer: RecordWriter, pool: WorkerPool, show: Callable[[Progress], None]
     ) -> None:
         self._plan = plan
-        self._thread_limit = thread_limit
         self._writer = writer
-        self._pool = crew
+        self._pool = pool
         self._show = show
         self._shown_at = 0.0
         self._forecast = SizeForecast(plan, available_memory())
@@ -113,13 +104,15 @@ class _Sweep:
         self._report(self._plan.rounds, f"{backend}, reading its GPU's power", always=True)
         return self._pool.worker(backend)
 
-    def _objection(self, key: Key, round_number: int) -> Failure | None:
-        return (self._forecast.objection if round_number == 1 else self._forecast.stopped)(key)
+    def _reason_to_skip(self, key: Key, round_number: int) -> Failure | None:
+        return (self._forecast.reason_to_skip if round_number == 1 else self._forecast.stopped)(key)
 
     def _possible(self, round_number: int) -> dict[str, list[Key]]:
         """List each backend that has points left, in the round's order, with those worth trying."""
         return {
-            backend: [key for key in self._live[backend] if not self._objection(key, round_number)]
+            backend: [
+                key for key in self._live[backend] if not self._reason_to_skip(key, round_number)
+            ]
             for backend in self._plan.backends(round_number)
             if self._live[backend]
         }
@@ -145,14 +138,14 @@ class _Sweep:
 
         They have their own process and cache, so the plan's first calls stay cold.
         """
-        possible = (key for key in self._live[backend] if not self._forecast.objection(key))
+        possible = (key for key in self._live[backend] if not self._forecast.reason_to_skip(key))
         if not (pilots := pilot_points(possible, self._plan.kernels)):
             return
         given_up = set()
         with self._pool.worker(backend, "pilot") as worker:
             for key in pilots:
                 self._report(0, backend)
-                if Series.of(key) not in given_up and self._forecast.objection(key) is None:
+                if Series.of(key) not in given_up and self._forecast.reason_to_skip(key) is None:
                     reply = worker.ask(MeasureTime(key, validate=False), self._plan.timeout_s)
                     if isinstance(reply, Timing):
                         self._forecast.observe(key, reply)
@@ -161,7 +154,7 @@ class _Sweep:
 
     def _pass(self, backend: str, round_number: int, take: Callable[[str], WorkerProcess]) -> None:
         self._report(round_number, backend, always=True)
-        live, began, meter = [], monotonic(), LoadMeter(self._thread_limit.cores)
+        live, began, meter = [], monotonic(), LoadMeter(self._pool.thread_limit.cores)
         with closing(take(backend)) as worker:
             self._estimator.started(monotonic() - began)
             for key in self._live[backend]:
@@ -213,8 +206,8 @@ class _Sweep:
         """Measure one round of a point unless a rule leaves it out, and record its time."""
         if reason := self._wrong.reason_for(key):
             return Failure(Status.WRONG, reason)
-        if objection := self._objection(key, round_number):
-            return objection
+        if reason_to_skip := self._reason_to_skip(key, round_number):
+            return reason_to_skip
         first = round_number == 1
         mutates = None if first else key in self._mutating
         request = MeasureTime(

@@ -84,7 +84,7 @@ def _info_of(name: str, profile: Profile, traits: KernelTraits) -> KernelInfo:
 
 
 def _ported_backends(kernel: str, families: list[str]) -> list[str]:
-    """A port for a plugin that is not installed is passed over, but a typo is not."""
+    """List the backends with a port. A plugin that is not installed is fine, but a typo is not."""
     installed = backend_names(on_request=True)
     known = {*installed, *(name.partition("-")[0] for name in installed)}
     for family in families:

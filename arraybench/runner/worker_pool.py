@@ -23,36 +23,33 @@ _FEWEST_CORES = 8
 # XLA's tuning for a GPU is the largest part, so it gets the most processes.
 _CORES_PER_TUNER, _CORES_PER_COMPILER = 3, 5
 _TIMEOUTS_TO_PREPARE = 3
-# XLA times its candidates on the card. Another process could cut into the time of a larger one.
+# XLA times its candidates on the GPU. Another process could cut into the time of a larger one.
 _MOST_FLOPS, _MOST_BYTES = 1e11, 2**29
 
 
-def works_side_by_side(plan: Plan, thread_limit: ThreadLimit) -> bool:
-    """A short run has more to lose in its first calls than to gain."""
-    return plan.is_long and len(thread_limit.cores) >= _FEWEST_CORES
-
-
 class WorkerPool:
-    def __init__(
-        self, plan: Plan, thread_limit: ThreadLimit, scratch: Path, side_by_side: bool
-    ) -> None:
+    """Makes a run's workers, with the folders that they share."""
+
+    def __init__(self, plan: Plan, thread_limit: ThreadLimit, scratch: Path) -> None:
         self._plan = plan
-        self._thread_limit = thread_limit
+        self.thread_limit = thread_limit
         self._scratch = scratch
         self._timeout_s = _TIMEOUTS_TO_PREPARE * plan.timeout_s
-        self.side_by_side = side_by_side
+        # A short run has more to lose in its first calls than to gain.
+        self.side_by_side = plan.is_long and len(thread_limit.cores) >= _FEWEST_CORES
         self._source = source.save(scratch) if (source := plan.kernel_set.source) else None
         self._described: dict[str, WorkerProcess] = {}
         # The seconds of compilation that were done ahead of each first call.
         self.precompiled_s: dict[Key, float] = {}
 
     def worker(self, backend: str, cache: str = "cache", purpose: str = "time") -> WorkerProcess:
+        """Make a worker, not yet started, whose compile cache is under the folder `cache`."""
         folders = self._scratch / "references", self._scratch / cache / backend
         source = self._source if purpose == "time" else None
-        return WorkerProcess(backend, *folders, self._thread_limit, purpose, source)
+        return WorkerProcess(backend, *folders, self.thread_limit, purpose, source)
 
     def describe_backends(self, backends: list[str]) -> list[WorkerProcess]:
-        """Each has described itself and ended. Always together, since nothing is allocated yet."""
+        """Start all backends once, and return the ended workers with their metadata."""
         self._described = {name: self.worker(name, "unused", "describe") for name in backends}
         _together(WorkerProcess.close, self._described.values())
         return list(self._described.values())
@@ -71,10 +68,8 @@ class WorkerPool:
                         lost.add(worker.info.name)
                         return
 
-        compilers = (
-            name for name in tasks for _ in range(min(self._compilers(name), len(tasks[name])))
-        )
-        work = {self.worker(name, purpose="compile"): work_through_tasks for name in compilers}
+        names = (n for n in tasks for _ in range(min(self._compilers(n), len(tasks[n]))))
+        work = {self.worker(name, purpose="compile"): work_through_tasks for name in names}
         # A named size may prove too slow for every backend, and so for the reference too.
         if "numpy" in keys and self.side_by_side and not self._plan.sizes_named:
             work[self.worker("numpy")] = partial(self._compute_references, keys["numpy"])
@@ -82,15 +77,14 @@ class WorkerPool:
         for backend in lost:
             # What it left there would pass for a cold first call.
             shutil.rmtree(self._scratch / "cache" / backend, ignore_errors=True)
-        self.precompiled_s = {
-            key: each for key, each in self.precompiled_s.items() if key.backend not in lost
-        }
+            for key in keys[backend]:
+                self.precompiled_s.pop(key, None)
 
     @contextmanager
     def for_round(
         self, keys: Mapping[str, list[Key]], is_first: bool
     ) -> Iterator[Callable[[str], WorkerProcess]]:
-        """Gives each backend's worker, started."""
+        """Provide a function that returns a backend's started worker, and close them all after."""
         workers = {name: self.worker(name) for name in keys}
 
         def load(worker: WorkerProcess) -> None:
@@ -113,13 +107,13 @@ class WorkerPool:
         with closing(worker):
             worker.ask(ComputeReferences(keys), self._timeout_s)
 
-    def _is(self, backend: str, trait: type) -> bool:
-        return self.side_by_side and trait.__name__ in self._described[backend].abilities
+    def _is(self, backend: str, ability: type) -> bool:
+        return self.side_by_side and ability.__name__ in self._described[backend].abilities
 
     def _compilers(self, backend: str) -> int:
         tunes = self._is(backend, CompilesEachShape) and self._described[backend].info.device == GPU
         cores_each = _CORES_PER_TUNER if tunes else _CORES_PER_COMPILER
-        return max(1, len(self._thread_limit.cores) // cores_each)
+        return max(1, len(self.thread_limit.cores) // cores_each)
 
     def _tasks(self, backend: str, keys: list[Key]) -> list[list[Key]]:
         each_shape = self._is(backend, CompilesEachShape)

@@ -1,4 +1,4 @@
-"""The parent's side of a worker: start it, ask it, and outlive its crash or hang."""
+"""Start a worker, send it requests, and survive its crash or hang."""
 
 import os
 import queue
@@ -42,7 +42,7 @@ class WorkerProcess:
         purpose: str = "time",
         source: Path | None = None,
     ) -> None:
-        """`purpose` is time, describe, compile or check. A `source` replaces the kernels."""
+        """Prepare to time, describe, compile or check. A `source` replaces the built-in kernels."""
         # -P keeps the current folder, and so a checkout's own code, off the path.
         module = ["-P", "-m", "arraybench.worker"]
         self._command = [sys.executable, *module, purpose, backend, str(references), str(cache)]
@@ -84,13 +84,9 @@ class WorkerProcess:
         return reply
 
     def start(self) -> None:
+        """Start the process, and wait until it has described its backend."""
         self._log = self._held.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
-        variables = {
-            **WORKER_DEFAULTS,
-            **os.environ,
-            **self._thread_limit.variables,
-            IN_A_WORKER: "1",
-        }
+        variables = WORKER_DEFAULTS | os.environ | self._thread_limit.variables | {IN_A_WORKER: "1"}
         with self._thread_limit.inherited():
             self._process = subprocess.Popen(
                 self._command,
@@ -148,17 +144,17 @@ class WorkerProcess:
         if code == -signal.SIGTERM:
             time.sleep(0.5)  # a scheduler signals every process, and this one's may be on its way
         self._log.seek(max(0, self._log.seek(0, os.SEEK_END) - _LAST_BYTES))
-        last_words = self._log.read().decode(errors="replace").strip().splitlines()[-1:]
-        return one_line(": ".join([f"the worker ended ({_cause(code)}) in {phase}", *last_words]))
+        last_line = self._log.read().decode(errors="replace").strip().splitlines()[-1:]
+        return one_line(": ".join([f"the worker ended ({_cause(code)}) in {phase}", *last_line]))
 
     def cancel(self) -> None:
-        """For another thread than the one that waits for it, which then finds it lost for good."""
+        """Kill it from another thread. The thread that waits for it then gets a `Failure`."""
         self._cancelled = True
         if process := self._process:
             kill(-process.pid)
 
     def close(self) -> None:
-        """Return only once the process is gone, and with it its hold on the GPU's memory."""
+        """Kill the process, and return only once it has released the GPU's memory."""
         if self._process is None:
             return
         kill(-self._process.pid)
@@ -179,7 +175,7 @@ def _cause(code: int | None) -> str:
 
 
 def _forward(stream: IO[str], lines: "queue.SimpleQueue[str]") -> None:
-    """Pipes cannot be read with a time limit on every platform; queues can."""
+    """Copy lines to a queue, since a pipe cannot be read with a time limit on every platform."""
     with stream:
         for line in stream:
             lines.put(line)

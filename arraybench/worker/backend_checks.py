@@ -38,10 +38,12 @@ def run_check(backend: Backend, name: str) -> CheckResult | Failure:
 
 
 def add_and_take_away(a: Array, b: Array) -> Any:
+    """Return `b` if the arithmetic keeps its low bits, as the check of dtypes requires."""
     return (a + b) - a
 
 
 def quick_and_slow(a: Array, b: Array) -> Any:
+    """Return one quick output and one slow one, to expose a wait for the first alone."""
     return a[0, 0] + b[0, 0], np.sum(a @ b @ a)
 
 
@@ -77,7 +79,7 @@ def _placement(backend: Backend) -> str:
 
 
 def _copies(backend: Backend) -> str:
-    """On the CPU an upload may be the array itself, but it may never be an earlier one."""
+    """Check that no transfer serves old values. On the CPU an upload may be the array itself."""
     hosts = [np.zeros(2**16, "float32")]
     hosts += [backend.pinned_like(hosts[0])] if PINNED in backend.modes else []
     for host in hosts:
@@ -117,7 +119,7 @@ def _true_float32(backend: Backend) -> str:
 
 
 def _waiting(backend: Backend) -> str:
-    """Once the clock has stopped, fetching one value should take next to no time."""
+    """Check that fetching one value takes next to no time once the clock has stopped."""
     function = backend.compile("other", quick_and_slow, "float64")
     for side in _WORK_SIDES:
         tries = _clocked_and_left(backend, function, side)

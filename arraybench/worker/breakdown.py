@@ -1,4 +1,4 @@
-"""Time the pieces of a GPU's call apart, so that their sum can be held against the whole."""
+"""Time the parts of a GPU's call separately, so that their sum can be compared with the whole."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -18,12 +18,13 @@ from arraybench.worker.validation.reference import make_inputs
 
 
 def steady_seconds(call: Call) -> float:
+    """Return a call's median time, after one call to warm it up."""
     time_calls(call, 1)
     return median(sample(call)[1])
 
 
 def issue_seconds(call: Call, clock: Clock = perf_counter) -> float:
-    """How long the host is kept by a resident call, if it does not wait for the result."""
+    """Time how long a resident call keeps the host, if it does not wait for the result."""
 
     def once() -> tuple[float]:
         arguments = call.renew() if call.renew else call.arguments
@@ -40,7 +41,7 @@ def issue_seconds(call: Call, clock: Clock = perf_counter) -> float:
 def transfer_seconds(
     backend: Backend, function: Function, operands: Operands, mode: str, clock: Clock = perf_counter
 ) -> tuple[float, float]:
-    """Of the inputs' way in and the outputs' way out: a round trip with a wait after each leg."""
+    """Time the upload and the download, in a round trip that waits after each."""
     host, fetch = operands.placed(mode), fetcher(backend, mode)
 
     def computed(*arguments: Any) -> tuple[Any, ...]:

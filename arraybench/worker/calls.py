@@ -1,4 +1,4 @@
-"""What one timed call includes in each mode."""
+"""Build the call that is timed in each mode."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -19,6 +19,8 @@ _ON_HOST = (*PYTHON_NUMBERS, str, NoneType, np.ndarray, np.generic)
 
 @dataclass(frozen=True)
 class Outputs:
+    """What a call returned, as NumPy arrays, and the device on which each was computed."""
+
     arrays: Arrays
     # Where each was. None for a Python number, which has neither a device nor a dtype.
     devices: tuple[str | None, ...]
@@ -41,11 +43,13 @@ class Operands:
         self._placed: dict[str, Arguments] = {}
 
     def placed(self, mode: str) -> Arguments:
+        """Return the inputs where this mode's call expects them."""
         if mode not in self._placed or (self.disposable and mode == RESIDENT):
             self._placed[mode] = self._place(mode)
         return self._placed[mode]
 
     def arrays_among(self, placed: Arguments) -> tuple[Any, ...]:
+        """Pick the arrays out of placed inputs, and leave out the plain values."""
         return tuple(each for each, host in zip(placed, self.host, strict=True) if is_array(host))
 
     def _place(self, mode: str) -> Arguments:
@@ -65,10 +69,12 @@ class Operands:
 
 
 def on_arrays(change: Callable[[Array], Any], arguments: Arguments) -> Arguments:
+    """Apply `change` to each NumPy array among the arguments."""
     return tuple([change(each) if isinstance(each, np.ndarray) else each for each in arguments])
 
 
 def make_call(backend: Backend, function: Function, operands: Operands, mode: str) -> Call:
+    """Build the call that a mode times, with its transfers if it has any."""
     arguments = operands.placed(mode)
     if mode == RESIDENT:
         renew = partial(operands.placed, mode) if operands.disposable else None
@@ -84,7 +90,7 @@ def make_call(backend: Backend, function: Function, operands: Operands, mode: st
 
 
 def fetcher(backend: Backend, mode: str) -> Callable[[tuple[Any, ...]], tuple[Any, ...]]:
-    """Brings a call's outputs to the host."""
+    """Return a function that downloads a call's outputs as this mode does."""
     buffers: dict[int, Array] = {}
 
     def into_buffers(given: tuple[Any, ...]) -> tuple[Any, ...]:
@@ -101,6 +107,7 @@ def fetcher(backend: Backend, mode: str) -> Callable[[tuple[Any, ...]], tuple[An
 
 
 def on_device(outputs: tuple[Any, ...]) -> tuple[Any, ...]:
+    """Pick out the outputs that are the library's own arrays."""
     return tuple(each for each in outputs if not isinstance(each, _ON_HOST))
 
 
@@ -122,7 +129,7 @@ def observe(backend: Backend, function: Function, operands: Operands, mode: str)
 
 
 def as_tuple(outputs: Any) -> tuple[Any, ...]:
-    """The values in any nest of tuples, lists and dicts. Keys are sorted, as JAX sorts them."""
+    """Flatten any nest of tuples, lists and dicts. Keys are sorted, as JAX sorts them."""
     if isinstance(outputs, tuple | list):
         return tuple([value for each in outputs for value in as_tuple(each)])
     if hasattr(outputs, "keys") and isinstance(outputs, Mapping):

@@ -17,13 +17,8 @@ from arraybench.kernels.model import Array
 from arraybench.modes import CPU, GPU, PINNED, RESIDENT, ROUNDTRIP
 from arraybench.protocol import MeasureCeiling
 from arraybench.results.model import Limit
+from arraybench.system import threads
 from arraybench.system.cpu import cache_bytes, visible_cores
-from arraybench.system.threads import (
-    bind_this_thread,
-    bound_to_cores,
-    thread_times,
-    wait_for_idle_threads,
-)
 from arraybench.worker.breakdown import steady_seconds
 from arraybench.worker.calls import Operands, make_call
 from arraybench.worker.validation.reference import make_inputs
@@ -37,30 +32,34 @@ _BATCHES = 3
 _MOST_QUEUED = 32
 
 
-def measure_ceiling(backend: Backend, probe: MeasureCeiling) -> float:
+def measure_ceiling(backend: Backend, request: MeasureCeiling) -> float:
+    """Measure one ceiling, in the unit of its `Limit`."""
     if backend.device == CPU:
-        wait_for_idle_threads()
-    match probe.limit:
+        threads.wait_for_idle_threads()
+    match request.limit:
         case Limit.LATENCY:
             return _latency(backend)
         case Limit.MEMORY:
             return _host_bandwidth() if backend.device == CPU else _device_bandwidth(backend)
         case Limit.MATMUL:
-            return _matmul_rate(backend, probe.dtype or "float32")
-    return max(_transfer_rate(backend, probe.limit, size) for size in _TRANSFER_BYTES)
+            return _matmul_rate(backend, request.dtype or "float32")
+    return max(_transfer_rate(backend, request.limit, size) for size in _TRANSFER_BYTES)
 
 
 def peer_rate(backend: Backend, source: int, target: int) -> float:
+    """Measure the bytes a second of a copy between two of a backend's devices."""
     assert isinstance(backend, MultiDevice)
     placed = backend.copy_to(_values(_PEER_BYTES), source)
     return _PEER_BYTES / _best_seconds(lambda: backend.wait(backend.copy_to(placed, target)))
 
 
 def add(a: Array, b: Array) -> Any:
+    """Add two arrays, which for one value each is the smallest possible call."""
     return a + b
 
 
 def copy(a: Array) -> Any:
+    """Copy an array, which reads and writes each byte once."""
     return a.copy()
 
 
@@ -71,14 +70,14 @@ def _latency(backend: Backend) -> float:
 
 
 def _host_bandwidth() -> float:
-    """NumPy in a thread for each core, whichever backends were selected."""
+    """Measure it with NumPy in a thread for each core, whichever backends were selected."""
     cores = visible_cores()
     size = min(max(2 * (cache_bytes(cores) or _LARGEST_ARRAY), 2**28), _LARGEST_ARRAY)
     a, b = uniform_pair(size // 4, np.random.default_rng(0), "float32")
     with (
         threadpool_limits(1, "blas"),
         ThreadPoolExecutor(
-            len(cores), initializer=bind_this_thread, initargs=(list(cores),)
+            len(cores), initializer=threads.bind_this_thread, initargs=(list(cores),)
         ) as pool,
     ):
 
@@ -97,7 +96,7 @@ def _device_bandwidth(backend: Backend) -> float:
 
 
 def _matmul_rate(backend: Backend, dtype: str) -> float:
-    # Large enough to near the peak, and on the ladder, so that JAX has compiled it already.
+    # It is large enough to near the peak, and a default size, which JAX has compiled already.
     side = 4096 if backend.device == GPU else 2048 if len(visible_cores()) > 4 else 1024
     reduced = {each.computation.precision: each for each in REDUCED}.get(dtype)
     name, dtype = (reduced.name, reduced.computation.dtypes[0]) if reduced else ("matmul", dtype)
@@ -136,7 +135,7 @@ def _values(size: int) -> Array:
 def _best_seconds(
     step: Callable[[], Any], source: Backend | None = None, bind: bool = False
 ) -> float:
-    """The least time of one step. A batch ends when part of its output has come from `source`.
+    """Return the least time of one step. A batch ends when output has come from `source`.
 
     So a ceiling does not rest on the adapter's `wait`, and can show that `wait` to be broken.
     """
@@ -150,9 +149,9 @@ def _best_seconds(
             source.download(output[:1])
         return (perf_counter() - start) / number
 
-    before = thread_times()
+    before = threads.thread_times()
     batch(1)
-    with bound_to_cores(before) if bind else nullcontext():
+    with threads.bound_to_cores(before) if bind else nullcontext():
         once = batch(1)
         number = min(max(1, round(_BATCH_S / once)), _MOST_QUEUED)
         return min(once, *(batch(number) for _ in range(_BATCHES - 1)))

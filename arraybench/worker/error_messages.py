@@ -49,7 +49,7 @@ def is_device_fault(error: Exception) -> bool:
 
 
 def _with_line_and_port(error: Exception, kernel: Kernel, backend: Backend, name: str) -> Failure:
-    """NumPy has run the function, so on any other backend an error is the library's limit."""
+    """Name the line and suggest a port. NumPy has run it, so elsewhere an error is a limit."""
     told = error if isinstance(error, Unsupported) else backend.explain(error)
     written = without_compiler(kernel.port or kernel.function)
     place = UserCode(written).last_place(error, type(backend).__module__)

@@ -4,25 +4,14 @@ from collections import defaultdict
 from collections.abc import Callable, Mapping
 from contextlib import nullcontext, suppress
 from time import perf_counter
-from typing import Protocol
 
+from arraybench import protocol
 from arraybench.adapter.base import Backend, Function, Unsupported
 from arraybench.adapter.user_code import without_compiler
 from arraybench.kernels.model import Arguments, Kernel, is_array
 from arraybench.kernels.registry import KERNELS
 from arraybench.modes import CPU, RESIDENT
-from arraybench.protocol import (
-    Breakdown,
-    Failure,
-    MeasureBreakdown,
-    MeasureMemory,
-    MeasurePower,
-    MeasureTime,
-    Memory,
-    Message,
-    Power,
-    Timing,
-)
+from arraybench.protocol import Failure, MeasureTime, Timing
 from arraybench.results.gpu import Parts
 from arraybench.results.model import Key, Series, Status, note_call
 from arraybench.system.nvml import Gpu
@@ -39,12 +28,9 @@ from arraybench.worker.validation.mutation import watch_inputs
 from arraybench.worker.validation.reference import References, make_inputs
 from arraybench.worker.validation.tolerances import ValidationResult
 
-
-class Announce(Protocol):
-    """The way in which a worker reports its progress."""
-
-    def __call__(self, phase: str, advice: str | None = None) -> None:
-        """Tell the parent what is under way, and what to advise if it runs out of time."""
+# Tells the parent what is under way, and optionally what to advise if it runs out of time.
+Announce = Callable[..., None]
+_Inspection = protocol.MeasureMemory | protocol.MeasureBreakdown | protocol.MeasurePower
 
 
 class PointMeasurer:
@@ -82,7 +68,7 @@ class PointMeasurer:
             self._operands.clear()
             return failure_of_point(error, self._kernels[key.kernel], self._backend, key)
 
-    def inspect(self, request: MeasureMemory | MeasureBreakdown | MeasurePower) -> Message:
+    def inspect(self, request: _Inspection) -> protocol.Message:
         """Measure the peak memory, the parts or the power of a point that has been timed."""
         self._announce("inspecting a point")
         try:
@@ -109,21 +95,21 @@ class PointMeasurer:
         self._operands.clear()
         self._ran_last = None
 
-    def _inspect(self, request: MeasureMemory | MeasureBreakdown | MeasurePower) -> Message:
+    def _inspect(self, request: _Inspection) -> protocol.Message:
         key, operands = request.key, self._operands_for(request.key)
         function = self._function_for(key, operands.host)
         if function in self._mutating:
             operands = self._disposable(operands)
-        if isinstance(request, MeasureBreakdown):
+        if isinstance(request, protocol.MeasureBreakdown):
             parts = self._parts.measure(key, self._kernel_for(key), function, operands)
-            return Breakdown(None if parts == Parts() else parts)
-        if isinstance(request, MeasurePower):
+            return protocol.Breakdown(None if parts == Parts() else parts)
+        if isinstance(request, protocol.MeasurePower):
             call = make_call(self._backend, function, operands, key.mode)
-            return Power(measure_power(call, Gpu(request.gpu)))
+            return protocol.Power(measure_power(call, Gpu(request.gpu)))
         if function not in self._peaks:
             self._peaks[function] = peak_memory(self._backend, function, operands)
         peak = self._peaks[function]
-        return Memory(*peak.in_mode(key.mode)) if peak else Memory()
+        return protocol.Memory(*peak.in_mode(key.mode)) if peak else protocol.Memory()
 
     def _kernel_for(self, key: Key) -> Kernel:
         """Return what this backend runs under the key's name."""
@@ -142,7 +128,7 @@ class PointMeasurer:
         start = perf_counter()
         function = self._function_for(request.key, operands.host)
         compile_s = perf_counter() - start
-        # Kernels that are one function on this backend are one measurement, not two rivals.
+        # Kernels that are one function on this backend are one measurement, not two.
         same = (function, request.key.mode, request.validate)
         if same not in self._timings:
             self._timings[same] = self._time(request, function, operands, compile_s, advice)
@@ -160,7 +146,7 @@ class PointMeasurer:
         if request.mutates or function in self._mutating:
             operands = self._disposable(operands)
         call = make_call(backend, function, operands, key.mode)
-        intact = self._watch(request, function, operands)
+        intact = self._watch_inputs(request, function, operands)
         # A function's own threads, still spinning from its last size, are no disturbance.
         if backend.device == CPU and function is not self._ran_last:
             wait_for_idle_threads()
@@ -193,10 +179,10 @@ class PointMeasurer:
         timing.mutates = operands.disposable
         return timing
 
-    def _watch(
+    def _watch_inputs(
         self, request: MeasureTime, function: Function, operands: Operands
     ) -> Callable[[], bool]:
-        """Only a resident call can spoil the next one: the other modes upload anew each time."""
+        """Watch for writes to the inputs. Only a resident call can spoil them for the next one."""
         safe = operands.disposable or self._backend.immutable_arrays or request.key.mode != RESIDENT
         if safe or request.mutates is not None:
             return lambda: True

@@ -1,4 +1,4 @@
-"""The most memory that one call holds at once, its inputs and outputs included."""
+"""Measure the most memory that one call holds at once, its inputs and outputs included."""
 
 import ctypes
 import re
@@ -24,7 +24,7 @@ _RESET_PEAK = "5"
 
 @dataclass(frozen=True)
 class PeakMemory:
-    """In bytes."""
+    """The bytes that one call holds."""
 
     device: str
     inputs: int
@@ -34,7 +34,7 @@ class PeakMemory:
     outputs: int = 0
 
     def in_mode(self, mode: str) -> tuple[int, int | None]:
-        """On the host and on the GPU."""
+        """Return the bytes on the host and on the GPU, for a call in this mode."""
         held = self.inputs + self.allocated
         if self.device == CPU:
             return held, None
@@ -42,7 +42,7 @@ class PeakMemory:
 
 
 def peak_memory(backend: Backend, function: Function, operands: Operands) -> PeakMemory | None:
-    """None where the library cannot tell. The host's part alone would pass for the whole."""
+    """Measure a call's peak memory, or return None if the library cannot tell its part."""
     inputs = sum(each.nbytes for each in operands.host if is_array(each))
     allocated = backend.allocated_by(function, operands.placed(RESIDENT))
     if allocated is None:
@@ -66,7 +66,7 @@ def peak_memory(backend: Backend, function: Function, operands: Operands) -> Pea
 
 
 def resident_growth(work: Callable[[], object]) -> int:
-    """Bytes at the peak, or 0 where the system cannot tell."""
+    """Return how far `work` raises resident memory at its peak. It is 0 without Linux and glibc."""
     try:
         # Otherwise the work could reuse freed pages, and grow by nothing.
         ctypes.CDLL(None).malloc_trim(0)

@@ -21,7 +21,10 @@ from arraybench.worker.validation.reference import make_inputs
 def precompile(
     backend: Backend, keys: list[Key], function_for: Callable[[Key, Arguments], Function]
 ) -> list[float]:
-    """The seconds that each key's first call is spared. A kernel that fails is left to its turn."""
+    """Compile each point's kernel, and return the seconds that its first call is spared.
+
+    A kernel that fails here is left to fail in its own turn.
+    """
     each_shape = isinstance(backend, CompilesEachShape)
     small: dict[tuple[str, str], Arguments] = {}
     # The first point that needed each compilation, and its seconds.
@@ -50,6 +53,6 @@ def precompile(
 
 
 def _with_shapes(arguments: Arguments, shapes: Iterable[tuple[int, ...]]) -> Arguments:
-    """Arrays that take no memory."""
+    """Replace the arrays with ones of these shapes that take no memory."""
     each = iter(shapes)
     return on_arrays(lambda a: np.broadcast_to(np.zeros((), a.dtype), next(each)), arguments)

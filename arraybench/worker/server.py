@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from time import perf_counter
-from typing import Any, cast
+from typing import Any
 
 from arraybench import protocol
 from arraybench.adapter.base import Backend, Unavailable
@@ -80,7 +80,7 @@ def main(
 
 def _answer(
     request: Message, backend: Backend, kernels: Any, measurer: PointMeasurer, announce: Announce
-) -> Message:
+) -> Any:
     match request:
         case protocol.MeasureTime():
             return measurer.measure_time(request)
@@ -99,11 +99,10 @@ def _answer(
             announce(f"the check of {name}", "look for a call that never returns")
             return run_check(backend, name)
         case protocol.ListKernels():
-            return cast(Message, kernels.describe())
+            return kernels.describe()
         case protocol.SearchSizes(name):
             announce(f"trying {name} on NumPy", "give smaller sizes, or raise the timeout")
-            return cast(Message, kernels.search_sizes(request))
-    raise TypeError(f"{request} is no request")
+            return kernels.search_sizes(request)
 
 
 def _measure_device(

@@ -24,14 +24,14 @@ _SLOW_CALL_S = 0.02
 _MOST_VALUES = 2**23
 _MOST_BYTES = 2**29
 _FEWEST_SIZES = 6
-# It goes further until it has that many, and beside a GPU, which needs more work to show its pace.
+# It goes further until it has that many, and beside a GPU, which needs more work to show its speed.
 _SLOWEST_CALL_S = 0.25
 _GPU_ROOM = 4
 # Nor does it step to a call of this many times its limit, as cubic work would.
 _LONGEST_STEP = 3.5
 _FEWEST_VALUES = 16
 # A function that has refused every size up to here will refuse the rest.
-_PATIENCE = 4096
+_GIVE_UP_AT = 4096
 _ODD_SIZES = (ODD_SIZE, 31, 17, 7)
 # A call of Python loops takes a hundred times as long on a GPU, and far more to unroll.
 _ODD_CALL_S = 0.001
@@ -39,10 +39,11 @@ _MOST_OUTPUTS = 64
 
 
 def search_sizes(kernel: Kernel, request: SearchSizes) -> Profile:
+    """Run a function at growing sizes, and report which sizes and dtypes suit it."""
     computation = kernel.computation
     given = sorted(request.sizes or computation.sizes)
     search = _SizeSearch(computation, request.has_gpu)
-    search.up(
+    search.try_sizes(
         sorted({*given, *(n for n in _SIZE_RANGE if n < given[-1])}) if given else _SIZE_RANGE
     )
     if not search.seconds:
@@ -78,7 +79,7 @@ class _SizeSearch:
         self.values: dict[int, float] = {}
         self.refusal: tuple[int, Exception]
 
-    def up(self, sizes: Sequence[int]) -> None:
+    def try_sizes(self, sizes: Sequence[int]) -> None:
         for size in sizes:
             if self.seconds and self._is_beyond_reach(size):
                 return
@@ -90,7 +91,7 @@ class _SizeSearch:
                 if isinstance(error, MemoryError) and (self.seconds or size != sizes[0]):
                     return
                 self.refusal = size, error
-                if not self.seconds and size >= _PATIENCE and sizes is _SIZE_RANGE:
+                if not self.seconds and size >= _GIVE_UP_AT and sizes is _SIZE_RANGE:
                     return
 
     def suits_a_check(self, size: int) -> bool:
@@ -114,7 +115,7 @@ class _SizeSearch:
         )
 
     def _try(self, size: int) -> tuple[float, int, int]:
-        """Seconds, bytes at the peak, and values in the inputs."""
+        """Return one size's seconds, bytes at the peak, and values in the inputs."""
         inputs = make_inputs(self._computation, self.dtype, size, seed=0)
         peak = traced_peak(lambda: by_numpy(self._computation, inputs))[1]
         values = sum(array.size for array in filter(is_array, inputs))

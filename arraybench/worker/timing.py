@@ -20,6 +20,8 @@ Clock = Callable[[], float]
 
 @dataclass(frozen=True)
 class Call:
+    """A function with its arguments, and what the timing loop must do around it."""
+
     function: Callable[..., Any]
     arguments: tuple[Any, ...]
     # None where the function returns only once its work is done.
@@ -29,7 +31,7 @@ class Call:
 
 
 def time_calls(call: Call, number: int, clock: Clock = perf_counter) -> float:
-    """Mean seconds of `number` calls, each waited for. The device must be idle beforehand."""
+    """Return the mean seconds of `number` calls, each waited for. The device must be idle."""
     if call.renew is not None:
         singly = (replace(call, arguments=call.renew(), renew=None) for _ in range(number))
         return sum(time_calls(each, 1, clock) for each in singly) / number
@@ -46,7 +48,7 @@ def time_calls(call: Call, number: int, clock: Clock = perf_counter) -> float:
 
 
 def sample(call: Call, clock: Clock = perf_counter) -> tuple[int, list[float]]:
-    """Calls per sample, and seconds per call in each. `call` must have run once already."""
+    """Return the calls per sample, and the seconds per call in each. `call` must have run once."""
     collecting = gc.isenabled()
     gc.disable()
     try:
@@ -68,19 +70,19 @@ def sample(call: Call, clock: Clock = perf_counter) -> tuple[int, list[float]]:
 
 
 def sample_with_load(call: Call) -> tuple[int, list[float], float, float]:
-    """What `sample` gives, then the cores used and the yardstick's seconds."""
-    before = yardstick()
+    """Sample a call, and also return the cores that it used and the reference loop's seconds."""
+    before = reference_loop_seconds()
     began, threads, process = perf_counter(), thread_times(), process_time()
     number, seconds = sample(call)
     # The process's own clock lags by up to a scheduler tick for each running thread.
     spent = [now - threads.get(thread, 0) for thread, now in thread_times().items()]
     cpu_s = sum(spent) / 1e9 if threads else process_time() - process
     cores = cpu_s / (perf_counter() - began)
-    return number, seconds, round(cores, 1), float(f"{(before + yardstick()) / 2:.3g}")
+    return number, seconds, round(cores, 1), float(f"{(before + reference_loop_seconds()) / 2:.3g}")
 
 
-def yardstick() -> float:
-    """Seconds for fixed work that no array library has a part in.
+def reference_loop_seconds() -> float:
+    """Time a fixed Python loop that no array library has a part in.
 
     Records of different commits are compared by it, so it must never change.
     """

@@ -1,6 +1,5 @@
 """A user's kernels, as one worker sees them."""
 
-from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 
@@ -17,28 +16,19 @@ from arraybench.user.source import Source
 from arraybench.worker.size_search import search_sizes
 
 
-class UserKernels(Mapping[str, Kernel]):
+class UserKernels(dict[str, Kernel]):
     """Loads a user's code. A kernel is built on first use, so an unselected one does no harm."""
 
     def __init__(self, source: Path, backend: str) -> None:
         self._source = Source.read(source)
         self._backend = backend
         self._functions, self._texts = load(self._source)
-        self._kernels: dict[str, Kernel] = {}
 
-    def __getitem__(self, name: str) -> Kernel:
-        if name not in self._kernels:
-            kernel = build_kernel(name, self._functions[name], self._source.args, self._backend)
-            odd_size = self._source.odd_sizes.get(name, ODD_SIZE)
-            computation = replace(kernel.computation, odd_size=odd_size)
-            self._kernels[name] = replace(kernel, computation=computation)
-        return self._kernels[name]
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._functions)
-
-    def __len__(self) -> int:
-        return len(self._functions)
+    def __missing__(self, name: str) -> Kernel:
+        kernel = build_kernel(name, self._functions[name], self._source.args, self._backend)
+        odd_size = self._source.odd_sizes.get(name, ODD_SIZE)
+        self[name] = replace(kernel, computation=replace(kernel.computation, odd_size=odd_size))
+        return self[name]
 
     def describe(self) -> KernelList:
         """List the functions with their ports and loops, and the files that they need."""

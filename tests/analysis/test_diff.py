@@ -9,7 +9,7 @@ from records import SIZES, add_ceilings, flat, linear, make_run, save
 
 from arraybench.analysis.diff import diff
 from arraybench.analysis.verdicts import analyse
-from arraybench.cli.diff_args import one_side
+from arraybench.cli.diff_args import runs_of_side
 from arraybench.errors import InputError
 from arraybench.report.diff import print_diff
 from arraybench.report.terminal.screen import as_text
@@ -268,12 +268,12 @@ def matrix(tmp_path, monkeypatch):
     ],
 )
 def test_a_side_can_be_a_library_version(matrix, side, runs):
-    assert [run.header.id for run in one_side(side, pytest.fail)] == list(runs)
+    assert [run.header.id for run in runs_of_side(side, pytest.fail)] == list(runs)
 
 
 def test_a_commit_with_two_versions_says_which_counts(matrix):
     warnings = []
-    one_side("bbbbbb", warnings.append)
+    runs_of_side("bbbbbb", warnings.append)
     assert warnings == [
         "bbbbbb has jax 0.10.2 and 0.8.3, and the later run counts; "
         "to choose, write bbbbbb,jax==0.10.2"
@@ -290,7 +290,7 @@ def test_a_commit_with_two_versions_says_which_counts(matrix):
 )
 def test_a_version_that_was_not_measured_is_refused(matrix, side, remedy):
     with pytest.raises(InputError, match=remedy):
-        one_side(side, pytest.fail)
+        runs_of_side(side, pytest.fail)
 
 
 @pytest.mark.parametrize(

@@ -29,9 +29,12 @@ def side_by_side(fake_plugins, monkeypatch, tmp_path):
     ("kernels", "cores", "expected"),
     [(KERNELS, 8, True), (KERNELS, 7, False), (["loop", "dot", "tuned", "matmul"], 64, False)],
 )
-def test_only_a_long_run_on_many_cores_does(kernels, cores, expected):
+def test_only_a_long_run_on_many_cores_does(kernels, cores, expected, tmp_path):
     plan = Plan(expand(["numpy"], kernels))
-    assert worker_pool.works_side_by_side(plan, ThreadLimit(list(range(cores)))) is expected
+    assert (
+        worker_pool.WorkerPool(plan, ThreadLimit(list(range(cores))), tmp_path).side_by_side
+        is expected
+    )
 
 
 def test_each_shape_is_compiled_once_and_counts_in_its_first_call(side_by_side, fake_plugins):
@@ -58,9 +61,9 @@ def test_a_plugin_that_makes_no_promise_starts_only_at_its_turn(side_by_side, fa
     assert list(beside.values()) == [0, 1]
 
 
-def test_references_are_worked_out_ahead_once_each(fake_plugins, tmp_path):
+def test_references_are_worked_out_ahead_once_each(side_by_side, tmp_path):
     plan = Plan(expand(["numpy"], KERNELS, ["float32"], ["resident"], [16, 32]))
-    team = worker_pool.WorkerPool(plan, ThreadLimit(visible_cores()), tmp_path, side_by_side=True)
+    team = worker_pool.WorkerPool(plan, ThreadLimit(visible_cores()), tmp_path)
     team.describe_backends(["numpy"])
     team.compile_ahead({"numpy": plan.keys_of("numpy")})
     assert len(list((tmp_path / "references").iterdir())) == 3 * 2

@@ -1,4 +1,4 @@
-"""The calls that are made, after a point's timing, to find out whether it is right."""
+"""Make the calls that find out, after a point's timing, whether its result is right."""
 
 from contextlib import suppress
 from dataclasses import replace
@@ -11,17 +11,10 @@ from arraybench.kernels.model import Arguments, Array, Arrays, Kernel, is_array
 from arraybench.modes import CPU, RESIDENT
 from arraybench.results.model import Key, Status
 from arraybench.worker.calls import Operands, Outputs, observe, on_arrays
-from arraybench.worker.validation import reference
+from arraybench.worker.validation import reference, tolerances
 from arraybench.worker.validation.reference import Expected, References, make_inputs
 from arraybench.worker.validation.relative_error import relative_error
-from arraybench.worker.validation.tolerances import (
-    IN_TF32,
-    INACCURATE_OVER,
-    ValidationResult,
-    judge,
-    judge_precision,
-    worst,
-)
+from arraybench.worker.validation.tolerances import ValidationResult, judge_precision, worst
 
 # True float32 products seldom reach this error, and those in TF32 do.
 _TF32_SUSPECT_FROM = 1e-6
@@ -31,7 +24,7 @@ _LARGE_INPUT = 1024
 
 
 class Validator:
-    """Of one kernel in one dtype and mode, on one backend."""
+    """Validates one kernel in one dtype and mode, on one backend."""
 
     def __init__(
         self, backend: Backend, kernel: Kernel, function: Function, key: Key, stored: References
@@ -46,6 +39,7 @@ class Validator:
         self._at_odd_size = cache(self._judge_at_odd_size)
 
     def judge(self, size: int, operands: Operands) -> ValidationResult:
+        """Check the result at a size, together with the strict check and the check for TF32."""
         arrays = self._stored.get(self._computation, self._dtype, size, operands.host)
         at_size = self._judge(operands, operands.host, arrays, strict=False)
         if at_size.status is Status.WRONG:
@@ -54,7 +48,7 @@ class Validator:
         return replace(worst([at_size, self._at_odd_size(), precision]), error=at_size.error)
 
     def _judge_at_odd_size(self) -> ValidationResult:
-        """The check that holds for every size: two more inputs, judged strictly."""
+        """Run the strict check, on two more inputs. Its outcome holds for every size."""
         computation, size = self._computation, self._computation.odd_size
         # TF32 would fail it, but is a choice of precision and no mistake.
         precision = judge_precision(computation, self._dtype, size, self._run)
@@ -65,9 +59,9 @@ class Validator:
             inputs = make_inputs(computation, self._dtype, size, seed)
             operands = self._refilled(operands, inputs) or self._copied(inputs)
             arrays = reference.in_float64(computation, inputs)
-            verdict = self._judge(operands, inputs, arrays, strict=True)
-            if verdict.status is not Status.OK:
-                return replace(verdict, reason=f"at size {size}, {verdict.reason}", size=size)
+            result = self._judge(operands, inputs, arrays, strict=True)
+            if result.status is not Status.OK:
+                return replace(result, reason=f"at size {size}, {result.reason}", size=size)
         return ValidationResult()
 
     def _judge(
@@ -76,20 +70,18 @@ class Validator:
         outputs = observe(self._backend, self._function, operands, self._mode)
         computation = self._computation
         expected = Expected(computation, self._dtype, inputs, arrays, self._dtypes)
-        verdict = judge(outputs, expected, type(self._backend), strict)
+        result = tolerances.judge(outputs, expected, type(self._backend), strict)
         # The allowance for noise could excuse TF32. A well-conditioned result has none.
-        is_suspect = (
-            verdict.error or 0.0
-        ) > _TF32_SUSPECT_FROM and not computation.well_conditioned
-        if is_suspect and self._ignores_low_bits(inputs, verdict):
-            verdict = replace(IN_TF32, error=verdict.error)
+        is_suspect = (result.error or 0.0) > _TF32_SUSPECT_FROM and not computation.well_conditioned
+        if is_suspect and self._ignores_low_bits(inputs, result):
+            result = replace(tolerances.IN_TF32, error=result.error)
         is_placed = computation.stays_on_device or self._backend.device == CPU
-        if is_placed or verdict.status is Status.WRONG:
-            return verdict
-        return worst([verdict, self._judge_placement(inputs, arrays)])
+        if is_placed or result.status is Status.WRONG:
+            return result
+        return worst([result, self._judge_placement(inputs, arrays)])
 
     def _judge_placement(self, inputs: Arguments, outputs: Arrays) -> ValidationResult:
-        """A result on the device may have been worked out on the host and sent there."""
+        """Check that a result on the device was not worked out on the host and sent there."""
         arguments = self._copied(inputs).placed(RESIDENT)
         taken = self._backend.values_taken_out(self._function, arguments)
         largest = max(array.size for array in list(filter(is_array, inputs)) or outputs)
@@ -101,9 +93,9 @@ class Validator:
         )
         return ValidationResult(Status.WRONG, reason)
 
-    def _ignores_low_bits(self, inputs: Arguments, verdict: ValidationResult) -> bool:
-        """TF32 reads ten bits of each value, so a change below those changes nothing."""
-        if self._dtype != "float32" or (verdict.error or 0.0) > INACCURATE_OVER:
+    def _ignores_low_bits(self, inputs: Arguments, result: ValidationResult) -> bool:
+        """Tell whether changing the bits that TF32 drops leaves the result the same."""
+        if self._dtype != "float32" or (result.error or 0.0) > tolerances.INACCURATE_OVER:
             return False
         coarse = on_arrays(_with_ten_bits, inputs)
         fine = on_arrays(lambda a: a + a / 4096 if a.dtype == np.float32 else a, coarse)
@@ -130,12 +122,12 @@ class Validator:
         return observe(self._backend, self._function, self._copied(inputs), self._mode)
 
     def _copied(self, inputs: Arguments) -> Operands:
-        """The function may write to them, and NumPy has yet to see them."""
+        """Copy the inputs, since the function may write to them and NumPy has yet to see them."""
         host = inputs if self._computation.tf32_probe else on_arrays(np.copy, inputs)
         return Operands(self._backend, host, ported=self._kernel.port is not None)
 
     def _refilled(self, used: Operands | None, inputs: Arguments) -> Operands | None:
-        """The last call's arrays with new values, which exposes a port that keeps its result."""
+        """Refill the last call's arrays with new values, to expose a port that keeps its result."""
         if not used or not self._kernel.port or self._backend.immutable_arrays:
             return None
         if self._mode != RESIDENT or list(map(_layout, used.host)) != list(map(_layout, inputs)):

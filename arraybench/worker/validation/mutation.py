@@ -14,7 +14,7 @@ _SAMPLED_VALUES = 4096
 
 
 def watch_inputs(backend: Backend, operands: Operands, whole: bool) -> Callable[[], bool]:
-    """Returns a test of whether the resident inputs still are what they are now.
+    """Return a test of whether the resident inputs are still what they are now.
 
     Unless `whole`, it looks at evenly spaced values of large arrays.
     """

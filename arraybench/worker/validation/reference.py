@@ -1,4 +1,4 @@
-"""Seeded inputs, and what NumPy makes of them."""
+"""Make seeded inputs, and compute NumPy's results for them."""
 
 import math
 import shutil
@@ -20,10 +20,12 @@ _NUDGES = 2
 
 
 def make_inputs(computation: Computation, dtype: str, size: int, seed: int) -> Arguments:
+    """Make a computation's inputs. They are the same in every process for a size and a seed."""
     return computation.inputs(size, np.random.default_rng([seed, size]), dtype)
 
 
 def in_float64(computation: Computation, inputs: Arguments) -> Arrays:
+    """Compute the reference: NumPy's result for these inputs, widened to float64."""
     widened = tuple(map(_widened, inputs))
     if computation.keeps_inputs:
         try:
@@ -34,11 +36,12 @@ def in_float64(computation: Computation, inputs: Arguments) -> Arrays:
 
 
 def by_numpy(computation: Computation, inputs: Arguments) -> tuple[Any, ...]:
+    """Run the NumPy function on copies of the inputs, in their own dtype."""
     return as_tuple(computation.reference(*on_arrays(np.copy, inputs)))
 
 
 def output_dtypes(computation: Computation, dtype: str) -> list[str | None] | None:
-    """Those of NumPy's own outputs, with None for a Python number. None if it declares them."""
+    """Find the dtypes of NumPy's outputs, unless they are declared. A Python number has None."""
     if computation.output_dtype:
         return None
     outputs = by_numpy(computation, make_inputs(computation, dtype, computation.odd_size, seed=1))
@@ -57,7 +60,7 @@ class Expected:
 
     @cached_property
     def noise(self) -> list[float]:
-        """How far each of NumPy's own outputs strays in this dtype, as the last bits change.
+        """Measure how far NumPy's own outputs stray in this dtype, as the last bits change.
 
         No library can be held to less. It takes several calls, so ask only about a suspect.
         """
@@ -76,13 +79,14 @@ class Expected:
 
 
 class References:
-    """Kept on disk, so that each is computed once in a run and not once for every backend."""
+    """Keeps references on disk, so that a run computes each once and not for every backend."""
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         folder.mkdir(parents=True, exist_ok=True)
 
     def get(self, computation: Computation, dtype: str, size: int, inputs: Arguments) -> Arrays:
+        """Load the reference for these inputs, or compute and store it."""
         # In hex, since a user's names may differ in case alone, and some disks ignore it.
         folder = self._folder / f"{computation.name.encode().hex()[:200]}-{dtype}-{size}"
         if folder.exists():
@@ -101,7 +105,7 @@ class References:
 
 
 def _nudged(inputs: Arguments) -> Iterator[Arguments]:
-    """As they are, and then moved each way, so that a value on a threshold crosses it."""
+    """Yield the inputs, and then copies moved each way so that a value on a threshold crosses."""
     yield inputs
     for seed in range(_NUDGES):
         for sign in (1, -1):

@@ -1,4 +1,4 @@
-"""How far one array is from another."""
+"""Measure how far one array is from another."""
 
 import math
 
@@ -11,7 +11,7 @@ _CHUNK = 2**16
 
 
 def relative_error(output: Array, expected: Array, atol: float = 0.0) -> float:
-    """The largest over all elements, beyond `atol`.
+    """Return the largest relative error of any element, beyond `atol`.
 
     Elements near zero are held to 1 % of the mean magnitude. It is infinite unless the shapes
     agree, and the places and kinds of the values that are not finite.

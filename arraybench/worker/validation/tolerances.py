@@ -27,6 +27,8 @@ _NOT_TF32_REASON = "the library chose true float32 for this shape, so it is no t
 
 @dataclass(frozen=True)
 class ValidationResult:
+    """The outcome of a check: a status, its reason, and the relative error."""
+
     status: Status = Status.OK
     reason: str | None = None
     error: float | None = None
@@ -42,13 +44,15 @@ IN_TF32 = ValidationResult(
 )
 
 
-def worst(judgements: Iterable[ValidationResult]) -> ValidationResult:
-    return max(judgements, key=lambda each: (_SEVERITY.index(each.status), each.error or 0.0))
+def worst(results: Iterable[ValidationResult]) -> ValidationResult:
+    """Pick the result with the gravest status, and among those the largest error."""
+    return max(results, key=lambda each: (_SEVERITY.index(each.status), each.error or 0.0))
 
 
 def judge(
     outputs: Outputs, expected: Expected, backend: type[Backend], strict: bool
 ) -> ValidationResult:
+    """Check the outputs' number, device, values and dtypes against what is expected."""
     for output in outputs.arrays:
         if output.dtype.kind not in "biufc" and not is_bfloat16(output):
             return ValidationResult(
@@ -62,20 +66,20 @@ def judge(
         reason = f"the result was on the {min(elsewhere)}, not on the {backend.device}"
         return ValidationResult(Status.WRONG, reason)
 
-    verdicts = []
+    results = []
     for position, (output, device) in enumerate(zip(outputs.arrays, outputs.devices, strict=True)):
-        verdict = _judge_values(output, expected, position, strict)
+        result = _judge_values(output, expected, position, strict)
         has_dtype = device is not None or expected.computation.output_dtype is not None
-        if verdict.status is not Status.WRONG and has_dtype:
+        if result.status is not Status.WRONG and has_dtype:
             changed = _changed_dtype(output, expected, position, backend.promotion_advice)
-            verdict = (
-                ValidationResult(Status.INACCURATE, changed, verdict.error) if changed else verdict
+            result = (
+                ValidationResult(Status.INACCURATE, changed, result.error) if changed else result
             )
-        if verdict.reason and count > 1:
-            reason = f"output {position + 1} of {count}: {verdict.reason}"
-            verdict = ValidationResult(verdict.status, reason, verdict.error)
-        verdicts.append(verdict)
-    return worst(verdicts)
+        if result.reason and count > 1:
+            reason = f"output {position + 1} of {count}: {result.reason}"
+            result = ValidationResult(result.status, reason, result.error)
+        results.append(result)
+    return worst(results)
 
 
 def _judge_values(
@@ -131,7 +135,7 @@ def _miss(output: Array, right: Array, error: float) -> str:
 
 
 def _hint(output: Array, right: Array, error: float) -> str:
-    """A user's function may have other right answers than NumPy's."""
+    """Suggest a remedy, since a function may have other right answers than NumPy's."""
     if 0 < error < _CLOSE:
         return "; if that is close enough, give @kernel an rtol"
     if right.dtype.kind in "fc" and relative_error(np.abs(output), np.abs(right)) < _CLOSE:
