@@ -1,1 +1,1 @@
-"""Verdicts: pure functions of runs."""
+"""Compute verdicts, rankings and explanations from run records, with no side effects."""

@@ -1,4 +1,4 @@
-"""Each backend's crossover against NumPy and against the best of the CPU."""
+"""Compare each series with two baselines: NumPy, and the fastest other CPU backend."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -17,27 +17,31 @@ BASELINES = (NUMPY, BEST_CPU)
 
 @dataclass(frozen=True)
 class Verdict:
+    """The comparison of one series with one baseline, and the points that it rests on."""
+
     series: Series
     baseline: str
     contest: SeriesComparison
     # The candidate's and the baseline's points, by size.
     ours: dict[int, Point]
     theirs: dict[int, Point]
-    # None where no single run holds both sides.
+    # The run's id, or None if no single run holds both sides.
     run: str | None
     slow_path: bool
 
     @property
     def crossover(self) -> Crossover:
+        """Return the outcome, with the crossover interval if there is one."""
         return self.contest.crossover
 
     @property
     def steps(self) -> list[SizeComparison]:
+        """Return the comparison at each size that both sides have, outliers included."""
         return self.contest.steps
 
 
 def verdicts_of(run: Run) -> Iterator[Verdict]:
-    """From this run alone."""
+    """Yield every verdict that this run alone supports."""
     return verdicts_among(run.points, run.backends, run.header.id, run.header.kernels)
 
 
@@ -47,6 +51,7 @@ def verdicts_among(
     run: str | None,
     kernels: dict[str, KernelTraits],
 ) -> Iterator[Verdict]:
+    """Yield the verdict of each ranked series in `points` against each baseline."""
     ranked: dict[Series, dict[int, Point]] = defaultdict(dict)
     on_cpu: dict[tuple[str, str, int], list[Point]] = defaultdict(list)
     rounds: dict[Key, Rounds] = {}
@@ -56,8 +61,8 @@ def verdicts_among(
             rounds[key] = Rounds.of(point.round_medians)
             if backends[key.backend].device == CPU:
                 on_cpu[point.computation, key.dtype, key.size].append(point)
-    for rivals in on_cpu.values():
-        rivals.sort(key=lambda rival: rival.median_s or 0.0)
+    for cpu_points in on_cpu.values():
+        cpu_points.sort(key=lambda other: other.median_s or 0.0)
 
     def rounds_of(side: dict[int, Point]) -> dict[int, Rounds]:
         return {size: rounds[point.key] for size, point in side.items()}
@@ -65,13 +70,13 @@ def verdicts_among(
     for series, ours in ranked.items():
         if series.backend == NUMPY or backends[series.backend].devices:
             continue
-        # Reduced precision is a way round the true product, so that is what it has to beat.
+        # A reduced-precision kernel replaces the exact one, so the exact one is its baseline.
         exact = kernels[series.kernel].exact if series.kernel in kernels else None
         best = {}
         for size, point in ours.items():
-            for rival in on_cpu[(*(exact or (point.computation, series.dtype)), size)]:
-                if rival.key.backend != series.backend:
-                    best[size] = rival
+            for other in on_cpu[(*(exact or (point.computation, series.dtype)), size)]:
+                if other.key.backend != series.backend:
+                    best[size] = other
                     break
         same_kernel = ranked.get(Series(NUMPY, *(exact or series[1:3]), RESIDENT), {})
         for baseline, theirs in ((NUMPY, same_kernel), (BEST_CPU, best)):

@@ -1,4 +1,4 @@
-"""Each point's speed, and its share of what the device was measured to be capable of."""
+"""Compute each point's speed, and its share of the device's ceilings (the roofline model)."""
 
 import math
 from dataclasses import dataclass, replace
@@ -11,13 +11,13 @@ from arraybench.results.work import Work
 
 # A ceiling that was read on a busy machine can be half the true one.
 IMPOSSIBLE_FROM = 3.0
-# Data of up to this many times the cache's size is served from it at least in part.
-_CACHE_REACH = 2
+# Data of up to this multiple of the cache's size is read from the cache, at least in part.
+_CACHE_FACTOR = 2
 _ASSUMED_CACHE_BYTES = 2**28
 
 
 class Excess(StrEnum):
-    """Why a share is over 100 %."""
+    """The reason why a point's share of its ceiling is over 100 %."""
 
     CACHE = "cache"
     STAGING = "staging"
@@ -27,9 +27,11 @@ class Excess(StrEnum):
 
 @dataclass(frozen=True)
 class Speed:
+    """A point's bandwidth and arithmetic rate, and its share of the ceiling that limits it."""
+
     bytes_per_s: float
     flops_per_s: float
-    # "memory", "matmul" or "transfer": whichever allows the longest time. None without ceilings.
+    # The bottleneck: "memory", "matmul" or "transfer". None if the ceilings were not measured.
     ceiling: str | None = None
     share: float | None = None
     excess: Excess | None = None
@@ -37,14 +39,14 @@ class Speed:
 
 @dataclass(slots=True)
 class Demand:
-    """What one call asks of its device."""
+    """The work of one call, and the lower bounds on its time that the ceilings give."""
 
     bytes: int
     flops: int
     cached: bool
-    # The time that each ceiling allows, or NaN where it was not measured.
+    # The lower bound from each ceiling, or NaN where that ceiling was not measured.
     least_s: dict[str, float]
-    # The same for the ceilings that no cache or staging can beat, and the longest of them.
+    # The bounds that neither a cache nor staging can beat, and the largest of them.
     hard_s: dict[str, float]
     floor_s: float
 
@@ -54,10 +56,10 @@ class Ceilings:
 
     def __init__(self, run: Run) -> None:
         self._run = run
-        # It has a reason in place of a value where every probe failed.
+        # A reading has a reason in place of a value if every measurement of it failed.
         self.best = {
             (run.backends[reading.backend].device, reading.limit, reading.dtype): reading
-            for reading in sorted(run.readings, key=_merit)
+            for reading in sorted(run.readings, key=_best_last)
         }
         self._demands: dict[tuple[object, ...], Demand] = {}
 
@@ -73,6 +75,7 @@ class Ceilings:
         return self._demands[case]
 
     def speed_of(self, point: Point) -> Speed | None:
+        """Return a point's speed and bottleneck, or None if it has no time or no counted work."""
         demand, seconds = self.demand_of(point), point.median_s
         if demand is None or seconds is None:
             return None
@@ -102,13 +105,13 @@ class Ceilings:
         }
         if math.isnan(least_s["matmul"]) and emulated:
             least_s["matmul"] = seconds(flops, Limit.MATMUL, "float32")
-        cached = sum(moved) <= _CACHE_REACH * self._cache_bytes(device)
+        cached = sum(moved) <= _CACHE_FACTOR * self._cache_bytes(device)
         hard_s = {"matmul": least_s["matmul"]} if cached else dict(least_s)
-        # Steps can be fused, so only the first pass is beyond dispute.
+        # A compiler can fuse the passes, so the hard bound counts only one of them.
         least_s["memory"] *= work.passes
         if mode in TRANSFERS:
             least_s["transfer"] = sum(map(seconds, moved, TRANSFERS[mode]))
-            # Ordinary memory is as quick as a library stages it. Pinned memory shows the link.
+            # Libraries stage ordinary memory differently. Only pinned memory shows the link's rate.
             hard_s["transfer"] = sum(map(seconds, moved, TRANSFERS[PINNED]))
         known = [each for each in hard_s.values() if not math.isnan(each)]
         return Demand(
@@ -124,7 +127,10 @@ class Ceilings:
 
 
 def without_impossible(run: Run) -> Run:
-    """Unrank each series that has an impossible speed: its other sizes had the same clock."""
+    """Mark as inaccurate every point of a series that has an impossible speed at any size.
+
+    The other sizes were timed in the same way, so they cannot be trusted either.
+    """
     ceilings, reasons = Ceilings(run), {}
     for key, point in run.points.items():
         demand = ceilings.demand_of(point) if point.is_ranked else None
@@ -153,7 +159,7 @@ def _why_over(ceiling: str, mode: str, cached: bool) -> Excess:
     return Excess.STAGING if (ceiling, mode) == ("transfer", ROUNDTRIP) else Excess.MEASUREMENT
 
 
-def _merit(reading: Reading) -> float:
+def _best_last(reading: Reading) -> float:
     if reading.value is None:
         return -math.inf
     return -reading.value if reading.limit is Limit.LATENCY else reading.value

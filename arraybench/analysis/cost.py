@@ -1,4 +1,4 @@
-"""From what size a GPU's machine also costs less for a call than a CPU's."""
+"""Find the size from which a call costs less money on a GPU machine than on a CPU machine."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -14,7 +14,7 @@ _HOUR_S = 3600
 
 @dataclass(frozen=True)
 class Prices:
-    """Of an hour of each whole machine."""
+    """The hourly price of each whole machine."""
 
     cpu: float
     gpu: float
@@ -23,23 +23,28 @@ class Prices:
 
 @dataclass(frozen=True)
 class CostComparison:
+    """A GPU verdict, and the same comparison made in money."""
+
     verdict: Verdict
-    # The verdict's contest, in money for time.
+    # The verdict's comparison, with each time multiplied by its machine's price.
     contest: SeriesComparison
-    # Of one call at the last size of that contest.
+    # The cost of one call at the last size of that comparison.
     cpu_cost: float
     gpu_cost: float
 
 
 def compare_costs(findings: Findings, prices: Prices) -> Iterator[CostComparison]:
-    """The CPU's machine is taken to have the cores that were measured beside the GPU."""
+    """Yield each GPU verdict's comparison in money.
+
+    The CPU machine is assumed to have the cores that were measured beside the GPU.
+    """
 
     def costs(points: dict[int, Point], price: float) -> dict[int, list[float]]:
         return {n: [s * price / _HOUR_S for s in each.round_medians] for n, each in points.items()}
 
     for verdict in findings.gpu_verdicts:
         sides = (verdict.theirs, prices.cpu), (verdict.ours, prices.gpu)
-        contest = SeriesComparison(compare(*(costs(*side) for side in sides)))
-        size = contest.last.size
+        in_cost = SeriesComparison(compare(*(costs(*side) for side in sides)))
+        size = in_cost.last.size
         at_last = ((each[size].median_s or 0.0) * price / _HOUR_S for each, price in sides)
-        yield CostComparison(verdict, contest, *at_last)
+        yield CostComparison(verdict, in_cost, *at_last)

@@ -1,4 +1,4 @@
-"""Which runs still have something to say, once later runs have repeated them."""
+"""Find the runs that a later run has not repeated in full."""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -10,6 +10,7 @@ Times = dict[Series, dict[int, float | None]]
 
 
 def times_of(points: Mapping[Key, Point]) -> Times:
+    """Return the median time of each point, by series and size."""
     times: dict[tuple[str, str, str, str], dict[int, float | None]] = defaultdict(dict)
     for (backend, kernel, dtype, size, mode), point in points.items():
         times[backend, kernel, dtype, mode][size] = point.median_s if point.is_ranked else None
@@ -17,7 +18,7 @@ def times_of(points: Mapping[Key, Point]) -> Times:
 
 
 def unrepeated(runs: Sequence[Times]) -> list[int]:
-    """The positions of the runs that no single later one repeats in full."""
+    """Return the positions of the runs that no single later run repeats in full."""
     kept: list[int] = []
     for position in reversed(range(len(runs))):
         if not any(_repeats(runs[later], runs[position]) for later in kept):

@@ -1,4 +1,4 @@
-"""Everything that differs between two sets of results."""
+"""Find everything that differs between two sets of results."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -12,9 +12,11 @@ from arraybench.results.model import Key
 
 @dataclass(frozen=True)
 class Diff:
+    """The changed points, moved crossovers and changed conditions between two sets of results."""
+
     old: Findings
     new: Findings
-    # Every point that both hold. None where either does not rank it.
+    # Every point that both sides hold. The value is None if either side does not rank it.
     changes: dict[Key, Change | None]
     drift: Drift | None
     moved: list[tuple[Verdict, Verdict]]
@@ -22,7 +24,7 @@ class Diff:
 
     @property
     def is_worse(self) -> bool:
-        """A point is slower, or has become wrong or failed."""
+        """Tell whether any point is slower, or has become wrong or failed."""
         return any(
             change is Change.SLOWER
             or self.new.points[key].status.is_fault > self.old.points[key].status.is_fault
@@ -31,6 +33,7 @@ class Diff:
 
 
 def diff(old: Findings, new: Findings) -> Diff:
+    """Compare two sets of results at the points that both hold."""
     changes, drift = find_changes(old, new)
     both = [key for key in new.points if key in old.points]
     run_pairs = {(old.run_of[key], new.run_of[key]): (old.run(key), new.run(key)) for key in both}
@@ -40,13 +43,16 @@ def diff(old: Findings, new: Findings) -> Diff:
 
 
 def _moved(old: Findings, new: Findings, changed: set[Key]) -> Iterator[tuple[Verdict, Verdict]]:
-    """Noise alone shifts brackets, so a time that the verdict rests on must have changed too."""
+    """Yield the old and new verdict of each crossover that has moved.
+
+    Noise alone shifts intervals, so a time that the verdict rests on must have changed too.
+    """
     if not changed:
         return
     earlier = {(verdict.series, verdict.baseline): verdict for verdict in _like_for_like(old, new)}
     for after in _like_for_like(new, old):
         before = earlier.get((after.series, after.baseline))
-        if before is None or _claim(before) == _claim(after):
+        if before is None or _conclusion(before) == _conclusion(after):
             continue
         sides = (side for each in (before, after) for side in (each.ours, each.theirs))
         if any(point.key in changed for side in sides for point in side.values()):
@@ -54,12 +60,15 @@ def _moved(old: Findings, new: Findings, changed: set[Key]) -> Iterator[tuple[Ve
 
 
 def _like_for_like(side: Findings, other: Findings) -> list[Verdict]:
-    """From the points that both hold: another selection has another best-cpu, and other ends."""
+    """Return `side`'s verdicts, computed from only the points that both sides hold.
+
+    A different selection of points would have a different best-cpu and size range.
+    """
     theirs = {key for run in other.runs for key in run.points}
     sizes = {(key.dtype, key.size) for key in side.points}
     (findings,) = analyse(side.runs, lambda key: key in theirs and (key.dtype, key.size) in sizes)
     return findings.narrowed(side.points.__contains__).verdicts
 
 
-def _claim(verdict: Verdict) -> tuple[str, int | None, int | None]:
+def _conclusion(verdict: Verdict) -> tuple[str, int | None, int | None]:
     return verdict.crossover.outcome, verdict.crossover.low, verdict.crossover.high

@@ -1,4 +1,4 @@
-"""What a run was measured on and under, and how two runs differ in that."""
+"""Describe a run's machine and conditions, and find how two runs differ in them."""
 
 from dataclasses import asdict, dataclass
 from statistics import median
@@ -6,27 +6,29 @@ from statistics import median
 from arraybench import units
 from arraybench.results.model import Point, Run
 
-# From here on, other programs hold up the threads of a call noticeably.
+# From this many cores, other programs noticeably delay the threads of a call.
 BUSY_CORES = 0.25
-# A desktop keeps a card a little busy at all times.
+# A desktop keeps a GPU a little busy at all times, so the threshold is well above zero.
 BUSY_GPU = 0.2
 
 
 @dataclass(frozen=True)
 class Difference:
+    """One fact of the environment, with its value in the old run and in the new."""
+
     what: str
     old: str | None
     new: str | None
 
 
 def other_cores(run: Run) -> float | None:
-    """The cores' worth that other programs took, averaged over the run."""
-    seconds = sum(turn.seconds for turn in run.passes)
+    """Return the number of cores that other programs used, averaged over the run."""
+    seconds = sum(each.seconds for each in run.passes)
     return sum(t.other_cores * t.seconds for t in run.passes) / seconds if seconds else None
 
 
 def gpu_load(run: Run) -> dict[int, float]:
-    """By round: how busy other programs kept the card, just before it or just after."""
+    """Return other programs' GPU utilisation by round: the larger of just before and just after."""
     seen = {each.after_round: each.utilisation for each in run.occupancy}
     ends = {n: [seen.get(n - 1), seen.get(n)] for n in {*seen, *(n + 1 for n in seen)}}
     return {
@@ -37,19 +39,20 @@ def gpu_load(run: Run) -> dict[int, float]:
 
 
 def gpu_taken(run: Run, point: Point) -> float | None:
-    """The same for most of a point's rounds, and so for its median. None for a quiet card."""
+    """Return other programs' median GPU utilisation over a point's rounds, or None if it is low."""
     load = gpu_load(run)
     taken = median(load.get(each.round, 0.0) for each in point.rounds) if load else 0.0
     return taken if taken >= BUSY_GPU else None
 
 
 def is_same_machine(old: Run, new: Run) -> bool:
-    """A new driver or kernel leaves it the same machine."""
+    """Tell whether two runs have the same machine name and hardware, whatever the driver."""
     a, b = old.header.machine, new.header.machine
     return (a.name, a.cpu, a.cores, a.gpu) == (b.name, b.cpu, b.cores, b.gpu)
 
 
 def differences(old: Run, new: Run) -> list[Difference]:
+    """List the versions, settings and conditions that differ between two runs."""
     both = [name for name in old.backends if name in new.backends]
     before, after = _facts(old, both), _facts(new, both)
     found = []
@@ -85,7 +88,7 @@ def _conditions(run: Run) -> dict[str, str]:
     conditions = run.header.conditions
     assert conditions is not None
     quota = {"CPU quota": f"{conditions.cpu_quota:g}"} if conditions.cpu_quota else {}
-    # Often all that tells two virtual machines of one name apart.
+    # The cache's size is often the only difference between two virtual machines of one name.
     size = conditions.cpu_cache_bytes
     cache = {"CPU cache": units.mebibytes(size)} if size else {}
     return {"threads allowed": str(conditions.threads), **quota, **cache, **conditions.variables}

@@ -1,4 +1,4 @@
-"""What a history keeps of each run: little enough that thousands fit in memory."""
+"""Reduce each run to a snapshot, so that a history of thousands fits in memory."""
 
 import re
 from collections import Counter
@@ -14,7 +14,9 @@ from arraybench.results.model import Key, Run, Series
 
 @dataclass(frozen=True)
 class Snapshot:
-    # Without its points.
+    """The times and crossovers that a history keeps of one run."""
+
+    # The run, without its points.
     run: Run
     times: Times
     # By series and baseline, from this run alone.
@@ -23,7 +25,7 @@ class Snapshot:
     rivals: dict[tuple[str, str], int]
 
     def narrowed(self, holds: Callable[[Key], bool]) -> "Snapshot":
-        """Show fewer series. Their crossovers keep all their rivals."""
+        """Keep only the series with a key that `holds`. The crossovers are not recomputed."""
         times = {
             series: by_size
             for series, by_size in self.times.items()
@@ -33,7 +35,7 @@ class Snapshot:
 
 
 def snapshot(run: Run) -> Snapshot:
-    """`run` must have been through `without_impossible`."""
+    """Reduce a run to its snapshot. The run must have been through `without_impossible`."""
     times = times_of(run.points)
     computations = {key.kernel: point.computation for key, point in run.points.items()}
     on_cpu = Counter(
@@ -50,7 +52,7 @@ def snapshot(run: Run) -> Snapshot:
 
 
 def libraries(run: Run) -> dict[str, str]:
-    """Every version that an upgrade can change, under "backend: part" where it is a backend's."""
+    """Return the versions of Python, the driver and each library, the last as "backend: part"."""
     found = {
         f"{name}: {part}": version
         for name, info in run.backends.items()
@@ -61,7 +63,7 @@ def libraries(run: Run) -> dict[str, str]:
 
 
 def version_order(versions: dict[str, str]) -> list[tuple[str, list[int]]]:
-    """A sort key that puts 0.9 before 0.10, and a backend's own library before all else."""
+    """Return a sort key that puts 0.9 before 0.10, and compares a backend's own library first."""
 
     def is_part(name: str) -> bool:
         backend, _, part = name.partition(": ")

@@ -1,4 +1,4 @@
-"""One ranking over many computations, by the geometric mean of each backend's speed-ups."""
+"""Rank the backends over many computations, by the geometric mean of their speed-ups."""
 
 import math
 from collections import defaultdict
@@ -13,12 +13,12 @@ from arraybench.results.model import BackendInfo, Key, Point
 
 _FEWEST_COMPUTATIONS = 3
 # By backend, then size.
-_Field = dict[str, dict[int, Point]]
+_ByBackend = dict[str, dict[int, Point]]
 
 
 @dataclass(frozen=True)
 class Score:
-    """Times as fast as the reference, with the least and the most of the rounds."""
+    """A backend's mean speed-up over the reference, with its range over the rounds."""
 
     speedup: float
     low: float
@@ -29,15 +29,17 @@ class Score:
 
 @dataclass(frozen=True)
 class Overall:
+    """The ranking of the backends over all computations, for one dtype and mode."""
+
     dtype: str
     mode: str
-    # NumPy as written, or else the slowest.
+    # The backend that the speed-ups refer to: NumPy as written, or else the slowest.
     reference: str
     # The size at which each kernel counts: the largest at which every backend is ranked.
     sizes: dict[str, int]
-    # Fastest first.
+    # The scores of the kernels as written, fastest first.
     written: dict[str, Score]
-    # With each backend's fastest kernel for the same result, at the same sizes.
+    # The scores with each backend's fastest kernel for each computation, at the same sizes.
     tuned: dict[str, Score]
     # Kernels that some backends lack, with those backends.
     left_out: dict[str, list[str]]
@@ -50,15 +52,18 @@ class Overall:
 def overall_rankings(
     points: Mapping[Key, Point], backends: Mapping[str, BackendInfo], run_of: Mapping[Key, str]
 ) -> Iterator[Overall]:
-    """A computation counts once, by the kernel that has its name. CPUs enter every mode."""
+    """Yield the overall ranking for each dtype and mode that has enough computations.
+
+    A computation counts once, by the kernel that has its name. CPU backends compete in every mode.
+    """
     ranked = [point for point in points.values() if point.is_ranked]
     for dtype, mode in sorted({(point.key.dtype, point.key.mode) for point in ranked}):
-        written: dict[str, _Field] = defaultdict(lambda: defaultdict(dict))
-        best: dict[str, _Field] = defaultdict(lambda: defaultdict(dict))
+        written: dict[str, _ByBackend] = defaultdict(lambda: defaultdict(dict))
+        best: dict[str, _ByBackend] = defaultdict(lambda: defaultdict(dict))
         for point in sorted(ranked, key=lambda point: point.median_s or 0.0):
             key, name = point.key, point.computation
-            enters = key.mode == mode or backends[key.backend].device == CPU
-            if enters and key.dtype == dtype:
+            competes = key.mode == mode or backends[key.backend].device == CPU
+            if competes and key.dtype == dtype:
                 best[name][key.backend].setdefault(key.size, point)
                 if key.kernel == name:
                     written[name][key.backend][key.size] = point
@@ -69,24 +74,24 @@ def overall_rankings(
 def _overall(
     dtype: str,
     mode: str,
-    written: dict[str, _Field],
-    best: dict[str, _Field],
+    written: dict[str, _ByBackend],
+    best: dict[str, _ByBackend],
     run_of: Mapping[Key, str],
 ) -> Overall | None:
-    everyone = list(dict.fromkeys(backend for field in written.values() for backend in field))
-    # One that was run on a few kernels would leave the others nothing in common.
-    entrants = [b for b in everyone if 2 * sum(b in f for f in written.values()) > len(written)]
-    if len(entrants) < 2:
+    backends = list(dict.fromkeys(backend for timed in written.values() for backend in timed))
+    # A backend with few of the kernels would leave too few that all backends have in common.
+    included = [b for b in backends if 2 * sum(b in f for f in written.values()) > len(written)]
+    if len(included) < 2:
         return None
     sizes, left_out = {}, {}
-    for name, field in written.items():
-        if common := set.intersection(*(set(field.get(backend, ())) for backend in entrants)):
+    for name, timed in written.items():
+        if common := set.intersection(*(set(timed.get(backend, ())) for backend in included)):
             sizes[name] = max(common)
         else:
-            left_out[name] = [backend for backend in entrants if backend not in field]
+            left_out[name] = [backend for backend in included if backend not in timed]
 
-    def chosen(fields: dict[str, _Field]) -> dict[str, list[Point]]:
-        return {b: [fields[name][b][size] for name, size in sizes.items()] for b in entrants}
+    def chosen(points: dict[str, _ByBackend]) -> dict[str, list[Point]]:
+        return {b: [points[name][b][size] for name, size in sizes.items()] for b in included}
 
     plain, fastest = chosen(written), chosen(best)
     counted = [point for side in (plain, fastest) for own in side.values() for point in own]
@@ -103,7 +108,7 @@ def _overall(
         next(scores),
         next(scores),
         left_out,
-        absent=[backend for backend in everyone if backend not in entrants],
+        absent=[backend for backend in backends if backend not in included],
         rounds=min(len(point.round_medians) for point in counted),
         across_runs=len(runs_of_each) > len(sizes),
     )
@@ -113,15 +118,15 @@ def _mean_s(points: list[Point]) -> float:
     return geometric_mean(point.median_s or math.nan for point in points)
 
 
-def _scores(entered: dict[str, list[Point]], reference_s: float) -> dict[str, Score]:
+def _scores(points: dict[str, list[Point]], reference_s: float) -> dict[str, Score]:
     scores: dict[str, Score] = {}
     ahead = None
-    for backend in sorted(entered, key=lambda backend: _mean_s(entered[backend])):
-        speedup = reference_s / _mean_s(entered[backend])
-        rounds = zip(*(point.round_medians for point in entered[backend]), strict=False)
+    for backend in sorted(points, key=lambda backend: _mean_s(points[backend])):
+        speedup = reference_s / _mean_s(points[backend])
+        rounds = zip(*(point.round_medians for point in points[backend]), strict=False)
         span = [speedup, *(reference_s / geometric_mean(each) for each in rounds)]
         place = len(scores) + 1
-        # Against the first of a place, so that a chain of close pairs is not one tie.
+        # Compare with the best score of a place, so that a chain of close pairs is not one tie.
         if ahead and (math.log(ahead.speedup / speedup) <= MARGIN or max(span) >= ahead.low):
             place = ahead.place
         scores[backend] = Score(speedup, min(span), max(span), place)

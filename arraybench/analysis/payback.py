@@ -1,4 +1,4 @@
-"""How many calls it takes for a faster backend to win back its one-off costs."""
+"""Count the calls that it takes for a faster backend to repay its one-off costs."""
 
 import math
 from collections.abc import Iterator
@@ -19,6 +19,8 @@ Calls = int | str | None
 
 @dataclass(frozen=True)
 class Payback:
+    """The gain of one call at a size, and the calls that repay the transfer and the compilation."""
+
     size: int
     gain_s: float
     transfer_s: float | None
@@ -29,19 +31,20 @@ class Payback:
 
 @dataclass(frozen=True)
 class OneOff:
-    """None where a cost does not arise or was not measured."""
+    """A point's one-off costs. A cost is None if it does not arise or was not measured."""
 
     compile_s: float | None
     transfer_s: float | None
 
 
 class _OneOffs:
-    """Remembers each kernel's cold first call, which takes a search of its run."""
+    """A source of one-off costs. It caches each kernel's cold first call, as finding it is slow."""
 
     def __init__(self) -> None:
         self._cold_costs: dict[tuple[str, ...], float | None] = {}
 
     def of(self, run: Run, point: Point) -> OneOff:
+        """Return the one-off costs of a point of this run."""
         case = (run.header.id, *point.key[:3])
         if case not in self._cold_costs:
             self._cold_costs[case] = _cold_cost(run, point.key)
@@ -50,7 +53,7 @@ class _OneOffs:
 
 
 def one_off_costs(findings: Findings) -> dict[Key, OneOff]:
-    """What each timed point costs once, whatever the number of calls."""
+    """Return the compilation and transfer time that each timed point pays once."""
     one_offs = _OneOffs()
     return {
         key: one_offs.of(findings.run(key), point)
@@ -60,6 +63,7 @@ def one_off_costs(findings: Findings) -> dict[Key, OneOff]:
 
 
 def paybacks(verdict: Verdict, findings: Findings) -> Iterator[Payback]:
+    """Yield the payback at each size of a verdict."""
     runs, one_offs = {run.header.id: run for run in findings.runs}, _OneOffs()
     for step in verdict.steps:
         point = verdict.ours[step.size]
@@ -76,7 +80,7 @@ def paybacks(verdict: Verdict, findings: Findings) -> Iterator[Payback]:
 
 
 def calls_to_repay(cost_s: float, verdict: Verdict, size: int) -> int | None:
-    """None where no gain is shown at that size."""
+    """Return the calls that repay a cost, or None if the candidate is not faster at that size."""
     if verdict.contest.signs.get(size, 0) > 0 and (gain_s := _gain_s(verdict, size)) > 0:
         return max(1, math.ceil(cost_s / gain_s))
     return None
@@ -87,11 +91,11 @@ def _gain_s(verdict: Verdict, size: int) -> float:
 
 
 def _unrepaid(verdict: Verdict, step: SizeComparison) -> str:
-    return NEVER if verdict.contest.signs.get(step.size, 0) < 0 or step.is_level else UNDECIDED
+    return NEVER if verdict.contest.signs.get(step.size, 0) < 0 or step.is_equivalent else UNDECIDED
 
 
 def startups(findings: Findings) -> dict[str, float]:
-    """Seconds to import each backend's library and start its device, from its newest run."""
+    """Return each backend's median start-up time, from the newest run that recorded one."""
     seconds = {}
     for run in findings.runs:
         for name in run.backends:
@@ -101,14 +105,14 @@ def startups(findings: Findings) -> dict[str, float]:
 
 
 def _transfer_cost(run: Run, point: Point) -> float | None:
-    there_and_back = run.points.get(point.key._replace(mode=ROUNDTRIP))
-    if point.key.mode != RESIDENT or there_and_back is None or not there_and_back.is_ranked:
+    roundtrip = run.points.get(point.key._replace(mode=ROUNDTRIP))
+    if point.key.mode != RESIDENT or roundtrip is None or not roundtrip.is_ranked:
         return None
-    return max(0.0, (there_and_back.median_s or 0.0) - (point.median_s or 0.0))
+    return max(0.0, (roundtrip.median_s or 0.0) - (point.median_s or 0.0))
 
 
 def _cold_cost(run: Run, key: Key) -> float | None:
-    """What the kernel's first call in the run took beyond a later one, whatever its size."""
+    """Return how much longer the kernel's first call with empty caches took than a later call."""
     for other, point in run.points.items():
         if other[:3] == key[:3] and point.first_call_caches == CACHE_STATES[0]:
             return _first_call_excess(point)
@@ -116,7 +120,10 @@ def _cold_cost(run: Run, key: Key) -> float | None:
 
 
 def _compile_cost(run: Run, key: Key, cold_s: float | None) -> float | None:
-    """Numba compiles once for all sizes and JAX once for each, so the larger figure counts."""
+    """Return the compilation time at this size or with empty caches, whichever is larger.
+
+    Both are needed because Numba compiles once for all sizes, and JAX once for each.
+    """
     at_size = (run.points.get(key._replace(mode=mode)) for mode in MODES)
     first = (p for p in at_size if p and p.first_call_caches != CACHE_STATES[-1])
     return None if cold_s is None else max([cold_s, *map(_first_call_excess, first)])

@@ -1,4 +1,4 @@
-"""Whether each point has become slower or faster, allowing for chance and for the machine."""
+"""Decide whether each point has become slower or faster, allowing for noise and machine drift."""
 
 import math
 from collections import defaultdict
@@ -17,11 +17,11 @@ from arraybench.analysis.stats.size_comparison import MARGIN, SLOW_ROUND, varian
 from arraybench.analysis.verdicts import Findings
 from arraybench.results.model import Key, Point, Run, Series
 
-_FALSE_DISCOVERIES = 0.05
-# Where there is no yardstick, the machine may have drifted this far unseen.
+_FALSE_DISCOVERY_RATE = 0.05
+# Without a comparable reference loop, the machine may have drifted by this factor unseen.
 UNSEEN_DRIFT = 1.3
 _THREADED_FROM = 1.1
-# This many sizes on each side lend a point their knowledge of the noise.
+# A point's noise is estimated together with this many sizes on each side of it.
 _REACH = 2
 # Runs differ by about this much in ways that none of their rounds shows.
 _LEAST_ERROR = 0.03
@@ -29,6 +29,8 @@ Values = NDArray[np.float64]
 
 
 class Change(StrEnum):
+    """The possible results of comparing one point between two runs."""
+
     SLOWER = "slower"
     FASTER = "faster"
     SAME = "same"
@@ -40,21 +42,21 @@ MOVED = (Change.SLOWER, Change.FASTER)
 
 @dataclass(frozen=True)
 class Drift:
-    """How the machine as a whole has moved, as new time over old."""
+    """The change in the speed of the whole machine, as new time over old."""
 
-    # None where the runs have no yardstick in common.
+    # The change in the reference loop's time, or None if the runs have no comparable one.
     yardstick: float | None
-    # What every backend and every kernel have moved by.
+    # The change that every backend and every kernel have in common.
     common: float
 
 
 @dataclass(frozen=True)
 class Shift:
-    """All in natural logarithms of new over old."""
+    """The change in one point's time and its standard error, as natural logs of new over old."""
 
     measured: float
-    # The same for the yardstick, and the part of that which this point's times seem to follow.
-    yardstick: float
+    # The reference loop's change, and the part of it that this point's times seem to follow.
+    loop: float
     followed: float
     error: float
     degrees_of_freedom: int
@@ -70,7 +72,12 @@ class _Case:
 
 
 def find_changes(old: Findings, new: Findings) -> tuple[dict[Key, Change], Drift | None]:
-    """For the points that both rank. Two machines have no drift: their difference is the result."""
+    """Classify each point that both sides rank, and return the machine's drift too.
+
+    A change is found by a two-sided t test against the margin, with the Benjamini-Hochberg
+    procedure over all points. Equivalence is found by two one-sided tests (TOST). Between two
+    different machines the drift is None, since their difference is what was asked for.
+    """
     cases = _cases(old, new)
     if not cases:
         return {}, None
@@ -82,8 +89,8 @@ def find_changes(old: Findings, new: Findings) -> tuple[dict[Key, Change], Drift
     ).T
 
     # One round has no degrees of freedom, so its figures are NaN and decide nothing.
-    chance = np.nan_to_num(2 * stats.t.sf((abs(beyond) - MARGIN) / error, freedom), nan=1.0)
-    changed = stats.false_discovery_control(np.minimum(chance, 1.0)) < _FALSE_DISCOVERIES
+    p_values = np.nan_to_num(2 * stats.t.sf((abs(beyond) - MARGIN) / error, freedom), nan=1.0)
+    changed = stats.false_discovery_control(np.minimum(p_values, 1.0)) < _FALSE_DISCOVERY_RATE
     same = abs(moved) + stats.t.ppf(0.95, freedom) * error < MARGIN
     found = np.select(
         [changed & (beyond > 0), changed, same],
@@ -114,7 +121,7 @@ def _cases(old: Findings, new: Findings) -> dict[Key, _Case]:
 
 
 def _share_a_reference_loop(runs: list[Run], points: list[Point]) -> bool:
-    """It is Python code, so another interpreter has another speed."""
+    """Tell whether two runs' reference loops are comparable: same machine and same Python."""
     alike = is_same_machine(*runs) and runs[0].header.python == runs[1].header.python
     return alike and all(samples.reference_loop_s for point in points for samples in point.rounds)
 
@@ -124,83 +131,84 @@ def _may_be_threaded(point: Point) -> bool:
 
 
 def _load(run: Run, backend: str) -> float:
-    return median([turn.other_cores for turn in run.passes if turn.backend == backend] or [0.0])
+    return median([each.other_cores for each in run.passes if each.backend == backend] or [0.0])
 
 
 def _drift(cases: dict[Key, _Case], old: Findings) -> Drift:
     by_backend, by_kernel = defaultdict(list), defaultdict(list)
-    # Kernels that are one function share their samples, and are one witness.
+    # Kernels that are one function share their samples, so they count once.
     for key in {(key.backend, *old.points[key].round_medians): key for key in cases}.values():
         by_backend[key.backend].append(cases[key].shift.measured)
         by_kernel[key.kernel].append(cases[key].shift.measured)
     moves = [median(each) for each in (*by_backend.values(), *by_kernel.values())]
     # One backend or one kernel alone may really have changed.
     enough = min(len(by_backend), len(by_kernel)) > 1
-    common = _least([min(moves), max(moves)]) if enough else 0.0
-    yardsticks = [case.shift.yardstick for case in cases.values() if case.by_reference_loop]
-    return Drift(math.exp(median(yardsticks)) if yardsticks else None, math.exp(common))
+    common = _nearest_zero([min(moves), max(moves)]) if enough else 0.0
+    loop_logs = [case.shift.loop for case in cases.values() if case.by_reference_loop]
+    return Drift(math.exp(median(loop_logs)) if loop_logs else None, math.exp(common))
 
 
 def _beyond_drift(case: _Case, drift: Drift | None) -> float:
-    """What is left of a shift under the least favourable account of the machine."""
+    """Return the smallest change that remains after subtracting any plausible drift."""
     if drift is None:
         return case.shift.measured
-    accounts = [0.0, case.shift.yardstick, math.log(drift.common)]
+    drifts = [0.0, case.shift.loop, math.log(drift.common)]
     if not case.by_reference_loop:
-        accounts += [math.log(drift.common * UNSEEN_DRIFT**power) for power in (-1, 1)]
+        drifts += [math.log(drift.common * UNSEEN_DRIFT**power) for power in (-1, 1)]
     if abs(case.load) > BUSY_CORES:
         # Threads that spin while they wait for each other can lose any factor to a busy core.
         cost = math.inf if case.threaded else math.log1p(abs(case.load))
-        accounts.append(case.shift.yardstick + math.copysign(cost, case.load))
-    return _least([case.shift.measured - account for account in accounts])
+        drifts.append(case.shift.loop + math.copysign(cost, case.load))
+    return _nearest_zero([case.shift.measured - each for each in drifts])
 
 
-def _least(values: list[float]) -> float:
-    """The nearest to zero of the range that they span."""
+def _nearest_zero(values: list[float]) -> float:
+    """Return the number nearest to zero in the range that the values span."""
     return max(0.0, min(values)) + min(0.0, max(values))
 
 
 def shifts(pairs: Sequence[tuple[Point, Point]], by_reference_loop: bool) -> list[Shift]:
-    """`pairs` are the old and the new point at each size of one series, in order."""
+    """Estimate the change at each size of a series, from its old and new points in size order."""
     logs = [[_logs(point, by_reference_loop) for point in pair] for pair in pairs]
     return [
         _shift(logs[max(0, i - _REACH) : i + _REACH + 1], min(i, _REACH)) for i in range(len(logs))
     ]
 
 
-def _shift(around: list[list[Values]], own: int) -> Shift:
-    slope = _slope([side for pair in around for side in pair])
-    whole = [[logs[0] - slope * logs[1] for logs in pair] for pair in around]
-    capped = [[np.minimum(rest, np.median(rest) + SLOW_ROUND) for rest in pair] for pair in whole]
-    moves = [float(new.mean() - old.mean()) for old, new in capped]
+def _shift(window: list[list[Values]], own: int) -> Shift:
+    """Estimate the change at position `own` of a window of sizes, from winsorised means."""
+    slope = _slope([side for pair in window for side in pair])
+    whole = [[logs[0] - slope * logs[1] for logs in pair] for pair in window]
+    clipped = [[np.minimum(rest, np.median(rest) + SLOW_ROUND) for rest in pair] for pair in whole]
+    moves = [float(new.mean() - old.mean()) for old, new in clipped]
     # A point with a fast and a slow mode can spend a whole run in one of them, and its slow rounds
     # are then the only sign of that. They count as noise unless its neighbours have moved with it.
     beside = moves[max(0, own - 1) : own + 2]
     accompanied = all(move * moves[own] >= moves[own] ** 2 / 2 for move in beside)
-    variances = [sum(map(variance_of_mean, pair)) for pair in (capped if accompanied else whole)]
+    variances = [sum(map(variance_of_mean, pair)) for pair in (clipped if accompanied else whole)]
     variance = max(variances[own], float(np.median(variances)))
 
-    old, new = around[own]
-    yardstick, rounds = float(new[1].mean() - old[1].mean()), (old.shape[1], new.shape[1])
+    old, new = window[own]
+    loop, rounds = float(new[1].mean() - old[1].mean()), (old.shape[1], new.shape[1])
     return Shift(
-        measured=moves[own] + slope * yardstick,
-        yardstick=yardstick,
-        followed=slope * yardstick,
+        measured=moves[own] + slope * loop,
+        loop=loop,
+        followed=slope * loop,
         error=float(np.sqrt(variance + _LEAST_ERROR**2)),
         degrees_of_freedom=sum(rounds) - 2 if min(rounds) > 1 else 0,
     )
 
 
 def _logs(point: Point, by_reference_loop: bool) -> Values:
-    """Two rows: the time and the yardstick in each round."""
-    yardsticks = [
+    """Return two rows of logarithms: the point's time and the reference loop's, in each round."""
+    loop_logs = [
         (by_reference_loop and samples.reference_loop_s) or 1.0 for samples in point.rounds
     ]
-    return np.log([point.round_medians, yardsticks])
+    return np.log([point.round_medians, loop_logs])
 
 
 def _slope(points: list[Values]) -> float:
-    """How closely the time follows the yardstick from round to round, from 0 to 1."""
-    times, yardsticks = np.hstack([logs - logs.mean(axis=1, keepdims=True) for logs in points])
-    spread = float(yardsticks @ yardsticks)
-    return float(np.clip(times @ yardsticks / spread, 0, 1)) if spread > 1e-12 else 0.0
+    """Return the least-squares slope of the time on the reference loop's, limited to 0 to 1."""
+    times, loop_logs = np.hstack([logs - logs.mean(axis=1, keepdims=True) for logs in points])
+    spread = float(loop_logs @ loop_logs)
+    return float(np.clip(times @ loop_logs / spread, 0, 1)) if spread > 1e-12 else 0.0

@@ -1,4 +1,4 @@
-"""What splitting a kernel over several devices gains over one."""
+"""Compare a kernel that is split over several devices with the same kernel on one."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -15,16 +15,19 @@ ONE_DEVICE = "one device"
 
 @dataclass(frozen=True)
 class Scaling:
+    """The comparison of a series on several devices with the same series on one device."""
+
     devices: int
     is_virtual: bool
     verdict: Verdict
 
     def efficiency(self, step: SizeComparison) -> float:
+        """Return the speed-up at one size, divided by the number of devices."""
         return step.speedup / self.devices
 
 
 def scalings(findings: Findings) -> Iterator[Scaling]:
-    """Each series against one device in its newest run."""
+    """Yield each split series' comparison with one device, from the newest run that has it."""
     for series, shown in findings.by_series().items():
         info = findings.backends[series.backend]
         if (info.devices or 1) < 2:

@@ -1,4 +1,4 @@
-"""A machine's current verdicts and rankings, from all of its runs."""
+"""Combine all of a machine's runs into its current verdicts and rankings."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable
@@ -21,9 +21,9 @@ from arraybench.results.work import KernelTraits
 
 @dataclass(frozen=True)
 class Findings:
-    """What is known of one machine: the newest of each point, and the verdicts."""
+    """The results for one machine: the newest measurement of each point, and the verdicts."""
 
-    # Whole, even where only some of their points were selected.
+    # The runs are whole, even where only some of their points were selected.
     runs: list[Run]
     backends: dict[str, BackendInfo]
     kernels: dict[str, KernelTraits]
@@ -31,61 +31,65 @@ class Findings:
     run_of: dict[Key, str]
     verdicts: list[Verdict]
     rankings: list[Ranking]
-    # Of the kernels that share their computation with others.
+    # Separate rankings of the kernels that share their computation with others.
     kernel_rankings: list[Ranking] = field(default_factory=list)
     overall: list[Overall] = field(default_factory=list)
 
     @property
     def machine(self) -> str:
+        """Return the machine's name."""
         return self.runs[-1].header.machine.name
 
     @property
     def threads_asked(self) -> int | None:
+        """Return the runs' `--threads`, or None if it was not given."""
         return self.runs[-1].header.threads_asked
 
     @property
     def origin(self) -> Origin | None:
+        """Return where the user's functions came from, or None for built-in kernels."""
         return self.runs[-1].header.origin
 
     @property
     def gpu_verdicts(self) -> list[Verdict]:
+        """Return the verdicts whose candidate runs on a GPU."""
         return [v for v in self.verdicts if self.backends[v.series.backend].device != CPU]
 
     def run(self, key: Key) -> Run:
-        """The run that a point comes from."""
+        """Return the run that a point comes from."""
         return next(run for run in self.runs if run.header.id == self.run_of[key])
 
     @cached_property
     def ceilings(self) -> dict[str, Ceilings]:
-        """By the run's id."""
+        """Return each run's ceilings, by the run's id."""
         return {run.header.id: Ceilings(run) for run in self.runs}
 
     @cached_property
     def speeds(self) -> dict[Key, Speed]:
-        """Each point is held against the ceilings of its own run."""
+        """Return each point's speed, compared with the ceilings of its own run."""
         speeds = {
             key: self.ceilings[self.run_of[key]].speed_of(p) for key, p in self.points.items()
         }
         return {key: speed for key, speed in speeds.items() if speed}
 
     def by_series(self) -> dict[Series, dict[int, Point]]:
-        """Each series' points by size, smallest first."""
+        """Return each series' points by size, smallest first."""
         series: dict[Series, dict[int, Point]] = defaultdict(dict)
         for key in sorted(self.points):
             series[Series.of(key)][key.size] = self.points[key]
         return series
 
     def narrowed(self, holds: Callable[[Key], bool]) -> "Findings":
-        """Show fewer points. The verdicts and rankings that stay keep all their rivals."""
+        """Keep only the points whose key `holds`, without recomputing verdicts or rankings."""
         points = {key: point for key, point in self.points.items() if holds(key)}
         series = {Series.of(key) for key in points}
-        contests = {(point.computation, key.dtype, key.mode) for key, point in points.items()}
+        cases = {(point.computation, key.dtype, key.mode) for key, point in points.items()}
         kernels = {(key.kernel, key.dtype, key.mode) for key in points}
         return replace(
             self,
             points=points,
             verdicts=[verdict for verdict in self.verdicts if verdict.series in series],
-            rankings=[r for r in self.rankings if (r.computation, r.dtype, r.mode) in contests],
+            rankings=[r for r in self.rankings if (r.computation, r.dtype, r.mode) in cases],
             kernel_rankings=[
                 r for r in self.kernel_rankings if (r.kernel, r.dtype, r.mode) in kernels
             ],
@@ -98,7 +102,10 @@ class Findings:
 
 
 def analyse(runs: Iterable[Run], holds: Callable[[Key], bool] = lambda key: True) -> list[Findings]:
-    """One entry per machine, `--threads`, user's file and kind of split. Later `runs` prevail."""
+    """Return the findings for each group of runs that `group_of` forms.
+
+    Only the points whose key `holds` are used. Where runs repeat a point, the later one counts.
+    """
     groups = defaultdict(list)
     for run in runs:
         groups[group_of(run)].append(without_impossible(run))
@@ -106,6 +113,7 @@ def analyse(runs: Iterable[Run], holds: Callable[[Key], bool] = lambda key: True
 
 
 def group_of(run: Run) -> tuple[str, int, str, str]:
+    """Return a run's group: its machine, `--threads`, user's file and kind of split device."""
     header = run.header
     split = (info.device for info in run.backends.values() if info.devices)
     return (
@@ -120,7 +128,7 @@ def _findings(whole: list[Run], holds: Callable[[Key], bool]) -> Findings:
     newest = {key.kernel: _digest(run) for run in whole for key in run.points}
 
     def counts(key: Key, run: Run) -> bool:
-        """Once a user's function is edited, its earlier times are those of another one."""
+        """Tell whether a point is selected, and is of the newest version of its function."""
         return holds(key) and newest[key.kernel] == _digest(run)
 
     runs = [replace(r, points={k: p for k, p in r.points.items() if counts(k, r)}) for r in whole]
@@ -139,14 +147,14 @@ def _findings(whole: list[Run], holds: Callable[[Key], bool]) -> Findings:
     for run in reversed(runs):
         for verdict in verdicts_of(run):
             newer = verdicts.setdefault((verdict.series, verdict.baseline), verdict)
-            # A run of a narrow selection has a best-cpu that is known not to be the best.
-            if _rivals_within(verdict, newer) & lacks[newer.run]:
+            # Prefer the older run if the newer one lacks a series that served as its best-cpu.
+            if _baselines_within(verdict, newer) & lacks[newer.run]:
                 verdicts[verdict.series, verdict.baseline] = verdict
     if len(runs) > 1:
         for verdict in verdicts_among(points, backends, None, kernels):
             verdicts.setdefault((verdict.series, verdict.baseline), verdict)
 
-    # An old verdict must not outlive the news that the kernel is now wrong.
+    # Drop an old verdict if its series is no longer ranked, as when the kernel is now wrong.
     current = [verdict for verdict in verdicts.values() if verdict.series in ranked]
     rankings = list(rank(points, backends, runs))
     by_kernel = list(rank_each_kernel(points, backends, runs))
@@ -166,7 +174,7 @@ def _ranked_series(points: dict[Key, Point]) -> set[Series]:
     return {Series.of(key) for key, point in points.items() if point.is_ranked}
 
 
-def _rivals_within(verdict: Verdict, other: Verdict) -> set[Series]:
-    """What served as its baseline over the other's range of sizes."""
+def _baselines_within(verdict: Verdict, other: Verdict) -> set[Series]:
+    """Return the series that were `verdict`'s baseline within `other`'s range of sizes."""
     first, last = other.steps[0].size, other.steps[-1].size
     return {Series.of(point.key) for size, point in verdict.theirs.items() if first <= size <= last}

@@ -1,4 +1,4 @@
-"""Verdicts, runs and unranked points in words. Every format shares these."""
+"""Describe verdicts, runs and unranked points in words that every format shares."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -23,7 +23,7 @@ LEGEND = (
 
 
 class Vocabulary(NamedTuple):
-    """How to speak of what a contest is decided by."""
+    """The words for a comparison's results, which differ between time and cost."""
 
     better: str
     worse: str
@@ -35,6 +35,7 @@ IN_COST = Vocabulary("cheaper", "dearer", "undercuts")
 
 
 def title(findings: Findings) -> str:
+    """Return a report's title: the machine, and any `--threads`, user's file or split."""
     asked, origin = findings.threads_asked, findings.origin
     run = findings.runs[-1]
     split = f"split over {device_kind(run)}" if run.is_split else None
@@ -43,12 +44,13 @@ def title(findings: Findings) -> str:
 
 
 def device_kind(run: Run) -> str:
-    """Of a split run."""
+    """Name the kind of device that a run was split over."""
     is_virtual = any(info.device == CPU for info in run.backends.values())
     return "virtual CPU devices" if is_virtual else "GPUs"
 
 
 def label(series: Series, findings: Findings) -> str:
+    """Name a series' backend as `label_on` does, with the details looked up in `findings`."""
     return label_on(series, findings.backends[series.backend], findings.kernels[series.kernel])
 
 
@@ -64,7 +66,7 @@ def is_plain_form(series: Series, info: BackendInfo, traits: KernelTraits) -> bo
 
 
 def memory_words(point: Point) -> str:
-    """Its peak where it computes, and on the host too where a GPU's data travels."""
+    """Describe a point's peak memory on its device, and on the host too if it transfers data."""
     host, device = (
         n if n is None else units.memory(n) for n in (point.host_bytes, point.device_bytes)
     )
@@ -74,22 +76,23 @@ def memory_words(point: Point) -> str:
 
 
 def verdict_words(verdict: Verdict, vocabulary: Vocabulary = IN_TIME) -> str:
+    """Describe a verdict in one line: its outcome, the result at its last size, and any notes."""
     better, worse, passes = vocabulary
-    crossover, contest = verdict.crossover, verdict.contest
-    ranges = [size_range(first, last) for first, last in contest.ranges(1)]
+    crossover, compared = verdict.crossover, verdict.contest
+    ranges = [size_range(first, last) for first, last in compared.ranges(1)]
     match crossover.outcome:
         case Outcome.CROSSES if crossover.low and crossover.high:
             text = f"{passes} it between {crossover.low:,} and {crossover.high:,}"
         case Outcome.CROSSES:
             text = f"{passes} it near {units.significant(crossover.size or 0, 2)}"
-        case Outcome.ALWAYS if all(contest.signs.values()):
+        case Outcome.ALWAYS if all(compared.signs.values()):
             text = f"{better} {ranges[0]}"
         case Outcome.ALWAYS:
             text = f"never {worse}, and {better} {' and '.join(ranges)}"
-        case Outcome.NEVER if contest.signs[contest.last.size]:
+        case Outcome.NEVER if compared.signs[compared.last.size]:
             text = f"never {better}"
         case Outcome.NEVER:
-            text = f"never shown {better}, and {worse} as far as {contest.ranges(-1)[-1][1]:,}"
+            text = f"never shown {better}, and {worse} as far as {compared.ranges(-1)[-1][1]:,}"
         case Outcome.MIXED:
             text = f"{better} only {' and '.join(ranges)}"
         case Outcome.TIE:
@@ -97,39 +100,39 @@ def verdict_words(verdict: Verdict, vocabulary: Vocabulary = IN_TIME) -> str:
         case Outcome.UNKNOWN:
             text = "too close or too noisy to call"
     if crossover.outcome is Outcome.CROSSES and len(ranges) > 1:
-        earlier = (r for r in contest.ranges(1) if r[1] < (crossover.size or 0))
+        earlier = (r for r in compared.ranges(1) if r[1] < (crossover.size or 0))
         text += "".join(f", also {better} {size_range(*each)}" for each in earlier)
 
     notes = []
     if verdict.slow_path:
         notes.append(f"against a slow path: the baseline emulates {verdict.series.dtype}")
-    theirs, ours = (side[contest.last.size] for side in (verdict.theirs, verdict.ours))
+    theirs, ours = (side[compared.last.size] for side in (verdict.theirs, verdict.ours))
     if theirs.computation != ours.computation:
         notes.append(f"against true {theirs.key.dtype}")
-    if ends := [size for size in contest.spikes if size > contest.last.size]:
+    if ends := [size for size in compared.outliers if size > compared.last.size]:
         notes.append(f"a spike at {ends[-1]:,} is set aside")
-    if min(step.rounds for step in contest.steps) < 2:
+    if min(at_size.rounds for at_size in compared.steps) < 2:
         notes.append("one round: no interval")
     if verdict.run is None:
         notes.append("across runs")
-    at_top = _step_words(contest.last, contest.signs[contest.last.size], vocabulary)
+    at_top = _size_words(compared.last, compared.signs[compared.last.size], vocabulary)
     return f"{text}; {at_top}" + "".join(f" ({note})" for note in notes)
 
 
-def _step_words(step: SizeComparison, sign: int, vocabulary: Vocabulary) -> str:
+def _size_words(at_size: SizeComparison, sign: int, vocabulary: Vocabulary) -> str:
     if sign == 0:
-        return f"no clear difference at {step.size:,}"
-    return f"{factor_words(step.speedup, sign, vocabulary)} at {step.size:,}"
+        return f"no clear difference at {at_size.size:,}"
+    return f"{factor_words(at_size.speedup, sign, vocabulary)} at {at_size.size:,}"
 
 
 def factor_words(speedup: float, sign: int, vocabulary: Vocabulary = IN_TIME) -> str:
-    """`sign` is 1 for a win and -1 for a loss."""
+    """Describe a speed-up as in "2.5× faster". `sign` is 1 for a win and -1 for a loss."""
     direction = vocabulary.better if sign > 0 else vocabulary.worse
     return f"{units.significant(speedup**sign, 2)}× {direction}"
 
 
 def in_order(series: Iterable[Series], findings: Findings) -> list[Series]:
-    """Kernels as they were measured; in each, CPU backends and then GPU ones."""
+    """Sort series by kernel as measured, then by dtype, backend (CPU before GPU) and mode."""
     kernels = list(dict.fromkeys(key.kernel for key in findings.points))
     backends = sorted(findings.backends, key=lambda name: findings.backends[name].device)
     return sorted(
@@ -144,16 +147,19 @@ def in_order(series: Iterable[Series], findings: Findings) -> list[Series]:
 
 
 def machine_words(findings: Findings) -> str:
+    """Describe the hardware of the newest run in one line."""
     return hardware_words(findings.runs[-1].header.machine)
 
 
 def hardware_words(machine: Machine) -> str:
+    """Describe a machine's CPU, cores, memory and GPU in one line."""
     driver = f" (driver {machine.gpu_driver})" if machine.gpu_driver else ""
     gpu = machine.gpu + driver if machine.gpu else "no GPU"
     return f"{machine.cpu}, {machine.cores} cores, {machine.memory_gb} GB, {gpu}"
 
 
 def run_words(run: Run) -> str:
+    """Describe a run's id, rounds, commit, `--args` and duration in one line."""
     header = run.header
     parts = [f"run {header.id}", f"{header.rounds} round{'s' * (header.rounds > 1)}"]
     if header.commit:
@@ -165,7 +171,10 @@ def run_words(run: Run) -> str:
 
 
 def unranked_words(points: Iterable[Point], findings: Findings) -> list[str]:
-    """One line for each series and status, or one for a backend that has a single reason."""
+    """Explain the unranked points, with a line for each series and status.
+
+    A backend that never started, or a kernel that a backend refused entirely, gets a single line.
+    """
     by_backend = defaultdict(list)
     for point in points:
         by_backend[point.key.backend].append(point)
@@ -190,7 +199,7 @@ def unranked_words(points: Iterable[Point], findings: Findings) -> list[str]:
 
 
 def _refused_outright(points: list[Point], is_users: bool) -> dict[str, Point]:
-    """A point of each kernel that has one status and reason in every dtype, size and mode."""
+    """Return a point of each untimed kernel whose points all have the same status and reason."""
     by_kernel: dict[str, dict[tuple[Status, str | None], Point]] = defaultdict(dict)
     for point in points:
         by_kernel[point.key.kernel][point.status, point.reason] = point
@@ -207,4 +216,5 @@ def _sizes(keys: list[Key]) -> str:
 
 
 def size_range(first: int, last: int) -> str:
+    """Describe a range of sizes as "from A to B", or a single size as "at A"."""
     return f"at {first:,}" if first == last else f"from {first:,} to {last:,}"

@@ -1,1 +1,1 @@
-"""Where the time of a call goes, why, and what would change it."""
+"""Explain where the time of a call goes, why, and what would change it."""

@@ -1,4 +1,4 @@
-"""Why each point takes the time that it does, and what would change its verdict."""
+"""Explain why each point takes the time that it does, and what would change its verdict."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -15,21 +15,23 @@ from arraybench.results.model import Point, Series
 
 @dataclass(frozen=True)
 class Explanation:
+    """A point's time breakdown, its dominant cause, and the changes that would help."""
+
     point: Point
     parts: Breakdown
-    # Paid once, and so no part of the call.
+    # Compilation is paid once, so it is not part of the call.
     compile_s: float | None
     diagnosis: Diagnosis
     remedies: list[Remedy]
-    # By baseline, over all the sizes of its run, whichever were selected.
+    # The verdicts by baseline. They cover all the sizes of the run, whichever were selected.
     verdicts: dict[str, Verdict]
-    # A built-in kernel's.
+    # The sequential steps of a call. They are counted for built-in kernels only.
     steps: int
     on_gpu: bool
 
 
 def explain(findings: Findings) -> Iterator[Explanation]:
-    """Of each ranked point."""
+    """Yield an explanation of each ranked point, except in runs that are split over devices."""
     costs = one_off_costs(findings)
     by_run = {
         run.header.id: RunIndex(run, findings.ceilings[run.header.id])
@@ -37,16 +39,16 @@ def explain(findings: Findings) -> Iterator[Explanation]:
         if not run.is_split
     }
     for key, point in findings.points.items():
-        if point.is_ranked and (around := by_run.get(findings.run_of[key])):
-            parts = break_down(point, around)
-            diagnosis = diagnose(point, parts, around)
+        if point.is_ranked and (index := by_run.get(findings.run_of[key])):
+            parts = break_down(point, index)
+            diagnosis = diagnose(point, parts, index)
             yield Explanation(
                 point,
                 parts,
                 costs[key].compile_s,
                 diagnosis,
-                remedies(point, diagnosis.cause, parts, around),
-                around.verdicts.get(Series.of(key), {}),
-                around.steps(key),
-                around.on_gpu(key),
+                remedies(point, diagnosis.cause, parts, index),
+                index.verdicts.get(Series.of(key), {}),
+                index.steps(key),
+                index.on_gpu(key),
             )

@@ -1,4 +1,4 @@
-"""What would change a point's verdict, from other points of its run."""
+"""Find the changes that would improve a point's verdict, from other points of its run."""
 
 import math
 from collections.abc import Iterator
@@ -13,11 +13,13 @@ from arraybench.analysis.stats.size_comparison import MARGIN
 from arraybench.modes import PINNED, RESIDENT, ROUNDTRIP
 from arraybench.results.model import Key, Point, Series
 
-# A rewrite or another library is worth naming from this gain.
-_WORTH_A_CHANGE = 1.5
+# Another kernel, library or dtype is suggested only if it gives at least this speed-up.
+_LEAST_GAIN = 1.5
 
 
 class Change(StrEnum):
+    """The kinds of change that a remedy can suggest."""
+
     PIN = "pin memory"
     KEEP = "keep on device"
     BATCH = "batch"
@@ -27,40 +29,48 @@ class Change(StrEnum):
 
 @dataclass(frozen=True)
 class Remedy:
+    """A suggested change, and the time that a call would take after it."""
+
     change: Change
-    # The point that shows it, which for an estimate was not measured.
+    # The point that shows the gain. For an estimate, that point was not measured.
     key: Key
     seconds: float
-    # The baselines that it passes, and the point does not.
+    # The baselines that are beaten after the change, and not before it.
     passes: tuple[str, ...]
-    # From how many calls on the same data.
+    # The number of calls on the same data that it takes to repay the transfer.
     calls: int | None = None
     estimated: bool = False
 
 
-def remedies(point: Point, cause: Cause, parts: Breakdown, around: RunIndex) -> list[Remedy]:
-    return list(_Search(point, cause, parts, around).remedies())
+def remedies(point: Point, cause: Cause, parts: Breakdown, index: RunIndex) -> list[Remedy]:
+    """List the changes that would make a point faster, or make it beat a baseline."""
+    return list(_Search(point, cause, parts, index).remedies())
 
 
 def wins(verdict: Verdict | None, size: int) -> bool:
+    """Tell whether there is a verdict, and its candidate is faster at this size."""
     return verdict is not None and verdict.contest.signs.get(size, 0) > 0
 
 
 def unbeaten(verdicts: dict[str, Verdict], size: int) -> dict[str, Verdict]:
+    """Return the verdicts whose baseline was measured at this size and is not beaten there."""
     return {name: v for name, v in verdicts.items() if size in v.theirs and not wins(v, size)}
 
 
 class _Search:
-    def __init__(self, point: Point, cause: Cause, parts: Breakdown, around: RunIndex) -> None:
+    """The search for one point's remedies among the other points of its run."""
+
+    def __init__(self, point: Point, cause: Cause, parts: Breakdown, index: RunIndex) -> None:
         self._point, self._key, self._cause = point, point.key, cause
-        self._parts, self._around = parts, around
+        self._parts, self._index = parts, index
         # The time to beat, by baseline.
-        self._ahead = {
+        self._goals = {
             baseline: verdict.theirs[point.key.size].median_s or 0.0
             for baseline, verdict in unbeaten(self._verdicts(point.key), point.key.size).items()
         }
 
     def remedies(self) -> Iterator[Remedy]:
+        """Yield the remedies, starting with those for the transfers."""
         for remedy in (*self._pinning(), *self._keeping()):
             if remedy.passes or self._cause is Cause.TRANSFER:
                 yield remedy
@@ -69,45 +79,45 @@ class _Search:
         yield from self._other_dtypes()
 
     def _verdicts(self, key: Key) -> dict[str, Verdict]:
-        return self._around.verdicts.get(Series.of(key), {})
+        return self._index.verdicts.get(Series.of(key), {})
 
     def _measured(self, change: Change, other: Point) -> Remedy:
         seconds = other.median_s or 0.0
         if other.key.kernel == self._key.kernel:
             verdicts = self._verdicts(other.key)
-            passes = tuple(name for name in self._ahead if wins(verdicts.get(name), other.key.size))
+            passes = tuple(name for name in self._goals if wins(verdicts.get(name), other.key.size))
         else:  # its own verdict is against NumPy's form of that other kernel
             passes = self._passed_in(seconds)
         return Remedy(change, other.key, seconds, passes)
 
     def _passed_in(self, seconds: float) -> tuple[str, ...]:
-        return tuple(name for name, to in self._ahead.items() if math.log(to / seconds) > MARGIN)
+        return tuple(name for name, to in self._goals.items() if math.log(to / seconds) > MARGIN)
 
     def _pinning(self) -> Iterator[Remedy]:
         key, parts = self._key, self._parts
         if key.mode != ROUNDTRIP:
             return
-        if pinned := self._around.sibling(key, mode=PINNED):
+        if pinned := self._index.sibling(key, mode=PINNED):
             found = self._measured(Change.PIN, pinned)
         else:
-            there, back = transfer_estimates(self._point, PINNED, self._around)
-            if there is None or back is None:
+            upload, download = transfer_estimates(self._point, PINNED, self._index)
+            if upload is None or download is None:
                 return
-            seconds = parts.total - parts.moving + there + back
+            seconds = parts.total - parts.moving + upload + download
             passes = self._passed_in(seconds)
             found = Remedy(Change.PIN, key._replace(mode=PINNED), seconds, passes, None, True)
         if math.log(parts.total / found.seconds) > MARGIN:
             yield found
 
     def _keeping(self) -> Iterator[Remedy]:
-        resident = self._around.sibling(self._key, mode=RESIDENT)
+        resident = self._index.sibling(self._key, mode=RESIDENT)
         if self._key.mode == RESIDENT or resident is None:
             return
         found = self._measured(Change.KEEP, resident)
         transfer_s, by_calls = self._parts.total - found.seconds, dict[int, tuple[str, ...]]()
         for name in found.passes:
-            if (gain_s := self._ahead[name] - found.seconds) > 0:
-                # One call on the data is the round trip itself.
+            if (gain_s := self._goals[name] - found.seconds) > 0:
+                # A single call on the data is the round trip itself, so at least two are needed.
                 calls = max(2, math.ceil(transfer_s / gain_s))
                 by_calls[calls] = (*by_calls.get(calls, ()), name)
         for calls, passes in by_calls.items():
@@ -116,9 +126,9 @@ class _Search:
             yield Remedy(Change.KEEP, found.key, found.seconds, ())
 
     def _batching(self) -> Iterator[Remedy]:
-        """In this mode if that ever wins, and otherwise with the data on the device."""
+        """Yield the larger sizes that win: in this mode if any does, and otherwise resident."""
         by_point: dict[Key, tuple[str, ...]] = {}
-        for name in self._ahead:
+        for name in self._goals:
             for key in dict.fromkeys((self._key, self._key._replace(mode=RESIDENT))):
                 verdict = self._verdicts(key).get(name)
                 if verdict is None or wins(verdict, key.size):
@@ -129,19 +139,19 @@ class _Search:
                     by_point[key] = (*by_point.get(key, ()), name)
                     break
         for key, passes in by_point.items():
-            yield Remedy(Change.BATCH, key, self._around.run.points[key].median_s or 0.0, passes)
+            yield Remedy(Change.BATCH, key, self._index.run.points[key].median_s or 0.0, passes)
 
     def _other_ways(self) -> Iterator[Remedy]:
-        """The best of its own backend, and then any that is well ahead of that."""
-        ways, to_beat = self._around.ways_to(self._point), self._parts.total
+        """Yield its own backend's fastest kernel, then another backend's if that is much faster."""
+        ways, to_beat = self._index.alternatives_to(self._point), self._parts.total
         for among in ([way for way in ways if way.key.backend == self._key.backend], ways):
-            best = self._plainest_of_the_best(among)
-            if best and _WORTH_A_CHANGE * (best.median_s or 0.0) <= to_beat:
+            best = self._simplest_fastest(among)
+            if best and _LEAST_GAIN * (best.median_s or 0.0) <= to_beat:
                 to_beat = best.median_s or 0.0
                 yield self._measured(Change.OTHER_WAY, best)
 
-    def _plainest_of_the_best(self, ways: list[Point]) -> Point | None:
-        """Among those that are level: the point's own kernel, and else the one as written."""
+    def _simplest_fastest(self, ways: list[Point]) -> Point | None:
+        """Return a point within the margin of the fastest, preferring this or the plain kernel."""
         limit_s = math.exp(MARGIN) * min((way.median_s or 0.0 for way in ways), default=0.0)
         return min(
             (way for way in ways if (way.median_s or 0.0) <= limit_s),
@@ -152,10 +162,10 @@ class _Search:
     def _other_dtypes(self) -> Iterator[Remedy]:
         key, other = self._key, None
         if self._cause is Cause.SLOW_DTYPE:
-            other = self._around.sibling(key, dtype="float32")
+            other = self._index.sibling(key, dtype="float32")
         elif self._cause is Cause.COMPUTE:
-            kernels = self._around.run.header.kernels
+            kernels = self._index.run.header.kernels
             reduced = (name for name in kernels if kernels[name].exact == (key.kernel, key.dtype))
-            other = next(filter(None, (self._around.sibling(key, kernel=k) for k in reduced)), None)
-        if other and _WORTH_A_CHANGE * (other.median_s or 0.0) <= self._parts.total:
+            other = next(filter(None, (self._index.sibling(key, kernel=k) for k in reduced)), None)
+        if other and _LEAST_GAIN * (other.median_s or 0.0) <= self._parts.total:
             yield self._measured(Change.OTHER_DTYPE, other)

@@ -1,4 +1,4 @@
-"""The rest of a point's run. An explanation never mixes runs, whose conditions differ."""
+"""Look up the other points of a run. An explanation never mixes runs, whose conditions differ."""
 
 from collections import defaultdict
 from functools import cached_property
@@ -10,10 +10,12 @@ from arraybench.results.model import Key, Limit, Point, Run, Series
 
 
 class RunIndex:
+    """One run's points, ceilings and verdicts, indexed for the explanations."""
+
     def __init__(self, run: Run, ceilings: Ceilings) -> None:
         self.run = run
         self.ceilings = ceilings
-        # Ranked or not, smallest first.
+        # Each series' timed points, ranked or not, smallest first.
         self.series: dict[Series, list[Point]] = defaultdict(list)
         self._ways: dict[tuple[str, str, int, str, str], list[Point]] = defaultdict(list)
         for key in sorted(run.points):
@@ -27,22 +29,26 @@ class RunIndex:
                 self._readings[reading.backend, reading.limit].append(reading.value)
 
     def sibling(self, key: Key, **changes: str) -> Point | None:
-        """The ranked point that differs in these ways only."""
+        """Return the ranked point whose key differs only by `changes`, or None."""
         point = self.run.points.get(key._replace(**changes))  # type: ignore[arg-type]
         return point if point and point.is_ranked else None
 
-    def ways_to(self, point: Point) -> list[Point]:
-        """To the same result, in the same mode and on the same device."""
+    def alternatives_to(self, point: Point) -> list[Point]:
+        """Return the ranked points with the same computation, dtype, size, mode and device."""
         return self._ways[self._result_of(point)]
 
     def _result_of(self, point: Point) -> tuple[str, str, int, str, str]:
         return point.computation, *point.key[2:], self.run.backends[point.key.backend].device
 
     def on_gpu(self, key: Key) -> bool:
+        """Tell whether a point's backend runs on a GPU."""
         return self.run.backends[key.backend].device != CPU
 
     def own_ceiling(self, backend: str, limit: Limit) -> float | None:
-        """Libraries differ in their empty call and their transfers, unlike in the device's peak."""
+        """Return one backend's best reading of a ceiling, or None if it has none.
+
+        Call latency and transfer rates depend on the library, and not only on the device.
+        """
         best = min if limit is Limit.LATENCY else max
         return best(self._readings[backend, limit], default=None)
 
@@ -57,6 +63,7 @@ class RunIndex:
 
     @cached_property
     def verdicts(self) -> dict[Series, dict[str, Verdict]]:
+        """Return this run's verdicts, by series and baseline."""
         found: dict[Series, dict[str, Verdict]] = defaultdict(dict)
         for each in verdicts_of(self.run):
             found[each.series][each.baseline] = each

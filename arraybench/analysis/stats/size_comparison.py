@@ -1,4 +1,4 @@
-"""Compare two series size by size. docs/method.md gives the reasons."""
+"""Compare two series size by size, with the Mann-Whitney U test. See docs/method.md."""
 
 import math
 from collections.abc import Collection, Iterable, Mapping
@@ -10,18 +10,21 @@ from arraybench.results.model import Point
 
 Timings = Mapping[int, Iterable[float]]
 
-# Leads are natural logarithms of speed-ups. One under 10 % is no reason to change library.
+# A lead is the natural log of a speed-up. A speed-up under 10 % is no reason to change library.
 MARGIN = math.log(1.1)
-# A round this far over its size's median met a disturbance.
+# A round that is this far above its point's median was disturbed, and is removed.
 SLOW_ROUND = math.log(1.25)
-# For the rank test, in standard deviations. With five rounds a side, 20 of 25 pairs must agree.
-_RANK_Z = 1.46
+# The U test's critical value, in standard deviations. At five rounds, 20 of 25 pairs must agree.
+_MANN_WHITNEY_Z = 1.46
 # Sizes further apart than this say nothing about each other.
 NEIGHBOUR_RATIO = 2.5
 
 
 class Rounds:
-    """The logarithms of one point's times. Figures are eager: a history has millions of these."""
+    """The logarithms of one point's time in each round, with their summary statistics.
+
+    The statistics are plain slots and not lazy properties, since a history has millions of these.
+    """
 
     __slots__ = ("centre", "kept", "least", "logs", "median", "most", "variance")
 
@@ -30,7 +33,7 @@ class Rounds:
         self.logs = logs
         self.median = self.centre = median(logs)
         self.least, self.most = min(logs), max(logs)
-        # Without the slow rounds, by position.
+        # The rounds that remain once the slow ones are removed, by position.
         self.kept = dict(enumerate(logs))
         if self.most > (limit := self.median + SLOW_ROUND) and len(logs) > 2:
             self.kept = {i: value for i, value in self.kept.items() if value <= limit}
@@ -39,11 +42,12 @@ class Rounds:
 
     @classmethod
     def of(cls, seconds: Iterable[float]) -> "Rounds":
+        """Build the statistics from each round's time in seconds."""
         return cls(list(map(math.log, seconds)))
 
 
 class SizeComparison:
-    """The comparison at one size."""
+    """The comparison of a candidate with a baseline at one size. `lead` is the log speed-up."""
 
     __slots__ = ("baseline", "candidate", "lead", "sign", "size")
 
@@ -55,23 +59,28 @@ class SizeComparison:
 
     @property
     def rounds(self) -> int:
+        """Return the number of rounds on the side that has fewer."""
         return min(len(self.baseline.logs), len(self.candidate.logs))
 
     @property
     def speedup(self) -> float:
-        """The ratio of the two times that reports show."""
+        """Return the ratio of the two medians that reports show, slow rounds included."""
         return math.exp(self.baseline.median - self.candidate.median)
 
     @property
     def span(self) -> tuple[float, float]:
-        """The leads that the rank test does not reject: the Hodges-Lehmann interval."""
+        """Return the Hodges-Lehmann confidence interval for the log speed-up."""
         theirs, ours = self.baseline.kept.values(), self.candidate.kept.values()
         leads = sorted([a - b for a in theirs for b in ours])
         deviation = math.sqrt(len(leads) * (len(theirs) + len(ours) + 1) / 12)
-        dissent = max(0, int(len(leads) / 2 - _RANK_Z * deviation))
-        return leads[dissent], leads[-1 - dissent]
+        critical_u = max(0, int(len(leads) / 2 - _MANN_WHITNEY_Z * deviation))
+        return leads[critical_u], leads[-1 - critical_u]
 
     def sign_beyond(self, margin: float) -> int:
+        """Return 1 if the candidate is faster by over `margin`, -1 if slower, and otherwise 0.
+
+        The difference must also pass a one-sided Mann-Whitney U test.
+        """
         # Rounds that do not overlap need no test.
         if self.lead > margin:
             return int(self.baseline.least > self.candidate.most or self.span[0] > 0)
@@ -80,17 +89,20 @@ class SizeComparison:
         return 0
 
     @property
-    def is_level(self) -> bool:
+    def is_equivalent(self) -> bool:
+        """Tell whether the two sides are equivalent, by two one-sided tests (TOST)."""
         return self.rounds > 1 and max(map(abs, self.span)) <= MARGIN
 
 
 def compare(baseline: Timings, candidate: Timings) -> list[SizeComparison]:
+    """Check two mappings from size to times, and compare them at each size that both have."""
     return compare_rounds(_rounds(baseline, "baseline"), _rounds(candidate, "candidate"))
 
 
 def compare_rounds(
     theirs: Mapping[int, Rounds], ours: Mapping[int, Rounds]
 ) -> list[SizeComparison]:
+    """Compare a baseline's rounds with a candidate's at each common size, smallest first."""
     return [
         SizeComparison(size, theirs[size], ours[size])
         for size in sorted(theirs.keys() & ours.keys())
@@ -100,16 +112,18 @@ def compare_rounds(
 def compare_points(
     baseline: Mapping[int, Point], candidate: Mapping[int, Point]
 ) -> list[SizeComparison]:
+    """Compare two series' points at each size that both have."""
     sides = baseline, candidate
     return compare(*({size: p.round_medians for size, p in side.items()} for side in sides))
 
 
 def are_neighbours(size: int, other: int) -> bool:
+    """Tell whether two sizes are at most `NEIGHBOUR_RATIO` times apart."""
     return size <= NEIGHBOUR_RATIO * other and other <= NEIGHBOUR_RATIO * size
 
 
 def variance_of_mean(values: Collection[float]) -> float:
-    """Zero for a single value."""
+    """Return the squared standard error of the mean, which is zero for a single value."""
     count = len(values)
     return math.dist(values, [sum(values) / count] * count) ** 2 / ((count - 1 or 1) * count)
 

@@ -1,4 +1,4 @@
-"""The findings as the rows of the JSON and CSV exports."""
+"""Turn the findings into the rows of the JSON and CSV exports."""
 
 from collections.abc import Iterator
 from dataclasses import asdict
@@ -24,6 +24,7 @@ EXPLAINED_COLUMNS = (
 
 
 def point_rows(findings: Findings) -> Rows:
+    """Yield a row for each point, with its status, times, speed, memory and telemetry."""
     costs = one_off_costs(findings)
     for key, point in findings.points.items():
         speed = findings.speeds.get(key)
@@ -53,6 +54,8 @@ def point_rows(findings: Findings) -> Rows:
 
 
 def explained_point_rows(findings: Findings) -> Rows:
+    """Yield each point's row with the columns of its explanation, which are None if it has none."""
+
     def key_of(row: dict[str, Any]) -> Key:
         return Key(*(row[name] for name in Key._fields))
 
@@ -62,6 +65,7 @@ def explained_point_rows(findings: Findings) -> Rows:
 
 
 def crossover_rows(findings: Findings) -> Rows:
+    """Yield a row for each verdict, with its crossover and the command that would narrow it."""
     for verdict in findings.verdicts:
         yield {
             **verdict.series._asdict(),
@@ -70,12 +74,13 @@ def crossover_rows(findings: Findings) -> Rows:
             "slow_path": verdict.slow_path,
             "run": verdict.run,
             "words": labels.verdict_words(verdict),
-            "spikes": verdict.contest.spikes,
+            "spikes": verdict.contest.outliers,
             "narrow_with": narrowing_command(verdict, findings),
         }
 
 
 def winner_rows(rankings: list[Ranking]) -> Rows:
+    """Yield a row for each range of sizes in each ranking."""
     for ranking in rankings:
         for winner_range in ranking.winner_ranges:
             yield {
@@ -91,6 +96,7 @@ def winner_rows(rankings: list[Ranking]) -> Rows:
 
 
 def overall_rows(findings: Findings) -> Rows:
+    """Yield a row for each backend's score in each overall ranking, as written and tuned."""
     for overall in findings.overall:
         for form, scores in (("written", overall.written), ("tuned", overall.tuned)):
             for backend, score in scores.items():
@@ -105,17 +111,20 @@ def overall_rows(findings: Findings) -> Rows:
 
 
 def payback_rows(findings: Findings) -> Rows:
+    """Yield a row for the payback at each size of each verdict."""
     for verdict in findings.verdicts:
         for payback in paybacks(verdict, findings):
             yield {**verdict.series._asdict(), "baseline": verdict.baseline, **asdict(payback)}
 
 
 def ceiling_rows(findings: Findings) -> Rows:
+    """Yield a row for the best reading of each ceiling in each run."""
     for run_id, ceilings in findings.ceilings.items():
         for (device, _, _), reading in ceilings.best.items():
             yield {"device": device, **asdict(reading), "run": run_id}
 
 
 def startup_rows(findings: Findings) -> Rows:
+    """Yield a row for each backend's start-up time."""
     for backend, seconds in startups(findings).items():
         yield {"backend": backend, "startup_s": seconds}
