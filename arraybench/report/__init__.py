@@ -1,1 +1,1 @@
-"""Runs and verdicts for people: terminal, exports and the page."""
+"""Present runs and verdicts in a terminal, as exports and as a web page."""

@@ -1,4 +1,4 @@
-"""Whether a GPU pays, in one verdict for each computation, dtype and mode."""
+"""Answer whether a GPU is worth using, for each computation, dtype and mode."""
 
 import math
 from collections import defaultdict
@@ -23,6 +23,8 @@ _ANSWERS = {
 
 @dataclass(frozen=True)
 class Advice:
+    """The answer to whether a GPU is faster for one case, and the GPU series that it rests on."""
+
     computation: str
     dtype: str
     mode: str
@@ -33,7 +35,7 @@ class Advice:
 
 
 def gpu_advice(findings: Findings) -> list[Advice]:
-    """The GPU series that does best against the best CPU library."""
+    """Return advice for each case, from the GPU series that does best against best-cpu."""
     groups = defaultdict(list)
     for verdict in findings.gpu_verdicts:
         series = verdict.series
@@ -42,21 +44,21 @@ def gpu_advice(findings: Findings) -> list[Advice]:
             groups[computation, series.dtype, series.mode].append(verdict)
     advice = []
     for case in sorted(groups, key=lambda case: MODES.index(case[2])):
-        # A ladder that ends early, as a loop's does, says nothing of large sizes.
+        # A series that ends early with no win, as a loop's does, says nothing of large sizes.
         top = max(verdict.steps[-1].size for verdict in groups[case])
-        contenders = (
+        candidates = (
             verdict
             for verdict in groups[case]
             if verdict.steps[-1].size == top or 1 in verdict.contest.signs.values()
         )
-        best = min(contenders, key=_demerit)
+        best = min(candidates, key=_best_first)
         backend, kernel, *_ = best.series
         answer = _ANSWERS[best.crossover.outcome]
         advice.append(Advice(*case, backend, kernel, answer, labels.verdict_words(best)))
     return advice
 
 
-def _demerit(verdict: Verdict) -> tuple[int, float, float]:
+def _best_first(verdict: Verdict) -> tuple[int, float, float]:
     crossover = verdict.crossover
     from_size = crossover.high or crossover.size or math.inf
     return list(_ANSWERS).index(crossover.outcome), from_size, -verdict.contest.last.lead

@@ -1,4 +1,4 @@
-"""What `compare` returns to a program or a notebook."""
+"""The result that `compare` returns to a program or a notebook."""
 
 import json
 import os
@@ -24,26 +24,31 @@ Rows = list[dict[str, Any]]
 
 
 class Comparison:
-    """It prints as the command's report, and shows its verdicts as tables in a notebook."""
+    """The results of `compare`. It prints as the report, and shows as tables in a notebook."""
 
     def __init__(
         self, machines: Sequence[Findings], path: Path, extras: Extras = NO_EXTRAS
     ) -> None:
         self._machines = machines
         self._extras = extras
-        # Of the run record.
+        # The path of the run record.
         self.path = path
 
     @property
     def points(self) -> Rows:
+        """Return a row for each point, as in the JSON export."""
         return self._lists["points"]
 
     @property
     def crossovers(self) -> Rows:
+        """Return a row for each series and baseline, as in the JSON export."""
         return self._lists["crossovers"]
 
     def to_dataframe(self, table: str = "points") -> Any:
-        """Any list of the JSON export, such as "points", "crossovers", "winners" or "paybacks"."""
+        """Return one list of the JSON export as a pandas DataFrame.
+
+        `table` names the list, such as "points", "crossovers", "winners" or "paybacks".
+        """
         if table not in self._lists:
             raise InputError(f"there is no table {table!r}; choose from {', '.join(self._lists)}")
         try:

@@ -1,4 +1,4 @@
-"""A run's conditions in words, and cautions where they bend its figures."""
+"""Describe a run's conditions, and warn of those that may distort its figures."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -16,6 +16,7 @@ _THREAD_VARIABLES = ("_NUM_THREADS", "_THREAD_LIMIT")
 
 
 def run_lines(findings: Findings) -> list[str]:
+    """Return a line for each run, with its id, length and conditions."""
     return ["; ".join(filter(None, (run_words(run), _conditions(run)))) for run in findings.runs]
 
 
@@ -35,7 +36,7 @@ def _conditions(run: Run) -> str | None:
 
 
 def setup_facts(run: Run) -> dict[str, str]:
-    """What stays the same from run to run until somebody changes it."""
+    """Return a run's hardware and settings, which stay the same until somebody changes them."""
     machine, conditions = run.header.machine, run.header.conditions
     facts = {
         "hardware": hardware_words(replace(machine, gpu_driver=None)),
@@ -54,6 +55,7 @@ def setup_facts(run: Run) -> dict[str, str]:
 
 
 def load_facts(run: Run) -> dict[str, str]:
+    """Return the load before a run, and other programs' use of the CPU and GPU during it."""
     conditions, others = run.header.conditions, other_cores(run)
     facts = {"load before": f"{conditions.load:g}"} if conditions else {}
     if load := gpu_load(run):
@@ -66,6 +68,7 @@ def _assignments(values: dict[str, str]) -> str:
 
 
 def library_words(findings: Findings) -> list[str]:
+    """Return a line for each backend, with the versions of its libraries."""
     return [
         f"{name}: {', '.join(f'{part} {version}' for part, version in info.versions.items())}"
         for name, info in findings.backends.items()
@@ -74,6 +77,7 @@ def library_words(findings: Findings) -> list[str]:
 
 
 def cautions(findings: Findings) -> list[str]:
+    """Return every warning about these findings, without repeats."""
     lines = [line for run in findings.runs for line in cautions_of(run)]
     lines += [
         f"{kernel} writes to its inputs, so each call was timed alone on a new copy of them"
@@ -81,12 +85,12 @@ def cautions(findings: Findings) -> list[str]:
             {key.kernel for key, point in findings.points.items() if point.mutates}
         )
     ]
-    lines += [*_on_errors(findings), *throttle_cautions(findings), *scaling_cautions(findings)]
-    return list(dict.fromkeys([*lines, *_on_ports(findings)]))
+    lines += [*_error_cautions(findings), *throttle_cautions(findings), *scaling_cautions(findings)]
+    return list(dict.fromkeys([*lines, *_port_cautions(findings)]))
 
 
-def _on_ports(findings: Findings) -> list[str]:
-    """Whether a time is that of the user's function as written."""
+def _port_cautions(findings: Findings) -> list[str]:
+    """Return the warnings that a time is of a port, or has a backend's caveat."""
     lines = []
     for key in (key for key, point in findings.points.items() if point.status.is_timed):
         if key.backend in findings.run(key).traits(key.kernel).ports:
@@ -96,7 +100,7 @@ def _on_ports(findings: Findings) -> list[str]:
     return lines
 
 
-def _on_errors(findings: Findings) -> Iterator[str]:
+def _error_cautions(findings: Findings) -> Iterator[str]:
     reasons = defaultdict(list)
     for key, point in findings.points.items():
         for measure, reason in point.errors.items():
@@ -108,16 +112,17 @@ def _on_errors(findings: Findings) -> Iterator[str]:
         )
 
 
-def _on_losses(run: Run) -> Iterator[str]:
+def _missing_round_cautions(run: Run) -> Iterator[str]:
     if run.seconds is None:
         yield f"run {run.header.id} is partial, so points or rounds may be missing; run it again"
-    for turn in run.passes:
-        if turn.reason:
-            yield f"{turn.backend} missed round {turn.round} of run {run.header.id}: {turn.reason}"
+    for each in run.passes:
+        if each.reason:
+            yield f"{each.backend} missed round {each.round} of run {run.header.id}: {each.reason}"
 
 
 def cautions_of(run: Run) -> list[str]:
-    conditions, lines = run.header.conditions, list(_on_losses(run))
+    """Return the warnings about one run: missing rounds, other programs and harmful variables."""
+    conditions, lines = run.header.conditions, list(_missing_round_cautions(run))
     if conditions is None:
         return lines
     if (others := other_cores(run) or 0.0) > BUSY_CORES:

@@ -1,4 +1,4 @@
-"""A diff as text, Markdown, JSON and CSV."""
+"""Format a diff as text, Markdown, JSON and CSV."""
 
 from collections import Counter, defaultdict
 from dataclasses import asdict
@@ -22,6 +22,7 @@ _COLUMNS = (*Key._fields, "change", "old_s", "new_s", "ratio", "old_status", "ne
 
 
 def print_diff(diff: Diff, file: IO[str]) -> None:
+    """Print a diff for a terminal, with its summary line last."""
     screen = Screen(file)
     for line in _sides(diff):
         screen.line(line)
@@ -33,6 +34,7 @@ def print_diff(diff: Diff, file: IO[str]) -> None:
 
 
 def to_markdown(diff: Diff) -> str:
+    """Format a diff as Markdown, with its summary line as the heading."""
     lines = [
         f"## {escaped(_summary(diff))}",
         "",
@@ -42,10 +44,13 @@ def to_markdown(diff: Diff) -> str:
 
 
 def to_csv(diff: Diff) -> str:
+    """Format a diff as CSV, with a row for each point that both sides hold."""
     return csv_text(_COLUMNS, _rows(diff))
 
 
 def to_json(diff: Diff) -> str:
+    """Format a diff as JSON, with its points, moved crossovers, drift and environment."""
+
     def side(findings: Findings) -> dict[str, Any]:
         return {"machine": findings.machine, "runs": [run.header.id for run in findings.runs]}
 
@@ -135,7 +140,7 @@ def _tables(diff: Diff) -> list[Table]:
 
 
 def _ceilings(diff: Diff) -> list[list[str]]:
-    """They can tell two hosts of one name apart."""
+    """Return a row for each ceiling that differs, which can reveal two hosts with one name."""
     old, new = (Ceilings(side.runs[-1]).best for side in (diff.old, diff.new))
     rows = []
     for of in sorted(old.keys() & new.keys(), key=str):

@@ -1,4 +1,4 @@
-"""Explanations as tables and as rows of the JSON export."""
+"""Show explanations as tables and as rows of the JSON export."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -15,20 +15,6 @@ from arraybench.report.reasons import cause_words, remedy_words, standing_words
 from arraybench.report.tables import Table
 from arraybench.results.model import Series
 
-__all__ = [
-    "LEGEND",
-    "PARTS",
-    "PARTS_AND_REST",
-    "PART_HEADS",
-    "by_series",
-    "cause_words",
-    "explanation_rows",
-    "explanation_tables",
-    "part_cells",
-    "remedy_words",
-    "standing_words",
-]
-
 PARTS = ("launch", "transfer_in", "compute", "transfer_out")
 PARTS_AND_REST = (*PARTS, "unexplained")
 PART_HEADS = ["launch", "transfer in", "compute", "transfer out", "unexplained", "compilation"]
@@ -36,12 +22,12 @@ LEGEND = (
     "launch: what the call costs on next to no data. Compilation is paid once, and is no part of "
     "the call. ≈: from the bytes and the measured rate; launch then has the transfers' fixed cost."
 )
-_SHOWN_WHOLE = 4
+_MOST_SIZES = 4
 _NOTHING_S = 1e-8
 
 
 def by_series(findings: Findings) -> dict[Series, list[Explanation]]:
-    """In the report's order, and smallest first."""
+    """Group the explanations by series, in the report's order and with the smallest size first."""
     found = defaultdict(list)
     for each in sorted(explain(findings), key=lambda each: each.point.key):
         found[Series.of(each.point.key)].append(each)
@@ -49,11 +35,12 @@ def by_series(findings: Findings) -> dict[Series, list[Explanation]]:
 
 
 def explanation_tables(findings: Findings) -> list[Table]:
+    """Return two tables for each kernel and dtype: where the time goes, and why."""
     times: dict[str, list[list[str]]] = defaultdict(list)
     causes: dict[str, list[list[str]]] = defaultdict(list)
     for series, whole in by_series(findings).items():
         title, label = f"{series.kernel}, {series.dtype}", labels.label(series, findings)
-        for each, first in _telling(whole):
+        for each, first in _rows_to_show(whole):
             size = each.point.key.size
             times[title].append([label, f"{size:,}", *part_cells(each)])
             since = f" The same cause from {first:,}." * (first < size)
@@ -71,18 +58,21 @@ def explanation_tables(findings: Findings) -> list[Table]:
     return tables
 
 
-def _telling(whole: list[Explanation]) -> Iterator[tuple[Explanation, int]]:
-    """Of a long ladder, the last size of each stretch with one cause, and that stretch's first."""
-    if len(whole) <= _SHOWN_WHOLE:
+def _rows_to_show(whole: list[Explanation]) -> Iterator[tuple[Explanation, int]]:
+    """Yield the explanations to show, each with the first size that it stands for.
+
+    A long series shows only the last of each group of consecutive sizes that have one cause.
+    """
+    if len(whole) <= _MOST_SIZES:
         yield from ((each, each.point.key.size) for each in whole)
         return
     for _, group in groupby(whole, lambda each: each.diagnosis.cause):
-        stretch = list(group)
-        yield stretch[-1], stretch[0].point.key.size
+        sizes = list(group)
+        yield sizes[-1], sizes[0].point.key.size
 
 
 def part_cells(found: Explanation) -> list[str]:
-    """The whole call, and then one for each of `PART_HEADS`."""
+    """Return a cell for the time of the whole call, and then one for each of `PART_HEADS`."""
     parts = found.parts
 
     def cell(seconds: float | None, about: bool = False) -> str:
@@ -93,12 +83,13 @@ def part_cells(found: Explanation) -> list[str]:
     cells = [cell(getattr(parts, n), parts.estimated and "transfer" in n) for n in PARTS]
     sign, share = "-" * (parts.unexplained < 0), round(100 * parts.unexplained / parts.total)
     rest = f"{sign}{cell(abs(parts.unexplained))} ({share} %)"
-    # A resident call's compute is itself what launch leaves.
+    # A resident call's compute is its total minus its launch, so nothing is left to explain.
     is_checked = found.point.key.mode != RESIDENT
     return [units.seconds(parts.total), *cells, rest * is_checked, cell(found.compile_s)]
 
 
 def explanation_rows(findings: Findings) -> Iterator[dict[str, Any]]:
+    """Yield a row of the JSON export for each explained point."""
     for found in explain(findings):
         parts = found.parts
         yield {

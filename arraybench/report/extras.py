@@ -1,4 +1,4 @@
-"""What a report holds only when asked."""
+"""The optional parts of a report: explanations and costs."""
 
 from dataclasses import dataclass
 
@@ -11,14 +11,18 @@ from arraybench.report.tables import Table
 
 @dataclass(frozen=True)
 class Extras:
+    """The optional parts that the user asked for: explanations, and costs at the given prices."""
+
     explain: bool = False
     prices: Prices | None = None
 
     def tables(self, findings: Findings) -> list[Table]:
+        """Return the explanation and cost tables that were asked for."""
         tables = explanation_tables(findings) if self.explain else []
         return [*tables, *cost_tables(findings, self.prices).values()] if self.prices else tables
 
     def cautions(self, findings: Findings) -> list[str]:
+        """Return a warning if costs were asked for but there is no GPU verdict to price."""
         lacking = "there are no costs: they need times from a GPU backend and a CPU backend"
         return [lacking] if self.prices and not findings.gpu_verdicts else []
 

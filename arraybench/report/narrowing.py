@@ -1,4 +1,4 @@
-"""The command that narrows a wide bracket."""
+"""Build the command that narrows a wide crossover interval."""
 
 import shlex
 
@@ -12,16 +12,19 @@ _ROUNDS = 9
 
 
 def narrowing_command(verdict: Verdict, findings: Findings) -> str | None:
-    """It holds both sides and both ends, since a verdict comes from one run."""
+    """Return a command that measures across a verdict's interval, or None if it is not wide.
+
+    The command includes both sides and both ends, since a verdict comes from one run.
+    """
     low, high = verdict.crossover.low, verdict.crossover.high
     if low is None or high is None or are_neighbours(low, high):
         return None
     measured = list(verdict.contest.signs)
     # One measured size beyond each end, in case the ends come out undecided this time.
-    around = measured[max(measured.index(low) - 1, 0) : measured.index(high) + 2]
+    nearby = measured[max(measured.index(low) - 1, 0) : measured.index(high) + 2]
     between = (_rounded(low * (high / low) ** (i / _STEPS)) for i in range(1, _STEPS))
-    sizes = sorted({around[0], low, *between, high, around[-1]})
-    keys = [side[size].key for side in (verdict.theirs, verdict.ours) for size in around]
+    sizes = sorted({nearby[0], low, *between, high, nearby[-1]})
+    keys = [side[size].key for side in (verdict.theirs, verdict.ours) for size in nearby]
 
     words, options = ["arraybench", "run"], ["backend", "kernel", "dtype", "mode"]
     if origin := findings.run(next(iter(verdict.ours.values())).key).header.origin:
@@ -49,6 +52,6 @@ def _call(kernel: str, origin: Origin, chosen: dict[str, str], sizes: list[int])
 
 
 def _rounded(size: float) -> int:
-    """To four binary digits: an odd side would slow a matrix product for another reason."""
+    """Round a size to four binary digits, since an odd side would slow a matrix product."""
     unit = 1 << max(0, int(size).bit_length() - 4)
     return round(size / unit) * unit

@@ -1,4 +1,4 @@
-"""An explanation in sentences: where a point stands, why, and what would change it."""
+"""Put an explanation into sentences: how a point compares, why, and what would change it."""
 
 import math
 from collections.abc import Iterator
@@ -16,13 +16,14 @@ _FAR_BELOW = 0.25
 
 
 def standing_words(found: Explanation) -> str:
+    """Describe how a point compares with each baseline at its size."""
     size = found.point.key.size
     return "; ".join(
-        _standing(each, size) for each in found.verdicts.values() if size in each.theirs
+        _against_baseline(each, size) for each in found.verdicts.values() if size in each.theirs
     )
 
 
-def _standing(verdict: Verdict, size: int) -> str:
+def _against_baseline(verdict: Verdict, size: int) -> str:
     theirs, sign = verdict.theirs[size], verdict.contest.signs.get(size, 0)
     name = verdict.baseline + f" ({theirs.key.backend})" * (verdict.baseline != NUMPY)
     if not sign:
@@ -32,6 +33,7 @@ def _standing(verdict: Verdict, size: int) -> str:
 
 
 def cause_words(found: Explanation) -> str:
+    """Describe a point's dominant cause and the evidence for it."""
     text = f"{found.diagnosis.cause.capitalize()}: {_evidence(found)}."
     throttle = found.point.throttle
     return f"{text} The card was throttled ({', '.join(throttle)})." if throttle else text
@@ -80,18 +82,19 @@ def _evidence(found: Explanation) -> str:
 
 
 def remedy_words(found: Explanation) -> list[str]:
+    """Return a sentence for each remedy, for any baseline left unbeaten, and for the payback."""
     key, lines = found.point.key, []
     if found.diagnosis.cause is Cause.BUSY:
         lines.append("Free the card and measure again; `arraybench doctor` shows what is on it.")
     lines += [_remedy(remedy, key) for remedy in found.remedies]
     passed = {name for remedy in found.remedies for name in remedy.passes}
-    ahead = {
+    last_sizes = {
         name: verdict.steps[-1].size
         for name, verdict in unbeaten(found.verdicts, key.size).items()
         if name not in passed
     }
-    if ahead and found.on_gpu:
-        names, last = " or ".join(ahead), max(ahead.values())
+    if last_sizes and found.on_gpu:
+        names, last = " or ".join(last_sizes), max(last_sizes.values())
         lines.append(f"Nothing in this run passes {names} from here; its sizes end at {last:,}.")
     return [*lines, *_repaying(found)]
 

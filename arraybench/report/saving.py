@@ -8,6 +8,7 @@ from arraybench.results.text import is_record
 
 
 def save(text: str, path: Path) -> Path:
+    """Write text to `path` atomically and return the path, refusing to overwrite a run record."""
     path = path.expanduser()
     try:
         if path.suffix.lower() == ".jsonl" or (path.is_file() and is_record(path)):

@@ -1,4 +1,4 @@
-"""A run that was split over devices, as tables and as rows of the JSON export."""
+"""Show a run that was split over devices, as tables and as rows of the JSON export."""
 
 from collections.abc import Iterator
 from dataclasses import asdict
@@ -18,6 +18,7 @@ VIRTUAL = (
 
 
 def scaling_tables(findings: Findings) -> list[Table]:
+    """Return the tables of a split run: the copies between devices, and each kernel's scaling."""
     run = findings.runs[-1]
     if not run.is_split:
         return []
@@ -41,6 +42,7 @@ def _rate(bytes_per_s: float | None, reason: str | None) -> str:
 
 
 def scaling_cautions(findings: Findings) -> list[str]:
+    """Return a warning if a split run used virtual CPU devices, or had only one GPU."""
     infos = [info for info in findings.backends.values() if info.devices]
     if any(info.device == CPU for info in infos):
         return [VIRTUAL]
@@ -49,6 +51,7 @@ def scaling_cautions(findings: Findings) -> list[str]:
 
 
 def scaling_rows(findings: Findings) -> Iterator[dict[str, Any]]:
+    """Yield a row for each split series, with its speed-up and efficiency at each size."""
     for each in scalings(findings):
         verdict = each.verdict
         yield {
@@ -56,8 +59,8 @@ def scaling_rows(findings: Findings) -> Iterator[dict[str, Any]]:
             "devices": each.devices,
             "virtual": each.is_virtual,
             **asdict(verdict.crossover),
-            "sizes": [step.size for step in verdict.steps],
-            "speedups": [step.speedup for step in verdict.steps],
+            "sizes": [at_size.size for at_size in verdict.steps],
+            "speedups": [at_size.speedup for at_size in verdict.steps],
             "efficiencies": list(map(each.efficiency, verdict.steps)),
             "run": verdict.run,
             "words": labels.verdict_words(verdict),
@@ -65,4 +68,5 @@ def scaling_rows(findings: Findings) -> Iterator[dict[str, Any]]:
 
 
 def link_rows(findings: Findings) -> Iterator[dict[str, Any]]:
+    """Return a row for each link between two devices in each run."""
     return (asdict(link) | {"run": run.header.id} for run in findings.runs for link in run.links)

@@ -1,4 +1,4 @@
-"""Tables across the workloads: the overall ranking, and what tuning buys."""
+"""Build the tables that span the workloads: the overall ranking, and the gain from tuning."""
 
 from arraybench import units
 from arraybench.analysis.overall import Overall, Score
@@ -9,6 +9,7 @@ from arraybench.report.tables import Table
 
 
 def overall_table(overall: Overall) -> Table:
+    """Return the table of an overall ranking, with each backend's score as written and tuned."""
     title = (
         f"Overall, {overall.dtype}, {overall.mode}: speed-up over {overall.reference} as written, "
         f"by geometric mean of {len(overall.sizes)} kernels"
@@ -30,6 +31,7 @@ def _cells(score: Score, overall: Overall) -> list[str]:
 
 
 def overall_words(overall: Overall) -> str:
+    """Return the note under an overall ranking: the sizes that count, and what is left out."""
     counted = ", ".join(f"{kernel} {size:,}" for kernel, size in overall.sizes.items())
     lines = [f"Each kernel counts at the largest size that all have: {counted}."]
     lines += [
@@ -44,7 +46,7 @@ def overall_words(overall: Overall) -> str:
 
 
 def tuning_table(findings: Findings, dtype: str) -> Table:
-    """Each tuned form against the same backend's plain one, at the largest size that both have."""
+    """Compare each tuned form with its backend's plain kernel, at their largest common size."""
     rows, by_series = [], findings.by_series()
     for series in labels.in_order(by_series, findings):
         has_form = series.kernel in findings.backends[series.backend].tuned_forms
@@ -68,10 +70,11 @@ def tuning_table(findings: Findings, dtype: str) -> Table:
 
 
 def tuning_tables(findings: Findings) -> dict[str, Table]:
-    """By dtype."""
+    """Return the tuning table of each dtype that has a tuned form, by dtype."""
     dtypes = sorted({key.dtype for key in findings.points})
     return {dtype: table for dtype in dtypes if (table := tuning_table(findings, dtype)).rows}
 
 
 def summary_tables(findings: Findings) -> list[Table]:
+    """Return the tuning tables, followed by the overall rankings."""
     return [*tuning_tables(findings).values(), *map(overall_table, findings.overall)]

@@ -1,4 +1,4 @@
-"""The conclusions as tables of text. The terminal, Markdown and the page show the same ones."""
+"""Build the tables of conclusions that the terminal, Markdown and the page all show."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -28,6 +28,8 @@ _CEILING_NAMES = {
 
 @dataclass(frozen=True)
 class Table:
+    """A table of plain text, with optional commands and a note to show under it."""
+
     title: str
     heads: list[str]
     rows: list[list[str]]
@@ -37,10 +39,12 @@ class Table:
 
 
 def machine_tables(findings: Findings) -> list[Table]:
+    """Return the tables of ceilings and of start-up times, leaving out an empty one."""
     return [table for table in (ceilings_table(findings.runs), _backends(findings)) if table.rows]
 
 
 def verdict_tables(findings: Findings) -> list[Table]:
+    """Return a table for each kernel and dtype, with each series' verdict against each baseline."""
     tables = []
     for (kernel, dtype), group in _by_kernel(findings.verdicts, findings).items():
         rows = []
@@ -60,6 +64,7 @@ def verdict_tables(findings: Findings) -> list[Table]:
 
 
 def payback_tables(findings: Findings) -> list[Table]:
+    """Return a table for each kernel and dtype, of the calls that repay each one-off cost."""
     resident = (verdict for verdict in findings.verdicts if verdict.series.mode == RESIDENT)
     costs = ["transfer", "compilation"] if findings.gpu_verdicts else ["compilation"]
     heads = [f"{cost}, against {baseline}" for baseline in BASELINES for cost in costs]
@@ -75,6 +80,7 @@ def payback_tables(findings: Findings) -> list[Table]:
 
 
 def ranking_tables(findings: Findings) -> list[Table]:
+    """Return a table for each computation and dtype, of the fastest backends by mode and size."""
     tables: dict[tuple[str, str], Table] = {}
     for ranking in findings.rankings:
         title = f"Which library: {ranking.computation}, {ranking.dtype}"
@@ -93,6 +99,7 @@ def ranking_tables(findings: Findings) -> list[Table]:
 
 
 def winner_words(winner_range: WinnerRange, ranking: Ranking) -> str:
+    """Name the fastest backends of a range of sizes, saying if they tie and adding any notes."""
     text = ", ".join(
         name if kernel == (ranking.kernel or ranking.computation) else f"{name} ({kernel})"
         for name, kernel in winner_range.winners.items()
@@ -105,7 +112,7 @@ def winner_words(winner_range: WinnerRange, ranking: Ranking) -> str:
 
 
 def ceiling_words(reading: Reading) -> tuple[str, str]:
-    """Its name and its value."""
+    """Return a ceiling's name and its value, both as text."""
     name = ", ".join(filter(None, (_CEILING_NAMES[reading.limit], reading.dtype)))
     if reading.value is None:
         return name, f"not measured: {reading.reason}"
@@ -136,7 +143,7 @@ def _payback_cells(verdict: Verdict | None, findings: Findings) -> dict[str, str
 
 
 def _calls_words(by_size: dict[int, Calls]) -> str:
-    """At the first and the last size that repays it."""
+    """Describe the calls that repay a cost, at the first and the last size where it is repaid."""
     counts = [
         f"{units.significant(calls, 2)} at size {size:,}"
         for size, calls in by_size.items()
@@ -151,13 +158,14 @@ def _calls_words(by_size: dict[int, Calls]) -> str:
 
 
 def newest_ceilings(runs: list[Run]) -> list[tuple[str, Reading]]:
-    """Each with its device."""
+    """Return the newest reading of each ceiling, paired with its device, in the report's order."""
     newest = {of: each for run in runs for of, each in Ceilings(run).best.items()}
     order = sorted(newest, key=lambda of: (of[0], list(Limit).index(of[1]), of[2] or ""))
     return [(of[0], newest[of]) for of in order]
 
 
 def ceilings_table(runs: list[Run]) -> Table:
+    """Return the table of the newest ceilings, with the backend that reached each."""
     rows = [[device, *ceiling_words(each), each.backend] for device, each in newest_ceilings(runs)]
     return Table("Ceilings", ["device", "ceiling", "best measured", "through"], rows)
 

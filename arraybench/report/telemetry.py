@@ -1,4 +1,4 @@
-"""What the card told of itself, in words, as a table and as fields of the JSON export."""
+"""Show the GPU's telemetry in words, as a table and as fields of the JSON export."""
 
 from typing import Any
 
@@ -18,13 +18,15 @@ _NOTE = (
 
 
 def telemetry_fields(point: Point) -> dict[str, Any]:
-    card, window = point.gpu_state or GpuState(), point.window
-    instant = ", ".join(point.throttle) or None, card.sm_mhz, card.memory_mhz, card.used_mib
+    """Return a point's value for each of `FIELDS`, with None for any that was not read."""
+    state, window = point.gpu_state or GpuState(), point.window
+    instant = ", ".join(point.throttle) or None, state.sm_mhz, state.memory_mhz, state.used_mib
     sustained = (window.utilisation, window.joules_per_call) if window else (None, None)
     return dict(zip(FIELDS, (*instant, *sustained), strict=True))
 
 
 def state_words(state: GpuState | None) -> str:
+    """Describe a GPU's clocks, used memory and throttling in one line."""
     if state is None:
         return ""
     figures = (
@@ -37,6 +39,7 @@ def state_words(state: GpuState | None) -> str:
 
 
 def window_cells(point: Point) -> list[str]:
+    """Return the cells of a point's figures under sustained calls, or none if it has no figures."""
     if (window := point.window) is None:
         return []
     shares = (window.utilisation, window.memory_utilisation)
@@ -50,6 +53,7 @@ def window_cells(point: Point) -> list[str]:
 
 
 def window_tables(findings: Findings) -> list[Table]:
+    """Return the table of the GPU under sustained calls, or no table if it has no rows."""
     by_series = findings.by_series()
     rows = [
         [f"{labels.label(series, findings)} {series.kernel} {series.dtype} at {size:,}", *cells]
@@ -61,6 +65,7 @@ def window_tables(findings: Findings) -> list[Table]:
 
 
 def throttle_cautions(findings: Findings) -> list[str]:
+    """Return a warning if the GPU was throttled at any point."""
     marked = [point for point in findings.points.values() if point.throttle]
     if not marked:
         return []

@@ -1,4 +1,4 @@
-"""Every point's time, memory and speed, as tables of text."""
+"""Show every point's time, memory and speed as tables of text."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -20,6 +20,7 @@ EXCESS_WORDS = {
 
 
 def time_tables(findings: Findings) -> list[Table]:
+    """Return the tables of time, peak memory and speed for each kernel and dtype."""
     timed = {Series.of(key) for key, point in findings.points.items() if point.status.is_timed}
     groups = defaultdict(list)
     for series in labels.in_order(timed, findings):
@@ -49,6 +50,7 @@ def time_tables(findings: Findings) -> list[Table]:
 
 
 def times_legend(findings: Findings) -> str:
+    """Return the legend of the time tables, with the marks that these findings use."""
     shown = {speed.excess for speed in findings.speeds.values()}
     return " ".join(
         [
@@ -63,7 +65,7 @@ def times_legend(findings: Findings) -> str:
 
 
 def speed_words(speed: Speed) -> str:
-    """In the unit of the ceiling that binds."""
+    """Describe a speed in the unit of its bottleneck, with its share of that ceiling."""
     arithmetic = (
         speed.ceiling == "matmul" if speed.ceiling else speed.flops_per_s > speed.bytes_per_s
     )

@@ -12,7 +12,8 @@ from arraybench.adapter.base import Unavailable
 from arraybench.analysis.explain.causes import Cause
 from arraybench.analysis.explain.explanation import Explanation, explain
 from arraybench.analysis.verdicts import analyse
-from arraybench.report.explanations import cause_words, part_cells
+from arraybench.report.explanations import part_cells
+from arraybench.report.reasons import cause_words
 from arraybench.results.model import Key, Run
 from arraybench.results.reader import read_run
 from arraybench.results.writer import RUNS_FOLDER, new_run_id
@@ -50,6 +51,7 @@ while True:
 
 
 def doctor() -> Iterator[Row]:
+    """Yield the time that `arraybench doctor` takes, and how many backends did not answer it."""
     began = monotonic()
     done = subprocess.run([*ARRAYBENCH, "doctor"], capture_output=True, encoding="utf-8")
     seconds = monotonic() - began
@@ -63,6 +65,7 @@ def doctor() -> Iterator[Row]:
 
 
 def measure() -> Iterator[Row]:
+    """Yield whether the known causes are named, on an idle GPU and on a busy one."""
     if gpu_in_use() is None:
         raise Unavailable("there is no GPU")
     keys = [k for name, sizes in _SIZES.items() for k in _keys(("numpy", *_BACKENDS), name, sizes)]
@@ -86,7 +89,7 @@ def measure() -> Iterator[Row]:
 
 
 def sweep(plan: Plan) -> Run:
-    """Saved, like any run."""
+    """Measure a plan, save its record like any other, and return the run."""
     run_id = new_run_id()
     path = Path(RUNS_FOLDER, f"{run_id}.jsonl")
     run_sweep(plan, path, run_id=run_id, machine=describe_machine())
@@ -95,6 +98,7 @@ def sweep(plan: Plan) -> Run:
 
 @contextmanager
 def busy_gpu() -> Iterator[None]:
+    """Keep the GPU busy with matrix products in another process, inside the block."""
     with (
         tempfile.TemporaryDirectory() as folder,
         subprocess.Popen(

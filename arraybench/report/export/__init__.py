@@ -1,1 +1,1 @@
-"""The report as JSON, CSV and Markdown."""
+"""Export the report as JSON, CSV and Markdown."""

@@ -1,4 +1,4 @@
-"""The report as JSON, CSV and Markdown."""
+"""Assemble the JSON, CSV and Markdown exports from their rows and tables."""
 
 import json
 from collections.abc import Callable, Sequence
@@ -28,7 +28,7 @@ from arraybench.report.extras import NO_EXTRAS, Extras
 from arraybench.report.summary import summary_tables
 from arraybench.report.times import time_tables, times_legend
 
-# Of the JSON export, and apart from the record's. A new field leaves it as it is.
+# The JSON export's version, which is separate from the record's. A new field does not change it.
 EXPORT_VERSION = 1
 _POINT_COLUMNS = (
     *("machine", "backend", "kernel", "dtype", "size", "mode", "status", "reason"),
@@ -39,6 +39,7 @@ _POINT_COLUMNS = (
 
 
 def to_json(machines: Sequence[Findings], extras: Extras = NO_EXTRAS) -> str:
+    """Format the runs and all their findings as one JSON document."""
     lists: dict[str, Callable[[Findings], Rows]] = {
         "points": point_rows,
         "crossovers": crossover_rows,
@@ -75,10 +76,12 @@ def to_json(machines: Sequence[Findings], extras: Extras = NO_EXTRAS) -> str:
 
 
 def json_text(document: dict[str, Any]) -> str:
+    """Serialise a document as strict JSON, with the export's version as its first field."""
     return json.dumps({"format": EXPORT_VERSION, **document}, allow_nan=False, indent=1) + "\n"
 
 
 def to_csv(machines: Sequence[Findings], extras: Extras = NO_EXTRAS) -> str:
+    """Format the findings as CSV, with a row for each point."""
     has_telemetry = any(p.gpu_state or p.window for each in machines for p in each.points.values())
     columns = _POINT_COLUMNS + telemetry.FIELDS * has_telemetry
     if extras.explain:
@@ -87,6 +90,7 @@ def to_csv(machines: Sequence[Findings], extras: Extras = NO_EXTRAS) -> str:
 
 
 def to_markdown(machines: Sequence[Findings], extras: Extras = NO_EXTRAS) -> str:
+    """Format the report as Markdown, with a section for each machine."""
     lines = []
     for findings in machines:
         lines += [f"## {escaped(labels.title(findings))}", ""]

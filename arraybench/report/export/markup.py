@@ -1,4 +1,4 @@
-"""Write text into CSV and Markdown so that it stays text."""
+"""Write CSV and Markdown, escaping any text that would be read as a formula or as markup."""
 
 import csv
 import io
@@ -11,19 +11,21 @@ from arraybench.report.tables import Table
 
 # Inline markup, the start of a list, and an address that GitHub would make a link of.
 _MARKDOWN = re.compile(r"[\\`*_\[\]<>|&~#$]|^[-+](?= |$)|:(?=//)|(?<=www)\.")
-# Where a cell can start: many locales split a line at semicolons, whatever the file's quotes.
+# A cell that starts like a formula. Many locales also start a cell at a semicolon, even in quotes.
 _FORMULA = re.compile(r'(?:^|(?<=[;\n]))(?=[\s"]*[-=+@\uff0d\uff1d\uff0b\uff20])')
 
 
 def csv_text(columns: Sequence[str], rows: Iterable[Mapping[str, Any]]) -> str:
+    """Return the given columns of the rows as CSV, after a line of their names."""
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
     writer.writerow(columns)
-    writer.writerows((_inert(row[column]) for column in columns) for row in rows)
+    writer.writerows((_without_formula(row[column]) for column in columns) for row in rows)
     return text.getvalue()
 
 
 def markdown_tables(tables: Iterable[Table]) -> list[str]:
+    """Return the Markdown lines of each table, with its title, note and commands."""
     lines = []
     for table in tables:
         lines += [f"### {escaped(table.title)}", "", _row(table.heads)]
@@ -35,10 +37,12 @@ def markdown_tables(tables: Iterable[Table]) -> list[str]:
 
 
 def markdown_list(title: str, items: list[str]) -> list[str]:
+    """Return the Markdown lines of a titled list, or no lines if it has no items."""
     return [f"### {title}", "", *(f"- {escaped(item)}" for item in items), ""] if items else []
 
 
 def escaped(text: str) -> str:
+    """Escape text so that Markdown shows it literally, on one line."""
     text = _MARKDOWN.sub(r"\\\g<0>", printable(text, " ").lstrip())
     return re.sub(r"^(\d+)([.)])(?= |$)", r"\1\\\2", text)
 
@@ -47,8 +51,8 @@ def _row(cells: list[str]) -> str:
     return f"| {' | '.join(map(escaped, cells))} |"
 
 
-def _inert(value: Any) -> Any:
-    """A spreadsheet would run text that starts like a formula."""
+def _without_formula(value: Any) -> Any:
+    """Put an apostrophe before text that a spreadsheet would run as a formula."""
     if not isinstance(value, str):
         return value
     lines = re.split(r"\r\n?|\n", value)

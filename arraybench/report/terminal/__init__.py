@@ -1,1 +1,1 @@
-"""The report and the progress display, for a terminal."""
+"""Show the report and a run's progress in a terminal."""

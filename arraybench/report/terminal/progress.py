@@ -15,6 +15,7 @@ _LINE_EVERY_S = 15.0
 
 @contextmanager
 def show_progress(bar: bool) -> Iterator[Callable[[Progress], None]]:
+    """Yield a callback that shows progress on stderr, as a bar or as plain lines."""
     if not bar:
         yield _Lines()
         return
@@ -38,7 +39,7 @@ def show_progress(bar: bool) -> Iterator[Callable[[Progress], None]]:
 
 @contextmanager
 def show_in_place() -> Iterator[Callable[[Progress], None]]:
-    """One line that is rewritten, which a notebook can show too."""
+    """Yield a callback that shows progress by rewriting one line, which works in a notebook too."""
 
     def write(text: str) -> None:
         print(
@@ -52,17 +53,18 @@ def show_in_place() -> Iterator[Callable[[Progress], None]]:
 
 
 def _in_notebook() -> bool:
-    """There, anything on stderr is shown as an error."""
+    """Tell whether this is a notebook, which would show anything on stderr as an error."""
     return "ipykernel" in sys.modules
 
 
 class _Lines:
-    """One line for each backend in each round, and more during a long one."""
+    """A callback that prints a line for each backend and round, and more during a long one."""
 
     def __init__(self) -> None:
         self._last: Progress | None = None
 
     def __call__(self, progress: Progress) -> None:
+        """Print a line, unless one was printed recently for the same backend and round."""
         last = self._last
         same_pass = last and (last.round, last.backend) == (progress.round, progress.backend)
         if last and same_pass and progress.elapsed_s - last.elapsed_s < _LINE_EVERY_S:

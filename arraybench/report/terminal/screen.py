@@ -1,4 +1,4 @@
-"""The report for a terminal. The conclusions come last, where they stay on the screen."""
+"""Print the report for a terminal. The conclusions come last, where they stay on the screen."""
 
 import io
 from collections.abc import Callable, Iterable, Sequence
@@ -27,26 +27,31 @@ _UNWRAPPED = 400
 
 
 class Screen:
+    """A writer of plain lines, lists and tables to a terminal or a file."""
+
     def __init__(self, file: IO[str]) -> None:
         width = None if file.isatty() else _UNWRAPPED
         self._console = Console(file=file, highlight=False, width=width, force_jupyter=False)
 
     def line(self, text: str = "", style: str = "") -> None:
+        """Print one line, in a Rich style such as "bold"."""
         self._console.print(_text(text, style), soft_wrap=True)
 
     def listing(self, title: str, lines: list[str]) -> None:
+        """Print a title and its indented lines, or nothing if there are no lines."""
         if lines:
             self.line(title, "bold")
         for line in lines:
             self.line(f"  {line}")
 
     def tables(self, shown: Iterable[Table], justify: Literal["left", "right"] = "left") -> None:
+        """Print each table, followed by its commands and its note."""
         for table in shown:
             title = _text(table.title, "bold")
             drawn = rich_table.Table(title=title, title_justify="left", box=box.SIMPLE_HEAD)
             drawn.min_width = len(table.title)
             for head in table.heads:
-                # A figure that is cut short would read as another one.
+                # Fold long cells, since a truncated number would read as a different one.
                 drawn.add_column(_text(head), justify=justify, overflow="fold")
             for row in table.rows:
                 drawn.add_row(*map(_text, row))
@@ -60,6 +65,7 @@ class Screen:
 
 
 def print_report(machines: Sequence[Findings], file: IO[str], extras: Extras = NO_EXTRAS) -> None:
+    """Print the whole report of each machine, followed by the legend."""
     screen = Screen(file)
     for findings in machines:
         screen.line(f"{labels.title(findings)}: {labels.machine_words(findings)}", "bold")
@@ -89,15 +95,17 @@ def print_report(machines: Sequence[Findings], file: IO[str], extras: Extras = N
 
 
 def to_text(machines: Sequence[Findings], extras: Extras = NO_EXTRAS) -> str:
+    """Return the terminal report as a string."""
     return as_text(partial(print_report, extras=extras), machines)
 
 
 def as_text(show: Callable[[_T, IO[str]], None], subject: _T) -> str:
+    """Return as a string what `show` prints for `subject`."""
     text = io.StringIO()
     show(subject, text)
     return text.getvalue()
 
 
 def _text(text: str, style: str = "") -> Text:
-    """Text from a record is never markup, and never an escape sequence."""
+    """Wrap text for Rich so that it is never read as markup or as an escape sequence."""
     return Text(printable(text), style)
