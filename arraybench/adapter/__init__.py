@@ -1,1 +1,1 @@
-"""What an adapter is, and how the core finds one."""
+"""The interface that an adapter implements, and the helpers that find and support adapters."""

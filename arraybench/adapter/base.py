@@ -1,4 +1,4 @@
-"""The interface between the engine and one array library on one device."""
+"""The interface between arraybench and one array library on one device."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
@@ -21,7 +21,7 @@ class Unavailable(Exception):
 class Unsupported(Exception):
     """The library cannot express this kernel or dtype. The message is the cause, in a sentence.
 
-    `remedy` says how else to write it. `place` is a file and line, where no traceback shows them.
+    `remedy` says how else to write it. `place` is the file and line, if no traceback shows them.
     """
 
     def __init__(
@@ -34,6 +34,8 @@ class Unsupported(Exception):
 
 @dataclass(frozen=True)
 class Description:
+    """The device, versions and settings that a backend reports once it is open."""
+
     device_name: str
     versions: dict[str, str]
     settings: dict[str, str] = field(default_factory=dict)
@@ -52,21 +54,21 @@ class Backend(ABC):
     modes: ClassVar[tuple[str, ...]] = (RESIDENT,)
     # Dtypes that the library emulates. A speed-up over them is marked as against a slow path.
     slow_dtypes: ClassVar[tuple[str, ...]] = ()
-    # False where a call returns only once its work is done, which spares the loop a `wait`.
+    # False if a call returns only when its work is done, so that the timing loop can skip `wait`.
     asynchronous: ClassVar[bool] = False
     # True where a compiled function takes NumPy arrays, and uploads them quicker than `upload`.
     uploads_arguments: ClassVar[bool] = False
-    # True where no kernel can write to its inputs, which spares the check.
+    # True if no kernel can write to its inputs, so that the check for that can be skipped.
     immutable_arrays: ClassVar[bool] = False
     # Why an output can come back in a wider dtype than its inputs, and what to do about it.
     promotion_advice: ClassVar[str] = "look for a constant or an array of that dtype in the kernel"
-    # What a reader should know of its times for a user's function that was not ported.
+    # A caution for the report, about its times for a user's function that has no port.
     caveat: ClassVar[str | None] = None
-    # The kernels such as "triad_tuned" that it has a form of. For the others it runs the plain one.
+    # The tuned kernels that it implements, such as "triad_tuned". It runs the others as written.
     tuned_forms: ClassVar[tuple[str, ...]] = ()
 
     def environment(self, cache: Path) -> dict[str, str]:
-        """Variables to set before `open`. Every disk cache belongs under `cache`."""
+        """Return the variables to set before `open`. Every disk cache belongs under `cache`."""
         return {}
 
     @abstractmethod
@@ -74,7 +76,7 @@ class Backend(ABC):
         """Import the library and start the device, or raise `Unavailable`."""
 
     def costly_versions(self) -> dict[str, str]:
-        """Versions that it would warm a first call to ask for. No timing follows this call."""
+        """Return the versions whose look-up would warm a first call. Nothing is timed after it."""
         return {}
 
     @abstractmethod
@@ -84,22 +86,23 @@ class Backend(ABC):
     def compile_with_constants(
         self, kernel: str, function: Function, dtype: str, constants: tuple[int, ...]
     ) -> Function:
-        """The same, where the arguments at the positions `constants` are plain Python values."""
+        """Compile as `compile` does, given the positions of arguments that are plain values."""
         return self.compile(kernel, function, dtype)
 
     def offers(self, precision: str) -> bool:
-        """Whether it has "tf32" or "bfloat16" products, for `matmul_tf32` and `matmul_bf16`."""
+        """Tell whether the library has matrix products in `precision`: "tf32" or "bfloat16"."""
         return False
 
     def explain(self, error: Exception) -> Unsupported | None:
-        """A better account than the library's own of why it refused a user's function."""
+        """Explain plainly why the library refused a user's function, or return None if unknown."""
         return None
 
     def compile_advice(self, kernel: str, function: Function) -> str | None:
-        """The likely cause and remedy, should this kernel's first call run out of time."""
+        """Return the likely cause and remedy if this kernel's first call times out, or None."""
         return None
 
     def upload(self, array: NDArray[Any]) -> Any:
+        """Return a NumPy array as one of the library's arrays, on its device."""
         return array
 
     def wait(self, outputs: Any) -> None:
@@ -108,34 +111,36 @@ class Backend(ABC):
             raise NotImplementedError("an asynchronous backend must define wait()")
 
     def download(self, array: Any) -> NDArray[Any]:
+        """Return one of the library's arrays as a NumPy array, on the host."""
         return np.asarray(array)
 
     def restore_dtypes(self, function: Function, arguments: tuple[Any, ...], outputs: Any) -> Any:
-        """Outputs in the dtypes they were computed in, where the library returns Python numbers."""
+        """Give outputs that came back as Python numbers the dtypes that they were computed in."""
         return outputs
 
     def device_of(self, array: Any) -> str:
-        """Where an output really lives: "cpu" or "gpu"."""
+        """Return the device that an output is really on: "cpu" or "gpu"."""
         return "cpu"
 
     def values_taken_out(self, function: Function, arguments: tuple[Any, ...]) -> int:
-        """Make one call, and count the values that left the library for the host meanwhile."""
+        """Make one call, and count the values that the library copied to the host during it."""
         return 0
 
     def allocated_by(self, function: Function, arguments: tuple[Any, ...]) -> int | None:
-        """The most bytes that a call holds at once on the device, outputs included, inputs not.
+        """Return the peak bytes that a call holds on the device, counting outputs but not inputs.
 
-        The function has run before on these arguments. None where the library cannot tell.
+        The function has run before on these arguments. Return None if the library cannot tell.
         """
         return None
 
     def pinned_like(self, array: NDArray[Any]) -> NDArray[Any]:
-        """An unfilled page-locked host array. Needed for the mode "pinned" only."""
+        """Return an unfilled page-locked host array like `array`, for the mode "pinned"."""
         raise Unsupported("the adapter has no page-locked buffers")
 
     def download_into(self, array: Any, buffer: NDArray[Any]) -> None:
-        """Copy to a buffer from `pinned_like`. Needed for the mode "pinned" only."""
+        """Copy an array into a buffer from `pinned_like`, for the mode "pinned"."""
         raise Unsupported("the adapter has no page-locked buffers")
 
     def is_out_of_memory(self, error: Exception) -> bool:
+        """Tell whether an error means that the host or the device ran out of memory."""
         return isinstance(error, MemoryError)

@@ -8,7 +8,7 @@ from typing import Any
 
 
 def hoist_imports(function: FunctionType, namespace: dict[str, Any]) -> CodeType:
-    """The function's code without its unconditional imports, which are run in `namespace`."""
+    """Run a function's unconditional imports in `namespace`, and return its code without them."""
     code = function.__code__
     if not any(each.opname == "IMPORT_NAME" for each in dis.get_instructions(code)):
         return code
@@ -24,7 +24,7 @@ def hoist_imports(function: FunctionType, namespace: dict[str, Any]) -> CodeType
     outer.body[0].body = [node]  # type: ignore[attr-defined]
     module = compile(ast.fix_missing_locations(outer), code.co_filename, "exec")
     hoisted = _inner(_inner(module, "outer"), code.co_name)
-    # It may have been given another signature, and it may call itself.
+    # A recursive inner function can gain a free variable, and then its cells no longer fit.
     if hoisted.co_freevars != code.co_freevars:
         return code
     return hoisted.replace(

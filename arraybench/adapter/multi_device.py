@@ -7,10 +7,12 @@ from arraybench.adapter.base import Backend
 
 
 class MultiDevice(Backend, ABC):
+    """The base class of an adapter that splits each array over `devices` devices."""
+
     def __init__(self, devices: int) -> None:
         super().__init__()
         self.devices = devices
 
     @abstractmethod
     def copy_to(self, array: Any, device: int) -> Any:
-        """A new, whole copy on one of its devices, of a NumPy array or of such a copy."""
+        """Make a new, whole copy on one device, of a NumPy array or of another such copy."""

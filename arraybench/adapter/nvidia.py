@@ -11,28 +11,31 @@ _CUDA_13_FROM_CAPABILITY = (7, 5)
 
 @dataclass(frozen=True)
 class Driver:
+    """The NVIDIA driver's version, its newest CUDA major version, and the names of its GPUs."""
+
     version: str
     cuda_major: int
     gpus: tuple[str, ...]
-    # Those of them that CUDA 13 has dropped, though its driver still runs them.
+    # The GPUs that CUDA 13 no longer supports, though its driver still runs them.
     old_gpus: tuple[str, ...] = ()
 
     @property
     def extra(self) -> str | None:
-        """The extra that suits this driver and all its cards. Newer drivers run older builds."""
+        """Return the pip extra that suits this driver and all its GPUs, or None below CUDA 12."""
         newest = 12 if self.old_gpus else 13
         return f"cuda{min(self.cuda_major, newest)}" if self.cuda_major >= 12 else None
 
     @property
     def requirements_with_torch(self) -> tuple[str, ...]:
-        """What follows `pip install -e`, for PyTorch and the extra to share one CUDA toolkit."""
-        # PyTorch needs toolkit 13 from 2.11. Only within one command does pip step back from it.
+        """Return arguments for `pip install -e` that give PyTorch and the extra the same CUDA."""
+        # PyTorch 2.11 needs CUDA 13. pip picks an older one only if both are in one command.
         if self.extra == "cuda12":
             return (".[cuda12,torch]",)
         return (f".[{self.extra}]", "torch>=2.11") if self.extra else (".[torch]",)
 
 
 def read_driver() -> Driver | None:
+    """Ask NVML about the driver and its GPUs, or return None if it does not answer."""
     try:
         pynvml.nvmlInit()
     except pynvml.NVMLError:
@@ -52,7 +55,7 @@ def read_driver() -> Driver | None:
 
 
 def _accessible_gpus() -> Iterator[tuple[str, object]]:
-    """Names and handles. The count includes cards that are forbidden, such as another job's."""
+    """Yield each GPU's name and handle, skipping forbidden ones such as another job's."""
     for index in range(pynvml.nvmlDeviceGetCount()):
         with suppress(pynvml.NVMLError):
             handle = pynvml.nvmlDeviceGetHandleByIndex(index)

@@ -1,4 +1,4 @@
-"""What the built-in adapters can do before their turn, in a run that prepares side by side."""
+"""Base classes for adapters that can start and compile in parallel, before they are timed."""
 
 from abc import ABC, abstractmethod
 from typing import Any, ClassVar
@@ -7,22 +7,25 @@ from arraybench.adapter.base import Backend, Function
 
 
 class StartsAhead(Backend, ABC):
-    """Once open and prepared it holds little memory and no core, so it may wait beside others."""
+    """An adapter whose worker may start early, since idle it holds little memory and no core."""
 
-    # For workers that only compile, of which several share the device.
+    # Variables for the workers that only compile, since several of them share the device.
     sharing_variables: ClassVar[dict[str, str]] = {}
 
 
 class CompilesOnce(StartsAhead, ABC):
-    """One small call of a kernel fills its disk cache for every size."""
+    """An adapter for which one small call of a kernel fills the disk cache for every size."""
 
 
 class CompilesEachShape(StartsAhead, ABC):
+    """An adapter that compiles a kernel again for each shape of its arguments."""
+
     @abstractmethod
     def precompile(self, function: Function, arguments: tuple[Any, ...]) -> None:
         """Compile for arguments of these shapes and dtypes, without a call."""
 
 
 def abilities_of(backend: Backend) -> list[str]:
+    """Return the names of this module's base classes that a backend derives from."""
     kinds = (StartsAhead, CompilesOnce, CompilesEachShape)
     return [kind.__name__ for kind in kinds if isinstance(backend, kind)]

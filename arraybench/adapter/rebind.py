@@ -15,8 +15,8 @@ from arraybench.adapter.base import Function, Unsupported
 from arraybench.adapter.local_imports import hoist_imports
 from arraybench.adapter.user_code import UserCode, codes_in, without_compiler
 
-# They compute nothing, so NumPy's serve where a library has none.
-_HARMLESS = ("errstate", "finfo", "iinfo", "ndindex", "s_", "dtype", "isscalar", "typing")
+# These compute nothing, so NumPy's own are used where a library lacks them.
+_NON_COMPUTING = ("errstate", "finfo", "iinfo", "ndindex", "s_", "dtype", "isscalar", "typing")
 _NUMPY_FUNCTION: Any = type(np.sum)
 _DottedName = tuple[str, ...]
 
@@ -44,6 +44,8 @@ def rebind(
 
 
 class _Rebinder:
+    """The copier behind `rebind`, which swaps each object that a function can reach only once."""
+
     def __init__(
         self,
         user_code: UserCode,
@@ -57,16 +59,17 @@ class _Rebinder:
         self._compile_each = compile_each
         self._upload = upload
         self._scipy = scipy
-        # By identity. The original is kept, so that its id is not reused.
+        # Originals and replacements by id. The original is kept, so that its id is not reused.
         self._swapped: dict[int, tuple[Any, Any]] = {}
 
     def copy(self, function: FunctionType) -> Function:
+        """Return a copy of a function with its globals, cells and defaults swapped."""
         namespace = dict(function.__globals__)
         code = hoist_imports(function, namespace)
         cells = tuple(CellType() for _ in function.__closure__ or ())
         copy = FunctionType(code, namespace, function.__name__, None, cells)
         copy.__qualname__ = function.__qualname__
-        # A compiler reads the signature at once, and recursive helpers look for the result.
+        # Set the defaults before compiling, and store the result early for recursive helpers.
         if function.__defaults__:
             copy.__defaults__ = tuple(map(self._swap, function.__defaults__))
         if function.__kwdefaults__:
@@ -112,7 +115,7 @@ class _Rebinder:
         return self._from_library(value, list(_public_names(value)))
 
     def _is_users_object(self, value: Any) -> bool:
-        """A bag of settings, or an object with methods of the user's own."""
+        """Tell whether a value is a `SimpleNamespace`, or an instance of a class of the user's."""
         module = sys.modules.get(type(value).__module__)
         is_users = type(value) is SimpleNamespace or self._user_code.holds(module)
         return (
@@ -150,7 +153,7 @@ class _Rebinder:
         for package, *path in names:
             with suppress(AttributeError, ImportError):
                 return self._look_up(package, path)
-        if any(name[1] in _HARMLESS for name in names):
+        if any(name[1] in _NON_COMPUTING for name in names):
             return value
         return _Missing(".".join(names[0]))
 
@@ -169,7 +172,7 @@ class _Rebinder:
 
 
 class _LazyModule(ModuleType):
-    """Each attribute is found on first use, and costs no more than any other after that."""
+    """A module that looks up each attribute on first use, and then stores it."""
 
     def __init__(self, name: str, find: Callable[[str], Any]) -> None:
         super().__init__(name)
@@ -183,7 +186,10 @@ class _LazyModule(ModuleType):
 
 
 class _Missing:
-    """It fails where it is used, which names the user's line and spares a branch never taken."""
+    """A placeholder for a name that the library lacks, which raises `Unsupported` when it is used.
+
+    Failing only on use names the user's line, and lets code run that never reaches the name.
+    """
 
     def __init__(self, name: str) -> None:
         self._name = name
@@ -204,7 +210,7 @@ def _is_plain(value: Any) -> bool:
 
 
 def _public_names(value: Any) -> Iterator[_DottedName]:
-    """Each name that NumPy or SciPy has for `value`, those in the top module first."""
+    """Yield each name that NumPy or SciPy has for `value`, those in the top module first."""
     if _is_plain(value):
         return
     if isinstance(value, ModuleType):

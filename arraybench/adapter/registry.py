@@ -18,26 +18,26 @@ SPLIT_GROUP = "arraybench.backends_split"
 
 
 def backend_names(on_request: bool = False) -> list[str]:
-    """Installed backends, the baseline first. Imports none of them."""
+    """List the installed backends, NumPy first, without importing any of them."""
     names = (name for name, each in _entry_points().items() if on_request or each.group == GROUP)
     return sorted(names, key=lambda name: (name != "numpy", name))
 
 
 def built_in_names() -> list[str]:
-    """Those of `backend_names` that no plugin brought."""
+    """List the default backends that come with arraybench, and not from a plugin."""
     entries = _entry_points()
     return [name for name in backend_names() if entries[name].module.startswith("arraybench.")]
 
 
 def split_names(family: str, devices: int) -> list[str]:
-    """Over one device, two, and so on. Empty if the family's entry point is not installed."""
+    """Name a family's backends over 1 to `devices` devices, or none if it is not installed."""
     is_installed = family in _entry_points((SPLIT_GROUP,))
     return [f"{family}-x{count}" for count in range(1, devices + 1) if is_installed]
 
 
 def load_backend(name: str) -> "Backend":
     """Make the adapter of that name, and check what it declares. Its library is not imported."""
-    # Here, since it imports NumPy and `--help` lists the backends.
+    # Imported late, because it imports NumPy and `--help` uses this module.
     from arraybench.adapter.base import Backend
 
     if name not in (entries := _entry_points()) and (split := re.fullmatch(r"(.+)-x(\d+)", name)):
@@ -54,7 +54,10 @@ def load_backend(name: str) -> "Backend":
 
 
 def _entry_points(groups: tuple[str, ...] = (GROUP, ON_REQUEST_GROUP)) -> dict[str, EntryPoint]:
-    """A package with damaged metadata is passed over, and none can take a built-in's name."""
+    """Return the entry points by name, skipping packages with damaged metadata.
+
+    A plugin cannot take the name of a built-in backend.
+    """
     packages: dict[str, list[EntryPoint]] = {}
     for package in distributions():
         with suppress(TypeError, ValueError):

@@ -6,7 +6,7 @@ from typing import Any
 
 
 def traced_peak(work: Callable[[], Any]) -> tuple[Any, int]:
-    """Its result, and the most bytes that it held at once."""
+    """Call `work`, and return its result and the most bytes that it held at once."""
     was_tracing = tracemalloc.is_tracing()
     tracemalloc.start()
     tracemalloc.reset_peak()

@@ -17,11 +17,13 @@ _LONGEST_QUOTE = 70
 
 
 class Place(NamedTuple):
+    """A line of a source file."""
+
     file: str
     line: int
 
     def __str__(self) -> str:
-        """Without folders, since reasons get published."""
+        """Name and quote the line, leaving out its folders because reports get published."""
         text = shortened(linecache.getline(self.file, self.line).strip(), _LONGEST_QUOTE)
         # A notebook's cell has a made-up file, whose name is a number or is in angle brackets.
         path = Path(self.file)
@@ -31,13 +33,14 @@ class Place(NamedTuple):
 
 
 class UserCode:
-    """Whatever is not installed, and the package that `function` comes from even if it is."""
+    """The user's own code: all that is not installed, and `function`'s package even if it is."""
 
     def __init__(self, function: Callable[..., Any] | None = None) -> None:
         module = getattr(function, "__globals__", {}).get("__name__") or ""
         self._package = module.partition(".")[0]
 
     def holds(self, value: Any) -> bool:
+        """Tell whether a value is a function or a module of the user's."""
         if isinstance(value, FunctionType):
             return self._holds(value.__code__.co_filename, value.__globals__.get("__name__"))
         if isinstance(value, ModuleType):
@@ -47,7 +50,7 @@ class UserCode:
         return False
 
     def helpers_of(self, function: Any) -> list[FunctionType]:
-        """The user's functions that it names, directly or as attributes of the user's modules."""
+        """List the user's functions that `function` names, directly or through their modules."""
         names = {name for code in codes_in(function.__code__) for name in code.co_names}
         named = [function.__globals__.get(name) for name in names]
         modules = [each for each in named if isinstance(each, ModuleType) and self.holds(each)]
@@ -58,7 +61,7 @@ class UserCode:
         return list(filter(self.holds, functions))
 
     def last_place(self, error: BaseException, adapter: str = "") -> Place | None:
-        """The user's line that was running at `error`, outside the module `adapter`."""
+        """Return the user's line that was running at `error`, ignoring the module `adapter`."""
         places = [
             Place(frame.f_code.co_filename, line)
             for frame, line in traceback.walk_tb(error.__traceback__)
@@ -75,7 +78,7 @@ class UserCode:
 
 
 def codes_in(code: CodeType) -> Iterator[CodeType]:
-    """Itself, and that of the functions and comprehensions inside it."""
+    """Yield a code object, and those of all the functions and comprehensions inside it."""
     yield code
     for inner in code.co_consts:
         if isinstance(inner, CodeType):
@@ -83,7 +86,7 @@ def codes_in(code: CodeType) -> Iterator[CodeType]:
 
 
 def has_a_loop(function: Any, seen: set[Any] | None = None) -> bool:
-    """In the function itself, in a comprehension of it, or in a helper."""
+    """Tell whether a function, one of its comprehensions or one of its helpers has a loop."""
     seen = set() if seen is None else seen
     if not isinstance(function, FunctionType) or function in seen:
         return False
@@ -95,12 +98,13 @@ def has_a_loop(function: Any, seen: set[Any] | None = None) -> bool:
 
 
 def definition_of(function: Callable[..., Any]) -> Place | None:
+    """Return the line at which a function is defined, or None if it has no Python code."""
     code = getattr(function, "__code__", None)
     return code and Place(code.co_filename, code.co_firstlineno)
 
 
 def without_compiler(value: Any) -> Any:
-    """The Python function under `numba.njit` or `jax.jit`."""
+    """Return the Python function inside `numba.njit` or `jax.jit`, or else the value itself."""
     library = type(value).__module__.partition(".")[0]
     name = {"numba": "py_func", "jaxlib": "__wrapped__"}.get(library)
     return getattr(value, name, value) if name else value
@@ -112,6 +116,7 @@ def _is_ours(module: str | None) -> bool:
 
 @cache
 def is_installed(file: str) -> bool:
+    """Tell whether a file belongs to the standard library or to an installed package."""
     if file.startswith("<"):
         return file.startswith("<frozen")
     path = Path(file).resolve()
