@@ -1,1 +1,1 @@
-"""A user's own functions: how they are declared, found and made into kernels."""
+"""Declare, load and wrap a user's own functions as kernels."""

@@ -31,13 +31,16 @@ _LARGEST_EXPONENT = 64
 
 @dataclass(frozen=True)
 class Argument:
-    # Of its parameter. None for one that is given by position.
+    """One argument of `--args`: the shape of an array, or the value of a scalar."""
+
+    # The parameter's name, or None for an argument that is given by position.
     name: str | None
-    # Its shape or its value, at a size.
+    # A function from the size to the argument's shape or value.
     formula: Formula
     is_shape: bool
 
     def make(self, size: int, rng: np.random.Generator, dtype: str) -> Any:
+        """Return the argument at a size: the scalar, or an array of random values in [0, 1)."""
         if not self.is_shape:
             return self.formula(size)
         shape = self.formula(size)
@@ -48,11 +51,12 @@ class Argument:
 
 
 def parse_arguments(words: Iterable[str]) -> list[Argument]:
+    """Parse the words of `--args`, or raise `InputError`."""
     return [_argument(word) for word in _regrouped(words)]
 
 
 def in_order(function: Callable[..., Any], arguments: list[Argument]) -> list[Argument]:
-    """One for each parameter, up to the last that is given. Defaults fill the gaps."""
+    """Order the arguments as the function's parameters, filling any gaps with their defaults."""
     parameters = inspect.signature(function).parameters
     named = {each.name: each for each in arguments if each.name}
     unnamed = [each for each in arguments if not each.name]
@@ -87,7 +91,7 @@ def in_order(function: Callable[..., Any], arguments: list[Argument]) -> list[Ar
 
 
 def _regrouped(words: Iterable[str]) -> Iterator[str]:
-    """Arguments are separated by spaces, but a space beside a comma or an operator is not that."""
+    """Split the text into arguments at spaces, except at those beside a comma or an operator."""
     text = re.sub(r"\s*([=*/+^])\s*|\s+(-)\s+", r"\1\2", " ".join(words))
     text = re.sub(r"\s+(?=[,)\]])|(?<=[,(\[])\s+(?!\w+=)", "", text)
     yield from re.sub(r"(?<=[)\]]),(?=[(\[])|;", " ", text).split()
@@ -130,7 +134,7 @@ def _constant(value: Any) -> Formula:
 
 
 def _formula(text: str, word: str) -> Formula:
-    """Arithmetic on numbers and n, and nothing else."""
+    """Parse arithmetic on numbers and n into a function of the size, refusing anything else."""
 
     def evaluate(node: ast.expr, size: int) -> Any:
         match node:

@@ -19,7 +19,7 @@ _PLAIN = (bool, int, float, complex, str, np.generic, type(None))
 
 
 def build_kernel(name: str, given: Function, args: Sequence[str], backend: str) -> Kernel:
-    """`args` replace the inputs that it declares."""
+    """Build a backend's kernel from a user's function. Any `args` replace its declared inputs."""
     function = _all_by_position(declared_copy(given))
     function.__name__ = name
     declared = declaration_of(function) or Declaration()
@@ -41,12 +41,13 @@ def build_kernel(name: str, given: Function, args: Sequence[str], backend: str) 
 
 
 def seed_everything(seed: int) -> None:
+    """Seed the global random generators of NumPy and of Python."""
     np.random.seed(seed)  # noqa: NPY002
     random.seed(seed)
 
 
 def _all_by_position(function: FunctionType) -> FunctionType:
-    """Backends take arguments by position alone, so keyword-only parameters become ordinary."""
+    """Make keyword-only parameters positional, since backends pass arguments by position alone."""
     code, by_name = function.__code__, function.__kwdefaults__ or {}
     if not code.co_kwonlyargcount or code.co_flags & inspect.CO_VARARGS:
         return function
@@ -94,11 +95,14 @@ def _from_users(make: Function) -> _Inputs:
 
 
 def _copied_as(values: Arguments, dtype: np.dtype[Any]) -> Arguments:
-    """A forgotten `.astype(dtype)` would put one dtype's time under another's name."""
+    """Copy the arrays, casting the floating-point ones to `dtype` unless one already has it.
+
+    Otherwise a forgotten `.astype(dtype)` would report one dtype's time under another's name.
+    """
     wanted = {"f": dtype, "c": np.result_type(dtype, np.complex64)}
-    heeded = any(is_array(value) and value.dtype in wanted.values() for value in values)
+    has_dtype = any(is_array(value) and value.dtype in wanted.values() for value in values)
     return tuple(
-        np.array(value, None if heeded else wanted.get(value.dtype.kind))
+        np.array(value, None if has_dtype else wanted.get(value.dtype.kind))
         if is_array(value)
         else value
         for value in values
@@ -106,7 +110,7 @@ def _copied_as(values: Arguments, dtype: np.dtype[Any]) -> Arguments:
 
 
 def _with_defaults(function: FunctionType, inputs: _Inputs) -> _Inputs:
-    """Plain defaults are passed too, since Numba is far slower to call with one left out."""
+    """Add the function's plain defaults to its inputs, since Numba is far slower without them."""
     parameters = list(inspect.signature(function).parameters.values())
 
     def completed(size: int, rng: np.random.Generator, dtype: str) -> Arguments:

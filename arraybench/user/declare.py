@@ -1,4 +1,4 @@
-"""`@kernel`: what a function needs beyond a shape for each argument."""
+"""The `@kernel` decorator, which declares a function's inputs, sizes, tolerances and ports."""
 
 import math
 from collections.abc import Callable, Iterable, Mapping
@@ -22,6 +22,8 @@ Limit = float | Mapping[str, float] | None
 
 @dataclass(frozen=True)
 class Declaration:
+    """The settings that `@kernel` attached to a function, and its ports."""
+
     inputs: Function | None = None
     args: tuple[str, ...] = ()
     sizes: tuple[int, ...] = ()
@@ -44,17 +46,19 @@ class Declaration:
         return attach
 
     def port_for(self, backend: str) -> Function | None:
-        """The one under the longest name: "jax-gpu" before "jax"."""
+        """Return a backend's port, or None. The longest name wins: "jax-gpu" before "jax"."""
         name = max((n for n in self.ports if is_of_family(backend, n)), key=len, default="")
         return self.ports.get(name)
 
 
 class Declared(Protocol):
-    """The function, still callable as before."""
+    """A function that `@kernel` has declared, which is still callable as before."""
 
-    def __call__(self, *arguments: Any, **keywords: Any) -> Any: ...
+    def __call__(self, *arguments: Any, **keywords: Any) -> Any:
+        """Call the original NumPy function."""
 
-    def on(self, *backends: str) -> Callable[[_F], _F]: ...
+    def on(self, *backends: str) -> Callable[[_F], _F]:
+        """Return a decorator that attaches a hand-written port for these backends."""
 
 
 def kernel(
@@ -71,8 +75,8 @@ def kernel(
     """Declare a NumPy function for `compare` and for asv.
 
     `inputs(n, rng, dtype)` returns its arguments at size n, or `args` gives them as `--args` does.
-    Without `sizes`, a ladder is found. `rtol` and `atol`, a number or one for each dtype, replace
-    the default limits of validation.
+    Without `sizes`, arraybench searches for a size range. `rtol` and `atol`, a number or one for
+    each dtype, replace the default limits of validation.
     """
     words = (args,) if isinstance(args, str) else tuple(map(str, args))
     parse_arguments(words)
@@ -88,15 +92,19 @@ def kernel(
 
 
 def declaration_of(value: Any) -> Declaration | None:
+    """Return the declaration that `@kernel` attached to a value, or None."""
     value = without_compiler(value)
     return vars(value).get(_ATTRIBUTE) if isinstance(value, FunctionType) else None
 
 
 def declared_copy(given: Any, declaration: Declaration | None = None) -> FunctionType:
-    """A copy, so that one function can be declared twice, and its package is left as it was."""
+    """Return a copy of a function with a declaration attached.
+
+    Copying lets one function be declared twice, and leaves the original unchanged.
+    """
     copy = _copy_of(given)
     declaration = declaration or declaration_of(copy) or Declaration()
-    if type(given).__module__.startswith("numba"):  # with the options that its author chose
+    if type(given).__module__.startswith("numba"):  # keep the options that its author chose
         declaration = replace(declaration, ports={"numba": given, **declaration.ports})
     vars(copy).update({_ATTRIBUTE: declaration, "on": declaration.on})
     return copy
@@ -119,6 +127,7 @@ def _copy_of(given: Any) -> FunctionType:
 
 
 def is_of_family(backend: str, name: str) -> bool:
+    """Tell whether `name` is a backend's own name or its family's, as "jax" is for "jax-gpu"."""
     return f"{backend}-".startswith(f"{name}-")
 
 

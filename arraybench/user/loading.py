@@ -26,7 +26,7 @@ from arraybench.user.source import Source
 
 
 def load(source: Source) -> tuple[dict[str, FunctionType], dict[str, str]]:
-    """The functions to compare, by name, and the text of each file of the user's that they need."""
+    """Load the functions to compare, and return them by name with the text of the user's files."""
     for file, text in source.texts.items():
         linecache.cache[file] = (len(text), None, text.splitlines(keepends=True), file)
     from_disk, before = SourceFileLoader.get_code, set(sys.modules)
@@ -118,7 +118,7 @@ def _chosen(module: ModuleType, source: Source) -> dict[str, Function]:
         hint = suggestion(source.function, [*declared, *own])
         raise InputError(f"{source.label} has no {source.function}; {hint}choose from {choices}")
     if declared:
-        # A second name for one kernel is no second kernel.
+        # A kernel that has several names is measured once, under the first.
         first_names = {id(value): name for name, value in reversed(declared.items())}
         return {name: value for name, value in declared.items() if first_names[id(value)] == name}
     own.pop("main", None)

@@ -24,9 +24,12 @@ from arraybench.user.declare import declared_copy
 
 @dataclass(frozen=True)
 class Source:
-    """It holds the code itself, so that an edit during the run cannot reach a later round."""
+    """A user's functions and `--args`, as a file or as a pickle.
 
-    # For reports: a path with nothing of the machine in it.
+    It holds the code itself, so that an edit during the run cannot reach a later round.
+    """
+
+    # The name for reports: a path that reveals nothing of the machine.
     label: str
     args: list[str] = field(default_factory=list)
     # A file, and the function in it that was named.
@@ -35,23 +38,25 @@ class Source:
     # Or functions from a running program, with its search path.
     pickled: str | None = None
     search_path: list[str] = field(default_factory=list)
-    # Of the user's files and a notebook's cells, by path.
+    # The text of the user's files and of a notebook's cells, by path.
     texts: dict[str, str] = field(default_factory=dict)
-    # At which each function is checked strictly, once a survey has chosen them.
+    # The size of each function's strict check, once the size search has chosen it.
     odd_sizes: dict[str, int] = field(default_factory=dict)
 
     def save(self, folder: Path) -> Path:
+        """Write the source as JSON into `folder` for the workers, and return the file's path."""
         path = folder / "source.json"
         path.write_text(json.dumps(asdict(self)), encoding="utf-8")
         return path
 
     @classmethod
     def read(cls, path: Path) -> "Source":
+        """Read a source that `save` wrote."""
         return cls(**json.loads(path.read_text(encoding="utf-8")))
 
 
 def from_file(target: str, args: Iterable[str] = (), root: Path | None = None) -> Source:
-    """`target` is FILE.py or FILE.py:FUNCTION, relative to `root` or the current folder."""
+    """Read `target`, FILE.py or FILE.py:FUNCTION, relative to `root` or the current folder."""
     name, colon, function = target.strip().rpartition(":")
     function = function.strip().removesuffix("()")
     if not colon or (function and not function.isidentifier()):
@@ -77,23 +82,24 @@ def from_file(target: str, args: Iterable[str] = (), root: Path | None = None) -
 
 class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
     def reducer_override(self, value: Any) -> Any:
-        """cloudpickle would drop the name of a function's file, and with it the way to its text."""
+        """Pickle code with `marshal`, since cloudpickle drops the file name that finds its text."""
         if isinstance(value, CodeType):
             return marshal.loads, (marshal.dumps(value),)
         return super().reducer_override(value)
 
 
 def from_functions(functions: Mapping[str, Function], args: Iterable[str] = ()) -> Source:
+    """Pickle functions of the running program, with the text of any notebook cells."""
     pickled = io.BytesIO()
     try:
-        # A copy has no importable name, so it travels as it is now and not as it is on disk.
+        # A copy has no importable name, so it is pickled by value and not read from disk.
         _Pickler(pickled).dump({name: declared_copy(each) for name, each in functions.items()})
     except (PicklingError, TypeError) as error:
         raise InputError(
             f"the function cannot be sent to a worker process ({error}); "
             "keep open files, locks and the like out of the names that it uses"
         ) from error
-    # Text that is on no disk has no time of change.
+    # An entry with no modification time is text that is not on disk, such as a notebook's cell.
     entries = (each for each in linecache.cache.items() if len(each[1]) == 4)
     return Source(
         FROM_PYTHON,
