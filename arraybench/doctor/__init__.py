@@ -1,1 +1,1 @@
-"""What is wrong with a machine or an installation, and the command that mends it."""
+"""Find what is wrong with a machine or an installation, and the command that fixes it."""

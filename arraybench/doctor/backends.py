@@ -1,4 +1,4 @@
-"""Start backends and put their adapters through the checks."""
+"""Start backends and run the checks on their adapters."""
 
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
@@ -12,14 +12,16 @@ from arraybench.runner.worker_process import WorkerProcess
 from arraybench.system.cleanup import scratch_folder
 from arraybench.system.cpu import limit_threads
 
-# These time nothing, so they can run side by side, and they compile little.
+# These checks time nothing and compile little, so they can run in parallel.
 _QUICK_CHECKS = CHECKS[:3]
 
 
 @dataclass
 class BackendStatus:
+    """The results so far of starting one backend and checking its adapter."""
+
     name: str
-    # None until it has answered.
+    # None until the worker has answered.
     info: BackendInfo | None = None
     start_failure: Failure | None = None
     checks: dict[str, CheckResult | Failure] = field(default_factory=dict)
@@ -27,10 +29,12 @@ class BackendStatus:
 
     @property
     def is_fault(self) -> bool:
+        """Tell whether the start or any check was wrong or failed, and not merely skipped."""
         return any(reply.status.is_fault for reply in self._replies)
 
     @property
     def is_broken(self) -> bool:
+        """Tell whether the backend has a fault, or did not start for any reason."""
         return self.is_fault or self.start_failure is not None
 
     @property
@@ -39,21 +43,22 @@ class BackendStatus:
 
 
 def in_full(name: str) -> BackendStatus:
+    """Start one backend and run every check on it, including the timed ones."""
     found = BackendStatus(name)
     with _workers([name], "time") as (worker,):
-        _examine(worker, found, CHECKS)
+        _run_checks(worker, found, CHECKS)
     return found
 
 
 def side_by_side(names: list[str], seconds: float) -> list[BackendStatus]:
-    """As far as each has come in that time."""
+    """Run the quick checks on all backends in parallel, and return the results within `seconds`."""
     found = [BackendStatus(name) for name in names]
     with ThreadPoolExecutor(max(1, len(names))) as pool, _workers(names, "check") as workers:
         pairs = zip(workers, found, strict=True)
-        work = [pool.submit(_examine, worker, each, _QUICK_CHECKS) for worker, each in pairs]
+        work = [pool.submit(_run_checks, worker, each, _QUICK_CHECKS) for worker, each in pairs]
         for done in wait(work, seconds).done:
             done.result()
-        # Copies, since ending a worker would read as its failure.
+        # Return copies, since cancelling a worker would be recorded as its failure.
         return [replace(each, checks=dict(each.checks)) for each in found]
 
 
@@ -71,7 +76,7 @@ def _workers(names: list[str], purpose: str) -> Iterator[list[WorkerProcess]]:
                 worker.cancel()
 
 
-def _examine(worker: WorkerProcess, found: BackendStatus, checks: Iterable[str]) -> None:
+def _run_checks(worker: WorkerProcess, found: BackendStatus, checks: Iterable[str]) -> None:
     with worker:
         found.start_failure, found.info = worker.start_failure, worker.info
         for check in checks:

@@ -1,4 +1,4 @@
-"""A driver that is missing, and cards that are hidden."""
+"""Detect a missing or unusable NVIDIA driver, and GPUs that are hidden."""
 
 import os
 import platform
@@ -27,7 +27,7 @@ _WITH_GPUS = "docker run --gpus all IMAGE", "in a container: start it anew, from
 
 
 def driver_problems(driver: Driver | None, gpu_packages: list[str]) -> Iterator[Problem]:
-    """A machine with no card and no library for one has no problem."""
+    """Yield the driver's problem, if any. With no GPU and no GPU library there is none."""
     if start_error() == pynvml.NVML_ERROR_LIB_RM_VERSION_MISMATCH:
         yield Problem.of(
             "the NVIDIA driver was updated, and the old one is still loaded", "sudo reboot"
@@ -36,11 +36,11 @@ def driver_problems(driver: Driver | None, gpu_packages: list[str]) -> Iterator[
         remedy = 'sudo usermod -aG video "$USER"', "and log in again"
         yield Problem("this user may not use the GPU", [remedy])
     elif driver is None and _has_a_gpu():
-        yield Problem("there is an NVIDIA GPU, and no driver for it", _installing())
+        yield Problem("there is an NVIDIA GPU, and no driver for it", _install_commands())
     elif driver is None and gpu_packages:
         what = f"there is no NVIDIA driver for {' and '.join(gpu_packages)}"
         removal = pip("uninstall", "-y", *gpu_packages), "if this machine has no NVIDIA GPU"
-        yield Problem(what, [*_installing(), removal])
+        yield Problem(what, [*_install_commands(), removal])
     elif driver and not driver.gpus:
         yield Problem(
             "the driver shows no GPU", [_WITH_GPUS, ("srun --gpus=1 COMMAND", "under Slurm")]
@@ -49,16 +49,17 @@ def driver_problems(driver: Driver | None, gpu_packages: list[str]) -> Iterator[
         what = (
             f"the driver {driver.version} runs CUDA {driver.cuda_major} at most, and 12 is needed"
         )
-        yield Problem(what, _installing())
+        yield Problem(what, _install_commands())
 
 
 def hiding_problems() -> Iterator[Problem]:
+    """Yield the problems with variables that hide GPUs or make their numbering ambiguous."""
     if not (every := gpus()):
         return
     visible, value = visible_gpus(), os.environ.get("CUDA_VISIBLE_DEVICES")
     is_scheduled = "SLURM_JOB_ID" in os.environ
     if visible is None and not (value or "").startswith("MIG-"):
-        what = "the cards differ, so CUDA and nvidia-smi may number them differently"
+        what = "the GPUs differ, so CUDA and nvidia-smi may number them differently"
         yield Problem.of(
             f"{what}, and there is no telemetry", "export CUDA_DEVICE_ORDER=PCI_BUS_ID"
         )
@@ -74,6 +75,7 @@ def hiding_problems() -> Iterator[Problem]:
 
 
 def is_jax_kept_off() -> bool:
+    """Tell whether `JAX_PLATFORMS` keeps JAX off the GPU."""
     return os.environ.get("JAX_PLATFORMS", "").startswith("cpu")
 
 
@@ -86,7 +88,7 @@ def _has_a_gpu() -> bool:
     return False
 
 
-def _installing() -> list[tuple[str, str]]:
+def _install_commands() -> list[tuple[str, str]]:
     family: list[str] = []
     with suppress(OSError):
         release = platform.freedesktop_os_release()

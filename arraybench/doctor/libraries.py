@@ -1,4 +1,4 @@
-"""GPU libraries that are missing, installed twice or built for another CUDA."""
+"""Detect GPU libraries that are missing, installed twice or built for another CUDA."""
 
 import re
 import shlex
@@ -15,6 +15,7 @@ _JAX_PLUGIN = re.compile(r"jax-cuda(\d\d)-(?:plugin|pjrt)")
 
 
 def installed_packages() -> set[str]:
+    """Return the normalised names of all installed packages."""
     names = set()
     for package in distributions():
         with suppress(TypeError, ValueError, KeyError):  # damaged metadata
@@ -23,11 +24,12 @@ def installed_packages() -> set[str]:
 
 
 def gpu_packages(packages: Collection[str]) -> list[str]:
+    """Return the CuPy builds and JAX CUDA plugins among `packages`, sorted."""
     return sorted(name for name in packages if _CUPY.fullmatch(name) or _JAX_PLUGIN.fullmatch(name))
 
 
 def pip(*words: str) -> str:
-    """This interpreter's, which the one on the path need not be."""
+    """Return a pip command for this interpreter, which may not be the one on the PATH."""
     return shlex.join([sys.executable, "-m", "pip", *words])
 
 
@@ -37,7 +39,10 @@ def library_problems(
     broken: Collection[str],
     asked: Collection[str],
 ) -> Iterator[Problem]:
-    """`broken` are those of the backends `asked` for that did not work, with a card in sight."""
+    """Yield the problems with the installed CuPy and JAX, for the backends that were `asked` for.
+
+    `broken` names those that did not work although a GPU was visible.
+    """
     usable = driver if driver and driver.gpus and driver.extra else None
     if "cupy" in asked:
         yield from _cupy(packages, usable, "cupy" in broken)
@@ -82,9 +87,12 @@ def _jax(plugins: list[str], driver: Driver, is_broken: bool) -> Iterator[Proble
 
 
 def _mismatch(pattern: re.Pattern[str], names: list[str], driver: Driver, is_broken: bool) -> str:
-    """A driver runs older builds too, so one of those is at fault only if it does not work."""
+    """Describe how a build's CUDA version mismatches the driver's, or return "" if it does not.
+
+    A driver also runs older builds, so an older build is blamed only if it does not work.
+    """
     major = int(str(driver.extra).removeprefix("cuda"))
-    # No newer driver would help an old card.
+    # An old GPU is the limit whatever the driver, so name the GPU.
     limit = f"the {driver.old_gpus[0]}" if driver.old_gpus else "the driver"
     built = (int(found[1]) for name in names if (found := pattern.fullmatch(name)) and found[1])
     for other in sorted(built, reverse=True):

@@ -1,4 +1,4 @@
-"""What holds the CPU's libraries back."""
+"""Detect settings that slow the CPU libraries."""
 
 import os
 from collections.abc import Iterator
@@ -13,6 +13,7 @@ _FORCES_KERNELS = (
 
 
 def processor_problems() -> Iterator[Problem]:
+    """Yield a problem for a CPU quota, and for each variable that forces certain BLAS kernels."""
     quota, cores = cpu_quota(), len(visible_cores())
     if quota is not None and quota < cores:
         what = (
