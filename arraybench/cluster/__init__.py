@@ -1,1 +1,1 @@
-"""A sweep over partitions and commits, as Slurm jobs."""
+"""Run a sweep over partitions and commits as Slurm jobs."""

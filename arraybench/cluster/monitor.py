@@ -11,7 +11,7 @@ from arraybench.cluster import slurm
 from arraybench.cluster.task import Measured, Task
 from arraybench.errors import InputError
 
-# Ever more seldom, since one controller serves all of a cluster's users.
+# Polling slows down over time, since one controller serves all of a cluster's users.
 _FIRST_PAUSE_S, _GROWTH, _LONGEST_PAUSE_S = 0.5, 1.1, 30.0
 # A network file system can take this long to show another node's file.
 _LATE_FILE_S = 60.0
@@ -21,8 +21,10 @@ _PROGRESS = re.compile(r"^\[ *\d+%\] .*", re.M)
 
 @dataclass
 class Job:
+    """A task that was sent to Slurm, with its latest state and its result."""
+
     task: Task
-    # submitit's, or None if it was refused.
+    # submitit's job, or None if sbatch refused it.
     handle: Any = None
     measured: Measured | None = None
     failure: str | None = None
@@ -31,15 +33,17 @@ class Job:
 
     @property
     def name(self) -> str:
+        """Return the job's commit, partition and Slurm id, for messages."""
         number = f" (job {self.handle.job_id})" if self.handle else ""
         return f"{self.task.commit[:8]} on {self.task.partition}{number}"
 
     @property
     def is_over(self) -> bool:
+        """Tell whether the job has a result or has failed."""
         return bool(self.measured or self.failure)
 
     def update(self, state: slurm.State | None) -> None:
-        """With no state, Slurm has forgotten it."""
+        """Record the job's progress, result or failure. `state` is None if Slurm forgot it."""
         if state and not state.has_ended:
             self.ended_at = None
             progress = _PROGRESS.findall(self._log())[-1:] if state.name == "RUNNING" else []
@@ -54,7 +58,7 @@ class Job:
         elif may_be_late and monotonic() - self.ended_at < _LATE_FILE_S:
             return
         if self.measured is None:
-            self.failure = f"{state.name if state else 'ended'}: {self._last_words()}"
+            self.failure = f"{state.name if state else 'ended'}: {self._last_log_line()}"
         self.words = "done" if self.measured else "failed"
 
     def _log(self) -> str:
@@ -62,7 +66,7 @@ class Job:
             return str(self.handle.paths.stdout.read_text("utf-8", "replace"))
         return ""
 
-    def _last_words(self) -> str:
+    def _last_log_line(self) -> str:
         lines = filter(None, (line.strip(" ·") for line in self._log().splitlines()))
         said = [line for line in lines if not line.startswith("submitit ")]
         return (
@@ -71,8 +75,9 @@ class Job:
 
 
 def follow(jobs: list[Job], say: Callable[[str], None]) -> None:
+    """Poll Slurm until every job is over, passing each change of state to `say`."""
     pause_s, heard_at = _FIRST_PAUSE_S, monotonic()
-    while going := [job for job in jobs if not job.is_over]:
+    while active := [job for job in jobs if not job.is_over]:
         sleep(pause_s)
         pause_s = min(_GROWTH * pause_s, _LONGEST_PAUSE_S)
         try:
@@ -82,7 +87,7 @@ def follow(jobs: list[Job], say: Callable[[str], None]) -> None:
                 raise
             say(f"Still waiting: {error}")
             continue
-        for job in going:
+        for job in active:
             before = job.words
             job.update(states.get(job.handle.job_id))
             if job.words != before:

@@ -18,30 +18,36 @@ _ENDED = (
 
 @dataclass(frozen=True)
 class Partition:
+    """A Slurm partition, with the facts that decide a job's parameters."""
+
     name: str
-    # On each of its nodes.
+    # True if every one of its nodes has a GPU.
     has_gpus: bool
     longest_minutes: int | None
-    # It overrides a job's wish to be exclusive.
+    # True if it overrides a job's request to have the node to itself.
     forces_sharing: bool
 
 
 @dataclass(frozen=True)
 class State:
+    """A job's state as squeue reports it, with the reason for that state."""
+
     name: str
     reason: str
 
     @property
     def has_ended(self) -> bool:
+        """Tell whether the state is final, whether the job succeeded or not."""
         return self.name in _ENDED
 
 
 def partitions() -> dict[str, Partition]:
+    """Ask sinfo for the cluster's partitions, by name."""
     return partitions_in(_ask("sinfo", "--all", "--format=%R|%G|%l|%h"))
 
 
 def partitions_in(rows: list[list[str]]) -> dict[str, Partition]:
-    """A partition has a row for each kind of node."""
+    """Parse sinfo's rows into partitions. A partition has a row for each kind of node."""
     kinds = defaultdict(list)
     for name, *facts in rows:
         kinds[name].append(facts)
@@ -57,14 +63,17 @@ def partitions_in(rows: list[list[str]]) -> dict[str, Partition]:
 
 
 def states() -> dict[str, State]:
-    """By job id. Slurm forgets a job a few minutes after its end."""
+    """Ask squeue for the state of this user's arraybench jobs, by job id.
+
+    Slurm forgets a job a few minutes after it ends.
+    """
     which = "--all", "--states=all", f"--user={os.getuid()}", f"--name={JOB_NAME}"
     rows = _ask("squeue", *which, "--format=%i|%T|%r")
     return {job: State(name, "|".join(reason)) for job, name, *reason in rows}
 
 
 def _minutes(limit: str) -> int | None:
-    """Of [[DAYS-]HOURS:]MINUTES:SECONDS, or of a word such as infinite."""
+    """Parse [[DAYS-]HOURS:]MINUTES:SECONDS into minutes, or return None for "infinite"."""
     if found := re.fullmatch(r"(?:(?:(\d+)-)?(\d+):)?(\d+):\d+", limit):
         days, hours, minutes = (int(part or 0) for part in found.groups())
         return max(1, (days * 24 + hours) * 60 + minutes)
@@ -90,6 +99,6 @@ def _ask(program: str, *arguments: str) -> list[list[str]]:
     except subprocess.TimeoutExpired as error:
         raise InputError(f"{program} did not answer; check that Slurm is up") from error
     if done.returncode:
-        said = " ".join(done.stderr.split("\n")[-2:]).strip()
-        raise InputError(f"{program} failed ({said}); check that Slurm is up")
+        message = " ".join(done.stderr.split("\n")[-2:]).strip()
+        raise InputError(f"{program} failed ({message}); check that Slurm is up")
     return [line.strip().split("|") for line in done.stdout.splitlines() if "|" in line]

@@ -13,20 +13,21 @@ from arraybench.errors import InputError
 Parameters = dict[str, str | bool]
 
 _MINUTES = 60
-# Each would split a comparison, share its node, or lose track of the job.
+# Users may not set these: each would split a comparison, share its node, or lose the job.
 _FIXED = (
     *("array", "clusters", "error", "exclusive", "job-name", "nodes", "output"),
     *("oversubscribe", "partition", "test-only", "wait", "wrap"),
 )
-# sbatch lets a variable override the script.
+# sbatch's variables override the script. These options' variables have irregular names.
 _VARIABLES = {"array": "ARRAY_INX", "time": "TIMELIMIT", "mem": "MEM_PER_NODE"}
 
 
 class Refused(Exception):
-    """sbatch would not take the job."""
+    """The error for a job that sbatch would not accept."""
 
 
 def parse_parameters(typed: list[str]) -> Parameters:
+    """Parse the values of `--sbatch` into sbatch options, refusing those that arraybench sets."""
     parameters: Parameters = {}
     for word in typed:
         found = re.fullmatch(r"(?:--)?([a-z][\w-]+)(?:\s*[=\s]\s*(\S.*))?", word.strip(), re.I)
@@ -45,6 +46,7 @@ def parse_parameters(typed: list[str]) -> Parameters:
 
 
 def parameters_for(partition: Partition, asked: Parameters) -> Parameters:
+    """Return the options that were asked for, with defaults for the time, memory and GPU."""
     usual: Parameters = {"time": str(min(_MINUTES, partition.longest_minutes or _MINUTES))}
     # An exclusive job gets all the cores, but only the memory that it asks for.
     if not any(name.startswith("mem") for name in asked):
@@ -55,6 +57,7 @@ def parameters_for(partition: Partition, asked: Parameters) -> Parameters:
 
 
 def open_executor(folder: Path) -> Any:
+    """Return a submitit executor that logs to `folder`, or raise `InputError` if there is none."""
     try:
         import submitit
     except ImportError as error:
@@ -68,7 +71,7 @@ def open_executor(folder: Path) -> Any:
 
 
 def submit(executor: Any, task: Task, parameters: Parameters) -> Any:
-    """Returns submitit's job."""
+    """Submit a task as an exclusive job and return submitit's job, or raise `Refused`."""
     from submitit.core.utils import FailedJobError, FailedSubmissionError
 
     executor.update_parameters(

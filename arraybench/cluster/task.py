@@ -1,4 +1,4 @@
-"""What a job does on its node: one `asv run` of one commit, with every backend."""
+"""The work of a job on its node: one `asv run` of one commit, with every backend."""
 
 import os
 import re
@@ -22,6 +22,8 @@ _SOME_FAILED = 2
 
 @dataclass(frozen=True)
 class Measured:
+    """A finished task's results folder, with its numbers of ranked and of faulty points."""
+
     folder: Path
     ranked: int
     faults: int
@@ -29,12 +31,15 @@ class Measured:
 
 @dataclass(frozen=True)
 class Task:
+    """The measurement of one commit on one partition, which submitit calls on the node."""
+
     project: Project
     partition: str
     commit: str
     asv_options: list[str]
 
     def __call__(self) -> Measured:
+        """Run asv and count the new points, or exit with an error if the run is incomplete."""
         machine = self._machine_name()
         folder = self.project.results / machine
         before = set((folder / RECORDS).glob("*.jsonl"))
@@ -44,7 +49,7 @@ class Task:
         runs = [run for run in new if run.header.commit == self.commit]
         is_whole = bool(runs) and all(run.seconds is not None for run in runs)
         if status not in (0, _SOME_FAILED) or not is_whole:
-            # With no traceback, so that asv's own message ends the log.
+            # Exit without a traceback, so that asv's own message ends the log.
             raise SystemExit(status or 1)
         points = [point for run in runs for point in run.points.values()]
         return Measured(
@@ -52,8 +57,8 @@ class Task:
         )
 
     def _machine_name(self) -> str:
-        """With the partition, so that no two jobs write one of asv's files."""
-        # It was the login node's.
+        """Name the machine after its hardware and partition, so that no two jobs write one file."""
+        # An inherited name is the login node's, not this node's.
         os.environ.pop("ARRAYBENCH_MACHINE", None)
         ending = "-" + re.sub(r"[^\w.+-]", "-", self.partition)[: _LONGEST_NAME // 2]
         return describe_machine().name[: _LONGEST_NAME - len(ending)] + ending
