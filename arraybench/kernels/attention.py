@@ -14,10 +14,12 @@ SCALE = WIDTH**-0.5
 
 
 def attention(queries: Array, keys: Array, values: Array) -> Any:
+    """Compute scaled dot-product attention, with one row for each token."""
     return softmax(SCALE * (queries @ keys.T)) @ values
 
 
 def tokens(n: int, rng: np.random.Generator, dtype: str) -> Arrays:
+    """Make random queries, keys and values for n tokens."""
     parts = between(n * WIDTH, rng, dtype, (-2, 2), (-2, 2), (0, 1))
     return tuple(part.reshape(n, WIDTH) for part in parts)
 

@@ -15,6 +15,7 @@ PEAK_DENSITY = 0.3989422804014327
 
 
 def normal_cdf(d: Array) -> Any:
+    """Approximate the standard normal cumulative distribution function."""
     t = 1.0 / (1.0 + P * np.abs(d))
     series = t * (B1 + t * (B2 + t * (B3 + t * (B4 + t * B5))))
     tail = PEAK_DENSITY * np.exp(-0.5 * d * d) * series
@@ -22,6 +23,7 @@ def normal_cdf(d: Array) -> Any:
 
 
 def black_scholes(spot: Array, strike: Array, years: Array) -> Any:
+    """Price a European call and put for each option, by the Black-Scholes formula."""
     spread = VOLATILITY * np.sqrt(years)
     d1 = (np.log(spot / strike) + (RATE + 0.5 * VOLATILITY * VOLATILITY) * years) / spread
     present_strike = strike * np.exp(-RATE * years)
@@ -30,7 +32,7 @@ def black_scholes(spot: Array, strike: Array, years: Array) -> Any:
 
 
 def options(n: int, rng: np.random.Generator, dtype: str) -> Arrays:
-    """Near the money, where neither price is lost to cancellation in float32."""
+    """Make n options near the money, where neither price is lost to cancellation in float32."""
     return between(n, rng, dtype, (90, 110), (90, 110), (1, 3))
 
 

@@ -1,4 +1,4 @@
-"""Four ways to the dot product of two vectors of length n."""
+"""Four kernels for the dot product of two vectors of length n."""
 
 from typing import Any
 
@@ -9,6 +9,7 @@ from arraybench.kernels.model import Array, CountedComputation, Kernel
 
 
 def loop(a: Array, b: Array) -> Any:
+    """Compute the dot product in a Python loop, element by element and in order."""
     total = a[0] * b[0]
     for i in range(1, len(a)):
         total = total + a[i] * b[i]
@@ -16,10 +17,12 @@ def loop(a: Array, b: Array) -> Any:
 
 
 def vectorized(a: Array, b: Array) -> Any:
+    """Compute the dot product as an elementwise product followed by a sum."""
     return (a * b).sum()
 
 
 def dot(a: Array, b: Array) -> Any:
+    """Compute the dot product with the library's own `dot`."""
     return np.dot(a, b)
 
 
@@ -35,10 +38,10 @@ DOT_PRODUCT = CountedComputation(
 )
 
 KERNELS = (
-    # A slow loop is a straight line long before this limit; a compiled one reaches the top.
+    # A slow loop's time is linear long before this limit, and a compiled one reaches the last size.
     Kernel("loop", loop, DOT_PRODUCT, slowest_call_s=lambda n: 0.02 + 2e-9 * n, steps_grow=True),
     Kernel("vectorized", vectorized, DOT_PRODUCT),
     Kernel("dot", dot, DOT_PRODUCT),
-    # An adapter brings its own spelling where an expert can beat the library's dot.
+    # An adapter substitutes its own version where hand-written code can beat the library's dot.
     Kernel("tuned", dot, DOT_PRODUCT),
 )

@@ -10,11 +10,12 @@ from arraybench.kernels.workload import size_range, workload
 
 
 def fft(signal: Array) -> Any:
+    """Compute the discrete Fourier transform of a real signal."""
     return np.fft.rfft(signal)
 
 
 def samples(n: int, rng: np.random.Generator, dtype: str) -> Arrays:
-    """Centred, since a large constant term would set the scale of every error."""
+    """Make n samples centred on zero, since a large constant term would dominate every error."""
     (values,) = unrepeated(n, rng, dtype)
     values -= 0.5
     return (values,)

@@ -13,6 +13,7 @@ BINS = 1024
 
 
 def histogram(x: Array) -> Any:
+    """Count the values in each of `BINS` equal bins from 0 to 1."""
     return np.histogram(x, bins=BINS, range=(0, 1))[0]
 
 

@@ -7,19 +7,21 @@ import numpy as np
 
 from arraybench.kernels.inputs import uniform_pair
 from arraybench.kernels.model import Array, Arrays, CountedComputation, Kernel, Tolerance
-from arraybench.kernels.workload import further_kernel
+from arraybench.kernels.workload import non_core_kernel
 
 
 def matmul(a: Array, b: Array) -> Any:
+    """Multiply two matrices."""
     return a @ b
 
 
 def matrices(n: int, rng: np.random.Generator, dtype: str) -> Arrays:
+    """Make two n × n matrices of uniform values in [0, 1]."""
     return tuple(values.reshape(n, n) for values in uniform_pair(n * n, rng, dtype))
 
 
 def tf32_probe(n: int) -> Arrays:
-    """TF32 keeps 10 bits of mantissa, so it rounds this diagonal to 1."""
+    """Make two matrices whose product reveals TF32, which rounds the first one's diagonal to 1."""
     identity = np.eye(n, dtype=np.float32)
     return identity * np.float32(1 + 2**-12), identity
 
@@ -39,7 +41,7 @@ MATRIX_PRODUCT = CountedComputation(
 
 
 def _reduced(name: str, precision: str, dtype: str, rtol: float) -> Kernel:
-    """A computation of its own, so that it is never ranked as a way to the true product."""
+    """Build a reduced-precision kernel as its own computation, so it is not ranked as `matmul`."""
     computation = replace(
         MATRIX_PRODUCT,
         name=name,
@@ -49,7 +51,7 @@ def _reduced(name: str, precision: str, dtype: str, rtol: float) -> Kernel:
         sizes=tuple(side for side in MATRIX_PRODUCT.sizes if side >= 128),
         tolerance=Tolerance(rtol={dtype: rtol}),
     )
-    return further_kernel(computation)
+    return non_core_kernel(computation)
 
 
 # TF32 may cut each factor to 10 bits, and bfloat16 rounds each partial sum to 7.

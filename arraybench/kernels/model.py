@@ -1,4 +1,4 @@
-"""What a kernel is."""
+"""The types that define a kernel and the computation that it performs."""
 
 import math
 from collections.abc import Callable, Mapping
@@ -16,7 +16,7 @@ Arrays = tuple[Array, ...]
 # Arrays, and plain values that every backend takes as they are.
 Arguments = tuple[Any, ...]
 
-# A prime, so that vector lanes and tiles leave a remainder, and small, so that rounding is too.
+# The strict check's size: a prime, so vector lanes leave a remainder, and small, to limit rounding.
 ODD_SIZE = 67
 
 
@@ -54,7 +54,7 @@ class Computation:
     precision: str | None = None
     # The kernel and dtype of the exact result that its reduced precision approximates.
     exact: tuple[str, str] | None = None
-    # float32 inputs of a size, whose result is the first of them in true float32 but not in TF32.
+    # Makes float32 inputs whose result equals the first of them in true float32, but not in TF32.
     tf32_probe: Callable[[int], Arrays] | None = None
 
 
@@ -68,7 +68,7 @@ class CountedComputation(Computation):
     values_out: Callable[[int], int]
     # How often the data goes through memory, where each step needs all of the last one's result.
     passes: int = 1
-    # Values in the plain form's temporaries, where those outgrow its inputs and outputs.
+    # The number of values in the plain kernel's temporaries, if those outgrow its other arrays.
     scratch_values: Callable[[int], int] = lambda size: 0
     # What a size measures, for the axes of charts.
     size_is: str = "size"
@@ -89,7 +89,7 @@ class CountedComputation(Computation):
 
 @dataclass(frozen=True)
 class Kernel:
-    """One way to a computation's result, written in NumPy."""
+    """One implementation of a computation, written in NumPy."""
 
     name: str
     function: Callable[..., Any]
@@ -103,14 +103,14 @@ class Kernel:
     # Its sequential steps, for each unit of size if they grow. None if they are not counted.
     steps: int | None = 1
     steps_grow: bool = False
-    # Its other forms are ports that are attached to it, and not the adapters' spellings.
+    # True for a user's function: its other forms are attached ports, not the adapters' versions.
     takes_ports: bool = False
     # The port for the backend at hand, which is called as given.
     port: Callable[..., Any] | None = None
 
     @property
     def adapter_name(self) -> str:
-        """Return its name for adapters, which choose their spellings by name."""
+        """Return the name by which adapters choose their own version of the kernel."""
         return f"user:{self.name}" if self.takes_ports else self.name
 
 

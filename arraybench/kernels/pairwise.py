@@ -12,11 +12,13 @@ DIMENSIONS = 16
 
 
 def pairwise(x: Array) -> Any:
+    """Compute the Euclidean distance between every pair of rows."""
     offsets = x[:, None, :] - x[None, :, :]
     return np.sqrt((offsets * offsets).sum(axis=2))
 
 
 def points(n: int, rng: np.random.Generator, dtype: str) -> Arrays:
+    """Make n random points in the unit cube of `DIMENSIONS` dimensions."""
     (values,) = between(n * DIMENSIONS, rng, dtype, (0, 1))
     return (values.reshape(n, DIMENSIONS),)
 

@@ -12,6 +12,7 @@ STEPS, UNITS = 32, 64
 
 
 def recurrence(inputs: Array, weights: Array) -> Any:
+    """Run a tanh recurrent network over the first axis of `inputs`, and return its last state."""
     state = np.tanh(inputs[0])
     for step in range(1, len(inputs)):
         state = np.tanh(inputs[step] + state @ weights)
@@ -19,7 +20,10 @@ def recurrence(inputs: Array, weights: Array) -> Any:
 
 
 def sequences(n: int, rng: np.random.Generator, dtype: str) -> Arrays:
-    """The weights have a spectral radius near 1, so the first step still shows in the last."""
+    """Make n input sequences and the network's weights.
+
+    The weights have a spectral radius near 1, so the first step still affects the last.
+    """
     (inputs,) = between(STEPS * n * UNITS, rng, dtype, (-0.5, 0.5))
     limit = (3 / UNITS) ** 0.5
     (weights,) = between(UNITS * UNITS, rng, dtype, (-limit, limit))

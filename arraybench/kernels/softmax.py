@@ -12,12 +12,13 @@ WIDTH = 1000
 
 
 def softmax(x: Array) -> Any:
+    """Compute the softmax of each row, subtracting the row's maximum to avoid overflow."""
     weights = np.exp(x - x.max(axis=1, keepdims=True))
     return weights / weights.sum(axis=1, keepdims=True)
 
 
 def logits(n: int, rng: np.random.Generator, dtype: str) -> Arrays:
-    """So large that float32 overflows in a form that leaves out the maximum."""
+    """Make n rows of values so large that float32 overflows unless the maximum is subtracted."""
     (values,) = between(n * WIDTH, rng, dtype, (90, 98))
     return (values.reshape(n, WIDTH),)
 

@@ -10,6 +10,7 @@ from arraybench.kernels.workload import size_range, workload
 
 
 def sort(x: Array) -> Any:
+    """Return a sorted copy of a vector."""
     return np.sort(x)
 
 

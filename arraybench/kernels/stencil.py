@@ -14,11 +14,13 @@ DIFFUSION = 0.2
 
 
 def heating(u: Array) -> Any:
-    around = u[:-2, 1:-1] + u[2:, 1:-1] + u[1:-1, :-2] + u[1:-1, 2:]
-    return DIFFUSION * (around - 4.0 * u[1:-1, 1:-1])
+    """Return one step's change in temperature at the interior points, by the five-point stencil."""
+    neighbours = u[:-2, 1:-1] + u[2:, 1:-1] + u[1:-1, :-2] + u[1:-1, 2:]
+    return DIFFUSION * (neighbours - 4.0 * u[1:-1, 1:-1])
 
 
 def stencil(start: Array, steps: int) -> Any:
+    """Return the plate's temperatures after `steps` steps of heat diffusion."""
     u = np.copy(start)
     for _ in range(steps):
         u[1:-1, 1:-1] += heating(u)
@@ -26,6 +28,7 @@ def stencil(start: Array, steps: int) -> Any:
 
 
 def plate(n: int, rng: np.random.Generator, dtype: str) -> Arguments:
+    """Make an n × n plate of random temperatures, and return it with the number of steps."""
     (values,) = between(n * n, rng, dtype, (1, 2))
     return values.reshape(n, n), STEPS
 

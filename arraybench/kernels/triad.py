@@ -10,6 +10,7 @@ SCALE = 3.0
 
 
 def triad(b: Array, c: Array) -> Any:
+    """Add a multiple of one vector to another."""
     return b + SCALE * c
 
 
@@ -23,5 +24,5 @@ KERNELS = workload(
     values_out=lambda n: n,
     tuned=True,
     # Only its last size is beyond the caches.
-    patience=2,
+    limit_factor=2,
 )
