@@ -15,7 +15,7 @@ from arraybench.system import reaper
 
 
 class _Cleanup:
-    """The warden runs for as long as anything is held."""
+    """The processes and folders to clean up. The reaper process runs while there are any."""
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
@@ -23,6 +23,7 @@ class _Cleanup:
         self._reaper: subprocess.Popen[bytes] | None = None
 
     def note(self, what: int | str, is_held: bool) -> None:
+        """Add or remove a process or folder, and start or stop the reaper as needed."""
         with self._lock:
             (self._held.add if is_held else self._held.discard)(what)
             self._reaper = self._reaper or _start_reaper()
@@ -43,7 +44,7 @@ def _start_reaper() -> "subprocess.Popen[bytes]":
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,
         bufsize=0,
-        # Out of reach of a signal to the parent's whole group.
+        # Its own session keeps it safe from a signal to the parent's whole group.
         start_new_session=True,
     )
 
@@ -53,7 +54,10 @@ _CLEANUP = _Cleanup()
 
 @contextmanager
 def cleaned_up_on_exit(what: int | str) -> Iterator[None]:
-    """A process's id, the negative of a group's, or a folder, which goes if this process does."""
+    """Have the reaper kill or delete `what` if this process dies inside the block.
+
+    `what` is a process id, the negative of a process group's id, or a folder.
+    """
     _CLEANUP.note(what, True)
     try:
         yield
@@ -63,6 +67,7 @@ def cleaned_up_on_exit(what: int | str) -> Iterator[None]:
 
 @contextmanager
 def scratch_folder() -> Iterator[Path]:
+    """Yield a temporary folder that is deleted afterwards, even if this process is killed."""
     try:
         folder = tempfile.mkdtemp(prefix="arraybench-")
     except OSError as error:

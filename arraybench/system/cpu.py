@@ -1,4 +1,4 @@
-"""Find the cores that this process may use, and hold every library to them."""
+"""Find the cores that this process may use, and limit every library to them."""
 
 import os
 from collections import Counter
@@ -21,19 +21,23 @@ THREAD_VARIABLES = (
 
 
 def visible_cores() -> list[int]:
+    """List the cores in this process's CPU affinity, or all cores if the system has none."""
     if hasattr(os, "sched_getaffinity"):
         return sorted(os.sched_getaffinity(0))
     return list(range(os.cpu_count() or 1))
 
 
 def usable_cores() -> int:
-    """A fraction of a core is left unused: a thread that runs into the quota stalls for long."""
+    """Count the visible cores, up to the CPU quota.
+
+    The quota is rounded down, because a thread that exceeds it stalls for a long time.
+    """
     cores, quota = len(visible_cores()), cpu_quota()
     return cores if quota is None else max(1, min(cores, int(quota)))
 
 
 def cpu_quota() -> float | None:
-    """The cores' worth of time that a container or a service manager grants, if one does."""
+    """Return the cgroup's CPU quota as a number of cores, or None if there is no quota."""
     quotas = []
     for folder in _cgroup_folders():
         # Version 2, then version 1. No limit is written as "max" or -1.
@@ -45,7 +49,7 @@ def cpu_quota() -> float | None:
 
 
 def cache_bytes(cores: Iterable[int]) -> int | None:
-    """The second and later levels of cache that these cores reach, together."""
+    """Return the total size of these cores' caches from level 2 up, or None if it is unknown."""
     sizes = {}
     for core in cores:
         for folder in (_CPUS / f"cpu{core}" / "cache").glob("index*"):
@@ -60,14 +64,14 @@ def cache_bytes(cores: Iterable[int]) -> int | None:
 
 
 def physical_core(core: int) -> str:
-    """A name that the hardware threads of one core have in common."""
+    """Return a name that all the hardware threads of one physical core share."""
     with suppress(OSError):
         return (_CPUS / f"cpu{core}" / "topology" / "thread_siblings_list").read_text().strip()
     return str(core)
 
 
 def _cgroup_folders() -> Iterator[Path]:
-    """This process's groups and those above them. A container shows only some of the path."""
+    """Yield the folders of this process's cgroups and their parents, which may not all exist."""
     with suppress(OSError, ValueError):
         for line in _OWN_CGROUPS.read_text().splitlines():
             _, controllers, path = line.split(":", 2)
@@ -79,12 +83,14 @@ def _cgroup_folders() -> Iterator[Path]:
 
 @dataclass(frozen=True)
 class ThreadLimit:
+    """The cores that workers may use, and the variables that set the libraries' thread counts."""
+
     cores: list[int]
     variables: dict[str, str] = field(default_factory=dict)
 
     @contextmanager
     def inherited(self) -> Iterator[None]:
-        """Confine the processes that this thread starts meanwhile. XLA heeds nothing else."""
+        """Set the CPU affinity of processes started inside the block. XLA obeys no other limit."""
         before = visible_cores()
         if self.cores == before:
             yield
@@ -97,7 +103,7 @@ class ThreadLimit:
 
 
 def limit_threads(threads: int | None) -> ThreadLimit:
-    """`threads` as asked for, or else all that the cores and the CPU quota permit."""
+    """Choose `threads` cores for the workers, or by default all that the CPU quota allows."""
     visible, usable = visible_cores(), usable_cores()
     count = threads or usable
     if count > usable:
@@ -118,11 +124,11 @@ def _is_set_within(name: str, count: int) -> bool:
 
 
 def _best_first(cores: list[int]) -> list[int]:
-    """Idle cores first, since containers share a host's, and whole cores before their twins."""
+    """Order cores with idle ones first, and one thread of each physical core before a second."""
     busy = dict(enumerate(psutil.cpu_percent(0.1, percpu=True)))
     taken: Counter[str] = Counter()
-    twins_before = {}
+    siblings_before = {}
     for core in sorted(cores, key=lambda core: busy.get(core, 0.0) > 25):
-        twins_before[core] = taken[physical_core(core)]
+        siblings_before[core] = taken[physical_core(core)]
         taken[physical_core(core)] += 1
-    return sorted(twins_before, key=twins_before.__getitem__)
+    return sorted(siblings_before, key=siblings_before.__getitem__)

@@ -1,4 +1,4 @@
-"""Which cards CUDA will use, and choosing among them."""
+"""Find which GPUs CUDA will use, and choose among them."""
 
 import os
 import re
@@ -12,9 +12,13 @@ _BY_BUS = "PCI_BUS_ID"
 
 
 def visible_gpus(chosen: Mapping[str, str] | None = None) -> list[Gpu] | None:
-    """In CUDA's order. None where only CUDA can tell: of unlike cards it puts the fastest first."""
+    """List the GPUs that CUDA will see with the variables `chosen`, in CUDA's order.
+
+    Return None if only CUDA can tell, as with MIG or with different models, which it sorts by
+    speed.
+    """
     variables, in_order = {**os.environ, **(chosen or {})}, _by_bus()
-    is_ordered = variables.get(_ORDER) == _BY_BUS or len({card.name for card in in_order}) < 2
+    is_ordered = variables.get(_ORDER) == _BY_BUS or len({gpu.name for gpu in in_order}) < 2
     if _VISIBLE not in variables:
         return in_order if is_ordered else None
     visible = []
@@ -24,7 +28,7 @@ def visible_gpus(chosen: Mapping[str, str] | None = None) -> list[Gpu] | None:
         if word.isdecimal():
             named = in_order[int(word) : int(word) + 1]
         else:
-            named = [card for card in in_order if _has_uuid(card, word)]
+            named = [gpu for gpu in in_order if _has_uuid(gpu, word)]
         if len(named) != 1:  # CUDA ignores it, and all after it
             break
         visible += named
@@ -32,29 +36,29 @@ def visible_gpus(chosen: Mapping[str, str] | None = None) -> list[Gpu] | None:
 
 
 def gpu_in_use(chosen: Mapping[str, str] | None = None) -> Gpu | None:
+    """Return the GPU that CUDA will use by default, or None if there is none or it is unknown."""
     return next(iter(visible_gpus(chosen) or ()), None)
 
 
 def choose_devices(words: Sequence[str]) -> dict[str, str]:
-    """The variables that confine workers to these cards, given by number or UUID."""
+    """Return the variables that confine workers to these GPUs, given by number or UUID."""
     if not words:
         return {}
     in_order = _by_bus()
     if not in_order:
         raise InputError("--device is given, but no NVIDIA GPU was found; see `arraybench doctor`")
-    # A scheduler hides the cards of other jobs, so those stay hidden.
+    # A scheduler hides the GPUs of other jobs, so those stay hidden.
     allowed = visible_gpus() if _VISIBLE in os.environ else in_order
     if allowed is None:
-        raise InputError(
-            f"--device cannot tell which cards {_VISIBLE} means; give only one of them"
-        )
-    numbers = [card.index for card in in_order]
+        raise InputError(f"--device cannot tell which GPUs {_VISIBLE} means; give only one of them")
+    numbers = [gpu.index for gpu in in_order]
     places = dict.fromkeys(numbers.index(_named(word, allowed).index) for word in words)
-    # By place and not by UUID, since these variables are published.
+    # Use positions and not UUIDs, since these variables are published in the record.
     return {_ORDER: _BY_BUS, _VISIBLE: ",".join(map(str, places))}
 
 
 def names_several(chosen: Mapping[str, str]) -> bool:
+    """Tell whether the variables from `choose_devices` select more than one GPU."""
     return "," in chosen.get(_VISIBLE, "")
 
 
@@ -62,15 +66,15 @@ def _named(word: str, allowed: list[Gpu]) -> Gpu:
     number = re.fullmatch(r"(?:gpu[ :]?)?([0-9]{1,4})", word, re.I)
     named = [c for c in allowed if (number and c.index == int(number[1])) or _has_uuid(c, word)]
     if len(named) != 1:
-        offers = ", ".join(f"{card.index} ({card.name})" for card in allowed)
-        remedy = f"choose from {offers}" if allowed else f"{_VISIBLE} hides every card: unset it"
+        offers = ", ".join(f"{gpu.index} ({gpu.name})" for gpu in allowed)
+        remedy = f"choose from {offers}" if allowed else f"{_VISIBLE} hides every GPU: unset it"
         raise InputError(f"--device has no {word!r}; {remedy}")
     return named[0]
 
 
-def _has_uuid(card: Gpu, start: str) -> bool:
-    return start.startswith("GPU-") and str(card.ask("UUID")).startswith(start)
+def _has_uuid(gpu: Gpu, start: str) -> bool:
+    return start.startswith("GPU-") and str(gpu.ask("UUID")).startswith(start)
 
 
 def _by_bus() -> list[Gpu]:
-    return sorted(gpus(), key=lambda card: card.bus)
+    return sorted(gpus(), key=lambda gpu: gpu.bus)

@@ -1,4 +1,4 @@
-"""Prove that the code being measured is the code that was asked for."""
+"""Check that the code being measured is the code that was asked for."""
 
 import os
 import sys
@@ -9,7 +9,10 @@ ROOT_VARIABLE = "ARRAYBENCH_CODE_ROOT"
 
 
 def check_imports() -> None:
-    """An editable install supplies any module that a commit lacks, silently, from its own tree."""
+    """Raise `ImportError` if an arraybench module came from outside the commit being measured.
+
+    An editable install silently supplies any module that the commit lacks, from its own tree.
+    """
     root = os.environ.get(ROOT_VARIABLE)
     if not root:
         return

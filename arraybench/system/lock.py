@@ -1,4 +1,4 @@
-"""One run at a time on a machine, since two would slow each other."""
+"""Allow one run at a time on a machine, since two would slow each other."""
 
 import os
 import sys
@@ -12,14 +12,17 @@ from filelock import FileLock, Timeout
 from arraybench.errors import InputError
 
 _VARIABLE = "ARRAYBENCH_LOCK"
-# Seldom, since the other run is timing.
-_LOOK_EVERY_S = 0.5
+# Poll rarely, so as not to disturb the other run's timing.
+_POLL_S = 0.5
 IN_A_WORKER = "ARRAYBENCH_IN_A_WORKER"
 
 
 @contextmanager
 def machine_lock() -> Iterator[None]:
-    """The system frees the lock when its holder ends, so a killed run leaves none."""
+    """Hold the machine's lock inside the block, first waiting for any other run to finish.
+
+    The system frees the lock when its holder ends, so a killed run leaves no stale lock.
+    """
     if IN_A_WORKER in os.environ:
         raise InputError(
             'a run cannot start inside another; move the call under `if __name__ == "__main__":`'
@@ -32,7 +35,7 @@ def machine_lock() -> Iterator[None]:
         except Timeout:
             notice = f"Waiting: another run is timing on this machine, and holds {path}"
             print(notice, file=sys.stderr, flush=True)
-            lock.acquire(poll_interval=_LOOK_EVERY_S)
+            lock.acquire(poll_interval=_POLL_S)
     except OSError as error:
         raise InputError(
             f"cannot lock {path}: {error.strerror}; name a file you may write in {_VARIABLE}"

@@ -24,17 +24,20 @@ _ALTERS_A_LIBRARY = re.compile(
     r"|XLA)_\w+|CUDA_(?!HOME|PATH|VERSION)\w+|NVIDIA_TF32_OVERRIDE|(PJRT_)?NPROC|LD_PRELOAD"
     r"|GLIBC_TUNABLES|PYTHONMALLOC"
 )
-# Records get published.
+# Variables with these words in their names are left out, since records get published.
 _PRIVATE = re.compile(r"ADDRESS|HOST|KEY|PASSWORD|PROXY|SECRET|TOKEN|URL|USER")
 _PATH = re.compile(r"(?:[A-Za-z]:(?=\\))?[^\s=:;,]*[/\\](?:(?! -)[^=:;,])*")
 _LIBRARY = re.compile(r"lib[\w.+-]+\.so[\d.]*$")
-_AT_REST = ("idle", "iowait", "guest", "guest_nice")
+_NOT_BUSY = ("idle", "iowait", "guest", "guest_nice")
 
 
 def describe_machine(name: str | None = None, devices: dict[str, str] | None = None) -> Machine:
-    """`devices` are the variables that choose a card. The machine is named after that one."""
-    driver, card = read_driver(), gpu_in_use(devices)
-    used = card and card.name
+    """Describe this machine's hardware, and name it after that unless it has been given a name.
+
+    `devices` are the variables that choose a GPU. The default name includes the chosen GPU.
+    """
+    driver, gpu = read_driver(), gpu_in_use(devices)
+    used = gpu and gpu.name
     gpus = tuple(sorted(driver.gpus if driver else (), key=lambda each: each != used))
     cpu, cores = _cpu_name(), usable_cores()
     name = name or os.environ.get("ARRAYBENCH_MACHINE", "").strip()
@@ -56,12 +59,13 @@ def describe_machine(name: str | None = None, devices: dict[str, str] | None = N
 
 
 def hardware_name(cpu: str, cores: int, gpus: tuple[str, ...]) -> str:
+    """Build a machine's name from its first GPU, its CPU and its cores, as in "amd-epyc-2c"."""
     text = " ".join((*gpus[:1], cpu)).lower()
     return "-".join((*re.findall(r"[a-z0-9]+", _FILLER.sub(" ", text)), f"{cores}c"))
 
 
 def available_memory() -> int:
-    """Bytes that a worker may take. Inside a container the host's figure is too hopeful."""
+    """Return the bytes that a worker may take: the free memory, up to a container's limit."""
     available = psutil.virtual_memory().available
     with suppress(OSError, ValueError):
         return min(available, int(Path("/sys/fs/cgroup/memory.max").read_text()))
@@ -79,6 +83,7 @@ def _cpu_name() -> str:
 
 
 def describe_conditions(thread_limit: ThreadLimit, threads_asked: int | None) -> Conditions:
+    """Describe a run's threads, quota, cache, load and library variables, with paths masked."""
     variables = {**os.environ, **thread_limit.variables}
     return Conditions(
         threads=len(thread_limit.cores),
@@ -100,16 +105,16 @@ def _without_folders(path: re.Match[str]) -> str:
 
 
 class LoadMeter:
-    """How busy other programs keep some cores. Read it once the workers have been waited for."""
+    """A meter of other programs' use of some cores. Read it only once the workers have exited."""
 
     def __init__(self, cores: list[int]) -> None:
         self._cores = set(cores)
         self._began, self._others = monotonic(), self._others_seconds()
 
     def read(self) -> tuple[float, float]:
-        """The seconds since it was made, and the cores' worth that others took of them."""
+        """Return the seconds since the meter was made, and the mean cores that others used."""
         seconds = monotonic() - self._began
-        # There os.times() leaves children out, so our workers would pass for other programs.
+        # On Windows os.times() leaves children out, so workers would count as other programs.
         if psutil.WINDOWS:
             return seconds, 0.0
         return seconds, round(max(0.0, self._others_seconds() - self._others) / seconds, 2)
@@ -120,6 +125,6 @@ class LoadMeter:
             for core, times in enumerate(psutil.cpu_times(percpu=True))
             if core in self._cores
             for kind, seconds in times._asdict().items()
-            if kind not in _AT_REST
+            if kind not in _NOT_BUSY
         )
         return float(busy - sum(os.times()[:4]))

@@ -1,4 +1,4 @@
-"""NVML, NVIDIA's management library, which may be missing in whole or in part."""
+"""Query GPUs through NVML, NVIDIA's management library, which may be missing in whole or part."""
 
 from contextlib import suppress
 from functools import cache
@@ -8,7 +8,7 @@ import pynvml
 
 from arraybench.results.gpu import GpuState
 
-# Idling and a display's clock are reasons too, and slow no kernel.
+# NVML also lists idling and a display's clock as reasons, but those slow no kernel.
 _THROTTLES = {
     0x02: "clock limit",
     0x04: "power cap",
@@ -19,7 +19,7 @@ _THROTTLES = {
 }
 # An old driver's lack of a function may raise this, which is no NVMLError. Early bindings lack it.
 _MISMATCH = getattr(pynvml, "NVMLLibraryMismatchError", pynvml.NVMLError)
-# pynvml declares the first of these as a tuple.
+# Indices of NVML's peer-to-peer capabilities, written out since pynvml makes the first a tuple.
 _READ, _NVLINK = 0, 2
 _PATHS = {
     pynvml.NVML_TOPOLOGY_INTERNAL: "on one board",
@@ -34,7 +34,7 @@ UNKNOWN = "unknown"
 
 @cache
 def start_error() -> int | None:
-    """NVML's code for why it does not start. It is left open, and holds nothing on a card."""
+    """Start NVML once, and return its error code or None. It stays open but holds no GPU memory."""
     try:
         pynvml.nvmlInit()
     except pynvml.NVMLError as error:
@@ -43,43 +43,49 @@ def start_error() -> int | None:
 
 
 def gpus() -> list["Gpu"]:
+    """List the GPUs that NVML can access, which are none if it does not start."""
     count = _ask("Count") if start_error() is None else 0
-    return [card for card in map(Gpu, range(count or 0)) if card.handle is not None]
+    return [gpu for gpu in map(Gpu, range(count or 0)) if gpu.handle is not None]
 
 
 class Gpu:
-    """By its number in nvidia-smi."""
+    """One GPU, identified by its number in nvidia-smi."""
 
     def __init__(self, index: int) -> None:
         self.index = index
         self.handle = _ask("HandleByIndex", index) if start_error() is None else None
 
     def ask(self, what: str, *arguments: Any) -> Any:
-        """The answer of `nvmlDeviceGet<what>`, or None."""
+        """Return the result of `nvmlDeviceGet<what>` for this GPU, or None if that fails."""
         return None if self.handle is None else _ask(what, self.handle, *arguments)
 
     @property
     def name(self) -> str:
+        """Return the GPU's model name."""
         return str(self.ask("Name"))
 
     @property
     def bus(self) -> str:
+        """Return the GPU's PCI bus id, or "" if it is unknown."""
         info = self.ask("PciInfo")
         return str(info.busId) if info else ""
 
     @property
     def used_mib(self) -> int | None:
+        """Return the MiB of GPU memory that all programs use, or None if that is unknown."""
         memory = self.ask("MemoryInfo")
         return int(memory.used) >> 20 if memory else None
 
     def throttle(self) -> list[str]:
+        """List the reasons for which the GPU's clocks are now reduced."""
         # Drivers before 535 know only the second name, and CUDA 14 drops it.
         reasons = self.ask("CurrentClocksEventReasons")
         reasons = self.ask("CurrentClocksThrottleReasons") if reasons is None else reasons
         return [name for bits, name in _THROTTLES.items() if bits & (reasons or 0)]
 
     def state(self) -> GpuState:
-        # First, since it is the first to change once the card is idle.
+        """Read the GPU's current clocks, used memory and throttling."""
+        # Read the throttling first, since it is the first to change once the GPU is idle.
         throttle = self.throttle()
         clocks = (pynvml.NVML_CLOCK_SM, pynvml.NVML_CLOCK_MEM)
         sm_mhz, memory_mhz = (self.ask("ClockInfo", each) for each in clocks)
@@ -94,6 +100,7 @@ def _ask(what: str, *arguments: Any) -> Any:
 
 
 def link_between(a: Gpu, b: Gpu) -> str:
+    """Describe how two GPUs are connected: by NVLink, or by which path through PCIe."""
     if a.ask("P2PStatus", b.handle, _NVLINK) == pynvml.NVML_P2P_STATUS_OK:
         return "NVLink"
     path = _PATHS.get(a.ask("TopologyCommonAncestor", b.handle))

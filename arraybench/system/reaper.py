@@ -1,8 +1,8 @@
-"""A process that clears up after its parent, however that ends. Run by its path, to start quickly.
+"""A process that cleans up after its parent, however that ends.
 
-Each line of its input is `[is_held, what]`: a process id, negative for a group, or a folder. The
-input ends when the parent does. A worker's own thread could not do this, as a kernel may hang with
-the GIL.
+It is run by its path, to start quickly. Each line of its input is `[is_held, what]`, where `what`
+is a process id, negative for a group, or a folder. The input ends when the parent does. A thread in
+the worker could not do this job, as a kernel may hang while it holds the GIL.
 """
 
 import json
@@ -14,6 +14,7 @@ from contextlib import suppress
 
 
 def kill(process: int) -> None:
+    """Kill a process, or a process group if the id is negative, unless it has already ended."""
     with suppress(OSError):  # it has ended
         if sys.platform == "win32":
             os.kill(abs(process), signal.SIGTERM)
@@ -22,6 +23,7 @@ def kill(process: int) -> None:
 
 
 def main() -> None:
+    """Read the input until it ends, then kill the processes and delete the folders still held."""
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
     held: set[int | str] = set()
     for is_held, what in map(json.loads, sys.stdin):

@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 _FOLDER = Path("/proc/self/task")
-# Counted from the field after the thread's name.
+# The position of the last core in a thread's `stat` file, counted from after the thread's name.
 _PROCESSOR_FIELD = 36
 # Set before a worker starts, unless the user has. OpenBLAS's idle threads then spin for 2^24 cycles
 # and not 2^28: still far longer than the gap between calls, and far quicker to wait out.
@@ -25,18 +25,20 @@ _TICK_S = 0.02
 
 
 class ThreadState(NamedTuple):
+    """Whether a thread is running, and the core that it last ran on."""
+
     is_running: bool
     last_core: int
 
 
 def thread_ids() -> list[int]:
-    """Empty on other systems."""
-    # Far quicker than pathlib, which counts with JAX's hundred threads around every point.
+    """List the ids of this process's threads, or none on a system other than Linux."""
+    # os.listdir is far quicker than pathlib, which matters for JAX's hundred threads at each point.
     return list(map(int, os.listdir(_FOLDER))) if _FOLDER.is_dir() else []  # noqa: PTH208
 
 
 def thread_times() -> dict[int, int]:
-    """The nanoseconds that each thread of this process has run."""
+    """Return the nanoseconds that each thread of this process has run, by thread id."""
     times = {}
     for thread in thread_ids():
         with suppress(OSError):  # the thread has just ended
@@ -46,7 +48,7 @@ def thread_times() -> dict[int, int]:
 
 
 def state_of(thread: int) -> ThreadState:
-    """Raises OSError if the thread has just ended."""
+    """Read a thread's state, or raise `OSError` if the thread has just ended."""
     fields = (_FOLDER / str(thread) / "stat").read_bytes().rpartition(b") ")[2].split()
     return ThreadState(fields[0] == b"R", int(fields[_PROCESSOR_FIELD]))
 
@@ -72,13 +74,16 @@ def bound_to_cores(before: dict[int, int]) -> Iterator[None]:
 
 
 def bind_this_thread(free: list[int]) -> None:
-    """Bind the calling thread for the rest of its life."""
+    """Bind the calling thread for the rest of its life to a core that is taken from `free`."""
     if hasattr(os, "sched_setaffinity"):
         _set_affinity(0, {free.pop()})
 
 
 def spread(last_cores: dict[int, int], allowed: set[int]) -> dict[int, int]:
-    """Each thread keeps the core that the scheduler gave it, unless an earlier one has it too."""
+    """Assign a different core to each thread, or assign none if there are too few cores.
+
+    Each thread keeps the core that the scheduler gave it, unless an earlier thread has it too.
+    """
     if len(last_cores) > len(allowed):
         return {}
     free = sorted(allowed - set(last_cores.values()))
@@ -116,6 +121,7 @@ def wait_for_idle_threads() -> None:
 
 
 def others_running() -> bool:
+    """Tell whether any other thread of this process is running."""
     threads = thread_ids()
     if not threads:
         before = time.process_time()
