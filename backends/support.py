@@ -14,13 +14,16 @@ from arraybench.adapter.base import Unavailable, Unsupported
 from arraybench.adapter.nvidia import Driver, read_driver
 from arraybench.kernels.registry import KERNELS
 
-# The compute capability from which a card has TF32 and bfloat16 products.
+# The compute capability from which a GPU has TF32 and bfloat16 products.
 REDUCED_PRECISION_FROM = 8
 TUNED_FORMS = tuple(kernel.name for kernel in KERNELS.values() if kernel.form_of)
 
 
 def import_library(module: str, remedy: str | Callable[[], str]) -> Any:
-    """A remedy that takes time to find is a function, and is called only on failure."""
+    """Import a module, or raise `Unavailable` with the cause and the remedy.
+
+    A remedy that is slow to work out can be a function, which is called only on failure.
+    """
     try:
         return importlib.import_module(module)
     except ImportError as error:
@@ -33,18 +36,22 @@ def import_library(module: str, remedy: str | Callable[[], str]) -> Any:
 
 
 def summary(error: BaseException) -> str:
-    """The first line with words in it: CUDA libraries frame their messages with rules."""
+    """Return an error's first line with letters in it, skipping CUDA libraries' ruled lines."""
     lines = (line.strip() for line in str(error).splitlines())
     return next((line for line in lines if any(map(str.isalpha, line))), type(error).__name__)
 
 
 def where_is(array: Any) -> str:
-    """For a backend on NumPy's arrays. Another library's may be unfinished when the clock stops."""
+    """Return "cpu" for a NumPy value, and otherwise name the array's library.
+
+    Another library's array may still be unfinished when the clock stops, so it must not pass.
+    """
     library = type(array).__module__.partition(".")[0]
     return "cpu" if isinstance(array, np.ndarray | np.generic) else f"device of {library}"
 
 
 def missing_attribute(error: Exception, library: str) -> Unsupported | None:
+    """Turn an `AttributeError` into `Unsupported`, or return None for any other error."""
     if isinstance(error, AttributeError) and error.name:
         return Unsupported(f"{library} has no {error.name} here")
     return None
@@ -52,7 +59,7 @@ def missing_attribute(error: Exception, library: str) -> Unsupported | None:
 
 @contextmanager
 def downloads_through(kind: type, *methods: str) -> Iterator[list[int]]:
-    """The size of each array that one of its `methods` brings to the host, but single values."""
+    """Patch `methods` of `kind` to record the size of each array that they download, if over 1."""
     from unittest.mock import patch  # here, since it imports asyncio
 
     sizes: list[int] = []
@@ -69,7 +76,7 @@ def downloads_through(kind: type, *methods: str) -> Iterator[list[int]]:
 
 
 def gpu_remedy(install: str | None = None) -> str:
-    """What to do on this machine when a GPU library does not start."""
+    """Return the advice for this machine when a GPU library does not start."""
     driver = read_driver()
     if driver is None:
         then = install or 'run `pip install -e ".[cuda13]"` (or cuda12) in the checkout'
@@ -90,20 +97,23 @@ def gpu_remedy(install: str | None = None) -> str:
 
 
 def command_with_torch(driver: Driver | None) -> str:
+    """Return the pip command that installs PyTorch together with the extra for this driver."""
     requirements = driver.requirements_with_torch if driver else (".[torch]",)
     return "pip install -e " + " ".join(f'"{each}"' for each in requirements)
 
 
 def cuda_version(number: int) -> str:
+    """Format CUDA's version number, such as 12040, as "12.4"."""
     return f"{number // 1000}.{number % 1000 // 10}"
 
 
 def cublas_version(number: int) -> str:
+    """Format cuBLAS's version number, such as 120405, as "12.4.5"."""
     return f"{number // 10_000}.{number // 100 % 100}.{number % 100}"
 
 
 def blas_versions() -> dict[str, str]:
-    """The BLAS libraries loaded so far, with the kernel family and threads that each chose."""
+    """Describe the BLAS libraries loaded so far, with the kernel family and threads of each."""
     found = sorted(
         f"{pool['internal_api']} {pool['version']} "
         f"({pool.get('architecture', 'unknown')} kernels, {pool['num_threads']} threads)"

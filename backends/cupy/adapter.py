@@ -25,12 +25,15 @@ from ..support import (
 
 
 class CupyBackend(CompilesOnce):
+    """The adapter for CuPy, on one NVIDIA GPU."""
+
     device = "gpu"
     modes = ("resident", "roundtrip", "pinned")
     asynchronous = True
     tuned_forms = TUNED_FORMS
 
     def environment(self, cache: Path) -> dict[str, str]:
+        """Put CuPy's and the driver's compile caches under `cache`, and turn TF32 off."""
         return {
             "CUPY_CACHE_DIR": str(cache),
             "CUDA_CACHE_PATH": str(cache / "driver"),
@@ -38,6 +41,7 @@ class CupyBackend(CompilesOnce):
         }
 
     def open(self) -> Description:
+        """Import CuPy, create the CUDA context, and check that NVRTC loads."""
         remedy = gpu_remedy()
         self._cupy = import_library("cupy", remedy)
         self._cupyx = import_library("cupyx", remedy)
@@ -60,24 +64,28 @@ class CupyBackend(CompilesOnce):
         return Description(name, versions, cache_bytes=properties["l2CacheSize"])
 
     def costly_versions(self) -> dict[str, str]:
+        """Return the version of cuBLAS, which creates its handle."""
         cuda = self._cupy.cuda
         return {"cublas": cublas_version(cuda.cublas.getVersion(cuda.get_cublas_handle()))}
 
     def compile(self, kernel: str, function: Function, dtype: str) -> Function:
-        from .kernels import SPELLINGS
+        """Return a tuned CUDA kernel, CuPy's own version, or the function rebound to CuPy."""
+        from .kernels import OVERRIDES
         from .tuned import BUILDERS
 
         if kernel in BUILDERS:
             return BUILDERS[kernel](dtype)
-        if kernel in SPELLINGS:
-            return SPELLINGS[kernel]
+        if kernel in OVERRIDES:
+            return OVERRIDES[kernel]
         scipy = partial(import_module, "cupyx.scipy")
         return rebind(function, self._cupy, upload=self.upload, scipy=scipy)
 
     def offers(self, precision: str) -> bool:
+        """Tell whether the GPU is new enough for TF32 and bfloat16 products."""
         return int(self._cupy.cuda.Device().compute_capability) >= 10 * REDUCED_PRECISION_FROM
 
     def explain(self, error: Exception) -> Unsupported | None:
+        """Explain an error from mixing CuPy's arrays with NumPy's, or from a missing attribute."""
         if "Implicit conversion to a NumPy array" in str(error):
             cause = "this hands a CuPy array to NumPy itself or to another library"
             return Unsupported(cause, "use NumPy's functions directly, on whole arrays")
@@ -87,25 +95,31 @@ class CupyBackend(CompilesOnce):
         return missing_attribute(error, "CuPy")
 
     def upload(self, array: NDArray[Any]) -> Any:
+        """Copy an array to the GPU with `cupy.asarray`."""
         return self._cupy.asarray(array)
 
     def wait(self, outputs: Any) -> None:
+        """Wait until the GPU has finished all its work."""
         self._synchronize()
 
     def download(self, array: Any) -> NDArray[Any]:
+        """Copy an array to the host with `cupy.asnumpy`."""
         host: NDArray[Any] = self._cupy.asnumpy(array)
         return host
 
     def device_of(self, array: Any) -> str:
+        """Return "gpu" for a CuPy array, and "cpu" for anything else."""
         return "gpu" if isinstance(array, self._cupy.ndarray) else "cpu"
 
     def values_taken_out(self, function: Function, arguments: tuple[Any, ...]) -> int:
+        """Make one call, and count the values that it downloads through `ndarray.get`."""
         # asnumpy and tolist go through get.
         with downloads_through(self._cupy.ndarray, "get") as sizes:
             function(*arguments)
         return sum(sizes)
 
     def allocated_by(self, function: Function, arguments: tuple[Any, ...]) -> int:
+        """Make one call, and return the peak bytes that it takes from CuPy's memory pool."""
         from .memory import PeakHook
 
         with PeakHook() as hook:
@@ -113,13 +127,16 @@ class CupyBackend(CompilesOnce):
         return int(hook.peak)
 
     def pinned_like(self, array: NDArray[Any]) -> NDArray[Any]:
+        """Allocate a page-locked array with `cupyx.empty_pinned`."""
         buffer: NDArray[Any] = self._cupyx.empty_pinned(array.shape, array.dtype)
         return buffer
 
     def download_into(self, array: Any, buffer: NDArray[Any]) -> None:
+        """Copy an array into a page-locked buffer with `ndarray.get`."""
         array.get(out=buffer)
 
     def is_out_of_memory(self, error: Exception) -> bool:
+        """Tell whether CuPy's pool, page-locked memory or cuBLAS ran out of memory."""
         # Page-locked memory and cuBLAS report it as errors of their own.
         names = ("cudaErrorMemoryAllocation", "CUBLAS_STATUS_ALLOC_FAILED")
         return super().is_out_of_memory(error) or any(name in str(error) for name in names)

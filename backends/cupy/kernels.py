@@ -1,4 +1,4 @@
-"""CuPy's own spellings of kernels."""
+"""CuPy's own versions of kernels."""
 
 from typing import Any
 
@@ -12,14 +12,14 @@ _FLOAT32 = np.dtype("float32")
 
 
 def copy(a: Any) -> Any:
-    """The driver's copy, for the memory ceiling. An elementwise kernel falls short of it."""
+    """Copy with the driver, for the memory ceiling. An elementwise kernel would be slower."""
     result = cupy.empty_like(a)
     result.data.copy_from_device_async(a.data, a.nbytes)
     return result
 
 
 def matmul_tf32(a: Any, b: Any) -> Any:
-    """Sets what CUPY_TF32=1 would, which CuPy reads once for the whole process."""
+    """Multiply matrices in TF32. `CUPY_TF32=1` would do so for the whole process."""
     before = linalg.get_compute_type(_FLOAT32)
     linalg.set_compute_type(_FLOAT32, linalg.COMPUTE_TYPE_TF32)
     try:
@@ -28,4 +28,4 @@ def matmul_tf32(a: Any, b: Any) -> Any:
         linalg.set_compute_type(_FLOAT32, before)
 
 
-SPELLINGS: dict[str, Function] = {"copy": copy, "matmul_tf32": matmul_tf32}
+OVERRIDES: dict[str, Function] = {"copy": copy, "matmul_tf32": matmul_tf32}

@@ -30,17 +30,17 @@ def _raw_kernel(name: str, dtype: str, **macros: float) -> Any:
 
 
 def _by_lanes(name: str, dtype: str, plain: ModuleType, **macros: float) -> Callable[[int], Any]:
-    """The kernel for each width of load, with the plain form's constants."""
+    """Return a builder of the kernel for each load width, with the plain kernel's constants."""
     constants = {key: value for key, value in vars(plain).items() if type(value) is float}
     return cache(lambda lanes: _raw_kernel(name, dtype, LANES=lanes, **constants, **macros))
 
 
 def _lanes(length: int, *arrays: Any) -> int:
-    """Values in one load. Wide loads need every row of `length` to start on their boundary."""
-    itemsize, misfit = arrays[0].itemsize, 0
+    """Return the values in one load: 16 bytes' worth if all rows of `length` are aligned, or 1."""
+    itemsize, bits = arrays[0].itemsize, 0
     for array in arrays:
-        misfit |= array.data.ptr
-    return 1 if (misfit | length * itemsize) % _WIDEST_LOAD else int(_WIDEST_LOAD // itemsize)
+        bits |= array.data.ptr
+    return 1 if (bits | length * itemsize) % _WIDEST_LOAD else int(_WIDEST_LOAD // itemsize)
 
 
 def _blocks(count: int, each: int) -> int:
@@ -65,9 +65,9 @@ def _elementwise(name: str, dtype: str, plain: ModuleType, outputs: int) -> Func
 
 
 def build_dot(dtype: str) -> Function:
-    """A dot product in one launch. Calls share scratch memory, so they need one stream."""
+    """Build a dot product in one launch. Calls share scratch memory, so they need one stream."""
     kernel = _raw_kernel("dot", dtype, THREADS=_DOT_THREADS)
-    # As many blocks as run at once: a second wave would leave most of the card idle.
+    # Launch only as many blocks as run at once: a second wave would leave most of the GPU idle.
     occupancy = cupy.cuda.driver.occupancyMaxActiveBlocksPerMultiprocessor
     multiprocessors = cupy.cuda.Device().attributes["MultiProcessorCount"]
     most_blocks = multiprocessors * occupancy(kernel.kernel.ptr, _DOT_THREADS, 0)
@@ -88,7 +88,7 @@ def build_dot(dtype: str) -> Function:
 
 
 def build_stencil(dtype: str) -> Function:
-    """One launch a step, between two plates that take turns."""
+    """Build a stencil that makes one launch for each step, alternating between two buffers."""
     by_lanes = _by_lanes("stencil", dtype, stencil, ROWS=_STENCIL_ROWS)
 
     def tuned(start: Any, steps: int) -> Any:
@@ -108,6 +108,8 @@ def build_stencil(dtype: str) -> Function:
 
 
 def build_softmax(dtype: str) -> Function:
+    """Build a softmax that makes one launch, with a block of threads for each row."""
+
     @cache
     def kernel(width: int, lanes: int) -> Any:
         return _raw_kernel("softmax", dtype, LANES=lanes, WIDES=width // lanes, THREADS=_THREADS)
@@ -122,6 +124,7 @@ def build_softmax(dtype: str) -> Function:
 
 
 def build_pairwise(dtype: str) -> Function:
+    """Build pairwise distances in one launch, with a block of threads for each tile."""
     side, each = _PAIRWISE_SIDE, _PAIRWISE_EACH
 
     @cache

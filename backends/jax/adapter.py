@@ -33,6 +33,8 @@ _PRECISION = {"jax_enable_x64": True, "jax_default_matmul_precision": "highest"}
 
 
 class JaxBackend(Backend):
+    """The base of the JAX adapters, which run kernels on `jax.numpy` under `jit`."""
+
     asynchronous = True
     uploads_arguments = True
     immutable_arrays = True
@@ -41,12 +43,14 @@ class JaxBackend(Backend):
         self._compiled: dict[tuple[Function, tuple[int, ...]], Function] = {}
 
     def environment(self, cache: Path) -> dict[str, str]:
+        """Put JAX's compile cache under `cache`, and have it store even quick compilations."""
         return {
             "JAX_COMPILATION_CACHE_DIR": str(cache),
             "JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS": "0",
         }
 
     def open(self) -> Description:
+        """Import JAX, turn on float64 and full-precision products, and find the device."""
         self._jax = import_library("jax", "run `pip install jax`")
         for option, value in _PRECISION.items():
             self._jax.config.update(option, value)
@@ -63,26 +67,28 @@ class JaxBackend(Backend):
         return self._jax.devices(self.device)[0]
 
     def compile(self, kernel: str, function: Function, dtype: str) -> Function:
+        """Compile a kernel that has no static arguments."""
         return self.compile_with_constants(kernel, function, dtype, ())
 
     def compile_with_constants(
         self, kernel: str, function: Function, dtype: str, constants: tuple[int, ...]
     ) -> Function:
-        # Kernels with one spelling share a compilation, so they must be seen to be one function.
-        source = self._spelling(kernel, function)
+        """Rebind a kernel to `jax.numpy` and wrap it in `jit`, with `constants` as static."""
+        # Kernels with one source share a compilation, so return the same function for them.
+        source = self._version_of(kernel, function)
         if (source, constants) not in self._compiled:
             scipy = partial(import_module, "jax.scipy")
             rebound = rebind(source, self._jax.numpy, upload=self._constant, scipy=scipy)
             self._compiled[source, constants] = self._jit(rebound, constants)
         return self._compiled[source, constants]
 
-    def _spelling(self, kernel: str, function: Function) -> Function:
-        from .kernels import SPELLINGS
+    def _version_of(self, kernel: str, function: Function) -> Function:
+        from .kernels import OVERRIDES
 
-        return SPELLINGS.get(kernel, function)
+        return OVERRIDES.get(kernel, function)
 
     def _constant(self, array: NDArray[Any]) -> Any:
-        """It may be met while a function is traced, and must outlast that trace."""
+        """Upload a constant array eagerly, so that it outlasts any trace that is under way."""
         with self._jax.ensure_compile_time_eval():
             return self.upload(array)
 
@@ -91,18 +97,22 @@ class JaxBackend(Backend):
         return jitted
 
     def explain(self, error: Exception) -> Unsupported | None:
+        """Explain why JAX refused a function, if the error is a known one."""
         return explain(error)
 
     def compile_advice(self, kernel: str, function: Function) -> str | None:
-        if not has_a_loop(self._spelling(kernel, function)):
+        """Advise `lax.fori_loop` or `lax.scan` if the kernel has a loop that `jit` would unroll."""
+        if not has_a_loop(self._version_of(kernel, function)):
             return None
         return "jit unrolls the kernel's Python loop: write it with lax.fori_loop or lax.scan"
 
     def upload(self, array: NDArray[Any]) -> Any:
+        """Copy an array to JAX's default device."""
         # Naming the device would make these arrays and NumPy's compile separately.
         return self._jax.device_put(array)
 
     def wait(self, outputs: Any) -> None:
+        """Block until the outputs are ready."""
         # The method is quicker than jax.block_until_ready, which walks a tree.
         if isinstance(outputs, self._jax.Array):
             outputs.block_until_ready()
@@ -110,39 +120,49 @@ class JaxBackend(Backend):
             self._jax.block_until_ready(outputs)
 
     def device_of(self, array: Any) -> str:
+        """Return the platform of a JAX array's device, and "cpu" for anything else."""
         if not isinstance(array, self._jax.Array):
             return "cpu"
         return str(next(iter(array.devices())).platform)
 
     def allocated_by(self, function: Any, arguments: tuple[Any, ...]) -> int | None:
-        """XLA lays out every buffer when it compiles. Without `jit` there is no such account."""
+        """Return the bytes of XLA's temporary and output buffers, or None without `jit`."""
         if not hasattr(function, "lower"):
             return None
         layout = function.lower(*arguments).compile().memory_analysis()
         return layout and int(layout.temp_size_in_bytes + layout.output_size_in_bytes)
 
     def is_out_of_memory(self, error: Exception) -> bool:
+        """Tell whether Python or XLA ran out of memory."""
         return super().is_out_of_memory(error) or "RESOURCE_EXHAUSTED" in str(error)
 
 
 class OnCpu(JaxBackend):
+    """The settings of JAX on the CPU."""
+
     def environment(self, cache: Path) -> dict[str, str]:
+        """Restrict JAX to its CPU platform, as well as setting the cache."""
         # Otherwise a CUDA build starts the GPU too, and takes most of its memory.
         return {**super().environment(cache), "JAX_PLATFORMS": "cpu"}
 
     def offers(self, precision: str) -> bool:
+        """Offer bfloat16 products, but not TF32, which only GPUs have."""
         return precision == "bfloat16"
 
 
 class OnGpu(JaxBackend):
+    """The settings of JAX on one NVIDIA GPU."""
+
     device = "gpu"
     # No "pinned": JAX has no page-locked buffer that NumPy code can refill.
     modes: ClassVar[tuple[str, ...]] = ("resident", "roundtrip")
 
     def environment(self, cache: Path) -> dict[str, str]:
+        """Put the driver's compile cache under `cache`, as well as JAX's."""
         return {**super().environment(cache), "CUDA_CACHE_PATH": str(cache / "driver")}
 
     def costly_versions(self) -> dict[str, str]:
+        """Return the versions of the CUDA runtime and cuBLAS that JAX has loaded."""
         # JAX has no public way to these.
         linked: Any = import_library("jax._src.lib", "run `pip install jax`").cuda_versions
         return {
@@ -151,15 +171,17 @@ class OnGpu(JaxBackend):
         }
 
     def offers(self, precision: str) -> bool:
+        """Tell whether the GPU is new enough for TF32 and bfloat16 products."""
         capability = getattr(self._find_device(), "compute_capability", "0")
         return float(capability) >= REDUCED_PRECISION_FROM
 
     def values_taken_out(self, function: Function, arguments: tuple[Any, ...]) -> int:
+        """Make one call, and count the values that it downloads or passes to a host callback."""
         arrays = [each for each in arguments if isinstance(each, self._jax.Array)]
         kind = type(self.upload(np.zeros(1)))
         with downloads_through(kind, "__array__", "tolist") as sizes:
             self.wait(function(*arguments))
-        # A callback gets its arguments by another way. Only what can be traced can have one.
+        # A callback's arguments bypass those methods, so look for one in the traced function.
         with suppress(Exception):
             traced = self._jax.make_jaxpr(lambda: function(*arguments))()
             if re.search(r"\b(pure|io)_callback\b", str(traced)):
@@ -178,9 +200,12 @@ class OnGpu(JaxBackend):
 
 
 class _Jitted(JaxBackend, CompilesEachShape):
+    """JAX under `jit`, which can compile for a shape without making a call."""
+
     sharing_variables: ClassVar[dict[str, str]] = {"XLA_PYTHON_CLIENT_PREALLOCATE": "false"}
 
     def precompile(self, function: Any, arguments: tuple[Any, ...]) -> None:
+        """Lower and compile the function for the arguments' shapes and dtypes."""
         described = (
             self._jax.ShapeDtypeStruct(each.shape, each.dtype) if is_array(each) else each
             for each in arguments
@@ -189,33 +214,34 @@ class _Jitted(JaxBackend, CompilesEachShape):
 
 
 class _Eager(JaxBackend):
-    """Each operation is dispatched by itself, and a loop stays a Python loop."""
+    """JAX without `jit`: each operation is dispatched by itself, and a loop stays a Python loop."""
 
     uploads_arguments = False
 
-    def _spelling(self, kernel: str, function: Function) -> Function:
-        from .kernels import EAGER_SPELLINGS
+    def _version_of(self, kernel: str, function: Function) -> Function:
+        from .kernels import EAGER_OVERRIDES
 
-        return EAGER_SPELLINGS.get(kernel, function)
+        return EAGER_OVERRIDES.get(kernel, function)
 
     def _jit(self, function: Function, constants: tuple[int, ...]) -> Function:
         return function
 
     def compile_advice(self, kernel: str, function: Function) -> str | None:
+        """Give no advice, since no loop is unrolled without `jit`."""
         return None
 
 
 class JaxCpuBackend(_Jitted, OnCpu):
-    pass
+    """The adapter for JAX under `jit`, on the CPU."""
 
 
 class JaxGpuBackend(_Jitted, OnGpu):
-    pass
+    """The adapter for JAX under `jit`, on the GPU."""
 
 
 class JaxCpuEagerBackend(_Eager, OnCpu):
-    pass
+    """The adapter for JAX without `jit`, on the CPU."""
 
 
 class JaxGpuEagerBackend(_Eager, OnGpu):
-    pass
+    """The adapter for JAX without `jit`, on the GPU."""

@@ -1,11 +1,11 @@
-"""What JAX refuses in NumPy code, and how else to write it."""
+"""Explain what JAX refuses in NumPy code, and how else to write it."""
 
 from arraybench.adapter.base import Unsupported
 
 from ..support import missing_attribute
 
 _CONTROL = "use np.where; JAX's own spellings are lax.cond and lax.while_loop"
-# A part of the error's type or message, the cause, and the way out. The first that matches counts.
+# A part of the error's type or message, the cause, and the remedy. The first that matches counts.
 _CASES = (
     (
         "immutable",
@@ -53,6 +53,7 @@ _CASES = (
 
 
 def explain(error: Exception) -> Unsupported | None:
+    """Return the cause and remedy of a known JAX error, or None for any other error."""
     text = f"{type(error).__name__} {error}"
     for mark, cause, remedy in _CASES:
         if mark in text:

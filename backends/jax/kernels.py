@@ -1,4 +1,4 @@
-"""JAX's own spellings of kernels. `jit` would unroll a Python `for`, and be slow to compile."""
+"""JAX's own versions of kernels. `jit` would unroll a Python `for`, and be slow to compile."""
 
 from typing import Any
 
@@ -10,24 +10,30 @@ from arraybench.kernels.stencil import heating
 
 
 def loop(a: jax.Array, b: jax.Array) -> Any:
+    """Compute the dot product element by element, with `lax.fori_loop`."""
     return jax.lax.fori_loop(1, len(a), lambda i, total: total + a[i] * b[i], a[0] * b[0])
 
 
 def heat_step(u: jax.Array) -> jax.Array:
+    """Return the plate after one step of heat diffusion, as a new array."""
     return u.at[1:-1, 1:-1].add(heating(u))  # type: ignore[arg-type]
 
 
 def stencil(start: jax.Array, steps: int) -> Any:
+    """Run the steps of heat diffusion with `lax.fori_loop`."""
     return jax.lax.fori_loop(0, steps, lambda _, u: heat_step(u), start)
 
 
 def eager_stencil(u: jax.Array, steps: int) -> Any:
+    """Run the steps of heat diffusion in a Python loop, for JAX without `jit`."""
     for _ in range(steps):
         u = heat_step(u)
     return u
 
 
 def recurrence(inputs: jax.Array, weights: jax.Array) -> Any:
+    """Run the recurrent network with `lax.scan`, and return its last state."""
+
     def step(state: jax.Array, given: jax.Array) -> tuple[jax.Array, None]:
         return jnp.tanh(given + state @ weights), None
 
@@ -35,19 +41,20 @@ def recurrence(inputs: jax.Array, weights: jax.Array) -> Any:
 
 
 def matmul_tf32(a: jax.Array, b: jax.Array) -> Any:
+    """Multiply matrices in TF32."""
     return jnp.matmul(a, b, precision="tensorfloat32")
 
 
 def matmul_bf16(a: jax.Array, b: jax.Array) -> Any:
-    """Named, since the suite makes "highest" the default."""
+    """Multiply matrices in bfloat16, overriding the adapter's default precision of "highest"."""
     return jnp.matmul(a, b, precision="bfloat16")
 
 
 _REDUCED: dict[str, Function] = {"matmul_tf32": matmul_tf32, "matmul_bf16": matmul_bf16}
-SPELLINGS: dict[str, Function] = {
+OVERRIDES: dict[str, Function] = {
     "loop": loop,
     "stencil": stencil,
     "recurrence": recurrence,
     **_REDUCED,
 }
-EAGER_SPELLINGS: dict[str, Function] = {"stencil": eager_stencil, **_REDUCED}
+EAGER_OVERRIDES: dict[str, Function] = {"stencil": eager_stencil, **_REDUCED}

@@ -17,6 +17,8 @@ from .errors import explain
 
 
 class NumbaBackend(CompilesOnce):
+    """The adapter for Numba, on the CPU."""
+
     promotion_advice = (
         "Numba types a Python float as float64, and that widens float32 values; "
         "write constants as x.dtype.type(0.25)"
@@ -25,10 +27,12 @@ class NumbaBackend(CompilesOnce):
     _cache: Path | None = None
 
     def environment(self, cache: Path) -> dict[str, str]:
+        """Put Numba's compile cache under `cache`, and keep that folder for `WholeCache`."""
         self._cache = cache
         return {"NUMBA_CACHE_DIR": str(cache)}
 
     def open(self) -> Description:
+        """Import Numba and SciPy's BLAS, and start Numba's threads."""
         self._numba = import_library("numba", "run `pip install numba`")
         # Numba's dot and matmul call SciPy's BLAS. Loading it is start-up, not a first call.
         import_library("scipy.linalg.cython_blas", "run `pip install scipy`")
@@ -43,9 +47,10 @@ class NumbaBackend(CompilesOnce):
         return Description("CPU", versions)
 
     def compile(self, kernel: str, function: Function, dtype: str) -> Function:
+        """Return a tuned form, or else wrap the kernel and its helpers in `njit`."""
         from .cache import WholeCache
         from .constants import Float32Compiler
-        from .kernels import SPELLINGS
+        from .kernels import OVERRIDES
         from .tuned import FORMS
 
         if dtype == "float16":
@@ -57,7 +62,7 @@ class NumbaBackend(CompilesOnce):
         # A user's function is compiled as they wrote it.
         narrow = dtype == "float32" and kernel in GROUPS["workloads"]
         njit = self._numba.njit(**{"pipeline_class": Float32Compiler} if narrow else {})
-        compiled: Any = rebind(SPELLINGS.get(kernel, function), np, njit)
+        compiled: Any = rebind(OVERRIDES.get(kernel, function), np, njit)
         if self._cache:
             code = function.__code__
             identity = kernel, code.co_filename, code.co_qualname, list(code.co_positions())
@@ -65,15 +70,19 @@ class NumbaBackend(CompilesOnce):
         return cast(Function, compiled)
 
     def explain(self, error: Exception) -> Unsupported | None:
+        """Reduce a Numba compilation error to a cause, a remedy and the user's line."""
         return explain(error)
 
     def device_of(self, array: Any) -> str:
+        """Return "cpu" for a NumPy value, and name the library of any other."""
         return where_is(array)
 
     def allocated_by(self, function: Function, arguments: tuple[Any, ...]) -> int:
+        """Make one call, and return its peak bytes as `tracemalloc` sees them."""
         return traced_peak(lambda: function(*arguments))[1]
 
     def restore_dtypes(self, function: Any, arguments: tuple[Any, ...], outputs: Any) -> Any:
+        """Convert scalar outputs to the types in the compiled function's signature."""
         # Numba hands every scalar to Python as a float64. Its signature tells what it really was.
         given = tuple(map(self._numba.typeof, arguments))
         for signature in getattr(function, "nopython_signatures", ()):

@@ -1,8 +1,8 @@
-"""A disk cache after which a function is as fast as when it was compiled.
+"""A disk cache from which a Numba function runs as fast as when it was freshly compiled.
 
-Numba's own stores a function with copies of the routines that it calls. A process that compiled it
-calls the originals, and those can be four times as fast, as with `sum(axis)`. So this one stores
-the originals too, and loads them first.
+Numba's own cache stores a function with copies of the routines that it calls. A process that
+compiled it calls the originals, and those can be four times as fast, as with `sum(axis)`. So this
+cache stores the originals too, and loads them first.
 """
 
 import hashlib
@@ -16,19 +16,20 @@ from numba.core.caching import NullCache
 from numba.core.compiler import CompileResult
 from numba.core.serialize import dumps
 
-# In the code of a recursive function, which crashes when it is loaded.
+# This symbol marks the code of a recursive function, which crashes when it is loaded.
 _UNRESOLVED = ".numba.unresolved$"
 _loaded: dict[bytes, Any] = {}
 
 
 class WholeCache(NullCache):  # type: ignore[misc]
-    """Whatever cannot be stored or loaded is compiled again."""
+    """A cache of a function with the routines that it calls. On any error, Numba compiles again."""
 
     def __init__(self, folder: Path, identity: str) -> None:
         self._folder = folder
         self._identity = identity
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
+        """Store the compiled function and its routines atomically, if they can be reloaded."""
         with suppress(Exception):
             library = compiled.library
             if library.has_dynamic_globals or _UNRESOLVED in library.get_llvm_str():
@@ -39,6 +40,7 @@ class WholeCache(NullCache):  # type: ignore[misc]
             unfinished.replace(self._file(signature))
 
     def load_overload(self, signature: Any, context: Any) -> Any:
+        """Load the routines and then the function, or return None if that fails."""
         with suppress(Exception):
             stored = self._file(signature).read_bytes()
             context.refresh()
@@ -55,7 +57,10 @@ class WholeCache(NullCache):  # type: ignore[misc]
 
 
 def _called_by(library: Any, seen: set[int]) -> Iterator[Any]:
-    """Innermost first. Numba's runtime keeps no object code, and every process has it."""
+    """Yield the code libraries that `library` links, innermost first.
+
+    Numba's runtime is left out: it keeps no object code, and every process has it.
+    """
     for each in library._linking_libraries:
         if id(each) not in seen and each._object_caching_enabled:
             seen.add(id(each))

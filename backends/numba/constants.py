@@ -15,12 +15,15 @@ from numba.core.untyped_passes import IRProcessing
 
 @register_pass(mutates_CFG=False, analysis_only=False)
 class _NarrowConstants(FunctionPass):  # type: ignore[misc]
+    """A compiler pass that turns Python float constants and globals into float32."""
+
     _name = "arraybench_narrow_constants"
 
     def __init__(self) -> None:
         super().__init__()
 
     def run_pass(self, state: Any) -> bool:
+        """Replace each Python float in the function's IR with a float32."""
         for block in state.func_ir.blocks.values():
             for assignment in block.find_insts(ir.Assign):
                 source = assignment.value
@@ -30,7 +33,10 @@ class _NarrowConstants(FunctionPass):  # type: ignore[misc]
 
 
 class Float32Compiler(CompilerBase):  # type: ignore[misc]
+    """A Numba compiler that types Python float constants as float32."""
+
     def define_pipelines(self) -> list[Any]:
+        """Return Numba's nopython pipeline, with the pass that narrows constants added."""
         pipeline = DefaultPassBuilder.define_nopython_pipeline(self.state)
         pipeline.add_pass_after(_NarrowConstants, IRProcessing)
         pipeline.finalize()

@@ -1,4 +1,4 @@
-"""Numba's pages of typing errors, cut down to a line and a sentence."""
+"""Reduce Numba's long typing errors to a line of code and a sentence."""
 
 import re
 from traceback import walk_tb
@@ -8,7 +8,7 @@ from arraybench.adapter.user_code import is_installed
 
 _PLACE = re.compile(r'File "(.+?)", line (\d+):')
 _LOOP = "write it as a loop, which Numba makes fast"
-# A pattern, the cause that its groups fill in, and the way out. The first that matches counts.
+# A pattern, the cause that its groups fill in, and the remedy. The first that matches counts.
 _CASES = (
     (
         r"unexpected keyword argument '(\w+)'",
@@ -61,9 +61,10 @@ _CASES = (
 
 
 def explain(error: Exception) -> Unsupported | None:
+    """Return the cause, remedy and line of a Numba error, or None if it did not come from Numba."""
     if "cannot convert native" in str(error):
         return Unsupported("Numba cannot return a value of this kind", "return a tuple of arrays")
-    # Its compiler also stumbles with Python's own errors.
+    # Numba's compiler also raises Python's built-in errors, so check the traceback too.
     modules = (frame.f_globals.get("__name__", "") for frame, _ in walk_tb(error.__traceback__))
     if not type(error).__module__.startswith("numba") and "numba.core.compiler" not in modules:
         return None

@@ -1,4 +1,4 @@
-"""Numba's own spellings of kernels, to be compiled like the plain ones."""
+"""Numba's own versions of kernels, to be compiled like the plain ones."""
 
 from typing import Any
 
@@ -10,7 +10,7 @@ from arraybench.kernels.model import Array
 
 
 def softmax(x: Array) -> Any:
-    """Numba's `max` takes no axis, and its `sum` no `keepdims`."""
+    """Compute the softmax by rows, as Numba's `max` has no `axis` and its `sum` no `keepdims`."""
     result = np.empty_like(x)
     for i in range(x.shape[0]):
         weights = np.exp(x[i] - x[i].max())
@@ -21,7 +21,8 @@ def softmax(x: Array) -> Any:
 
 
 def attention(queries: Array, keys: Array, values: Array) -> Any:
+    """Compute attention as the plain kernel does, but with this module's `softmax`."""
     return softmax(SCALE * (queries @ keys.T)) @ values
 
 
-SPELLINGS: dict[str, Function] = {"softmax": softmax, "attention": attention}
+OVERRIDES: dict[str, Function] = {"softmax": softmax, "attention": attention}

@@ -16,9 +16,9 @@ from arraybench.adapter.base import Function
 
 _F = TypeVar("_F", bound=Function)
 _LOG_2 = math.log(2)
-# Few enough bits that its product with any exponent is exact, and what that leaves of log 2.
+# log 2 in two parts. The first has so few bits that its product with any exponent is exact.
 _LOG_2_HEAD, _LOG_2_TAIL = 0.693359375, -2.1219444005469058e-4
-# By the bits of a float: the terms that each series needs.
+# The number of terms that each series needs, by the float's width in bits.
 _EXP_TERMS, _LOG_TERMS = {32: 8, 64: 14}, {32: 5, 64: 10}
 # Without "reassoc", which would undo the two-part reduction.
 _IN_ORDER = {"fastmath": {"contract"}, "error_model": "numpy", "forceinline": True}
@@ -34,7 +34,7 @@ def simd(parallel: bool = False) -> Callable[[_F], _F]:
 
 @intrinsic  # type: ignore[untyped-decorator]
 def reinterpret(context: Any, value: Any) -> Any:
-    """A float's bits as a signed integer, or the reverse."""
+    """Reinterpret a float's bits as a signed integer, or the reverse."""
     other = "int" if isinstance(value, numba.types.Float) else "float"
     result = getattr(numba.types, f"{other}{value.bitwidth}")
 
@@ -45,17 +45,17 @@ def reinterpret(context: Any, value: Any) -> Any:
 
 
 def exp(x: Any) -> Any:
-    """For x up to 80. It is 0 where the result would be under the least normal number."""
+    """Compute exp(x) for x up to 80, giving 0 for a result under the least normal number."""
     raise NotImplementedError("only compiled code can call this")
 
 
 def log(x: Any) -> Any:
-    """For a positive, finite, normal x."""
+    """Compute log(x) for a positive, finite, normal x."""
     raise NotImplementedError("only compiled code can call this")
 
 
 def _kinds(x: Any) -> tuple[Any, Any, int, int]:
-    """The float and the integer of its width, the bits of its fraction, and its exponent's bias."""
+    """Return a float type, the integer type as wide, its fraction bits and its exponent bias."""
     limits = np.finfo(str(x))
     return limits.dtype.type, np.dtype(f"int{x.bitwidth}").type, limits.nmant, limits.maxexp - 1
 

@@ -10,7 +10,7 @@ import numba
 import numpy as np
 
 from arraybench.adapter.base import Function
-from arraybench.kernels import black_scholes as market
+from arraybench.kernels import black_scholes as formula
 from arraybench.kernels.model import Array
 from arraybench.kernels.stencil import DIFFUSION
 from arraybench.kernels.triad import SCALE
@@ -18,10 +18,10 @@ from arraybench.kernels.triad import SCALE
 from .simd import exp, log, reinterpret, simd
 from .tuned_dot import tuned
 
-# Bytes of result from which threads repay the cost of waking them, by the work in each byte.
+# The result's bytes from which threads repay their wake-up, for light and for heavy arithmetic.
 _LIGHT_FROM, _HEAVY_FROM = 2**19, 2**16
 _BLOCK = 1024
-# The columns of distances whose points stay in the nearest caches.
+# Distances are computed this many columns at a time, so that their points stay in cache.
 _STRIP = 2048
 
 
@@ -41,6 +41,7 @@ def _triad(b: Array, c: Array, a: Array) -> None:
 
 
 def triad(b: Array, c: Array) -> Array:
+    """Compute the triad in one pass, with threads for large vectors."""
     a = _result_for(b, c)
     _triad(b, c, a)
     return a
@@ -50,22 +51,25 @@ def triad(b: Array, c: Array) -> Array:
 def _normal_cdf(d: Any, t: Any, density: Any) -> Any:
     real = type(d)
     series = real(0)
-    for term in (market.B5, market.B4, market.B3, market.B2, market.B1):
+    for term in (formula.B5, formula.B4, formula.B3, formula.B2, formula.B1):
         series = (series + real(term)) * t
     return real(1) - density * series if d > 0 else density * series
 
 
 @simd()
 def _price_block(given: Any, call: Array, put: Array, start: int, stop: int) -> None:
-    """The density at d2 follows from that at d1, and one division gives two reciprocals."""
+    """Price the options from `start` to `stop`.
+
+    The density at d2 follows from that at d1, and one division gives two reciprocals.
+    """
     (spot, strike, years), real = given, call.dtype.type
     for i in range(np.uint64(start), np.uint64(min(stop, call.size))):
-        present_strike = strike[i] * exp(real(-market.RATE) * years[i])
-        ratio, spread = spot[i] / present_strike, real(market.VOLATILITY) * np.sqrt(years[i])
+        present_strike = strike[i] * exp(real(-formula.RATE) * years[i])
+        ratio, spread = spot[i] / present_strike, real(formula.VOLATILITY) * np.sqrt(years[i])
         d1 = log(ratio) / spread + real(0.5) * spread
         d2 = d1 - spread
-        density = real(market.PEAK_DENSITY) * exp(real(-0.5) * d1 * d1)
-        u1, u2 = real(1) + real(market.P) * abs(d1), real(1) + real(market.P) * abs(d2)
+        density = real(formula.PEAK_DENSITY) * exp(real(-0.5) * d1 * d1)
+        u1, u2 = real(1) + real(formula.P) * abs(d1), real(1) + real(formula.P) * abs(d2)
         both = real(1) / (u1 * u2)
         price = spot[i] * _normal_cdf(d1, u2 * both, density)
         price -= present_strike * _normal_cdf(d2, u1 * both, density * ratio)
@@ -82,6 +86,7 @@ def _price(given: Any, call: Array, put: Array) -> None:
 
 
 def black_scholes(*given: Array) -> tuple[Array, Array]:
+    """Price the calls and puts in one pass, from the spot prices, strikes and years."""
     call, put = _result_for(*given), _result_for(*given)
     _price(given, call, put)
     return call, put
@@ -98,8 +103,8 @@ def _heat_row(before: Array, after: Array, i: int) -> None:
     above, below = before[i - 1], before[i + 1]
     new[0], new[-1] = row[0], row[-1]
     for j in range(width - 2):
-        around = above[j + 1] + below[j + 1] + row[j] + row[j + 2]
-        new[j + 1] = row[j + 1] + real(DIFFUSION) * (around - real(4) * row[j + 1])
+        adjacent = above[j + 1] + below[j + 1] + row[j] + row[j + 2]
+        new[j + 1] = row[j + 1] + real(DIFFUSION) * (adjacent - real(4) * row[j + 1])
 
 
 @simd(parallel=True)
@@ -113,6 +118,7 @@ def _heat_step(before: Array, after: Array) -> None:
 
 
 def stencil(before: Array, steps: int) -> Array:
+    """Run the steps of heat diffusion row by row, alternating between two buffers."""
     plates = [_result_for(before) for _ in range(min(steps, 2))]
     for step in range(steps):
         _heat_step(before, plates[step % 2])
@@ -122,7 +128,7 @@ def stencil(before: Array, steps: int) -> Array:
 
 @numba.njit(forceinline=True)  # type: ignore[untyped-decorator]
 def _in_order(bits: Any) -> Any:
-    """Makes a float's bits compare as it does, or undoes that. An integer maximum vectorises."""
+    """Map a float's bits to an integer that sorts like the float, or back, so `max` vectorises."""
     return type(bits)(bits ^ np.iinfo(bits).max) if bits < 0 else bits
 
 
@@ -151,6 +157,7 @@ def _softmax(x: Array, weights: Array) -> None:
 
 
 def softmax(x: Array) -> Array:
+    """Compute the softmax row by row, with a vectorised `exp` and threads for large inputs."""
     weights = _result_for(x)
     _softmax(x, weights)
     return weights
@@ -181,6 +188,7 @@ def _distances(x: Array, axes: Array, distances: Array) -> None:
 
 
 def pairwise(x: Array) -> Array:
+    """Compute the pairwise distances row by row, from a transposed copy so that loops vectorise."""
     distances = np.empty((len(x), len(x)), x.dtype)
     _distances(x, np.ascontiguousarray(x.T), distances)
     return distances

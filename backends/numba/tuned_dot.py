@@ -34,6 +34,7 @@ def _threaded_dot(a: Array, b: Array, blocks: int) -> float:
 
 @simd()
 def tuned(a: Array, b: Array) -> Any:
+    """Compute the dot product in SIMD blocks that are summed in float64, with threads if large."""
     if a.size != b.size:
         raise ValueError("the vectors must have the same length")
     blocks = (a.size + BLOCK - 1) // BLOCK

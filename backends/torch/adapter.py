@@ -27,19 +27,21 @@ from ..support import (
 )
 
 
-def _installing() -> str:
+def _install_advice() -> str:
     return f"run `{command_with_torch(read_driver())}` in the checkout"
 
 
-def _replacing() -> str:
+def _reinstall_advice() -> str:
     # PyPI has CUDA builds for Linux alone.
     if platform.system() != "Linux" or read_driver() is None:
         return gpu_remedy("install a CUDA build of it, as pytorch.org describes")
     # Otherwise pip would be content with the build that is there.
-    return gpu_remedy(f"run `pip uninstall torch`, then {_installing()}")
+    return gpu_remedy(f"run `pip uninstall torch`, then {_install_advice()}")
 
 
 class _TorchBackend(StartsAhead):
+    """The base of the PyTorch adapters, which run kernels eagerly."""
+
     caveat = (
         "runs NumPy code through PyTorch's NumPy layer, which adds tens of microseconds to each "
         "operation but plain arithmetic; a port shows PyTorch's own speed at small sizes"
@@ -47,7 +49,8 @@ class _TorchBackend(StartsAhead):
     _place = "cpu"
 
     def open(self) -> Description:
-        self._torch = import_library("torch", _installing)
+        """Import PyTorch, turn TF32 off, and start the device."""
+        self._torch = import_library("torch", _install_advice)
         self._torch.set_float32_matmul_precision("highest")
         self._torch.backends.cudnn.allow_tf32 = False
         # Nothing here writes to an array that NumPy has marked read-only.
@@ -60,10 +63,11 @@ class _TorchBackend(StartsAhead):
     def _describe(self, versions: dict[str, str], settings: dict[str, str]) -> Description: ...
 
     def compile(self, kernel: str, function: Function, dtype: str) -> Function:
-        from .kernels import AS_WRITTEN, SAME_MEANING, SPELLINGS
+        """Return PyTorch's own version, or run the function on tensors directly or translated."""
+        from .kernels import AS_WRITTEN, OVERRIDES, SAME_MEANING
 
-        if kernel in SPELLINGS:
-            return SPELLINGS[kernel]
+        if kernel in OVERRIDES:
+            return OVERRIDES[kernel]
         if kernel in AS_WRITTEN:
             return rebind(function, SAME_MEANING)
         from .translation import translate
@@ -71,32 +75,39 @@ class _TorchBackend(StartsAhead):
         return translate(function, self._place, self.upload)
 
     def explain(self, error: Exception) -> Unsupported | None:
+        """Explain an error from an attribute that PyTorch's NumPy layer lacks."""
         return missing_attribute(error, "PyTorch's NumPy layer")
 
     def upload(self, array: NDArray[Any]) -> Any:
+        """Wrap an array as a CPU tensor, copying it only if it has a negative stride."""
         return self._as_tensor(array if min(array.strides, default=0) >= 0 else array.copy())
 
     def _as_tensor(self, array: NDArray[Any]) -> Any:
-        """It shares the memory. PyTorch and NumPy do not know each other's bfloat16."""
+        """Wrap an array as a tensor that shares its memory, passing bfloat16 through int16."""
         if is_bfloat16(array):
             return self._torch.from_numpy(array.view(np.int16)).view(self._torch.bfloat16)
         return self._torch.from_numpy(array)
 
     def download(self, array: Any) -> NDArray[Any]:
-        is_foreign = array.dtype is self._torch.bfloat16
-        plain = array.view(self._torch.int16) if is_foreign else array
+        """Return a tensor as a NumPy array, passing bfloat16 through int16."""
+        is_bf16 = array.dtype is self._torch.bfloat16
+        plain = array.view(self._torch.int16) if is_bf16 else array
         host: NDArray[Any] = plain.numpy(force=True)
-        return host.view(numpy_dtype("bfloat16")) if is_foreign else host
+        return host.view(numpy_dtype("bfloat16")) if is_bf16 else host
 
     def device_of(self, array: Any) -> str:
+        """Return "gpu" for a CUDA tensor, and "cpu" for anything else."""
         return "gpu" if getattr(array, "is_cuda", False) else "cpu"
 
     def is_out_of_memory(self, error: Exception) -> bool:
+        """Tell whether Python, PyTorch's allocators or cuBLAS ran out of memory."""
         marks = ("out of memory", "can't allocate memory", "CUBLAS_STATUS_ALLOC_FAILED")
         return super().is_out_of_memory(error) or any(mark in str(error) for mark in marks)
 
 
 class TorchCpuBackend(_TorchBackend):
+    """The adapter for PyTorch on the CPU."""
+
     def _describe(self, versions: dict[str, str], settings: dict[str, str]) -> Description:
         torch, emulated = self._torch, {"float16": "fp16", "bfloat16": "bf16"}
         with suppress(AttributeError, RuntimeError):  # a build without oneDNN
@@ -111,10 +122,11 @@ class TorchCpuBackend(_TorchBackend):
         return Description("CPU", versions | {"blas": threads}, settings)
 
     def offers(self, precision: str) -> bool:
+        """Offer bfloat16 products, but not TF32, which only GPUs have."""
         return precision == "bfloat16"
 
     def allocated_by(self, function: Function, arguments: tuple[Any, ...]) -> int:
-        """Only its profiler sees the CPU allocator."""
+        """Make one call, and return its peak bytes from the profiler, which alone sees them."""
         with self._torch.autograd.profiler.profile(use_kineto=True, profile_memory=True) as seen:
             function(*arguments)
         events = (each for each in seen.kineto_results.events() if each.name() == "[memory]")
@@ -123,12 +135,15 @@ class TorchCpuBackend(_TorchBackend):
 
 
 class TorchGpuBackend(_TorchBackend):
+    """The adapter for PyTorch on one NVIDIA GPU."""
+
     device = "gpu"
     modes = ("resident", "roundtrip", "pinned")
     asynchronous = True
     _place = "cuda"
 
     def environment(self, cache: Path) -> dict[str, str]:
+        """Put PyTorch's and the driver's compile caches under `cache`, and keep TF32 off."""
         return {
             "CUDA_CACHE_PATH": str(cache / "driver"),
             "PYTORCH_KERNEL_CACHE_PATH": str(cache),
@@ -138,13 +153,13 @@ class TorchGpuBackend(_TorchBackend):
     def _describe(self, versions: dict[str, str], settings: dict[str, str]) -> Description:
         torch = self._torch
         if torch.version.cuda is None:
-            raise Unavailable(f"this PyTorch is built for the CPU only; {_replacing()}")
+            raise Unavailable(f"this PyTorch is built for the CPU only; {_reinstall_advice()}")
         try:
             # Creates the context, which is start-up and no part of a first call.
             torch.cuda.synchronize()
             torch.empty(1, device="cuda")
         except (RuntimeError, AssertionError) as error:
-            remedy = _replacing()
+            remedy = _reinstall_advice()
             raise Unavailable(f"PyTorch cannot start CUDA ({summary(error)}); {remedy}") from error
         # torch.cuda.synchronize switches to the device and back, which takes microseconds.
         self._synchronize = getattr(torch._C, "_cuda_synchronize", torch.cuda.synchronize)
@@ -154,15 +169,19 @@ class TorchGpuBackend(_TorchBackend):
         return Description(properties.name, versions, settings, properties.L2_cache_size)
 
     def upload(self, array: NDArray[Any]) -> Any:
+        """Start copying an array to the GPU, without waiting for the copy."""
         return super().upload(array).to(self._gpu, non_blocking=True)
 
     def wait(self, outputs: Any) -> None:
+        """Wait until the GPU has finished all its work."""
         self._synchronize()
 
     def offers(self, precision: str) -> bool:
+        """Tell whether the GPU is new enough for TF32 and bfloat16 products."""
         return bool(self._torch.cuda.get_device_capability()[0] >= REDUCED_PRECISION_FROM)
 
     def allocated_by(self, function: Function, arguments: tuple[Any, ...]) -> int:
+        """Make one call, and return how far the CUDA allocator's peak rose during it."""
         cuda = self._torch.cuda
         cuda.reset_peak_memory_stats()
         before = cuda.memory_allocated()
@@ -170,13 +189,16 @@ class TorchGpuBackend(_TorchBackend):
         return int(cuda.max_memory_allocated() - before)
 
     def values_taken_out(self, function: Function, arguments: tuple[Any, ...]) -> int:
+        """Make one call, and count the values that its operations move from the GPU to the host."""
         from .downloads import count_downloads
 
         return count_downloads(function, arguments)
 
     def pinned_like(self, array: Any) -> NDArray[Any]:
+        """Allocate a page-locked tensor like an array or tensor, and return its NumPy view."""
         like = self._as_tensor(np.empty(0, array.dtype)) if isinstance(array, np.ndarray) else array
         return self.download(self._torch.empty(array.shape, dtype=like.dtype, pin_memory=True))
 
     def download_into(self, array: Any, buffer: NDArray[Any]) -> None:
+        """Copy a tensor into a page-locked buffer with `Tensor.copy_`."""
         self._as_tensor(buffer).copy_(array.detach())

@@ -10,9 +10,12 @@ from arraybench.adapter.base import Function
 
 
 def count_downloads(function: Function, arguments: tuple[Any, ...]) -> int:
+    """Make one call, and count the values copied from the GPU to the host, except single ones."""
     sizes: list[int] = []
 
     class Counting(TorchDispatchMode):  # type: ignore[misc]
+        """A dispatch mode that records the size of each host tensor made from a CUDA tensor."""
+
         def __torch_dispatch__(
             self, operation: Any, types: Any, args: Any = (), kwargs: Any = None
         ) -> Any:

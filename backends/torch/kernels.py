@@ -1,4 +1,4 @@
-"""PyTorch's own spellings of kernels."""
+"""PyTorch's own versions of kernels."""
 
 from types import SimpleNamespace
 from typing import Any
@@ -11,10 +11,12 @@ from arraybench.kernels.histogram import BINS
 
 
 def attention(queries: Any, keys: Any, values: Any) -> Any:
+    """Compute attention with `torch.softmax`."""
     return torch.softmax(SCALE * (queries @ keys.T), dim=1) @ values
 
 
 def matmul_tf32(a: Any, b: Any) -> Any:
+    """Multiply matrices in TF32, and then restore full precision."""
     torch.set_float32_matmul_precision("high")
     try:
         return a @ b
@@ -22,7 +24,7 @@ def matmul_tf32(a: Any, b: Any) -> Any:
         torch.set_float32_matmul_precision("highest")
 
 
-SPELLINGS: dict[str, Function] = {
+OVERRIDES: dict[str, Function] = {
     "dot": torch.dot,
     "tuned": torch.dot,
     "copy": torch.clone,

@@ -29,13 +29,13 @@ _REDUCTIONS = {"sum": torch.sum, "mean": torch.mean, "max": torch.amax, "min": t
 
 
 def translate(function: Function, place: str, upload: Function) -> Function:
-    """A function of tensors. The arrays that it makes itself are on `place`."""
+    """Turn a NumPy function into a function of tensors, which makes its own arrays on `place`."""
     rebound = rebind(function, _NAMESPACE, upload=lambda array: _Array(upload(array)))
     placing = nullcontext() if place == "cpu" else torch.device(place)
 
     def on_tensors(*arguments: Any) -> Any:
         arrays = [_Array(each) if type(each) is torch.Tensor else each for each in arguments]
-        # It decides what whole numbers are divided into. A port keeps PyTorch's own default.
+        # The default dtype is the result of dividing integers. Restore it, so a port is unaffected.
         default = torch.get_default_dtype()
         torch.set_default_dtype(torch.float64)
         try:
@@ -93,7 +93,7 @@ def _reduction(direct: Function, general: Function) -> Function:
 
 
 def _stacking(general: Function) -> Function:
-    """The layer would take a list of arrays through Python's lists, and so through the host."""
+    """Wrap `array` or `asarray` to stack a list of arrays, which would otherwise visit the host."""
 
     def function(values: Any, dtype: Any = None, **keywords: Any) -> Any:
         if isinstance(values, tuple | list) and any(map(_holds_array, values)):
@@ -113,23 +113,23 @@ def _reflected(direct: Function) -> Function:
     return lambda first, second: direct(second, first)
 
 
-def _shorten(name: str, how: Callable[..., Function], direct: Function, **options: Any) -> None:
+def _speed_up(name: str, how: Callable[..., Function], direct: Function, **options: Any) -> None:
     setattr(_Array, name, how(direct, getattr(_Array, name), **options))
 
 
 def _build_namespace() -> SimpleNamespace:
-    # Its own way to these defaults imports the compiler, which takes seconds.
+    # Set the layer's default dtypes here, since its own code imports the compiler, taking seconds.
     dtypes = layer._dtypes_impl
     dtypes._default_dtypes = dtypes.DefaultDTypes(torch.float64, torch.complex128, torch.int64)
     for name in (*_ARITHMETIC, *_COMPARISONS):
-        _shorten(f"__{name}__", _binary, getattr(operator, name))
+        _speed_up(f"__{name}__", _binary, getattr(operator, name))
     for name in _ARITHMETIC:
-        _shorten(f"__r{name}__", _binary, _reflected(getattr(operator, name)))
-    _shorten("__matmul__", _binary, operator.matmul, numbers=False)
-    _shorten("__neg__", _unary, operator.neg)
+        _speed_up(f"__r{name}__", _binary, _reflected(getattr(operator, name)))
+    _speed_up("__matmul__", _binary, operator.matmul, numbers=False)
+    _speed_up("__neg__", _unary, operator.neg)
     names = {name: value for name, value in vars(layer).items() if not name.startswith("_")}
     for name, direct in _REDUCTIONS.items():
-        _shorten(name, _reduction, direct)
+        _speed_up(name, _reduction, direct)
         names[name] = _reduction(direct, names[name])
     names |= {name: _unary(getattr(torch, name), names[name]) for name in _ELEMENTWISE}
     names |= {name: _stacking(names[name]) for name in ("array", "asarray")}
