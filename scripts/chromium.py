@@ -15,6 +15,7 @@ READY = "main[aria-busy=false]"
 
 @contextmanager
 def chromium() -> Iterator[Browser]:
+    """Launch Chromium from the PATH or from Playwright, or raise `Unavailable`."""
     with sync_playwright() as playwright:
         on_path = map(shutil.which, ("chromium", "google-chrome", "chromium-browser"))
         path = next(filter(None, on_path), playwright.chromium.executable_path)

@@ -36,6 +36,7 @@ _Lines = dict[str, dict[int, float]]
 
 
 def main(whole: Path, core: Path, folder: Path) -> None:
+    """Draw every chart into `folder`, from a run of all kernels and a run of the core ones."""
     run, undisturbed = read_run(whole), read_run(core)
     folder.mkdir(exist_ok=True)
     for name, labels in _TIMES.items():

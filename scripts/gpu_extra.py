@@ -1,4 +1,4 @@
-"""Print the extra that suits the NVIDIA driver and cards, in brackets, or nothing without them."""
+"""Print the extra that suits the NVIDIA driver and GPUs, in brackets, or nothing without them."""
 
 import sys
 
@@ -6,6 +6,7 @@ from arraybench.adapter.nvidia import read_driver
 
 
 def main() -> None:
+    """Print the extra, or advice on stderr if the driver is too old for any."""
     driver = read_driver()
     if driver and driver.extra:
         print(f"[{driver.extra}]")

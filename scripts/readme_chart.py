@@ -18,6 +18,7 @@ _PANELS = {"dot": "vector length", "matmul": "matrix side"}
 
 
 def main(results: Path, output: Path) -> None:
+    """Draw the speed-ups over NumPy for `dot` and `matmul`, and save them to `output`."""
     (findings,) = analyse(read_runs([results], warn=print))
     figure = Figure(figsize=(10, 4.4), layout="constrained")
     panels = figure.subplots(1, len(_PANELS), sharey=True)

@@ -22,7 +22,7 @@ from . import (
     unported,
 )
 
-# CuPy comes last, because this process then holds the card until it ends.
+# CuPy comes last, because this process then holds the GPU until it ends.
 _PARTS = {
     "asv": asv_run.core,
     "everything": asv_run.everything,
@@ -44,6 +44,7 @@ _PARTS = {
 
 
 def main() -> int:
+    """Measure the chosen parts, print a Markdown table, and return 1 if any target is missed."""
     parser = argparse.ArgumentParser(prog="python -m scripts.targets", description=__doc__)
     parser.add_argument("parts", nargs="*", help=", ".join(_PARTS))
     chosen = parser.parse_args().parts or list(_PARTS)

@@ -22,11 +22,12 @@ from arraybench.units import duration, gigabytes, seconds
 
 from .common import ASV, Row
 
-_LOOK_EVERY_S = 0.05
-_LOOKS_PER_CENSUS = 10
+_POLL_S = 0.05
+_POLLS_PER_SCAN = 10
 
 
 def everything() -> Iterator[Row]:
+    """Yield the time and memory of an `asv run` of every kernel."""
     run, elapsed, peak = _asv_run()
     has_gpu = run.header.machine.gpu is not None
     what, backends = f"bare asv run, {run.header.machine.name}", _timed_backends(run)
@@ -42,6 +43,7 @@ def _timed_backends(run: Run) -> str:
 
 
 def core() -> Iterator[Row]:
+    """Yield the time of an `asv run` of the core kernels, and its memory or its cost per point."""
     run, elapsed, peak = _asv_run("-b", rf"^({'|'.join(GROUPS['core'])})\.")
     has_gpu = run.header.machine.gpu is not None
     what = f"asv run of the core, {run.header.machine.name}"
@@ -61,20 +63,20 @@ def core() -> Iterator[Row]:
 
 
 def _asv_run(*arguments: str) -> tuple[Run, float, int]:
-    """Its record, its seconds, and the most bytes seen in all its processes together.
+    """Run asv, and return its record, its seconds, and the peak bytes of its processes together.
 
-    The system's own peaks are no use: a worker resets its peak for each point's memory.
+    The system's own peaks are no use: a worker resets its peak to measure each point's memory.
     """
     before, began, peak = set(Path("results").rglob("*.jsonl")), monotonic(), 0
     with psutil.Popen([*ASV, "run", *arguments], stdout=sys.stderr) as asv:
-        for look in count():
+        for poll in count():
             if asv.poll() is not None:
                 break
             with suppress(psutil.Error):
-                if look % _LOOKS_PER_CENSUS == 0:
-                    family = [asv, *asv.children(recursive=True)]
-                peak = max(peak, sum(each.memory_info().rss for each in family))
-            sleep(_LOOK_EVERY_S)
+                if poll % _POLLS_PER_SCAN == 0:
+                    processes = [asv, *asv.children(recursive=True)]
+                peak = max(peak, sum(each.memory_info().rss for each in processes))
+            sleep(_POLL_S)
     elapsed = monotonic() - began
     if asv.returncode:
         raise SystemExit(f"asv run ended with status {asv.returncode}")
@@ -83,7 +85,7 @@ def _asv_run(*arguments: str) -> tuple[Run, float, int]:
 
 
 def _plain_cost(backends: list[str]) -> float:
-    """Seconds per point, with asv's defaults: two rounds, where arraybench makes five."""
+    """Return an ordinary asv suite's seconds per point, at asv's default of two rounds."""
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         (folder / "benchmarks").mkdir()

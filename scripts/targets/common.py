@@ -1,4 +1,4 @@
-"""What the targets share: a row of the table, and a fair way to time rivals."""
+"""What the targets share: a row of the table, and a fair way to time alternatives."""
 
 import math
 import sys
@@ -16,6 +16,8 @@ ARRAYBENCH = [sys.executable, "-P", "-c", "from arraybench.cli.app import main; 
 
 @dataclass(frozen=True)
 class Row:
+    """One row of the targets table: a measurement, its baseline, and the bounds it must meet."""
+
     what: str
     measured: str
     baseline: str
@@ -27,6 +29,7 @@ class Row:
 
     @property
     def holds(self) -> bool:
+        """Tell whether the figure lies within its bounds."""
         return self.least <= self.figure <= self.most
 
     def __str__(self) -> str:
@@ -38,11 +41,11 @@ class Row:
 
 
 def by_arraybench(call: Call) -> float:
-    """One round's figure, by the workers' timing loop, with threads left unbound."""
+    """Time a call for one round with the workers' timing loop, leaving its threads unbound."""
     return steady_seconds(call)
 
 
-def interleaved(rivals: Mapping[str, Callable[[], float]]) -> dict[str, float]:
-    """Each rival's median seconds. They take turns, so that drift falls on all alike."""
-    rounds = [{name: rival() for name, rival in rivals.items()} for _ in range(ROUNDS)]
-    return {name: median(each[name] for each in rounds) for name in rivals}
+def interleaved(timers: Mapping[str, Callable[[], float]]) -> dict[str, float]:
+    """Return each timer's median seconds. They take turns, so that drift affects all alike."""
+    rounds = [{name: timer() for name, timer in timers.items()} for _ in range(ROUNDS)]
+    return {name: median(each[name] for each in rounds) for name in timers}

@@ -1,4 +1,4 @@
-"""CuPy's tuned dot product against the card's limits, and the clock against CuPy's own."""
+"""CuPy's tuned dot product against the GPU's limits, and the timing loop against CuPy's own."""
 
 import os
 import tempfile
@@ -32,6 +32,7 @@ _CLOCK_POINTS = (
 
 
 def measure() -> Iterator[Row]:
+    """Yield the targets for CuPy's tuned dot product, and for agreement with CuPy's profiler."""
     backend = load_backend("cupy")
     with tempfile.TemporaryDirectory() as cache:
         os.environ.update(backend.environment(Path(cache)))
@@ -41,6 +42,7 @@ def measure() -> Iterator[Row]:
 
 
 def resident_call(backend: Backend, name: str, size: int) -> Call:
+    """Prepare a call of a built-in kernel in float32, with its inputs already on the device."""
     kernel = KERNELS[name]
     operands = Operands(backend, make_inputs(kernel.computation, "float32", size, seed=0))
     function = backend.compile(name, kernel.function, "float32")

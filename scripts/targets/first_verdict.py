@@ -20,6 +20,7 @@ _BACKENDS = "numpy,numba,jax-cpu"
 
 
 def measure() -> Iterator[Row]:
+    """Yield the time of `compare` on each one-line function, and Numba's speed from the cache."""
     for body, shape in _FUNCTIONS:
         with tempfile.TemporaryDirectory() as folder:
             Path(folder, "mine.py").write_text(f"import numpy as np\ndef f(x): return {body}\n")

@@ -32,6 +32,7 @@ class Template:
 
     @classmethod
     def of(cls, path: Path) -> "Template":
+        """Read one of asv's result files and the newest record that it names."""
         results = json.loads(path.read_text(encoding="utf-8"))
         record = max(re.findall(r"<run (.*?)>", " ".join(results["durations"])))
         text = (path.parent / "runs" / f"{record}.jsonl").read_text(encoding="utf-8")
@@ -40,7 +41,10 @@ class Template:
 
 
 def generate(project: Path, folder: Path, commits: int, sources: list[Path], machines: int) -> None:
-    """`sources` are result files of asv's, which the machines take turns to imitate."""
+    """Write a history of `commits` commits on `machines` machines into `folder`.
+
+    `sources` are result files of asv's, which the machines take turns to imitate.
+    """
     (folder / "results").mkdir(parents=True)
     shutil.copy(project / "results/benchmarks.json", folder / "results")
     shutil.copy(project / "asv.conf.json", folder)
@@ -74,7 +78,7 @@ def _date(age: int) -> datetime:
 
 
 def make_commits(folder: Path, count: int) -> list[str]:
-    """A new repository of empty commits. Returns their hashes, oldest first."""
+    """Create a repository of empty commits, and return their hashes, oldest first."""
     git = ["git", "-C", str(folder)]
     stream = "".join(
         f"commit refs/heads/main\ncommitter - <> {_date(age).timestamp():.0f} +0000\ndata 0\n"

@@ -16,11 +16,12 @@ from arraybench.units import seconds
 from .common import Row
 
 LARGE = 10**8
-# Closest around the size at which threads start, where a dip would be.
+# The sizes are densest around the one at which threads start, where a dip would be.
 _SIZES = (*(10**power for power in range(3, 9)), 3_000, 30_000, 2**17, 2**18, 2**19, 2**22)
 
 
 def measure() -> Iterator[Row]:
+    """Yield Numba's speed-up over NumPy at each size, and its error at the largest."""
     keys = (
         *expand(["numpy"], ["dot"], ["float32"], sizes=_SIZES),
         *expand(["numba"], ["tuned"], ["float32"], sizes=_SIZES),

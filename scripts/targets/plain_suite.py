@@ -7,10 +7,13 @@ import numpy as np
 
 
 class Dot:
+    """An ordinary asv benchmark of the dot product, for each backend at three sizes."""
+
     params = (os.environ.get("PLAIN_BACKENDS", "numpy").split(), (10**3, 10**5, 10**6))
     param_names = ("backend", "size")
 
     def setup(self, backend: str, size: int) -> None:
+        """Place the inputs on the backend, and make one call to warm up."""
         host = np.random.default_rng(0).random((2, size), np.float32)
         self.call: Any
         if backend == "numpy":
@@ -33,4 +36,5 @@ class Dot:
         self.call()
 
     def time_dot(self, backend: str, size: int) -> None:
+        """Make one call and wait for it, for asv to time."""
         self.call()

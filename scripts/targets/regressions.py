@@ -24,7 +24,7 @@ _ADAPTERS = {
     "numba": ("numba/adapter", "NumbaBackend"),
     "jax-cpu": ("jax/adapter", "JaxCpuBackend"),
 }
-_VICTIMS = (
+_SLOWED = (
     *(("numpy", "vectorized"), ("numba", "matmul"), ("jax-cpu", "vectorized")),
     *(("numpy", "matmul"), ("numba", "tuned")),
 )
@@ -51,13 +51,14 @@ def _twice(self, kernel, function, dtype, compile={adapter}.compile):
 
 
 def measure() -> Iterator[Row]:
+    """Yield each tool's false alarms on unchanged code, and its detections of a doubled time."""
     alarms: dict[str, int] = dict.fromkeys(("asv continuous", "diff"), 0)
     caught, ratios = dict(alarms), []
     with tempfile.TemporaryDirectory() as scratch:
         clone = Path(scratch) / "clone"
         subprocess.run(["git", "clone", "--quiet", ".", str(clone)], check=True)
         _git(clone, "branch", "unchanged")
-        for _, (backend, kernel) in zip(range(_TRIES), cycle(_VICTIMS), strict=False):
+        for _, (backend, kernel) in zip(range(_TRIES), cycle(_SLOWED), strict=False):
             changed, points = _try(clone)
             for tool, named in changed.items():
                 alarms[tool] += bool(named)
@@ -80,7 +81,7 @@ def measure() -> Iterator[Row]:
 def _try(
     clone: Path, backend: str | None = None, kernel: str | None = None
 ) -> tuple[dict[str, set[tuple[str, str, str]]], dict[tuple[str, str], list[float]]]:
-    """The changes that each tool names, and each series' measured ratios."""
+    """Compare a trial commit, and return each tool's list of changes and each series' ratios."""
     _git(clone, "checkout", "--quiet", "-B", "trial", "unchanged")
     if backend:
         module, adapter = _ADAPTERS[backend]
@@ -112,5 +113,5 @@ def _git(clone: Path, *arguments: str) -> None:
 
 
 def _output(clone: Path, *command: str) -> str:
-    """Both commands exit 1 on a slowdown."""
+    """Run a command and return its output, ignoring its status, which is 1 on a slowdown."""
     return subprocess.run(command, cwd=clone, capture_output=True, text=True, check=False).stdout

@@ -19,6 +19,7 @@ _RUNS = 3
 
 
 def measure() -> Iterator[Row]:
+    """Make three runs, and yield how well their verdicts agree."""
     records = []
     for _ in range(_RUNS):
         records.append(RUNS_FOLDER / f"{new_run_id()}.jsonl")
@@ -28,16 +29,17 @@ def measure() -> Iterator[Row]:
 
 
 def judge(records: list[Path]) -> Iterator[Row]:
+    """Yield the share of verdicts whose intervals overlap, or whose outcomes match, in all runs."""
     verdicts = defaultdict(list)
     for record in records:
         (findings,) = analyse([read_run(record)], lambda key: key.kernel in _KERNELS)
         for verdict in findings.verdicts:
             verdicts[verdict.series, verdict.baseline].append(verdict.crossover)
     found = [each for each in verdicts.values() if len(each) == len(records)]
-    brackets = [[(c.low, c.high) for c in each if c.low and c.high] for each in found]
-    complete = [_overlap(each) for each in brackets if len(each) == len(records)]
-    partial = [False for each in brackets if 0 < len(each) < len(records)]
-    none = [True for each in brackets if not each]
+    intervals = [[(c.low, c.high) for c in each if c.low and c.high] for each in found]
+    complete = [_overlap(each) for each in intervals if len(each) == len(records)]
+    partial = [False for each in intervals if 0 < len(each) < len(records)]
+    none = [True for each in intervals if not each]
     same = [len({crossover.outcome for crossover in each}) == 1 for each in found]
     for what, holds, least in (
         ("verdicts with a bracket in every run: they overlap", complete, 95),
@@ -50,8 +52,8 @@ def judge(records: list[Path]) -> Iterator[Row]:
             yield Row(what, *figures, 100 * fmean(holds), least or -math.inf, unit=" %")
 
 
-def _overlap(brackets: list[tuple[int, int]]) -> bool:
-    return max(low for low, _ in brackets) <= min(high for _, high in brackets)
+def _overlap(intervals: list[tuple[int, int]]) -> bool:
+    return max(low for low, _ in intervals) <= min(high for _, high in intervals)
 
 
 if __name__ == "__main__":

@@ -26,11 +26,12 @@ _SOURCES = [
     Path("results/h100-80gb-hbm3-intel-xeon-16c/8a261e4f-current-py3.12.json"),
     Path("results/amd-epyc-2c/8a261e4f-current-py3.11.json"),
 ]
-_LOOK_EVERY_S = 0.5
+_POLL_S = 0.5
 _VISITS = 5
 
 
 def measure() -> Iterator[Row]:
+    """Yield the size of a run's page, the cost of publishing, and the time to open the page."""
     largest = max(Path().glob("results/*/runs/*.jsonl"), key=lambda path: path.stat().st_size)
     size = len(to_html(analyse([read_run(largest)])).encode())
     yield Row("page of the largest run", f"{size:,} bytes", "", size / 1e6, most=8, unit=" MB")
@@ -46,29 +47,29 @@ def measure() -> Iterator[Row]:
             yield Row(f"{what}, memory", gigabytes(peak), "", peak / 1e9, most=2, unit=" GB")
             if commits == _COMMITS[-1]:
                 yield from _opening(Path(scratch) / ".asv/html/crossover.html")
-    # Linear growth keeps the cost of a commit level. The bound leaves room for noise.
+    # Linear growth keeps the cost of a commit constant. The bound leaves room for noise.
     sides = f"among {_COMMITS[-1]}", f"among {_COMMITS[0]}"
     for name, few, many in zip(("time", "memory"), costs[0], costs[-1], strict=True):
         yield Row(f"{name} for each commit", *sides, many / few, most=1.2)
 
 
 def _publish(folder: Path) -> tuple[float, int]:
-    """Seconds, and the most bytes that asv and its workers were seen to hold together."""
+    """Run `asv publish`, and return its seconds and the peak bytes of its processes together."""
     began, peak = monotonic(), 0
     with subprocess.Popen([*ASV, "publish"], cwd=folder, stdout=sys.stderr) as asv:
         while asv.poll() is None:
             with suppress(psutil.Error, subprocess.TimeoutExpired):
                 top = psutil.Process(asv.pid)
-                family = (top, *top.children(recursive=True))
-                peak = max(peak, sum(each.memory_info().rss for each in family))
-                asv.wait(_LOOK_EVERY_S)
+                processes = (top, *top.children(recursive=True))
+                peak = max(peak, sum(each.memory_info().rss for each in processes))
+                asv.wait(_POLL_S)
     if asv.returncode:
         raise SystemExit(f"asv publish ended with status {asv.returncode}")
     return monotonic() - began, peak
 
 
 def _opening(page: Path) -> Iterator[Row]:
-    # Here, so that the other targets run where Playwright is not installed.
+    # Imported late, so that the other targets run where Playwright is not installed.
     from scripts.chromium import READY, chromium
 
     with chromium() as browser:

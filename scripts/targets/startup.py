@@ -12,6 +12,7 @@ from .common import ARRAYBENCH, Row, interleaved
 
 
 def measure() -> Iterator[Row]:
+    """Yield the median time of `arraybench --help`."""
     commands = {"help": [*ARRAYBENCH, "--help"], "bare": [sys.executable, "-c", ""]}
     found = interleaved({name: partial(_seconds, each) for name, each in commands.items()})
     bare = f"bare Python {seconds(found['bare'])}"

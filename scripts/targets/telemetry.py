@@ -1,4 +1,4 @@
-"""How far reading the card moves the times."""
+"""How much reading the GPU's telemetry changes the measured times."""
 
 import random
 import sys
@@ -26,20 +26,21 @@ _TURNS_S = 5
 
 
 def measure() -> Iterator[Row]:
-    if (card := gpu_in_use()) is None:
+    """Yield the effect of telemetry on whole runs, and on single points in one process."""
+    if (gpu := gpu_in_use()) is None:
         raise Unavailable("there is no GPU")
     yield from _in_whole_runs()
     backend = load_backend("cupy")
     backend.open()
     for key in _KEYS:
-        yield _in_turns(key, resident_call(backend, key.kernel, key.size), card)
+        yield _in_turns(key, resident_call(backend, key.kernel, key.size), gpu)
 
 
-def _in_turns(key: Key, call: Call, card: Gpu) -> Row:
-    """Two processes differ by more than the target, so one process takes turns.
+def _in_turns(key: Key, call: Call, gpu: Gpu) -> Row:
+    """Time a call with and without reading the GPU first, alternating within one process.
 
-    The reading comes directly before the samples, closer than it ever does in a run. A second side
-    without one shows the noise.
+    Two processes would differ by more than the target. The reading comes directly before the
+    samples, closer than it ever does in a run. A second series without a reading shows the noise.
     """
     times: dict[str, list[float]] = {"read": [], "plain": [], "plain again": []}
     rng, deadline = random.Random(0), monotonic() + _TURNS_S
@@ -47,7 +48,7 @@ def _in_turns(key: Key, call: Call, card: Gpu) -> Row:
     while monotonic() < deadline:
         for side in rng.sample(list(times), len(times)):
             if side == "read":
-                card.state()
+                gpu.state()
             times[side].append(median(sample(call)[1]))
     read, noise = (
         median(a / b for a, b in zip(times[side], times["plain"], strict=True))

@@ -23,6 +23,7 @@ _POINTS = (
 
 
 def measure() -> Iterator[Row]:
+    """Yield the timing loop's overhead for each call, and its ratio to `timeit` on real kernels."""
     settle_allocator()
     # These do next to nothing, and what they do is counted against the loop.
     for what, call in (

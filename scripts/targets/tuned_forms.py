@@ -1,4 +1,4 @@
-"""The workloads' tuned forms against their rivals, on data several times larger than any cache."""
+"""The workloads' tuned forms against other backends, on data far larger than any cache."""
 
 import math
 import os
@@ -56,8 +56,8 @@ _STALLS_XLA = ("pairwise", "float64")
 _NO_AUTOTUNER = "--xla_gpu_experimental_enable_fusion_autotuner=false"
 _COPY_BYTES = 2**31
 _CPU_ROUNDS = 5
-# A rival that is this many times slower after one round is not timed again.
-_OUT_OF_REACH = 4
+# A backend that is this many times slower than Numba after one round is not timed again.
+_FAR_SLOWER = 4
 _COMPARED_VALUES = 10_007
 
 _Rows = Callable[[Path], Iterator[Row]]
@@ -65,17 +65,19 @@ _under_way: dict[_Rows, Iterator[Row]] = {}
 
 
 def on_gpu() -> Iterator[Row]:
+    """Yield CuPy's tuned forms against JAX under `jit`, and against the GPU's copy bandwidth."""
     sharing = {"XLA_PYTHON_CLIENT_PREALLOCATE": "false"}
     yield from _in_a_process(_usual_gpu_rows, **sharing)
     yield from _in_a_process(_untuned_gpu_rows, XLA_FLAGS=_NO_AUTOTUNER, **sharing)
 
 
 def on_cpu() -> Iterator[Row]:
+    """Return the rows for Numba's tuned forms against the other CPU backends."""
     return _in_a_process(_cpu_rows)
 
 
 def _in_a_process(rows: _Rows, **variables: str) -> Iterator[Row]:
-    """JAX chooses its platforms once, and the two halves need different ones."""
+    """Yield rows that are computed in a new process, since JAX chooses its platforms only once."""
     with (
         tempfile.TemporaryDirectory() as cache,
         ProcessPoolExecutor(1, get_context("spawn")) as pool,
@@ -99,7 +101,7 @@ def _opened(name: str, cache: Path) -> Backend:
 
 
 def _call(backend: Backend, name: str, inputs: tuple[Any, ...]) -> Call:
-    """Of the backend's tuned form, or else of its plain one."""
+    """Prepare a resident call of the backend's tuned form, or else of the plain kernel."""
     kernel = f"{name}_tuned" if backend.tuned_forms else name
     constants = tuple(i for i, each in enumerate(inputs) if isinstance(each, int))
     what = kernel, KERNELS[name].function, inputs[0].dtype.name, constants
@@ -108,7 +110,7 @@ def _call(backend: Backend, name: str, inputs: tuple[Any, ...]) -> Call:
 
 
 def _check_agreement(backends: dict[str, Backend], calls: dict[str, Call], dtype: str) -> None:
-    """A sweep validates each form at its own sizes. This shows that none goes astray at these."""
+    """Exit if the backends' outputs disagree, since no sweep validates sizes this large."""
     found = []
     for name, call in calls.items():
         flat = [each.reshape(-1) for each in as_tuple(call.function(*call.arguments))]
@@ -185,7 +187,7 @@ def _cpu_rows(cache: Path) -> Iterator[Row]:
 
 def _taking_turns(calls: dict[str, Call]) -> dict[str, float]:
     rounds = {name: [_bound(call)] for name, call in calls.items()}
-    close = [name for name in calls if rounds[name][0] < _OUT_OF_REACH * rounds["numba"][0]]
+    close = [name for name in calls if rounds[name][0] < _FAR_SLOWER * rounds["numba"][0]]
     for _ in range(_CPU_ROUNDS - 1):
         for name in close:
             rounds[name].append(_bound(calls[name]))
@@ -193,7 +195,7 @@ def _taking_turns(calls: dict[str, Call]) -> dict[str, float]:
 
 
 def _bound(call: Call) -> float:
-    """One round, with a core for each thread, as in a worker."""
+    """Time a call for one round, with each thread bound to a core as in a worker."""
     wait_for_idle_threads()
     before = thread_times()
     time_calls(call, 1)

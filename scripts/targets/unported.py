@@ -25,6 +25,7 @@ _WORST_FIRST = ("failed", "wrong", "unsupported", "skipped", "inaccurate", "ok")
 
 
 def measure() -> Iterator[Row]:
+    """Yield the share of the example functions that each backend runs, and any wrongly passed."""
     with tempfile.TemporaryDirectory() as folder:
         words = "compare", str(FUNCTIONS), "--sizes", str(_SIZE), "--dtype", "float64", "--quick"
         done = subprocess.run(
@@ -48,7 +49,7 @@ def measure() -> Iterator[Row]:
         yield Row(
             f"{backend}, unported", f"{len(passed)} of {len(own)}", "", share, least, unit=" %"
         )
-        # A process each, since JAX and CuPy would not share the card.
+        # Each backend gets its own process, since JAX and CuPy would not share the GPU.
         with ProcessPoolExecutor(1, get_context("spawn")) as pool:
             missed = pool.submit(_unlike_numpy, backend, passed).result()
         what = f"{backend}, reported ok but unlike NumPy on other inputs"
@@ -56,7 +57,7 @@ def measure() -> Iterator[Row]:
 
 
 def _unlike_numpy(name: str, functions: list[str]) -> list[str]:
-    """A second opinion, by `np.allclose` alone, at another size and seed."""
+    """List the functions that fail `np.allclose` against NumPy at another size and seed."""
     backend, declared, missed = load_backend(name), runpy.run_path(str(FUNCTIONS)), []
     backend.open()
     for function in functions:
