@@ -12,15 +12,18 @@ _METHODS = ("sum", "mean", "std", "var", "prod", "cumsum", "argmin", "argmax", "
 
 
 class TensorFlowCpu(Backend):
-    # No kernel can write to a tensor, so the check for that is spared.
+    """The adapter for TensorFlow on the CPU."""
+
+    # No kernel can write to a tensor, so the check for that is skipped.
     immutable_arrays = True
     slow_dtypes: ClassVar[tuple[str, ...]] = ("float16",)
 
     def environment(self, cache: Path) -> dict[str, str]:
+        """Hide TensorFlow's information and warning messages."""
         return {"TF_CPP_MIN_LOG_LEVEL": "2"}
 
     def open(self) -> Description:
-        # Only now, so that the environment takes effect.
+        """Import TensorFlow, now that the environment is set, and turn on its NumPy behaviour."""
         try:
             import tensorflow as tf
         except ImportError as error:
@@ -42,12 +45,13 @@ class TensorFlowCpu(Backend):
         return "CPU"
 
     def compile(self, kernel: str, function: Any, dtype: str) -> Any:
-        spelling = {"loop": self._loop, "copy": self._copy}.get(kernel)
-        function = spelling or rebind(function, self._numpy, upload=self.upload)
+        """Rebind the kernel to TensorFlow's NumPy API, and wrap it in `tf.function`."""
+        own_version = {"loop": self._loop, "copy": self._copy}.get(kernel)
+        function = own_version or rebind(function, self._numpy, upload=self.upload)
         return self._tf.function(function, autograph=False)
 
     def _loop(self, a: Any, b: Any) -> Any:
-        """A Python `for` would be unrolled."""
+        """Compute the dot product with `tf.while_loop`, since a Python `for` would be unrolled."""
         _, total = self._tf.while_loop(
             lambda i, total: i < a.shape[0],
             lambda i, total: (i + 1, total + self._tf.gather(a, i) * self._tf.gather(b, i)),
@@ -59,22 +63,24 @@ class TensorFlowCpu(Backend):
         return self._solve(a, b[:, None])[:, 0] if b.ndim == 1 else self._tf.linalg.solve(a, b)
 
     def _copy(self, a: Any) -> Any:
-        """For the memory ceiling. `tf.identity` would move nothing."""
+        """Copy a tensor, for the memory ceiling. `tf.identity` would move nothing."""
         return self._tf.raw_ops.DeepCopy(x=a)
 
     def upload(self, array: NDArray[Any]) -> Any:
-        # A constant starts on the host, and identity moves it to the default device.
+        """Make a constant on the host, and move it to the default device with `tf.identity`."""
         return self._tf.identity(self._tf.constant(array))
 
     def device_of(self, array: Any) -> str:
+        """Return "gpu" for a tensor in a GPU's memory, and "cpu" for anything else."""
         return "gpu" if self._tf.is_tensor(array) and "GPU" in array.backing_device else "cpu"
 
     def is_out_of_memory(self, error: Exception) -> bool:
+        """Tell whether Python or TensorFlow ran out of memory."""
         return isinstance(error, MemoryError | self._tf.errors.ResourceExhaustedError)
 
 
 class TensorFlowGpu(TensorFlowCpu):
-    """Untried: it has not run on a GPU."""
+    """The adapter for TensorFlow on a GPU. It has never been run on one."""
 
     device = "gpu"
     modes = ("resident", "roundtrip")
@@ -88,4 +94,5 @@ class TensorFlowGpu(TensorFlowCpu):
         return str(self._tf.config.experimental.get_device_details(gpus[0])["device_name"])
 
     def wait(self, outputs: Any) -> None:
+        """Wait until every device has finished its work."""
         self._tf.test.experimental.sync_devices()
