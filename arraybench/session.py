@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from arraybench.adapter.nvidia import read_driver
 from arraybench.adapter.registry import backend_names
 from arraybench.errors import InputError
 from arraybench.modes import RESIDENT
@@ -21,6 +20,7 @@ from arraybench.runner.progress import Progress
 from arraybench.runner.sweep import run_sweep
 from arraybench.runner.user_kernels import load_kernels
 from arraybench.selection import RawSelection, Selection, split_words
+from arraybench.system.driver import read_driver
 from arraybench.system.gpu_selection import choose_devices, names_several
 from arraybench.system.lock import machine_lock
 from arraybench.system.metadata import describe_machine

@@ -11,8 +11,8 @@ import numpy as np
 from threadpoolctl import threadpool_info
 
 from arraybench.adapter.base import Unavailable, Unsupported
-from arraybench.adapter.nvidia import Driver, read_driver
 from arraybench.kernels.registry import KERNELS
+from arraybench.system.driver import Driver, read_driver
 
 # The compute capability from which a GPU has TF32 and bfloat16 products.
 REDUCED_PRECISION_FROM = 8

@@ -2,7 +2,7 @@
 
 import sys
 
-from arraybench.adapter.nvidia import read_driver
+from arraybench.system.driver import read_driver
 
 
 def main() -> None:

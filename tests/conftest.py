@@ -7,13 +7,13 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-from arraybench.adapter.nvidia import read_driver
 from arraybench.adapter.registry import load_backend
 from arraybench.results.reader import read_run
 from arraybench.runner.plan import Plan, expand
 from arraybench.runner.sweep import run_sweep
 from arraybench.system import nvml
 from arraybench.system.cpu import usable_cores
+from arraybench.system.driver import read_driver
 from arraybench.system.metadata import describe_machine
 from scripts.targets.common import ARRAYBENCH
 

@@ -17,7 +17,7 @@ def times_of(points: Mapping[Key, Point]) -> Times:
     return {Series(*series): by_size for series, by_size in times.items()}
 
 
-def unrepeated(runs: Sequence[Times]) -> list[int]:
+def runs_not_repeated(runs: Sequence[Times]) -> list[int]:
     """Return the positions of the runs that no single later run repeats in full."""
     kept: list[int] = []
     for position in reversed(range(len(runs))):

@@ -5,13 +5,9 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from arraybench.analysis.baselines import (
-    Verdict,
-    verdicts_among,
-    verdicts_of,
-)
+from arraybench.analysis.baselines import Verdict, verdicts_among, verdicts_of
 from arraybench.analysis.ceilings import Ceilings, Speed, without_impossible
-from arraybench.analysis.coverage import times_of, unrepeated
+from arraybench.analysis.coverage import runs_not_repeated, times_of
 from arraybench.analysis.overall import Overall, overall_rankings
 from arraybench.analysis.ranking import Ranking, rank, rank_each_kernel
 from arraybench.modes import CPU
@@ -132,7 +128,7 @@ def _findings(whole: list[Run], holds: Callable[[Key], bool]) -> Findings:
         return holds(key) and newest[key.kernel] == _digest(run)
 
     runs = [replace(r, points={k: p for k, p in r.points.items() if counts(k, r)}) for r in whole]
-    runs = [runs[i] for i in unrepeated([times_of(run.points) for run in runs])]
+    runs = [runs[i] for i in runs_not_repeated([times_of(run.points) for run in runs])]
     backends = {name: info for run in runs for name, info in run.backends.items()}
     points = {key: point for run in runs for key, point in run.points.items()}
     kernels = {key.kernel: run.traits(key.kernel) for run in runs for key in run.points}

@@ -13,7 +13,7 @@ from asv.benchmarks import Benchmarks
 from asv.console import log
 from asv.repo import get_repo
 
-from arraybench.analysis.coverage import unrepeated
+from arraybench.analysis.coverage import runs_not_repeated
 from arraybench.analysis.history import Snapshot, libraries, snapshot, version_order
 from arraybench.analysis.verdicts import analyse, group_of
 from arraybench.asv import patches
@@ -107,4 +107,4 @@ def _current(entries: list[_Entry]) -> Iterator[RecordLink]:
     for entry in entries:
         groups[group_of(entry[1].run)].append(entry)
     for group in groups.values():
-        yield from (group[i][0] for i in unrepeated([each.times for _, each in group]))
+        yield from (group[i][0] for i in runs_not_repeated([each.times for _, each in group]))

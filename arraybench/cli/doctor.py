@@ -3,7 +3,6 @@
 import sys
 from time import monotonic
 
-from arraybench.adapter.nvidia import read_driver
 from arraybench.adapter.registry import backend_names, built_in_names
 from arraybench.doctor import backends, driver, gpus, libraries
 from arraybench.doctor.backends import BackendStatus
@@ -14,6 +13,7 @@ from arraybench.report.labels import hardware_words
 from arraybench.report.terminal.screen import Screen
 from arraybench.selection import parse_names
 from arraybench.system import nvml
+from arraybench.system.driver import read_driver
 from arraybench.system.gpu_selection import visible_gpus
 from arraybench.system.metadata import describe_machine
 
@@ -34,7 +34,7 @@ def doctor(typed: list[str] | None) -> int:
     problems = list(gpus.sharing_problems(in_reach))
 
     quick = [] if named else built_in_names()
-    examined = backends.side_by_side(quick, deadline - monotonic())
+    examined = backends.check_in_parallel(quick, deadline - monotonic())
     for each in examined:
         _show(each, screen, in_full=False)
     # The checks have just used the first GPU.
@@ -43,7 +43,7 @@ def doctor(typed: list[str] | None) -> int:
         problems += gpus.link_problems(gpu, is_awake=was_used and gpu is in_reach[0])
         problems += gpus.throttle_problems(gpu)
     for name in named or [name for name in backend_names() if name not in quick]:
-        examined.append(backends.in_full(name))
+        examined.append(backends.check_fully(name))
         _show(examined[-1], screen, in_full=True)
 
     problems = [*_of_installation(examined, bool(in_reach)), *problems, *processor_problems()]
@@ -58,7 +58,7 @@ def _of_installation(examined: list[BackendStatus], has_a_gpu: bool) -> list[Pro
     broken = {each.name for each in examined if each.is_broken and has_a_gpu} - excused
     return [
         *driver.driver_problems(found, libraries.gpu_packages(packages)),
-        *driver.hiding_problems(),
+        *driver.visibility_problems(),
         *libraries.library_problems(packages, found, broken, [each.name for each in examined]),
     ]
 

@@ -42,7 +42,7 @@ class BackendStatus:
         return [self.start_failure] if self.start_failure else list(self.checks.values())
 
 
-def in_full(name: str) -> BackendStatus:
+def check_fully(name: str) -> BackendStatus:
     """Start one backend and run every check on it, including the timed ones."""
     found = BackendStatus(name)
     with _workers([name], "time") as (worker,):
@@ -50,7 +50,7 @@ def in_full(name: str) -> BackendStatus:
     return found
 
 
-def side_by_side(names: list[str], seconds: float) -> list[BackendStatus]:
+def check_in_parallel(names: list[str], seconds: float) -> list[BackendStatus]:
     """Run the quick checks on all backends in parallel, and return the results within `seconds`."""
     found = [BackendStatus(name) for name in names]
     with ThreadPoolExecutor(max(1, len(names))) as pool, _workers(names, "check") as workers:

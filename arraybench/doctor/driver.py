@@ -8,9 +8,9 @@ from pathlib import Path
 
 import pynvml
 
-from arraybench.adapter.nvidia import Driver
 from arraybench.doctor.libraries import pip
 from arraybench.doctor.problem import Problem
+from arraybench.system.driver import Driver
 from arraybench.system.gpu_selection import visible_gpus
 from arraybench.system.nvml import gpus, start_error
 
@@ -52,7 +52,7 @@ def driver_problems(driver: Driver | None, gpu_packages: list[str]) -> Iterator[
         yield Problem(what, _install_commands())
 
 
-def hiding_problems() -> Iterator[Problem]:
+def visibility_problems() -> Iterator[Problem]:
     """Yield the problems with variables that hide GPUs or make their numbering ambiguous."""
     if not (every := gpus()):
         return

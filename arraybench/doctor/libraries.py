@@ -7,8 +7,8 @@ from collections.abc import Collection, Iterator
 from contextlib import suppress
 from importlib.metadata import distributions
 
-from arraybench.adapter.nvidia import Driver
 from arraybench.doctor.problem import Problem
+from arraybench.system.driver import Driver
 
 _CUPY = re.compile(r"cupy(?:-cuda(\d\d)\w*|-rocm.*)?")
 _JAX_PLUGIN = re.compile(r"jax-cuda(\d\d)-(?:plugin|pjrt)")

@@ -11,7 +11,7 @@ from arraybench.analysis.explain.explanation import Explanation, explain
 from arraybench.analysis.verdicts import Findings
 from arraybench.modes import RESIDENT
 from arraybench.report import labels
-from arraybench.report.reasons import cause_words, remedy_words, standing_words
+from arraybench.report.reasons import cause_words, comparison_words, remedy_words
 from arraybench.report.tables import Table
 from arraybench.results.model import Series
 
@@ -45,7 +45,7 @@ def explanation_tables(findings: Findings) -> list[Table]:
             times[title].append([label, f"{size:,}", *part_cells(each)])
             since = f" The same cause from {first:,}." * (first < size)
             why = f"{cause_words(each)}{since}"
-            causes[title].append([f"{label} at {size:,}", standing_words(each), why])
+            causes[title].append([f"{label} at {size:,}", comparison_words(each), why])
             causes[title] += [["", "", f"→ {line}"] for line in remedy_words(each)]
     tables: list[Table] = []
     for title, rows in times.items():

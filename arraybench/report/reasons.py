@@ -7,7 +7,7 @@ from arraybench import units
 from arraybench.analysis.baselines import NUMPY, Verdict
 from arraybench.analysis.explain.causes import Cause
 from arraybench.analysis.explain.explanation import Explanation
-from arraybench.analysis.explain.remedies import Change, Remedy, unbeaten
+from arraybench.analysis.explain.remedies import Remedy, RemedyKind, unbeaten
 from arraybench.analysis.payback import calls_to_repay
 from arraybench.report import labels
 from arraybench.results.model import Key
@@ -15,7 +15,7 @@ from arraybench.results.model import Key
 _FAR_BELOW = 0.25
 
 
-def standing_words(found: Explanation) -> str:
+def comparison_words(found: Explanation) -> str:
     """Describe how a point compares with each baseline at its size."""
     size = found.point.key.size
     return "; ".join(
@@ -102,19 +102,19 @@ def remedy_words(found: Explanation) -> list[str]:
 def _remedy(remedy: Remedy, key: Key) -> str:
     other = remedy.key
     match remedy.change:
-        case Change.PIN:
+        case RemedyKind.PIN:
             action = "Pin the host's memory"
-        case Change.KEEP:
+        case RemedyKind.KEEP:
             action = "Keep the data on the device" + f" for {remedy.calls or 0:,} calls" * bool(
                 remedy.calls
             )
-        case Change.BATCH:
+        case RemedyKind.BATCH:
             action = f"Batch to size {other.size:,}" + ", with the data on the device" * (
                 other.mode != key.mode
             )
-        case Change.OTHER_WAY:
+        case RemedyKind.OTHER_WAY:
             action = f"Use {other.kernel} on {other.backend}"
-        case Change.OTHER_DTYPE:
+        case RemedyKind.OTHER_DTYPE:
             name = "TF32" if other.dtype == key.dtype else other.dtype
             action = f"Use {name}, if it is precise enough"
     passing = f", which passes {' and '.join(remedy.passes)}" if remedy.passes else ""

@@ -2,7 +2,9 @@
 
 from time import monotonic, sleep
 
-from arraybench.results.gpu import Occupancy
+from pynvml import NVML_CLOCK_MEM, NVML_CLOCK_SM
+
+from arraybench.results.gpu import GpuState, Occupancy
 from arraybench.system.nvml import Gpu
 
 # NVML reports its last whole period, which lasts up to 1 s. A window of 2 s always contains one.
@@ -14,6 +16,14 @@ _POLL_S = 0.005
 # Reading the energy counter takes milliseconds, by which its steps can seem further apart.
 _WINDOW_S = 1.1 * UTILISATION_WINDOW_S
 IDLE_BELOW = 0.1
+
+
+def read_state(gpu: Gpu) -> GpuState:
+    """Read the GPU's current clocks, used memory and throttling."""
+    # Read the throttling first, since it is the first to change once the GPU is idle.
+    throttle = gpu.throttle()
+    sm_mhz, memory_mhz = (gpu.ask("ClockInfo", clock) for clock in (NVML_CLOCK_SM, NVML_CLOCK_MEM))
+    return GpuState(sm_mhz, memory_mhz, gpu.used_mib, throttle)
 
 
 def occupancy(gpu: Gpu, after_round: int) -> Occupancy:
@@ -31,7 +41,7 @@ def occupancy(gpu: Gpu, after_round: int) -> Occupancy:
     return Occupancy(after_round, rates and rates.gpu / 100, count, gpu.used_mib)
 
 
-def _watch(gpu: Gpu, began: float) -> tuple[float | None, float | None, float | None]:
+def read_window(gpu: Gpu, began: float) -> tuple[float | None, float | None, float | None]:
     """Return the GPU's compute and memory utilisation and its mean power, since `began`."""
     # The first step still has time from before the calls began.
     first = _energy_step(gpu)

@@ -11,11 +11,11 @@ from time import monotonic
 
 import psutil
 
-from arraybench.adapter.nvidia import read_driver
 from arraybench.errors import InputError
 from arraybench.privacy import anonymous
 from arraybench.results.model import Conditions, Machine
 from arraybench.system.cpu import ThreadLimit, cache_bytes, cpu_quota, usable_cores
+from arraybench.system.driver import read_driver
 from arraybench.system.gpu_selection import gpu_in_use
 
 _FILLER = re.compile(r"\((r|tm)\)|@.*|\b(nvidia|cpu|processor|\d+-core)\b")

@@ -6,8 +6,6 @@ from typing import Any
 
 import pynvml
 
-from arraybench.results.gpu import GpuState
-
 # NVML also lists idling and a display's clock as reasons, but those slow no kernel.
 _THROTTLES = {
     0x02: "clock limit",
@@ -82,14 +80,6 @@ class Gpu:
         reasons = self.ask("CurrentClocksEventReasons")
         reasons = self.ask("CurrentClocksThrottleReasons") if reasons is None else reasons
         return [name for bits, name in _THROTTLES.items() if bits & (reasons or 0)]
-
-    def state(self) -> GpuState:
-        """Read the GPU's current clocks, used memory and throttling."""
-        # Read the throttling first, since it is the first to change once the GPU is idle.
-        throttle = self.throttle()
-        clocks = (pynvml.NVML_CLOCK_SM, pynvml.NVML_CLOCK_MEM)
-        sm_mhz, memory_mhz = (self.ask("ClockInfo", each) for each in clocks)
-        return GpuState(sm_mhz, memory_mhz, self.used_mib, throttle)
 
 
 def _ask(what: str, *arguments: Any) -> Any:

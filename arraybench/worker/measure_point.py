@@ -14,6 +14,7 @@ from arraybench.modes import CPU, RESIDENT
 from arraybench.protocol import Failure, MeasureTime, Timing
 from arraybench.results.gpu import Parts
 from arraybench.results.model import Key, Series, Status, note_call
+from arraybench.system.gpu_counters import read_state
 from arraybench.system.nvml import Gpu
 from arraybench.system.threads import bound_to_cores, thread_times, wait_for_idle_threads
 from arraybench.worker.breakdown import PartsMeasurer
@@ -166,7 +167,7 @@ class PointMeasurer:
         with nullcontext() if before is None else bound_to_cores(before):
             self._announce("timing")
             sampled = sample_with_load(call)
-        timing = Timing(*sampled, gpu.state() if gpu else None, first_call_s, caches, advice)
+        timing = Timing(*sampled, read_state(gpu) if gpu else None, first_call_s, caches, advice)
         if not request.validate:
             self._ran_last = function
             return timing

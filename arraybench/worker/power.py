@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 from time import monotonic
 
 from arraybench.results.gpu import Window
-from arraybench.system.gpu_counters import _watch
+from arraybench.system.gpu_counters import read_state, read_window
 from arraybench.system.nvml import Gpu
 from arraybench.worker.timing import Call, time_calls
 
@@ -17,9 +17,9 @@ def measure_power(call: Call, gpu: Gpu) -> Window:
     number = max(1, round(_BATCH_S / time_calls(call, 1)))
     with ThreadPoolExecutor(1) as pool:
         began, calls = monotonic(), 0
-        watching = pool.submit(_watch, gpu, began)
+        watching = pool.submit(read_window, gpu, began)
         while not calls or not watching.done():
             time_calls(call, number)
             calls += number
-        state = gpu.state()
+        state = read_state(gpu)
     return Window(monotonic() - began, calls, *watching.result(), state)

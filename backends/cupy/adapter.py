@@ -11,17 +11,7 @@ from arraybench.adapter.base import Description, Function, Unavailable, Unsuppor
 from arraybench.adapter.precompile import CompilesOnce
 from arraybench.adapter.rebind import rebind
 
-from ..support import (
-    REDUCED_PRECISION_FROM,
-    TUNED_FORMS,
-    cublas_version,
-    cuda_version,
-    downloads_through,
-    gpu_remedy,
-    import_library,
-    missing_attribute,
-    summary,
-)
+from .. import support
 
 
 class CupyBackend(CompilesOnce):
@@ -30,7 +20,7 @@ class CupyBackend(CompilesOnce):
     device = "gpu"
     modes = ("resident", "roundtrip", "pinned")
     asynchronous = True
-    tuned_forms = TUNED_FORMS
+    tuned_forms = support.TUNED_FORMS
 
     def environment(self, cache: Path) -> dict[str, str]:
         """Put CuPy's and the driver's compile caches under `cache`, and turn TF32 off."""
@@ -42,9 +32,9 @@ class CupyBackend(CompilesOnce):
 
     def open(self) -> Description:
         """Import CuPy, create the CUDA context, and check that NVRTC loads."""
-        remedy = gpu_remedy()
-        self._cupy = import_library("cupy", remedy)
-        self._cupyx = import_library("cupyx", remedy)
+        remedy = support.gpu_remedy()
+        self._cupy = support.import_library("cupy", remedy)
+        self._cupyx = support.import_library("cupyx", remedy)
         runtime = self._cupy.cuda.runtime
         try:
             properties = runtime.getDeviceProperties(runtime.getDevice())
@@ -52,13 +42,15 @@ class CupyBackend(CompilesOnce):
             runtime.deviceSynchronize()
             self._cupy.cuda.nvrtc.getVersion()
         except (RuntimeError, ImportError, OSError) as error:
-            raise Unavailable(f"CuPy cannot start CUDA ({summary(error)}); {remedy}") from error
+            raise Unavailable(
+                f"CuPy cannot start CUDA ({support.summary(error)}); {remedy}"
+            ) from error
         self._synchronize = runtime.deviceSynchronize
         try:
-            cuda = cuda_version(self._cupy.cuda.get_local_runtime_version())
+            cuda = support.cuda_version(self._cupy.cuda.get_local_runtime_version())
         except Exception:
             # Second best: the version that CuPy was built with, not the installed one.
-            cuda = cuda_version(runtime.runtimeGetVersion())
+            cuda = support.cuda_version(runtime.runtimeGetVersion())
         versions = {"cupy": self._cupy.__version__, "cuda": cuda}
         name = properties["name"].decode()
         return Description(name, versions, cache_bytes=properties["l2CacheSize"])
@@ -66,7 +58,7 @@ class CupyBackend(CompilesOnce):
     def costly_versions(self) -> dict[str, str]:
         """Return the version of cuBLAS, which creates its handle."""
         cuda = self._cupy.cuda
-        return {"cublas": cublas_version(cuda.cublas.getVersion(cuda.get_cublas_handle()))}
+        return {"cublas": support.cublas_version(cuda.cublas.getVersion(cuda.get_cublas_handle()))}
 
     def compile(self, kernel: str, function: Function, dtype: str) -> Function:
         """Return a tuned CUDA kernel, CuPy's own version, or the function rebound to CuPy."""
@@ -82,7 +74,9 @@ class CupyBackend(CompilesOnce):
 
     def offers(self, precision: str) -> bool:
         """Tell whether the GPU is new enough for TF32 and bfloat16 products."""
-        return int(self._cupy.cuda.Device().compute_capability) >= 10 * REDUCED_PRECISION_FROM
+        return (
+            int(self._cupy.cuda.Device().compute_capability) >= 10 * support.REDUCED_PRECISION_FROM
+        )
 
     def explain(self, error: Exception) -> Unsupported | None:
         """Explain an error from mixing CuPy's arrays with NumPy's, or from a missing attribute."""
@@ -92,7 +86,7 @@ class CupyBackend(CompilesOnce):
         if "numpy.ndarray" in str(error):
             cause = "CuPy cannot mix its arrays with NumPy's"
             return Unsupported(cause, "pass that array in as an argument")
-        return missing_attribute(error, "CuPy")
+        return support.missing_attribute(error, "CuPy")
 
     def upload(self, array: NDArray[Any]) -> Any:
         """Copy an array to the GPU with `cupy.asarray`."""
@@ -114,7 +108,7 @@ class CupyBackend(CompilesOnce):
     def values_taken_out(self, function: Function, arguments: tuple[Any, ...]) -> int:
         """Make one call, and count the values that it downloads through `ndarray.get`."""
         # asnumpy and tolist go through get.
-        with downloads_through(self._cupy.ndarray, "get") as sizes:
+        with support.downloads_through(self._cupy.ndarray, "get") as sizes:
             function(*arguments)
         return sum(sizes)
 

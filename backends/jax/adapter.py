@@ -17,15 +17,7 @@ from arraybench.adapter.rebind import rebind
 from arraybench.adapter.user_code import has_a_loop
 from arraybench.kernels.model import is_array
 
-from ..support import (
-    REDUCED_PRECISION_FROM,
-    cublas_version,
-    cuda_version,
-    downloads_through,
-    gpu_remedy,
-    import_library,
-    summary,
-)
+from .. import support
 from .errors import explain
 
 # Left alone, JAX turns float64 into float32, and float32 matmul into TF32 on a GPU.
@@ -51,7 +43,7 @@ class JaxBackend(Backend):
 
     def open(self) -> Description:
         """Import JAX, turn on float64 and full-precision products, and find the device."""
-        self._jax = import_library("jax", "run `pip install jax`")
+        self._jax = support.import_library("jax", "run `pip install jax`")
         for option, value in _PRECISION.items():
             self._jax.config.update(option, value)
         device = self._find_device()
@@ -164,22 +156,22 @@ class OnGpu(JaxBackend):
     def costly_versions(self) -> dict[str, str]:
         """Return the versions of the CUDA runtime and cuBLAS that JAX has loaded."""
         # JAX has no public way to these.
-        linked: Any = import_library("jax._src.lib", "run `pip install jax`").cuda_versions
+        linked: Any = support.import_library("jax._src.lib", "run `pip install jax`").cuda_versions
         return {
-            "cuda": cuda_version(linked.cuda_runtime_get_version()),
-            "cublas": cublas_version(linked.cublas_get_version()),
+            "cuda": support.cuda_version(linked.cuda_runtime_get_version()),
+            "cublas": support.cublas_version(linked.cublas_get_version()),
         }
 
     def offers(self, precision: str) -> bool:
         """Tell whether the GPU is new enough for TF32 and bfloat16 products."""
         capability = getattr(self._find_device(), "compute_capability", "0")
-        return float(capability) >= REDUCED_PRECISION_FROM
+        return float(capability) >= support.REDUCED_PRECISION_FROM
 
     def values_taken_out(self, function: Function, arguments: tuple[Any, ...]) -> int:
         """Make one call, and count the values that it downloads or passes to a host callback."""
         arrays = [each for each in arguments if isinstance(each, self._jax.Array)]
         kind = type(self.upload(np.zeros(1)))
-        with downloads_through(kind, "__array__", "tolist") as sizes:
+        with support.downloads_through(kind, "__array__", "tolist") as sizes:
             self.wait(function(*arguments))
         # A callback's arguments bypass those methods, so look for one in the traced function.
         with suppress(Exception):
@@ -195,8 +187,8 @@ class OnGpu(JaxBackend):
             return super()._find_device()
         except RuntimeError as error:
             cpu_only = "Unknown backend" in str(error)
-            cause = "JAX has only its CPU platform" if cpu_only else summary(error)
-            raise Unavailable(f"{cause}; {gpu_remedy()}") from error
+            cause = "JAX has only its CPU platform" if cpu_only else support.summary(error)
+            raise Unavailable(f"{cause}; {support.gpu_remedy()}") from error
 
 
 class _Jitted(JaxBackend, CompilesEachShape):

@@ -12,31 +12,24 @@ import numpy as np
 from numpy.typing import NDArray
 
 from arraybench.adapter.base import Description, Function, Unavailable, Unsupported
-from arraybench.adapter.nvidia import read_driver
 from arraybench.adapter.precompile import StartsAhead
 from arraybench.adapter.rebind import rebind
 from arraybench.dtypes import is_bfloat16, numpy_dtype
+from arraybench.system.driver import read_driver
 
-from ..support import (
-    REDUCED_PRECISION_FROM,
-    command_with_torch,
-    gpu_remedy,
-    import_library,
-    missing_attribute,
-    summary,
-)
+from .. import support
 
 
 def _install_advice() -> str:
-    return f"run `{command_with_torch(read_driver())}` in the checkout"
+    return f"run `{support.command_with_torch(read_driver())}` in the checkout"
 
 
 def _reinstall_advice() -> str:
     # PyPI has CUDA builds for Linux alone.
     if platform.system() != "Linux" or read_driver() is None:
-        return gpu_remedy("install a CUDA build of it, as pytorch.org describes")
+        return support.gpu_remedy("install a CUDA build of it, as pytorch.org describes")
     # Otherwise pip would be content with the build that is there.
-    return gpu_remedy(f"run `pip uninstall torch`, then {_install_advice()}")
+    return support.gpu_remedy(f"run `pip uninstall torch`, then {_install_advice()}")
 
 
 class _TorchBackend(StartsAhead):
@@ -50,7 +43,7 @@ class _TorchBackend(StartsAhead):
 
     def open(self) -> Description:
         """Import PyTorch, turn TF32 off, and start the device."""
-        self._torch = import_library("torch", _install_advice)
+        self._torch = support.import_library("torch", _install_advice)
         self._torch.set_float32_matmul_precision("highest")
         self._torch.backends.cudnn.allow_tf32 = False
         # Nothing here writes to an array that NumPy has marked read-only.
@@ -76,7 +69,7 @@ class _TorchBackend(StartsAhead):
 
     def explain(self, error: Exception) -> Unsupported | None:
         """Explain an error from an attribute that PyTorch's NumPy layer lacks."""
-        return missing_attribute(error, "PyTorch's NumPy layer")
+        return support.missing_attribute(error, "PyTorch's NumPy layer")
 
     def upload(self, array: NDArray[Any]) -> Any:
         """Wrap an array as a CPU tensor, copying it only if it has a negative stride."""
@@ -160,7 +153,9 @@ class TorchGpuBackend(_TorchBackend):
             torch.empty(1, device="cuda")
         except (RuntimeError, AssertionError) as error:
             remedy = _reinstall_advice()
-            raise Unavailable(f"PyTorch cannot start CUDA ({summary(error)}); {remedy}") from error
+            raise Unavailable(
+                f"PyTorch cannot start CUDA ({support.summary(error)}); {remedy}"
+            ) from error
         # torch.cuda.synchronize switches to the device and back, which takes microseconds.
         self._synchronize = getattr(torch._C, "_cuda_synchronize", torch.cuda.synchronize)
         self._gpu = torch.device("cuda", torch.cuda.current_device())
@@ -178,7 +173,7 @@ class TorchGpuBackend(_TorchBackend):
 
     def offers(self, precision: str) -> bool:
         """Tell whether the GPU is new enough for TF32 and bfloat16 products."""
-        return bool(self._torch.cuda.get_device_capability()[0] >= REDUCED_PRECISION_FROM)
+        return bool(self._torch.cuda.get_device_capability()[0] >= support.REDUCED_PRECISION_FROM)
 
     def allocated_by(self, function: Function, arguments: tuple[Any, ...]) -> int:
         """Make one call, and return how far the CUDA allocator's peak rose during it."""

@@ -11,6 +11,7 @@ from arraybench.adapter.registry import load_backend
 from arraybench.report.telemetry import window_cells
 from arraybench.results.model import Key
 from arraybench.runner.plan import Plan
+from arraybench.system.gpu_counters import read_state
 from arraybench.system.gpu_selection import gpu_in_use
 from arraybench.system.nvml import Gpu
 from arraybench.units import seconds
@@ -48,7 +49,7 @@ def _in_turns(key: Key, call: Call, gpu: Gpu) -> Row:
     while monotonic() < deadline:
         for side in rng.sample(list(times), len(times)):
             if side == "read":
-                gpu.state()
+                read_state(gpu)
             times[side].append(median(sample(call)[1]))
     read, noise = (
         median(a / b for a, b in zip(times[side], times["plain"], strict=True))

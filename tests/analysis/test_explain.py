@@ -9,7 +9,8 @@ from records import SIZES, add_ceilings, as_users, make_run, save
 
 from arraybench.analysis.explain.explanation import explain
 from arraybench.analysis.verdicts import analyse
-from arraybench.report.explanations import cause_words, part_cells, remedy_words
+from arraybench.report.explanations import part_cells
+from arraybench.report.reasons import cause_words, remedy_words
 from arraybench.results.gpu import Occupancy, Parts, Window
 from arraybench.results.model import Key, Origin
 

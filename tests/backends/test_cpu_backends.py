@@ -3,9 +3,9 @@ import json
 import checks
 import pytest
 
-from arraybench.adapter.nvidia import Driver
 from arraybench.adapter.registry import backend_names
 from arraybench.backends import support
+from arraybench.system.driver import Driver
 
 CPU = ["numpy", "numba", "jax-cpu"]
 

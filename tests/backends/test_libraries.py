@@ -12,11 +12,11 @@ import pynvml
 import pytest
 
 from arraybench.adapter.base import Unavailable
-from arraybench.adapter.nvidia import read_driver
 from arraybench.adapter.registry import load_backend
 from arraybench.backends import support
 from arraybench.doctor import gpus, libraries
 from arraybench.system import metadata, nvml
+from arraybench.system.driver import read_driver
 from scripts import gpu_extra
 
 V100 = {"Name": "Tesla V100", "CudaComputeCapability": [7, 0]}

@@ -4,9 +4,9 @@ import pynvml
 import pytest
 from fake_nvml import GB
 
-from arraybench.adapter.nvidia import Driver, read_driver
 from arraybench.doctor import backends, driver, gpus, libraries, processor
 from arraybench.system import gpu_counters
+from arraybench.system.driver import Driver, read_driver
 
 
 def text_of(problems):
@@ -77,7 +77,7 @@ def test_hidden_cards(fake_gpus, monkeypatch, variables, parts):
     fake_gpus({}, {})
     for name, value in variables.items():
         monkeypatch.setenv(name, value)
-    assert_names(driver.hiding_problems(), parts)
+    assert_names(driver.visibility_problems(), parts)
 
 
 @pytest.mark.parametrize(

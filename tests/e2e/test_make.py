@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from arraybench.adapter import nvidia
 from arraybench.kernels import GROUPS
+from arraybench.system import driver
 
 ROOT = Path(__file__).parents[2]
 CORE = rf"asv run -b ^({'|'.join(GROUPS['core'])})\."
@@ -24,7 +24,7 @@ echo "$(basename "$0") $*" >> calls
     ("cuda", "extra"), [(None, ""), (11, ""), (12, "[cuda12]"), (13, "[cuda13]")]
 )
 def test_the_extra_follows_the_driver(monkeypatch, capsys, cuda, extra):
-    monkeypatch.setattr(nvidia, "read_driver", lambda: cuda and nvidia.Driver("1", cuda, ()))
+    monkeypatch.setattr(driver, "read_driver", lambda: cuda and driver.Driver("1", cuda, ()))
     runpy.run_path(str(ROOT / "scripts/gpu_extra.py"), run_name="__main__")
     assert capsys.readouterr().out.strip() == extra
 

@@ -17,7 +17,7 @@ from arraybench.results.model import Key, Point, Series
 _LEAST_GAIN = 1.5
 
 
-class Change(StrEnum):
+class RemedyKind(StrEnum):
     """The kinds of change that a remedy can suggest."""
 
     PIN = "pin memory"
@@ -31,7 +31,7 @@ class Change(StrEnum):
 class Remedy:
     """A suggested change, and the time that a call would take after it."""
 
-    change: Change
+    change: RemedyKind
     # The point that shows the gain. For an estimate, that point was not measured.
     key: Key
     seconds: float
@@ -81,7 +81,7 @@ class _Search:
     def _verdicts(self, key: Key) -> dict[str, Verdict]:
         return self._index.verdicts.get(Series.of(key), {})
 
-    def _measured(self, change: Change, other: Point) -> Remedy:
+    def _measured(self, change: RemedyKind, other: Point) -> Remedy:
         seconds = other.median_s or 0.0
         if other.key.kernel == self._key.kernel:
             verdicts = self._verdicts(other.key)
@@ -98,14 +98,14 @@ class _Search:
         if key.mode != ROUNDTRIP:
             return
         if pinned := self._index.sibling(key, mode=PINNED):
-            found = self._measured(Change.PIN, pinned)
+            found = self._measured(RemedyKind.PIN, pinned)
         else:
             upload, download = transfer_estimates(self._point, PINNED, self._index)
             if upload is None or download is None:
                 return
             seconds = parts.total - parts.moving + upload + download
             passes = self._passed_in(seconds)
-            found = Remedy(Change.PIN, key._replace(mode=PINNED), seconds, passes, None, True)
+            found = Remedy(RemedyKind.PIN, key._replace(mode=PINNED), seconds, passes, None, True)
         if math.log(parts.total / found.seconds) > MARGIN:
             yield found
 
@@ -113,7 +113,7 @@ class _Search:
         resident = self._index.sibling(self._key, mode=RESIDENT)
         if self._key.mode == RESIDENT or resident is None:
             return
-        found = self._measured(Change.KEEP, resident)
+        found = self._measured(RemedyKind.KEEP, resident)
         transfer_s, by_calls = self._parts.total - found.seconds, dict[int, tuple[str, ...]]()
         for name in found.passes:
             if (gain_s := self._goals[name] - found.seconds) > 0:
@@ -121,9 +121,9 @@ class _Search:
                 calls = max(2, math.ceil(transfer_s / gain_s))
                 by_calls[calls] = (*by_calls.get(calls, ()), name)
         for calls, passes in by_calls.items():
-            yield Remedy(Change.KEEP, found.key, found.seconds, passes, calls)
+            yield Remedy(RemedyKind.KEEP, found.key, found.seconds, passes, calls)
         if not by_calls:
-            yield Remedy(Change.KEEP, found.key, found.seconds, ())
+            yield Remedy(RemedyKind.KEEP, found.key, found.seconds, ())
 
     def _batching(self) -> Iterator[Remedy]:
         """Yield the larger sizes that win: in this mode if any does, and otherwise resident."""
@@ -139,7 +139,7 @@ class _Search:
                     by_point[key] = (*by_point.get(key, ()), name)
                     break
         for key, passes in by_point.items():
-            yield Remedy(Change.BATCH, key, self._index.run.points[key].median_s or 0.0, passes)
+            yield Remedy(RemedyKind.BATCH, key, self._index.run.points[key].median_s or 0.0, passes)
 
     def _other_ways(self) -> Iterator[Remedy]:
         """Yield its own backend's fastest kernel, then another backend's if that is much faster."""
@@ -148,7 +148,7 @@ class _Search:
             best = self._simplest_fastest(among)
             if best and _LEAST_GAIN * (best.median_s or 0.0) <= to_beat:
                 to_beat = best.median_s or 0.0
-                yield self._measured(Change.OTHER_WAY, best)
+                yield self._measured(RemedyKind.OTHER_WAY, best)
 
     def _simplest_fastest(self, ways: list[Point]) -> Point | None:
         """Return a point within the margin of the fastest, preferring this or the plain kernel."""
@@ -168,4 +168,4 @@ class _Search:
             reduced = (name for name in kernels if kernels[name].exact == (key.kernel, key.dtype))
             other = next(filter(None, (self._index.sibling(key, kernel=k) for k in reduced)), None)
         if other and _LEAST_GAIN * (other.median_s or 0.0) <= self._parts.total:
-            yield self._measured(Change.OTHER_DTYPE, other)
+            yield self._measured(RemedyKind.OTHER_DTYPE, other)

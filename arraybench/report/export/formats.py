@@ -11,19 +11,9 @@ from arraybench.report import labels, scaling, tables, telemetry
 from arraybench.report.conditions import cautions, library_words, run_lines
 from arraybench.report.costs import cost_rows
 from arraybench.report.explanations import explanation_rows
+from arraybench.report.export import rows
 from arraybench.report.export.markup import csv_text, escaped, markdown_list, markdown_tables
-from arraybench.report.export.rows import (
-    EXPLAINED_COLUMNS,
-    Rows,
-    ceiling_rows,
-    crossover_rows,
-    explained_point_rows,
-    overall_rows,
-    payback_rows,
-    point_rows,
-    startup_rows,
-    winner_rows,
-)
+from arraybench.report.export.rows import EXPLAINED_COLUMNS, Rows
 from arraybench.report.extras import NO_EXTRAS, Extras
 from arraybench.report.summary import summary_tables
 from arraybench.report.times import time_tables, times_legend
@@ -41,14 +31,14 @@ _POINT_COLUMNS = (
 def to_json(machines: Sequence[Findings], extras: Extras = NO_EXTRAS) -> str:
     """Format the runs and all their findings as one JSON document."""
     lists: dict[str, Callable[[Findings], Rows]] = {
-        "points": point_rows,
-        "crossovers": crossover_rows,
-        "winners": lambda findings: winner_rows(findings.rankings),
-        "kernel_winners": lambda findings: winner_rows(findings.kernel_rankings),
-        "overall": overall_rows,
-        "paybacks": payback_rows,
-        "ceilings": ceiling_rows,
-        "startups": startup_rows,
+        "points": rows.point_rows,
+        "crossovers": rows.crossover_rows,
+        "winners": lambda findings: rows.winner_rows(findings.rankings),
+        "kernel_winners": lambda findings: rows.winner_rows(findings.kernel_rankings),
+        "overall": rows.overall_rows,
+        "paybacks": rows.payback_rows,
+        "ceilings": rows.ceiling_rows,
+        "startups": rows.startup_rows,
         "cautions": lambda findings: (
             {"words": line} for line in cautions(findings) + extras.cautions(findings)
         ),
@@ -71,7 +61,7 @@ def to_json(machines: Sequence[Findings], extras: Extras = NO_EXTRAS) -> str:
         for findings in machines
         for run in findings.runs
     ]
-    document = {name: _of_all(machines, rows) for name, rows in lists.items()}
+    document = {name: _of_all(machines, rows_of) for name, rows_of in lists.items()}
     return json_text({"runs": runs, **document})
 
 
@@ -85,8 +75,8 @@ def to_csv(machines: Sequence[Findings], extras: Extras = NO_EXTRAS) -> str:
     has_telemetry = any(p.gpu_state or p.window for each in machines for p in each.points.values())
     columns = _POINT_COLUMNS + telemetry.FIELDS * has_telemetry
     if extras.explain:
-        return csv_text(columns + EXPLAINED_COLUMNS, _of_all(machines, explained_point_rows))
-    return csv_text(columns, _of_all(machines, point_rows))
+        return csv_text(columns + EXPLAINED_COLUMNS, _of_all(machines, rows.explained_point_rows))
+    return csv_text(columns, _of_all(machines, rows.point_rows))
 
 
 def to_markdown(machines: Sequence[Findings], extras: Extras = NO_EXTRAS) -> str:
@@ -112,7 +102,9 @@ def to_markdown(machines: Sequence[Findings], extras: Extras = NO_EXTRAS) -> str
     return "\n".join([*lines, labels.LEGEND, ""])
 
 
-def _of_all(machines: Sequence[Findings], rows: Callable[[Findings], Rows]) -> list[dict[str, Any]]:
+def _of_all(
+    machines: Sequence[Findings], rows_of: Callable[[Findings], Rows]
+) -> list[dict[str, Any]]:
     return [
         {
             "machine": findings.machine,
@@ -121,5 +113,5 @@ def _of_all(machines: Sequence[Findings], rows: Callable[[Findings], Rows]) -> l
             "file": findings.origin and findings.origin.file,
         }
         for findings in machines
-        for row in rows(findings)
+        for row in rows_of(findings)
     ]

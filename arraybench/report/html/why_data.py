@@ -32,7 +32,7 @@ def _point(found: Explanation) -> dict[str, Any]:
         "cells": explanations.part_cells(found),
         "shares": [round(max(0.0, each) / parts.total, 2) for each in seconds],
         "cause": found.diagnosis.cause,
-        "standing": reasons.standing_words(found),
+        "standing": reasons.comparison_words(found),
         "why": reasons.cause_words(found),
         "remedies": reasons.remedy_words(found),
         "card": telemetry.state_words(found.point.gpu_state),

@@ -1,12 +1,13 @@
 """Ask the NVIDIA driver about itself, without starting CUDA."""
 
-from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass
 
 import pynvml
 
-_CUDA_13_FROM_CAPABILITY = (7, 5)
+from arraybench.system import nvml
+
+# The compute capability that CUDA 13 needs.
+_CUDA_13_FROM = (7, 5)
 
 
 @dataclass(frozen=True)
@@ -36,34 +37,12 @@ class Driver:
 
 def read_driver() -> Driver | None:
     """Ask NVML about the driver and its GPUs, or return None if it does not answer."""
-    try:
-        pynvml.nvmlInit()
-    except pynvml.NVMLError:
+    if nvml.start_error() is not None:
         return None
     try:
-        gpus = list(_accessible_gpus())
-        return Driver(
-            version=pynvml.nvmlSystemGetDriverVersion(),
-            cuda_major=pynvml.nvmlSystemGetCudaDriverVersion() // 1000,
-            gpus=tuple(name for name, _ in gpus),
-            old_gpus=tuple(name for name, handle in gpus if _is_too_old_for_cuda_13(handle)),
-        )
+        version, cuda = pynvml.nvmlSystemGetDriverVersion(), pynvml.nvmlSystemGetCudaDriverVersion()
     except pynvml.NVMLError:
         return None
-    finally:
-        pynvml.nvmlShutdown()
-
-
-def _accessible_gpus() -> Iterator[tuple[str, object]]:
-    """Yield each GPU's name and handle, skipping forbidden ones such as another job's."""
-    for index in range(pynvml.nvmlDeviceGetCount()):
-        with suppress(pynvml.NVMLError):
-            handle = pynvml.nvmlDeviceGetHandleByIndex(index)
-            yield pynvml.nvmlDeviceGetName(handle), handle
-
-
-def _is_too_old_for_cuda_13(handle: object) -> bool:
-    try:
-        return tuple(pynvml.nvmlDeviceGetCudaComputeCapability(handle)) < _CUDA_13_FROM_CAPABILITY
-    except pynvml.NVMLError:
-        return False
+    gpus = [(gpu.name, gpu.ask("CudaComputeCapability")) for gpu in nvml.gpus()]
+    old = (name for name, capability in gpus if capability and (*capability,) < _CUDA_13_FROM)
+    return Driver(version, cuda // 1000, tuple(name for name, _ in gpus), tuple(old))
