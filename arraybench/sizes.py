@@ -1,4 +1,7 @@
-"""Read a size as people type it."""
+"""Parse a size as people type it.
+
+The page has its own parser in `site/text.js`; `tests/data/page_cases.toml` tests both.
+"""
 
 import re
 from decimal import Decimal
@@ -8,6 +11,10 @@ from typing import Any
 from arraybench.errors import InputError
 
 LARGEST_SIZE = 2**40
+# The power of ten that each suffix stands for, largest first. Either case is accepted.
+SUFFIXES = {"G": 9, "M": 6, "k": 3}
+# "1.000" is a thousand in much of the world and one in the rest, so it is refused.
+AMBIGUOUS_PATTERN = r"[1-9]\d{0,2}\.\d{3}"
 
 
 def parse_size(given: object) -> int:
@@ -23,12 +30,14 @@ def parse_size(given: object) -> int:
 
 def _from_text(word: str) -> Decimal | None:
     text = word.replace("_", "").replace(" ", "").lower()
-    if re.fullmatch(r"0\d\d", text):
+    if re.fullmatch(rf"0\d\d[{''.join(SUFFIXES)}]?", text, re.I):
         raise InputError(
             f"--sizes has {word!r}: commas separate sizes, so write 1000000, 1_000_000 or 1e6"
         )
-    if re.fullmatch(r"[1-9]\d{0,2}\.\d{3}", text):
-        return None  # a thousands separator in much of the world
+    if re.fullmatch(AMBIGUOUS_PATTERN, text):
+        return None
     if power := re.fullmatch(r"(\d{1,13})(?:\^|\*\*)(\d{1,2})", text):
         return Decimal(int(power[1]) ** int(power[2]))
+    for suffix, exponent in SUFFIXES.items():
+        text = re.sub(f"{suffix.lower()}$", f"e{exponent}", text)
     return Decimal(text) if re.fullmatch(r"\d{1,20}(\.\d{0,20})?(e\+?\d{1,2})?", text) else None
