@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import asdict
 from typing import Any
 
 from arraybench.analysis.baselines import BASELINES
@@ -23,7 +24,7 @@ def history_data(past: Sequence[Snapshot]) -> dict[str, Any]:
     return {
         "runs": [_run(each.run, rank) for each, rank in zip(past, ranks, strict=True)],
         "series": [
-            {**_series(series, past), "device": info.device, "modes": info.modes}
+            {**_series(series, past), "device": info.device}
             | {"label": labels.label_on(series, info, traits)}
             for series, (info, traits) in sorted(timed.items(), key=lambda pair: pair[1][0].device)
         ],
@@ -41,7 +42,7 @@ def _run(run: Run, version_rank: int) -> dict[str, Any]:
         "setup": setup_facts(run),
         "load": load_facts(run),
         "cautions": cautions_of(run),
-        "ceilings": tables.ceilings_table([run]).rows,
+        "ceilings": asdict(tables.ceilings_table([run])),
     }
 
 

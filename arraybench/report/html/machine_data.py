@@ -73,11 +73,10 @@ def _series(series: Series, points: list[Point], findings: Findings) -> dict[str
         **series._asdict(),
         "label": labels.label(series, findings),
         "device": info.device,
-        "modes": info.modes,
         "computation": computation,
         "sizeIs": traits.size_is,
         "isPlainForm": labels.is_plain_form(series, info, traits),
-        "precision": traits.precision,
+        "arithmetic": traits.precision or series.dtype,
         "unranked": [
             {"status": status, "reason": reason or "no reason is recorded", "sizes": sizes}
             for (status, reason), sizes in reasons.items()

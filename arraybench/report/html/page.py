@@ -14,7 +14,6 @@ from jinja2 import Environment, StrictUndefined
 from markupsafe import Markup
 from plotly.offline import get_plotlyjs
 
-from arraybench.analysis.baselines import BASELINES
 from arraybench.analysis.history import Snapshot, snapshot
 from arraybench.analysis.verdicts import Findings, group_of
 from arraybench.report import labels
@@ -22,8 +21,8 @@ from arraybench.report.export.formats import to_csv
 from arraybench.report.extras import NO_EXTRAS, Extras
 from arraybench.report.html.history_data import history_data
 from arraybench.report.html.machine_data import machine_data
+from arraybench.report.html.rules import RULES
 from arraybench.report.html.why_data import why_data
-from arraybench.report.times import EXCESS_WORDS
 
 # The Okabe-Ito palette and a violet, which colour-blind readers can tell apart.
 COLOURS = {
@@ -38,7 +37,7 @@ COLOURS = {
 _SPARE_COLOURS = ("#8f8f8f", "#b5a800", "#8b5a2b", "#a52a6a")
 # Each may use what those before it declare.
 _SCRIPTS = (
-    *("text", "dom", "results", "charts", "map", "costs", "timeline", "outcomes"),
+    *("dom", "results", "text", "charts", "map", "costs", "timeline", "outcomes"),
     *("verdicts", "explore", "why", "history", "machines", "roofline", "first_calls", "conditions"),
     "app",
 )
@@ -62,8 +61,7 @@ def to_html(
     data = {
         "machines": [machine_data(findings) for findings in ordered],
         "colours": COLOURS | dict(zip(sorted(backends - COLOURS.keys()), cycle(_SPARE_COLOURS))),
-        "baselines": BASELINES,
-        "excesses": EXCESS_WORDS,
+        "rules": RULES,
     }
     # The page parses a block only once a view needs it.
     blocks = {"data": data, "csv": _packed(to_csv(machines))}

@@ -30,7 +30,7 @@ const CONTROLS = {
   },
   dtype: {
     label: "dtype",
-    usual: () => "float32",
+    usual: () => rules.defaultDtype,
     offers: (view, state) => asOffers(poolOf(view, state).map((series) => series.dtype).sort()),
   },
   mode: {
@@ -38,13 +38,13 @@ const CONTROLS = {
     wide: true,
     offers(view, state) {
       const timed = poolOf(view, state).filter((series) => series.times ?? series.points.length);
-      const modes = [...MODES].filter(([mode]) => timed.some((series) => series.mode === mode));
-      if (timed.every((series) => series.device === "cpu")) return [["resident", "resident"]];
-      const offers = modes.map(([mode, words]) => [mode, `${mode}: ${words}`]);
+      const modes = Object.keys(rules.modes).filter((mode) => timed.some((each) => each.mode === mode));
+      if (timed.every(onCpu)) return asOffers([RESIDENT]);
+      const offers = modes.map((mode) => [mode, `${mode}: ${rules.modes[mode].words}`]);
       return view.anyMode && modes.length > 1 ? [...offers, ["all", "all modes"]] : offers;
     },
   },
-  baseline: { label: "Baseline", offers: () => asOffers(baselines) },
+  baseline: { label: "Baseline", offers: () => asOffers(rules.baselines) },
   at: {
     label: "Times at size",
     // The largest size at which as many series as possible have a time.

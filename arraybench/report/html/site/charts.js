@@ -1,8 +1,8 @@
 // Log-log charts, and the one look that a backend has in all of them.
 
-// Lengths of dash and gap, by mode. The CPU's ceiling has its own.
-const DASHES = { resident: [], roundtrip: [6, 3], pinned: [2, 2], cpu: [8, 2, 2, 2] };
-const dashOf = (kind) => DASHES[kind].map((length) => `${length}px`).join() || "solid";
+// Return the lengths of dash and gap for a mode, or for the CPU's ceiling.
+const dashes = (kind) => (kind === CPU ? [8, 2, 2, 2] : rules.modes[kind].dashes);
+const dashOf = (kind) => dashes(kind).map((length) => `${length}px`).join() || "solid";
 // Plotly's symbols, and their outlines for legends. Colour is never the only difference.
 const SYMBOLS = [
   ["circle", "M9 6a4 4 0 1 0 8 0a4 4 0 1 0-8 0"],
@@ -31,12 +31,12 @@ function keyEntry(label, colour, kind, outline = null) {
     withAttributes(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes);
   const stroke = { stroke: colour, "stroke-width": outline ? 2 : 1 };
   const swatch = shape("svg", { width: 26, height: 12, "aria-hidden": true });
-  swatch.append(shape("path", { d: "M0 6h26", ...stroke, "stroke-dasharray": DASHES[kind].join() }));
+  swatch.append(shape("path", { d: "M0 6h26", ...stroke, "stroke-dasharray": dashes(kind).join() }));
   if (outline) swatch.append(shape("path", { d: outline, fill: colour }));
   return element("span.named", swatch, label);
 }
 
-const named = ({ backend, mode = "resident", label = backend }) =>
+const named = ({ backend, mode = RESIDENT, label = backend }) =>
   keyEntry(label, colours.get(backend), mode, symbolOf(backend)[1]);
 
 // Plotly's own legend is out of a keyboard's reach.
@@ -101,7 +101,7 @@ function bracket(series, { size, low, high, words }, y) {
 }
 
 // A ceiling or a level. It has no say in the range of an axis.
-function guide(name, x, y, kind = "resident") {
+function guide(name, x, y, kind = RESIDENT) {
   const line = { color: theme("faint"), width: 1, dash: dashOf(kind) };
   return { meta: "guide", name: plain(name), x, y, mode: "lines", line, hoverinfo: "skip" };
 }

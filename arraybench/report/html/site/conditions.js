@@ -7,11 +7,11 @@ const conditionsView = {
     const run = historyOf(state).runs.find(({ id }) => id === state.run);
     const facts = (title, rows) => table(".facts.words", { title, rows });
     const when = [["run", run.words.replace(/^run /, "")], ["started", run.started], ["commit", run.commit ?? "none"]];
-    const rows = run.ceilings.map(([device, name, ...rest]) =>
+    const rows = run.ceilings.rows.map(([device, name, ...rest]) =>
       [`${device.toUpperCase()} ${name}`, ...rest]);
     const versions = Object.entries(run.libraries).map(([name, version]) =>
       [name.replace(/^(.*): \1$/, "$1"), version]);
-    const heads = ["ceiling", "best measured", "through"];
+    const [, ...heads] = run.ceilings.heads;
     return [
       cautionList(run.cautions),
       element(
@@ -20,7 +20,7 @@ const conditionsView = {
         element(
           "div",
           facts("Versions", versions),
-          rows.length ? table("", { title: "Ceilings", heads, rows }) : note("It has no ceilings."),
+          rows.length ? table("", { ...run.ceilings, heads, rows }) : note("This run has no ceilings."),
         ),
       ),
     ];

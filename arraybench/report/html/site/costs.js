@@ -1,8 +1,5 @@
 // What a number of calls at any size costs in all, and the form that asks for the two.
 
-// The margin of the verdicts.
-const MARGIN = 1.1;
-
 // On the straight line that a log-log chart draws between two points.
 function between(below, above, size, field) {
   if (below === above) return below[field];
@@ -26,7 +23,7 @@ function costOf(series, size, calls) {
     return { series, refusal: `measured only at ${sizeRange(timed[0], timed.at(-1))}` };
   }
   const at = (field) => between(below, above, size, field);
-  const movesOnce = series.device !== "cpu" && series.mode === "resident";
+  const movesOnce = !onCpu(series) && series.mode === RESIDENT;
   const [call, compile, transfer] = [at("seconds"), at("compile"), movesOnce ? at("transfer") : 0];
   for (const [name, cost] of [["compilation", compile], ["transfer", transfer]]) {
     if (!(cost >= 0)) return { series, refusal: `its ${name} was not measured at this size` };
@@ -50,11 +47,12 @@ function costRanking(all, size, calls) {
   if (!ranked.length) return [element("p", "Nothing is ranked at this size."), reasons];
 
   const [best] = ranked;
-  const close = ranked.filter((cost) => cost.total <= MARGIN * best.total || cost.least <= best.most);
+  const close = ranked.filter(({ total, least }) =>
+    total <= rules.marginRatio * best.total || least <= best.most);
   const names = close.map((cost) => cost.series.label).join(", ");
   const verdict = close.length > 1 ? `too close to call between ${names}` : `${names} is quickest`;
   const transferWords = ({ series, movesOnce, transfer }) =>
-    series.device === "cpu" ? "" : movesOnce ? `${seconds(transfer)} once` : "each call";
+    onCpu(series) ? "" : movesOnce ? `${seconds(transfer)} once` : "each call";
   const rows = ranked.map((cost) => [
     named(cost.series),
     seconds(cost.total),

@@ -15,7 +15,7 @@ function pointWords(series, point, value) {
     shareWords(point),
     memoryWords(point),
     point.throttle && `the card was throttled: ${point.throttle}`,
-    point.excess && block("data").excesses[point.excess],
+    point.excess && rules.excesses[point.excess],
     reason && reasonWords(reason),
   ];
 }
@@ -38,11 +38,11 @@ function ceilingsOf(all) {
   const longest = new Map();
   for (const series of all) {
     const points = series.points.filter((point) => point.floor);
-    const kind = series.device === "cpu" ? "cpu" : series.mode;
+    const kind = onCpu(series) ? CPU : series.mode;
     if (points.length > (longest.get(kind)?.length ?? 0)) longest.set(kind, points);
   }
   return [...longest].map(([kind, points]) =>
-    ({ kind, points, name: kind === "cpu" ? "CPU ceiling" : `GPU ceiling, ${kind}` }));
+    ({ kind, points, name: kind === CPU ? "CPU ceiling" : `GPU ceiling, ${kind}` }));
 }
 
 const ceilingGuides = (all, of) => ceilingsOf(all).map(({ name, kind, points }) =>
@@ -104,7 +104,7 @@ function throughputChart(timed) {
 }
 
 function memoryChart(all) {
-  const peak = (series, point) => (series.device === "cpu" ? point.hostBytes : point.deviceBytes);
+  const peak = (series, point) => (onCpu(series) ? point.hostBytes : point.deviceBytes);
   const traces = all.map((series) =>
     line(series, series.points.filter((point) => peak(series, point)).map((point) => ({
       x: point.size,

@@ -1,14 +1,8 @@
 // What is paid once: start-up and compilation, and the calls that repay them.
 
-const CACHES = new Map([
-  ["empty", "compile caches were empty"],
-  ["other-sizes", "compile caches held other sizes"],
-  ["filled", "compile caches held this size"],
-]);
-
 function firstCallRow(series, startups) {
   const points = series.points.filter((point) => point.firstCall);
-  const cold = points.find((point) => point.caches === "empty");
+  const cold = points.find((point) => point.caches === EMPTY_CACHES);
   const later = points.filter((point) => point !== cold);
   const excess = (point) => point.firstCall - point.seconds;
   const worst = later.sort((a, b) => excess(b) - excess(a))[0];
@@ -23,7 +17,7 @@ const firstCallsView = {
   controls: ["machine", "kernel", "dtype"],
   draw(state) {
     const machine = machineOf(state);
-    const all = selected(machine.series, { ...state, mode: "resident" })
+    const all = selected(machine.series, { ...state, mode: RESIDENT })
       .map((series) => ({ ...series, label: series.backend }));
     if (!all.length) return element("p", "No backend has a time for this.");
     const traces = visible(all, state).map((series) =>
@@ -33,7 +27,7 @@ const firstCallsView = {
         hollow: !point.ranked,
         says: [
           `${series.label}, ${count(point.size)}: ${seconds(point.firstCall)}`,
-          CACHES.get(point.caches),
+          Object.hasOwn(rules.caches, point.caches) && `compile caches ${rules.caches[point.caches]}`,
           `later calls: ${seconds(point.seconds)}`,
         ],
       }))));

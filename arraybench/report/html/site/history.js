@@ -15,10 +15,10 @@ function crossoverHistory(all, stops, state) {
       const found = series.crossovers[state.baseline][stop.column];
       if (!found) return [];
       const [y, low, high] = Array.isArray(found) ? found : [nudge * levels.get(found)];
-      const fewer = state.baseline === "best-cpu" && series.rivals[stop.column] < mostRivals;
+      const fewer = state.baseline === BEST_CPU && series.rivals[stop.column] < mostRivals;
       const says = [
         `${series.label}: ${crossoverWords(found)}`,
-        fewer && "best-cpu had fewer rivals in this run",
+        fewer && `${BEST_CPU} was chosen among fewer series in this run`,
         ...stopWords(stop),
       ];
       return { x: stop.x + 0.2 * aside, y, low: low ?? y, high: high ?? y, says, hollow: fewer };

@@ -47,7 +47,7 @@ function machineTimes(cases, state) {
 
 function machineMap(cases, state) {
   const rows = cases.flatMap(({ machine, all }) => {
-    const mode = all.some((series) => series.device !== "cpu") ? state.mode : "resident";
+    const mode = all.every(onCpu) ? RESIDENT : state.mode;
     const fitting = machine.rankings.filter((each) =>
       each.computation === all[0].computation && each.dtype === state.dtype && each.mode === mode);
     const isOnlyKernel = !fitting.some((each) => each.kernel);

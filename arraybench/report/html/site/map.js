@@ -28,7 +28,7 @@ function winnerMap(rows, sizes, sizeIs) {
     return withAttributes(node, { title: words, "aria-label": words });
   };
 
-  const decades = Array.from({ length: 13 }, (_, power) => 10 ** power)
+  const decades = Array.from({ length: Math.log10(sizes.at(-1)) + 2 }, (_, power) => 10 ** power)
     .filter((size) => place(Math.log(size)) > 2 && place(Math.log(size)) < 98);
   const ticks = (decades.length > 1 ? decades : unique([sizes[0], sizes.at(-1)])).map((size) => {
     const node = element("span", decades.length > 1 ? shortSize(size) : count(size));

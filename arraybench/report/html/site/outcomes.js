@@ -1,16 +1,8 @@
 // An axis for crossovers: sizes, and beyond them a level for each outcome that has no size.
 
-const OUTCOMES = {
-  always: { tick: "always", words: "always faster" },
-  mixed: { tick: "some sizes", words: "faster only at some sizes" },
-  never: { tick: "never", words: "never faster" },
-  tie: { tick: "level", words: "level" },
-  unknown: { tick: "unclear", words: "too close or too noisy to call" },
-};
-
 // A crossover is [size, low, high], the name of another outcome, or null.
 function crossoverWords(found) {
-  if (!Array.isArray(found)) return OUTCOMES[found]?.words ?? "not measured";
+  if (!Array.isArray(found)) return rules.outcomes[found]?.words ?? "not measured";
   return found[1] ? sizeRange(found[1], found[2]) : `near ${significant(found[0], 2)}`;
 }
 
@@ -19,14 +11,14 @@ function outcomeScale(crossovers, title = "") {
   const sizes = crossovers.filter(Array.isArray).flat().filter(Boolean);
   const [least, most] = sizes.length ? [Math.min(...sizes) / 1.5, Math.max(...sizes) * 1.5] : [1, 1];
   const step = Math.max(most / least, 8) ** 0.2;
-  const occurring = Object.keys(OUTCOMES).filter((name) => crossovers.includes(name));
-  const beyond = occurring.filter((name) => name !== "always");
+  const occurring = Object.keys(rules.outcomes).filter((name) => crossovers.includes(name));
+  const beyond = occurring.filter((name) => name !== ALWAYS);
   const levels = new Map(occurring.map((name) =>
-    [name, name === "always" ? least / step : most * step ** (1 + beyond.indexOf(name))]));
+    [name, name === ALWAYS ? least / step : most * step ** (1 + beyond.indexOf(name))]));
   const ends = [...levels.values()].flatMap((level) => [level / step ** 0.4, level * step ** 0.4]);
   const axis = logAxis(shortSize, [...(sizes.length ? [least, most] : []), ...ends], title);
   const inside = axis.tickvals.filter((size) => sizes.length && least <= size && size <= most);
   axis.tickvals = [...inside, ...levels.values()];
-  axis.ticktext = [...inside.map(shortSize), ...occurring.map((name) => OUTCOMES[name].tick)];
+  axis.ticktext = [...inside.map(shortSize), ...occurring.map((name) => rules.outcomes[name].tick)];
   return { axis, levels, step };
 }

@@ -15,7 +15,8 @@ async function unpack(id) {
   blocks.set(id, await new Response(text).json());
 }
 
-const { machines, baselines } = block("data");
+const { machines, rules } = block("data");
+const { CPU, RESIDENT, BEST_CPU, ALWAYS, MEMORY, MATMUL, EMPTY_CACHES } = rules.names;
 const colours = new Map(Object.entries(block("data").colours));
 const machineOf = (state) => machines.find((machine) => machine.name === state.machine);
 const historyOf = (state) => block(`history-${machines.indexOf(machineOf(state))}`);
@@ -23,18 +24,9 @@ const everySeries = (machine) => [...machine.series, ...machine.untimed];
 const sizesOf = (all) =>
   unique(all.flatMap((series) => series.points.map((point) => point.size))).sort((a, b) => a - b);
 
-const MODES = new Map([
-  ["resident", "already on the GPU"],
-  ["roundtrip", "in NumPy arrays"],
-  ["pinned", "in pinned memory"],
-]);
-
-// CPU backends take part in every mode, and a GPU backend with no pinned mode makes do without.
-function isInMode(series, mode) {
-  const standsIn = mode === "pinned" && series.mode === "roundtrip" && !series.modes.includes(mode);
-  return mode === "all" || series.device === "cpu" || series.mode === mode || standsIn;
-}
-
+const onCpu = (series) => series.device === CPU;
+const isInMode = (series, mode) =>
+  mode === "all" || onCpu(series) || rules.modesInRanking[mode]?.includes(series.mode);
 const selected = (all, { kernel, dtype, mode }) =>
   all.filter((each) => each.kernel === kernel && each.dtype === dtype && isInMode(each, mode));
 const visible = (all, state) => all.filter((series) => !state.hide.includes(series.label));

@@ -12,7 +12,7 @@ function rooflinePoints(series) {
 function rooflineChart(machine, device, all, dtype) {
   const ceiling = (limit, of) => machine.ceilings.find((each) =>
     each.device === device && each.limit === limit && each.dtype === of)?.value;
-  const [memory, matmul] = [ceiling("memory", null), ceiling("matmul", dtype)];
+  const [memory, matmul] = [ceiling(MEMORY, null), ceiling(MATMUL, dtype)];
   const traces = all.map((series) => line(series, rooflinePoints(series).map((point) => ({
     x: intensityOf(point),
     y: rateOf(point),
@@ -50,19 +50,19 @@ const rooflineView = {
   draw(state) {
     const machine = machineOf(state);
     const all = machine.series
-      .filter((series) => series.dtype === state.dtype && series.mode === "resident")
+      .filter((series) => series.dtype === state.dtype && series.mode === RESIDENT)
       .filter((series) => !series.isPlainForm && rooflinePoints(series).length)
       .map((series) => ({ ...series, label: series.backend }));
     if (!all.length) return element("p", "No valid time has a known count of operations.");
     const charts = unique(all.map((series) => series.device)).map((device) => {
       // TF32 has a higher roof than float32, so only the table has it.
       const own = visible(all, state)
-        .filter((series) => series.device === device && series.precision !== "tf32");
+        .filter((series) => series.device === device && series.arithmetic === state.dtype);
       return rooflineChart(machine, device, own, state.dtype);
     });
     const rows = all.map((series) => {
       const point = rooflinePoints(series).at(-1);
-      const excess = point.excess && element("div.note", block("data").excesses[point.excess]);
+      const excess = point.excess && element("div.note", rules.excesses[point.excess]);
       return [
         named({ ...series, label: `${series.backend} ${series.kernel}` }),
         count(point.size),

@@ -1,39 +1,46 @@
-// Numbers as people read and type them.
+// Format and parse numbers as units.py and sizes.py do. tests/data/page_cases.toml tests both sides.
 
-const formatter = (options) => new Intl.NumberFormat("en-US", options).format;
+// Python rounds the exact binary value, ties to even. Intl does so only when given every digit.
+function formatter(options) {
+  const { format } = new Intl.NumberFormat("en-US", { roundingMode: "halfEven", ...options });
+  return (value) => format(Number(value).toPrecision(100));
+}
 const count = formatter({ maximumFractionDigits: 0 });
-const decimal = formatter({ maximumSignificantDigits: 15 });
-const compact = formatter({ notation: "compact" });
-const significant = (value, digits = 3) => decimal(Number(value.toPrecision(digits)));
+const tenths = formatter({ minimumFractionDigits: 1, maximumFractionDigits: 1 });
+const byDigits = [1, 2, 3].map((n) => formatter({ maximumSignificantDigits: n, useGrouping: false }));
+const rounded = (value, digits = 3) => Number(byDigits[digits - 1](value));
+const significant = (value, digits = 3) =>
+  value >= 10 ** (digits - 1) ? count(rounded(value, digits)) : byDigits[digits - 1](value);
 const factor = (value) => `${significant(value)}×`;
 const sizeRange = (first, last) =>
   first === last ? count(first) : `${count(first)} to ${count(last)}`;
 const percent = (share) =>
-  share < 0.001 ? "<0.1 %" : `${share < 0.1 ? (100 * share).toFixed(1) : count(100 * share)} %`;
-const shortSize = (size) => compact(size).replace("K", "k").replace("B", "G");
+  share < 0.001 ? "<0.1 %" : `${(share < 0.1 ? tenths : count)(100 * share)} %`;
 
-// `prefixes` go from the largest to the smallest.
-const inUnit = (unit, prefixes) => (value) => {
-  const rounded = Number(value.toPrecision(3));
-  const scales = Object.entries(prefixes);
-  const [prefix, scale] = scales.find(([, least]) => rounded >= least) ?? scales.at(-1);
-  return `${significant(rounded / scale)} ${prefix}${unit}`;
-};
-const seconds = inUnit("s", { "": 1, m: 1e-3, µ: 1e-6, n: 1e-9 });
-const bandwidth = inUnit("B/s", { G: 1e9, M: 1e6 });
-const memory = inUnit("B", { G: 1e9, M: 1e6, k: 1e3, "": 1 });
-const flopRate = inUnit("FLOP/s", { T: 1e12, G: 1e9, M: 1e6 });
+function withUnit(value, scales) {
+  const [units, reached] = [Object.keys(scales), rounded(value)];
+  const unit = units.find((each) => reached >= scales[each]) ?? units.at(-1);
+  return `${significant(value / scales[unit])} ${unit}`;
+}
+const seconds = (value) => withUnit(rounded(value), rules.scales.seconds);
+const bandwidth = (value) => withUnit(value, rules.scales.bandwidth);
+const flopRate = (value) => withUnit(value, rules.scales.flop_rate);
+const memory = (value) => withUnit(rounded(value), rules.scales.memory);
 
-// A whole number of 1 or more, or null.
+const SUFFIXES = Object.entries(rules.sizeSuffixes);
+function shortSize(size) {
+  const [suffix, exponent] = SUFFIXES.find(([, each]) => size >= 10 ** each) ?? ["", 0];
+  return significant(size / 10 ** exponent) + suffix;
+}
+
+// Return the whole number of 1 or more that the text means, or null.
 function parseCount(typed) {
   let text = typed.normalize("NFKC").trim().toLowerCase();
-  // A thousands separator in much of the world, and a decimal point in the rest.
-  if (/^[1-9]\d{0,2}\.\d{3}$/.test(text)) return null;
+  if (new RegExp(`^${rules.ambiguousSize}$`).test(text)) return null;
   if (/^\d{1,3}([,.'’]\d{3})+$/.test(text)) text = text.replace(/\D/g, "");
   text = text.replace(/[\s_]/g, "");
+  for (const [suffix, n] of SUFFIXES) text = text.replace(new RegExp(`${suffix}$`, "i"), `e${n}`);
   const power = /^(\d+)(?:\^|\*\*)(\d+)$/.exec(text);
-  const scaled = /^(\d+\.?\d*)(?:e\+?(\d+)|([kmg]))?$/.exec(text);
-  const exponent = scaled && (scaled[2] ?? { k: 3, m: 6, g: 9 }[scaled[3]] ?? 0);
-  const value = power ? power[1] ** power[2] : scaled && Number(`${scaled[1]}e${exponent}`);
+  const value = power ? power[1] ** power[2] : /^\d+\.?\d*(e\+?\d+)?$/.test(text) && Number(text);
   return Number.isSafeInteger(value) && value >= 1 ? value : null;
 }

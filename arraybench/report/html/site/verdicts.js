@@ -12,7 +12,7 @@ function verdictTable(all, baseline, title = null) {
 
 function adviceTable(advice) {
   const rows = advice.map(({ backend, kernel, computation, mode, answer, words }) => [
-    `Data ${MODES.get(mode)}`,
+    `Data ${rules.modes[mode].words}`,
     [
       element("strong", `${answer}. `),
       `Its best is ${backend}${kernel === computation ? "" : ` (${kernel})`}: ${words}`,
@@ -43,7 +43,7 @@ function computationPanel(machine, computation, state) {
   }));
   const picks = overall.reigns.map((reign) => [sizeRange(reign.first, reign.last), reign.words]);
   const onGpu = machine.advice.filter(isOurs);
-  const where = onGpu.length ? `, with data ${MODES.get(state.mode)}` : "";
+  const where = onGpu.length ? `, with data ${rules.modes[state.mode].words}` : "";
   return element(
     "section.panel",
     heading,
@@ -62,7 +62,7 @@ function overallPanel(machine, { dtype, mode }) {
 }
 
 function gpuElsewhere(machine) {
-  const hasGpu = ({ series }) => series.some(({ device }) => device !== "cpu");
+  const hasGpu = ({ series }) => !series.every(onCpu);
   const links = machines.filter(hasGpu).map(({ name }) => [link({ machine: name }, name), ", "]);
   return !hasGpu(machine) && links.length > 0 && [". With a GPU: ", links.flat().slice(0, -1)];
 }

@@ -55,7 +55,7 @@ const whyView = {
   draw(state) {
     const machine = machineOf(state);
     const all = selected(machine.series, state)
-      .sort((a, b) => (a.device === "cpu") - (b.device === "cpu"));
+      .sort((a, b) => onCpu(a) - onCpu(b));
     if (!all.length) return element("p", "No backend has a time for this.");
     const { legend: words, costs, windows } = block(whyId(state));
     const priced = costs.filter(({ kernel, dtype }) => kernel === state.kernel && dtype === state.dtype);

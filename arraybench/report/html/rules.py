@@ -1,0 +1,41 @@
+"""Collect the rules and names that the page's scripts need, so that they hold no copies."""
+
+import math
+
+from arraybench import sizes, units
+from arraybench.analysis.baselines import BASELINES, BEST_CPU
+from arraybench.analysis.crossover import Outcome
+from arraybench.analysis.stats.size_comparison import MARGIN
+from arraybench.dtypes import DEFAULT_DTYPES
+from arraybench.modes import CPU, MODES_IN_RANKING, PINNED, RESIDENT, ROUNDTRIP
+from arraybench.report.times import EXCESS_WORDS
+from arraybench.results.model import CACHE_STATES, Limit
+
+_CACHE_WORDS = ("were empty", "held other sizes", "held this size")
+
+RULES = {
+    "names": {"CPU": CPU, "RESIDENT": RESIDENT, "BEST_CPU": BEST_CPU, "ALWAYS": Outcome.ALWAYS}
+    | {"MEMORY": Limit.MEMORY, "MATMUL": Limit.MATMUL, "EMPTY_CACHES": CACHE_STATES[0]},
+    "marginRatio": math.exp(MARGIN),
+    "scales": units.SCALES,
+    "sizeSuffixes": sizes.SUFFIXES,
+    "ambiguousSize": sizes.AMBIGUOUS_PATTERN,
+    "baselines": BASELINES,
+    "defaultDtype": DEFAULT_DTYPES[0],
+    "modesInRanking": MODES_IN_RANKING,
+    "modes": {
+        RESIDENT: {"words": "already on the GPU", "dashes": []},
+        ROUNDTRIP: {"words": "in NumPy arrays", "dashes": [6, 3]},
+        PINNED: {"words": "in pinned memory", "dashes": [2, 2]},
+    },
+    "caches": dict(zip(CACHE_STATES, _CACHE_WORDS, strict=True)),
+    "excesses": EXCESS_WORDS,
+    # The outcomes that have no crossover size, in the order of their places on an axis.
+    "outcomes": {
+        Outcome.ALWAYS: {"tick": "always", "words": "always faster"},
+        Outcome.MIXED: {"tick": "some sizes", "words": "faster only at some sizes"},
+        Outcome.NEVER: {"tick": "never", "words": "never faster"},
+        Outcome.TIE: {"tick": "level", "words": "level"},
+        Outcome.UNKNOWN: {"tick": "unclear", "words": "too close or too noisy to call"},
+    },
+}
