@@ -1,1 +1,1 @@
-"""The crossover page."""
+"""Build the crossover page, the HTML report."""

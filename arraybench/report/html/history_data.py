@@ -1,4 +1,4 @@
-"""The page's data on one machine's past: a column for each run."""
+"""Build the page's data on one machine's history, with a column for each run."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -14,6 +14,7 @@ from arraybench.results.model import Run, Series
 
 
 def history_data(past: Sequence[Snapshot]) -> dict[str, Any]:
+    """Return the runs of one machine, and each series' times and crossovers in every run."""
     ranks = _version_ranks([libraries(each.run) for each in past])
     timed = {
         series: (each.run.backends[series.backend], each.run.traits(series.kernel))
@@ -36,7 +37,8 @@ def _run(run: Run, version_rank: int) -> dict[str, Any]:
         "id": run.header.id,
         "commit": run.header.commit,
         "started": run.header.started,
-        "words": labels.run_words(run),
+        "name": (run.header.commit or "")[:8] or run.header.started[5:16].replace("T", " "),
+        "words": labels.run_words(run).removeprefix("run "),
         "versionRank": version_rank,
         "libraries": libraries(run),
         "setup": setup_facts(run),
@@ -47,7 +49,7 @@ def _run(run: Run, version_rank: int) -> dict[str, Any]:
 
 
 def _version_ranks(versions: list[dict[str, str]]) -> list[int]:
-    """A run that leaves a library out has the version that it was last seen with."""
+    """Rank runs by library versions. A library that a run lacks keeps its last seen version."""
     known = {name: version for each in reversed(versions) for name, version in each.items()}
     whole = []
     for each in versions:
@@ -62,7 +64,7 @@ def _series(series: Series, past: Sequence[Snapshot]) -> dict[str, Any]:
     for column, each in enumerate(past):
         for size, seconds in each.times.get(series, {}).items():
             if seconds:
-                # As many figures as the page shows, since these are most of its bytes.
+                # Keep only the figures that the page shows, since times are most of its bytes.
                 times[size][column] = float(f"{seconds:.3g}")
     return {
         **series._asdict(),
@@ -71,7 +73,7 @@ def _series(series: Series, past: Sequence[Snapshot]) -> dict[str, Any]:
             baseline: [_crossover(each.crossovers.get((series, baseline))) for each in past]
             for baseline in BASELINES
         },
-        "rivals": [each.rivals.get((series.kernel, series.dtype), 0) for each in past],
+        "cpuSeriesCounts": [each.rivals.get((series.kernel, series.dtype), 0) for each in past],
     }
 
 

@@ -1,4 +1,4 @@
-"""The page's data on one machine as it is now. Every verdict is made here, and none in script."""
+"""Build the page's data on one machine's newest results, so that the scripts only draw them."""
 
 import math
 from collections import defaultdict
@@ -19,6 +19,7 @@ from arraybench.results.model import Point, Series, Status
 
 
 def machine_data(findings: Findings) -> dict[str, Any]:
+    """Return one machine's series, verdicts, rankings and tables, ready for JSON."""
     by_series, costs = findings.by_series(), one_off_costs(findings)
     verdicts: dict[Series, dict[str, Any]] = defaultdict(dict)
     for verdict in findings.verdicts:
@@ -87,8 +88,8 @@ def _series(series: Series, points: list[Point], findings: Findings) -> dict[str
 def _point(point: Point, cost: OneOff, findings: Findings) -> dict[str, Any]:
     demand = findings.ceilings[findings.run_of[point.key]].demand_of(point)
     speed = findings.speeds.get(point.key)
-    # The time that the binding ceiling allows.
-    floor = demand.least_s.get(speed.ceiling or "") if demand and speed else None
+    # The shortest time that the limiting ceiling allows.
+    min_time = demand.least_s.get(speed.ceiling or "") if demand and speed else None
     fields = {
         "size": point.key.size,
         "seconds": point.median_s,
@@ -103,7 +104,7 @@ def _point(point: Point, cost: OneOff, findings: Findings) -> dict[str, Any]:
         "deviceBytes": point.device_bytes,
         "bytes": demand and demand.bytes,
         "flops": demand and demand.flops,
-        "floor": floor and _short(floor),
+        "minTime": min_time and _short(min_time),
         "ceiling": speed and speed.ceiling,
         "excess": speed and speed.excess,
         "throttle": ", ".join(point.throttle) or None,
@@ -112,7 +113,7 @@ def _point(point: Point, cost: OneOff, findings: Findings) -> dict[str, Any]:
 
 
 def _short(value: float) -> float:
-    """More figures than a record has would only make the page larger."""
+    """Round to a record's seven figures, since more would only make the page larger."""
     return float(f"{value:.7g}")
 
 
@@ -138,4 +139,4 @@ def _ranking(ranking: Ranking) -> dict[str, Any]:
         for winner_range in ranking.winner_ranges
     ]
     names = ("computation", "kernel", "dtype", "mode")
-    return {**{name: getattr(ranking, name) for name in names}, "reigns": winner_ranges}
+    return {**{name: getattr(ranking, name) for name in names}, "winnerRanges": winner_ranges}

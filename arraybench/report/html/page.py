@@ -1,4 +1,4 @@
-"""The crossover page: one HTML file that needs no server and no network."""
+"""Assemble the crossover page: one HTML file that needs no server and no network."""
 
 import base64
 import gzip
@@ -35,7 +35,7 @@ COLOURS = {
     "torch-gpu": "#7b3ff2",
 }
 _SPARE_COLOURS = ("#8f8f8f", "#b5a800", "#8b5a2b", "#a52a6a")
-# Each may use what those before it declare.
+# Each script may use what those before it declare.
 _SCRIPTS = (
     *("dom", "results", "text", "charts", "map", "costs", "timeline", "outcomes"),
     *("verdicts", "explore", "why", "history", "machines", "roofline", "first_calls", "conditions"),
@@ -49,7 +49,10 @@ def to_html(
     history: Sequence[Snapshot] | None = None,
     extras: Extras = NO_EXTRAS,
 ) -> str:
-    """`home` is the address of the site that the page belongs to. `history` is oldest first."""
+    """Return the page for these machines as HTML.
+
+    `home` is the address of the site that the page belongs to. `history` is oldest first.
+    """
     if history is None:
         history = [snapshot(run) for findings in machines for run in findings.runs]
     pasts = defaultdict(list)
@@ -81,11 +84,12 @@ def to_html(
 
 
 def _plotly() -> str:
-    """Its forty other kinds of trace take a second to start. Scatter is in its core."""
+    """Return Plotly's source with only scatter traces, as the others take a second to start."""
     return re.sub(r"\.register\(\[(?:[\w$]+\(\),?){40,}\]\)", ".register([])", get_plotlyjs())
 
 
 def asset(name: str) -> str:
+    """Return the text of a template, script or style sheet in `site/`."""
     return (files(__package__) / "site" / name).read_text(encoding="utf-8")
 
 
@@ -94,10 +98,11 @@ def _compact(value: Any) -> str:
 
 
 def _packed(value: Any) -> str:
-    """For a large block that few readers open. It shrinks to a sixth."""
+    """Compress a large block that few readers open to a sixth, as gzip in base64."""
     return base64.b64encode(gzip.compress(_compact(value).encode(), 6, mtime=0)).decode()
 
 
 def _in_script(value: Any) -> Markup:
-    """JSON with no "<", so that no text can end its element. Jinja's filter would sort keys."""
+    """Return JSON with no "<", so that no text can end its script element."""
+    # Jinja's own filter would sort the keys.
     return Markup(_compact(value).replace("<", "\\u003c"))

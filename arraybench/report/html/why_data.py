@@ -1,4 +1,4 @@
-"""The page's data on why each point of one machine takes the time that it does."""
+"""Build the page's data on why each point of one machine takes the time that it does."""
 
 from dataclasses import asdict
 from typing import Any
@@ -11,6 +11,7 @@ from arraybench.report.costs import cost_tables
 
 
 def why_data(findings: Findings, prices: Prices | None) -> dict[str, Any]:
+    """Return each point's explanation, with the tables of costs and of GPU telemetry."""
     costs = cost_tables(findings, prices) if prices else {}
     return {
         "heads": explanations.PART_HEADS,
@@ -35,5 +36,5 @@ def _point(found: Explanation) -> dict[str, Any]:
         "standing": reasons.standing_words(found),
         "why": reasons.cause_words(found),
         "remedies": reasons.remedy_words(found),
-        "card": telemetry.state_words(found.point.gpu_state),
+        "gpuState": telemetry.state_words(found.point.gpu_state),
     }

@@ -11,78 +11,78 @@ const VIEWS = new Map([
   ["conditions", conditionsView],
 ]);
 
-// The series that the controls before this one leave to choose among.
-function poolOf(view, state) {
-  const all = view.pool ? view.pool(state) : everySeries(machineOf(state));
+// Return the series that match the kernel and dtype chosen so far.
+function matchingSeries(view, state) {
+  const all = view.allSeries ? view.allSeries(state) : everySeries(machineOf(state));
   return all.filter((series) =>
     ["kernel", "dtype"].every((name) => !(name in state) || series[name] === state[name]));
 }
 
-const asOffers = (values) => unique(values).map((value) => [value, value]);
+const asChoices = (values) => unique(values).map((value) => [value, value]);
 
-// `offers` gives values with their labels. The first is the default, unless `usual` is among them.
+// `choices` returns values with their labels. The default is `preferred`, or else the first.
 const CONTROLS = {
-  machine: { label: "Machine", wide: true, offers: () => asOffers(machines.map(({ name }) => name)) },
+  machine: { label: "Machine", wide: true, choices: () => asChoices(machines.map(({ name }) => name)) },
   kernel: {
     label: "Kernel",
-    usual: () => "dot",
-    offers: (view, state) => asOffers(poolOf(view, state).map((series) => series.kernel)),
+    preferred: () => "dot",
+    choices: (view, state) => asChoices(matchingSeries(view, state).map((series) => series.kernel)),
   },
   dtype: {
     label: "dtype",
-    usual: () => rules.defaultDtype,
-    offers: (view, state) => asOffers(poolOf(view, state).map((series) => series.dtype).sort()),
+    preferred: () => rules.defaultDtype,
+    choices: (view, state) => asChoices(matchingSeries(view, state).map((series) => series.dtype).sort()),
   },
   mode: {
     label: "Mode: where the data is",
     wide: true,
-    offers(view, state) {
-      const timed = poolOf(view, state).filter((series) => series.times ?? series.points.length);
+    choices(view, state) {
+      const timed = matchingSeries(view, state).filter((series) => series.times ?? series.points.length);
       const modes = Object.keys(rules.modes).filter((mode) => timed.some((each) => each.mode === mode));
-      if (timed.every(onCpu)) return asOffers([RESIDENT]);
-      const offers = modes.map((mode) => [mode, `${mode}: ${rules.modes[mode].words}`]);
-      return view.anyMode && modes.length > 1 ? [...offers, ["all", "all modes"]] : offers;
+      if (timed.every(onCpu)) return asChoices([RESIDENT]);
+      const choices = modes.map((mode) => [mode, `${mode}: ${rules.modes[mode].words}`]);
+      return view.anyMode && modes.length > 1 ? [...choices, ["all", "all modes"]] : choices;
     },
   },
-  baseline: { label: "Baseline", offers: () => asOffers(rules.baselines) },
+  baseline: { label: "Baseline", choices: () => asChoices(rules.baselines) },
   at: {
     label: "Times at size",
-    // The largest size at which as many series as possible have a time.
-    usual(view, state) {
+    // Prefer the largest size at which as many series as possible have a time.
+    preferred(view, state) {
       const sizes = view.sizes(state);
       const times = (size) => sizes.filter((each) => each === size).length;
       return String(unique(sizes).sort((a, b) => times(b) - times(a) || b - a)[0]);
     },
-    offers: (view, state) =>
+    choices: (view, state) =>
       unique(view.sizes(state)).sort((a, b) => a - b).map((size) => [String(size), count(size)]),
   },
-  order: { label: "Ordered by", offers: () => [["commits", "commit"], ["versions", "library version"]] },
+  order: { label: "Ordered by", choices: () => [["commits", "commit"], ["versions", "library version"]] },
   run: {
     label: "Run",
     wide: true,
-    offers: (_, state) =>
-      historyOf(state).runs.map((run) => [run.id, `${runName(run)}, run ${run.id}`]).reverse(),
+    choices: (_, state) =>
+      historyOf(state).runs.map((run) => [run.id, `${run.name}, run ${run.id}`]).reverse(),
   },
 };
 
-function control(name, offers, chosen) {
-  const options = offers.map(([value, label]) => new Option(label, value, false, value === chosen));
+function control(name, choices, chosen) {
+  const options = choices.map(([value, label]) => new Option(label, value, false, value === chosen));
   const select = withAttributes(element("select", options), { name });
   const { label, wide } = CONTROLS[name];
   return element(wide ? "label.wide" : "label", element("span", label), select);
 }
 
-// Each setting is chosen among what those before it leave.
-function settle(view, asked) {
+// Resolve the settings in order, since each one limits the choices of those after it.
+function resolveSettings(view, asked) {
   const state = { hide: asked.getAll("hide"), size: asked.get("size"), calls: asked.get("calls") };
   const [controls, lacking] = [[], []];
   for (const name of view.controls) {
-    const offers = CONTROLS[name].offers(view, state);
-    const values = offers.map(([value]) => value);
-    const wishes = [asked.get(name), CONTROLS[name].usual?.(view, state), values[0]];
-    state[name] = wishes.find((value) => values.includes(value));
+    const choices = CONTROLS[name].choices(view, state);
+    const values = choices.map(([value]) => value);
+    const candidates = [asked.get(name), CONTROLS[name].preferred?.(view, state), values[0]];
+    state[name] = candidates.find((value) => values.includes(value));
     if (asked.has(name) && asked.get(name) !== state[name]) lacking.push(name);
-    if (offers.length) controls.push(control(name, offers, state[name]));
+    if (choices.length) controls.push(control(name, choices, state[name]));
   }
   return { state, controls, lacking };
 }
@@ -93,7 +93,7 @@ async function show() {
   const asked = new URLSearchParams(location.hash.slice(1));
   const id = VIEWS.has(asked.get("view")) ? asked.get("view") : "verdicts";
   const view = VIEWS.get(id);
-  const { state, controls, lacking } = settle(view, asked);
+  const { state, controls, lacking } = resolveSettings(view, asked);
   if (view.load) {
     const address = location.hash;
     await view.load(state);
@@ -104,8 +104,8 @@ async function show() {
     .map((name) => `There is no ${name} “${asked.get(name)}” here, so this is ${state[name]}.`)
     .join(" ");
   // With the defaults written out, a link shows the same after new results are published.
-  const settled = view.controls.filter((name) => state[name] && !["at", "run"].includes(name));
-  const settings = Object.fromEntries(settled.map((name) => [name, state[name]]));
+  const resolved = view.controls.filter((name) => state[name] && !["at", "run"].includes(name));
+  const settings = Object.fromEntries(resolved.map((name) => [name, state[name]]));
   history.replaceState(null, "", addressOf({ view: id, ...settings }));
 
   const [focused, top] = [document.activeElement?.name, window.scrollY];
@@ -134,7 +134,7 @@ function linkTabs() {
 function changeSetting({ target: { name, value } }) {
   const sizeIs = (kernel) => machines.flatMap(everySeries).find((s) => s.kernel === kernel)?.sizeIs;
   const before = new URLSearchParams(location.hash.slice(1)).get("kernel");
-  // A vector's length is no sensible side for a matrix.
+  // Drop the size when its meaning changes, as from a vector's length to a matrix's side.
   const stale = name === "kernel" && sizeIs(value) !== sizeIs(before) && { size: null, at: null };
   location.hash = addressOf({ [name]: value, ...stale });
 }

@@ -1,9 +1,9 @@
-// Log-log charts, and the one look that a backend has in all of them.
+// Draw log-log charts. A backend has the same colour and symbol in all of them.
 
 // Return the lengths of dash and gap for a mode, or for the CPU's ceiling.
 const dashes = (kind) => (kind === CPU ? [8, 2, 2, 2] : rules.modes[kind].dashes);
 const dashOf = (kind) => dashes(kind).map((length) => `${length}px`).join() || "solid";
-// Plotly's symbols, and their outlines for legends. Colour is never the only difference.
+// Each Plotly symbol has an outline for legends. Symbols tell backends apart without colour.
 const SYMBOLS = [
   ["circle", "M9 6a4 4 0 1 0 8 0a4 4 0 1 0-8 0"],
   ["square", "M9 2h8v8h-8z"],
@@ -20,11 +20,11 @@ const SYMBOLS = [
 const symbolOf = (backend) => SYMBOLS[[...colours.keys()].indexOf(backend) % SYMBOLS.length];
 const theme = (name) => getComputedStyle(document.body).getPropertyValue(`--${name}`).trim();
 // Plotly reads a little HTML in its labels, and fills in anything written as %{...}.
-const plain = (text) => text.replace(/[&<>%]/g, (mark) => `&#${mark.charCodeAt(0)};`);
-// Its tooltips do not wrap by themselves.
+const escapeText = (text) => text.replace(/[&<>%]/g, (mark) => `&#${mark.charCodeAt(0)};`);
+// Plotly's tooltips do not wrap by themselves.
 const wrapped = (text, width) => text.match(new RegExp(`\\S.{0,${width}}(?=\\s|$)|\\S+`, "g")) ?? [];
 const tooltip = (lines) =>
-  lines.filter(Boolean).flatMap((text) => wrapped(text, 42)).map(plain).join("<br>");
+  lines.filter(Boolean).flatMap((text) => wrapped(text, 42)).map(escapeText).join("<br>");
 
 function keyEntry(label, colour, kind, outline = null) {
   const shape = (tag, attributes) =>
@@ -39,7 +39,7 @@ function keyEntry(label, colour, kind, outline = null) {
 const named = ({ backend, mode = RESIDENT, label = backend }) =>
   keyEntry(label, colours.get(backend), mode, symbolOf(backend)[1]);
 
-// Plotly's own legend is out of a keyboard's reach.
+// Plotly's own legend cannot be used with a keyboard.
 function legend(all, state) {
   const boxes = [...new Map(all.map((series) => [series.label, series])).values()].map((series) => {
     const box = withAttributes(element("input"), { type: "checkbox", name: `show ${series.label}` });
@@ -53,15 +53,15 @@ function legend(all, state) {
   return withAttributes(element("div.legend", boxes), { role: "group", "aria-label": "Lines" });
 }
 
-// `points` have x, y, the lines of their tooltip as `says`, and may be `hollow`.
+// Return a line trace. `points` have x, y and `details` (tooltip lines), and may be `hollow`.
 function line(series, points, more = {}) {
   const color = colours.get(series.backend);
   const [symbol] = symbolOf(series.backend);
   return {
-    name: plain(series.label),
+    name: escapeText(series.label),
     x: points.map((point) => point.x),
     y: points.map((point) => point.y),
-    text: points.map((point) => tooltip(point.says)),
+    text: points.map((point) => tooltip(point.details)),
     mode: "lines+markers",
     line: { color, dash: dashOf(series.mode), width: 2 },
     marker: {
@@ -74,7 +74,7 @@ function line(series, points, more = {}) {
   };
 }
 
-// `points` have x, low and high.
+// Return a shaded band. `points` have x, low and high.
 function band(series, points) {
   const back = [...points].reverse();
   return {
@@ -90,7 +90,7 @@ function band(series, points) {
 
 function bracket(series, { size, low, high, words }, y) {
   const color = colours.get(series.backend);
-  return line(series, [{ x: size, y, says: [`${series.label} ${words}`] }], {
+  return line(series, [{ x: size, y, details: [`${series.label} ${words}`] }], {
     meta: "bracket",
     mode: "markers",
     marker: { color, symbol: "diamond", size: 9, line: { color: theme("ink"), width: 1 } },
@@ -100,10 +100,10 @@ function bracket(series, { size, low, high, words }, y) {
   });
 }
 
-// A ceiling or a level. It has no say in the range of an axis.
+// Return a reference line, such as a ceiling. It does not affect the range of an axis.
 function guide(name, x, y, kind = RESIDENT) {
   const line = { color: theme("faint"), width: 1, dash: dashOf(kind) };
-  return { meta: "guide", name: plain(name), x, y, mode: "lines", line, hoverinfo: "skip" };
+  return { meta: "guide", name: escapeText(name), x, y, mode: "lines", line, hoverinfo: "skip" };
 }
 
 const spanOf = (traces, axis) =>
@@ -120,7 +120,7 @@ function logAxis(label, values, title = "") {
   return {
     type: "log",
     range: [least - margin, most + margin],
-    title: { text: plain(title) },
+    title: { text: escapeText(title) },
     tickvals,
     ticktext: tickvals.map((value) => label(value)),
   };
@@ -141,7 +141,7 @@ function chart(title, explanation, traces, layout, rem = null) {
 }
 
 function drawCharts() {
-  // Starting Plotly takes longer than all the rest, and the first screen does without it.
+  // Starting Plotly takes longer than all the rest, and the first screen does not need it.
   if (undrawn.length && !window.Plotly) {
     document.head.append(element("script", byId("plotly").textContent));
   }

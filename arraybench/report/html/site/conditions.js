@@ -1,4 +1,4 @@
-// What one run was measured on and under.
+// The Conditions view shows one run's setup, library versions and ceilings.
 
 const conditionsView = {
   title: "Conditions",
@@ -6,7 +6,7 @@ const conditionsView = {
   draw(state) {
     const run = historyOf(state).runs.find(({ id }) => id === state.run);
     const facts = (title, rows) => table(".facts.words", { title, rows });
-    const when = [["run", run.words.replace(/^run /, "")], ["started", run.started], ["commit", run.commit ?? "none"]];
+    const when = [["run", run.words], ["started", run.started], ["commit", run.commit ?? "none"]];
     const rows = run.ceilings.rows.map(([device, name, ...rest]) =>
       [`${device.toUpperCase()} ${name}`, ...rest]);
     const versions = Object.entries(run.libraries).map(([name, version]) =>

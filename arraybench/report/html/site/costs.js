@@ -1,6 +1,6 @@
-// What a number of calls at any size costs in all, and the form that asks for the two.
+// The calculator ranks backends by the total time of a typed number of calls at a typed size.
 
-// On the straight line that a log-log chart draws between two points.
+// Interpolate a field along the straight line that a log-log chart draws between two points.
 function between(below, above, size, field) {
   if (below === above) return below[field];
   const share = Math.log(size / below.size) / Math.log(above.size / below.size);
@@ -8,7 +8,7 @@ function between(below, above, size, field) {
   return from > 0 && to > 0 ? from * (to / from) ** share : from + (to - from) * share;
 }
 
-// Has `total`, or else `refusal`. Nothing is extrapolated, or read across an unranked point.
+// Return a series' `total` time, or a `refusal` outside its sizes or next to an unranked point.
 function costOf(series, size, calls) {
   const timed = series.points.map((point) => point.size);
   const tried = [...timed, ...series.unranked.flatMap((each) => each.sizes)];
@@ -78,8 +78,8 @@ function calculator(all, state) {
   const sizes = sizesOf(all);
   const answer = withAttributes(element("div"), { id: "ranking", "aria-live": "polite" });
   const field = (name, value) => withAttributes(element("input"), { type: "text", name, value });
-  const usual = sizes[Math.floor(0.7 * sizes.length)];
-  const inputs = [field("size", state.size ?? usual), field("calls", state.calls ?? 1000)];
+  const preferred = sizes[Math.floor(0.7 * sizes.length)];
+  const inputs = [field("size", state.size ?? preferred), field("calls", state.calls ?? 1000)];
 
   const update = () => {
     const values = inputs.map((input) => parseCount(input.value));
@@ -97,7 +97,7 @@ function calculator(all, state) {
     element("label", element("span", labels[i]), input)));
   form.addEventListener("submit", (event) => event.preventDefault());
   form.addEventListener("input", ({ target }) => {
-    // Without a new entry in the browser's history for each key, and without redrawing the charts.
+    // Setting the hash would add a history entry and redraw the charts on every keystroke.
     history.replaceState(null, "", addressOf({ [target.name]: target.value }));
     update();
   });

@@ -1,4 +1,4 @@
-// Building blocks. Strings become text nodes, so nothing from a record is ever parsed as HTML.
+// Build DOM nodes. Strings become text nodes, so nothing from a record is ever parsed as HTML.
 
 const byId = (id) => document.getElementById(id);
 const isNarrow = () => window.innerWidth < 640;
@@ -22,7 +22,7 @@ const note = (...children) => element("p.note", ...children);
 const list = (spec, lines) =>
   lines.length > 0 && element(spec, lines.map((line) => element("li", line)));
 
-// The first cell of each row heads it. `kinds` are classes, as in ".figures".
+// The first cell of each row is its header. `kinds` are classes, as in ".figures".
 function table(kinds, { title, heads, rows }) {
   const cell = (content, i) =>
     i === 0
@@ -34,14 +34,14 @@ function table(kinds, { title, heads, rows }) {
   return element(`div.scroll${kinds}`, element("table", caption, head, body));
 }
 
-// Filled when it is first opened, since a long history makes long tables.
+// Return a <details> that is filled when first opened, since a long history makes long tables.
 function folded(summary, fill) {
   const node = element("details", element("summary", summary));
   node.addEventListener("toggle", () => node.append(element("div", fill())), { once: true });
   return node;
 }
 
-// The view is in the URL. Returns the present one with some of its settings changed.
+// Return the current URL hash, which holds the view's settings, with some of them changed.
 function addressOf(changes) {
   const settings = new URLSearchParams(location.hash.slice(1));
   for (const [name, value] of Object.entries(changes)) {

@@ -1,7 +1,7 @@
-// One kernel on one machine: time, speed-up and throughput against size.
+// The Explore view charts one kernel's time, speed-up, throughput and memory against size.
 
 const shareWords = (point) =>
-  point.floor && `${percent(point.floor / point.seconds)} of the ${point.ceiling} ceiling`;
+  point.minTime && `${percent(point.minTime / point.seconds)} of the ${point.ceiling} ceiling`;
 
 const memoryWords = ({ hostBytes, deviceBytes }) => hostBytes !== undefined &&
   `peak memory: ${deviceBytes ? `${memory(deviceBytes)} on the GPU, ` : ""}` +
@@ -14,13 +14,13 @@ function pointWords(series, point, value) {
     `rounds: ${seconds(point.fastest)} to ${seconds(point.slowest)}`,
     shareWords(point),
     memoryWords(point),
-    point.throttle && `the card was throttled: ${point.throttle}`,
+    point.throttle && `the GPU was throttled: ${point.throttle}`,
     point.excess && rules.excesses[point.excess],
     reason && reasonWords(reason),
   ];
 }
 
-// `of` turns a point and a time into the figure to draw.
+// Return a band and a line for each series. `of` turns a point and a time into the y value.
 function curves(all, of, label) {
   const spreads = all.map((series) => band(series, series.points.map((point) =>
     ({ x: point.size, low: of(point, point.fastest), high: of(point, point.slowest) }))));
@@ -28,16 +28,16 @@ function curves(all, of, label) {
     x: point.size,
     y: of(point, point.seconds),
     hollow: !point.ranked,
-    says: pointWords(series, point, label(of(point, point.seconds))),
+    details: pointWords(series, point, label(of(point, point.seconds))),
   }))));
   return [...spreads, ...lines];
 }
 
-// One for the CPU and one for each mode of the GPU, with the points of its longest series.
+// Return a ceiling for the CPU and one for each GPU mode, with the points of its longest series.
 function ceilingsOf(all) {
   const longest = new Map();
   for (const series of all) {
-    const points = series.points.filter((point) => point.floor);
+    const points = series.points.filter((point) => point.minTime);
     const kind = onCpu(series) ? CPU : series.mode;
     if (points.length > (longest.get(kind)?.length ?? 0)) longest.set(kind, points);
   }
@@ -46,7 +46,7 @@ function ceilingsOf(all) {
 }
 
 const ceilingGuides = (all, of) => ceilingsOf(all).map(({ name, kind, points }) =>
-  guide(name, points.map((point) => point.size), points.map((p) => of(p, p.floor)), kind));
+  guide(name, points.map((point) => point.size), points.map((p) => of(p, p.minTime)), kind));
 
 const sizeAxis = (all) => logAxis(shortSize, sizesOf(all), all[0]?.sizeIs);
 
@@ -75,14 +75,14 @@ function speedupChart(all, baseline) {
     ...each((series, { sizes, spans }) =>
       band(series, sizes.map((x, i) => ({ x, low: spans[i][0], high: spans[i][1] })))),
     ...each((series, { sizes, speedups }) => line(series, sizes.map((x, i) =>
-      ({ x, y: speedups[i], says: [`${series.label}, ${count(x)}: ${factor(speedups[i])}`] })))),
+      ({ x, y: speedups[i], details: [`${series.label}, ${count(x)}: ${factor(speedups[i])}`] })))),
   ];
-  // Brackets would hide each other at 1×, so each has a lane under the curves.
+  // Brackets would hide each other at 1×, so each has its own row under the curves.
   const drawn = [1, ...spanOf(traces, "y")];
   const [least, most] = [Math.min(...drawn), Math.max(...drawn)];
-  const lane = Math.max(most / least, 2) ** 0.05;
+  const rowStep = Math.max(most / least, 2) ** 0.05;
   traces.push(...compared.filter((series) => series.verdicts[baseline].size).map((series, i) =>
-    bracket(series, series.verdicts[baseline], least / lane ** (i + 1))));
+    bracket(series, series.verdicts[baseline], least / rowStep ** (i + 1))));
   return chart(`Speed-up over ${baseline}`, "Higher is faster. Bands span the noise.", traces, {
     xaxis: sizeAxis(all),
     yaxis: logAxis(factor, [1, ...spanOf(traces, "y")]),
@@ -96,10 +96,10 @@ function throughputChart(timed) {
   const rate = (point, time) => (inFlops ? point.flops : point.bytes) / time;
   const guides = ceilingGuides(all, rate);
   const traces = [...guides, ...curves(all, rate, label)];
-  const roofs = guides.map((each) => each.y.at(-1));
+  const ceilings = guides.map((each) => each.y.at(-1));
   return chart("Throughput", "Data that fits a cache can pass a ceiling.", traces, {
     xaxis: sizeAxis(all),
-    yaxis: logAxis(label, [...spanOf(traces, "y"), ...roofs]),
+    yaxis: logAxis(label, [...spanOf(traces, "y"), ...ceilings]),
   });
 }
 
@@ -110,9 +110,9 @@ function memoryChart(all) {
       x: point.size,
       y: peak(series, point),
       hollow: !point.ranked,
-      says: pointWords(series, point, seconds(point.seconds)),
+      details: pointWords(series, point, seconds(point.seconds)),
     }))));
-  const explanation = "Where it computes, inputs and outputs included. Equal lines hide each other.";
+  const explanation = "On the backend's device, with inputs and outputs. Equal lines overlap.";
   return spanOf(traces, "y").length > 0 && chart("Peak memory", explanation, traces, {
     xaxis: sizeAxis(all),
     yaxis: logAxis(memory, spanOf(traces, "y")),

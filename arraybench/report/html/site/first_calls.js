@@ -1,4 +1,4 @@
-// What is paid once: start-up and compilation, and the calls that repay them.
+// The First calls view shows start-up and compilation times, and how many calls repay them.
 
 function firstCallRow(series, startups) {
   const points = series.points.filter((point) => point.firstCall);
@@ -25,7 +25,7 @@ const firstCallsView = {
         x: point.size,
         y: point.firstCall,
         hollow: !point.ranked,
-        says: [
+        details: [
           `${series.label}, ${count(point.size)}: ${seconds(point.firstCall)}`,
           Object.hasOwn(rules.caches, point.caches) && `compile caches ${rules.caches[point.caches]}`,
           `later calls: ${seconds(point.seconds)}`,

@@ -1,4 +1,4 @@
-// Machines side by side.
+// The Machines view compares one kernel across machines.
 
 function machineCrossovers(cases, state) {
   const rows = cases.flatMap(({ machine, all }) => [
@@ -13,11 +13,11 @@ function machineCrossovers(cases, state) {
     const verdict = series.verdicts[state.baseline];
     if (verdict.size) return bracket(series, verdict, y);
     const x = levels.get(verdict.outcome);
-    return line(series, [{ x, y, says: [`${series.label}: ${verdict.words}`] }]);
+    return line(series, [{ x, y, details: [`${series.label}: ${verdict.words}`] }]);
   });
   const labelled = rows.map((row, y) => ({ ...row, y })).filter((row) => !row.heading);
   const headings = rows.flatMap(({ heading }, y) => (heading ? {
-    text: `<b>${plain(heading)}</b>`, xref: "paper", x: 0, xanchor: "left", y,
+    text: `<b>${escapeText(heading)}</b>`, xref: "paper", x: 0, xanchor: "left", y,
     showarrow: false, bgcolor: theme("page"),
   } : []));
   const layout = {
@@ -25,7 +25,7 @@ function machineCrossovers(cases, state) {
     yaxis: {
       range: [rows.length - 0.4, -0.6],
       tickvals: labelled.map(({ y }) => y),
-      ticktext: labelled.map(({ label }) => plain(label)),
+      ticktext: labelled.map(({ label }) => escapeText(label)),
     },
     annotations: headings,
   };
@@ -53,7 +53,7 @@ function machineMap(cases, state) {
     const isOnlyKernel = !fitting.some((each) => each.kernel);
     const ranking = fitting.find((each) => isOnlyKernel || each.kernel === state.kernel);
     const settings = { machine: machine.name, kernel: state.kernel, mode };
-    return ranking ? { name: machine.name, reigns: ranking.reigns, settings } : [];
+    return ranking ? { name: machine.name, winnerRanges: ranking.winnerRanges, settings } : [];
   });
   const every = cases.flatMap(({ all }) => all);
   return rows.length > 0 && element(
@@ -67,7 +67,7 @@ function machineMap(cases, state) {
 const machinesView = {
   title: "Machines",
   controls: ["kernel", "dtype", "mode", "baseline", "at"],
-  pool: () => machines.flatMap(everySeries),
+  allSeries: () => machines.flatMap(everySeries),
   sizes: (state) => selected(machines.flatMap((machine) => machine.series), state)
     .flatMap((series) => series.points.filter((point) => point.ranked).map((point) => point.size)),
   draw(state) {

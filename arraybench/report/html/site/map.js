@@ -1,8 +1,8 @@
-// The map of which backend wins: a band for each ranking, along a logarithmic axis of sizes.
+// Draw which backend wins: one band for each ranking, along a logarithmic axis of sizes.
 
 const STRIPE_PX = 6;
 
-// `rows` have a name, reigns, and the settings under which the explorer shows them.
+// `rows` have a `name`, `winnerRanges`, and the `settings` that show them in the Explore view.
 function winnerMap(rows, sizes, sizeIs) {
   const logs = sizes.map(Math.log);
   // A size's cell reaches halfway to its neighbours.
@@ -13,15 +13,15 @@ function winnerMap(rows, sizes, sizeIs) {
   ];
   const place = (log) => (100 * (log - edges[0])) / (edges.at(-1) - edges[0]);
 
-  const stretch = (row, reign) => {
-    const inside = sizes.filter((size) => reign.first <= size && size <= reign.last);
+  const segment = (row, range) => {
+    const inside = sizes.filter((size) => range.first <= size && size <= range.last);
     if (!inside.length) return null;
     const left = place(edges[sizes.indexOf(inside[0])]);
     const right = place(edges[sizes.indexOf(inside.at(-1)) + 1]);
-    const words = `${row.name}, ${sizeRange(reign.first, reign.last)}: ${reign.words}`;
+    const words = `${row.name}, ${sizeRange(range.first, range.last)}: ${range.words}`;
     const settings = { ...row.settings, view: "explore", size: inside[inside.length >> 1] };
-    const node = link(settings, element("span", reign.winners.length > 1 ? "tie" : reign.winners));
-    const stripes = reign.winners.map((name, i) =>
+    const node = link(settings, element("span", range.winners.length > 1 ? "tie" : range.winners));
+    const stripes = range.winners.map((name, i) =>
       `${colours.get(name)} ${i * STRIPE_PX}px ${(i + 1) * STRIPE_PX}px`);
     node.style.backgroundImage = `repeating-linear-gradient(135deg, ${stripes})`;
     Object.assign(node.style, { left: `${left}%`, width: `${right - left}%` });
@@ -37,12 +37,12 @@ function winnerMap(rows, sizes, sizeIs) {
   });
   const bands = rows.map((row) => [
     element("div", row.name),
-    element("div.band", row.reigns.map((reign) => stretch(row, reign))),
+    element("div.band", row.winnerRanges.map((range) => segment(row, range))),
   ]);
   return element("div.map", bands, element("div.note", sizeIs), element("div.ticks", ticks));
 }
 
-// A name that is cut short would read as another one.
+// Hide the labels that do not fit, since a name that is cut short could read as another.
 function fitMapLabels() {
   for (const label of document.querySelectorAll(".map .band span")) {
     const fits = label.offsetWidth <= label.parentNode.clientWidth;
@@ -51,7 +51,7 @@ function fitMapLabels() {
 }
 
 function mapKey(rows) {
-  const winners = new Set(rows.flatMap((row) => row.reigns.flatMap((reign) => reign.winners)));
+  const winners = new Set(rows.flatMap((row) => row.winnerRanges.flatMap((range) => range.winners)));
   const names = [...colours.keys()].filter((backend) => winners.has(backend));
   const stripes = element("span.note", "stripes: a tie");
   return element("div.legend", names.map((backend) => named({ backend })), stripes);

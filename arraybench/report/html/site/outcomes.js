@@ -1,4 +1,4 @@
-// An axis for crossovers: sizes, and beyond them a level for each outcome that has no size.
+// Build the axis for crossovers: sizes, and beyond them a tick for each outcome that has no size.
 
 // A crossover is [size, low, high], the name of another outcome, or null.
 function crossoverWords(found) {
@@ -6,7 +6,7 @@ function crossoverWords(found) {
   return found[1] ? sizeRange(found[1], found[2]) : `near ${significant(found[0], 2)}`;
 }
 
-// `levels` places the outcomes that occur, `step` apart.
+// Return the axis, and in `levels` the position of each outcome that occurs, a factor `step` apart.
 function outcomeScale(crossovers, title = "") {
   const sizes = crossovers.filter(Array.isArray).flat().filter(Boolean);
   const [least, most] = sizes.length ? [Math.min(...sizes) / 1.5, Math.max(...sizes) * 1.5] : [1, 1];

@@ -1,4 +1,4 @@
-// The data that the page was published with, and selections from it.
+// Read the JSON that the page was published with, and select from it.
 
 const blocks = new Map();
 
@@ -7,7 +7,7 @@ function block(id) {
   return blocks.get(id);
 }
 
-// Call it once before `block`, for one that is stored as gzip in base64.
+// Decompress a block that is stored as gzip in base64. Call this before `block`.
 async function unpack(id) {
   if (blocks.has(id)) return;
   const bytes = Uint8Array.from(atob(JSON.parse(byId(id).textContent)), (each) => each.charCodeAt(0));
@@ -33,7 +33,7 @@ const visible = (all, state) => all.filter((series) => !state.hide.includes(seri
 const reasonAt = (series, size) => series.unranked.find(({ sizes }) => sizes.includes(size));
 const reasonWords = ({ status, reason }) => `${status}: ${reason}`;
 
-// A point's time, or why it has none that counts.
+// Return a point's time as text, with its status if it is not ranked.
 function timeWords(series, size) {
   const point = series?.points.find((each) => each.size === size);
   const status = series && reasonAt(series, size)?.status;

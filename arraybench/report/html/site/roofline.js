@@ -1,9 +1,9 @@
-// How near each kernel comes to what its device can do.
+// The Roofline view shows how near each kernel comes to its device's ceilings.
 
 const intensityOf = (point) => point.flops / point.bytes;
 const rateOf = (point) => point.flops / point.seconds;
 
-// Only matmul's sizes spread far enough not to hide others. Elsewhere the largest stands for all.
+// Only matmul's sizes spread far enough not to hide others. Other kernels show their largest size.
 function rooflinePoints(series) {
   const points = series.points.filter((point) => point.ranked && point.bytes);
   return series.computation.startsWith("matmul") ? points : points.slice(-1);
@@ -16,7 +16,7 @@ function rooflineChart(machine, device, all, dtype) {
   const traces = all.map((series) => line(series, rooflinePoints(series).map((point) => ({
     x: intensityOf(point),
     y: rateOf(point),
-    says: [series.kernel, ...pointWords(series, point, flopRate(rateOf(point)))],
+    details: [series.kernel, ...pointWords(series, point, flopRate(rateOf(point)))],
   }))));
   const intensities = spanOf(traces, "x");
   const [left, right] = [Math.min(...intensities) / 2, Math.max(...intensities) * 2];
@@ -28,18 +28,18 @@ function rooflineChart(machine, device, all, dtype) {
     if (!points.length) return [];
     const lowest = points.reduce((a, b) => (rateOf(b) < rateOf(a) ? b : a));
     return {
-      text: plain(computation), x: Math.log10(intensityOf(lowest)), y: Math.log10(rateOf(lowest)),
+      text: escapeText(computation), x: Math.log10(intensityOf(lowest)), y: Math.log10(rateOf(lowest)),
       showarrow: false, textangle: -90, yanchor: "top", yshift: -5, font: { size: 10 },
     };
   });
   const rates = spanOf(traces, "y");
-  const room = guides.length ? [roof(right), Math.min(...rates) / 20] : [];
+  const padding = guides.length ? [roof(right), Math.min(...rates) / 20] : [];
   const explanation = guides.length
-    ? `The slope is memory, at ${bandwidth(memory)}. The flat is arithmetic, at ${flopRate(matmul)}.`
+    ? `The slope is memory, at ${bandwidth(memory)}. The flat part is arithmetic, at ${flopRate(matmul)}.`
     : "These runs measured no ceilings, so there is no roof.";
   return chart(`${device.toUpperCase()}, ${dtype}`, explanation, [...guides, ...traces], {
     xaxis: logAxis(significant, [left, right], "operations per byte"),
-    yaxis: logAxis(flopRate, [...rates, ...room]),
+    yaxis: logAxis(flopRate, [...rates, ...padding]),
     annotations: names,
   }, 26);
 }

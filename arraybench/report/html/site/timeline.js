@@ -1,9 +1,8 @@
-// A machine's runs in a row: their order, their names, and what changed from one to the next.
+// Order a machine's runs, and find what changed from each one to the next.
 
 const partOf = (name) => name.split(": ").at(-1);
-// As "jax" is for "jax-cpu: jax", and "jaxlib" is not.
+// This repeats a rule of `version_order` in Python. tests/data/page_cases.toml tests both.
 const isOwnLibrary = (name) => name.includes(": ") && name.startsWith(partOf(name));
-const runName = (run) => run.commit?.slice(0, 8) ?? run.started.slice(5, 16).replace("T", " ");
 
 // A run that leaves a backend out says nothing of it, so each fact is held until it is next seen.
 function changesIn(facts, known) {
@@ -14,17 +13,17 @@ function changesIn(facts, known) {
   return changed.sort((a, b) => isOwnLibrary(b.name) - isOwnLibrary(a.name));
 }
 
-// Each stop has its run, that run's `column` in the data, its place `x`, and what changed.
+// Return an entry for each run: its `column` in the data, its position `x`, and what changed.
 function timeline(runs, order) {
-  const stops = runs.map((run, column) => ({ run, column }));
-  if (order === "versions") stops.sort((a, b) => a.run.versionRank - b.run.versionRank);
+  const entries = runs.map((run, column) => ({ run, column }));
+  if (order === "versions") entries.sort((a, b) => a.run.versionRank - b.run.versionRank);
   const [libraries, setup] = [new Map(), new Map()];
-  return stops.map((stop, x) => {
-    const upgrades = changesIn(stop.run.libraries, libraries);
-    const others = changesIn(stop.run.setup, setup);
+  return entries.map((entry, x) => {
+    const upgrades = changesIn(entry.run.libraries, libraries);
+    const others = changesIn(entry.run.setup, setup);
     const words = (changes) =>
       unique(changes.map(({ name, from, to }) => `${partOf(name)}: ${from} → ${to}`));
-    return { ...stop, x, upgrades, others, changes: [...words(upgrades), ...words(others)] };
+    return { ...entry, x, upgrades, others, changes: [...words(upgrades), ...words(others)] };
   });
 }
 
@@ -34,30 +33,30 @@ function markLabel({ upgrades, others, changes }) {
   return label.slice(0, 18) + (changes.length > 1 ? ` +${changes.length - 1}` : "");
 }
 
-// The x axis, and a mark between two runs wherever something changed.
-function timelineLayout(stops, order) {
-  const room = isNarrow() ? 3 : 5;
-  const shown = stops.length <= room ? stops.length : Math.min(room, Math.ceil(stops.length / 2));
+// Return the x axis, and a mark between two runs wherever something changed.
+function timelineLayout(entries, order) {
+  const maxTicks = isNarrow() ? 3 : 5;
+  const shown = Math.min(maxTicks, Math.ceil(entries.length / (entries.length > maxTicks ? 2 : 1)));
   const ticks = Array.from({ length: shown }, (_, i) =>
-    stops[Math.round((i * (stops.length - 1)) / Math.max(1, shown - 1))]);
-  const moving = unique(stops.flatMap((stop) => stop.upgrades.map(({ name }) => name)));
+    entries[Math.round((i * (entries.length - 1)) / Math.max(1, shown - 1))]);
+  const upgraded = unique(entries.flatMap((entry) => entry.upgrades.map(({ name }) => name)));
   const tickLines = ({ run }) => {
-    const versions = moving.filter((name) => isOwnLibrary(name) && run.libraries[name])
+    const versions = upgraded.filter((name) => isOwnLibrary(name) && run.libraries[name])
       .map((name) => `${partOf(name)} ${run.libraries[name]}`);
     const two = unique(versions).slice(0, 2);
-    return order === "versions" ? [...two, runName(run)] : [runName(run), ...two];
+    return order === "versions" ? [...two, run.name] : [run.name, ...two];
   };
-  const marked = stops.filter((stop) => stop.changes.length);
-  const margin = Math.max(0.5, 0.08 * stops.length);
-  // Labels that would overlap give way to the newer one. The table of changes names them all.
-  const gap = (stops.length + 2 * margin) / (isNarrow() ? 2 : 6);
-  const labelled = marked.reduceRight((kept, stop) =>
-    (kept[0]?.x - stop.x < gap ? kept : [stop, ...kept]), []);
+  const marked = entries.filter((entry) => entry.changes.length);
+  const margin = Math.max(0.5, 0.08 * entries.length);
+  // Of two labels that would overlap, keep the newer. The table of changes names them all.
+  const gap = (entries.length + 2 * margin) / (isNarrow() ? 2 : 6);
+  const labelled = marked.reduceRight((kept, entry) =>
+    (kept[0]?.x - entry.x < gap ? kept : [entry, ...kept]), []);
   return {
     xaxis: {
-      range: [-margin, stops.length - 1 + margin],
+      range: [-margin, entries.length - 1 + margin],
       tickvals: ticks.map(({ x }) => x),
-      ticktext: ticks.map((stop) => tooltip(tickLines(stop))),
+      ticktext: ticks.map((entry) => tooltip(tickLines(entry))),
       showgrid: false,
       ticks: "outside",
     },
@@ -65,9 +64,9 @@ function timelineLayout(stops, order) {
       type: "line", yref: "paper", x0: x - 0.5, x1: x - 0.5, y0: 0, y1: 1, layer: "below",
       line: { color: theme("faint"), width: 1, dash: upgrades.length ? "dash" : "dot" },
     })),
-    annotations: labelled.map((stop) => ({
-      text: plain(markLabel(stop)),
-      x: stop.x - 0.5, yref: "paper", y: 1, yanchor: "bottom", showarrow: false, font: { size: 11 },
+    annotations: labelled.map((entry) => ({
+      text: escapeText(markLabel(entry)),
+      x: entry.x - 0.5, yref: "paper", y: 1, yanchor: "bottom", showarrow: false, font: { size: 11 },
     })),
     margin: { l: 10, r: 14, t: 22, b: 10 },
   };

@@ -1,4 +1,4 @@
-// The first screen: what to pick, in words and as a map.
+// The Verdicts view is the first screen. It says which backend to pick, in words and as a map.
 
 function verdictTable(all, baseline, title = null) {
   const rows = all.filter((series) => series.verdicts[baseline]).map((series) => {
@@ -23,10 +23,10 @@ function adviceTable(advice) {
 }
 
 function computationPanel(machine, computation, state) {
-  const isOurs = (each) => each.computation === computation && each.dtype === state.dtype;
-  const all = machine.series.filter(isOurs);
+  const matches = (each) => each.computation === computation && each.dtype === state.dtype;
+  const all = machine.series.filter(matches);
   const heading = element("h2", `${computation}, ${state.dtype}`);
-  const rankings = machine.rankings.filter((each) => isOurs(each) && each.mode === state.mode);
+  const rankings = machine.rankings.filter((each) => matches(each) && each.mode === state.mode);
   const overall = rankings.find((ranking) => !ranking.kernel);
   if (!overall) {
     const why = all.some((series) => series.mode === state.mode)
@@ -35,14 +35,14 @@ function computationPanel(machine, computation, state) {
     return element("section.panel", heading, note(why));
   }
   const kernels = unique(all.map((series) => series.kernel));
-  const usual = kernels.includes(computation) ? computation : kernels[0];
-  const rows = rankings.map(({ kernel, reigns }) => ({
-    name: kernel ?? (kernels.length > 1 ? "any kernel" : usual),
-    reigns,
-    settings: { kernel: kernel ?? usual },
+  const preferred = kernels.includes(computation) ? computation : kernels[0];
+  const rows = rankings.map(({ kernel, winnerRanges }) => ({
+    name: kernel ?? (kernels.length > 1 ? "any kernel" : preferred),
+    winnerRanges,
+    settings: { kernel: kernel ?? preferred },
   }));
-  const picks = overall.reigns.map((reign) => [sizeRange(reign.first, reign.last), reign.words]);
-  const onGpu = machine.advice.filter(isOurs);
+  const picks = overall.winnerRanges.map((range) => [sizeRange(range.first, range.last), range.words]);
+  const onGpu = machine.advice.filter(matches);
   const where = onGpu.length ? `, with data ${rules.modes[state.mode].words}` : "";
   return element(
     "section.panel",

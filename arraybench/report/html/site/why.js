@@ -1,4 +1,4 @@
-// Where one call's time goes, which cause dominates, and what would change the verdict.
+// The Why view shows where a call's time goes, the main cause, and what would change the verdict.
 
 const whyId = (state) => `why-${machines.indexOf(machineOf(state))}`;
 
@@ -13,7 +13,7 @@ function partsTable(point, heads) {
   return table(".figures.parts", { rows: rows.filter(([, cell]) => cell) });
 }
 
-// The stretches of sizes that have one cause, each a link to its last.
+// Return a link for each size range that has one cause. It leads to the range's last size.
 function causesBySize(points) {
   const ends = points.filter((point, i) => point.cause !== points[i + 1]?.cause);
   return ends.map((end, i) => {
@@ -38,7 +38,7 @@ function whyPanel(series, state) {
         partsTable(point, heads),
         element("p.cause", point.why),
         list("ul", point.remedies),
-        point.card && note(`The card: ${point.card}.`),
+        point.gpuState && note(`The GPU: ${point.gpuState}.`),
       ]
       : element("p", reason ? `Not ranked here. ${reasonWords(reason)}` : "There is no explanation at this size."),
     points.length > 1 && note("By size: ", causesBySize(points), "."),
