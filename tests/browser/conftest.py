@@ -1,3 +1,5 @@
+"""Provide a browser and pages for the browser tests."""
+
 import json
 import os
 from contextlib import ExitStack
@@ -13,6 +15,7 @@ from scripts.chromium import chromium
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
+    """Mark the tests that use the committed results as slow."""
     for item in items:
         # Its page takes half a minute to build.
         if "committed" in getattr(item, "fixturenames", ()):
@@ -21,12 +24,13 @@ def pytest_collection_modifyitems(items):
 
 @pytest.fixture(scope="session")
 def lacking():
-    """A skip, except in CI, where a browser test that does not run is a failure."""
+    """Return `pytest.skip`, or `pytest.fail` in CI, where every browser test must run."""
     return pytest.fail if os.environ.get("ARRAYBENCH_NEED_BROWSER") else pytest.skip
 
 
 @pytest.fixture(scope="module")
 def browser(lacking):
+    """Start Chromium once for a module."""
     with ExitStack() as stack:
         try:
             yield stack.enter_context(chromium())
@@ -52,7 +56,7 @@ def visit(browser):
 
 @pytest.fixture(scope="session")
 def committed(tmp_path_factory):
-    """The page and the JSON export of the results that come with the project."""
+    """Return the page and the JSON export of the results that come with the project."""
     folder = tmp_path_factory.mktemp("committed")
     for form in ("html", "json", "csv"):
         report([ROOT / "results"], RawSelection(*[None] * 5), form, folder / f"report.{form}")

@@ -28,6 +28,7 @@ MARKUP = "<i class=injected>\"'&amp;"
 
 @pytest.fixture(scope="module")
 def site(tmp_path_factory, browser, lacking):
+    """Publish a small asv site that has markup in its text, and return its folder."""
     if not PACKAGES.is_dir():
         lacking("asv's pages need `npm install --prefix tests/browser`")
     folder = tmp_path_factory.mktemp("site")
@@ -46,6 +47,7 @@ def site(tmp_path_factory, browser, lacking):
 
 @pytest.fixture
 def page(browser, site):
+    """Open a tab that is served the site from disk. The test fails if it logs an error."""
     errors = []
 
     def serve(route):
@@ -68,6 +70,7 @@ def page(browser, site):
 
 @pytest.mark.slow
 def test_our_graphs_are_there_and_the_two_sites_link_to_each_other(page):
+    """Check that asv draws our benchmarks, and that each site links to the other."""
     page.goto(f"{SITE}index.html")
     page.click("a[href='#dot.track_resident']")
     page.wait_for_function("$('#main-graph').data('plot')?.getData().length")
@@ -97,6 +100,7 @@ def test_our_graphs_are_there_and_the_two_sites_link_to_each_other(page):
 )
 @pytest.mark.slow
 def test_text_in_tooltips_stays_text(page, address, target):
+    """Check that asv's tooltips do not parse a record's text as HTML."""
     page.goto(f"{SITE}index.html{address}", wait_until="networkidle")
     page.locator(target).dispatch_event("mouseover")
     assert MARKUP in page.inner_text(".tooltip")

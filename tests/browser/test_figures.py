@@ -8,17 +8,20 @@ from arraybench.kernels.registry import KERNELS
 
 
 def rows(document, name, **wanted):
+    """Return the rows of an export that have the wanted fields, of which there must be some."""
     found = [row for row in document[name] if wanted.items() <= row.items()]
     assert found, wanted
     return found
 
 
 def label(row):
+    """Return the name that the page gives to a row's series."""
     on_gpu = row["backend"] == "cupy" or row["backend"].endswith("-gpu")
     return f"{row['backend']} {row['mode']}" if on_gpu else row["backend"]
 
 
 def curves(points, field, scale=1):
+    """Return one field of the timed points, by series and size."""
     found = {}
     for point in sorted(points, key=lambda point: point["size"]):
         if point["median_s"]:
@@ -27,6 +30,7 @@ def curves(points, field, scale=1):
 
 
 def drawn(traces):
+    """Return the y values of traces, by name and x."""
     return {name: dict(zip(t["x"], t["y"], strict=True)) for name, t in traces.items()}
 
 
@@ -34,6 +38,7 @@ def drawn(traces):
     ("kernel", "rate"), [("vectorized", "gb_per_s"), ("matmul", "gflop_per_s")]
 )
 def test_the_explorer(visit, committed, kernel, rate):
+    """Check the Explore view's curves, brackets and verdicts against the export."""
     page, document = committed
     case = {"machine": H100, "kernel": kernel, "dtype": "float32"}
     visitor = visit(page, view="explore", mode="all", **case)
@@ -62,6 +67,7 @@ def test_the_explorer(visit, committed, kernel, rate):
 
 
 def test_the_ranking_counts_compilation_and_transfer(visit, committed):
+    """Check the calculator's totals against the export, for one call and for many."""
     page, document = committed
     case = {"machine": H100, "kernel": "dot", "dtype": "float32", "mode": "resident"}
     visitor, orders = visit(page, view="explore", size="2^24", **case), []
@@ -78,6 +84,7 @@ def test_the_ranking_counts_compilation_and_transfer(visit, committed):
 
 
 def test_the_first_screen(visit, committed):
+    """Check that the map has a segment for each winner range of the export."""
     page, document = committed
     case = {"machine": H100, "dtype": "float64", "mode": "roundtrip"}
     visitor = visit(page, **case)
@@ -86,13 +93,14 @@ def test_the_first_screen(visit, committed):
     assert len(bands) == len(winners)
     for each in winners:
         computation = each["computation"]
-        has_rivals = computation == "dot" or f"{computation}_tuned" in KERNELS
-        name = each.get("kernel") or ("any kernel" if has_rivals else computation)
+        has_several_kernels = computation == "dot" or f"{computation}_tuned" in KERNELS
+        name = each.get("kernel") or ("any kernel" if has_several_kernels else computation)
         sizes = " to ".join(f"{size:,}" for size in sorted({each["first"], each["last"]}))
         assert f"{name}, {sizes}: {each['words']}" in bands
 
 
 def test_machines_first_calls_and_the_roofline(visit, committed):
+    """Check the Machines, First calls and Roofline charts against the export."""
     page, document = committed
     case = {"kernel": "matmul", "dtype": "float64", "mode": "resident"}
     visitor = visit(page, view="machines", **case)
@@ -118,6 +126,7 @@ def test_machines_first_calls_and_the_roofline(visit, committed):
 
 
 def test_the_history_ends_at_the_present(visit, committed):
+    """Check that the history's last point is the exported one."""
     page, document = committed
     case = {"machine": H100, "kernel": "matmul", "dtype": "float32", "mode": "resident"}
     visitor = visit(page, view="history", at=1024, **case)
@@ -129,6 +138,7 @@ def test_the_history_ends_at_the_present(visit, committed):
 
 
 def test_the_download_is_the_csv_export(visit, committed):
+    """Check that the download is the CSV export with a byte order mark."""
     page = visit(committed[0]).page
     with page.expect_download() as download:
         page.click("#download")

@@ -14,6 +14,8 @@ MARKUP = "</script><img src=x><b>\"'&amp;%{x}"
 
 @pytest.fixture
 def page_of(tmp_path):
+    """Return a function that writes the page of some runs."""
+
     def write(*runs):
         paths = [save(run, tmp_path / f"{run.header.id}.jsonl") for run in runs]
         report(paths, RawSelection(*[None] * 5), "html", tmp_path / "page.html")
@@ -23,6 +25,7 @@ def page_of(tmp_path):
 
 
 def with_markup(name):
+    """Return a run that has markup in every name and reason."""
     curves = {"numpy dot": linear, "cupy dot": lambda n: flat(n) if n > 16 else Status.INACCURATE}
     run = make_run(curves, name, f"m{MARKUP}", variables={MARKUP: name})
     run.header = replace(run.header, machine=replace(run.header.machine, gpu=f"g{MARKUP}"))
@@ -38,6 +41,7 @@ def with_markup(name):
 
 
 def test_text_from_a_record_stays_text(visit, page_of):
+    """Check that no view or tooltip parses a record's text as HTML."""
     visitor, shown = visit(page_of(with_markup("1"), with_markup("2"))), {}
     page = visitor.page
     for view in VIEWS:
@@ -61,6 +65,7 @@ def test_text_from_a_record_stays_text(visit, page_of):
 @pytest.mark.parametrize("status", [Status.INACCURATE, Status.WRONG, Status.SKIPPED])
 @pytest.mark.slow
 def test_an_unranked_point_shows_its_reason_and_never_wins(visit, page_of, status):
+    """Check that the calculator refuses a series at or next to an unranked point."""
     run = make_run({"numpy dot": linear, "numba dot": lambda n: status if n == 1024 else 1e-9})
     visitor = visit(page_of(run), view="explore")
     assert ["numba", "1,024", status, "some reason"] in visitor.rows(".stacks")
@@ -71,6 +76,7 @@ def test_an_unranked_point_shows_its_reason_and_never_wins(visit, page_of, statu
 
 
 def test_sizes_as_people_type_them(visit, page_of):
+    """Check the calculator's answers to valid, invalid and unmeasured sizes."""
     visitor = visit(page_of(make_run({"numpy dot": linear, "cupy dot": flat})), view="explore")
 
     def answer(typed):
@@ -89,6 +95,7 @@ def test_sizes_as_people_type_them(visit, page_of):
 
 @pytest.mark.parametrize("curve", [linear, lambda n: Status.FAILED])
 def test_a_run_of_one_point_has_every_view(visit, page_of, curve):
+    """Check that every view draws with a single point, timed or failed."""
     visitor = visit(page_of(make_run({"numpy dot": curve}, sizes=[16])))
     for view in VIEWS:
         assert "NaN" not in visitor.go(view=view).text()
@@ -97,6 +104,7 @@ def test_a_run_of_one_point_has_every_view(visit, page_of, curve):
 
 @pytest.mark.parametrize("width", [1280, 360])
 def test_the_overall_ranking_tuning_and_memory(visit, page_of, width):
+    """Check the overall and tuning tables and the memory chart, wide and narrow."""
     kernels = ("triad", "softmax", "sort", "triad_tuned")
     curves = {f"numpy {kernel}": linear for kernel in kernels}
     curves |= {f"cupy {kernel}": lambda n: linear(n) / 4 for kernel in kernels}

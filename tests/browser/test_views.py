@@ -8,6 +8,7 @@ from arraybench.report.html.page import COLOURS
 
 @pytest.mark.parametrize(("width", "scheme"), [(1280, "light"), (360, "dark")])
 def test_every_view_draws_and_fits(visit, committed, width, scheme):
+    """Check that every view draws without overflow, in both widths and colour schemes."""
     visitor = visit(committed[0], width, scheme)
     background = visitor.page.evaluate("getComputedStyle(document.body).backgroundColor")
     assert (background == "rgb(255, 255, 255)") == (scheme == "light")
@@ -21,6 +22,7 @@ def test_every_view_draws_and_fits(visit, committed, width, scheme):
 
 
 def test_each_control_changes_what_is_drawn_and_the_address_restores_it(visit, committed):
+    """Check that controls redraw the charts, and that reload and Back restore them."""
     visitor = visit(committed[0], view="explore", machine="h200-intel-xeon-16c")
     choices = {"machine": H100, "kernel": "matmul", "dtype": "float64", "mode": "roundtrip"}
     for name, value in {**choices, "baseline": "best-cpu"}.items():
@@ -41,11 +43,13 @@ def test_each_control_changes_what_is_drawn_and_the_address_restores_it(visit, c
 
 
 def test_a_setting_that_is_not_there_is_named(visit, committed):
+    """Check that the page says so when the address asks for a missing dtype."""
     visitor = visit(committed[0], view="explore", machine=H100, dtype="float16")
     assert visitor.text("#notice") == "There is no dtype “float16” here, so this is float32."
 
 
 def test_a_backend_has_one_colour_everywhere(visit, committed):
+    """Check that every chart uses each backend's own colour."""
     visitor, seen = visit(committed[0]), set()
     for view in VIEWS:
         for chart in visitor.go(view=view, machine=H100).charts():
@@ -58,6 +62,7 @@ def test_a_backend_has_one_colour_everywhere(visit, committed):
 
 
 def test_the_keyboard_reaches_views_controls_and_lines(visit, committed):
+    """Check that tabs, controls, legends and the calculator work by keyboard."""
     visitor = visit(committed[0], machine=H100)
     keyboard = visitor.page.keyboard
 
@@ -82,6 +87,7 @@ def test_the_keyboard_reaches_views_controls_and_lines(visit, committed):
 
 
 def test_the_map_leads_to_the_explorer(visit, committed):
+    """Check that a click on the map opens that kernel in the Explore view."""
     visitor = visit(committed[0], machine=H100)
     visitor.after(visitor.page.locator(".map a[title^='matmul,'][title*='cupy']").last.click)
     assert visitor.page.input_value("[name=kernel]") == "matmul"
@@ -89,6 +95,7 @@ def test_the_map_leads_to_the_explorer(visit, committed):
 
 
 def test_two_versions_of_jax_lie_on_one_line(visit, committed):
+    """Check that the history joins library versions, in either order of runs."""
     visitor = visit(committed[0], view="history", machine="amd-epyc-2c", kernel="vectorized")
     assert "jax: 0.8.3 → 0.10.2" in visitor.text()
     by_commit = visitor.traces(1)["jax-cpu"]

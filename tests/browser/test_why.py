@@ -9,6 +9,7 @@ from arraybench.report.extras import Extras
 
 
 def test_it_names_the_cause_and_leads_to_the_other_sizes(visit, committed):
+    """Check that the Why view gives a cause and a remedy, and links to other sizes."""
     visitor = visit(committed[0], view="why", machine=H100, mode="roundtrip", at=2**26)
     panel = visitor.page.locator("section.panel", has=visitor.page.locator("h2:has-text('cupy')"))
     for part in ("Transfer-bound", "transfer in", "unexplained", "Keep the data on the device for"):
@@ -18,6 +19,7 @@ def test_it_names_the_cause_and_leads_to_the_other_sizes(visit, committed):
 
 
 def test_it_shows_costs_where_prices_were_given(visit, tmp_path):
+    """Check that the Why view has the cost verdict when prices are given."""
     record = save(make_run({"numpy dot": linear, "cupy dot": flat}), tmp_path / "run.jsonl")
     report(
         [record],

@@ -25,6 +25,7 @@ TO_XYZ = np.array([[0.4124, 0.3576, 0.1805], [0.2126, 0.7152, 0.0722], [0.0193, 
 
 
 def cielab(colour, vision):
+    """Return a colour in CIELAB, as seen with one kind of colour vision."""
     srgb = np.array(list(bytes.fromhex(colour[1:]))) / 255
     light = np.where(srgb > 0.04045, ((srgb + 0.055) / 1.055) ** 2.4, srgb / 12.92)
     x, y, z = np.cbrt(TO_XYZ @ np.clip(vision @ light, 0, 1) / TO_XYZ.sum(axis=1))
@@ -33,17 +34,20 @@ def cielab(colour, vision):
 
 @pytest.mark.parametrize("vision", VISIONS)
 def test_colour_blind_readers_can_tell_the_backends_apart(vision):
+    """Check the distance between every two colours under each kind of colour vision."""
     seen = [cielab(colour, VISIONS[vision]) for colour in COLOURS.values()]
     # About 2 is just noticeable.
     assert min(np.linalg.norm(a - b) for a, b in combinations(seen, 2)) > 15
 
 
 def test_the_page_of_the_largest_run_is_under_8_mb():
+    """Check the page's size for the largest committed record."""
     largest = max(ROOT.glob("results/*/runs/*.jsonl"), key=lambda path: path.stat().st_size)
     assert len(to_html(analyse([read_run(largest)])).encode()) <= 8e6
 
 
 def test_the_advice_is_the_best_gpu_series_against_the_best_cpu_one():
+    """Check which series the GPU advice picks, and its answer in each mode."""
     curves = {
         "numpy dot": lambda n: 8 * linear(n),
         "numba tuned": linear,
@@ -58,6 +62,7 @@ def test_the_advice_is_the_best_gpu_series_against_the_best_cpu_one():
 
 
 def test_a_report_has_the_history_of_its_selection_in_commit_order(cli, tmp_path):
+    """Check that the history holds only the selected series, in commit order."""
     older, newer = make_commits(tmp_path, 2)
     for name, commit in (("1", None), ("2", newer), ("3", older)):
         run = make_run({"numpy dot": linear, "cupy dot": flat}, name)

@@ -23,12 +23,14 @@ SIZES = [
 
 @pytest.mark.parametrize("name", CASES["formats"])
 def test_numbers_are_formatted_as_in_the_table(name):
+    """Check each number format against the shared table."""
     cases = CASES["formats"][name]
     assert [[*given, getattr(units, name)(*given)] for *given, _ in cases] == cases
 
 
 @pytest.mark.parametrize(("text", "sizes"), SIZES)
 def test_sizes_are_parsed_as_in_the_table(text, sizes):
+    """Check accepted and refused sizes against the shared table."""
     if sizes is None:
         with pytest.raises(InputError, match="--sizes"):
             parse_sizes([text])
@@ -38,11 +40,13 @@ def test_sizes_are_parsed_as_in_the_table(text, sizes):
 
 @pytest.mark.parametrize(("name", "is_own"), CASES["own_library"].items())
 def test_a_backends_own_library_sorts_first(name, is_own):
+    """Check which versions count as a backend's own library against the shared table."""
     (first, _), _ = version_order({"a: dependency": "1", name: "1"})
     assert (first == name) == is_own
 
 
 def test_the_page_has_words_for_every_mode_and_outcome():
+    """Check that a new mode, outcome or unit cannot be left out of the page or table."""
     assert tuple(RULES["modes"]) == MODES
     assert set(RULES["outcomes"]) == set(Outcome) - {Outcome.CROSSES}
     assert set(units.SCALES) <= set(CASES["formats"])
