@@ -1,4 +1,4 @@
-// The data that the page was published with, and selections from it.
+// Read the JSON that the page was published with, and select from it.
 
 const blocks = new Map();
 
@@ -7,7 +7,7 @@ function block(id) {
   return blocks.get(id);
 }
 
-// Call it once before `block`, for one that is stored as gzip in base64.
+// Decompress a block that is stored as gzip in base64. Call this before `block`.
 async function unpack(id) {
   if (blocks.has(id)) return;
   const bytes = Uint8Array.from(atob(JSON.parse(byId(id).textContent)), (each) => each.charCodeAt(0));
@@ -15,7 +15,8 @@ async function unpack(id) {
   blocks.set(id, await new Response(text).json());
 }
 
-const { machines, baselines } = block("data");
+const { machines, rules } = block("data");
+const { CPU, RESIDENT, BEST_CPU, ALWAYS, MEMORY, MATMUL, EMPTY_CACHES } = rules.names;
 const colours = new Map(Object.entries(block("data").colours));
 const machineOf = (state) => machines.find((machine) => machine.name === state.machine);
 const historyOf = (state) => block(`history-${machines.indexOf(machineOf(state))}`);
@@ -23,25 +24,16 @@ const everySeries = (machine) => [...machine.series, ...machine.untimed];
 const sizesOf = (all) =>
   unique(all.flatMap((series) => series.points.map((point) => point.size))).sort((a, b) => a - b);
 
-const MODES = new Map([
-  ["resident", "already on the GPU"],
-  ["roundtrip", "in NumPy arrays"],
-  ["pinned", "in pinned memory"],
-]);
-
-// CPU backends take part in every mode, and a GPU backend with no pinned mode makes do without.
-function isInMode(series, mode) {
-  const standsIn = mode === "pinned" && series.mode === "roundtrip" && !series.modes.includes(mode);
-  return mode === "all" || series.device === "cpu" || series.mode === mode || standsIn;
-}
-
+const onCpu = (series) => series.device === CPU;
+const isInMode = (series, mode) =>
+  mode === "all" || onCpu(series) || rules.modesInRanking[mode]?.includes(series.mode);
 const selected = (all, { kernel, dtype, mode }) =>
   all.filter((each) => each.kernel === kernel && each.dtype === dtype && isInMode(each, mode));
 const visible = (all, state) => all.filter((series) => !state.hide.includes(series.label));
 const reasonAt = (series, size) => series.unranked.find(({ sizes }) => sizes.includes(size));
 const reasonWords = ({ status, reason }) => `${status}: ${reason}`;
 
-// A point's time, or why it has none that counts.
+// Return a point's time as text, with its status if it is not ranked.
 function timeWords(series, size) {
   const point = series?.points.find((each) => each.size === size);
   const status = series && reasonAt(series, size)?.status;

@@ -1,4 +1,4 @@
-// The first screen: what to pick, in words and as a map.
+// The Verdicts view is the first screen. It says which backend to pick, in words and as a map.
 
 function verdictTable(all, baseline, title = null) {
   const rows = all.filter((series) => series.verdicts[baseline]).map((series) => {
@@ -12,7 +12,7 @@ function verdictTable(all, baseline, title = null) {
 
 function adviceTable(advice) {
   const rows = advice.map(({ backend, kernel, computation, mode, answer, words }) => [
-    `Data ${MODES.get(mode)}`,
+    `Data ${rules.modes[mode].words}`,
     [
       element("strong", `${answer}. `),
       `Its best is ${backend}${kernel === computation ? "" : ` (${kernel})`}: ${words}`,
@@ -23,10 +23,10 @@ function adviceTable(advice) {
 }
 
 function computationPanel(machine, computation, state) {
-  const isOurs = (each) => each.computation === computation && each.dtype === state.dtype;
-  const all = machine.series.filter(isOurs);
+  const matches = (each) => each.computation === computation && each.dtype === state.dtype;
+  const all = machine.series.filter(matches);
   const heading = element("h2", `${computation}, ${state.dtype}`);
-  const rankings = machine.rankings.filter((each) => isOurs(each) && each.mode === state.mode);
+  const rankings = machine.rankings.filter((each) => matches(each) && each.mode === state.mode);
   const overall = rankings.find((ranking) => !ranking.kernel);
   if (!overall) {
     const why = all.some((series) => series.mode === state.mode)
@@ -35,15 +35,15 @@ function computationPanel(machine, computation, state) {
     return element("section.panel", heading, note(why));
   }
   const kernels = unique(all.map((series) => series.kernel));
-  const usual = kernels.includes(computation) ? computation : kernels[0];
-  const rows = rankings.map(({ kernel, reigns }) => ({
-    name: kernel ?? (kernels.length > 1 ? "any kernel" : usual),
-    reigns,
-    settings: { kernel: kernel ?? usual },
+  const preferred = kernels.includes(computation) ? computation : kernels[0];
+  const rows = rankings.map(({ kernel, winnerRanges }) => ({
+    name: kernel ?? (kernels.length > 1 ? "any kernel" : preferred),
+    winnerRanges,
+    settings: { kernel: kernel ?? preferred },
   }));
-  const picks = overall.reigns.map((reign) => [sizeRange(reign.first, reign.last), reign.words]);
-  const onGpu = machine.advice.filter(isOurs);
-  const where = onGpu.length ? `, with data ${MODES.get(state.mode)}` : "";
+  const picks = overall.winnerRanges.map((range) => [sizeRange(range.first, range.last), range.words]);
+  const onGpu = machine.advice.filter(matches);
+  const where = onGpu.length ? `, with data ${rules.modes[state.mode].words}` : "";
   return element(
     "section.panel",
     heading,
@@ -62,7 +62,7 @@ function overallPanel(machine, { dtype, mode }) {
 }
 
 function gpuElsewhere(machine) {
-  const hasGpu = ({ series }) => series.some(({ device }) => device !== "cpu");
+  const hasGpu = ({ series }) => !series.every(onCpu);
   const links = machines.filter(hasGpu).map(({ name }) => [link({ machine: name }, name), ", "]);
   return !hasGpu(machine) && links.length > 0 && [". With a GPU: ", links.flat().slice(0, -1)];
 }
