@@ -2,6 +2,7 @@
 
 import difflib
 import errno
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
@@ -22,6 +23,12 @@ def suggestion(word: str, known: Iterable[str]) -> str:
     """Return the words that go before "choose from", if `word` looks like a typo."""
     close = difflib.get_close_matches(word, list(known), n=1)
     return f"did you mean {close[0]}? " if close else ""
+
+
+def first_line(error: BaseException) -> str:
+    """Return the first line of an error that has words, since CUDA libraries start with a rule."""
+    lines = (line.strip() for line in re.sub(r"\x1b\[[\d;]*m", "", str(error)).splitlines())
+    return next((line for line in lines if any(map(str.isalpha, line))), type(error).__name__)
 
 
 def cannot_write(what: object, error: OSError) -> InputError:

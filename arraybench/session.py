@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -13,14 +13,13 @@ from arraybench.printable import note
 from arraybench.results.disk_space import check_disk_space
 from arraybench.results.model import Key, Run
 from arraybench.results.reader import read_run
-from arraybench.results.writer import RUNS_FOLDER, new_run_id, where_saved
+from arraybench.results.writer import RUNS_FOLDER, where_saved
 from arraybench.runner.kernel_info import BUILT_IN, KernelSet
 from arraybench.runner.plan import Plan, RunOptions, check_timeout, expand, telemetry_level
 from arraybench.runner.progress import Progress
 from arraybench.runner.sweep import run_sweep
 from arraybench.runner.user_kernels import load_kernels
 from arraybench.selection import RawSelection, Selection, split_words
-from arraybench.system.driver import read_driver
 from arraybench.system.gpu_selection import choose_devices, names_several
 from arraybench.system.lock import machine_lock
 from arraybench.system.metadata import describe_machine
@@ -28,15 +27,6 @@ from arraybench.user.source import Source
 
 _REPORT_SUFFIXES = (".html", ".htm", ".csv", ".md")
 ProgressDisplay = AbstractContextManager[Callable[[Progress], None]]
-
-
-@dataclass(frozen=True)
-class Supervisor:
-    """A process such as asv that names the run, holds the lock and reports an interruption."""
-
-    run_id: str
-    machine: str
-    commit: str | None
 
 
 def parse_options(
@@ -47,7 +37,7 @@ def parse_options(
     device: Any = None,
     telemetry: str | None = None,
     explain: bool = False,
-    several_gpus: bool = False,
+    machine: str | None = None,
 ) -> RunOptions:
     """Check the options as they were given, and fill in the defaults."""
     for name, count in (("rounds", rounds), ("threads", threads)):
@@ -56,8 +46,6 @@ def parse_options(
     if quick and rounds not in (None, 1):
         raise InputError("--quick means one round; give either it or --rounds")
     devices = choose_devices(split_words("--device", device))
-    if names_several(devices) and not several_gpus:
-        raise InputError("--device names several GPUs; give one, or use `arraybench scaling`")
     return RunOptions(
         rounds=1 if quick else rounds or RunOptions.rounds,
         timeout_s=check_timeout(RunOptions.timeout_s if timeout is None else timeout, "--timeout"),
@@ -65,6 +53,7 @@ def parse_options(
         devices=devices,
         telemetry=telemetry_level(telemetry),
         explains=explain,
+        machine=describe_machine(machine, devices),
     )
 
 
@@ -74,28 +63,25 @@ def run(
     progress: ProgressDisplay,
     source: Source | None = None,
     output: Path | None = None,
-    supervisor: Supervisor | None = None,
 ) -> tuple[Run, Path]:
     """Measure a selection from `source` or the built-in kernels. Return the record and its path."""
-    lock = nullcontext if supervisor else machine_lock
+    if selection.points is None and names_several(options.devices):
+        raise InputError("--device names several GPUs; give one, or use `arraybench scaling`")
     if source and output and output.suffix.lower() in _REPORT_SUFFIXES:
         raise InputError(
             f"--output names the run record, and {output.name} looks like a report; "
             "end it in .jsonl, or redirect the report with --format html > page.html"
         )
-    run_id = supervisor.run_id if supervisor else new_run_id()
-    path = output.expanduser() if output else RUNS_FOLDER / f"{run_id}.jsonl"
+    path = output.expanduser() if output else RUNS_FOLDER / f"{options.run_id}.jsonl"
     check_disk_space(path)
-    plan = _plan(selection, options, source, lock)
-    machine = describe_machine(supervisor.machine if supervisor else None, options.devices)
+    plan = _plan(selection, options, source)
     # Before the lock, so that nobody waits for their turn only to be refused.
     check_disk_space(path, len(plan.keys), plan.rounds)
     try:
-        with lock(), progress as show:
-            commit = supervisor.commit if supervisor else None
-            run_sweep(plan, path, run_id=run_id, machine=machine, commit=commit, show=show)
+        with _lock(options), progress as show:
+            run_sweep(plan, path, show)
     except KeyboardInterrupt:
-        if not supervisor:
+        if not options.supervised:
             note(f"Interrupted. {where_saved(path)}")
         raise
     record = read_run(path)
@@ -105,47 +91,36 @@ def run(
     return record, path
 
 
-def _plan(
-    raw: RawSelection,
-    options: RunOptions,
-    source: Source | None,
-    lock: Callable[[], AbstractContextManager[None]],
-) -> Plan:
+def _lock(options: RunOptions) -> AbstractContextManager[None]:
+    return nullcontext() if options.supervised else machine_lock()
+
+
+def _plan(raw: RawSelection, options: RunOptions, source: Source | None) -> Plan:
     if not (installed := backend_names(on_request=True)):
         raise InputError("no backend is installed; run `pip install -e .` in the checkout")
     # A file's kernels are known only once it has been run, so they are selected then.
     selection = (replace(raw, kernel=None) if source else raw).read(installed, BUILT_IN.infos)
     kernels = BUILT_IN
     if source:
-        with lock():  # the search for sizes times the functions too
-            kernels = load_kernels(
-                source,
-                raw.kernels_among,
-                selection.sizes,
-                has_gpu=bool((driver := read_driver()) and driver.gpus),
-                timeout_s=options.timeout_s,
-                threads=options.threads,
-            )
+        with _lock(options):  # the search for sizes times the functions too
+            kernels = load_kernels(source, options, raw.kernels_among, selection.sizes)
     if raw.points is None:
         keys = _selected_points(selection, kernels, options.explains)
     else:  # asv's list can name what an older commit does not have
-        infos = kernels.infos
-        keys = tuple(
-            k for k in raw.points if k.kernel in infos and k.dtype in infos[k.kernel].dtypes
-        )
+        dtypes = {name: info.dtypes for name, info in kernels.infos.items()}
+        keys = tuple(key for key in raw.points if key.dtype in dtypes.get(key.kernel, ()))
     return Plan(keys, kernels, bool(selection.sizes), **vars(options))
 
 
 def _selected_points(selection: Selection, kernels: KernelSet, explains: bool) -> tuple[Key, ...]:
     backends, names = selection.backends or backend_names(), selection.kernels or kernels.default
     # Only a resident call tells a round trip's work from its transfers.
-    modes = dict.fromkeys(
-        (RESIDENT, *selection.modes) if explains and selection.modes else selection.modes
-    )
+    modes = {RESIDENT, *selection.modes} if explains and selection.modes else selection.modes
     if keys := expand(backends, names, selection.dtypes, modes, selection.sizes, kernels.infos):
         return keys
     offered = sorted({dtype for name in names for dtype in kernels.infos[name].dtypes})
     remedy = f"choose from {', '.join(offered)}"
-    if others := [n for n, info in kernels.infos.items() if {*info.dtypes} & {*selection.dtypes}]:
-        remedy += f", or a kernel that has it, such as --kernel {others[0]}"
+    others = [name for name, info in kernels.infos.items() if selection.dtypes[0] in info.dtypes]
+    if len(others) == 1:
+        remedy += f", since {selection.dtypes[0]} is for --kernel {others[0]} only"
     raise InputError(f"no selected kernel has that dtype; {remedy}")

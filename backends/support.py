@@ -10,7 +10,9 @@ from typing import Any
 import numpy as np
 from threadpoolctl import threadpool_info
 
-from arraybench.adapter.base import Unavailable, Unsupported
+from arraybench.adapter.base import Backend, Function, Unavailable, Unsupported
+from arraybench.adapter.tracing import traced_peak
+from arraybench.errors import first_line
 from arraybench.kernels.registry import KERNELS
 from arraybench.system.driver import Driver, read_driver
 
@@ -29,25 +31,23 @@ def import_library(module: str, remedy: str | Callable[[], str]) -> Any:
     except ImportError as error:
         missing = isinstance(error, ModuleNotFoundError) and error.name == module
         # CuPy wraps the cause in general advice.
-        why = summary(error.__cause__ or error)
+        why = first_line(error.__cause__ or error)
         cause = "is not installed" if missing else f"cannot be imported ({why})"
         advice = remedy() if callable(remedy) else remedy
         raise Unavailable(f"{module} {cause}; {advice}") from error
 
 
-def summary(error: BaseException) -> str:
-    """Return an error's first line with letters in it, skipping CUDA libraries' ruled lines."""
-    lines = (line.strip() for line in str(error).splitlines())
-    return next((line for line in lines if any(map(str.isalpha, line))), type(error).__name__)
+class OnNumpyArrays(Backend):
+    """The base of an adapter whose library takes and returns NumPy's arrays."""
 
+    def device_of(self, array: Any) -> str:
+        """Name another library's array by that library, since its work may still be under way."""
+        library = type(array).__module__.partition(".")[0]
+        return "cpu" if isinstance(array, np.ndarray | np.generic) else f"device of {library}"
 
-def where_is(array: Any) -> str:
-    """Return "cpu" for a NumPy value, and otherwise name the array's library.
-
-    Another library's array may still be unfinished when the clock stops, so it must not pass.
-    """
-    library = type(array).__module__.partition(".")[0]
-    return "cpu" if isinstance(array, np.ndarray | np.generic) else f"device of {library}"
+    def allocated_by(self, function: Function, arguments: tuple[Any, ...]) -> int:
+        """Return the call's peak bytes, which come from Python's allocator."""
+        return traced_peak(lambda: function(*arguments))[1]
 
 
 def missing_attribute(error: Exception, library: str) -> Unsupported | None:

@@ -40,7 +40,7 @@ def _draw(axes: Any, findings: Findings, kernel: str) -> None:
     }
     axes.axhline(1, color=COLOURS[NUMPY], linewidth=1)
     for series in labels.in_order(verdicts, findings):
-        steps, colour = verdicts[series].steps, COLOURS[series.backend]
+        steps, colour = verdicts[series].by_size, COLOURS[series.backend]
         sizes, speedups = [step.size for step in steps], [step.speedup for step in steps]
         label = labels.label(series, findings)
         axes.loglog(sizes, speedups, _STYLES[series.mode], color=colour, label=label)

@@ -14,7 +14,6 @@ from arraybench.runner.sweep import run_sweep
 from arraybench.system import nvml
 from arraybench.system.cpu import usable_cores
 from arraybench.system.driver import read_driver
-from arraybench.system.metadata import describe_machine
 from scripts.targets.common import ARRAYBENCH
 
 # Before they are imported, so that a failed assertion in them shows its values.
@@ -104,8 +103,8 @@ def sweep(fake_plugins, tmp_path):
 
     def run(backends, sizes, kernel="dot", rounds=1, dtype="float32", ceilings=False, **options):
         keys = expand(backends, [kernel], [dtype], sizes=sizes)
-        plan = Plan(keys, rounds=rounds, ceilings=ceilings, **options)
-        run_sweep(plan, tmp_path / "run.jsonl", run_id="test", machine=describe_machine())
+        plan = Plan(keys, rounds=rounds, ceilings=ceilings, run_id="test", **options)
+        run_sweep(plan, tmp_path / "run.jsonl")
         return list(read_run(tmp_path / "run.jsonl").points.values())
 
     return run

@@ -1,7 +1,7 @@
 """Compare each series with two baselines: NumPy, and the fastest other CPU backend."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from arraybench.analysis.crossover import Crossover, SeriesComparison
@@ -21,7 +21,7 @@ class Verdict:
 
     series: Series
     baseline: str
-    contest: SeriesComparison
+    comparison: SeriesComparison
     # The candidate's and the baseline's points, by size.
     ours: dict[int, Point]
     theirs: dict[int, Point]
@@ -32,12 +32,20 @@ class Verdict:
     @property
     def crossover(self) -> Crossover:
         """Return the outcome, with the crossover interval if there is one."""
-        return self.contest.crossover
+        return self.comparison.crossover
 
     @property
-    def steps(self) -> list[SizeComparison]:
+    def by_size(self) -> list[SizeComparison]:
         """Return the comparison at each size that both sides have, outliers included."""
-        return self.contest.steps
+        return self.comparison.by_size
+
+
+def by_series_and_baseline(verdicts: Iterable[Verdict]) -> dict[Series, dict[str, Verdict]]:
+    """Index verdicts by their series, and then by their baseline."""
+    found: dict[Series, dict[str, Verdict]] = defaultdict(dict)
+    for verdict in verdicts:
+        found[verdict.series][verdict.baseline] = verdict
+    return found
 
 
 def verdicts_of(run: Run) -> Iterator[Verdict]:

@@ -27,7 +27,7 @@ class CostComparison:
 
     verdict: Verdict
     # The verdict's comparison, with each time multiplied by its machine's price.
-    contest: SeriesComparison
+    comparison: SeriesComparison
     # The cost of one call at the last size of that comparison.
     cpu_cost: float
     gpu_cost: float

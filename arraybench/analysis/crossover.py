@@ -52,7 +52,7 @@ class SeriesComparison:
     """The comparison of a candidate with a baseline over all the sizes that both have."""
 
     def __init__(self, steps: list[SizeComparison]) -> None:
-        self.steps = steps
+        self.by_size = steps
         self._kept = without_outliers(steps)
         self._signs = proven_signs(self._kept)
         # By size: 1 if the candidate is faster, -1 if slower, 0 if undecided. Outliers are absent.
@@ -61,7 +61,7 @@ class SeriesComparison:
     @property
     def outliers(self) -> list[int]:
         """Return the sizes that were removed as outliers."""
-        return [each.size for each in self.steps if each.size not in self.signs]
+        return [each.size for each in self.by_size if each.size not in self.signs]
 
     @property
     def last(self) -> SizeComparison:

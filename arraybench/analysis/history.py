@@ -22,7 +22,7 @@ class Snapshot:
     # By series and baseline, from this run alone.
     crossovers: dict[tuple[Series, str], Crossover]
     # By kernel and dtype: how many series best-cpu was chosen among.
-    rivals: dict[tuple[str, str], int]
+    cpu_series_counts: dict[tuple[str, str], int]
 
     def narrowed(self, holds: Callable[[Key], bool]) -> "Snapshot":
         """Keep only the series with a key that `holds`. The crossovers are not recomputed."""

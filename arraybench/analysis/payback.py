@@ -65,7 +65,7 @@ def one_off_costs(findings: Findings) -> dict[Key, OneOff]:
 def paybacks(verdict: Verdict, findings: Findings) -> Iterator[Payback]:
     """Yield the payback at each size of a verdict."""
     runs, one_offs = {run.header.id: run for run in findings.runs}, _OneOffs()
-    for step in verdict.steps:
+    for step in verdict.by_size:
         point = verdict.ours[step.size]
         once = one_offs.of(runs[verdict.run or findings.run_of[point.key]], point)
         transfer_s, compile_s = once.transfer_s, once.compile_s
@@ -81,7 +81,7 @@ def paybacks(verdict: Verdict, findings: Findings) -> Iterator[Payback]:
 
 def calls_to_repay(cost_s: float, verdict: Verdict, size: int) -> int | None:
     """Return the calls that repay a cost, or None if the candidate is not faster at that size."""
-    if verdict.contest.signs.get(size, 0) > 0 and (gain_s := _gain_s(verdict, size)) > 0:
+    if verdict.comparison.signs.get(size, 0) > 0 and (gain_s := _gain_s(verdict, size)) > 0:
         return max(1, math.ceil(cost_s / gain_s))
     return None
 
@@ -91,7 +91,9 @@ def _gain_s(verdict: Verdict, size: int) -> float:
 
 
 def _unrepaid(verdict: Verdict, step: SizeComparison) -> str:
-    return NEVER if verdict.contest.signs.get(step.size, 0) < 0 or step.is_equivalent else UNDECIDED
+    return (
+        NEVER if verdict.comparison.signs.get(step.size, 0) < 0 or step.is_equivalent else UNDECIDED
+    )
 
 
 def startups(findings: Findings) -> dict[str, float]:

@@ -102,7 +102,7 @@ def _winner_ranges(ranked: list[Point]) -> Iterator[WinnerRange]:
     for a, b in combinations(best, 2):
         compared = SeriesComparison(compare_points(best[a], best[b]))
         beaten |= {(a if sign > 0 else b, size) for size, sign in _filled_signs(compared) if sign}
-        tied |= {(a, b, each.size) for each in compared.steps if each.is_equivalent}
+        tied |= {(a, b, each.size) for each in compared.by_size if each.is_equivalent}
 
     by_size: dict[int, tuple[tuple[str, ...], tuple[str, ...]]] = {}
     earlier: tuple[str, ...] = ()
@@ -125,8 +125,10 @@ def _filled_signs(compared: SeriesComparison) -> Iterator[tuple[int, int]]:
 
     The gap must be an outlier, or an undecided size that favours the same backend.
     """
-    signs = [0, *(compared.signs.get(each.size, 0) for each in compared.steps), 0]
-    for each, before, own, after in zip(compared.steps, signs, signs[1:], signs[2:], strict=False):
+    signs = [0, *(compared.signs.get(each.size, 0) for each in compared.by_size), 0]
+    for each, before, own, after in zip(
+        compared.by_size, signs, signs[1:], signs[2:], strict=False
+    ):
         agrees = each.size not in compared.signs or each.lead * before > 0
         yield each.size, own or (before if before == after and agrees else 0)
 

@@ -172,5 +172,5 @@ def _ranked_series(points: dict[Key, Point]) -> set[Series]:
 
 def _baselines_within(verdict: Verdict, other: Verdict) -> set[Series]:
     """Return the series that were `verdict`'s baseline within `other`'s range of sizes."""
-    first, last = other.steps[0].size, other.steps[-1].size
+    first, last = other.by_size[0].size, other.by_size[-1].size
     return {Series.of(point.key) for size, point in verdict.theirs.items() if first <= size <= last}

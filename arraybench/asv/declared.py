@@ -5,13 +5,14 @@ import sys
 from pathlib import Path
 
 from arraybench.errors import InputError
+from arraybench.runner.plan import RunOptions
 from arraybench.runner.user_kernels import load_kernels
 from arraybench.user.source import from_file
 
 
 def main(file: str, checkout: str) -> None:
     """Print each kernel's dtypes and sizes, which it must declare."""
-    infos = load_kernels(from_file(file, root=Path(checkout))).infos
+    infos = load_kernels(from_file(file, root=Path(checkout)), RunOptions()).infos
     for name, info in infos.items():
         if info.slowest_call_s is not None:
             raise InputError(

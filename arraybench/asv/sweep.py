@@ -1,6 +1,7 @@
 """Measure a request with one commit's code. Run as `sweep REQUEST.json`; it imports no asv."""
 
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 from arraybench import session
@@ -21,16 +22,15 @@ def main(path: Path) -> int:
         request = Request.read(path)
         backends = backend_names(on_request=True)
         points = tuple(key for name in backends for key in request.keys if key.backend == name)
+        options = session.parse_options(
+            request.rounds, timeout=request.timeout_s, machine=request.machine
+        )
+        options = replace(options, run_id=request.run_id, commit=request.commit, supervised=True)
         file, root = request.kernel_file, Path(request.checkout or ".")
+        source = from_file(file, root=root) if file else None
+        progress, output = show_progress(bar=False), Path(request.output)
         with disk_errors_explained():
-            session.run(
-                RawSelection(points=points),
-                session.parse_options(request.rounds, timeout=request.timeout_s),
-                show_progress(bar=False),
-                from_file(file, root=root) if file else None,
-                Path(request.output),
-                session.Supervisor(request.run_id, request.machine, request.commit),
-            )
+            session.run(RawSelection(points=points), options, progress, source, output)
     except (ImportError, InputError) as error:
         print(f"arraybench: {error}", file=sys.stderr)
         return 2

@@ -139,7 +139,7 @@ def scaling(
     from arraybench.cli import commands
     from arraybench.cli.scaling import scaling_points
 
-    options = session.parse_options(rounds, quick, timeout, device=device, several_gpus=True)
+    options = session.parse_options(rounds, quick, timeout, device=device)
     chosen = selection.RawSelection(None, kernel, dtype, None, sizes)
     points = scaling_points(chosen, virtual, options.devices)
     raise typer.Exit(commands.run(points, replace(options, ceilings=False), output, format_))

@@ -8,15 +8,8 @@ from itertools import product
 from pathlib import Path
 
 from arraybench.asv.project import read_project
-from arraybench.cluster import slurm
+from arraybench.cluster import slurm, submission
 from arraybench.cluster.monitor import Job, follow
-from arraybench.cluster.submission import (
-    Refused,
-    open_executor,
-    parameters_for,
-    parse_parameters,
-    submit,
-)
 from arraybench.cluster.task import Task
 from arraybench.errors import InputError
 from arraybench.printable import note, printable
@@ -66,13 +59,13 @@ class JobOptions:
 
 def cluster(commits: list[str], partitions: list[str], job_options: JobOptions) -> int:
     """Submit a job for each commit and partition, follow them, and return the exit code."""
-    asked, options = parse_parameters(job_options.sbatch), job_options.for_asv()
+    asked, options = submission.parse_parameters(job_options.sbatch), job_options.for_asv()
     project = read_project(job_options.config)
     hashes = project.commits(split_words("COMMIT", commits) or ["HEAD"])
     logs = project.config.parent / ".asv" / "cluster" / new_run_id()
     for path in (logs, project.results / logs.name):
         check_disk_space(path)
-    chosen, executor = _chosen(partitions), open_executor(logs)
+    chosen, executor = _chosen(partitions), submission.open_executor(logs)
     if (count := len(hashes) * len(chosen)) > _MOST_JOBS:
         raise InputError(f"that is {count:,} jobs; ask for up to {_MOST_JOBS} at a time")
 
@@ -81,8 +74,10 @@ def cluster(commits: list[str], partitions: list[str], job_options: JobOptions) 
         for partition, commit in product(chosen, hashes):
             job = Job(Task(project, partition.name, commit, options))
             try:
-                job.handle = submit(executor, job.task, parameters_for(partition, asked))
-            except Refused as refusal:
+                job.handle = submission.submit(
+                    executor, job.task, submission.parameters_for(partition, asked)
+                )
+            except submission.Refused as refusal:
                 job.failure = f"not submitted: {refusal}"
             jobs.append(job)
             note(f"{job.name}: {job.failure or 'submitted'}")

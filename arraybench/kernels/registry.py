@@ -13,7 +13,5 @@ _DEFINED: dict[str, Kernel] = {
     for kernel in getattr(import_module(file.name), "KERNELS", ())
 }
 KERNELS = {name: _DEFINED[name] for name in kernels.GROUPS["all"]}
-COMPUTATIONS = {
-    kernel.computation.name: cast(CountedComputation, kernel.computation)
-    for kernel in KERNELS.values()
-}
+# The computation of each kernel, by the kernel's name.
+COMPUTATIONS = {name: cast(CountedComputation, KERNELS[name].computation) for name in KERNELS}

@@ -45,11 +45,11 @@ def gpu_advice(findings: Findings) -> list[Advice]:
     advice = []
     for case in sorted(groups, key=lambda case: MODES.index(case[2])):
         # A series that ends early with no win, as a loop's does, says nothing of large sizes.
-        top = max(verdict.steps[-1].size for verdict in groups[case])
+        top = max(verdict.by_size[-1].size for verdict in groups[case])
         candidates = (
             verdict
             for verdict in groups[case]
-            if verdict.steps[-1].size == top or 1 in verdict.contest.signs.values()
+            if verdict.by_size[-1].size == top or 1 in verdict.comparison.signs.values()
         )
         best = min(candidates, key=_best_first)
         backend, kernel, *_ = best.series
@@ -61,4 +61,4 @@ def gpu_advice(findings: Findings) -> list[Advice]:
 def _best_first(verdict: Verdict) -> tuple[int, float, float]:
     crossover = verdict.crossover
     from_size = crossover.high or crossover.size or math.inf
-    return list(_ANSWERS).index(crossover.outcome), from_size, -verdict.contest.last.lead
+    return list(_ANSWERS).index(crossover.outcome), from_size, -verdict.comparison.last.lead

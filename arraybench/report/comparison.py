@@ -81,7 +81,7 @@ class Comparison:
             ],
             unranked=labels.unranked_words(findings.points.values(), findings),
             cautions=cautions(findings),
-            paybacks=tables.payback_tables(findings),
+            paybacks=tables.payback_tables(findings).values(),
             times=time_tables(findings),
             conditions=[*run_lines(findings), *library_words(findings)],
             legend=f"{labels.LEGEND} {times_legend(findings)}",

@@ -35,7 +35,9 @@ def cost_tables(findings: Findings, prices: Prices) -> dict[tuple[str, str], Tab
 
 def cost_words(priced: CostComparison) -> str:
     """Describe a cost comparison in the form of a verdict, with "cheaper" for "faster"."""
-    return labels.verdict_words(replace(priced.verdict, contest=priced.contest), labels.IN_COST)
+    return labels.verdict_words(
+        replace(priced.verdict, comparison=priced.comparison), labels.IN_COST
+    )
 
 
 def _hourly(price: float) -> str:
@@ -52,8 +54,8 @@ def cost_rows(findings: Findings, prices: Prices) -> Iterator[dict[str, Any]]:
         yield {
             **priced.verdict.series._asdict(),
             "baseline": priced.verdict.baseline,
-            **asdict(priced.contest.crossover),
-            "last_size": priced.contest.last.size,
+            **asdict(priced.comparison.crossover),
+            "last_size": priced.comparison.last.size,
             "cpu_cost": priced.cpu_cost,
             "gpu_cost": priced.gpu_cost,
             "words": cost_words(priced),

@@ -78,7 +78,7 @@ def memory_words(point: Point) -> str:
 def verdict_words(verdict: Verdict, vocabulary: Vocabulary = IN_TIME) -> str:
     """Describe a verdict in one line: its outcome, the result at its last size, and any notes."""
     better, worse, passes = vocabulary
-    crossover, compared = verdict.crossover, verdict.contest
+    crossover, compared = verdict.crossover, verdict.comparison
     ranges = [size_range(first, last) for first, last in compared.ranges(1)]
     match crossover.outcome:
         case Outcome.CROSSES if crossover.low and crossover.high:
@@ -111,7 +111,7 @@ def verdict_words(verdict: Verdict, vocabulary: Vocabulary = IN_TIME) -> str:
         notes.append(f"against true {theirs.key.dtype}")
     if ends := [size for size in compared.outliers if size > compared.last.size]:
         notes.append(f"a spike at {ends[-1]:,} is set aside")
-    if min(at_size.rounds for at_size in compared.steps) < 2:
+    if min(at_size.rounds for at_size in compared.by_size) < 2:
         notes.append("one round: no interval")
     if verdict.run is None:
         notes.append("across runs")

@@ -19,7 +19,7 @@ def narrowing_command(verdict: Verdict, findings: Findings) -> str | None:
     low, high = verdict.crossover.low, verdict.crossover.high
     if low is None or high is None or are_neighbours(low, high):
         return None
-    measured = list(verdict.contest.signs)
+    measured = list(verdict.comparison.signs)
     # One measured size beyond each end, in case the ends come out undecided this time.
     nearby = measured[max(measured.index(low) - 1, 0) : measured.index(high) + 2]
     between = (_rounded(low * (high / low) ** (i / _STEPS)) for i in range(1, _STEPS))

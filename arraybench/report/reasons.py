@@ -24,7 +24,7 @@ def comparison_words(found: Explanation) -> str:
 
 
 def _against_baseline(verdict: Verdict, size: int) -> str:
-    theirs, sign = verdict.theirs[size], verdict.contest.signs.get(size, 0)
+    theirs, sign = verdict.theirs[size], verdict.comparison.signs.get(size, 0)
     name = verdict.baseline + f" ({theirs.key.backend})" * (verdict.baseline != NUMPY)
     if not sign:
         return f"no clear difference from {name}"
@@ -89,7 +89,7 @@ def remedy_words(found: Explanation) -> list[str]:
     lines += [_remedy(remedy, key) for remedy in found.remedies]
     passed = {name for remedy in found.remedies for name in remedy.passes}
     last_sizes = {
-        name: verdict.steps[-1].size
+        name: verdict.by_size[-1].size
         for name, verdict in unbeaten(found.verdicts, key.size).items()
         if name not in passed
     }

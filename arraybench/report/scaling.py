@@ -24,7 +24,7 @@ def scaling_tables(findings: Findings) -> list[Table]:
         return []
     kind, tables = labels.device_kind(run), dict[str, Table]()
     for each in sorted(scalings(findings), key=lambda each: each.devices):
-        verdict, last = each.verdict, each.verdict.contest.last
+        verdict, last = each.verdict, each.verdict.comparison.last
         title = f"{verdict.series.kernel}, {verdict.series.dtype}: split over {kind}"
         empty = Table(title, [kind, "against one", "efficiency there"], [])
         cells = labels.verdict_words(verdict), units.percent(each.efficiency(last))
@@ -59,9 +59,9 @@ def scaling_rows(findings: Findings) -> Iterator[dict[str, Any]]:
             "devices": each.devices,
             "virtual": each.is_virtual,
             **asdict(verdict.crossover),
-            "sizes": [at_size.size for at_size in verdict.steps],
-            "speedups": [at_size.speedup for at_size in verdict.steps],
-            "efficiencies": list(map(each.efficiency, verdict.steps)),
+            "sizes": [at_size.size for at_size in verdict.by_size],
+            "speedups": [at_size.speedup for at_size in verdict.by_size],
+            "efficiencies": list(map(each.efficiency, verdict.by_size)),
             "run": verdict.run,
             "words": labels.verdict_words(verdict),
         }

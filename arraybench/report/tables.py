@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from arraybench import units
-from arraybench.analysis.baselines import BASELINES, Verdict
+from arraybench.analysis.baselines import BASELINES, Verdict, by_series_and_baseline
 from arraybench.analysis.ceilings import Ceilings
 from arraybench.analysis.payback import NEVER, UNDECIDED, Calls, paybacks, startups
 from arraybench.analysis.ranking import Ranking, WinnerRange
@@ -63,19 +63,19 @@ def verdict_tables(findings: Findings) -> list[Table]:
     return tables
 
 
-def payback_tables(findings: Findings) -> list[Table]:
+def payback_tables(findings: Findings) -> dict[tuple[str, str], Table]:
     """Return a table for each kernel and dtype, of the calls that repay each one-off cost."""
     resident = (verdict for verdict in findings.verdicts if verdict.series.mode == RESIDENT)
     costs = ["transfer", "compilation"] if findings.gpu_verdicts else ["compilation"]
     heads = [f"{cost}, against {baseline}" for baseline in BASELINES for cost in costs]
-    tables = []
+    tables = {}
     for (kernel, dtype), group in _by_kernel(resident, findings).items():
         rows = []
         for series, verdicts in group.items():
             cells = [_payback_cells(verdicts.get(baseline), findings) for baseline in BASELINES]
             rows.append([series.backend, *(each[cost] for each in cells for cost in costs)])
         title = f"{kernel}, {dtype}: calls on resident data that repay"
-        tables.append(Table(title, ["backend", *heads], rows))
+        tables[kernel, dtype] = Table(title, ["backend", *heads], rows)
     return tables
 
 
@@ -86,15 +86,10 @@ def ranking_tables(findings: Findings) -> list[Table]:
         title = f"Which library: {ranking.computation}, {ranking.dtype}"
         empty = Table(title, ["mode", "sizes", "fastest"], [])
         rows = tables.setdefault((ranking.computation, ranking.dtype), empty).rows
-        for winner_range in ranking.winner_ranges:
-            mode = ranking.mode if winner_range is ranking.winner_ranges[0] else ""
-            rows.append(
-                [
-                    mode,
-                    labels.size_range(winner_range.first, winner_range.last),
-                    winner_words(winner_range, ranking),
-                ]
-            )
+        for each in ranking.winner_ranges:
+            mode = ranking.mode if each is ranking.winner_ranges[0] else ""
+            sizes = labels.size_range(each.first, each.last)
+            rows.append([mode, sizes, winner_words(each, ranking)])
     return list(tables.values())
 
 
@@ -122,9 +117,7 @@ def ceiling_words(reading: Reading) -> tuple[str, str]:
 def _by_kernel(
     verdicts: Iterable[Verdict], findings: Findings
 ) -> dict[tuple[str, str], dict[Series, dict[str, Verdict]]]:
-    by_series: dict[Series, dict[str, Verdict]] = {}
-    for verdict in verdicts:
-        by_series.setdefault(verdict.series, {})[verdict.baseline] = verdict
+    by_series = by_series_and_baseline(verdicts)
     groups: dict[tuple[str, str], dict[Series, dict[str, Verdict]]] = {}
     for series in labels.in_order(by_series, findings):
         groups.setdefault((series.kernel, series.dtype), {})[series] = by_series[series]

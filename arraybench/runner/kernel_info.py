@@ -2,12 +2,11 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import cast
 
 from arraybench.dtypes import DTYPES
 from arraybench.kernels import CORE
 from arraybench.kernels.model import CountedComputation, Kernel
-from arraybench.kernels.registry import KERNELS
+from arraybench.kernels.registry import COMPUTATIONS, KERNELS
 from arraybench.modes import MODES
 from arraybench.results.model import Origin
 from arraybench.results.work import KernelTraits, Work
@@ -57,7 +56,7 @@ class KernelSet:
 
 
 def _info_of(kernel: Kernel) -> KernelInfo:
-    counts = cast(CountedComputation, kernel.computation)
+    counts = COMPUTATIONS[kernel.name]
 
     def memory_bytes(size: int, dtype: str) -> float:
         # Each value: on the host, in the library's copy or temporary, and in the float64 reference.
@@ -66,8 +65,12 @@ def _info_of(kernel: Kernel) -> KernelInfo:
         return kept + 8 * counts.scratch_values(size)
 
     traits = KernelTraits(
-        *(counts.size_is, kernel.form_of, counts.precision, counts.exact),
-        *(kernel.steps, kernel.steps_grow),
+        size_is=counts.size_is,
+        form_of=kernel.form_of,
+        precision=counts.precision,
+        exact=counts.exact,
+        steps=kernel.steps,
+        steps_grow=kernel.steps_grow,
         trivial_size=max(counts.odd_size, counts.sizes[0]),
     )
     return KernelInfo(

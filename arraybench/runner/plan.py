@@ -7,8 +7,10 @@ from functools import cached_property
 
 from arraybench.errors import InputError, suggestion
 from arraybench.modes import MODES
-from arraybench.results.model import Key
+from arraybench.results.model import Key, Machine
+from arraybench.results.writer import new_run_id
 from arraybench.runner.kernel_info import BUILT_IN, KernelInfo, KernelSet
+from arraybench.system.metadata import describe_machine
 
 DEFAULT_ROUNDS = 5
 DEFAULT_TIMEOUT_S = 60.0
@@ -18,7 +20,7 @@ _LONGEST_TIMEOUT_S = 86_400
 
 @dataclass(frozen=True, kw_only=True)
 class RunOptions:
-    """How to measure, whichever points are selected."""
+    """How to measure and what to call the run, whichever points are selected."""
 
     rounds: int = DEFAULT_ROUNDS
     timeout_s: float = DEFAULT_TIMEOUT_S
@@ -28,6 +30,11 @@ class RunOptions:
     telemetry: str = "basic"
     ceilings: bool = True
     explains: bool = False
+    run_id: str = field(default_factory=new_run_id)
+    machine: Machine = field(default_factory=describe_machine)
+    commit: str | None = None
+    # Another process, such as asv, holds the machine's lock and reports an interruption.
+    supervised: bool = False
 
 
 @dataclass(frozen=True)

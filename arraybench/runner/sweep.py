@@ -1,23 +1,17 @@
 """Carry out a plan: rounds of fresh workers, one at a time, into a run record."""
 
-import platform
 from collections.abc import Callable
 from contextlib import closing
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
+from platform import python_version
 from time import monotonic
 
+from arraybench import protocol
 from arraybench.modes import CPU
-from arraybench.protocol import (
-    Breakdown,
-    Failure,
-    MeasureBreakdown,
-    MeasureMemory,
-    MeasureTime,
-    Timing,
-)
-from arraybench.results.model import Header, Key, Machine, Pass, Reading, Series, Status
+from arraybench.protocol import Breakdown, Failure, MeasureTime, Timing
+from arraybench.results.model import Header, Key, Pass, Reading, Series, Status
 from arraybench.results.writer import RecordWriter
 from arraybench.runner.ceilings import ceilings_to_measure
 from arraybench.runner.gpu_monitor import GpuMonitor, measure_links
@@ -34,27 +28,19 @@ from arraybench.system.metadata import LoadMeter, available_memory, describe_con
 _PROGRESS_EVERY_S = 0.25
 
 
-def run_sweep(
-    plan: Plan,
-    output: Path,
-    *,
-    run_id: str,
-    machine: Machine,
-    commit: str | None = None,
-    show: Callable[[Progress], None] = lambda progress: None,
-) -> None:
+def run_sweep(plan: Plan, output: Path, show: Callable[[Progress], None] = lambda _: None) -> None:
     """Measure a plan into a new record. The caller holds the machine's lock."""
     started = datetime.now(UTC).isoformat(timespec="milliseconds")
     limit, used = limit_threads(plan.threads), {key.kernel for key in plan.keys}
     limit = replace(limit, variables=limit.variables | plan.devices)
     with scratch_folder() as scratch:
         pool = WorkerPool(plan, limit, scratch)
-        conditions = replace(
-            describe_conditions(limit, plan.threads), side_by_side=pool.side_by_side
-        )
+        conditions = describe_conditions(limit, plan.threads)
         header = Header(
-            *(run_id, started, machine, platform.python_version(), plan.rounds, plan.timeout_s),
-            *(commit, conditions, plan.kernel_set.origin),
+            *(plan.run_id, started, plan.machine, python_version(), plan.rounds, plan.timeout_s),
+            commit=plan.commit,
+            conditions=replace(conditions, side_by_side=pool.side_by_side),
+            origin=plan.kernel_set.origin,
             kernels={name: info.traits for name, info in plan.kernels.items() if name in used},
         )
         writer, began = RecordWriter(output, header), monotonic()
@@ -104,15 +90,13 @@ class _Sweep:
         self._report(self._plan.rounds, f"{backend}, reading its GPU's power", always=True)
         return self._pool.worker(backend)
 
-    def _reason_to_skip(self, key: Key, round_number: int) -> Failure | None:
+    def _skipped(self, key: Key, round_number: int) -> Failure | None:
         return (self._forecast.reason_to_skip if round_number == 1 else self._forecast.stopped)(key)
 
     def _possible(self, round_number: int) -> dict[str, list[Key]]:
         """List each backend that has points left, in the round's order, with those worth trying."""
         return {
-            backend: [
-                key for key in self._live[backend] if not self._reason_to_skip(key, round_number)
-            ]
+            backend: [key for key in self._live[backend] if not self._skipped(key, round_number)]
             for backend in self._plan.backends(round_number)
             if self._live[backend]
         }
@@ -164,9 +148,7 @@ class _Sweep:
                     cost_s = _steady_cost(reply, round_number, monotonic() - began)
                     self._estimator.measured(key, cost_s, self._slow.rounds_of(key) - round_number)
                 elif round_number > 1 and reply is worker.start_failure:
-                    live.append(
-                        key
-                    )  # it is not to blame, so it keeps its rounds and is tried again
+                    live.append(key)  # it is not to blame, and is tried again in the next round
                 else:
                     self._recorder.failure(key, round_number, reply)
                     self._estimator.dropped([key])
@@ -206,13 +188,12 @@ class _Sweep:
         """Measure one round of a point unless a rule leaves it out, and record its time."""
         if reason := self._wrong.reason_for(key):
             return Failure(Status.WRONG, reason)
-        if reason_to_skip := self._reason_to_skip(key, round_number):
-            return reason_to_skip
+        if skipped := self._skipped(key, round_number):
+            return skipped
         first = round_number == 1
         mutates = None if first else key in self._mutating
-        request = MeasureTime(
-            key, first, mutates, self._slow.warms_up(key), self._monitor.gpu_of(key)
-        )
+        warms_up, gpu = self._slow.warms_up(key), self._monitor.gpu_of(key)
+        request = MeasureTime(key, first, mutates, warms_up, gpu)
         if isinstance(reply := worker.ask(request, self._plan.timeout_s), Failure):
             self._forecast.observe_failure(key, reply, first)
             return reply
@@ -228,11 +209,10 @@ class _Sweep:
         if timing.mutates:
             self._mutating.add(key)
         # A request of its own: tracing slows a Python loop, and a timeout must not cost the time.
-        memory = worker.ask(MeasureMemory(key), self._plan.timeout_s)
-        has_parts = worker.info.device != CPU and not worker.info.devices
-        parts = (
-            worker.ask(MeasureBreakdown(key), self._plan.timeout_s) if has_parts else Breakdown()
-        )
+        memory = worker.ask(protocol.MeasureMemory(key), self._plan.timeout_s)
+        parts: Breakdown | Failure = Breakdown()
+        if worker.info.device != CPU and not worker.info.devices:
+            parts = worker.ask(protocol.MeasureBreakdown(key), self._plan.timeout_s)
         self._recorder.point(key, timing, self._pool.precompiled_s.get(key, 0.0), memory, parts)
 
     def _report(self, round_number: int, backend: str, always: bool = False) -> None:

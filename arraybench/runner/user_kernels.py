@@ -13,6 +13,7 @@ from arraybench.protocol import Failure, ListKernels, Profile, Reply, Request, S
 from arraybench.results.model import Origin
 from arraybench.results.work import KernelTraits
 from arraybench.runner.kernel_info import KernelInfo, KernelSet
+from arraybench.runner.plan import RunOptions
 from arraybench.runner.worker_process import WorkerProcess
 from arraybench.system.cleanup import scratch_folder
 from arraybench.system.cpu import limit_threads
@@ -29,28 +30,25 @@ _COPIES = 3
 
 def load_kernels(
     source: Source,
+    options: RunOptions,
     choose: Callable[[list[str]], Iterable[str]] = list,
     sizes: Sequence[int] = (),
-    *,
-    has_gpu: bool = False,
-    timeout_s: float = _LEAST_TIMEOUT_S,
-    threads: int | None = None,
 ) -> KernelSet:
     """Describe the functions that `choose` picks by name. `sizes` replace their own."""
+    limit, timeout_s = limit_threads(options.threads), max(options.timeout_s, _LEAST_TIMEOUT_S)
     with (
         scratch_folder() as folder,
-        WorkerProcess(
-            "numpy", folder, folder, limit_threads(threads), source=source.save(folder)
-        ) as worker,
+        WorkerProcess("numpy", folder, folder, limit, source=source.save(folder)) as worker,
     ):
 
         def ask(request: Request[Reply]) -> Reply:
-            if isinstance(reply := worker.ask(request, max(timeout_s, _LEAST_TIMEOUT_S)), Failure):
+            if isinstance(reply := worker.ask(request, timeout_s), Failure):
                 raise InputError(reply.reason)
             return reply
 
         found = ask(ListKernels())
         ports = {n: _ported_backends(n, found.ports[n]) for n in choose(list(found.ports))}
+        has_gpu = bool(options.machine.gpu)
         profiles = {name: ask(SearchSizes(name, list(sizes), has_gpu)) for name in ports}
     odd_sizes = {name: profile.odd_size for name, profile in profiles.items()}
     source = replace(source, texts=source.texts | found.texts, odd_sizes=odd_sizes)

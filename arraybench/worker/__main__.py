@@ -17,5 +17,4 @@ if __name__ == "__main__":
 
     from arraybench.worker.server import main
 
-    purpose, name, references, cache, *source = sys.argv[1:]
-    main(name, Path(references), Path(cache), purpose, numpy_import_s, *map(Path, source))
+    main(numpy_import_s, *sys.argv[1:])

@@ -4,6 +4,7 @@ import re
 
 from arraybench.adapter.base import Backend, Unsupported
 from arraybench.adapter.user_code import Place, UserCode, definition_of, without_compiler
+from arraybench.errors import first_line
 from arraybench.kernels import WORKLOADS
 from arraybench.kernels.model import Kernel
 from arraybench.printable import shortened
@@ -71,7 +72,5 @@ def _with_line_and_port(error: Exception, kernel: Kernel, backend: Backend, name
 
 def first_sentence(error: BaseException) -> str:
     """Return the first sentence of an error's message, without colour codes."""
-    lines = (line.strip() for line in re.sub(r"\x1b\[[\d;]*m", "", str(error)).splitlines())
-    line = next((each for each in lines if any(map(str.isalpha, each))), type(error).__name__)
-    sentence = re.split(r"(?<=[a-z)'`\"\]])\.\s+(?=[A-Z])", line)[0].rstrip(".: ")
+    sentence = re.split(r"(?<=[a-z)'`\"\]])\.\s+(?=[A-Z])", first_line(error))[0].rstrip(".: ")
     return shortened(sentence, _LONGEST_CAUSE)

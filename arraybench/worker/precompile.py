@@ -10,7 +10,7 @@ import numpy as np
 from arraybench.adapter.base import Backend, Function
 from arraybench.adapter.precompile import CompilesEachShape
 from arraybench.kernels.model import Arguments
-from arraybench.kernels.registry import COMPUTATIONS, KERNELS
+from arraybench.kernels.registry import COMPUTATIONS
 from arraybench.modes import RESIDENT
 from arraybench.results.model import Key
 from arraybench.worker.calls import Operands, make_call, on_arrays
@@ -31,7 +31,7 @@ def precompile(
     done: dict[tuple[Any, ...], tuple[Key, float]] = {}
     spared = dict.fromkeys(keys, 0.0)
     for key in keys:
-        computation = COMPUTATIONS[KERNELS[key.kernel].computation.name]
+        computation = COMPUTATIONS[key.kernel]
         if (kind := (computation.name, key.dtype)) not in small:
             small[kind] = make_inputs(computation, key.dtype, computation.sizes[0], seed=0)
         with suppress(Exception):

@@ -31,15 +31,9 @@ from arraybench.worker.memory import settle_allocator
 from arraybench.worker.validation.reference import References
 
 
-def main(
-    name: str,
-    references: Path,
-    cache: Path,
-    purpose: str,
-    numpy_import_s: float,
-    source: Path | None = None,
-) -> None:
+def main(numpy_import_s: float, purpose: str, name: str, *paths: str) -> None:
     """Open the backend, and answer requests until the parent closes the pipe."""
+    references, cache, *source = map(Path, paths)
     # Whatever a library prints must not reach the parent as a message.
     channel = os.fdopen(os.dup(1), "w", encoding="utf-8", buffering=1)
     os.dup2(2, 1)
@@ -59,7 +53,7 @@ def main(
 
         announce("importing your file", 'put its work under `if __name__ == "__main__":`')
         try:
-            kernels = UserKernels(source, name)
+            kernels = UserKernels(source[0], name)
         except InputError as error:
             started.failure = Failure(Status.FAILED, one_line(str(error)))
     channel.write(protocol.encode(started))
@@ -105,9 +99,7 @@ def _answer(
             return kernels.search_sizes(request)
 
 
-def _measure_device(
-    request: protocol.MeasureCeiling | protocol.MeasureLink, backend: Backend
-) -> Message:
+def _measure_device(request: Any, backend: Backend) -> Message:
     try:
         if isinstance(request, protocol.MeasureLink):
             return protocol.LinkRate(peer_rate(backend, request.source, request.target))

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from arraybench.adapter.base import Description, Function, Unavailable, Unsupported
 from arraybench.adapter.precompile import CompilesOnce
 from arraybench.adapter.rebind import rebind
+from arraybench.errors import first_line
 
 from .. import support
 
@@ -42,9 +43,7 @@ class CupyBackend(CompilesOnce):
             runtime.deviceSynchronize()
             self._cupy.cuda.nvrtc.getVersion()
         except (RuntimeError, ImportError, OSError) as error:
-            raise Unavailable(
-                f"CuPy cannot start CUDA ({support.summary(error)}); {remedy}"
-            ) from error
+            raise Unavailable(f"CuPy cannot start CUDA ({first_line(error)}); {remedy}") from error
         self._synchronize = runtime.deviceSynchronize
         try:
             cuda = support.cuda_version(self._cupy.cuda.get_local_runtime_version())

@@ -15,6 +15,7 @@ from arraybench.adapter.base import Backend, Description, Function, Unavailable,
 from arraybench.adapter.precompile import CompilesEachShape
 from arraybench.adapter.rebind import rebind
 from arraybench.adapter.user_code import has_a_loop
+from arraybench.errors import first_line
 from arraybench.kernels.model import is_array
 
 from .. import support
@@ -187,7 +188,7 @@ class OnGpu(JaxBackend):
             return super()._find_device()
         except RuntimeError as error:
             cpu_only = "Unknown backend" in str(error)
-            cause = "JAX has only its CPU platform" if cpu_only else support.summary(error)
+            cause = "JAX has only its CPU platform" if cpu_only else first_line(error)
             raise Unavailable(f"{cause}; {support.gpu_remedy()}") from error
 
 

@@ -9,14 +9,13 @@ import numpy as np
 from arraybench.adapter.base import Description, Function, Unsupported
 from arraybench.adapter.precompile import CompilesOnce
 from arraybench.adapter.rebind import rebind
-from arraybench.adapter.tracing import traced_peak
 from arraybench.kernels import GROUPS
 
-from ..support import TUNED_FORMS, blas_versions, import_library, where_is
+from ..support import TUNED_FORMS, OnNumpyArrays, blas_versions, import_library
 from .errors import explain
 
 
-class NumbaBackend(CompilesOnce):
+class NumbaBackend(OnNumpyArrays, CompilesOnce):
     """The adapter for Numba, on the CPU."""
 
     promotion_advice = (
@@ -72,14 +71,6 @@ class NumbaBackend(CompilesOnce):
     def explain(self, error: Exception) -> Unsupported | None:
         """Reduce a Numba compilation error to a cause, a remedy and the user's line."""
         return explain(error)
-
-    def device_of(self, array: Any) -> str:
-        """Return "cpu" for a NumPy value, and name the library of any other."""
-        return where_is(array)
-
-    def allocated_by(self, function: Function, arguments: tuple[Any, ...]) -> int:
-        """Make one call, and return its peak bytes as `tracemalloc` sees them."""
-        return traced_peak(lambda: function(*arguments))[1]
 
     def restore_dtypes(self, function: Any, arguments: tuple[Any, ...], outputs: Any) -> Any:
         """Convert scalar outputs to the types in the compiled function's signature."""

@@ -15,11 +15,7 @@ _CASES = (
         "Numba does not take the keyword {0} here",
         f"do without it, or {_LOOP}",
     ),
-    (
-        r"Use of unsupported NumPy function '(.+?)'",
-        "Numba has no {0} with these arguments",
-        _LOOP,
-    ),
+    (r"Use of unsupported NumPy function '(.+?)'", "Numba has no {0} with these arguments", _LOOP),
     (r"Unknown attribute '(\w+)' of type Module\(<module '(.+?)'", "Numba has no {1}.{0}", _LOOP),
     (r"Unknown attribute '(\w+)' of type (\w+)", "Numba's {1} has no {0}", _LOOP),
     (
@@ -42,11 +38,7 @@ _CASES = (
         "Numba's matrix product needs both arrays in one dtype",
         "give arrays that the function makes the dtype of its inputs",
     ),
-    (
-        r"found for signature:\s+>>> (\w+)\((.*)\)",
-        "Numba has no {0} for ({1})",
-        _LOOP,
-    ),
+    (r"found for signature:\s+>>> (\w+)\((.*)\)", "Numba has no {0} for ({1})", _LOOP),
     (
         r"ResolutionFailure|Invalid use of BoundFunction\(array\.(\w+)",
         "Numba's {0} does not take these arguments",

@@ -15,6 +15,7 @@ from arraybench.adapter.base import Description, Function, Unavailable, Unsuppor
 from arraybench.adapter.precompile import StartsAhead
 from arraybench.adapter.rebind import rebind
 from arraybench.dtypes import is_bfloat16, numpy_dtype
+from arraybench.errors import first_line
 from arraybench.system.driver import read_driver
 
 from .. import support
@@ -154,7 +155,7 @@ class TorchGpuBackend(_TorchBackend):
         except (RuntimeError, AssertionError) as error:
             remedy = _reinstall_advice()
             raise Unavailable(
-                f"PyTorch cannot start CUDA ({support.summary(error)}); {remedy}"
+                f"PyTorch cannot start CUDA ({first_line(error)}); {remedy}"
             ) from error
         # torch.cuda.synchronize switches to the device and back, which takes microseconds.
         self._synchronize = getattr(torch._C, "_cuda_synchronize", torch.cuda.synchronize)

@@ -20,7 +20,6 @@ from arraybench.results.writer import RUNS_FOLDER, new_run_id
 from arraybench.runner.plan import Plan, expand
 from arraybench.runner.sweep import run_sweep
 from arraybench.system.gpu_selection import gpu_in_use
-from arraybench.system.metadata import describe_machine
 
 from .common import ARRAYBENCH, Row
 
@@ -92,7 +91,7 @@ def sweep(plan: Plan) -> Run:
     """Measure a plan, save its record like any other, and return the run."""
     run_id = new_run_id()
     path = Path(RUNS_FOLDER, f"{run_id}.jsonl")
-    run_sweep(plan, path, run_id=run_id, machine=describe_machine())
+    run_sweep(plan, path)
     return read_run(path)
 
 

@@ -7,7 +7,6 @@ from pathlib import Path
 
 from arraybench.results.model import Key
 from arraybench.results.reader import read_run
-from arraybench.results.writer import new_run_id
 from arraybench.runner.plan import Plan, expand
 from arraybench.runner.sweep import run_sweep
 from arraybench.system.metadata import describe_machine
@@ -29,7 +28,7 @@ def measure() -> Iterator[Row]:
     machine = describe_machine()
     with tempfile.TemporaryDirectory() as scratch:
         record = Path(scratch) / "run.jsonl"
-        run_sweep(Plan(keys, sizes_named=True), record, run_id=new_run_id(), machine=machine)
+        run_sweep(Plan(keys, sizes_named=True), record)
         points = read_run(record).points
 
     def speedup(size: int, least: float) -> Row:

@@ -15,7 +15,7 @@ CURVES = {"numpy dot": linear, "numba dot": linear, "cupy dot": flat}
 def test_the_crossover_moves_with_the_ratio_of_the_prices(ratio):
     found = list(compare_costs(analyse([make_run(CURVES)])[0], Prices(0.36, 0.36 * ratio)))
     assert [bill.verdict.series.backend for bill in found] == ["cupy"] * 2
-    crossover = found[0].contest.crossover
+    crossover = found[0].comparison.crossover
     assert crossover.low < 6000 * ratio < crossover.high
     assert crossover.size == pytest.approx(6000 * ratio, rel=0.01)
     assert (found[0].cpu_cost, found[0].gpu_cost) == pytest.approx((2**20 * 1e-13, 6e-10 * ratio))

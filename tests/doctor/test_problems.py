@@ -125,7 +125,7 @@ def test_processor(monkeypatch, quota, family, parts):
 
 
 def test_a_backend_that_runs_out_of_time_is_no_fault():
-    (found,) = backends.side_by_side(["numba"], seconds=0.05)
+    (found,) = backends.check_in_parallel(["numba"], seconds=0.05)
     assert (found.is_done, found.is_fault) == (False, False)
 
 

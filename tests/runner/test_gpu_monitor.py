@@ -13,7 +13,6 @@ from arraybench.results.reader import read_run
 from arraybench.runner.plan import Plan, expand, telemetry_level
 from arraybench.runner.sweep import run_sweep
 from arraybench.system import gpu_counters
-from arraybench.system.metadata import describe_machine
 from arraybench.worker import power
 from arraybench.worker.breakdown import issue_seconds, transfer_seconds
 from arraybench.worker.calls import Operands, make_call
@@ -30,7 +29,7 @@ def report(cli, fake_plugins, tmp_path):
     def measure(options="", telemetry="basic"):
         keys = expand(["numpy", "gpu"], ["dot"], ["float32"], ["resident"], [64])
         plan = Plan(keys, rounds=2, ceilings=False, telemetry=telemetry)
-        run_sweep(plan, tmp_path / "run.jsonl", run_id="test", machine=describe_machine())
+        run_sweep(plan, tmp_path / "run.jsonl")
         return cli(f"report run.jsonl {options}")
 
     return measure

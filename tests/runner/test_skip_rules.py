@@ -9,7 +9,6 @@ from arraybench.results.reader import read_run
 from arraybench.runner.plan import Plan, expand
 from arraybench.runner.skip_rules import SlowCallRule
 from arraybench.runner.sweep import run_sweep
-from arraybench.system.metadata import describe_machine
 from arraybench.worker.measure_point import PointMeasurer
 from arraybench.worker.validation.reference import References
 
@@ -57,7 +56,7 @@ def test_a_worker_that_has_loaded_nothing_still_warms_up(tmp_path):
 
 def test_the_record_and_the_report_show_the_rounds(fake_plugins, cli, tmp_path):
     plan = Plan(expand(["slow-triad"], LONG, ["float32"], sizes=[16]), ceilings=False)
-    run_sweep(plan, tmp_path / "run.jsonl", run_id="test", machine=describe_machine())
+    run_sweep(plan, tmp_path / "run.jsonl")
     points = read_run(tmp_path / "run.jsonl").points
     assert {key.kernel: len(p.rounds) for key, p in points.items()} == {
         "dot": 5,

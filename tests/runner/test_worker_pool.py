@@ -7,7 +7,6 @@ from arraybench.runner import worker_pool
 from arraybench.runner.plan import Plan, expand
 from arraybench.runner.sweep import run_sweep
 from arraybench.system.cpu import ThreadLimit, visible_cores
-from arraybench.system.metadata import describe_machine
 
 KERNELS = ["dot", "loop", "triad", "sort"]
 
@@ -19,7 +18,7 @@ def side_by_side(fake_plugins, monkeypatch, tmp_path):
     def run(backends, rounds=2):
         keys = expand(backends, KERNELS, ["float32"], sizes=[16, 32])
         plan = Plan(keys, rounds=rounds, ceilings=False)
-        run_sweep(plan, tmp_path / "run.jsonl", run_id="test", machine=describe_machine())
+        run_sweep(plan, tmp_path / "run.jsonl")
         return read_run(tmp_path / "run.jsonl")
 
     return run

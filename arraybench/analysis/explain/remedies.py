@@ -49,7 +49,7 @@ def remedies(point: Point, cause: Cause, parts: Breakdown, index: RunIndex) -> l
 
 def wins(verdict: Verdict | None, size: int) -> bool:
     """Tell whether there is a verdict, and its candidate is faster at this size."""
-    return verdict is not None and verdict.contest.signs.get(size, 0) > 0
+    return verdict is not None and verdict.comparison.signs.get(size, 0) > 0
 
 
 def unbeaten(verdicts: dict[str, Verdict], size: int) -> dict[str, Verdict]:
@@ -133,7 +133,9 @@ class _Search:
                 verdict = self._verdicts(key).get(name)
                 if verdict is None or wins(verdict, key.size):
                     continue
-                if larger := [first for first, _ in verdict.contest.ranges(1) if first > key.size]:
+                if larger := [
+                    first for first, _ in verdict.comparison.ranges(1) if first > key.size
+                ]:
                     high = verdict.crossover.high or 0
                     key = key._replace(size=high if high > key.size else larger[0])
                     by_point[key] = (*by_point.get(key, ()), name)

@@ -1,9 +1,8 @@
 """Look up the other points of a run. An explanation never mixes runs, whose conditions differ."""
 
 from collections import defaultdict
-from functools import cached_property
 
-from arraybench.analysis.baselines import Verdict, verdicts_of
+from arraybench.analysis.baselines import by_series_and_baseline, verdicts_of
 from arraybench.analysis.ceilings import Ceilings
 from arraybench.modes import CPU
 from arraybench.results.model import Key, Limit, Point, Run, Series
@@ -15,6 +14,7 @@ class RunIndex:
     def __init__(self, run: Run, ceilings: Ceilings) -> None:
         self.run = run
         self.ceilings = ceilings
+        self.verdicts = by_series_and_baseline(verdicts_of(run))
         # Each series' timed points, ranked or not, smallest first.
         self.series: dict[Series, list[Point]] = defaultdict(list)
         self._ways: dict[tuple[str, str, int, str, str], list[Point]] = defaultdict(list)
@@ -60,11 +60,3 @@ class RunIndex:
         """Tell whether a point's call runs step by step."""
         traits = self.run.traits(key.kernel)
         return self.steps(key) > 1 or (traits.loops and key.backend not in traits.ports)
-
-    @cached_property
-    def verdicts(self) -> dict[Series, dict[str, Verdict]]:
-        """Return this run's verdicts, by series and baseline."""
-        found: dict[Series, dict[str, Verdict]] = defaultdict(dict)
-        for each in verdicts_of(self.run):
-            found[each.series][each.baseline] = each
-        return found

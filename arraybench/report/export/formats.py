@@ -86,14 +86,11 @@ def to_markdown(machines: Sequence[Findings], extras: Extras = NO_EXTRAS) -> str
         lines += [f"## {escaped(labels.title(findings))}", ""]
         lines += [escaped(labels.machine_words(findings)), ""]
         lines += markdown_list("Caution", cautions(findings) + extras.cautions(findings))
-        lines += markdown_tables([*extras.tables(findings), *scaling.scaling_tables(findings)])
-        lines += markdown_tables(summary_tables(findings)[::-1])
-        lines += markdown_tables(tables.ranking_tables(findings))
-        lines += markdown_tables(tables.verdict_tables(findings))
-        lines += markdown_tables(tables.payback_tables(findings))
-        lines += markdown_tables(
-            tables.machine_tables(findings) + telemetry.window_tables(findings)
-        )
+        shown = [*extras.tables(findings), *scaling.scaling_tables(findings)]
+        shown += summary_tables(findings)[::-1] + tables.ranking_tables(findings)
+        shown += [*tables.verdict_tables(findings), *tables.payback_tables(findings).values()]
+        shown += tables.machine_tables(findings) + telemetry.window_tables(findings)
+        lines += markdown_tables(shown)
         if times := time_tables(findings):
             lines += [*markdown_tables(times), escaped(times_legend(findings)), ""]
         unranked = labels.unranked_words(findings.points.values(), findings)

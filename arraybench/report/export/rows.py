@@ -15,12 +15,7 @@ from arraybench.results.model import Key
 
 Rows = Iterator[dict[str, Any]]
 
-EXPLAINED_COLUMNS = (
-    *(f"{name}_s" for name in PARTS_AND_REST),
-    "estimated",
-    "cause",
-    "words",
-)
+EXPLAINED_COLUMNS = (*(f"{name}_s" for name in PARTS_AND_REST), "estimated", "cause", "words")
 
 
 def point_rows(findings: Findings) -> Rows:
@@ -74,7 +69,7 @@ def crossover_rows(findings: Findings) -> Rows:
             "slow_path": verdict.slow_path,
             "run": verdict.run,
             "words": labels.verdict_words(verdict),
-            "spikes": verdict.contest.outliers,
+            "spikes": verdict.comparison.outliers,
             "narrow_with": narrowing_command(verdict, findings),
         }
 

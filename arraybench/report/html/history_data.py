@@ -73,7 +73,9 @@ def _series(series: Series, past: Sequence[Snapshot]) -> dict[str, Any]:
             baseline: [_crossover(each.crossovers.get((series, baseline))) for each in past]
             for baseline in BASELINES
         },
-        "cpuSeriesCounts": [each.rivals.get((series.kernel, series.dtype), 0) for each in past],
+        "cpuSeriesCounts": [
+            each.cpu_series_counts.get((series.kernel, series.dtype), 0) for each in past
+        ],
     }
 
 

@@ -5,7 +5,7 @@ from collections import defaultdict
 from dataclasses import asdict
 from typing import Any
 
-from arraybench.analysis.baselines import Verdict
+from arraybench.analysis.baselines import Verdict, by_series_and_baseline
 from arraybench.analysis.payback import OneOff, one_off_costs, startups
 from arraybench.analysis.ranking import Ranking
 from arraybench.analysis.verdicts import Findings
@@ -21,16 +21,13 @@ from arraybench.results.model import Point, Series, Status
 def machine_data(findings: Findings) -> dict[str, Any]:
     """Return one machine's series, verdicts, rankings and tables, ready for JSON."""
     by_series, costs = findings.by_series(), one_off_costs(findings)
-    verdicts: dict[Series, dict[str, Any]] = defaultdict(dict)
-    for verdict in findings.verdicts:
-        verdicts[verdict.series][verdict.baseline] = _verdict(verdict, findings)
-
+    verdicts = by_series_and_baseline(findings.verdicts)
     timed: list[dict[str, Any]] = []
     untimed: list[dict[str, Any]] = []
     for series in labels.in_order(by_series, findings):
         points = list(by_series[series].values())
         entry = _series(series, points, findings)
-        entry["verdicts"] = verdicts[series]
+        entry["verdicts"] = {name: _verdict(v, findings) for name, v in verdicts[series].items()}
         entry["points"] = [
             _point(point, costs[point.key], findings) for point in points if point.round_medians
         ]
@@ -52,7 +49,7 @@ def machine_data(findings: Findings) -> dict[str, Any]:
         ],
         "tuning": {dtype: asdict(table) for dtype, table in tuning_tables(findings).items()},
         "scaling": list(map(asdict, scaling_tables(findings))),
-        "paybacks": list(map(asdict, tables.payback_tables(findings))),
+        "paybacks": keyed_tables(tables.payback_tables(findings)),
         "startups": list(startups(findings).items()),
         "ceilings": [
             {"device": device, **asdict(reading)}
@@ -61,6 +58,11 @@ def machine_data(findings: Findings) -> dict[str, Any]:
         "series": timed,
         "untimed": untimed,
     }
+
+
+def keyed_tables(found: dict[tuple[str, str], tables.Table]) -> list[dict[str, Any]]:
+    """List tables for the page, each with the kernel and dtype that it is about."""
+    return [{"kernel": k, "dtype": d, **asdict(table)} for (k, d), table in found.items()]
 
 
 def _series(series: Series, points: list[Point], findings: Findings) -> dict[str, Any]:
@@ -122,21 +124,17 @@ def _verdict(verdict: Verdict, findings: Findings) -> dict[str, Any]:
         **asdict(verdict.crossover),
         "words": labels.verdict_words(verdict),
         "narrowWith": narrowing_command(verdict, findings),
-        "sizes": [step.size for step in verdict.steps],
-        "speedups": [_short(step.speedup) for step in verdict.steps],
-        "spans": [[float(f"{math.exp(end):.3g}") for end in step.span] for step in verdict.steps],
+        "sizes": [step.size for step in verdict.by_size],
+        "speedups": [_short(step.speedup) for step in verdict.by_size],
+        "spans": [[float(f"{math.exp(end):.3g}") for end in step.span] for step in verdict.by_size],
     }
 
 
 def _ranking(ranking: Ranking) -> dict[str, Any]:
     winner_ranges = [
-        {
-            "first": winner_range.first,
-            "last": winner_range.last,
-            "winners": list(winner_range.winners),
-            "words": tables.winner_words(winner_range, ranking),
-        }
-        for winner_range in ranking.winner_ranges
+        {"first": each.first, "last": each.last, "winners": list(each.winners)}
+        | {"words": tables.winner_words(each, ranking)}
+        for each in ranking.winner_ranges
     ]
     names = ("computation", "kernel", "dtype", "mode")
     return {**{name: getattr(ranking, name) for name in names}, "winnerRanges": winner_ranges}

@@ -8,6 +8,7 @@ from arraybench.analysis.explain.explanation import Explanation
 from arraybench.analysis.verdicts import Findings
 from arraybench.report import explanations, reasons, telemetry
 from arraybench.report.costs import cost_tables
+from arraybench.report.html.machine_data import keyed_tables
 
 
 def why_data(findings: Findings, prices: Prices | None) -> dict[str, Any]:
@@ -20,7 +21,7 @@ def why_data(findings: Findings, prices: Prices | None) -> dict[str, Any]:
             {**series._asdict(), "points": list(map(_point, found))}
             for series, found in explanations.by_series(findings).items()
         ],
-        "costs": [{"kernel": k, "dtype": d, **asdict(table)} for (k, d), table in costs.items()],
+        "costs": keyed_tables(costs),
         "windows": list(map(asdict, telemetry.window_tables(findings))),
     }
 

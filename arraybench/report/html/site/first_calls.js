@@ -34,8 +34,8 @@ const firstCallsView = {
     const explanation = "Timed once each, smallest first, so only the first had empty caches.";
     const heads = ["backend", "import and device", "very first call", "of the others, the one that adds most"];
     const rows = all.map((series) => firstCallRow(series, new Map(machine.startups)));
-    const payback = machine.paybacks.find(({ title }) =>
-      title.startsWith(`${state.kernel}, ${state.dtype}:`));
+    const payback = machine.paybacks.find(({ kernel, dtype }) =>
+      kernel === state.kernel && dtype === state.dtype);
     return [
       cautionList(machine.cautions),
       legend(all, state),
