@@ -106,7 +106,7 @@ def test_the_first_step_of_the_recurrence_shows_in_its_result():
 def test_every_workload_is_valid_or_refused_by_name(measured, opened, name):
     opened(name)
     points = measured(f"--backend {name} --kernel workloads,matmul_tf32,matmul_bf16 --sizes 40")
-    assert len(points) == 15 * 2 + 2
+    assert len(points) == len(GROUPS["workloads"]) * 2 + 2
     refused = {p["kernel"]: (p["status"], p["reason"]) for p in points if p["status"] != "ok"}
     lacking = {"numpy": ["matmul_bf16"], "numba": ["matmul_bf16", "fft"]}.get(name, [])
     assert refused.keys() == {"matmul_tf32", *lacking}
