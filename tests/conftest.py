@@ -40,7 +40,7 @@ def pytest_runtest_setup(item):
 
 @pytest.hookimpl(optionalhook=True)
 def pytest_xdist_auto_num_workers():
-    """One at a time on a card, whose memory and counters the tests would share."""
+    """One at a time on a GPU, whose memory and counters the tests would share."""
     return 0 if read_driver() else min(usable_cores(), 4)
 
 
@@ -80,16 +80,16 @@ def fake_plugins(tmp_path, monkeypatch, request):
 
 @pytest.fixture
 def fake_gpus(fake_plugins, tmp_path, monkeypatch):
-    """Give this process and its children cards, each sound apart from what is said of it."""
+    """Give this process and its children fake GPUs, healthy unless described otherwise."""
     (tmp_path / "plugins/sitecustomize.py").write_text("import fake_nvml\nfake_nvml.install()\n")
-    monkeypatch.setenv("FAKE_NVML", str(tmp_path / "cards.json"))
+    monkeypatch.setenv("FAKE_NVML", str(tmp_path / "gpus.json"))
     for name in ("CUDA_VISIBLE_DEVICES", "CUDA_DEVICE_ORDER", "SLURM_JOB_ID", "JAX_PLATFORMS"):
         monkeypatch.delenv(name, raising=False)
     fake_nvml.install(monkeypatch.setattr)
 
     def plug_in(*gpus, cuda=13, error=None):
-        described = {"cards": gpus, "cuda": cuda, "error": error}
-        (tmp_path / "cards.json").write_text(json.dumps(described))
+        described = {"gpus": gpus, "cuda": cuda, "error": error}
+        (tmp_path / "gpus.json").write_text(json.dumps(described))
         nvml.start_error.cache_clear()
         return nvml.gpus()
 

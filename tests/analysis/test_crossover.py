@@ -52,7 +52,7 @@ def test_a_spiking_size_and_a_slow_round_move_nothing():
 
 @pytest.mark.parametrize("factor", [0.05, 0.5, 2, 20])
 @pytest.mark.parametrize("side", ["baseline", "candidate"])
-def test_no_spike_at_any_size_puts_the_truth_outside_the_bracket(side, factor):
+def test_no_outlier_at_any_size_puts_the_truth_outside_the_bracket(side, factor):
     for size in SIZES:
         sides = {"baseline": rounds(linear), "candidate": rounds(flat)}
         sides[side][size] = [seconds * factor for seconds in sides[side][size]]
@@ -62,11 +62,11 @@ def test_no_spike_at_any_size_puts_the_truth_outside_the_bracket(side, factor):
 
 
 @pytest.mark.parametrize(("factor", "outcome"), [(0.5, "always"), (2, "never"), (1, "tie")])
-def test_no_spike_makes_a_crossover_where_there_is_none(factor, outcome):
-    for size, spike in itertools.product(SIZES, (0.1, 10)):
+def test_no_outlier_makes_a_crossover_where_there_is_none(factor, outcome):
+    for size, outlier in itertools.product(SIZES, (0.1, 10)):
         candidate = rounds(lambda n: linear(n) * factor)
-        candidate[size] = [seconds * spike for seconds in candidate[size]]
-        assert find_crossover(rounds(linear), candidate).outcome == outcome, (size, spike)
+        candidate[size] = [seconds * outlier for seconds in candidate[size]]
+        assert find_crossover(rounds(linear), candidate).outcome == outcome, (size, outlier)
 
 
 @pytest.mark.parametrize("width", [2, 3])
@@ -82,7 +82,7 @@ def test_two_slow_rounds_move_nothing():
     assert (found.low, found.size, found.high) == (4096, pytest.approx(6000, rel=0.01), 8192)
 
 
-def test_a_cache_cliff_is_no_spike():
+def test_a_cache_cliff_is_no_outlier():
     found = find_crossover(rounds(lambda n: linear(n) * (4 if n > 3000 else 1)), rounds(flat))
     assert (found.low, found.high) == (2048, 4096)
 
@@ -98,7 +98,7 @@ def test_missing_sizes_widen_the_bracket():
     assert (found.low, found.size, found.high) == (2048, 6000, 16384)
 
 
-def test_a_ladder_that_ends_early_says_nothing_of_larger_sizes():
+def test_a_size_range_that_ends_early_says_nothing_of_larger_sizes():
     assert find_crossover(rounds(linear, sizes=SIZES[:8]), rounds(flat)).outcome == "never"
 
 

@@ -33,7 +33,7 @@ def found(old, new):
     return Counter((key.kernel, change) for key, change in changes.items())
 
 
-def scaled(run, time, yardstick=1.0, cores=1.0):
+def scaled(run, time, reference_loop=1.0, cores=1.0):
     """`time` is a factor, or gives one for a key."""
     for key, point in run.points.items():
         factor = time(key) if callable(time) else time
@@ -41,7 +41,7 @@ def scaled(run, time, yardstick=1.0, cores=1.0):
             structs.replace(
                 each,
                 seconds=[each.seconds[0] * factor],
-                reference_loop_s=yardstick and each.reference_loop_s * yardstick,
+                reference_loop_s=reference_loop and each.reference_loop_s * reference_loop,
                 cores=cores,
             )
             for each in point.rounds
@@ -98,13 +98,13 @@ def test_the_more_points_are_compared_the_more_one_must_show():
     assert change_of_one(MANY, SIZES) == "undecided"
 
 
-def test_a_slower_machine_is_told_from_a_slower_kernel_by_the_yardstick():
+def test_a_slower_machine_is_told_from_a_slower_kernel_by_the_reference_loop():
     old, one = make_run({"numpy dot": linear}), {"numpy dot": linear}
     assert compared(old, scaled(make_run(one, "2"), 1.79)).is_worse
-    drifted = compared(old, scaled(make_run(one, "2"), 1.79, yardstick=1.79))
+    drifted = compared(old, scaled(make_run(one, "2"), 1.79, reference_loop=1.79))
     assert (drifted.is_worse, drifted.drift.yardstick) == (False, pytest.approx(1.79))
-    assert compared(old, scaled(make_run(one, "2"), 2 * 1.79, yardstick=1.79)).is_worse
-    assert not compared(old, scaled(make_run(one, "2"), 1, yardstick=0.5)).is_worse
+    assert compared(old, scaled(make_run(one, "2"), 2 * 1.79, reference_loop=1.79)).is_worse
+    assert not compared(old, scaled(make_run(one, "2"), 1, reference_loop=0.5)).is_worse
 
 
 def test_what_everything_has_in_common_is_drift():
@@ -122,9 +122,9 @@ def test_one_function_under_two_names_is_not_everything():
     assert compared(make_run(curves), scaled(make_run(curves, "2"), 2)).is_worse
 
 
-def test_without_a_yardstick_more_is_asked_for():
+def test_without_a_reference_loop_more_is_asked_for():
     def worse(factor):
-        old = scaled(make_run({"numpy dot": linear}), 1, yardstick=None)
+        old = scaled(make_run({"numpy dot": linear}), 1, reference_loop=None)
         return compared(old, scaled(make_run({"numpy dot": linear}, "2"), factor)).is_worse
 
     assert (worse(1.4), worse(2)) == (False, True)
@@ -138,7 +138,7 @@ def test_a_busy_machine_excuses_threaded_calls_anything(cores, worse):
 
 
 def test_two_machines_have_no_drift():
-    across = compared(make_run(MANY), scaled(make_run(MANY, "2", "other"), 2, yardstick=2))
+    across = compared(make_run(MANY), scaled(make_run(MANY, "2", "other"), 2, reference_loop=2))
     assert (set(across.changes.values()), across.drift) == ({"slower"}, None)
     assert [each.what for each in across.environment] == ["machine name"]
 

@@ -106,7 +106,7 @@ def test_one_size_is_enough_with_its_small_call(size, cause):
 
 
 @pytest.mark.parametrize(("slower", "cause"), [(1, "compute-bound"), (32, "slow dtype")])
-def test_float64_on_a_card_for_games(slower, cause):
+def test_float64_on_a_consumer_gpu(slower, cause):
     def product(rate):
         return {"cupy matmul": lambda n: LAUNCH + 2 * n**3 / rate}
 
@@ -129,7 +129,7 @@ def test_float64_on_a_card_for_games(slower, cause):
         ([2], 1024, "resident", "too small"),
     ],
 )
-def test_a_busy_card_counts_if_it_held_up_most_rounds(busy_after, size, mode, cause):
+def test_a_busy_gpu_counts_if_it_held_up_most_rounds(busy_after, size, mode, cause):
     run = dot_run()
     run.occupancy = [Occupancy(n, 0.95 * (n in busy_after)) for n in range(6)]
     assert of(run, "dot", size, mode).diagnosis.cause == cause

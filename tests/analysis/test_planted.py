@@ -9,7 +9,7 @@ import pytest
 
 from arraybench import find_crossover
 
-LADDER = [2**power for power in range(4, 27)]
+SIZES = [2**power for power in range(4, 27)]
 NOISE = 0.08
 
 
@@ -26,7 +26,7 @@ def timings(curve, rng, shared):
         slow = math.log(rng.uniform(1.3, 3)) * (rng.random() < 0.03)
         return rng.gauss(0, NOISE * math.sqrt(1 - shared)) + slow
 
-    return {size: [curve(size) * math.exp(each + own()) for each in rounds] for size in LADDER}
+    return {size: [curve(size) * math.exp(each + own()) for each in rounds] for size in SIZES}
 
 
 @pytest.fixture(params=[0, 0.5, 1], ids=["noise by point", "half and half", "noise by round"])
@@ -55,7 +55,7 @@ def test_the_truth_is_inside_a_narrow_bracket(find):
 
 @pytest.mark.parametrize(
     ("outcome", "faster_at"),
-    [("always", LADDER), ("never", []), ("mixed", LADDER[:8]), ("mixed", LADDER[8:14])],
+    [("always", SIZES), ("never", []), ("mixed", SIZES[:8]), ("mixed", SIZES[8:14])],
     ids=["always", "never", "mixed, early", "mixed, in the middle"],
 )
 def test_a_planted_outcome_is_found(find, outcome, faster_at):
@@ -71,7 +71,7 @@ def test_one_noisy_round_of_identical_curves_does_not_cross():
     rng = random.Random(6)
 
     def once():
-        return {size: [baseline(size) * rng.lognormvariate(0, NOISE)] for size in LADDER}
+        return {size: [baseline(size) * rng.lognormvariate(0, NOISE)] for size in SIZES}
 
     assert "crosses" not in {find_crossover(once(), once()).outcome for _ in range(500)}
 

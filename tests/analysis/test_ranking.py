@@ -58,7 +58,7 @@ def test_noise_is_not_passed_off_as_a_proven_tie():
     assert winner_ranges(run) == [(16, TOP, "tie within the noise: numpy, numba")]
 
 
-def test_a_spike_wins_nothing():
+def test_an_outlier_wins_nothing():
     curves = {
         "numpy dot": lambda n: linear(n) * (9 if n == 512 else 1),
         "numba dot": lambda n: 2 * linear(n),

@@ -88,7 +88,7 @@ def test_machines_are_never_compared():
     assert [(each.machine, each.verdicts) for each in analyse(runs)] == [("a", []), ("b", [])]
 
 
-def test_a_spike_at_the_last_size_is_named():
+def test_an_outlier_at_the_last_size_is_named():
     curves = {"numpy dot": linear, "cupy dot": lambda n: 1 if n == 2**20 else flat(n)}
     assert verdicts(make_run(curves))["cupy", "resident", "numpy"].endswith(
         "8,192; 87× faster at 524,288 (a spike at 1,048,576 is set aside)"

@@ -42,7 +42,7 @@ def test_every_kernel_in_a_file_is_in_the_list():
     assert sorted(defined) == sorted(GROUPS["all"])
 
 
-def test_ladders_step_by_at_most_two_or_for_a_workload_four_in_values():
+def test_size_ranges_step_by_at_most_two_or_for_a_workload_four_in_values():
     for name, kernel in KERNELS.items():
         counted = kernel.computation
         for a, b in pairwise(counted.sizes):

@@ -75,5 +75,5 @@ def test_gpu_backends_without_a_gpu_are_skipped_with_a_remedy(measured):
 )
 def test_the_remedy_suits_the_driver(monkeypatch, cuda, remedy):
     monkeypatch.delenv("CUDA_VISIBLE_DEVICES", raising=False)
-    monkeypatch.setattr(support, "read_driver", lambda: Driver("1", cuda, ("card",)))
+    monkeypatch.setattr(support, "read_driver", lambda: Driver("1", cuda, ("gpu",)))
     assert remedy in support.gpu_remedy()

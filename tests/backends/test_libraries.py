@@ -1,4 +1,4 @@
-"""Old cards, old drivers and libraries' quirks get the right advice and the right record."""
+"""Old GPUs, old drivers and libraries' quirks get the right advice and the right record."""
 
 import platform
 import runpy
@@ -44,7 +44,7 @@ def refusal_of(backend):
         ([{"CudaComputeCapability": None}], "[cuda13]"),
     ],
 )
-def test_the_extra_suits_the_oldest_card(fake_gpus, capsys, plugged, extra):
+def test_the_extra_suits_the_oldest_gpu(fake_gpus, capsys, plugged, extra):
     fake_gpus(*plugged)
     gpu_extra.main()
     assert capsys.readouterr().out.strip() == extra
@@ -59,7 +59,7 @@ def test_the_extra_suits_the_oldest_card(fake_gpus, capsys, plugged, extra):
         ("cupy-cuda12x jax jax-cuda13-plugin", [], "jax[cuda12]"),
     ],
 )
-def test_doctor_blames_an_old_card_and_not_its_driver(fake_gpus, packages, broken, install):
+def test_doctor_blames_an_old_gpu_and_not_its_driver(fake_gpus, packages, broken, install):
     fake_gpus(V100)
     (problem,) = problems_of(packages, broken)
     assert "the Tesla V100 runs CUDA 12" in problem.what
@@ -67,7 +67,7 @@ def test_doctor_blames_an_old_card_and_not_its_driver(fake_gpus, packages, broke
     assert install in problem.remedies[-1][0]
 
 
-def test_only_a_forbidden_card_is_passed_over(fake_gpus):
+def test_only_a_forbidden_gpu_is_passed_over(fake_gpus):
     fake_gpus(V100 | {"is_forbidden": True}, {"Name": "ours"})
     driver = read_driver()
     assert (driver.gpus, driver.extra) == (("ours",), "cuda13")
@@ -89,7 +89,7 @@ def test_bindings_may_lack_the_error_of_a_mismatch(fake_gpus, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("machine", "card", "install"),
+    ("machine", "gpu", "install"),
     [
         ({"cuda": 13}, {}, WITH_13),
         ({"cuda": 12}, {}, WITH_12),
@@ -99,9 +99,9 @@ def test_bindings_may_lack_the_error_of_a_mismatch(fake_gpus, monkeypatch):
     ],
 )
 def test_a_missing_pytorch_is_installed_with_the_extra(
-    fake_gpus, monkeypatch, machine, card, install
+    fake_gpus, monkeypatch, machine, gpu, install
 ):
-    fake_gpus(card, **machine)
+    fake_gpus(gpu, **machine)
     monkeypatch.setitem(sys.modules, "torch", None)
     assert f"`pip install {install}`" in refusal_of("torch-cpu")
 

@@ -29,7 +29,7 @@ class Gpu(Backend):
         self.queue = ThreadPoolExecutor(1)
 
     def open(self):
-        return Description("card", {})
+        return Description("gpu", {})
 
     def put(self, values):
         return Pending(self.queue.submit(lambda: values))
@@ -165,7 +165,7 @@ def test_the_built_in_cpu_adapters_conform_and_an_absent_one_is_no_fault(cli, fa
     done = cli("doctor --backend NumPy,numba,jax-cpu,absent")
     assert done.returncode == 0, done.stdout
     assert done.stdout.count("\n  ok ") == 3 * len(CHECKS)
-    assert "absent: skipped: no card was found; plug one in" in done.stdout
+    assert "absent: skipped: no GPU was found; plug one in" in done.stdout
 
 
 def test_a_broken_plugin_exits_1_and_the_next_is_still_checked(cli, fake_plugins):

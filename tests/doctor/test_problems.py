@@ -35,7 +35,7 @@ def assert_names(problems, parts):
     ],
 )
 def test_libraries(packages, cuda, broken, parts):
-    given = packages.split(), Driver("1", cuda, ("card",)), [broken], ["cupy", "jax-gpu"]
+    given = packages.split(), Driver("1", cuda, ("gpu",)), [broken], ["cupy", "jax-gpu"]
     assert_names(libraries.library_problems(*given), parts)
 
 
@@ -73,7 +73,7 @@ def test_driver(fake_gpus, monkeypatch, tmp_path, error, cuda, on_bus, packages,
         ({"JAX_PLATFORMS": "cpu"}, ["unset JAX_PLATFORMS"]),
     ],
 )
-def test_hidden_cards(fake_gpus, monkeypatch, variables, parts):
+def test_hidden_gpus(fake_gpus, monkeypatch, variables, parts):
     fake_gpus({}, {})
     for name, value in variables.items():
         monkeypatch.setenv(name, value)
@@ -81,7 +81,7 @@ def test_hidden_cards(fake_gpus, monkeypatch, variables, parts):
 
 
 @pytest.mark.parametrize(
-    ("card", "parts"),
+    ("gpu", "parts"),
     [
         ({}, []),
         ({"ComputeRunningProcesses": [1, 2]}, ["2 other processes", "run --device 1"]),
@@ -98,9 +98,9 @@ def test_hidden_cards(fake_gpus, monkeypatch, variables, parts):
         ({"EnforcedPowerLimit": 300_000}, ["300 of its 700 W", "--power-limit=700"]),
     ],
 )
-def test_cards(fake_gpus, monkeypatch, card, parts):
+def test_gpus(fake_gpus, monkeypatch, gpu, parts):
     monkeypatch.setattr(gpu_counters, "UTILISATION_WINDOW_S", 0)
-    both = fake_gpus(card, {})
+    both = fake_gpus(gpu, {})
     own = *gpus.link_problems(both[0], is_awake=True), *gpus.throttle_problems(both[0])
     assert_names([*gpus.sharing_problems(both), *own], parts)
 
@@ -129,7 +129,7 @@ def test_a_backend_that_runs_out_of_time_is_no_fault():
     assert (found.is_done, found.is_fault) == (False, False)
 
 
-def test_the_command_shows_the_cards_the_backends_and_the_remedies(cli, fake_gpus):
+def test_the_command_shows_the_gpus_the_backends_and_the_remedies(cli, fake_gpus):
     fake_gpus({"P2PStatus": [0, 0, 0]}, {"EnforcedPowerLimit": 100_000})
     # NumPy ignores this variable. Forcing its own BLAS's family crashes it on some processors.
     done = cli("doctor --backend numpy,absent", BLIS_ARCH_TYPE="haswell")

@@ -73,7 +73,7 @@ def compare(cli, tmp_path):
     return run
 
 
-def test_one_command_finds_a_ladder_and_gives_verdicts_payback_and_a_page(compare, cli, tmp_path):
+def test_one_command_finds_sizes_and_gives_verdicts_payback_and_a_page(compare, cli, tmp_path):
     words = "mine.py:pairwise --args n,3 --backend numpy,jax-cpu --dtype f32 --rounds 2"
     found = compare(PAIRWISE, f"{words} --format json")
     assert {point["status"] for point in found["points"]} == {"ok"}
@@ -179,7 +179,7 @@ def test_a_function_that_needs_even_sizes_or_large_ones_still_runs(compare):
 
 
 @pytest.mark.slow
-def test_a_loop_that_jit_unrolls_ends_its_ladder_with_the_cause(compare):
+def test_a_loop_that_jit_unrolls_ends_its_size_range_with_the_cause(compare):
     text = "def f(x):\n    t = 0.0\n    for v in range(len(x)): t = t * 0.5 + x[v]\n    return t"
     words = "mine.py:f --args n --quick --dtype f64 --backend jax-cpu --timeout 20 --format json"
     last = compare(text, words)["points"][-1]

@@ -1,4 +1,4 @@
-"""Needs a real card. JAX runs only in child processes, since it keeps most of the memory."""
+"""Needs a real GPU. JAX runs only in child processes, since it keeps most of the memory."""
 
 import json
 import os
@@ -179,7 +179,7 @@ def test_cupy_precision_is_as_asked(cupy_backend):
     checks.float32_matmul_is_not_tf32(cupy_backend)
 
 
-def test_the_card_is_idle_when_the_clock_stops(cupy_backend):
+def test_the_gpu_is_idle_when_the_clock_stops(cupy_backend):
     import cupy
 
     matmul = cupy_backend.compile("matmul", KERNELS["matmul"].function, "float32")
@@ -201,7 +201,7 @@ def test_only_the_pinned_mode_has_page_locked_inputs(cupy_backend):
     assert kinds == [runtime.memoryTypeUnregistered, runtime.memoryTypeHost]
 
 
-def test_a_full_card_skips_the_larger_sizes(measured):
+def test_a_full_gpu_skips_the_larger_sizes(measured):
     selection = "--backend cupy --kernel tuned --dtype f32 --mode resident --sizes 2^10,2^24,2^25"
     points = measured(selection, CUPY_GPU_MEMORY_LIMIT=str(2**26))
     assert [point["status"] for point in points] == ["ok", "skipped", "skipped"]
@@ -236,7 +236,7 @@ def test_jax_precision_is_as_asked_and_real_tf32_is_caught(tmp_path):
     assert "computed in TF32" in output
 
 
-def test_the_parts_of_a_round_trip_and_the_cards_state_are_recorded(cli, tmp_path):
+def test_the_parts_of_a_round_trip_and_the_gpus_state_are_recorded(cli, tmp_path):
     selection = (
         "--backend cupy --kernel dot --dtype float32 --sizes 2^22 --telemetry full --device 0"
     )
@@ -249,7 +249,7 @@ def test_the_parts_of_a_round_trip_and_the_cards_state_are_recorded(cli, tmp_pat
     assert [each.after_round for each in run.occupancy] == [0, 1]
 
 
-def test_the_doctor_names_a_second_process_and_hidden_cards(cli):
+def test_the_doctor_names_a_second_process_and_hidden_gpus(cli):
     with busy_gpu():
         assert "% busy" in cli("doctor --backend numpy").stdout
     done = cli("doctor --backend cupy", CUDA_VISIBLE_DEVICES="")
@@ -257,7 +257,7 @@ def test_the_doctor_names_a_second_process_and_hidden_cards(cli):
     assert "pip install" not in done.stdout
 
 
-def test_splitting_over_one_card(cli):
+def test_splitting_over_one_gpu(cli):
     done = cli("scaling --device 0 --sizes 100 --quick --format json")
     found = json.loads(done.stdout)
     assert [(p["backend"], p["status"]) for p in found["points"]] == [("jax-gpu-x1", "ok")] * 2

@@ -1,4 +1,4 @@
-"""Reading the card, against a fake NVML."""
+"""Reading the GPU, against a fake NVML."""
 
 import json
 import time
@@ -24,7 +24,7 @@ BUSY = {"UtilizationRates": {"gpu": 90, "memory": 40}, "ComputeRunningProcesses"
 
 @pytest.fixture
 def report(cli, fake_plugins, tmp_path):
-    """Measure one point on NumPy and on the fake card, and give the report."""
+    """Measure one point on NumPy and on the fake GPU, and give the report."""
 
     def measure(options="", telemetry="basic"):
         keys = expand(["numpy", "gpu"], ["dot"], ["float32"], ["resident"], [64])
@@ -47,8 +47,8 @@ def test_each_leg_of_a_round_trip_is_timed_by_itself(mode, copy_s):
     function = gpu.compile("dot", kernel.function, "float32")
     resident = make_call(gpu, function, operands, "resident")
     gpu.wait(function(*resident.arguments))
-    legs = transfer_seconds(gpu, function, operands, mode, gpu.clock)
-    assert legs == pytest.approx((2 * copy_s, copy_s))
+    transfers = transfer_seconds(gpu, function, operands, mode, gpu.clock)
+    assert transfers == pytest.approx((2 * copy_s, copy_s))
     assert issue_seconds(resident, gpu.clock) == pytest.approx(Gpu.LAUNCH)
 
 
@@ -77,13 +77,13 @@ def test_a_window_gives_the_energy_of_a_call(cli, report, fake_gpus, tmp_path):
 
 @pytest.mark.parametrize("counter", [[300, 0.4], [300, 5], None])
 def test_no_energy_from_a_counter_that_is_too_slow_or_missing(fake_gpus, counter):
-    (card,) = fake_gpus({"TotalEnergyConsumption": counter, **BUSY})
-    window = power.measure_power(Call(time.sleep, (0.001,)), card)
+    (gpu,) = fake_gpus({"TotalEnergyConsumption": counter, **BUSY})
+    window = power.measure_power(Call(time.sleep, (0.001,)), gpu)
     assert (window.joules_per_call, window.utilisation) == (None, 0.9)
 
 
 @pytest.mark.slow
-def test_a_busy_card_is_the_cause_and_has_no_energy(report, fake_gpus, tmp_path):
+def test_a_busy_gpu_is_the_cause_and_has_no_energy(report, fake_gpus, tmp_path):
     fake_gpus(BUSY)
     found = json.loads(report("--explain --format json", "full").stdout)
     causes = {each["backend"]: each["cause"] for each in found["explanations"]}
@@ -94,13 +94,13 @@ def test_a_busy_card_is_the_cause_and_has_no_energy(report, fake_gpus, tmp_path)
 
 
 def test_a_workers_own_work_passes_out_of_the_counter(fake_gpus, monkeypatch):
-    (card,) = fake_gpus(BUSY)
+    (gpu,) = fake_gpus(BUSY)
     monkeypatch.setattr(gpu_counters, "sleep", lambda seconds: fake_gpus({}))
-    assert gpu_counters.occupancy(card, 1).utilisation == 0
+    assert gpu_counters.occupancy(gpu, 1).utilisation == 0
 
 
 @pytest.mark.parametrize(
-    ("card", "error", "option"),
+    ("gpu", "error", "option"),
     [
         ({}, pynvml.NVML_ERROR_LIBRARY_NOT_FOUND, "full"),
         ({name: None for name in SOUND if name != "Name"}, None, "full"),
@@ -109,8 +109,8 @@ def test_a_workers_own_work_passes_out_of_the_counter(fake_gpus, monkeypatch):
     ],
 )
 @pytest.mark.slow
-def test_it_is_quiet_where_there_is_nothing_to_read(report, fake_gpus, card, error, option):
-    fake_gpus(card, error=error)
+def test_it_is_quiet_where_there_is_nothing_to_read(report, fake_gpus, gpu, error, option):
+    fake_gpus(gpu, error=error)
     done = report("--format json", option)
     (point,) = (p for p in json.loads(done.stdout)["points"] if p["backend"] == "gpu")
     assert (done.returncode, point["status"]) == (0, "ok")
@@ -118,8 +118,8 @@ def test_it_is_quiet_where_there_is_nothing_to_read(report, fake_gpus, card, err
 
 
 def test_an_older_driver_has_another_name_for_throttling(fake_gpus):
-    (card,) = fake_gpus({"CurrentClocksEventReasons": None, "CurrentClocksThrottleReasons": 0x80})
-    assert card.throttle() == ["power brake"]
+    (gpu,) = fake_gpus({"CurrentClocksEventReasons": None, "CurrentClocksThrottleReasons": 0x80})
+    assert gpu.throttle() == ["power brake"]
 
 
 def test_the_level_comes_from_the_option_or_else_the_variable(cli, monkeypatch):

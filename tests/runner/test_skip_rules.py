@@ -17,9 +17,9 @@ KEY = Key("numpy", "dot", "float32", 16, "resident")
 
 
 def observed(kernels, rounds=5, seconds=0.1, first_s=0.102, cores=1.0, device="cpu"):
-    economy = SlowCallRule(Plan(expand(["numpy"], kernels), rounds=rounds))
-    economy.observe(KEY, Timing(1, [seconds], cores, first_call_s=first_s), device)
-    return economy
+    rule = SlowCallRule(Plan(expand(["numpy"], kernels), rounds=rounds))
+    rule.observe(KEY, Timing(1, [seconds], cores, first_call_s=first_s), device)
+    return rule
 
 
 @pytest.mark.parametrize(("asked", "given"), [(1, 1), (2, 2), (3, 3), (5, 3), (9, 6)])

@@ -57,7 +57,7 @@ def test_a_size_beyond_memory_is_skipped_unattempted(sweep):
 
 
 def test_out_of_memory_skips_that_size_and_the_larger_ones(sweep, fake_plugins):
-    points = sweep(["small-card"], [64, 128, 256], rounds=2)
+    points = sweep(["small-gpu"], [64, 128, 256], rounds=2)
     assert statuses(points) == "ok skipped skipped"
     assert "out of memory" in points[2].reason
     assert fake_plugins() == [{"size": 128}]
@@ -66,7 +66,7 @@ def test_out_of_memory_skips_that_size_and_the_larger_ones(sweep, fake_plugins):
 def test_absent_broken_and_noisy_plugins_cost_only_themselves(sweep):
     points = sweep(["absent", "missing", "chatty"], [16])
     assert statuses(points) == "skipped failed ok"
-    assert points[0].reason == "no card was found; plug one in"
+    assert points[0].reason == "no GPU was found; plug one in"
     assert "NoSuchClass" in points[1].reason
 
 

@@ -43,7 +43,7 @@ def test_each_shape_is_compiled_once_and_counts_in_its_first_call(side_by_side, 
         assert (point.status, len(point.rounds)) == ("ok", 2)
         assert point.first_call_s >= 0.1 > point.median_s
     compiled = [(e["kernel"], e["size"], e["sharing"]) for e in fake_plugins() if "size" in e]
-    # A loop is left to its turn, where a ladder can end before a size that takes too long.
+    # A loop is not compiled ahead, so that its size range can end before a size takes too long.
     expected = [(kernel, size, kernel != "loop") for kernel in KERNELS for size in (16, 32, 67)]
     assert sorted(compiled) == sorted(expected)
 

@@ -1,4 +1,4 @@
-"""Cards behind the real pynvml's functions, from a description in JSON."""
+"""GPUs behind the real pynvml's functions, from a description in JSON."""
 
 import json
 import os
@@ -43,14 +43,14 @@ def install(setattr=setattr):
             raise pynvml.NVMLError(described()["error"])
 
     def handle_of(index):
-        if described()["cards"][index].get("is_forbidden"):
+        if described()["gpus"][index].get("is_forbidden"):
             raise pynvml.NVMLError(pynvml.NVML_ERROR_NO_PERMISSION)
         return SimpleNamespace(index=index, bus=f"00000000:1{index}:00.0")
 
     def query(name):
         def ask(handle, *more):
             known = {"UUID": f"GPU-{handle.index}abc", "PciInfo": {"busId": handle.bus}}
-            value = (known | SOUND | described()["cards"][handle.index])[name]
+            value = (known | SOUND | described()["gpus"][handle.index])[name]
             if value is None:
                 raise pynvml.NVMLError(pynvml.NVML_ERROR_NOT_SUPPORTED)
             if name == "TotalEnergyConsumption":
@@ -66,7 +66,7 @@ def install(setattr=setattr):
         "nvmlShutdown": lambda: None,
         "nvmlSystemGetDriverVersion": lambda: "580.1",
         "nvmlSystemGetCudaDriverVersion": lambda: described()["cuda"] * 1000,
-        "nvmlDeviceGetCount": lambda: len(described()["cards"]),
+        "nvmlDeviceGetCount": lambda: len(described()["gpus"]),
         "nvmlDeviceGetHandleByIndex": handle_of,
         **{f"nvmlDeviceGet{name}": query(name) for name in (*SOUND, "UUID", "PciInfo")},
     }

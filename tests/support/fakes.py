@@ -18,7 +18,7 @@ ENTRY_POINTS = {
     "first": "Logging",
     "second": "Logging",
     "zeros": "Zeros",
-    "small-card": "SmallGpu",
+    "small-gpu": "SmallGpu",
     "autotunes": "Autotunes",
     "emulates": "Emulates",
     "absent": "Absent",
@@ -155,7 +155,7 @@ class Absent(Plain):
     device = "gpu"
 
     def open(self):
-        raise Unavailable("no card was found; plug one in")
+        raise Unavailable("no GPU was found; plug one in")
 
 
 class Gossips(Plain):

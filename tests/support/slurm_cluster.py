@@ -101,7 +101,7 @@ def _configure(folder, host):
         for each in (first, second):
             each.bind(("127.0.0.1", 0))
         ports = [each.getsockname()[1] for each in (first, second)]
-    # Slurm takes any device for a card.
+    # Slurm takes any device for a GPU.
     (folder / "gres.conf").write_text("Name=gpu File=/dev/null\n")
     path = folder / "slurm.conf"
     path.write_text(CONFIGURATION.format(host=host, folder=folder, ports=ports))

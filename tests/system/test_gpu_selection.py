@@ -1,4 +1,4 @@
-"""Choosing cards, and splitting over several devices."""
+"""Choosing GPUs, and splitting over several devices."""
 
 import json
 import subprocess
@@ -32,28 +32,28 @@ UNLIKE = {"Name": "NVIDIA T4"}, {"Name": "NVIDIA A100"}
         ("MIG-1234", None),
     ],
 )
-def test_visible_cards_are_cudas(fake_gpus, monkeypatch, value, numbers):
+def test_visible_gpus_are_cudas(fake_gpus, monkeypatch, value, numbers):
     fake_gpus({}, {}, {})
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", value)
     visible = visible_gpus()
-    assert (visible and [card.index for card in visible]) == numbers
+    assert (visible and [gpu.index for gpu in visible]) == numbers
 
 
-def test_the_machine_is_named_after_the_chosen_card(fake_gpus):
+def test_the_machine_is_named_after_the_chosen_gpu(fake_gpus):
     fake_gpus(*UNLIKE)
     assert visible_gpus() is None
     for word in ("1", "GPU 1", "GPU-1abc"):
         assert describe_machine(devices=choose_devices([word])).name.startswith("a100-")
 
 
-def test_a_hidden_card_cannot_be_chosen(fake_gpus, monkeypatch):
+def test_a_hidden_gpu_cannot_be_chosen(fake_gpus, monkeypatch):
     fake_gpus({}, {})
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "1")
     with pytest.raises(InputError, match=r"no '0'; choose from 1 \(fake\)"):
         choose_devices(["0"])
 
 
-def test_workers_get_the_chosen_card_and_it_is_the_one_read(cli, fake_gpus, tmp_path):
+def test_workers_get_the_chosen_gpu_and_it_is_the_one_read(cli, fake_gpus, tmp_path):
     fake_gpus({"ClockInfo": 1000}, {"ClockInfo": 2000})
     (tmp_path / "mine.py").write_text("def f(a, b): return a + b")
     selection = "--backend gpu --sizes 16 --dtype float32 --mode resident"
@@ -80,7 +80,7 @@ def test_bad_choices_are_refused(cli, fake_gpus, gpus, words, message):
 
 
 @pytest.mark.parametrize(
-    ("card", "link"),
+    ("gpu", "link"),
     [
         ({"P2PStatus": [0, 0, 0]}, "NVLink"),
         ({}, "PCIe through a host bridge"),
@@ -91,8 +91,8 @@ def test_bad_choices_are_refused(cli, fake_gpus, gpus, words, message):
         ({"P2PStatus": None, "TopologyCommonAncestor": None}, "unknown"),
     ],
 )
-def test_links(fake_gpus, card, link):
-    assert link_between(*fake_gpus(card, card)) == link
+def test_links(fake_gpus, gpu, link):
+    assert link_between(*fake_gpus(gpu, gpu)) == link
 
 
 def test_arrays_and_results_really_are_shared_out(tmp_path):

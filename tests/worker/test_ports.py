@@ -176,15 +176,15 @@ class Counts(Gpu):
 
 @pytest.mark.parametrize("mode", Gpu.modes)
 def test_work_on_the_host_is_caught_wherever_the_result_ends_up(judge, mode):
-    card = Counts()
+    gpu = Counts()
 
     def status(port):
-        reply = judge(lambda x: x + 1, port, backend=card, mode=mode)
+        reply = judge(lambda x: x + 1, port, backend=gpu, mode=mode)
         return reply.status, (reply.reason or "")[:20]
 
     assert status(lambda x: OnDevice(x.values + 1)) == (Status.OK, "")
-    assert status(lambda x: card.download(x) + 1) == (Status.WRONG, "the result was on th")
-    assert status(lambda x: card.upload(card.download(x) + 1)) == (
+    assert status(lambda x: gpu.download(x) + 1) == (Status.WRONG, "the result was on th")
+    assert status(lambda x: gpu.upload(gpu.download(x) + 1)) == (
         Status.WRONG,
         "it works on the host",
     )
