@@ -81,9 +81,7 @@ def cautions(findings: Findings) -> list[str]:
     lines = [line for run in findings.runs for line in cautions_of(run)]
     lines += [
         f"{kernel} writes to its inputs, so each call was timed alone on a new copy of them"
-        for kernel in sorted(
-            {key.kernel for key, point in findings.points.items() if point.mutates}
-        )
+        for kernel in sorted({key.kernel for key, p in findings.points.items() if p.mutates})
     ]
     lines += [*_error_cautions(findings), *throttle_cautions(findings), *scaling_cautions(findings)]
     return list(dict.fromkeys([*lines, *_port_cautions(findings)]))
@@ -93,9 +91,10 @@ def _port_cautions(findings: Findings) -> list[str]:
     """Return the warnings that a time is of a port, or has a backend's caveat."""
     lines = []
     for key in (key for key, point in findings.points.items() if point.status.is_timed):
-        if key.backend in findings.run(key).traits(key.kernel).ports:
+        traits = findings.run(key).traits(key.kernel)
+        if key.backend in traits.ports:
             lines.append(f"{key.backend} ran a hand-written port of {key.kernel}")
-        elif findings.origin and (caveat := findings.backends[key.backend].caveat):
+        elif traits.takes_ports and (caveat := findings.backends[key.backend].caveat):
             lines.append(f"{key.backend} {caveat}")
     return lines
 

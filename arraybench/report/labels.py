@@ -188,7 +188,7 @@ def unranked_words(points: Iterable[Point], findings: Findings) -> list[str]:
         for point in sorted(own, key=lambda point: point.key):
             if point.status is not Status.OK:
                 groups[Series.of(point.key), point.status].append(point)
-        refused = _refused_outright(own, bool(findings.origin))
+        refused = _refused_outright(own, findings.kernels)
         lines += [f"{p.status}: {backend} {name}: {p.reason}" for name, p in refused.items()]
         for (series, status), group in groups.items():
             if series.kernel not in refused:
@@ -198,16 +198,19 @@ def unranked_words(points: Iterable[Point], findings: Findings) -> list[str]:
     return lines
 
 
-def _refused_outright(points: list[Point], is_users: bool) -> dict[str, Point]:
+def _refused_outright(points: list[Point], kernels: dict[str, KernelTraits]) -> dict[str, Point]:
     """Return a point of each untimed kernel whose points all have the same status and reason."""
     by_kernel: dict[str, dict[tuple[Status, str | None], Point]] = defaultdict(dict)
     for point in points:
         by_kernel[point.key.kernel][point.status, point.reason] = point
     alike = (next(iter(each.values())) for each in by_kernel.values() if len(each) == 1)
-    if not is_users:
-        # A size that was skipped, or a dtype that a library lacks, says little of the kernel.
-        alike = (p for p in alike if p.status is Status.UNSUPPORTED and p.key.dtype != "float16")
-    return {point.key.kernel: point for point in alike if not point.status.is_timed}
+    return {
+        point.key.kernel: point
+        for point in alike
+        # If the adapters were written for the kernel, a size or a dtype is more often to blame.
+        if (kernels[point.key.kernel].takes_ports and not point.status.is_timed)
+        or (point.status is Status.UNSUPPORTED and point.key.dtype != "float16")
+    }
 
 
 def _sizes(keys: list[Key]) -> str:

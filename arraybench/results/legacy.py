@@ -64,7 +64,7 @@ def migrate(run: Run) -> None:
     if origin := run.header.origin:
         for name in names:
             loops, ports = name in origin.loops, origin.ports.get(name, [])
-            run.header.kernels[name] = KernelTraits("n", loops=loops, ports=ports)
+            run.header.kernels[name] = KernelTraits("n", loops=loops, takes_ports=True, ports=ports)
         return
     run.header.kernels.update({name: _TRAITS[name] for name in names if name in _TRAITS})
     for key, point in run.points.items():

@@ -35,7 +35,8 @@ class KernelTraits:
     steps_grow: bool = False
     # It has a Python loop whose steps are not counted.
     loops: bool = False
-    # The backends that run a hand-written port of it.
+    # No adapter was written for it, so it runs as it stands, or as a port on these backends.
+    takes_ports: bool = False
     ports: list[str] = field(default_factory=list)
     # Up to this size, a GPU has next to nothing to do.
     trivial_size: Whole = 0

@@ -53,15 +53,12 @@ def load_kernels(
     odd_sizes = {name: profile.odd_size for name, profile in profiles.items()}
     source = replace(source, texts=source.texts | found.texts, odd_sizes=odd_sizes)
     loops = [name for name in found.loops if name in ports]
-    infos = {
-        name: _info_of(name, profile, KernelTraits("n", loops=name in loops, ports=ports[name]))
-        for name, profile in profiles.items()
-    }
+    infos = {n: _info_of(n, profile, n in loops, ports[n]) for n, profile in profiles.items()}
     origin = Origin(source.label, source.args, _digest(source), ports, loops)
     return KernelSet(infos, tuple(infos), source, origin)
 
 
-def _info_of(name: str, profile: Profile, traits: KernelTraits) -> KernelInfo:
+def _info_of(name: str, profile: Profile, loops: bool, ports: list[str]) -> KernelInfo:
     seconds = extrapolate(profile.tried, profile.seconds)
     peak = extrapolate(profile.tried, profile.peak_bytes)
 
@@ -70,7 +67,7 @@ def _info_of(name: str, profile: Profile, traits: KernelTraits) -> KernelInfo:
 
     return KernelInfo(
         computation=name,
-        traits=traits,
+        traits=KernelTraits("n", loops=loops, takes_ports=True, ports=ports),
         dtypes=tuple(profile.dtypes),
         sizes=tuple(profile.sizes),
         smallest=profile.tried[0],

@@ -67,7 +67,7 @@ def test_the_figures_of_formats_1_to_5_never_change():
 def test_an_old_record_of_a_users_dot_gets_none_of_the_built_in_figures():
     run = read_run(ROOT / "tests/data/format-3.jsonl")
     assert {point.work for point in run.points.values()} == {None}
-    assert run.traits("dot") == KernelTraits("n", ports=["numba"])
+    assert run.traits("dot") == KernelTraits("n", takes_ports=True, ports=["numba"])
 
 
 def test_a_run_stores_the_work_of_each_timed_point(sweep, tmp_path):

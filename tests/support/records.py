@@ -64,7 +64,9 @@ def make_run(curves, name="1", machine="box", dtype="float32", sizes=SIZES, **co
 def as_users(run, origin):
     """The same times, as a run of a user's functions would record them."""
     kernels = {
-        name: KernelTraits("n", loops=name in origin.loops, ports=origin.ports.get(name, []))
+        name: KernelTraits(
+            "n", loops=name in origin.loops, takes_ports=True, ports=origin.ports.get(name, [])
+        )
         for name in run.header.kernels
     }
     run.header = replace(run.header, origin=origin, kernels=kernels)
