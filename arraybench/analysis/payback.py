@@ -91,9 +91,8 @@ def _gain_s(verdict: Verdict, size: int) -> float:
 
 
 def _unrepaid(verdict: Verdict, step: SizeComparison) -> str:
-    return (
-        NEVER if verdict.comparison.signs.get(step.size, 0) < 0 or step.is_equivalent else UNDECIDED
-    )
+    is_slower = verdict.comparison.signs.get(step.size, 0) < 0
+    return NEVER if is_slower or step.is_equivalent else UNDECIDED
 
 
 def startups(findings: Findings) -> dict[str, float]:

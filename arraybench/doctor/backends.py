@@ -30,16 +30,13 @@ class BackendStatus:
     @property
     def is_fault(self) -> bool:
         """Tell whether the start or any check was wrong or failed, and not merely skipped."""
-        return any(reply.status.is_fault for reply in self._replies)
+        replies = (self.start_failure, *self.checks.values())
+        return any(reply.status.is_fault for reply in replies if reply is not None)
 
     @property
     def is_broken(self) -> bool:
         """Tell whether the backend has a fault, or did not start for any reason."""
         return self.is_fault or self.start_failure is not None
-
-    @property
-    def _replies(self) -> list[CheckResult | Failure]:
-        return [self.start_failure] if self.start_failure else list(self.checks.values())
 
 
 def check_fully(name: str) -> BackendStatus:

@@ -44,11 +44,8 @@ def sharing_problems(gpus: list[Gpu]) -> Iterator[Problem]:
         if shared:
             count = others.processes or 0
             who = f"{count} other processes are" if count > 1 else "another process is"
-            busy = (
-                ""
-                if others.utilisation is None
-                else f", which is {100 * others.utilisation:.0f} % busy"
-            )
+            share = others.utilisation
+            busy = "" if share is None else f", which is {100 * share:.0f} % busy"
             yield Problem(f"{who} on GPU {gpu.index}{busy}", remedies)
         if (memory := gpu.ask("MemoryInfo")) and memory.free < _LEAST_FREE_SHARE * memory.total:
             what = f"only {units.memory(memory.free)} of {units.memory(memory.total)} is free"

@@ -75,15 +75,8 @@ def _rows(diff: Diff) -> list[dict[str, Any]]:
     rows = []
     for key, change in diff.changes.items():
         old, new = diff.old.points[key], diff.new.points[key]
-        values = (
-            *key,
-            change,
-            old.median_s,
-            new.median_s,
-            _ratio(diff, key),
-            old.status,
-            new.status,
-        )
+        times = old.median_s, new.median_s, _ratio(diff, key)
+        values = (*key, change, *times, old.status, new.status)
         rows.append(dict(zip(_COLUMNS, values, strict=True)))
     return rows
 

@@ -105,22 +105,19 @@ def _remedy(remedy: Remedy, key: Key) -> str:
         case RemedyKind.PIN:
             action = "Pin the host's memory"
         case RemedyKind.KEEP:
-            action = "Keep the data on the device" + f" for {remedy.calls or 0:,} calls" * bool(
-                remedy.calls
-            )
+            how_long = f" for {remedy.calls:,} calls" if remedy.calls else ""
+            action = f"Keep the data on the device{how_long}"
         case RemedyKind.BATCH:
-            action = f"Batch to size {other.size:,}" + ", with the data on the device" * (
-                other.mode != key.mode
-            )
+            where = "" if other.mode == key.mode else ", with the data on the device"
+            action = f"Batch to size {other.size:,}{where}"
         case RemedyKind.OTHER_WAY:
             action = f"Use {other.kernel} on {other.backend}"
         case RemedyKind.OTHER_DTYPE:
             name = "TF32" if other.dtype == key.dtype else other.dtype
             action = f"Use {name}, if it is precise enough"
     passing = f", which passes {' and '.join(remedy.passes)}" if remedy.passes else ""
-    return (
-        f"{action}: {'about ' * remedy.estimated}{units.seconds(remedy.seconds)} a call{passing}."
-    )
+    about = "about " if remedy.estimated else ""
+    return f"{action}: {about}{units.seconds(remedy.seconds)} a call{passing}."
 
 
 def _repaying(found: Explanation) -> Iterator[str]:

@@ -133,9 +133,7 @@ class _Search:
                 verdict = self._verdicts(key).get(name)
                 if verdict is None or wins(verdict, key.size):
                     continue
-                if larger := [
-                    first for first, _ in verdict.comparison.ranges(1) if first > key.size
-                ]:
+                if larger := [n for n, _ in verdict.comparison.ranges(1) if n > key.size]:
                     high = verdict.crossover.high or 0
                     key = key._replace(size=high if high > key.size else larger[0])
                     by_point[key] = (*by_point.get(key, ()), name)
