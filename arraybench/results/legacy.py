@@ -62,9 +62,7 @@ def migrate(run: Run) -> None:
     """Fill in what format 6 added."""
     names = dict.fromkeys(key.kernel for key in run.points)
     if origin := run.header.origin:
-        for name in names:
-            loops, ports = name in origin.loops, origin.ports.get(name, [])
-            run.header.kernels[name] = KernelTraits("n", loops=loops, takes_ports=True, ports=ports)
+        run.header.kernels.update({name: origin.traits(name) for name in names})
         return
     run.header.kernels.update({name: _TRAITS[name] for name in names if name in _TRAITS})
     for key, point in run.points.items():

@@ -257,6 +257,11 @@ class Origin:
     ports: dict[str, list[str]]
     loops: list[str] = field(default_factory=list)
 
+    def traits(self, kernel: str) -> KernelTraits:
+        """Return the traits of a kernel that was loaded from here."""
+        ports = self.ports.get(kernel, [])
+        return KernelTraits("n", loops=kernel in self.loops, takes_ports=True, ports=ports)
+
 
 @dataclass(frozen=True)
 class Header:

@@ -53,12 +53,12 @@ def load_kernels(
     odd_sizes = {name: profile.odd_size for name, profile in profiles.items()}
     source = replace(source, texts=source.texts | found.texts, odd_sizes=odd_sizes)
     loops = [name for name in found.loops if name in ports]
-    infos = {n: _info_of(n, profile, n in loops, ports[n]) for n, profile in profiles.items()}
     origin = Origin(source.label, source.args, _digest(source), ports, loops)
+    infos = {name: _info_of(name, each, origin.traits(name)) for name, each in profiles.items()}
     return KernelSet(infos, tuple(infos), source, origin)
 
 
-def _info_of(name: str, profile: Profile, loops: bool, ports: list[str]) -> KernelInfo:
+def _info_of(name: str, profile: Profile, traits: KernelTraits) -> KernelInfo:
     seconds = extrapolate(profile.tried, profile.seconds)
     peak = extrapolate(profile.tried, profile.peak_bytes)
 
@@ -67,7 +67,7 @@ def _info_of(name: str, profile: Profile, loops: bool, ports: list[str]) -> Kern
 
     return KernelInfo(
         computation=name,
-        traits=KernelTraits("n", loops=loops, takes_ports=True, ports=ports),
+        traits=traits,
         dtypes=tuple(profile.dtypes),
         sizes=tuple(profile.sizes),
         smallest=profile.tried[0],

@@ -16,7 +16,6 @@ from arraybench.results.model import (
     Samples,
     Status,
 )
-from arraybench.results.work import KernelTraits
 from arraybench.results.writer import RecordWriter
 from arraybench.runner.kernel_info import BUILT_IN
 
@@ -63,12 +62,7 @@ def make_run(curves, name="1", machine="box", dtype="float32", sizes=SIZES, **co
 
 def as_users(run, origin):
     """The same times, as a run of a user's functions would record them."""
-    kernels = {
-        name: KernelTraits(
-            "n", loops=name in origin.loops, takes_ports=True, ports=origin.ports.get(name, [])
-        )
-        for name in run.header.kernels
-    }
+    kernels = {name: origin.traits(name) for name in run.header.kernels}
     run.header = replace(run.header, origin=origin, kernels=kernels)
     for point in run.points.values():
         point.work = None
