@@ -1,9 +1,11 @@
 """Compare each series with two baselines: NumPy, and the fastest other CPU backend."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from functools import cache
 
+from arraybench.analysis.competitors import Gaps, gaps_among
 from arraybench.analysis.crossover import Crossover, SeriesComparison
 from arraybench.analysis.stats.size_comparison import Rounds, SizeComparison, compare_rounds
 from arraybench.modes import CPU, RESIDENT
@@ -25,9 +27,11 @@ class Verdict:
     # The candidate's and the baseline's points, by size.
     ours: dict[int, Point]
     theirs: dict[int, Point]
-    # The run's id, or None if no single run holds both sides.
+    # The run's id, or None if its points come from several.
     run: str | None
     slow_path: bool
+    # A series that could change the verdict, but has no current time at the largest sizes.
+    unmeasured: Series | None = None
 
     @property
     def crossover(self) -> Crossover:
@@ -48,29 +52,37 @@ def by_series_and_baseline(verdicts: Iterable[Verdict]) -> dict[Series, dict[str
     return found
 
 
+def only_run(ids: Iterable[str]) -> str | None:
+    """Return the id of the run that supplied some points, or None if several did."""
+    distinct = set(ids)
+    return distinct.pop() if len(distinct) == 1 else None
+
+
 def verdicts_of(run: Run) -> Iterator[Verdict]:
     """Yield every verdict that this run alone supports."""
-    return verdicts_among(run.points, run.backends, run.header.id, run.header.kernels)
+    return verdicts_among(run.points, run.backends, run.header.kernels, lambda _: run.header.id)
 
 
 def verdicts_among(
-    points: dict[Key, Point],
-    backends: dict[str, BackendInfo],
-    run: str | None,
-    kernels: dict[str, KernelTraits],
+    points: Mapping[Key, Point],
+    backends: Mapping[str, BackendInfo],
+    kernels: Mapping[str, KernelTraits],
+    run_of: Callable[[Key], str],
 ) -> Iterator[Verdict]:
     """Yield the verdict of each ranked series in `points` against each baseline."""
     ranked: dict[Series, dict[int, Point]] = defaultdict(dict)
-    on_cpu: dict[tuple[str, str, int], list[Point]] = defaultdict(list)
+    on_cpu: dict[tuple[str, str], list[Point]] = defaultdict(list)
     rounds: dict[Key, Rounds] = {}
     for key, point in points.items():
+        if backends[key.backend].device == CPU:
+            on_cpu[point.computation, key.dtype].append(point)
         if point.is_ranked:
             ranked[Series.of(key)][key.size] = point
             rounds[key] = Rounds.of(point.round_medians)
-            if backends[key.backend].device == CPU:
-                on_cpu[point.computation, key.dtype, key.size].append(point)
-    for cpu_points in on_cpu.values():
-        cpu_points.sort(key=lambda other: other.median_s or 0.0)
+
+    @cache
+    def best_cpu(case: tuple[str, str], but: str | None) -> tuple[dict[int, Point], Gaps]:
+        return _fastest([point for point in on_cpu[case] if point.key.backend != but])
 
     def rounds_of(side: dict[int, Point]) -> dict[int, Rounds]:
         return {size: rounds[point.key] for size, point in side.items()}
@@ -80,17 +92,27 @@ def verdicts_among(
             continue
         # A reduced-precision kernel replaces the exact one, so the exact one is its baseline.
         exact = kernels[series.kernel].exact if series.kernel in kernels else None
-        best = {}
-        for size, point in ours.items():
-            for other in on_cpu[(*(exact or (point.computation, series.dtype)), size)]:
-                if other.key.backend != series.backend:
-                    best[size] = other
-                    break
+        case = exact or (next(iter(ours.values())).computation, series.dtype)
+        is_on_cpu = backends[series.backend].device == CPU
+        fastest, gaps = best_cpu(case, series.backend if is_on_cpu else None)
+        best = {size: fastest[size] for size in ours if size in fastest}
         same_kernel = ranked.get(Series(NUMPY, *(exact or series[1:3]), RESIDENT), {})
         for baseline, theirs in ((NUMPY, same_kernel), (BEST_CPU, best)):
             if steps := compare_rounds(rounds_of(theirs), rounds_of(ours)):
                 at_top = theirs[steps[-1].size].key
-                slow_path = at_top.dtype in backends[at_top.backend].slow_dtypes
+                keys = (side[step.size].key for side in (ours, theirs) for step in steps)
                 yield Verdict(
-                    series, baseline, SeriesComparison(steps), ours, theirs, run, slow_path
+                    *(series, baseline, SeriesComparison(steps), ours, theirs),
+                    run=only_run(map(run_of, keys)),
+                    slow_path=at_top.dtype in backends[at_top.backend].slow_dtypes,
+                    unmeasured=gaps.lacking.get(at_top.size) if baseline == BEST_CPU else None,
                 )
+
+
+def _fastest(points: list[Point]) -> tuple[dict[int, Point], Gaps]:
+    """Return the fastest ranked point at each size at which that is known."""
+    gaps, fastest = gaps_among(points), dict[int, Point]()
+    for point in sorted(points, key=lambda point: point.median_s or 0.0):
+        if point.is_ranked and point.key.size not in gaps.left_out:
+            fastest.setdefault(point.key.size, point)
+    return fastest, gaps

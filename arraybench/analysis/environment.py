@@ -4,6 +4,7 @@ from dataclasses import asdict, dataclass
 from statistics import median
 
 from arraybench import units
+from arraybench.analysis.grouping import hardware_of
 from arraybench.results.model import Point, Run
 
 # From this many cores, other programs noticeably delay the threads of a call.
@@ -47,8 +48,24 @@ def gpu_taken(run: Run, point: Point) -> float | None:
 
 def is_same_machine(old: Run, new: Run) -> bool:
     """Tell whether two runs have the same machine name and hardware, whatever the driver."""
-    a, b = old.header.machine, new.header.machine
-    return (a.name, a.cpu, a.cores, a.gpu) == (b.name, b.cpu, b.cores, b.gpu)
+    same_name = old.header.machine.name == new.header.machine.name
+    return same_name and hardware_of(old) == hardware_of(new)
+
+
+def changes_for(backend: str, old: Run, new: Run) -> list[Difference]:
+    """List what two runs record differently of a backend's code, libraries and settings.
+
+    A fact that only one of them records, such as a commit, is no change.
+    """
+    before, after = (
+        _facts(run, [backend] if backend in run.backends else []) for run in (old, new)
+    )
+    known = before.keys() & after.keys()
+    if old.header.conditions and new.header.conditions:
+        conditions = _conditions(old), _conditions(new)
+        before, after = before | conditions[0], after | conditions[1]
+        known.update(*conditions)
+    return [each for each in _changed(before, after) if each.what in known]
 
 
 def differences(old: Run, new: Run) -> list[Difference]:
@@ -67,8 +84,12 @@ def differences(old: Run, new: Run) -> list[Difference]:
     gpus = [max(gpu_load(run).values(), default=0.0) for run in (old, new)]
     if old.occupancy and new.occupancy and abs(gpus[0] - gpus[1]) >= BUSY_GPU:
         found.append(Difference("GPU taken by other programs", *map(units.percent, gpus)))
+    return [*_changed(before, after), *found]
+
+
+def _changed(before: dict[str, str], after: dict[str, str]) -> list[Difference]:
     changed = (what for what in before | after if before.get(what) != after.get(what))
-    return [*(Difference(what, before.get(what), after.get(what)) for what in changed), *found]
+    return [Difference(what, before.get(what), after.get(what)) for what in changed]
 
 
 def _facts(run: Run, backends: list[str]) -> dict[str, str]:

@@ -2,12 +2,14 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from arraybench.analysis.baselines import verdicts_of
-from arraybench.analysis.coverage import Times, times_of
+from arraybench.analysis.combining import combine
 from arraybench.analysis.crossover import Crossover
+from arraybench.analysis.curves import Curves, curves_of
+from arraybench.analysis.grouping import comparable_sets
 from arraybench.modes import CPU
 from arraybench.results.model import Key, Run, Series
 
@@ -18,7 +20,7 @@ class Snapshot:
 
     # The run, without its points.
     run: Run
-    times: Times
+    curves: Curves
     # By series and baseline, from this run alone.
     crossovers: dict[tuple[Series, str], Crossover]
     # By kernel and dtype: how many series best-cpu was chosen among.
@@ -26,29 +28,41 @@ class Snapshot:
 
     def narrowed(self, holds: Callable[[Key], bool]) -> "Snapshot":
         """Keep only the series with a key that `holds`. The crossovers are not recomputed."""
-        times = {
-            series: by_size
-            for series, by_size in self.times.items()
-            if any(holds(Key(*series[:3], size, series.mode)) for size in by_size)
+        curves = {
+            series: curve
+            for series, curve in self.curves.items()
+            if any(holds(series.at(size)) for size in curve.results)
         }
-        return replace(self, times=times)
+        return replace(self, curves=curves)
 
 
 def snapshot(run: Run) -> Snapshot:
     """Reduce a run to its snapshot. The run must have been through `without_impossible`."""
-    times = times_of(run.points)
+    without_points = replace(run, points={})
+    curves = curves_of(run, without_points)
     computations = {key.kernel: point.computation for key, point in run.points.items()}
     on_cpu = Counter(
         (computations[series.kernel], series.dtype)
-        for series in times
+        for series in curves
         if run.backends[series.backend].device == CPU
     )
     return Snapshot(
-        replace(run, points={}),
-        times,
+        without_points,
+        curves,
         {(verdict.series, verdict.baseline): verdict.crossover for verdict in verdicts_of(run)},
-        {(s.kernel, s.dtype): on_cpu[computations[s.kernel], s.dtype] for s in times},
+        {(s.kernel, s.dtype): on_cpu[computations[s.kernel], s.dtype] for s in curves},
     )
+
+
+def runs_that_count(history: Sequence[Snapshot]) -> set[str]:
+    """Return the ids of the runs that `analyse` needs whole, to give what all of them would."""
+    curves = {each.run.header.id: each.curves for each in history}
+    return {
+        run_id
+        for sets in comparable_sets(each.run for each in history)
+        for runs in sets
+        for run_id in combine([curves[run.header.id] for run in runs]).run_ids
+    }
 
 
 def libraries(run: Run) -> dict[str, str]:

@@ -4,12 +4,12 @@ import math
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from statistics import geometric_mean
+from statistics import geometric_mean, median_low
 
 from arraybench.analysis.baselines import NUMPY
 from arraybench.analysis.stats.size_comparison import MARGIN
 from arraybench.modes import CPU
-from arraybench.results.model import BackendInfo, Key, Point
+from arraybench.results.model import BackendInfo, Key, Point, Series
 
 _FEWEST_COMPUTATIONS = 3
 # By backend, then size.
@@ -56,7 +56,7 @@ def overall_rankings(
 
     A computation counts once, by the kernel that has its name. CPU backends compete in every mode.
     """
-    ranked = [point for point in points.values() if point.is_ranked]
+    ranked = [point for point in _tried_far_enough(points) if point.is_ranked]
     for dtype, mode in sorted({(point.key.dtype, point.key.mode) for point in ranked}):
         written: dict[str, _ByBackend] = defaultdict(lambda: defaultdict(dict))
         best: dict[str, _ByBackend] = defaultdict(lambda: defaultdict(dict))
@@ -69,6 +69,19 @@ def overall_rankings(
                     written[name][key.backend][key.size] = point
         if found := _overall(dtype, mode, dict(sorted(written.items())), best, run_of):
             yield found
+
+
+def _tried_far_enough(points: Mapping[Key, Point]) -> Iterator[Point]:
+    """Leave out a series that was tried at smaller sizes only, which would then count for all."""
+    largest: dict[Series, int] = {}
+    for key in sorted(points):
+        largest[Series.of(key)] = key.size
+    by_kernel: dict[tuple[str, str], dict[str, int]] = defaultdict(dict)
+    for series, size in largest.items():
+        own = by_kernel[series.kernel, series.dtype]
+        own[series.backend] = max(size, own.get(series.backend, 0))
+    usual = {case: median_low(own.values()) for case, own in by_kernel.items()}
+    return (p for key, p in points.items() if largest[Series.of(key)] >= usual[key[1:3]])
 
 
 def _overall(

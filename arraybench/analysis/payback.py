@@ -67,7 +67,7 @@ def paybacks(verdict: Verdict, findings: Findings) -> Iterator[Payback]:
     runs, one_offs = {run.header.id: run for run in findings.runs}, _OneOffs()
     for step in verdict.by_size:
         point = verdict.ours[step.size]
-        once = one_offs.of(runs[verdict.run or findings.run_of[point.key]], point)
+        once = one_offs.of(runs[findings.run_of[point.key]], point)
         transfer_s, compile_s = once.transfer_s, once.compile_s
         transfer_calls, compile_calls = (
             None

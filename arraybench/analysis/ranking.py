@@ -5,10 +5,12 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from itertools import combinations, groupby
 
+from arraybench.analysis.baselines import only_run
+from arraybench.analysis.competitors import gaps_among
 from arraybench.analysis.crossover import SeriesComparison
 from arraybench.analysis.stats.size_comparison import compare_points
 from arraybench.modes import CPU, MODES, MODES_IN_RANKING
-from arraybench.results.model import BackendInfo, Key, Point, Run, Series
+from arraybench.results.model import BackendInfo, Key, Point
 
 
 @dataclass(frozen=True)
@@ -34,64 +36,45 @@ class Ranking:
     mode: str
     winner_ranges: list[WinnerRange]
     rounds: int
-    # The run's id, or None if no single run holds all the competing series.
+    # The run's id, or None if its points come from several.
     run: str | None
     # The kernel that is ranked, or None if each backend competes with its fastest.
     kernel: str | None = None
 
 
 def rank(
-    newest: Mapping[Key, Point], backends: Mapping[str, BackendInfo], runs: list[Run]
+    points: Mapping[Key, Point], backends: Mapping[str, BackendInfo], run_of: Mapping[Key, str]
 ) -> Iterator[Ranking]:
-    """Yield a ranking for each computation, dtype and mode that has two backends or more.
-
-    `newest` holds the newest measurement of each point of `runs`.
-    """
+    """Yield a ranking for each computation, dtype and mode that has two backends or more."""
     groups = defaultdict(list)
-    for point in newest.values():
+    for point in points.values():
         groups[point.computation, point.key.dtype].append(point)
-    for (computation, dtype), points in groups.items():
+    for (computation, dtype), group in groups.items():
         for mode in MODES:
-            series = {
-                Series.of(point.key)
-                for point in points
-                if point.is_ranked
-                and (
-                    point.key.mode in MODES_IN_RANKING[mode]
-                    or backends[point.key.backend].device == CPU
-                )
-            }
-            if len({each.backend for each in series}) < 2 or mode not in {e.mode for e in series}:
+            competing = [
+                point
+                for point in group
+                if point.key.mode in MODES_IN_RANKING[mode]
+                or backends[point.key.backend].device == CPU
+            ]
+            left_out = gaps_among(competing).left_out
+            ranked = [p for p in competing if p.is_ranked and p.key.size not in left_out]
+            if len({p.key.backend for p in ranked}) < 2 or all(p.key.mode != mode for p in ranked):
                 continue
-            run, ranked = _points_to_rank(series, points, runs)
             rounds = min(len(point.rounds) for point in ranked)
+            run = only_run(run_of[point.key] for point in ranked)
             yield Ranking(computation, dtype, mode, list(_winner_ranges(ranked)), rounds, run)
 
 
 def rank_each_kernel(
-    newest: Mapping[Key, Point], backends: Mapping[str, BackendInfo], runs: list[Run]
+    points: Mapping[Key, Point], backends: Mapping[str, BackendInfo], run_of: Mapping[Key, str]
 ) -> Iterator[Ranking]:
     """Yield a separate ranking for each kernel that shares its computation with another."""
-    computations = {key.kernel: point.computation for key, point in newest.items()}
+    computations = {key.kernel: point.computation for key, point in points.items()}
     ways = Counter(computations.values())
     for kernel in (kernel for kernel, name in computations.items() if ways[name] > 1):
-        own = {key: point for key, point in newest.items() if key.kernel == kernel}
-        yield from (replace(ranking, kernel=kernel) for ranking in rank(own, backends, runs))
-
-
-def _points_to_rank(
-    series: set[Series], newest: list[Point], runs: list[Run]
-) -> tuple[str | None, list[Point]]:
-    """Return the newest run with every series, as its id and points, or else the newest points."""
-    for run in reversed(runs):
-        ranked = [p for key, p in run.points.items() if p.is_ranked and Series.of(key) in series]
-        if {Series.of(point.key) for point in ranked} == series:
-            return run.header.id, ranked
-    # Leave out sizes that only some series were tried at, as when an interval is narrowed.
-    tried = Counter(point.key.size for point in newest if Series.of(point.key) in series)
-    most = max(tried.values())
-    ranked = [p for p in newest if p.is_ranked and Series.of(p.key) in series]
-    return None, [point for point in ranked if tried[point.key.size] == most] or ranked
+        own = {key: point for key, point in points.items() if key.kernel == kernel}
+        yield from (replace(ranking, kernel=kernel) for ranking in rank(own, backends, run_of))
 
 
 def _winner_ranges(ranked: list[Point]) -> Iterator[WinnerRange]:

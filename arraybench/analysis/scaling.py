@@ -3,12 +3,11 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from arraybench.analysis.baselines import Verdict
+from arraybench.analysis.baselines import Verdict, only_run
 from arraybench.analysis.crossover import SeriesComparison
 from arraybench.analysis.stats.size_comparison import SizeComparison, compare_points
 from arraybench.analysis.verdicts import Findings
 from arraybench.modes import CPU
-from arraybench.results.model import Point, Run, Series
 
 ONE_DEVICE = "one device"
 
@@ -27,23 +26,17 @@ class Scaling:
 
 
 def scalings(findings: Findings) -> Iterator[Scaling]:
-    """Yield each split series' comparison with one device, from the newest run that has it."""
+    """Yield each split series' comparison with one device."""
+    one = next((name for name, info in findings.backends.items() if info.devices == 1), "")
     for series, shown in findings.by_series().items():
         info = findings.backends[series.backend]
         if (info.devices or 1) < 2:
             continue
-        run = next(
-            r for r in reversed(findings.runs) if any(p.key in r.points for p in shown.values())
-        )
-        ones = (name for name, each in run.backends.items() if each.devices == 1)
-        theirs = _ranked(run, series._replace(backend=next(ones, "")))
-        ours = {size: point for size, point in _ranked(run, series).items() if size in shown}
+        ours = {size: point for size, point in shown.items() if point.is_ranked}
+        single = (findings.all_points.get(p.key._replace(backend=one)) for p in ours.values())
+        theirs = {point.key.size: point for point in single if point and point.is_ranked}
         if steps := compare_points(theirs, ours):
-            verdict = Verdict(
-                series, ONE_DEVICE, SeriesComparison(steps), ours, theirs, run.header.id, False
-            )
+            keys = (side[size].key for side in (ours, theirs) for size in theirs)
+            run = only_run(map(findings.run_of.__getitem__, keys))
+            verdict = Verdict(series, ONE_DEVICE, SeriesComparison(steps), ours, theirs, run, False)
             yield Scaling(info.devices or 1, info.device == CPU, verdict)
-
-
-def _ranked(run: Run, series: Series) -> dict[int, Point]:
-    return {k.size: p for k, p in run.points.items() if p.is_ranked and Series.of(k) == series}

@@ -1,13 +1,15 @@
 """Combine all of a machine's runs into its current verdicts and rankings."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from arraybench.analysis.baselines import Verdict, verdicts_among, verdicts_of
+from arraybench.analysis.baselines import Verdict, verdicts_among
 from arraybench.analysis.ceilings import Ceilings, Speed, without_impossible
-from arraybench.analysis.coverage import runs_not_repeated, times_of
+from arraybench.analysis.combining import Overlap, Resolution, combine
+from arraybench.analysis.curves import curves_of
+from arraybench.analysis.grouping import comparable_sets
 from arraybench.analysis.overall import Overall, overall_rankings
 from arraybench.analysis.ranking import Ranking, rank, rank_each_kernel
 from arraybench.modes import CPU
@@ -17,7 +19,7 @@ from arraybench.results.work import KernelTraits
 
 @dataclass(frozen=True)
 class Findings:
-    """The results for one machine: the newest measurement of each point, and the verdicts."""
+    """The results for one machine: one measurement of each point, and the verdicts."""
 
     # The runs are whole, even where only some of their points were selected.
     runs: list[Run]
@@ -30,6 +32,11 @@ class Findings:
     # Separate rankings of the kernels that share their computation with others.
     kernel_rankings: list[Ranking] = field(default_factory=list)
     overall: list[Overall] = field(default_factory=list)
+    # The points before any selection.
+    all_points: dict[Key, Point] = field(default_factory=dict)
+    overlaps: list[Overlap] = field(default_factory=list)
+    # The last run of each other set under this title, which has other hardware or other `--args`.
+    apart_from: list[Run] = field(default_factory=list)
 
     @property
     def machine(self) -> str:
@@ -50,6 +57,12 @@ class Findings:
     def gpu_verdicts(self) -> list[Verdict]:
         """Return the verdicts whose candidate runs on a GPU."""
         return [v for v in self.verdicts if self.backends[v.series.backend].device != CPU]
+
+    @cached_property
+    def all_verdicts(self) -> list[Verdict]:
+        """Return the verdicts over all sizes and backends, whichever were selected."""
+        run_of = self.run_of.__getitem__
+        return list(verdicts_among(self.all_points, self.backends, self.kernels, run_of))
 
     def run(self, key: Key) -> Run:
         """Return the run that a point comes from."""
@@ -94,83 +107,72 @@ class Findings:
                 for each in self.overall
                 if all((kernel, each.dtype, each.mode) in kernels for kernel in each.sizes)
             ],
+            overlaps=[each for each in self.overlaps if any(map(holds, each.keys))],
         )
 
 
 def analyse(runs: Iterable[Run], holds: Callable[[Key], bool] = lambda key: True) -> list[Findings]:
-    """Return the findings for each group of runs that `group_of` forms.
+    """Return the findings for each set of comparable runs, from the points whose key `holds`.
 
-    Only the points whose key `holds` are used. Where runs repeat a point, the later one counts.
+    The runs are given oldest first. Every verdict and ranking follows from `Findings.points` alone.
     """
-    groups = defaultdict(list)
-    for run in runs:
-        groups[group_of(run)].append(without_impossible(run))
-    return [_findings(groups[group], holds) for group in sorted(groups)]
+    return [
+        replace(_findings(each, holds), apart_from=[o[-1] for o in sets if o is not each])
+        for sets in comparable_sets(map(without_impossible, runs))
+        for each in sets
+    ]
 
 
-def group_of(run: Run) -> tuple[str, int, str, str]:
-    """Return a run's group: its machine, `--threads`, user's file and kind of split device."""
-    header = run.header
-    split = (info.device for info in run.backends.values() if info.devices)
-    return (
-        header.machine.name,
-        header.threads_asked or 0,
-        header.origin.file if header.origin else "",
-        next(split, ""),
+def _findings(runs: list[Run], holds: Callable[[Key], bool]) -> Findings:
+    # Before any selection, so that a point has the same time in every report.
+    combination = combine([curves_of(run) for run in runs])
+    sources = {
+        series.at(size): curve.run
+        for series, by_size in combination.sources.items()
+        for size, curve in by_size.items()
+    }
+    supplying = {run.header.id for run in sources.values()}
+    runs = [run for run in runs if run.header.id in supplying or run is runs[-1]]
+    # In the order in which they were first measured.
+    current = {k: sources[k].points[k] for run in runs for k in run.points if k in sources}
+    run_of = {key: sources[key].header.id for key in current}
+    points = {key: point for key, point in current.items() if holds(key)}
+    kernels = {key.kernel: sources[key].traits(key.kernel) for key in current}
+    backends = _backends(runs, current, run_of)
+
+    verdicts = verdicts_among(points, backends, kernels, run_of.__getitem__)
+    used = {run_of[key] for key in points} | {runs[-1].header.id}
+    exact = {key: point for key, point in points.items() if not kernels[key.kernel].exact}
+    return Findings(
+        *([run for run in runs if run.header.id in used], backends, kernels, points, run_of),
+        verdicts=list(_marked_if_cut_short(verdicts, combination.overlaps)),
+        rankings=list(rank(points, backends, run_of)),
+        kernel_rankings=list(rank_each_kernel(points, backends, run_of)),
+        overall=list(overall_rankings(exact, backends, run_of)),
+        all_points=current,
+        overlaps=[each for each in combination.overlaps if any(map(holds, each.keys))],
     )
 
 
-def _findings(whole: list[Run], holds: Callable[[Key], bool]) -> Findings:
-    newest = {key.kernel: _digest(run) for run in whole for key in run.points}
-
-    def counts(key: Key, run: Run) -> bool:
-        """Tell whether a point is selected, and is of the newest version of its function."""
-        return holds(key) and newest[key.kernel] == _digest(run)
-
-    runs = [replace(r, points={k: p for k, p in r.points.items() if counts(k, r)}) for r in whole]
-    runs = [runs[i] for i in runs_not_repeated([times_of(run.points) for run in runs])]
-    backends = {name: info for run in runs for name, info in run.backends.items()}
-    points = {key: point for run in runs for key, point in run.points.items()}
-    kernels = {key.kernel: run.traits(key.kernel) for run in runs for key in run.points}
-    run_of = {key: run.header.id for run in runs for key in run.points}
-
-    ranked = _ranked_series(points)
-    lacks: dict[str | None, set[Series]] = {
-        run.header.id: ranked - _ranked_series(run.points) for run in runs
-    }
-
-    verdicts: dict[tuple[Series, str], Verdict] = {}
-    for run in reversed(runs):
-        for verdict in verdicts_of(run):
-            newer = verdicts.setdefault((verdict.series, verdict.baseline), verdict)
-            # Prefer the older run if the newer one lacks a series that served as its best-cpu.
-            if _baselines_within(verdict, newer) & lacks[newer.run]:
-                verdicts[verdict.series, verdict.baseline] = verdict
-    if len(runs) > 1:
-        for verdict in verdicts_among(points, backends, None, kernels):
-            verdicts.setdefault((verdict.series, verdict.baseline), verdict)
-
-    # Drop an old verdict if its series is no longer ranked, as when the kernel is now wrong.
-    current = [verdict for verdict in verdicts.values() if verdict.series in ranked]
-    rankings = list(rank(points, backends, runs))
-    by_kernel = list(rank_each_kernel(points, backends, runs))
-    used = {*run_of.values(), runs[-1].header.id}
-    used.update(filter(None, (each.run for g in (current, rankings + by_kernel) for each in g)))
-    kept = [run for run in whole if run.header.id in used]
-    exact = {key: point for key, point in points.items() if not kernels[key.kernel].exact}
-    overall = list(overall_rankings(exact, backends, run_of))
-    return Findings(kept, backends, kernels, points, run_of, current, rankings, by_kernel, overall)
+def _backends(
+    runs: list[Run], points: dict[Key, Point], run_of: dict[Key, str]
+) -> dict[str, BackendInfo]:
+    """Describe each backend as the last run did in which it started and supplied a point."""
+    supplied = {(key.backend, run_of[key]) for key in points}
+    found: dict[str, BackendInfo] = {}
+    for run in runs:
+        for name, info in run.backends.items():
+            if name not in found or (info.device_name and (name, run.header.id) in supplied):
+                found[name] = info
+    return found
 
 
-def _digest(run: Run) -> str | None:
-    return run.header.origin.digest if run.header.origin else None
-
-
-def _ranked_series(points: dict[Key, Point]) -> set[Series]:
-    return {Series.of(key) for key, point in points.items() if point.is_ranked}
-
-
-def _baselines_within(verdict: Verdict, other: Verdict) -> set[Series]:
-    """Return the series that were `verdict`'s baseline within `other`'s range of sizes."""
-    first, last = other.by_size[0].size, other.by_size[-1].size
-    return {Series.of(point.key) for size, point in verdict.theirs.items() if first <= size <= last}
+def _marked_if_cut_short(verdicts: Iterable[Verdict], overlaps: list[Overlap]) -> Iterator[Verdict]:
+    """Mark the verdicts that end early because one side's larger sizes are out of date."""
+    dropped = (each.keys[-1] for each in overlaps if each.resolution is Resolution.DROPPED)
+    reached = {Series.of(key): key.size for key in dropped}
+    for verdict in verdicts:
+        last = verdict.by_size[-1].size
+        sides = (Series.of(side[last].key) for side in (verdict.ours, verdict.theirs))
+        cut = next((series for series in sides if reached.get(series, 0) > last), None)
+        yield replace(verdict, unmeasured=cut) if cut else verdict

@@ -2,7 +2,6 @@
 
 import gc
 import os
-from collections import defaultdict
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ProcessPoolExecutor
 from contextlib import contextmanager
@@ -13,9 +12,14 @@ from asv.benchmarks import Benchmarks
 from asv.console import log
 from asv.repo import get_repo
 
-from arraybench.analysis.coverage import runs_not_repeated
-from arraybench.analysis.history import Snapshot, libraries, snapshot, version_order
-from arraybench.analysis.verdicts import analyse, group_of
+from arraybench.analysis.history import (
+    Snapshot,
+    libraries,
+    runs_that_count,
+    snapshot,
+    version_order,
+)
+from arraybench.analysis.verdicts import analyse
 from arraybench.asv import patches
 from arraybench.asv.listing import drop_unmeasured, list_plugins_of
 from arraybench.asv.long_history import loaded_once
@@ -98,13 +102,10 @@ def _finished(pending: list[tuple[RecordLink, Future[Snapshot]]]) -> list[_Entry
             entries.append((link, future.result()))
         except InputError as error:
             log.warning(f"left off the crossover page: {error}")
-    return [(link, each) for link, each in entries if each.times]
+    return [(link, each) for link, each in entries if each.curves]
 
 
 def _current(entries: list[_Entry]) -> Iterator[RecordLink]:
-    """Pick the runs that no later one repeats, since only those are kept in memory whole."""
-    groups = defaultdict(list)
-    for entry in entries:
-        groups[group_of(entry[1].run)].append(entry)
-    for group in groups.values():
-        yield from (group[i][0] for i in runs_not_repeated([each.times for _, each in group]))
+    """Pick the runs that still count, since only those are kept in memory whole."""
+    needed = runs_that_count([each for _, each in entries])
+    return (link for link, each in entries if each.run.header.id in needed)

@@ -106,4 +106,4 @@ def _history(runs: list[Run], chosen: Selection) -> list[Snapshot]:
     for run in map(without_impossible, in_commit_order(runs)):
         points = {key: p for key, p in run.points.items() if comparable.holds(key)}
         history.append(snapshot(replace(run, points=points)).narrowed(chosen.holds))
-    return [each for each in history if each.times]
+    return [each for each in history if each.curves]

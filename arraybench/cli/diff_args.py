@@ -4,8 +4,8 @@ import re
 from collections import defaultdict
 from pathlib import Path
 
+from arraybench.analysis.grouping import group_of
 from arraybench.analysis.history import libraries
-from arraybench.analysis.verdicts import group_of
 from arraybench.cli.sources import FOLDERS, IN_THE_FOLDERS, Warn, commit_named, runs_in
 from arraybench.errors import InputError
 from arraybench.results.model import Run

@@ -53,7 +53,7 @@ def gpu_advice(findings: Findings) -> list[Advice]:
         )
         best = min(candidates, key=_best_first)
         backend, kernel, *_ = best.series
-        answer = _ANSWERS[best.crossover.outcome]
+        answer = _ANSWERS[Outcome.UNKNOWN if best.unmeasured else best.crossover.outcome]
         advice.append(Advice(*case, backend, kernel, answer, labels.verdict_words(best)))
     return advice
 

@@ -8,6 +8,7 @@ from arraybench import units
 from arraybench.analysis.environment import BUSY_CORES, BUSY_GPU, gpu_load, other_cores
 from arraybench.analysis.verdicts import Findings
 from arraybench.report.labels import hardware_words, run_words
+from arraybench.report.overlaps import overlap_cautions
 from arraybench.report.scaling import scaling_cautions
 from arraybench.report.telemetry import throttle_cautions
 from arraybench.results.model import Run
@@ -68,17 +69,23 @@ def _assignments(values: dict[str, str]) -> str:
 
 
 def library_words(findings: Findings) -> list[str]:
-    """Return a line for each backend, with the versions of its libraries."""
-    return [
-        f"{name}: {', '.join(f'{part} {version}' for part, version in info.versions.items())}"
-        for name, info in findings.backends.items()
-        if info.versions
-    ]
+    """Return a line for each backend with its libraries' versions, or more if its runs differ."""
+    used = {(key.backend, findings.run_of[key]) for key in findings.points}
+    lines = []
+    for name, newest in findings.backends.items():
+        infos = [run.backends[name] for run in findings.runs if (name, run.header.id) in used]
+        lines += [
+            f"{name}: {', '.join(f'{part} {version}' for part, version in info.versions.items())}"
+            for info in infos or [newest]
+            if info.versions
+        ]
+    return list(dict.fromkeys(lines))
 
 
 def cautions(findings: Findings) -> list[str]:
     """Return every warning about these findings, without repeats."""
-    lines = [line for run in findings.runs for line in cautions_of(run)]
+    lines = list(overlap_cautions(findings))
+    lines += [line for run in findings.runs for line in cautions_of(run)]
     lines += [
         f"{kernel} writes to its inputs, so each call was timed alone on a new copy of them"
         for kernel in sorted({key.kernel for key, p in findings.points.items() if p.mutates})

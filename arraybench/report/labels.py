@@ -35,12 +35,26 @@ IN_COST = Vocabulary("cheaper", "dearer", "undercuts")
 
 
 def title(findings: Findings) -> str:
-    """Return a report's title: the machine, and any `--threads`, user's file or split."""
+    """Return a report's title: the machine, and whatever sets these runs apart from its others."""
     asked, origin = findings.threads_asked, findings.origin
     run = findings.runs[-1]
     split = f"split over {device_kind(run)}" if run.is_split else None
     parts = findings.machine, asked and f"--threads {asked}", origin and origin.file, split
-    return ", ".join(part for part in parts if part)
+    apart = set_apart_by(run, findings.apart_from)
+    return ", ".join(part for part in (*parts, apart) if part)
+
+
+def set_apart_by(run: Run, others: list[Run]) -> str:
+    """Name a run's hardware and its `--args`, where those of the other runs differ."""
+    own = _setup(run)
+    theirs = zip(*map(_setup, others), strict=True)
+    return ", ".join(a for a, b in zip(own, theirs, strict=False) if a and set(b) != {a})
+
+
+def _setup(run: Run) -> tuple[str, ...]:
+    machine, origin = run.header.machine, run.header.origin
+    args = f"--args {' '.join(origin.args)}" if origin and origin.args else "its declared inputs"
+    return machine.arch, machine.cpu, f"{machine.cores} cores", machine.gpu or "no GPU", args
 
 
 def device_kind(run: Run) -> str:
@@ -111,8 +125,12 @@ def verdict_words(verdict: Verdict, vocabulary: Vocabulary = IN_TIME) -> str:
         notes.append(f"against true {theirs.key.dtype}")
     if ends := [size for size in compared.outliers if size > compared.last.size]:
         notes.append(f"a spike at {ends[-1]:,} is set aside")
-    if min(at_size.rounds for at_size in compared.by_size) < 2:
-        notes.append("one round: no interval")
+    if single := [at_size.size for at_size in compared.by_size if at_size.rounds < 2]:
+        is_all = len(single) == len(compared.by_size)
+        where = f"at {len(single)} of {len(compared.by_size)} sizes"
+        notes.append("one round: no interval" if is_all else f"one round {where}")
+    if series := verdict.unmeasured:
+        notes.append(f"{series.backend} {series.kernel} is yet to be measured at larger sizes")
     if verdict.run is None:
         notes.append("across runs")
     at_top = _size_words(compared.last, compared.signs[compared.last.size], vocabulary)

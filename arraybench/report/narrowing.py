@@ -14,7 +14,7 @@ _ROUNDS = 9
 def narrowing_command(verdict: Verdict, findings: Findings) -> str | None:
     """Return a command that measures across a verdict's interval, or None if it is not wide.
 
-    The command includes both sides and both ends, since a verdict comes from one run.
+    The command includes both sides and both ends, so that they are timed under equal conditions.
     """
     low, high = verdict.crossover.low, verdict.crossover.high
     if low is None or high is None or are_neighbours(low, high):

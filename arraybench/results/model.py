@@ -75,6 +75,10 @@ class Series(NamedTuple):
         """Return the series that a point belongs to."""
         return cls(key.backend, key.kernel, key.dtype, key.mode)
 
+    def at(self, size: int) -> Key:
+        """Return the key of its point at a size."""
+        return Key(self.backend, self.kernel, self.dtype, size, self.mode)
+
 
 class Samples(msgspec.Struct):
     """One round of one point: seconds per call, each the mean of `number` calls."""

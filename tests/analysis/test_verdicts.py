@@ -56,15 +56,6 @@ def test_a_speed_up_over_emulated_float16_says_so():
     assert "slow path" not in verdicts(make_run(curves))[key]
 
 
-def test_a_verdict_comes_from_the_newest_run_with_both_sides():
-    old = make_run({"numpy dot": linear, "cupy dot": lambda n: 1}, "1")
-    both = make_run({"numpy dot": linear, "cupy dot": flat}, "2")
-    runs_of_side = make_run({"cupy dot": lambda n: 1e-12}, "3")
-    words = verdicts(old, both, runs_of_side)["cupy", "resident", "numpy"]
-    assert words.startswith("passes it between 4,096")
-    assert "across runs" not in words
-
-
 def test_a_narrow_run_does_not_replace_best_cpu_without_its_best_rival():
     curves = {"numpy dot": linear, "cupy dot": flat}
     full = make_run(curves | {"numba tuned": lambda n: linear(n) / 8})

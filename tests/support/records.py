@@ -22,12 +22,12 @@ from arraybench.runner.kernel_info import BUILT_IN
 SIZES = [2**power for power in range(4, 21)]
 
 
-def make_run(curves, name="1", machine="box", dtype="float32", sizes=SIZES, **conditions):
+def make_run(curves, name="1", machine="box", dtype="float32", sizes=SIZES, rounds=5, **conditions):
     """`curves` maps "backend kernel [mode]" to seconds, or to a Status, as a function of size."""
     hardware = Machine(machine, "Linux", "x86_64", "Some CPU", 4, 16, "Some GPU", "1.0")
     under = replace(Conditions(4, None, None, 2**16, 0.0, {}), **conditions)
     started = f"2026-01-0{name}T00:00:00+00:00"
-    run = Run(Header(name, started, hardware, "3.12.0", 5, 60.0, conditions=under))
+    run = Run(Header(name, started, hardware, "3.12.0", rounds, 60.0, conditions=under))
     run.seconds = 1.0
     for label, curve in curves.items():
         backend, kernel, mode, *_ = [*label.split(), "resident"]
@@ -51,7 +51,8 @@ def make_run(curves, name="1", machine="box", dtype="float32", sizes=SIZES, **co
                 point.first_call_s = 0.5
                 point.first_call_caches = "empty" if size == sizes[0] else "other-sizes"
                 point.rounds = [
-                    Samples(n, 1, [seconds * (1 + (n - 3) / 200)], 1.0, 2e-5) for n in range(1, 6)
+                    Samples(n, 1, [seconds * (1 + (n - 3) / 200)], 1.0, 2e-5)
+                    for n in range(1, rounds + 1)
                 ]
     run.passes = [
         Pass(backend=backend, round=1, seconds=1.0, startup_s=0.25, other_cores=0.0)

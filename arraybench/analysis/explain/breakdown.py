@@ -38,7 +38,7 @@ class Breakdown:
 
 
 def break_down(point: Point, index: RunIndex) -> Breakdown:
-    """Split a point's time into its parts, using other points of the same run."""
+    """Split a point's time into its parts, using its other sizes and modes."""
     key, total = point.key, point.median_s or 0.0
     if key.mode == RESIDENT:
         launch = _launch(point, index)

@@ -23,7 +23,7 @@ class Explanation:
     compile_s: float | None
     diagnosis: Diagnosis
     remedies: list[Remedy]
-    # The verdicts by baseline. They cover all the sizes of the run, whichever were selected.
+    # The verdicts by baseline. They cover all sizes, whichever were selected.
     verdicts: dict[str, Verdict]
     # The sequential steps of a call. They are counted for built-in kernels only.
     steps: int
@@ -33,11 +33,7 @@ class Explanation:
 def explain(findings: Findings) -> Iterator[Explanation]:
     """Yield an explanation of each ranked point, except in runs that are split over devices."""
     costs = one_off_costs(findings)
-    by_run = {
-        run.header.id: RunIndex(run, findings.ceilings[run.header.id])
-        for run in findings.runs
-        if not run.is_split
-    }
+    by_run = {run.header.id: RunIndex(run, findings) for run in findings.runs if not run.is_split}
     for key, point in findings.points.items():
         if point.is_ranked and (index := by_run.get(findings.run_of[key])):
             parts = break_down(point, index)

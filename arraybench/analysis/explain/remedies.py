@@ -1,4 +1,4 @@
-"""Find the changes that would improve a point's verdict, from other points of its run."""
+"""Find the changes that would improve a point's verdict, from the other points."""
 
 import math
 from collections.abc import Iterator
@@ -58,7 +58,7 @@ def unbeaten(verdicts: dict[str, Verdict], size: int) -> dict[str, Verdict]:
 
 
 class _Search:
-    """The search for one point's remedies among the other points of its run."""
+    """The search for one point's remedies among the other points."""
 
     def __init__(self, point: Point, cause: Cause, parts: Breakdown, index: RunIndex) -> None:
         self._point, self._key, self._cause = point, point.key, cause

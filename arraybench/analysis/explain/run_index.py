@@ -1,20 +1,23 @@
-"""Look up the other points of a run. An explanation never mixes runs, whose conditions differ."""
+"""Look up what explains a point: the report's other points, and its own run's ceilings."""
 
 from collections import defaultdict
+from dataclasses import replace
 
-from arraybench.analysis.baselines import by_series_and_baseline, verdicts_of
-from arraybench.analysis.ceilings import Ceilings
+from arraybench.analysis.baselines import by_series_and_baseline
+from arraybench.analysis.verdicts import Findings
 from arraybench.modes import CPU
 from arraybench.results.model import Key, Limit, Point, Run, Series
 
 
 class RunIndex:
-    """One run's points, ceilings and verdicts, indexed for the explanations."""
+    """The report's points and verdicts with one run's ceilings, indexed for the explanations."""
 
-    def __init__(self, run: Run, ceilings: Ceilings) -> None:
+    def __init__(self, run: Run, findings: Findings) -> None:
+        header = replace(run.header, kernels=findings.kernels)
+        run = replace(run, header=header, backends=findings.backends, points=findings.all_points)
         self.run = run
-        self.ceilings = ceilings
-        self.verdicts = by_series_and_baseline(verdicts_of(run))
+        self.ceilings = findings.ceilings[header.id]
+        self.verdicts = by_series_and_baseline(findings.all_verdicts)
         # Each series' timed points, ranked or not, smallest first.
         self.series: dict[Series, list[Point]] = defaultdict(list)
         self._ways: dict[tuple[str, str, int, str, str], list[Point]] = defaultdict(list)

@@ -74,9 +74,11 @@ def to_csv(machines: Sequence[Findings], extras: Extras = NO_EXTRAS) -> str:
     """Format the findings as CSV, with a row for each point."""
     has_telemetry = any(p.gpu_state or p.window for each in machines for p in each.points.values())
     columns = _POINT_COLUMNS + telemetry.FIELDS * has_telemetry
-    if extras.explain:
-        return csv_text(columns + EXPLAINED_COLUMNS, _of_all(machines, rows.explained_point_rows))
-    return csv_text(columns, _of_all(machines, rows.point_rows))
+    columns += EXPLAINED_COLUMNS * extras.explain
+    # Only then do the other columns fail to tell two rows apart.
+    columns += ("title",) * any(findings.apart_from for findings in machines)
+    rows_of = rows.explained_point_rows if extras.explain else rows.point_rows
+    return csv_text(columns, _of_all(machines, rows_of))
 
 
 def to_markdown(machines: Sequence[Findings], extras: Extras = NO_EXTRAS) -> str:
@@ -108,6 +110,7 @@ def _of_all(
             **row,
             "threads_asked": findings.threads_asked,
             "file": findings.origin and findings.origin.file,
+            "title": labels.title(findings),
         }
         for findings in machines
         for row in rows_of(findings)

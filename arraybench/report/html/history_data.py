@@ -19,8 +19,8 @@ def history_data(past: Sequence[Snapshot]) -> dict[str, Any]:
     timed = {
         series: (each.run.backends[series.backend], each.run.traits(series.kernel))
         for each in past
-        for series, times in each.times.items()
-        if any(times.values())
+        for series, curve in each.curves.items()
+        if curve.times
     }
     return {
         "runs": [_run(each.run, rank) for each, rank in zip(past, ranks, strict=True)],
@@ -62,8 +62,8 @@ def _version_ranks(versions: list[dict[str, str]]) -> list[int]:
 def _series(series: Series, past: Sequence[Snapshot]) -> dict[str, Any]:
     times: dict[int, list[float | None]] = defaultdict(lambda: [None] * len(past))
     for column, each in enumerate(past):
-        for size, seconds in each.times.get(series, {}).items():
-            if seconds:
+        if curve := each.curves.get(series):
+            for size, seconds in curve.times.items():
                 # Keep only the figures that the page shows, since times are most of its bytes.
                 times[size][column] = float(f"{seconds:.3g}")
     return {

@@ -14,8 +14,9 @@ from jinja2 import Environment, StrictUndefined
 from markupsafe import Markup
 from plotly.offline import get_plotlyjs
 
+from arraybench.analysis.grouping import group_of, has_same_arguments
 from arraybench.analysis.history import Snapshot, snapshot
-from arraybench.analysis.verdicts import Findings, group_of
+from arraybench.analysis.verdicts import Findings
 from arraybench.report import labels
 from arraybench.report.export.formats import to_csv
 from arraybench.report.extras import NO_EXTRAS, Extras
@@ -70,7 +71,10 @@ def to_html(
     blocks = {"data": data, "csv": _packed(to_csv(machines))}
     for number, findings in enumerate(ordered):
         blocks[f"why-{number}"] = _packed(why_data(findings, extras.prices))
-        blocks[f"history-{number}"] = history_data(pasts[group_of(findings.runs[-1])])
+        past = pasts[group_of(findings.runs[-1])]
+        blocks[f"history-{number}"] = history_data(
+            [each for each in past if has_same_arguments(each.run, findings.runs)]
+        )
 
     environment = Environment(autoescape=True, undefined=StrictUndefined)
     return environment.from_string(asset("page.html")).render(

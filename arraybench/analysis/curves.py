@@ -1,0 +1,63 @@
+"""Reduce a run to a curve for each series, which is all that combining runs needs of it."""
+
+import math
+from collections import defaultdict
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from arraybench.results.model import Point, Run, Series, Status
+
+
+@dataclass(frozen=True, eq=False)
+class Curve:
+    """One run's results for one series."""
+
+    # It need not hold its points.
+    run: Run
+    # By size: the seconds of a ranked point, and the status of any other.
+    results: dict[int, float | Status]
+    rounds: int
+
+    @cached_property
+    def times(self) -> dict[int, float]:
+        """Return the seconds of the ranked points, by size."""
+        return {n: each for n, each in self.results.items() if not isinstance(each, Status)}
+
+    @cached_property
+    def measured(self) -> set[int]:
+        """Return the sizes that were not skipped."""
+        return {size for size, result in self.results.items() if result is not Status.SKIPPED}
+
+
+Curves = dict[Series, Curve]
+
+
+def curves_of(run: Run, source: Run | None = None) -> Curves:
+    """Return the curve of each series. They refer to `source` in place of the run, if given."""
+    points: dict[tuple[str, str, str, str], dict[int, Point]] = defaultdict(dict)
+    for (backend, kernel, dtype, size, mode), point in run.points.items():
+        points[backend, kernel, dtype, mode][size] = point
+    return {
+        Series(*series): Curve(
+            source or run,
+            {size: _result(point) for size, point in by_size.items()},
+            max(len(point.round_medians) for point in by_size.values()),
+        )
+        for series, by_size in points.items()
+    }
+
+
+def _result(point: Point) -> float | Status:
+    if point.status is not Status.OK:
+        return point.status
+    # A run that was cut short can hold a point without its first samples.
+    return point.median_s or Status.SKIPPED
+
+
+def time_at(times: dict[int, float], size: int) -> float | None:
+    """Interpolate a time on log-log axes, or return None outside the measured sizes."""
+    if size in times or not times or not min(times) < size < max(times):
+        return times.get(size)
+    return math.exp(np.interp(math.log(size), *np.log(sorted(times.items())).T))

@@ -1,0 +1,66 @@
+"""Keep apart the runs whose times must never be set against each other."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+
+from arraybench.results.model import Run
+
+
+def group_of(run: Run) -> tuple[str, int, str, str]:
+    """Return a run's group: its machine's name, `--threads`, user's file and split device.
+
+    A group has one history, in which the hardware can change.
+    """
+    header = run.header
+    split = (info.device for info in run.backends.values() if info.devices)
+    return (
+        header.machine.name,
+        header.threads_asked or 0,
+        header.origin.file if header.origin else "",
+        next(split, ""),
+    )
+
+
+def comparable_sets(runs: Iterable[Run]) -> Iterator[list[list[Run]]]:
+    """Yield each group, split into sets that have one hardware and one `--args` for each kernel.
+
+    The runs keep their order, and the set with the last run comes first.
+    """
+    groups = defaultdict(list)
+    for run in runs:
+        groups[group_of(run)].append(run)
+    for group in sorted(groups):
+        sets: list[tuple[dict[str | None, object], list[Run]]] = []
+        for run in reversed(groups[group]):
+            facts = {None: hardware_of(run), **arguments_of([run])}
+            fitting = (each for each in sets if _agree(each[0], facts))
+            if (found := next(fitting, None)) is None:
+                sets.append(found := ({}, []))
+            found[0].update(facts)
+            found[1].append(run)
+        yield [members[::-1] for _, members in sets]
+
+
+def hardware_of(run: Run) -> tuple[str, str, int, str | None]:
+    """Return what sets the speed of a run's machine, whatever its name."""
+    machine = run.header.machine
+    return machine.arch, machine.cpu, machine.cores, machine.gpu
+
+
+def arguments_of(runs: Iterable[Run]) -> dict[str | None, object]:
+    """Return the `--args` of each function of the user's in these runs."""
+    return {
+        kernel: origin.args
+        for run in runs
+        if (origin := run.header.origin)
+        for kernel in run.header.kernels
+    }
+
+
+def has_same_arguments(run: Run, others: Iterable[Run]) -> bool:
+    """Tell whether a run gave its functions the `--args` that the others gave them."""
+    return _agree(arguments_of([run]), arguments_of(others))
+
+
+def _agree(first: dict[str | None, object], second: dict[str | None, object]) -> bool:
+    return all(first[name] == second[name] for name in first.keys() & second.keys())
