@@ -4,7 +4,8 @@ import os
 from collections.abc import Iterator
 
 from arraybench.doctor.problem import Problem
-from arraybench.system.cpu import cpu_quota, usable_cores, visible_cores
+from arraybench.system.cgroups import cpu_quota
+from arraybench.system.cpu import usable_cores, visible_cores
 
 _FORCES_KERNELS = (
     *("OPENBLAS_CORETYPE", "BLIS_ARCH_TYPE"),

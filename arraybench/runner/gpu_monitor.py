@@ -30,7 +30,7 @@ class GpuMonitor:
     def add_backend(self, info: BackendInfo) -> None:
         """Monitor a backend if it runs on this GPU alone. A plugin's may be another maker's."""
         if self._gpu and info.device == GPU and (info.devices or 1) == 1:
-            name = self._gpu.name
+            name = self._gpu.model or "NVIDIA"
             if name in str(info.device_name) or str(info.device_name) in name:
                 self._backends.add(info.name)
 

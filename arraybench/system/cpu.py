@@ -5,14 +5,13 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 import psutil
 
 from arraybench.errors import InputError
+from arraybench.system.cgroups import cpu_quota
 
-_OWN_CGROUPS = Path("/proc/self/cgroup")
-_CGROUPS = Path("/sys/fs/cgroup")
 _CPUS = Path("/sys/devices/system/cpu")
 THREAD_VARIABLES = (
     *("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"),
@@ -36,18 +35,6 @@ def usable_cores() -> int:
     return cores if quota is None else max(1, min(cores, int(quota)))
 
 
-def cpu_quota() -> float | None:
-    """Return the cgroup's CPU quota as a number of cores, or None if there is no quota."""
-    quotas = []
-    for folder in _cgroup_folders():
-        # Version 2, then version 1. No limit is written as "max" or -1.
-        for names in (["cpu.max"], ["cpu.cfs_quota_us", "cpu.cfs_period_us"]):
-            with suppress(OSError, ValueError):
-                granted, period = " ".join((folder / name).read_text() for name in names).split()
-                quotas.append(int(granted) / int(period))
-    return min((quota for quota in quotas if quota > 0), default=None)
-
-
 def cache_bytes(cores: Iterable[int]) -> int | None:
     """Return the total size of these cores' caches from level 2 up, or None if it is unknown."""
     sizes = {}
@@ -68,17 +55,6 @@ def physical_core(core: int) -> str:
     with suppress(OSError):
         return (_CPUS / f"cpu{core}" / "topology" / "thread_siblings_list").read_text().strip()
     return str(core)
-
-
-def _cgroup_folders() -> Iterator[Path]:
-    """Yield the folders of this process's cgroups and their parents, which may not all exist."""
-    with suppress(OSError, ValueError):
-        for line in _OWN_CGROUPS.read_text().splitlines():
-            _, controllers, path = line.split(":", 2)
-            if not controllers or "cpu" in controllers.split(","):
-                group = PurePosixPath(path.lstrip("/"))
-                root = _CGROUPS / "cpu" if controllers else _CGROUPS
-                yield from (root / each for each in (group, *group.parents))
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """Ask the NVIDIA driver about itself, without starting CUDA."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 
 import pynvml
@@ -39,8 +40,11 @@ def read_driver() -> Driver | None:
     """Ask NVML about the driver and its GPUs, or return None if it does not answer."""
     if nvml.start_error() is not None:
         return None
+    version = nvml.UNKNOWN
     try:
-        version, cuda = pynvml.nvmlSystemGetDriverVersion(), pynvml.nvmlSystemGetCudaDriverVersion()
+        cuda = pynvml.nvmlSystemGetCudaDriverVersion()
+        with suppress(UnicodeDecodeError):
+            version = pynvml.nvmlSystemGetDriverVersion()
     except pynvml.NVMLError:
         return None
     gpus = [(gpu.name, gpu.ask("CudaComputeCapability")) for gpu in nvml.gpus()]

@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping, Sequence
 
 from arraybench.errors import InputError
-from arraybench.system.nvml import Gpu, gpus
+from arraybench.system.nvml import Gpu, gpus, slice_by_uuid
 
 _VISIBLE, _ORDER = "CUDA_VISIBLE_DEVICES", "CUDA_DEVICE_ORDER"
 _BY_BUS = "PCI_BUS_ID"
@@ -38,6 +38,30 @@ def visible_gpus(chosen: Mapping[str, str] | None = None) -> list[Gpu] | None:
 def gpu_in_use(chosen: Mapping[str, str] | None = None) -> Gpu | None:
     """Return the GPU that CUDA will use by default, or None if there is none or it is unknown."""
     return next(iter(visible_gpus(chosen) or ()), None)
+
+
+def gpus_in_reach(chosen: Mapping[str, str] | None = None) -> list[Gpu]:
+    """List the GPUs that CUDA may use: the visible ones, or all if only CUDA can tell."""
+    visible = visible_gpus(chosen)
+    return gpus() if visible is None else visible
+
+
+def slice_in_use(chosen: Mapping[str, str] | None = None) -> str | None:
+    """Return the name of the MIG slice that CUDA will use, or None if it uses a whole GPU."""
+    word = {**os.environ, **(chosen or {})}.get(_VISIBLE, "").split(",")[0].strip()
+    if word.startswith("MIG-"):
+        among = gpus()
+        # NVML knows both forms of a slice's UUID, and CUDA also accepts the start of one.
+        slices = (part for gpu in among for part in gpu.slices())
+        part = slice_by_uuid(word) or next((s for s in slices if _has_uuid(s, word)), None)
+    else:
+        # In a container the variable is unset, and NVML shows only the container's slices.
+        among = gpus_in_reach(chosen)
+        if (part := next((each for gpu in among for each in gpu.slices()), None)) is None:
+            return None
+    if part:
+        return part.name if "MIG" in part.name else f"{part.name} MIG"
+    return f"{among[0].name} MIG" if among else None
 
 
 def choose_devices(words: Sequence[str]) -> dict[str, str]:
@@ -73,7 +97,7 @@ def _named(word: str, allowed: list[Gpu]) -> Gpu:
 
 
 def _has_uuid(gpu: Gpu, start: str) -> bool:
-    return start.startswith("GPU-") and str(gpu.ask("UUID")).startswith(start)
+    return start.startswith(("GPU-", "MIG-")) and str(gpu.ask("UUID")).startswith(start)
 
 
 def _by_bus() -> list[Gpu]:

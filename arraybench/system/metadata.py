@@ -3,10 +3,6 @@
 import os
 import platform
 import re
-import subprocess
-import sys
-from contextlib import suppress
-from pathlib import Path
 from time import monotonic
 
 import psutil
@@ -14,9 +10,11 @@ import psutil
 from arraybench.errors import InputError
 from arraybench.privacy import anonymous
 from arraybench.results.model import Conditions, Machine
-from arraybench.system.cpu import ThreadLimit, cache_bytes, cpu_quota, usable_cores
+from arraybench.system.cgroups import cpu_quota, memory_left
+from arraybench.system.cpu import ThreadLimit, cache_bytes, usable_cores
+from arraybench.system.cpu_name import cpu_name
 from arraybench.system.driver import read_driver
-from arraybench.system.gpu_selection import gpu_in_use
+from arraybench.system.gpu_selection import gpu_in_use, slice_in_use
 
 _FILLER = re.compile(r"\((r|tm)\)|@.*|\b(nvidia|cpu|processor|\d+-core)\b")
 _ALTERS_A_LIBRARY = re.compile(
@@ -39,7 +37,9 @@ def describe_machine(name: str | None = None, devices: dict[str, str] | None = N
     driver, gpu = read_driver(), gpu_in_use(devices)
     used = gpu and gpu.name
     gpus = tuple(sorted(driver.gpus if driver else (), key=lambda each: each != used))
-    cpu, cores = _cpu_name(), usable_cores()
+    # A process on a MIG slice can use no other GPU.
+    gpus = (part,) if (part := slice_in_use(devices)) else gpus
+    cpu, cores = cpu_name(), usable_cores()
     name = name or os.environ.get("ARRAYBENCH_MACHINE", "").strip()
     # It becomes a folder, and asv writes it into its pages as raw HTML.
     if name and not re.fullmatch(r"\w[\w .+-]{0,99}", name):
@@ -65,21 +65,9 @@ def hardware_name(cpu: str, cores: int, gpus: tuple[str, ...]) -> str:
 
 
 def available_memory() -> int:
-    """Return the bytes that a worker may take: the free memory, up to a container's limit."""
-    available = psutil.virtual_memory().available
-    with suppress(OSError, ValueError):
-        return min(available, int(Path("/sys/fs/cgroup/memory.max").read_text()))
-    return available
-
-
-def _cpu_name() -> str:
-    with suppress(OSError, subprocess.CalledProcessError):
-        if sys.platform == "darwin":
-            command = ["sysctl", "-n", "machdep.cpu.brand_string"]
-            return subprocess.check_output(command, text=True).strip()
-        if found := re.search(r"^model name\s*:(.+)$", Path("/proc/cpuinfo").read_text(), re.M):
-            return " ".join(found[1].split())
-    return platform.processor() or platform.machine()
+    """Return the bytes that are free, within any limit of a container, a job or a service."""
+    available, left = psutil.virtual_memory().available, memory_left()
+    return available if left is None else min(available, left)
 
 
 def describe_conditions(thread_limit: ThreadLimit, threads_asked: int | None) -> Conditions:

@@ -27,6 +27,7 @@ _PATHS = {
     pynvml.NVML_TOPOLOGY_NODE: "through several host bridges",
     pynvml.NVML_TOPOLOGY_SYSTEM: "across CPU sockets",
 }
+_EXCLUSIVE = (pynvml.NVML_COMPUTEMODE_EXCLUSIVE_PROCESS, pynvml.NVML_COMPUTEMODE_EXCLUSIVE_THREAD)
 UNKNOWN = "unknown"
 
 
@@ -46,27 +47,66 @@ def gpus() -> list["Gpu"]:
     return [gpu for gpu in map(Gpu, range(count or 0)) if gpu.handle is not None]
 
 
-class Gpu:
-    """One GPU, identified by its number in nvidia-smi."""
+def slice_by_uuid(uuid: str) -> "Gpu | None":
+    """Return the MIG slice with this whole UUID, or None if there is none."""
+    handle = _ask("HandleByUUID", uuid) if start_error() is None else None
+    return None if handle is None else Gpu(0, handle)
 
-    def __init__(self, index: int) -> None:
+
+class Gpu:
+    """One GPU, identified by its number in nvidia-smi, or a MIG slice, by its `handle`."""
+
+    def __init__(self, index: int, handle: Any = None) -> None:
         self.index = index
-        self.handle = _ask("HandleByIndex", index) if start_error() is None else None
+        self.handle = handle
+        if handle is None and start_error() is None:
+            self.handle = _ask("HandleByIndex", index)
 
     def ask(self, what: str, *arguments: Any) -> Any:
         """Return the result of `nvmlDeviceGet<what>` for this GPU, or None if that fails."""
         return None if self.handle is None else _ask(what, self.handle, *arguments)
 
     @property
+    def model(self) -> str | None:
+        """Return the GPU's model name, or None if the driver gives none that can be read."""
+        name = self.ask("Name")
+        return str(name) if name and str(name).isprintable() else None
+
+    @property
     def name(self) -> str:
-        """Return the GPU's model name."""
-        return str(self.ask("Name"))
+        """Return the model name, or else what sets the model apart: "NVIDIA GPU sm86 24GB"."""
+        return self.model or " ".join(["NVIDIA GPU", *self._traits()])
+
+    def _traits(self) -> list[str]:
+        capability, memory = self.ask("CudaComputeCapability"), self.ask("MemoryInfo")
+        traits = [f"sm{capability[0]}{capability[1]}"] if capability else []
+        return traits + ([f"{round(memory.total / 2**30)}GB"] if memory else [])
 
     @property
     def bus(self) -> str:
         """Return the GPU's PCI bus id, or "" if it is unknown."""
-        info = self.ask("PciInfo")
-        return str(info.busId) if info else ""
+        with suppress(UnicodeDecodeError):
+            if info := self.ask("PciInfo"):
+                return str(info.busId)
+        return ""
+
+    @property
+    def is_exclusive(self) -> bool:
+        """Tell whether the GPU's compute mode admits only one process at a time."""
+        return self.ask("ComputeMode") in _EXCLUSIVE
+
+    @property
+    def is_prohibited(self) -> bool:
+        """Tell whether the GPU's compute mode admits no process."""
+        return bool(self.ask("ComputeMode") == pynvml.NVML_COMPUTEMODE_PROHIBITED)
+
+    def slices(self) -> list["Gpu"]:
+        """List the MIG slices that this process may use, which are none unless MIG is on."""
+        if not (self.ask("MigMode") or [False])[0]:
+            return []
+        places = range(self.ask("MaxMigDeviceCount") or 0)
+        handles = (self.ask("MigDeviceHandleByIndex", place) for place in places)
+        return [Gpu(self.index, handle) for handle in handles if handle is not None]
 
     @property
     def used_mib(self) -> int | None:
@@ -84,7 +124,8 @@ class Gpu:
 
 def _ask(what: str, *arguments: Any) -> Any:
     if query := getattr(pynvml, f"nvmlDeviceGet{what}", None):
-        with suppress(pynvml.NVMLError, _MISMATCH):
+        # On WSL2, driver 555 returns text that is not UTF-8.
+        with suppress(pynvml.NVMLError, _MISMATCH, UnicodeDecodeError):
             return query(*arguments)
     return None
 

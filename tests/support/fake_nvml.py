@@ -29,7 +29,11 @@ SOUND = {
     # Watts, and the seconds between the counter's steps.
     "TotalEnergyConsumption": [300, 0.05],
     "CurrentClocksThrottleReasons": None,
+    "ComputeMode": pynvml.NVML_COMPUTEMODE_DEFAULT,
+    "MaxMigDeviceCount": 7,
 }
+# In place of a text: the bytes that driver 555 returns on WSL2.
+NOT_UTF_8 = "not UTF-8"
 
 
 def install(setattr=setattr):
@@ -45,12 +49,31 @@ def install(setattr=setattr):
     def handle_of(index):
         if described()["gpus"][index].get("is_forbidden"):
             raise pynvml.NVMLError(pynvml.NVML_ERROR_NO_PERMISSION)
-        return SimpleNamespace(index=index, bus=f"00000000:1{index}:00.0")
+        return SimpleNamespace(index=index, bus=f"00000000:1{index}:00.0", part={})
+
+    def slice_of(handle, place):
+        """A GPU's "slices" are described like GPUs. None is one that this process may not use."""
+        slices = described()["gpus"][handle.index]["slices"]
+        if place >= len(slices) or slices[place] is None:
+            raise pynvml.NVMLError(pynvml.NVML_ERROR_NOT_FOUND)
+        return SimpleNamespace(**vars(handle) | {"part": slices[place]})
+
+    def slice_by_uuid(uuid):
+        for index, gpu in enumerate(described()["gpus"]):
+            for place, part in enumerate(gpu.get("slices", ())):
+                if part and uuid in (part["UUID"], f"MIG-GPU-{index}abc/{place}/0"):
+                    return slice_of(handle_of(index), place)
+        raise pynvml.NVMLError(pynvml.NVML_ERROR_NOT_FOUND)
+
+    def text(value):
+        return b"\xf8\x95\xa0\x81\x8e".decode() if value == NOT_UTF_8 else value
 
     def query(name):
         def ask(handle, *more):
             known = {"UUID": f"GPU-{handle.index}abc", "PciInfo": {"busId": handle.bus}}
-            value = (known | SOUND | described()["gpus"][handle.index])[name]
+            own = described()["gpus"][handle.index]
+            known["MigMode"] = [int("slices" in own)] * 2
+            value = text((known | SOUND | own | handle.part)[name])
             if value is None:
                 raise pynvml.NVMLError(pynvml.NVML_ERROR_NOT_SUPPORTED)
             if name == "TotalEnergyConsumption":
@@ -64,11 +87,13 @@ def install(setattr=setattr):
     functions = {
         "nvmlInit": start,
         "nvmlShutdown": lambda: None,
-        "nvmlSystemGetDriverVersion": lambda: "580.1",
+        "nvmlSystemGetDriverVersion": lambda: text(os.environ.get("FAKE_DRIVER", "580.1")),
         "nvmlSystemGetCudaDriverVersion": lambda: described()["cuda"] * 1000,
         "nvmlDeviceGetCount": lambda: len(described()["gpus"]),
         "nvmlDeviceGetHandleByIndex": handle_of,
-        **{f"nvmlDeviceGet{name}": query(name) for name in (*SOUND, "UUID", "PciInfo")},
+        "nvmlDeviceGetMigDeviceHandleByIndex": slice_of,
+        "nvmlDeviceGetHandleByUUID": slice_by_uuid,
+        **{f"nvmlDeviceGet{name}": query(name) for name in (*SOUND, "UUID", "PciInfo", "MigMode")},
     }
     for name, function in functions.items():
         getattr(pynvml, name)  # only what the library really has

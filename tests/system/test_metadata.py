@@ -3,6 +3,7 @@ import os
 import subprocess
 import sys
 
+import psutil
 import pytest
 from records import linear, make_run
 
@@ -11,9 +12,9 @@ from arraybench.errors import InputError
 from arraybench.report.conditions import cautions
 from arraybench.results.model import Pass
 from arraybench.results.reader import read_run
-from arraybench.system import cpu
+from arraybench.system import cgroups, cpu
 from arraybench.system.cpu import limit_threads
-from arraybench.system.metadata import LoadMeter, describe_conditions
+from arraybench.system.metadata import LoadMeter, available_memory, describe_conditions
 
 two_cores = pytest.mark.skipif(cpu.usable_cores() < 2, reason="needs two cores")
 
@@ -24,8 +25,8 @@ def cgroup(tmp_path, monkeypatch):
         for name, text in {"own": own, **files}.items():
             (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
             (tmp_path / name).write_text(f"{text}\n")
-        monkeypatch.setattr(cpu, "_OWN_CGROUPS", tmp_path / "own")
-        monkeypatch.setattr(cpu, "_CGROUPS", tmp_path)
+        monkeypatch.setattr(cgroups, "_OWN_CGROUPS", tmp_path / "own")
+        monkeypatch.setattr(cgroups, "_CGROUPS", tmp_path)
 
     return make
 
@@ -44,7 +45,47 @@ def cgroup(tmp_path, monkeypatch):
 def test_a_quota_limits_the_threads(cgroup, monkeypatch, own, files, quota, threads):
     cgroup(own, files)
     monkeypatch.setattr(os, "sched_getaffinity", lambda pid: set(range(64)))
-    assert (cpu.cpu_quota(), len(limit_threads(None).cores)) == (quota, threads)
+    assert (cgroups.cpu_quota(), len(limit_threads(None).cores)) == (quota, threads)
+
+
+def v2(folder, limit, used=0, stat="", name="max"):
+    files = {name: limit, "current": used, "stat": stat or "anon 0"}
+    return {f"{folder}memory.{name}": text for name, text in files.items()}
+
+
+def v1(folder, limit, used=0, stat="total_rss 0"):
+    files = {"limit_in_bytes": limit, "usage_in_bytes": used, "stat": stat}
+    return {f"memory/{folder}memory.{name}": text for name, text in files.items()}
+
+
+@pytest.mark.parametrize(
+    ("own", "files", "left"),
+    [
+        ("0::/", v2("", 1000, 300), 700),
+        ("0::/", {"memory.max": 1000}, 1000),
+        ("0::/job/step/task", v2("job/", 1000, 300) | v2("job/step/task/", "max", 10), 700),
+        # The larger limit has less left, because of its other groups.
+        ("0::/a/b", v2("a/", 9000, 8900) | v2("a/b/", 1000, 10), 100),
+        ("0::/a", v2("a/", 5000, 300) | v2("a/", 1000, 300, name="high"), 700),
+        ("0::/", v2("", 1000, 990, "file 900\nshmem 200\nactive_file 300\ninactive_file 400"), 710),
+        ("0::/", v2("", 1000, 1200), 0),
+        (
+            "4:memory:/job\n0::/",
+            v1("job/", 1000, 900, "inactive_file 1\ntotal_inactive_file 600"),
+            700,
+        ),
+        ("4:cpu,memory:/docker/1", v1("", 2**63, 300, "hierarchical_memory_limit 1000"), 700),
+    ],
+)
+def test_free_memory_is_what_the_tightest_limit_leaves(cgroup, own, files, left):
+    cgroup(own, files)
+    assert available_memory() == left
+
+
+@pytest.mark.parametrize("files", [{}, v2("", "max"), v1("", 2**63 - 4096)])
+def test_without_a_limit_free_memory_is_the_machines(cgroup, files):
+    cgroup("4:memory:/\n0::/", files)
+    assert 0 < available_memory() <= psutil.virtual_memory().total
 
 
 def test_a_quota_keeps_a_lower_setting_and_threads_replaces_it(cgroup, monkeypatch):
