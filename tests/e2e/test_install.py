@@ -74,3 +74,12 @@ def test_the_cuda_extra_resolves(cuda, source):
     pins = run(sys.executable, "-m", "uv", "pip", "compile", "pyproject.toml", *options, cwd=source)
     assert f"cupy-cuda{cuda}x==" in pins
     assert f"jax-cuda{cuda}-plugin==" in pins
+
+
+@pytest.mark.parametrize(("processor", "has_jax"), [("x86_64", False), ("aarch64", True)])
+def test_a_mac_has_a_wheel_of_each_compiled_library(processor, has_jax, source):
+    command = sys.executable, "-m", "uv", "pip", "compile", "pyproject.toml", "--no-header"
+    command += "--python-platform", f"{processor}-apple-darwin"
+    pins = run(*command, cwd=source)
+    assert pins == run(*command, "--only-binary", "jaxlib,llvmlite,numba,ml-dtypes", cwd=source)
+    assert ("jaxlib==" in pins) == has_jax
