@@ -9,6 +9,7 @@ import typer
 from typer.core import TyperCommand
 
 from arraybench.cli import argv, flags
+from arraybench.cli.streams import OutlastsReader
 from arraybench.dtypes import DEFAULT_DTYPES
 from arraybench.errors import InputError, disk_errors_explained
 from arraybench.signals import exit_on_signals
@@ -235,6 +236,7 @@ def main() -> None:
     """Run the `arraybench` command, and show an `InputError` as a message with exit code 2."""
     # A console that cannot show "µs" or "×" should still get the figures.
     sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
+    sys.stdout, sys.stderr = OutlastsReader(sys.stdout), OutlastsReader(sys.stderr)
     try:
         with exit_on_signals(), disk_errors_explained():
             app(argv.with_lists_joined(sys.argv[1:]))

@@ -1,6 +1,5 @@
 """Send a command's results to the terminal or to a file."""
 
-import os
 import sys
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -8,6 +7,7 @@ from pathlib import Path
 from typing import IO, TypeVar
 
 from arraybench.analysis.verdicts import Findings
+from arraybench.cli.streams import discard_output
 from arraybench.printable import note
 from arraybench.report.export.formats import to_csv, to_json, to_markdown
 from arraybench.report.extras import Extras
@@ -51,7 +51,7 @@ def emit(
         sys.stdout.flush()
     except OSError:
         # Python would try again on its way out, and change the exit code.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        discard_output(sys.stdout)
         raise
 
 

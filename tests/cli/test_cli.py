@@ -1,10 +1,15 @@
 import json
+import os
 import re
 import socket
+import subprocess
 from pathlib import Path
 
 import pytest
 from records import flat, linear, make_run, save
+
+from arraybench.results.reader import read_run
+from scripts.targets.common import ARRAYBENCH
 
 SMALL = "--kernel dot --dtype float32 --sizes 16,32"
 
@@ -77,3 +82,29 @@ def test_a_report_never_replaces_a_record(cli, record):
 def test_exports_are_utf_8_on_any_console(cli, record):
     assert "170× faster" in cli("report . --format markdown", PYTHONIOENCODING="ascii").stdout
     assert "passes it" in cli("report .", PYTHONIOENCODING="ascii").stdout
+
+
+@pytest.fixture
+def unread():
+    """A pipe whose reader has gone."""
+    reader, writer = os.pipe()
+    os.close(reader)
+    yield writer
+    os.close(writer)
+
+
+@pytest.mark.parametrize("words", ["report .", "report . --format json", "diff . .", "--help"])
+def test_a_closed_pipe_is_no_error(record, unread, words):
+    command = [*ARRAYBENCH, *words.split()]
+    done = subprocess.run(command, cwd=record.parent, stdout=unread, stderr=subprocess.PIPE)
+    assert (done.returncode, done.stderr) == (0, b"")
+
+
+@pytest.mark.parametrize(("backend", "status"), [("numpy", 0), ("zeros", 1)])
+def test_a_run_that_nobody_reads_keeps_its_points_and_its_exit_code(
+    fake_plugins, unread, tmp_path, backend, status
+):
+    command = [*ARRAYBENCH, *f"run --backend {backend} {SMALL} --quick --output run.jsonl".split()]
+    assert subprocess.call(command, cwd=tmp_path, stdout=unread, stderr=unread) == status
+    run = read_run(tmp_path / "run.jsonl")
+    assert (len(run.points), run.seconds is not None) == (2, True)
