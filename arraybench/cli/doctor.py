@@ -14,7 +14,7 @@ from arraybench.report.terminal.screen import Screen
 from arraybench.selection import parse_names
 from arraybench.system import nvml
 from arraybench.system.driver import read_driver
-from arraybench.system.gpu_selection import visible_gpus
+from arraybench.system.gpu_selection import gpus_in_reach
 from arraybench.system.metadata import describe_machine
 
 # With the command's own start and end, 20 s.
@@ -25,8 +25,7 @@ def doctor(typed: list[str] | None) -> int:
     """Run the checks and return the exit code, which is 1 only for a broken adapter."""
     named = parse_names("--backend", typed, backend_names(on_request=True))
     deadline, screen = monotonic() + _PATIENCE_S, Screen(sys.stdout)
-    every, visible = nvml.gpus(), visible_gpus()
-    in_reach = every if visible is None else visible
+    every, in_reach = nvml.gpus(), gpus_in_reach()
     screen.line(hardware_words(describe_machine()), "bold")
     for line in gpus.gpu_lines(every):
         screen.line(f"  {line}")
@@ -34,8 +33,9 @@ def doctor(typed: list[str] | None) -> int:
     problems = list(gpus.sharing_problems(in_reach))
 
     quick = [] if named else built_in_names()
-    examined = backends.check_in_parallel(quick, deadline - monotonic())
-    for each in examined:
+    examined = []
+    for each in backends.check_quickly(quick, deadline - monotonic()):
+        examined.append(each)
         _show(each, screen, in_full=False)
     # The checks have just used the first GPU.
     was_used = any(each.info and each.info.device == GPU and each.checks for each in examined)
@@ -47,7 +47,8 @@ def doctor(typed: list[str] | None) -> int:
         _show(examined[-1], screen, in_full=True)
 
     problems = [*_of_installation(examined, bool(in_reach)), *problems, *processor_problems()]
-    _show_problems(problems, screen)
+    problems += backends.backend_problems(examined)
+    _show_problems(problems, [each.name for each in examined if each.start_failure], screen)
     return int(any(each.is_fault for each in examined))
 
 
@@ -76,13 +77,15 @@ def _show(found: BackendStatus, screen: Screen, in_full: bool) -> None:
     for check, reply in found.checks.items():
         if in_full or reply.status.is_fault:
             screen.line(f"  {reply.status:<6}  {check:<9}  {reply.reason}")
-    if not found.is_done:
-        screen.line(f"  to wait for it: arraybench doctor --backend {found.name}")
 
 
-def _show_problems(problems: list[Problem], screen: Screen) -> None:
+def _show_problems(problems: list[Problem], skipped: list[str], screen: Screen) -> None:
     screen.line()
-    if not problems:
+    if not problems and skipped:
+        screen.line(
+            f"Not checked, for the reasons above: {', '.join(skipped)}. The rest is in order."
+        )
+    elif not problems:
         screen.line("No problem was found with the machine or the installation.")
     for problem in problems:
         screen.line(f"Problem: {problem.what}", "bold")

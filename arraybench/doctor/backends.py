@@ -5,11 +5,13 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 
+from arraybench.doctor.problem import Problem
 from arraybench.protocol import CHECKS, CheckBackend, CheckResult, Failure
 from arraybench.results.model import BackendInfo
 from arraybench.runner.plan import DEFAULT_TIMEOUT_S
 from arraybench.runner.worker_process import WorkerProcess
 from arraybench.system.cleanup import scratch_folder
+from arraybench.system.compute_mode import admits_one_process, is_refusal
 from arraybench.system.cpu import limit_threads
 
 # These checks time nothing and compile little, so they can run in parallel.
@@ -35,8 +37,23 @@ class BackendStatus:
 
     @property
     def is_broken(self) -> bool:
-        """Tell whether the backend has a fault, or did not start for any reason."""
-        return self.is_fault or self.start_failure is not None
+        """Tell whether the backend has a fault, or did not start although the GPU admitted it."""
+        if self.start_failure:
+            return not is_refusal(self.start_failure.reason)
+        return self.is_fault
+
+
+def backend_problems(examined: list[BackendStatus]) -> Iterator[Problem]:
+    """Yield a problem for the backends that have a fault, and one for those that did not answer."""
+    faulty = [each.name for each in examined if each.is_fault]
+    silent = [each.name for each in examined if not each.is_fault and not each.is_done]
+    for names, what, note in (
+        (faulty, "did not start or failed a check", "to check again, once the cause is removed"),
+        (silent, "gave no answer in time, and may hang or only be slow", "which waits longer"),
+    ):
+        if names:
+            command = f"arraybench doctor --backend {','.join(names)}"
+            yield Problem(f"{', '.join(names)} {what}", [(command, note)])
 
 
 def check_fully(name: str) -> BackendStatus:
@@ -45,6 +62,12 @@ def check_fully(name: str) -> BackendStatus:
     with _workers([name], "time") as (worker,):
         _run_checks(worker, found, CHECKS)
     return found
+
+
+def check_quickly(names: list[str], seconds: float) -> Iterator[BackendStatus]:
+    """Run the quick checks. If the GPU admits one process, each backend has `seconds` in turn."""
+    for group in [[name] for name in names] if admits_one_process() else [names]:
+        yield from check_in_parallel(group, seconds)
 
 
 def check_in_parallel(names: list[str], seconds: float) -> list[BackendStatus]:

@@ -6,6 +6,7 @@ from itertools import combinations
 
 from arraybench import units
 from arraybench.doctor.problem import Problem
+from arraybench.system.compute_mode import reset_command, why_closed
 from arraybench.system.gpu_counters import IDLE_BELOW, occupancy
 from arraybench.system.nvml import Gpu, link_between
 
@@ -20,6 +21,7 @@ def gpu_lines(gpus: list[Gpu]) -> Iterator[str]:
             gpu.name,
             memory and f"{units.memory(memory.free)} free of {units.memory(memory.total)}",
             generation and f"PCIe {generation} ×{gpu.ask('MaxPcieLinkWidth')}",
+            "one process at a time (Exclusive_Process)" * gpu.is_exclusive,
         )
         yield f"GPU {gpu.index}: {', '.join(filter(None, facts))}"
     for a, b in combinations(gpus, 2):
@@ -27,21 +29,29 @@ def gpu_lines(gpus: list[Gpu]) -> Iterator[str]:
 
 
 def sharing_problems(gpus: list[Gpu]) -> Iterator[Problem]:
-    """Yield a problem for each GPU that another process uses or that has little free memory.
+    """Yield a problem for each GPU that is closed, is in use or has little free memory.
 
     Call it before any worker starts, so that every process on a GPU belongs to someone else.
     """
     with ThreadPoolExecutor(max(1, len(gpus))) as pool:
         seen = list(pool.map(lambda gpu: occupancy(gpu, 0), gpus))
     is_shared = [bool(each.processes) or (each.utilisation or 0.0) >= IDLE_BELOW for each in seen]
-    free = [gpu for gpu, shared in zip(gpus, is_shared, strict=True) if not shared]
+    free = [
+        gpu
+        for gpu, shared in zip(gpus, is_shared, strict=True)
+        if not (shared or gpu.is_prohibited)
+    ]
     for gpu, others, shared in zip(gpus, seen, is_shared, strict=True):
         # In a container the driver's process ids are the host's, so none is named for `kill`.
         query = f"nvidia-smi -i {gpu.index} --query-compute-apps=pid,name,used_memory --format=csv"
-        remedies = [(query, "then wait for them, or end those that are yours")]
+        waiting = query, "then wait for them, or end those that are yours"
+        remedies = [] if gpu.is_prohibited else [waiting]
         elsewhere = [each for each in free if each is not gpu][:1]
         remedies += [(f"arraybench run --device {c.index}", "which is free") for c in elsewhere]
-        if shared:
+        if closed := why_closed(gpu):
+            reset = reset_command(gpu), "if you manage this machine"
+            yield Problem(closed, [*remedies, reset])
+        elif shared:
             count = others.processes or 0
             who = f"{count} other processes are" if count > 1 else "another process is"
             share = others.utilisation

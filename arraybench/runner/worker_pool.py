@@ -1,6 +1,7 @@
 """Start a sweep's workers. In a long run on many cores, they start and compile side by side.
 
-Nothing is timed meanwhile, and a worker that waits for its turn is idle.
+Nothing is timed meanwhile, and a worker that waits for its turn is idle. If the GPU admits only one
+process, each worker that may use it runs alone.
 """
 
 import shutil
@@ -15,8 +16,10 @@ from arraybench.adapter.precompile import CompilesEachShape, CompilesOnce, Start
 from arraybench.modes import GPU
 from arraybench.protocol import ComputeReferences, Failure, Precompile
 from arraybench.results.model import Key
+from arraybench.runner.memory_cap import stated_cap
 from arraybench.runner.plan import Plan
 from arraybench.runner.worker_process import WorkerProcess
+from arraybench.system.compute_mode import admits_one_process
 from arraybench.system.cpu import ThreadLimit
 
 _FEWEST_CORES = 8
@@ -31,12 +34,14 @@ class WorkerPool:
     """Makes a run's workers, with the folders that they share."""
 
     def __init__(self, plan: Plan, thread_limit: ThreadLimit, scratch: Path) -> None:
+        stated_cap()  # refuses a bad value before the run has a record
         self._plan = plan
         self.thread_limit = thread_limit
         self._scratch = scratch
         self._timeout_s = _TIMEOUTS_TO_PREPARE * plan.timeout_s
         # A short run has more to lose in its first calls than to gain.
         self.side_by_side = plan.is_long and len(thread_limit.cores) >= _FEWEST_CORES
+        self._is_gpu_exclusive = admits_one_process(plan.devices)
         self._source = source.save(scratch) if (source := plan.kernel_set.source) else None
         self._described: dict[str, WorkerProcess] = {}
         # The seconds of compilation that were done ahead of each first call.
@@ -51,8 +56,11 @@ class WorkerPool:
     def describe_backends(self, backends: list[str]) -> list[WorkerProcess]:
         """Start all backends once, and return the ended workers with their metadata."""
         self._described = {name: self.worker(name, "unused", "describe") for name in backends}
-        _together(WorkerProcess.close, self._described.values())
-        return list(self._described.values())
+        workers = list(self._described.values())
+        # Only a started worker can tell whether its backend uses the GPU.
+        for group in [[each] for each in workers] if self._is_gpu_exclusive else [workers]:
+            _together(WorkerProcess.close, group)
+        return workers
 
     def compile_ahead(self, keys: Mapping[str, list[Key]]) -> None:
         """Fill the run's compile caches, and meanwhile work out its references."""
@@ -108,7 +116,9 @@ class WorkerPool:
             worker.ask(ComputeReferences(keys), self._timeout_s)
 
     def _is(self, backend: str, ability: type) -> bool:
-        return self.side_by_side and ability.__name__ in self._described[backend].abilities
+        described = self._described[backend]
+        runs_alone = self._is_gpu_exclusive and described.info.device == GPU
+        return self.side_by_side and not runs_alone and ability.__name__ in described.abilities
 
     def _compilers(self, backend: str) -> int:
         tunes = self._is(backend, CompilesEachShape) and self._described[backend].info.device == GPU

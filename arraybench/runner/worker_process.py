@@ -1,25 +1,29 @@
-"""Start a worker, send it requests, and survive its crash or hang."""
+"""Start a worker, send it requests, and survive its crash, its hang or its growth."""
 
 import os
 import queue
 import signal
 import subprocess
 import sys
-import tempfile
 import threading
 import time
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import IO, Any
 
+import psutil
 from msgspec import ValidationError
 
-from arraybench import units
-from arraybench.modes import CPU, RESIDENT
+from arraybench import protocol, units
+from arraybench.modes import CPU, GPU, RESIDENT
 from arraybench.privacy import one_line
 from arraybench.protocol import Failure, Phase, Reply, Request, Started, decode, encode
 from arraybench.results.model import BackendInfo, Status
-from arraybench.system.cleanup import cleaned_up_on_exit
+from arraybench.runner.memory_cap import MemoryWatch
+from arraybench.runner.suspension import Suspension
+from arraybench.runner.worker_output import WorkerOutput
+from arraybench.system.cleanup import NO_CTRL_C, cleaned_up_on_exit
+from arraybench.system.compute_mode import explain_refusal
 from arraybench.system.cpu import ThreadLimit
 from arraybench.system.lock import IN_A_WORKER
 from arraybench.system.reaper import kill
@@ -27,7 +31,11 @@ from arraybench.system.threads import WORKER_DEFAULTS
 
 # Importing a CUDA library from a cold or networked disk can take minutes.
 START_TIMEOUT_S = 300.0
-_LAST_BYTES = 4096
+# A tool that limits a process's CPU may suspend it many times a second.
+_MOST_REPEATS = 10
+_SUSPENDED = Failure(Status.SKIPPED, "the run was suspended meanwhile; measure it again")
+# A new worker would answer these differently: one needs a warm function, the other a cold cache.
+_NOT_REPEATABLE = (protocol.MeasureBreakdown, protocol.Precompile)
 
 
 class WorkerProcess:
@@ -69,23 +77,32 @@ class WorkerProcess:
         self.close()
 
     def ask(self, request: Request[Reply], timeout_s: float) -> Reply | Failure:
-        """Send a request and wait for its reply. A crash or a hang becomes a `Failure`."""
+        """Send a request and wait for its reply. A crash, a hang or too much memory is a `Failure`.
+
+        `timeout_s` limits each phase. If the run is suspended meanwhile, a new worker is asked.
+        """
+        reply = self._ask_once(request, timeout_s)
+        repeats = 0 if isinstance(request, _NOT_REPEATABLE) else _MOST_REPEATS
+        while reply is _SUSPENDED and repeats:
+            reply, repeats = self._ask_once(request, timeout_s), repeats - 1
+            if isinstance(reply, protocol.Timing):
+                reply.first_call_s = None  # the earlier worker may have filled the compile cache
+        return reply
+
+    def _ask_once(self, request: Request[Reply], timeout_s: float) -> Reply | Failure:
         if self._process is None and self.start_failure is None:
             self.start()
         if self.start_failure:
             return self.start_failure
-        assert self._process is not None
-        assert self._process.stdin is not None
-        with suppress(OSError):  # a dead worker is reported by _receive
-            self._process.stdin.write(encode(request))
-        reply: Reply | Failure = self._receive("preparing its inputs", timeout_s)
+        reply: Reply | Failure = self._receive("preparing its inputs", timeout_s, request)
         if isinstance(reply, Failure) and reply.status is Status.FAILED:
             self.close()  # a CUDA error would fail every later call of this process
         return reply
 
     def start(self) -> None:
         """Start the process, and wait until it has described its backend."""
-        self._log = self._held.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
+        self._memory, self._output = MemoryWatch(), WorkerOutput()
+        self._held.enter_context(self._output.file)
         variables = WORKER_DEFAULTS | os.environ | self._thread_limit.variables | {IN_A_WORKER: "1"}
         with self._thread_limit.inherited():
             self._process = subprocess.Popen(
@@ -93,11 +110,12 @@ class WorkerProcess:
                 env=variables,
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
-                stderr=self._log,
+                stderr=self._output.file,
                 encoding="utf-8",
                 bufsize=1,
                 # Ctrl-C is then no crash of its point, and its own children end with it.
                 process_group=0,
+                creationflags=NO_CTRL_C,
             )
         self._held.enter_context(cleaned_up_on_exit(-self._process.pid))
         if self._cancelled:
@@ -110,31 +128,85 @@ class WorkerProcess:
             started = Started(self.info, started)
         self.info, self.start_failure = started.info, started.failure
         self.startup_s, self.abilities = started.startup_s, started.abilities
+        if self.start_failure and self.info.device == GPU:
+            self.close()  # so that any process on the GPU is someone else's
+            if reason := explain_refusal(self.start_failure.reason, self._thread_limit.variables):
+                self.start_failure = Failure(Status.SKIPPED, one_line(reason))
 
-    def _receive(self, phase: str, timeout_s: float) -> Any:
-        deadline, advice = time.monotonic() + timeout_s, None
-        while True:
-            try:
-                line = self._lines.get(timeout=max(0.0, deadline - time.monotonic()))
-            except queue.Empty:
-                assert self._process is not None
-                if self._process.poll() is not None:  # a fork of it has kept the pipe open
-                    return self._lost(self._crash_reason(phase))
-                limit, remedy = units.seconds(timeout_s), advice or "raise the timeout"
-                return self._lost(f"stopped after {limit} in {phase}; {remedy}")
-            if not line.endswith("\n"):
-                return self._lost(self._crash_reason(phase))
-            try:
-                message = decode(line)
-            except ValidationError as error:
-                return self._lost(f"the adapter gave a bad value in {phase} ({error}); correct it")
-            if not isinstance(message, Phase):
-                return message
-            phase, advice = message.name, message.advice
+    def _receive(self, phase: str, timeout_s: float, request: Request[Any] | None = None) -> Any:
+        """Send any request, and watch the worker until it sends something other than a `Phase`."""
+        process, advice, was_suspended = self._process, None, False
+        assert process is not None
+        assert process.stdin is not None
+        with Suspension(process.pid) as suspension:
+            if request is not None:
+                with suppress(OSError):  # a dead worker is reported below
+                    process.stdin.write(encode(request))
+            deadline = time.monotonic() + timeout_s
+            while True:
+                line = self._next_line(deadline)
+                if suspension.has_occurred():
+                    # Every other reply has a time in it, which could include the suspension.
+                    if not isinstance(request, protocol.MeasureMemory | None):
+                        self._kill_family()
+                        return _SUSPENDED
+                    deadline, was_suspended = time.monotonic() + timeout_s, True
+                if line is None and time.monotonic() >= deadline:
+                    return self._lost(self._timeout_reason(phase, timeout_s, advice))
+                message = None if line is None else self._message_of(line, phase)
+                if isinstance(message, Phase):
+                    phase, advice, message = message.name, message.advice, None
+                    deadline = time.monotonic() + timeout_s
+                elif isinstance(message, Started) and was_suspended:
+                    message.startup_s = None
+                if outcome := self._check_growth(phase, is_idle=bool(message)) or message:
+                    return outcome
 
-    def _lost(self, reason: str) -> Failure:
+    def _next_line(self, deadline: float) -> str | None:
+        """Return the worker's next line, or None when it is time to check on the worker."""
+        wait_s = min(deadline - time.monotonic(), self._memory.due_in_s(), self._output.pause_s)
+        with suppress(queue.Empty):
+            return self._lines.get(timeout=max(0.0, wait_s))
+        return None
+
+    def _message_of(self, line: str, phase: str) -> Any:
+        if not line.endswith("\n"):
+            return self._lost(self._crash_reason(phase))
+        try:
+            return decode(line)
+        except ValidationError as error:
+            return self._lost(f"the adapter gave a bad value in {phase} ({error}); correct it")
+
+    def _check_growth(self, phase: str, is_idle: bool) -> Failure | None:
+        """Trim the worker's output, and end the worker if its memory is over the cap."""
+        if self._process is None:
+            return None
+        self._output.trim()
+        if excess := self._memory.excess(self._process.pid, is_idle):
+            reason = f"too large: in {phase}, the worker's memory passed {excess}"
+            return self._lost(reason, Status.SKIPPED)
+        return None
+
+    def _lost(self, reason: str, status: Status = Status.FAILED) -> Failure:
+        self._kill_family()
+        return Failure(status, reason)
+
+    def _kill_family(self) -> None:
+        """Close a worker that is at work, with any child that has left its process group."""
+        children = []
+        with suppress(psutil.Error):
+            if self._process and self._process.poll() is None:
+                children = psutil.Process(self._process.pid).children(recursive=True)
+        for child in children:
+            kill(child.pid)
         self.close()
-        return Failure(Status.FAILED, reason)
+
+    def _timeout_reason(self, phase: str, timeout_s: float, advice: str | None) -> str:
+        assert self._process is not None
+        if self._process.poll() is not None:  # a fork of it has kept the pipe open
+            return self._crash_reason(phase)
+        remedy = advice or "raise the timeout"
+        return f"stopped after {units.seconds(timeout_s)} in {phase}; {remedy}"
 
     def _crash_reason(self, phase: str) -> str:
         assert self._process is not None
@@ -143,9 +215,8 @@ class WorkerProcess:
         code = self._process.returncode
         if code == -signal.SIGTERM:
             time.sleep(0.5)  # a scheduler signals every process, and this one's may be on its way
-        self._log.seek(max(0, self._log.seek(0, os.SEEK_END) - _LAST_BYTES))
-        last_line = self._log.read().decode(errors="replace").strip().splitlines()[-1:]
-        return one_line(": ".join([f"the worker ended ({_cause(code)}) in {phase}", *last_line]))
+        parts = f"the worker ended ({_cause(code)}) in {phase}", self._output.last_line()
+        return one_line(": ".join(filter(None, parts)))
 
     def cancel(self) -> None:
         """Kill it from another thread. The thread that waits for it then gets a `Failure`."""

@@ -13,6 +13,9 @@ from pathlib import Path
 from arraybench.errors import InputError
 from arraybench.system import reaper
 
+# Popen's `creationflags` that keep Ctrl-C from a process on Windows, which ignores `process_group`.
+NO_CTRL_C = getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0)
+
 
 class _Cleanup:
     """The processes and folders to clean up. The reaper process runs while there are any."""
@@ -46,6 +49,7 @@ def _start_reaper() -> "subprocess.Popen[bytes]":
         bufsize=0,
         # Its own session keeps it safe from a signal to the parent's whole group.
         start_new_session=True,
+        creationflags=NO_CTRL_C,
     )
 
 

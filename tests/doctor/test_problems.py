@@ -4,6 +4,7 @@ import pynvml
 import pytest
 from fake_nvml import GB
 
+from arraybench.cli import doctor
 from arraybench.doctor import backends, driver, gpus, libraries, processor
 from arraybench.system import gpu_counters
 from arraybench.system.driver import Driver, read_driver
@@ -85,6 +86,12 @@ def test_hidden_gpus(fake_gpus, monkeypatch, variables, parts):
     [
         ({}, []),
         ({"ComputeRunningProcesses": [1, 2]}, ["2 other processes", "run --device 1"]),
+        ({"ComputeMode": 3}, []),
+        (
+            {"ComputeMode": 3, "ComputeRunningProcesses": [1]},
+            ["Exclusive_Process mode, and another process holds it", "run --device 1"],
+        ),
+        ({"ComputeMode": 2}, ["Prohibited mode", "--compute-mode=DEFAULT"]),
         # A process in another container is not listed.
         ({"UtilizationRates": {"gpu": 70}}, ["70 % busy", "nvidia-smi -i 0 --query-compute-apps"]),
         (
@@ -127,6 +134,23 @@ def test_processor(monkeypatch, quota, family, parts):
 def test_a_backend_that_runs_out_of_time_is_no_fault():
     (found,) = backends.check_in_parallel(["numba"], seconds=0.05)
     assert (found.is_done, found.is_fault) == (False, False)
+
+
+def test_backends_that_gave_no_answer_are_a_problem(monkeypatch, capsys):
+    monkeypatch.setattr(doctor, "_PATIENCE_S", 0)
+    monkeypatch.setattr(doctor, "built_in_names", lambda: ["numpy", "numba"])
+    monkeypatch.setattr(doctor, "backend_names", lambda on_request=False: ["numpy", "numba"])
+    assert doctor.doctor(None) == 0
+    printed = capsys.readouterr().out
+    assert "Problem: numpy, numba gave no answer in time" in printed
+    assert "arraybench doctor --backend numpy,numba" in printed
+    assert "No problem" not in printed
+
+
+@pytest.mark.parametrize("backend", ["missing", "absent"])
+def test_a_backend_that_did_not_start_is_never_summed_up_as_no_problem(cli, fake_plugins, backend):
+    assert "No problem" not in (printed := cli(f"doctor --backend {backend}").stdout)
+    assert printed.count(backend) > 1
 
 
 def test_the_command_shows_the_gpus_the_backends_and_the_remedies(cli, fake_gpus):

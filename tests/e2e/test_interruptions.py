@@ -3,6 +3,7 @@
 import json
 import os
 import signal
+import time
 from datetime import datetime
 
 import psutil
@@ -75,6 +76,33 @@ def test_asv_keeps_its_finished_points_and_its_earlier_results(interrupt, tmp_pa
     assert earlier.items() <= repo.results().items()
     (point,) = repo.published()["series"][0]["points"]
     assert [point["seconds"]] == [each.median_s for each in whole.points.values()]
+
+
+@pytest.mark.plugins("dawdles")
+@pytest.mark.parametrize("by", ["ctrl-z", "scheduler"])
+def test_a_suspension_neither_fails_a_point_nor_counts_as_its_time(fake_plugins, tmp_path, by):
+    command = [
+        *ARRAYBENCH,
+        "run",
+        "--backend=dawdles",
+        *SELECTION,
+        "--timeout=2",
+        "--output=r.jsonl",
+    ]
+    (tmp_path / "log.jsonl").touch()
+    with started(command, log := tmp_path / "output.txt", cwd=tmp_path) as parent:
+        worker = psutil.Process(wait_until(fake_plugins, log.read_text)[0]["pid"])
+        for process in [parent] if by == "ctrl-z" else [parent, worker]:
+            process.send_signal(signal.SIGTSTP if by == "ctrl-z" else signal.SIGSTOP)
+        wait_until(lambda: {parent.status(), worker.status()} == {psutil.STATUS_STOPPED})
+        time.sleep(3 if by == "ctrl-z" else 0)
+        for process in [parent] if by == "ctrl-z" else [worker, parent]:
+            process.resume()
+        assert parent.wait(60) == 0, log.read_text()
+    before, during = read_run(tmp_path / "r.jsonl").points.values()
+    # The worker that was suspended would have reported its sleep of 3 s.
+    assert (during.status, during.median_s < 3) == ("ok", True)
+    assert (before.first_call_s is None, during.first_call_s is None) == (False, True)
 
 
 def kill_the_sweep(asv, number):

@@ -22,6 +22,18 @@ def hiding(stock):
 for name in ("open", "iterdir", "glob", "stat", "is_dir", "exists"):
     setattr(pathlib.Path, name, hiding(getattr(pathlib.Path, name)))
 """
+WITH_WINDOWS_FLAGS = """
+import os, re, subprocess
+subprocess.CREATE_NEW_PROCESS_GROUP, stock = 512, subprocess.Popen.__init__
+
+def start(self, command, *more, creationflags=0, **named):
+    if kind := re.search(r"(worker|reaper)(\\.py)?'", str(command)):
+        with open(os.environ["FLAGS"], "a") as file:
+            print(kind[1], creationflags, file=file)
+    stock(self, command, *more, **named)
+
+subprocess.Popen.__init__ = start
+"""
 
 
 @pytest.mark.parametrize("words", ["--help", "run --help", "cluster --help"])
@@ -51,3 +63,11 @@ def test_a_run_needs_neither_proc_nor_affinity(measured, cli, tmp_path):
     (point,) = measured(selection, PYTHONPATH=str(tmp_path))
     assert (point["status"], point["share"] > 0) == ("ok", True)
     assert "numpy: ok" in cli("doctor --backend numpy", PYTHONPATH=str(tmp_path)).stdout
+
+
+def test_on_windows_ctrl_c_is_kept_from_the_workers_and_the_reaper(measured, tmp_path):
+    (tmp_path / "sitecustomize.py").write_text(WITH_WINDOWS_FLAGS)
+    flags = tmp_path / "flags.txt"
+    selection = "--backend numpy --kernel dot --dtype f32 --sizes 16"
+    measured(selection, PYTHONPATH=str(tmp_path), FLAGS=str(flags))
+    assert set(flags.read_text().splitlines()) == {"worker 512", "reaper 512"}

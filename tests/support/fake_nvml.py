@@ -78,6 +78,8 @@ def install(setattr=setattr):
                 raise pynvml.NVMLError(pynvml.NVML_ERROR_NOT_SUPPORTED)
             if name == "TotalEnergyConsumption":
                 return round(1000 * value[0] * value[1] * (time.monotonic() // value[1]))
+            if name == "ComputeRunningProcesses":
+                return [SimpleNamespace(pid=pid) for pid in value]
             if name == "P2PStatus":
                 return value[more[1]]
             return SimpleNamespace(**value) if isinstance(value, dict) else value
