@@ -13,7 +13,10 @@ _LONGEST_GAP_S = 2.0
 
 
 class Suspension:
-    """Inside its block, Ctrl-Z also stops a worker, whose memory and time nobody would watch."""
+    """Inside its block, Ctrl-Z also stops a worker, whose memory and time nobody would watch.
+
+    Outside the main thread it only notices a gap, and the worker finishes its request.
+    """
 
     def __init__(self, group: int) -> None:
         self._group = group

@@ -22,7 +22,7 @@ BUSY, BROKEN = "the device is busy or unavailable; reinstall", "no libnvrtc; rei
 def test_a_long_run_never_has_two_workers_on_the_gpu(fake_gpus, monkeypatch, tmp_path):
     fake_gpus(EXCLUSIVE)
     monkeypatch.setattr(worker_pool, "_FEWEST_CORES", 1)
-    keys = expand(BOTH, ["dot", "triad", "sort"], ["float32"], sizes=[16])
+    keys = expand(BOTH, ["dot", "triad", "matmul"], ["float32"], sizes=[16])
     run_sweep(Plan(keys, rounds=2, ceilings=False), tmp_path / "run.jsonl")
     run = read_run(tmp_path / "run.jsonl")
     assert run.header.conditions.side_by_side

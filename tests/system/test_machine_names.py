@@ -79,7 +79,7 @@ def test_each_kind_of_cpu_has_a_name_of_its_own(monkeypatch, tmp_path, info, nam
     assert hardware_name(cpu_name.cpu_name(), 8, ()) == name
 
 
-def test_published_machines_keep_their_names(fake_gpus, monkeypatch, tmp_path):
+def test_the_published_h100_keeps_its_name(fake_gpus, monkeypatch, tmp_path):
     monkeypatch.setattr(cpu_name, "_CPU_INFO", tmp_path / "cpuinfo")
     monkeypatch.setattr(cpu_name.sys, "platform", "linux")
     (tmp_path / "cpuinfo").write_text("model name\t: Intel(R) Xeon(R) Processor\n")
