@@ -2,6 +2,7 @@
 
 import importlib
 import os
+import platform
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from importlib.util import find_spec
@@ -18,6 +19,7 @@ from arraybench.system.driver import Driver, read_driver
 
 # The compute capability from which a GPU has TF32 and bfloat16 products.
 REDUCED_PRECISION_FROM = 8
+_NOT_FOR_INTEL_MACS = ("jax", "torch")
 TUNED_FORMS = tuple(kernel.name for kernel in KERNELS.values() if kernel.form_of)
 
 
@@ -34,6 +36,11 @@ def import_library(module: str, remedy: str | Callable[[], str]) -> Any:
         why = first_line(error.__cause__ or error)
         cause = "is not installed" if missing else f"cannot be imported ({why})"
         advice = remedy() if callable(remedy) else remedy
+        is_intel_mac = (platform.system(), platform.machine()) == ("Darwin", "x86_64")
+        if missing and is_intel_mac and module in _NOT_FOR_INTEL_MACS:
+            advice = (
+                "it has no current release for Intel Macs; on Apple silicon, use an arm64 Python"
+            )
         raise Unavailable(f"{module} {cause}; {advice}") from error
 
 
@@ -112,12 +119,16 @@ def cublas_version(number: int) -> str:
     return f"{number // 10_000}.{number // 100 % 100}.{number % 100}"
 
 
-def blas_versions() -> dict[str, str]:
-    """Describe the BLAS libraries loaded so far, with the kernel family and threads of each."""
+def blas_versions(library: str = "numpy") -> dict[str, str]:
+    """Describe the BLAS libraries loaded so far, and Accelerate if `library` is built on it."""
     found = sorted(
         f"{pool['internal_api']} {pool['version']} "
         f"({pool.get('architecture', 'unknown')} kernels, {pool['num_threads']} threads)"
         for pool in threadpool_info()
         if pool["user_api"] == "blas"
     )
+    # threadpoolctl cannot see Accelerate, whose version is that of macOS.
+    built_on = importlib.import_module(library).show_config("dicts").get("Build Dependencies", {})
+    if "accelerate" in built_on.get("blas", {}).get("name", "").lower():
+        found.append(f"accelerate (macOS {platform.mac_ver()[0]})")
     return {"blas": "; ".join(found)} if found else {}

@@ -41,7 +41,7 @@ class NumbaBackend(OnNumpyArrays, CompilesOnce):
             "llvmlite": version("llvmlite"),
             "scipy": version("scipy"),
             "threading": f"{self._numba.threading_layer()} ({threads} threads)",
-            **blas_versions(),
+            **blas_versions("scipy"),
         }
         return Description("CPU", versions)
 
