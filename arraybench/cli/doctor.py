@@ -81,12 +81,11 @@ def _show(found: BackendStatus, screen: Screen, in_full: bool) -> None:
 
 def _show_problems(problems: list[Problem], skipped: list[str], screen: Screen) -> None:
     screen.line()
-    if not problems and skipped:
-        screen.line(
-            f"Not checked, for the reasons above: {', '.join(skipped)}. The rest is in order."
-        )
-    elif not problems:
-        screen.line("No problem was found with the machine or the installation.")
+    if not problems:
+        checked = "the backends that started" if skipped else "the installation"
+        screen.line(f"No problem was found with the machine or {checked}.")
+    if skipped:
+        screen.line(f"Not checked, for the reasons above: {', '.join(skipped)}")
     for problem in problems:
         screen.line(f"Problem: {problem.what}", "bold")
         for command, case in problem.remedies:

@@ -45,7 +45,7 @@ class BackendStatus:
 
 def backend_problems(examined: list[BackendStatus]) -> Iterator[Problem]:
     """Yield a problem for the backends that have a fault, and one for those that did not answer."""
-    faulty = [each.name for each in examined if each.is_fault]
+    faulty = [each.name for each in examined if each.is_fault or _cannot_import(each)]
     silent = [each.name for each in examined if not each.is_fault and not each.is_done]
     for names, what, note in (
         (faulty, "did not start or failed a check", "to check again, once the cause is removed"),
@@ -54,6 +54,10 @@ def backend_problems(examined: list[BackendStatus]) -> Iterator[Problem]:
         if names:
             command = f"arraybench doctor --backend {','.join(names)}"
             yield Problem(f"{', '.join(names)} {what}", [(command, note)])
+
+
+def _cannot_import(found: BackendStatus) -> bool:
+    return found.start_failure is not None and "cannot be imported" in found.start_failure.reason
 
 
 def check_fully(name: str) -> BackendStatus:

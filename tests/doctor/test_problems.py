@@ -147,10 +147,12 @@ def test_backends_that_gave_no_answer_are_a_problem(monkeypatch, capsys):
     assert "No problem" not in printed
 
 
-@pytest.mark.parametrize("backend", ["missing", "absent"])
-def test_a_backend_that_did_not_start_is_never_summed_up_as_no_problem(cli, fake_plugins, backend):
-    assert "No problem" not in (printed := cli(f"doctor --backend {backend}").stdout)
-    assert printed.count(backend) > 1
+def test_a_broken_backend_is_a_problem_and_an_absent_one_is_named(cli, fake_plugins, tmp_path):
+    (tmp_path / "plugins/numba.py").write_text("raise ImportError('it needs an older NumPy')")
+    printed = cli("doctor --backend missing,numba,absent").stdout
+    assert "Problem: missing, numba did not start" in printed
+    assert "Not checked, for the reasons above: missing, numba, absent" in printed
+    assert "No problem" not in printed
 
 
 def test_the_command_shows_the_gpus_the_backends_and_the_remedies(cli, fake_gpus):
