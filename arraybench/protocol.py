@@ -68,6 +68,12 @@ class Timing(Message):
     reason: str | None = None
     error: float | None = None
     mutates: bool = False
+    cautions: list[str] = []
+
+    def unrank(self, reason: str) -> None:
+        """Keep the time out of all verdicts, since it is not of the function's work."""
+        self.status, self.reason = Status.INACCURATE, reason
+        self.cautions.append(reason)
 
 
 class Memory(Message):
@@ -111,15 +117,28 @@ class ReferencesStored(Message):
     """Says that the references are in the run's folder."""
 
 
-class KernelList(Message):
-    """Describes the functions in a user's code."""
+class Declared(msgspec.Struct):
+    """What is known of a user's function without calling it."""
 
-    # By function: the backends and the families of backends that it has a port for.
-    ports: dict[str, list[str]]
-    # The functions that have a Python loop.
-    loops: list[str]
-    # By path: the text of each file of the user's that they need.
+    # The backends and the families of backends that it has a port for.
+    ports: list[str]
+    has_a_loop: bool
+    sizes: list[int]
+    dtypes: list[str]
+
+
+class KernelList(Message):
+    """Describes the functions in a user's code, by name."""
+
+    functions: dict[str, Declared]
+
+
+class Files(Message):
+    """Describes the user's files that their functions need, by path."""
+
     texts: dict[str, str]
+    # A hash of each data file and compiled module.
+    digests: dict[str, str]
 
 
 class Profile(Message):
@@ -135,6 +154,9 @@ class Profile(Message):
     peak_bytes: list[float]
     # Why every point is wrong, whatever the backend.
     fault: str | None
+    # Why no time is of the function's work, if its later calls return a stored result.
+    stored: str | None
+    files: Files
 
 
 class CheckResult(Message):
@@ -219,6 +241,7 @@ class SearchSizes(Request[Profile]):
     kernel: str
     sizes: list[int]
     has_gpu: bool
+    timeout_s: float
 
 
 class CheckBackend(Request[CheckResult]):

@@ -28,7 +28,7 @@ def test_no_two_requests_share_a_reply_type():
         protocol.MeasureCeiling(Limit.MATMUL, "float32"),
         protocol.Timing(3, [1e-6], gpu_state=GpuState(1980, throttle=["heat"])),
         protocol.Failure(Status.WRONG, "off by 100 % in µs.py\n", 1.0, 67),
-        protocol.KernelList({}, [], {"caf\udce9.py": "pass"}),
+        protocol.Files({"caf\udce9.py": "pass"}, {}),
     ],
 )
 def test_a_message_arrives_as_one_line_with_its_types(message):

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -41,6 +41,14 @@ class Description:
     settings: dict[str, str] = field(default_factory=dict)
     # A GPU's last-level cache, where the library knows it.
     cache_bytes: int | None = None
+
+
+@dataclass(frozen=True)
+class RemovedWork:
+    """A line whose work a compiler leaves out of each call, since it is unused or constant."""
+
+    cause: Literal["unused", "constant"]
+    place: tuple[str, int] | None
 
 
 class Backend(ABC):
@@ -105,6 +113,11 @@ class Backend(ABC):
         """Return a NumPy array as one of the library's arrays, on its device."""
         return array
 
+    def upload_strided(self, array: NDArray[Any]) -> Any | None:
+        """Upload an array that is not in C order with its strides, or return None if it cannot."""
+        uploaded = self.upload(array)
+        return uploaded if getattr(uploaded, "strides", None) == array.strides else None
+
     def wait(self, outputs: Any) -> None:
         """Return once `outputs`, an array or a tuple of arrays, are ready."""
         if self.asynchronous:
@@ -125,6 +138,19 @@ class Backend(ABC):
     def values_taken_out(self, function: Function, arguments: tuple[Any, ...]) -> int:
         """Make one call, and count the values that the library copied to the host during it."""
         return 0
+
+    def removed_work(
+        self,
+        function: Function,
+        arguments: tuple[Any, ...],
+        written: Function,
+        small: tuple[Any, ...],
+    ) -> RemovedWork | None:
+        """Name a line if the compiler takes half or more of a user's work out of this call.
+
+        `written` is the function before compilation, and `small` are NumPy arguments for it.
+        """
+        return None
 
     def allocated_by(self, function: Function, arguments: tuple[Any, ...]) -> int | None:
         """Return the peak bytes that a call holds on the device, counting outputs but not inputs.

@@ -8,7 +8,7 @@ import traceback
 from collections.abc import Callable, Iterator
 from functools import cache
 from pathlib import Path
-from types import CodeType, FunctionType, ModuleType
+from types import CodeType, FrameType, FunctionType, ModuleType
 from typing import Any, NamedTuple
 
 from arraybench.printable import shortened
@@ -65,11 +65,14 @@ class UserCode:
         places = [
             Place(frame.f_code.co_filename, line)
             for frame, line in traceback.walk_tb(error.__traceback__)
-            if self._holds(frame.f_code.co_filename, frame.f_globals.get("__name__"))
-            and not _is_ours(frame.f_globals.get("__name__"))
-            and frame.f_globals.get("__name__") != adapter
+            if self.runs_in(frame) and frame.f_globals.get("__name__") != adapter
         ]
         return places[-1] if places else None
+
+    def runs_in(self, frame: FrameType) -> bool:
+        """Tell whether a frame runs the user's code."""
+        module = frame.f_globals.get("__name__")
+        return not _is_ours(module) and self._holds(frame.f_code.co_filename, module)
 
     def _holds(self, file: str, module: str | None) -> bool:
         if self._package and (module or "").partition(".")[0] == self._package:

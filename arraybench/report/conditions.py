@@ -84,7 +84,7 @@ def library_words(findings: Findings) -> list[str]:
 
 def cautions(findings: Findings) -> list[str]:
     """Return every warning about these findings, without repeats."""
-    lines = list(overlap_cautions(findings))
+    lines = [*_point_cautions(findings), *overlap_cautions(findings)]
     lines += [line for run in findings.runs for line in cautions_of(run)]
     lines += [
         f"{kernel} writes to its inputs, so each call was timed alone on a new copy of them"
@@ -92,6 +92,16 @@ def cautions(findings: Findings) -> list[str]:
     ]
     lines += [*_error_cautions(findings), *throttle_cautions(findings), *scaling_cautions(findings)]
     return list(dict.fromkeys([*lines, *_port_cautions(findings)]))
+
+
+def _point_cautions(findings: Findings) -> Iterator[str]:
+    """Yield each caution that points carry, with the function and the backends that it is about."""
+    backends: dict[tuple[str, str], dict[str, None]] = defaultdict(dict)
+    for key, point in findings.points.items():
+        for caution in point.cautions:
+            backends[key.kernel, caution][key.backend] = None
+    for (kernel, caution), names in backends.items():
+        yield f"{kernel} on {', '.join(names)}: {caution}"
 
 
 def _port_cautions(findings: Findings) -> list[str]:

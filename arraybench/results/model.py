@@ -13,7 +13,7 @@ from arraybench.results.gpu import GpuState, Link, Occupancy, Parts, Window
 from arraybench.results.numbers import Count, NonNegative, Positive, Whole
 from arraybench.results.work import KernelTraits, Work
 
-FORMAT_VERSION = 6
+FORMAT_VERSION = 7
 # What the compile caches held of a function and dtype before a call, coldest first.
 CACHE_STATES = ("empty", "other-sizes", "filled")
 # Stands for a file's name, where the functions were given in a running program.
@@ -118,6 +118,8 @@ class Point:
     work: Work | None = None
     # Why its "memory", its "breakdown" or its "power" could not be measured.
     errors: dict[str, str] = field(default_factory=dict)
+    # Why its time is not of the function as written, or not of the inputs as given.
+    cautions: list[str] = field(default_factory=list)
 
     @cached_property
     def round_medians(self) -> list[float]:

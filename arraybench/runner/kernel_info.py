@@ -8,6 +8,7 @@ from arraybench.kernels import CORE
 from arraybench.kernels.model import CountedComputation, Kernel
 from arraybench.kernels.registry import COMPUTATIONS, KERNELS
 from arraybench.modes import MODES
+from arraybench.protocol import Failure
 from arraybench.results.model import Origin
 from arraybench.results.work import KernelTraits, Work
 from arraybench.user.source import Source
@@ -31,8 +32,12 @@ class KernelInfo:
     slowest_call_s: Callable[[int], float] | None
     # Its FLOPs and shapes at any size, where they are counted.
     counts: CountedComputation | None = None
-    # Why every point is wrong, whatever the backend.
-    fault: str | None = None
+    # A call this slow is to be expected from NumPy's own time, and is worth up to the timeout.
+    expected_call_s: Callable[[int], float] = lambda size: 0.0
+    # Why no point can be measured, whatever the backend.
+    fault: Failure | None = None
+    # Why no point can be validated or ranked, if later calls return a stored result.
+    stored: str | None = None
 
     def work(self, size: int, dtype: str) -> Work | None:
         """Count the FLOPs and bytes of one call, if the kernel says how."""

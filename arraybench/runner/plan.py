@@ -78,10 +78,10 @@ class Plan(RunOptions):
 
     def call_limit_s(self, key: Key) -> float:
         """Return the longest call worth measuring. A size asked for by name may take longer."""
-        slowest_call_s = self.kernels[key.kernel].slowest_call_s
-        if self.sizes_named or slowest_call_s is None:
-            return self.timeout_s / 10
-        return slowest_call_s(key.size) * self.timeout_s / DEFAULT_TIMEOUT_S
+        info = self.kernels[key.kernel]
+        if self.sizes_named or info.slowest_call_s is None:
+            return min(max(self.timeout_s / 10, info.expected_call_s(key.size)), self.timeout_s)
+        return info.slowest_call_s(key.size) * self.timeout_s / DEFAULT_TIMEOUT_S
 
 
 def check_timeout(seconds: float, option: str) -> float:

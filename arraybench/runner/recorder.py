@@ -43,6 +43,7 @@ class Recorder:
         info = self._kernels[key.kernel]
         point = Point(key, info.computation, timing.status, timing.reason, timing.error)
         point.mutates, point.work = timing.mutates, info.work(key.size, key.dtype)
+        point.cautions = timing.cautions
         # The worker knows which kernels are one function, but not what a lost worker cached.
         caches = note_call(self._sizes_called[key[:3]], key.size), timing.first_call_caches
         if timing.first_call_s is not None:

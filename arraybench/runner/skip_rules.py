@@ -62,7 +62,7 @@ class SizeForecast:
 
     def reason_to_skip(self, key: Key) -> Failure | None:
         """Return why not to try a point for the first time, if there is a reason."""
-        if stop := self.stopped(key):
+        if stop := self._plan.kernels[key.kernel].fault or self.stopped(key):
             return stop
         reason = self._too_large(key) or self._too_slow(key) or self._too_slow_to_compile(key)
         return Failure(Status.SKIPPED, reason) if reason else None
@@ -150,7 +150,7 @@ class WrongResultRule:
 
     def reason_for(self, key: Key) -> str | None:
         """Return why a point counts as wrong without being measured, if it does."""
-        return self._plan.kernels[key.kernel].fault or self._reasons.get(key[:3])
+        return self._reasons.get(key[:3])
 
 
 class SlowCallRule:

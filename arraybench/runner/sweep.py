@@ -10,7 +10,7 @@ from time import monotonic
 
 from arraybench import protocol
 from arraybench.modes import CPU
-from arraybench.protocol import Breakdown, Failure, MeasureTime, Timing
+from arraybench.protocol import Breakdown, Failure, MeasureTime, Memory, Timing
 from arraybench.results.model import Header, Key, Pass, Reading, Series, Status
 from arraybench.results.writer import RecordWriter
 from arraybench.runner.ceilings import ceilings_to_measure
@@ -193,11 +193,15 @@ class _Sweep:
         first = round_number == 1
         mutates = None if first else key in self._mutating
         warms_up, gpu = self._slow.warms_up(key), self._monitor.gpu_of(key)
-        request = MeasureTime(key, first, mutates, warms_up, gpu)
+        # A stored result would stand in for NumPy's reference too.
+        stored = self._plan.kernels[key.kernel].stored
+        request = MeasureTime(key, first and not stored, mutates, warms_up, gpu)
         if isinstance(reply := worker.ask(request, self._plan.timeout_s), Failure):
             self._forecast.observe_failure(key, reply, first)
             return reply
         self._forecast.observe(key, reply)
+        if stored:
+            reply.unrank(stored)
         if first:
             self._record_point(worker, key, reply)
         self._recorder.samples(key, round_number, reply)
@@ -208,11 +212,15 @@ class _Sweep:
         self._slow.observe(key, timing, worker.info.device)
         if timing.mutates:
             self._mutating.add(key)
-        # A request of its own: tracing slows a Python loop, and a timeout must not cost the time.
-        memory = worker.ask(protocol.MeasureMemory(key), self._plan.timeout_s)
+        memory: Memory | Failure = Memory()
         parts: Breakdown | Failure = Breakdown()
-        if worker.info.device != CPU and not worker.info.devices:
-            parts = worker.ask(protocol.MeasureBreakdown(key), self._plan.timeout_s)
+        # Each of these makes several calls, which must fit in the timeout together.
+        if min(timing.seconds) <= self._plan.timeout_s / 10:
+            # Its own request: tracing slows a Python loop, and a timeout must not cost the time.
+            memory = worker.ask(protocol.MeasureMemory(key), self._plan.timeout_s)
+            # A worker that replaced a lost one would time its compilation as a part.
+            if worker.info.device != CPU and not worker.info.devices and worker.is_running:
+                parts = worker.ask(protocol.MeasureBreakdown(key), self._plan.timeout_s)
         self._recorder.point(key, timing, self._pool.precompiled_s.get(key, 0.0), memory, parts)
 
     def _report(self, round_number: int, backend: str, always: bool = False) -> None:

@@ -9,19 +9,18 @@ from dataclasses import replace
 from arraybench.adapter.registry import backend_names
 from arraybench.errors import InputError
 from arraybench.extrapolation import extrapolate
-from arraybench.protocol import Failure, ListKernels, Profile, Reply, Request, SearchSizes
-from arraybench.results.model import Origin
+from arraybench.kernels.model import ODD_SIZE
+from arraybench.protocol import Declared, Failure, ListKernels, Profile, SearchSizes
+from arraybench.results.model import Origin, Status
 from arraybench.results.work import KernelTraits
 from arraybench.runner.kernel_info import KernelInfo, KernelSet
 from arraybench.runner.plan import RunOptions
-from arraybench.runner.worker_process import WorkerProcess
+from arraybench.runner.worker_process import START_TIMEOUT_S, WorkerProcess
 from arraybench.system.cleanup import scratch_folder
 from arraybench.system.cpu import limit_threads
 from arraybench.user.declare import is_of_family
 from arraybench.user.source import Source
 
-# A search for sizes is a dozen calls, each of which may be as slow as a point's.
-_LEAST_TIMEOUT_S = 60.0
 # Over sizes that were found, a backend is followed to calls this slow, or this many times NumPy's.
 _SLOWEST_CALL_S, _SLOWEST_FACTOR = 0.25, 4
 # Memory holds the backend's copies, the reference's, and the outputs of both.
@@ -35,26 +34,35 @@ def load_kernels(
     sizes: Sequence[int] = (),
 ) -> KernelSet:
     """Describe the functions that `choose` picks by name. `sizes` replace their own."""
-    limit, timeout_s = limit_threads(options.threads), max(options.timeout_s, _LEAST_TIMEOUT_S)
+    limit, has_gpu = limit_threads(options.threads), bool(options.machine.gpu)
     with (
         scratch_folder() as folder,
         WorkerProcess("numpy", folder, folder, limit, source=source.save(folder)) as worker,
     ):
+        if isinstance(listed := worker.ask(ListKernels(), START_TIMEOUT_S), Failure):
+            raise InputError(listed.reason)
+        chosen = {name: listed.functions[name] for name in choose(list(listed.functions))}
+        ports = {name: _ported_backends(name, each.ports) for name, each in chosen.items()}
+        requests = (SearchSizes(name, list(sizes), has_gpu, options.timeout_s) for name in chosen)
+        replies = {each.kernel: worker.ask(each, options.timeout_s) for each in requests}
+    profiles = {name: each for name, each in replies.items() if isinstance(each, Profile)}
+    refusals = {name: each for name, each in replies.items() if isinstance(each, Failure)}
+    if not profiles:
+        raise InputError("\n".join(dict.fromkeys(each.reason for each in refusals.values())))
 
-        def ask(request: Request[Reply]) -> Reply:
-            if isinstance(reply := worker.ask(request, timeout_s), Failure):
-                raise InputError(reply.reason)
-            return reply
-
-        found = ask(ListKernels())
-        ports = {n: _ported_backends(n, found.ports[n]) for n in choose(list(found.ports))}
-        has_gpu = bool(options.machine.gpu)
-        profiles = {name: ask(SearchSizes(name, list(sizes), has_gpu)) for name in ports}
+    texts = {file: text for p in profiles.values() for file, text in p.files.texts.items()}
+    data = {digest for each in profiles.values() for digest in each.files.digests.values()}
+    digest = _digest(source, list(texts.values()), sorted(data))
+    loops = [name for name, each in chosen.items() if each.has_a_loop]
+    origin = Origin(source.label, source.args, digest, ports, loops)
+    infos = {
+        name: _info_of(name, reply, origin.traits(name))
+        if isinstance(reply, Profile)
+        else _refused(name, chosen[name], reply, origin.traits(name))
+        for name, reply in replies.items()
+    }
     odd_sizes = {name: profile.odd_size for name, profile in profiles.items()}
-    source = replace(source, texts=source.texts | found.texts, odd_sizes=odd_sizes)
-    loops = [name for name in found.loops if name in ports]
-    origin = Origin(source.label, source.args, _digest(source), ports, loops)
-    infos = {name: _info_of(name, each, origin.traits(name)) for name, each in profiles.items()}
+    source = replace(source, texts=source.texts | texts, odd_sizes=odd_sizes)
     return KernelSet(infos, tuple(infos), source, origin)
 
 
@@ -74,7 +82,25 @@ def _info_of(name: str, profile: Profile, traits: KernelTraits) -> KernelInfo:
         relative_time=seconds,
         memory_bytes=lambda size, dtype: _COPIES * peak(size),
         slowest_call_s=None if profile.sizes_given else slowest_call_s,
-        fault=profile.fault,
+        expected_call_s=slowest_call_s,
+        fault=Failure(Status.WRONG, profile.fault) if profile.fault else None,
+        stored=profile.stored,
+    )
+
+
+def _refused(name: str, declared: Declared, failure: Failure, traits: KernelTraits) -> KernelInfo:
+    """Describe a function that failed its trial, so that the others can still be measured."""
+    sizes = tuple(declared.sizes) or (ODD_SIZE,)
+    return KernelInfo(
+        computation=name,
+        traits=traits,
+        dtypes=tuple(declared.dtypes),
+        sizes=sizes,
+        smallest=sizes[0],
+        relative_time=lambda size: 1.0,
+        memory_bytes=lambda size, dtype: 0.0,
+        slowest_call_s=None if declared.sizes else lambda size: 0.0,
+        fault=Failure(Status.FAILED, failure.reason),
     )
 
 
@@ -89,6 +115,7 @@ def _ported_backends(kernel: str, families: list[str]) -> list[str]:
     return [name for name in installed if any(is_of_family(name, each) for each in families)]
 
 
-def _digest(source: Source) -> str:
-    code = source.pickled or sorted(source.texts.values())
-    return hashlib.sha256(json.dumps([code, source.args]).encode()).hexdigest()[:16]
+def _digest(source: Source, texts: list[str], data: list[str]) -> str:
+    # A file that needs nothing else keeps the digest that stored records have for it.
+    code = [source.pickled, *sorted(texts)] if source.pickled else sorted(texts)
+    return hashlib.sha256(json.dumps([code, source.args, *data]).encode()).hexdigest()[:16]

@@ -76,6 +76,11 @@ class WorkerProcess:
     def __exit__(self, *exception: object) -> None:
         self.close()
 
+    @property
+    def is_running(self) -> bool:
+        """Tell whether the process that answered the last request is still there."""
+        return self._process is not None
+
     def ask(self, request: Request[Reply], timeout_s: float) -> Reply | Failure:
         """Send a request and wait for its reply. A crash, a hang or too much memory is a `Failure`.
 

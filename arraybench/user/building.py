@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from arraybench.adapter.base import Function
+from arraybench.adapter.strides import copy_with_strides
 from arraybench.errors import InputError
 from arraybench.kernels.model import Arguments, Computation, Kernel, is_array
 from arraybench.user.arguments import in_order, parse_arguments
@@ -102,7 +103,7 @@ def _copied_as(values: Arguments, dtype: np.dtype[Any]) -> Arguments:
     wanted = {"f": dtype, "c": np.result_type(dtype, np.complex64)}
     has_dtype = any(is_array(value) and value.dtype in wanted.values() for value in values)
     return tuple(
-        np.array(value, None if has_dtype else wanted.get(value.dtype.kind))
+        copy_with_strides(np.asarray(value), None if has_dtype else wanted.get(value.dtype.kind))
         if is_array(value)
         else value
         for value in values

@@ -6,10 +6,9 @@ import os
 import pickle
 import random
 import sys
-from contextlib import suppress
 from importlib import import_module
 from importlib.machinery import SourceFileLoader
-from importlib.util import decode_source, find_spec
+from importlib.util import find_spec
 from pathlib import Path
 from types import FunctionType, ModuleType
 from typing import Any
@@ -25,32 +24,25 @@ from arraybench.user.declare import declaration_of, declared_copy
 from arraybench.user.source import Source
 
 
-def load(source: Source) -> tuple[dict[str, FunctionType], dict[str, str]]:
-    """Load the functions to compare, and return them by name with the text of the user's files."""
+def load(source: Source) -> dict[str, FunctionType]:
+    """Load the functions to compare, and return them by name."""
     for file, text in source.texts.items():
         linecache.cache[file] = (len(text), None, text.splitlines(keepends=True), file)
-    from_disk, before = SourceFileLoader.get_code, set(sys.modules)
+    from_disk = SourceFileLoader.get_code
 
     def get_code(loader: SourceFileLoader, name: str) -> Any:
         if loader.path not in source.texts:
             return from_disk(loader, name)
         return compile(source.texts[loader.path], loader.path, "exec", dont_inherit=True)
 
+    # For the worker's whole life, since a function can import a helper when it is called.
+    SourceFileLoader.get_code = get_code  # type: ignore[method-assign, assignment]
     # A script that ends in plt.show() would wait for its window to be closed.
     os.environ["MPLBACKEND"] = "Agg"
     # Constants that are drawn at random must be the same in every worker.
     seed_everything(0)
-    with (
-        patch.object(SourceFileLoader, "get_code", get_code),
-        patch.object(np.random.bit_generator, "randbits", random.getrandbits, create=True),
-    ):
-        functions = {name: declared_copy(each) for name, each in _functions(source).items()}
-    texts = {}
-    for module in filter(UserCode().holds, map(sys.modules.get, set(sys.modules) - before)):
-        with suppress(OSError, ValueError, SyntaxError):
-            if (file := vars(module).get("__file__") or "").endswith(".py"):
-                texts[file] = decode_source(Path(file).read_bytes())
-    return functions, texts | source.texts
+    with patch.object(np.random.bit_generator, "randbits", random.getrandbits, create=True):
+        return {name: declared_copy(each) for name, each in _functions(source).items()}
 
 
 def _functions(source: Source) -> dict[str, Function]:

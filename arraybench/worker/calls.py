@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from arraybench.adapter.base import Backend, Function
+from arraybench.adapter.strides import copy_with_strides
 from arraybench.kernels.model import Arguments, Array, Arrays, is_array
 from arraybench.modes import CPU, PINNED, RESIDENT
 from arraybench.worker.timing import Call
@@ -40,6 +41,8 @@ class Operands:
         self.host = host
         self.disposable = disposable
         self.ported = ported
+        # The backend could not keep the strides of a resident input.
+        self.was_packed = False
         self._placed: dict[str, Arguments] = {}
 
     def placed(self, mode: str) -> Arguments:
@@ -55,17 +58,24 @@ class Operands:
     def _place(self, mode: str) -> Arguments:
         if mode == RESIDENT:
             # On the CPU, an upload is the array itself.
-            host = on_arrays(np.copy, self.host) if self.disposable else self.host
-            uploaded = on_arrays(self._backend.upload, host)
+            uploaded = on_arrays(self._upload, copies(self.host) if self.disposable else self.host)
             # Otherwise the first call would be charged for the copy.
             self._backend.wait(self.arrays_among(uploaded))
             return uploaded
-        return on_arrays(self._pinned, self.host) if mode == PINNED else self.host
+        pinned = partial(copy_with_strides, empty_like=self._backend.pinned_like)
+        return on_arrays(pinned, self.host) if mode == PINNED else self.host
 
-    def _pinned(self, array: Array) -> Array:
-        buffer = self._backend.pinned_like(array)
-        buffer[...] = array
-        return buffer
+    def _upload(self, array: Array) -> Any:
+        if not array.flags.c_contiguous:
+            if (strided := self._backend.upload_strided(array)) is not None:
+                return strided
+            self.was_packed = True
+        return self._backend.upload(array)
+
+
+def copies(arguments: Arguments) -> Arguments:
+    """Copy each NumPy array among the arguments, with its strides."""
+    return on_arrays(copy_with_strides, arguments)
 
 
 def on_arrays(change: Callable[[Array], Any], arguments: Arguments) -> Arguments:

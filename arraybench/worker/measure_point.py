@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Mapping
 from contextlib import nullcontext, suppress
+from functools import partial
 from time import perf_counter
 
 from arraybench import protocol
@@ -27,6 +28,7 @@ from arraybench.worker.timing import sample_with_load, time_calls
 from arraybench.worker.validation.checks import Validator
 from arraybench.worker.validation.mutation import watch_inputs
 from arraybench.worker.validation.reference import References, make_inputs
+from arraybench.worker.validation.removed_work import add_cautions
 from arraybench.worker.validation.tolerances import ValidationResult
 
 # Tells the parent what is under way, and optionally what to advise if it runs out of time.
@@ -168,16 +170,20 @@ class PointMeasurer:
             self._announce("timing")
             sampled = sample_with_load(call)
         timing = Timing(*sampled, read_state(gpu) if gpu else None, first_call_s, caches, advice)
+        timing.mutates = operands.disposable
         if not request.validate:
             self._ran_last = function
             return timing
         # After the timing, so that it cannot disturb it, and sees what repeated calls return.
-        self._announce("validation", advice)
-        result = self._validate(key, function, operands)
+        begin_step = partial(self._announce, "validation", advice)
+        begin_step()
+        result = self._validate(key, function, operands, begin_step)
         if not result.status.is_timed:
             return Failure(result.status, result.reason or "", result.error, result.size)
         timing.status, timing.reason, timing.error = result.status, result.reason, result.error
-        timing.mutates = operands.disposable
+        if (kernel := self._kernel_for(key)).takes_ports:
+            self._announce("the search for work that a compiler removes")
+            add_cautions(timing, backend, kernel, function, key, operands)
         return timing
 
     def _watch_inputs(
@@ -219,11 +225,13 @@ class PointMeasurer:
             return self._backend.compile_with_constants(*what, plain)
         return self._backend.compile(*what)
 
-    def _validate(self, key: Key, function: Function, operands: Operands) -> ValidationResult:
+    def _validate(
+        self, key: Key, function: Function, operands: Operands, begin_step: Callable[[], None]
+    ) -> ValidationResult:
         kernel, series = self._kernels[key.kernel], Series.of(key)
         if series not in self._validators:
             self._validators[series] = Validator(
-                self._backend, kernel, function, key, self._references
+                self._backend, kernel, function, key, self._references, begin_step
             )
         result = self._validators[series].judge(key.size, operands)
         self._sizes_called[function, key.dtype].add(kernel.computation.odd_size)

@@ -94,9 +94,8 @@ def _answer(
             return run_check(backend, name)
         case protocol.ListKernels():
             return kernels.describe()
-        case protocol.SearchSizes(name):
-            announce(f"trying {name} on NumPy", "give smaller sizes, or raise the timeout")
-            return kernels.search_sizes(request)
+        case protocol.SearchSizes():
+            return kernels.search_sizes(request, announce)
 
 
 def _measure_device(request: Any, backend: Backend) -> Message:

@@ -1,22 +1,32 @@
 """Try a user's function on NumPy, inside a worker, to learn at which sizes to measure it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from time import perf_counter
 from typing import Any
 
 import numpy as np
 
 from arraybench.adapter.tracing import traced_peak
-from arraybench.adapter.user_code import UserCode
+from arraybench.adapter.user_code import Place, UserCode
 from arraybench.errors import InputError
 from arraybench.extrapolation import extrapolate
 from arraybench.kernels.model import ODD_SIZE, Arguments, Computation, Kernel, is_array
-from arraybench.protocol import Profile, SearchSizes
-from arraybench.worker.calls import PYTHON_NUMBERS, on_arrays
+from arraybench.privacy import one_line
+from arraybench.protocol import Files, Profile, SearchSizes
+from arraybench.worker.calls import PYTHON_NUMBERS, copies
 from arraybench.worker.error_messages import first_sentence
+from arraybench.worker.measure_point import Announce
 from arraybench.worker.validation.reference import by_numpy, make_inputs
 from arraybench.worker.validation.relative_error import relative_error
+from arraybench.worker.validation.stored_results import (
+    FollowedCall,
+    Repeat,
+    follow,
+    stored_at,
+    stored_once,
+)
 
 _SIZE_RANGE = [2**power for power in range(2, 27)]
 # It ends after a call this slow, or before inputs or a peak of memory this large.
@@ -36,23 +46,31 @@ _ODD_SIZES = (ODD_SIZE, 31, 17, 7)
 # A call of Python loops takes a hundred times as long on a GPU, and far more to unroll.
 _ODD_CALL_S = 0.001
 _MOST_OUTPUTS = 64
+# Tracing its memory slows a Python loop severalfold, and the next size takes longer still.
+_SHARE_OF_TIMEOUT = 1 / 25
+_FLAT = 1.3
+_STORED = (
+    "later calls return a stored result, and skip {}; "
+    "compare the function that computes it, without the cache"
+)
 
 
-def search_sizes(kernel: Kernel, request: SearchSizes) -> Profile:
+def search_sizes(
+    kernel: Kernel, request: SearchSizes, announce: Announce, files: Callable[[], Files]
+) -> Profile:
     """Run a function at growing sizes, and report which sizes and dtypes suit it."""
-    computation = kernel.computation
-    given = sorted(request.sizes or computation.sizes)
-    search = _SizeSearch(computation, request.has_gpu)
+    given = sorted(request.sizes or kernel.computation.sizes)
+    search = _SizeSearch(kernel.computation, request, given, announce)
     search.try_sizes(
         sorted({*given, *(n for n in _SIZE_RANGE if n < given[-1])}) if given else _SIZE_RANGE
     )
     if not search.seconds:
         raise _refused(kernel, *search.refusal)
-    tried = list(search.seconds)
+    tried, stored = list(search.seconds), search.stored()
     odd_size = next((size for size in _ODD_SIZES if search.suits_a_check(size)), tried[0])
-    computation = replace(computation, odd_size=odd_size)
+    computation = replace(kernel.computation, odd_size=odd_size)
     inputs = make_inputs(computation, search.dtype, odd_size, seed=1)
-    fault = _check(computation, inputs, search.dtype)
+    fault = _check(computation, inputs, search.dtype, partial(search.begin_step, odd_size))
 
     useful = [n for n in tried if not 0 < search.values[n] < _FEWEST_VALUES] or tried
     has_floats = any(is_array(each) and each.dtype.kind in "fc" for each in inputs)
@@ -66,25 +84,41 @@ def search_sizes(kernel: Kernel, request: SearchSizes) -> Profile:
         seconds=list(search.seconds.values()),
         peak_bytes=list(search.peaks.values()),
         fault=fault,
+        stored=stored and one_line(_STORED.format(stored)),
+        files=files(),
     )
 
 
 class _SizeSearch:
-    def __init__(self, computation: Computation, has_gpu: bool) -> None:
+    def __init__(
+        self, computation: Computation, request: SearchSizes, given: list[int], announce: Announce
+    ) -> None:
         self._computation = computation
-        self._has_gpu = has_gpu
+        self._request = request
+        self._given = given
+        self._announce = announce
         self.dtype = max(computation.dtypes)
         self.seconds: dict[int, float] = {}
         self.peaks: dict[int, float] = {}
         self.values: dict[int, float] = {}
+        self._repeats: list[Repeat] = []
+        self._stored_at: list[Place | None] = []
         self.refusal: tuple[int, Exception]
+
+    def begin_step(self, size: int) -> None:
+        """Tell the parent that a call begins, since the timeout limits each one."""
+        phase = f"trying {self._computation.name} on NumPy at size {size:,}"
+        self._announce(phase, "look for a loop that never ends, or raise the timeout")
 
     def try_sizes(self, sizes: Sequence[int]) -> None:
         for size in sizes:
             if self.seconds and self._is_beyond_reach(size):
-                return
+                if not self._may_reach_given(size):
+                    return
+                if len(self.seconds) > 1 and size not in self._given:
+                    continue
             try:
-                self.seconds[size], self.peaks[size], self.values[size] = self._try(size)
+                self._try(size)
             except InputError:
                 raise
             except Exception as error:
@@ -94,37 +128,89 @@ class _SizeSearch:
                 if not self.seconds and size >= _GIVE_UP_AT and sizes is _SIZE_RANGE:
                     return
 
+    def stored(self) -> Place | None:
+        """Return a line whose result the function stores and reuses, if there is one."""
+        if self._stored_at[-1] or len(self._repeats) < 2:
+            return self._stored_at[-1]
+        return stored_once(self._repeats[0], self._repeats[-1])
+
     def suits_a_check(self, size: int) -> bool:
         quickest = min(self.seconds.values())
+        if quickest > _SLOWEST_CALL_S:
+            return False
         if size > max(self.seconds) and _predicted(self.seconds, size) > _ODD_CALL_S:
             return False
         try:
-            return self._try(size)[0] <= max(_ODD_CALL_S, 2 * quickest)
+            inputs = make_inputs(self._computation, self.dtype, size, seed=0)
+            return min(self._seconds(size, inputs) for _ in range(3)) <= max(
+                _ODD_CALL_S, 2 * quickest
+            )
         except Exception:
             return False
 
     def _is_beyond_reach(self, size: int) -> bool:
         sizes, last_s = list(self.seconds), list(self.seconds.values())[-1]
-        slow_s = _SLOWEST_CALL_S if self._has_gpu or len(sizes) < _FEWEST_SIZES else _SLOW_CALL_S
-        room = _GPU_ROOM if self._has_gpu else 1
+        goes_far = self._request.has_gpu or len(sizes) < _FEWEST_SIZES
+        slow_s = _SLOWEST_CALL_S if goes_far else _SLOW_CALL_S
+        slow_s = min(slow_s, _SHARE_OF_TIMEOUT * self._request.timeout_s)
         return (
             last_s > slow_s
             or _predicted(self.seconds, size) > _LONGEST_STEP * slow_s
-            or _predicted(self.peaks, size) > _MOST_BYTES * room
+            or self._is_too_large(size)
+        )
+
+    def _is_too_large(self, size: int) -> bool:
+        room = _GPU_ROOM if self._request.has_gpu else 1
+        return (
+            _predicted(self.peaks, size) > _MOST_BYTES * room
             or _predicted(self.values, size) > 1.1 * _MOST_VALUES * room
         )
 
-    def _try(self, size: int) -> tuple[float, int, int]:
-        """Return one size's seconds, bytes at the peak, and values in the inputs."""
-        inputs = make_inputs(self._computation, self.dtype, size, seed=0)
-        peak = traced_peak(lambda: by_numpy(self._computation, inputs))[1]
-        values = sum(array.size for array in filter(is_array, inputs))
-        return min(self._seconds(inputs) for _ in range(2)), peak, values
+    def _may_reach_given(self, size: int) -> bool:
+        """Tell whether to go on with a function that is slow from the start, but may not grow."""
+        if not self._given or self._is_too_large(size):
+            return False
+        first_s, *later_s = self.seconds.values()
+        return later_s[-1] < _FLAT * first_s if later_s else size <= self._given[0]
 
-    def _seconds(self, inputs: Arguments) -> float:
-        copies = on_arrays(np.copy, inputs)
+    def _try(self, size: int) -> None:
+        """Note one size's seconds, bytes at the peak, values in the inputs, and stored result."""
+        inputs = make_inputs(self._computation, self.dtype, size, seed=0)
+        repeat, peak = self._repeat(size, inputs)
+        line = stored_at(repeat, partial(self._repeat_on_others, size, inputs))
+        # At a single size, a table that is built on first use can pass for a stored result.
+        if line and self._stored_at and self._stored_at[-1]:
+            seconds = repeat.first.seconds
+        elif (seconds := repeat.second.seconds) < _SLOWEST_CALL_S:
+            seconds = min(self._seconds(size, inputs) for _ in range(2))
+        self.seconds[size], self.peaks[size] = seconds, peak
+        self.values[size] = sum(array.size for array in filter(is_array, inputs))
+        self._repeats.append(repeat)
+        self._stored_at.append(line)
+
+    def _repeat(self, size: int, inputs: Arguments) -> tuple[Repeat, int]:
+        """Call the function twice on the same arrays, as the timing does, and note its peak."""
+
+        def first_call() -> tuple[Arguments, FollowedCall]:
+            held = copies(inputs)
+            return held, follow(self._computation.reference, held)
+
+        self.begin_step(size)
+        (held, first), peak = traced_peak(first_call)
+        for copy, array in zip(filter(is_array, held), filter(is_array, inputs), strict=True):
+            copy[...] = array
+        self.begin_step(size)
+        return Repeat(first, follow(self._computation.reference, held)), peak
+
+    def _repeat_on_others(self, size: int, inputs: Arguments) -> Repeat | None:
+        others = make_inputs(self._computation, self.dtype, size, seed=1)
+        return None if all(map(_is_same, inputs, others)) else self._repeat(size, others)[0]
+
+    def _seconds(self, size: int, inputs: Arguments) -> float:
+        arguments = copies(inputs)
+        self.begin_step(size)
         start = perf_counter()
-        self._computation.reference(*copies)
+        self._computation.reference(*arguments)
         return perf_counter() - start
 
 
@@ -141,7 +227,9 @@ def _refused(kernel: Kernel, size: int, error: Exception) -> InputError:
     )
 
 
-def _check(computation: Computation, inputs: Arguments, dtype: str) -> str | None:
+def _check(
+    computation: Computation, inputs: Arguments, dtype: str, begin_step: Callable[[], None]
+) -> str | None:
     """Refuse what no validation could judge. Returns why every point is wrong, if that is so."""
     name = computation.name
     again = make_inputs(computation, dtype, computation.odd_size, seed=1)
@@ -149,6 +237,7 @@ def _check(computation: Computation, inputs: Arguments, dtype: str) -> str | Non
         raise InputError(
             f"the inputs of {name} differ each time; draw them from the rng it is given"
         )
+    begin_step()
     outputs = by_numpy(computation, inputs)
     for output in outputs or (None,):
         if type(output).__module__.partition(".")[0] in ("jaxlib", "cupy", "torch", "tensorflow"):
@@ -170,6 +259,7 @@ def _check(computation: Computation, inputs: Arguments, dtype: str) -> str | Non
             f"{name} returns no finite value for these inputs, so nothing can be validated; "
             "give it suitable ones with @kernel(inputs=...)"
         )
+    begin_step()
     repeated = list(map(np.asarray, by_numpy(computation, inputs)))
     if len(repeated) != len(arrays) or max(map(relative_error, repeated, arrays)) > 1e-6:
         raise InputError(

@@ -2,17 +2,20 @@
 
 from dataclasses import replace
 from pathlib import Path
+from types import FunctionType
 
 from arraybench.adapter.user_code import has_a_loop, without_compiler
 from arraybench.errors import InputError
 from arraybench.kernels.model import ODD_SIZE, Kernel
 from arraybench.privacy import one_line
-from arraybench.protocol import Failure, KernelList, Profile, SearchSizes
+from arraybench.protocol import Declared, Failure, Files, KernelList, Profile, SearchSizes
 from arraybench.results.model import Status
 from arraybench.user.building import build_kernel
-from arraybench.user.declare import declaration_of
+from arraybench.user.declare import Declaration, declaration_of
+from arraybench.user.dependencies import Dependencies
 from arraybench.user.loading import load
 from arraybench.user.source import Source
+from arraybench.worker.measure_point import Announce
 from arraybench.worker.size_search import search_sizes
 
 
@@ -22,7 +25,9 @@ class UserKernels(dict[str, Kernel]):
     def __init__(self, source: Path, backend: str) -> None:
         self._source = Source.read(source)
         self._backend = backend
-        self._functions, self._texts = load(self._source)
+        # Only the first trial, which has no sizes yet, looks for the files that are needed.
+        self._dependencies = None if self._source.odd_sizes else Dependencies()
+        self._functions = load(self._source)
 
     def __missing__(self, name: str) -> Kernel:
         kernel = build_kernel(name, self._functions[name], self._source.args, self._backend)
@@ -31,15 +36,23 @@ class UserKernels(dict[str, Kernel]):
         return self[name]
 
     def describe(self) -> KernelList:
-        """List the functions with their ports and loops, and the files that they need."""
-        declared = {name: declaration_of(each) for name, each in self._functions.items()}
-        ports = {name: list(each.ports) if each else [] for name, each in declared.items()}
-        loops = [name for name, f in self._functions.items() if has_a_loop(without_compiler(f))]
-        return KernelList(ports, loops, self._texts)
+        """List the functions, with what they declare."""
+        return KernelList({name: _declared(each) for name, each in self._functions.items()})
 
-    def search_sizes(self, request: SearchSizes) -> Profile | Failure:
+    def search_sizes(self, request: SearchSizes, announce: Announce) -> Profile | Failure:
         """Try a function on NumPy, to find the sizes at which to measure it."""
         try:
-            return search_sizes(self[request.kernel], request)
+            return search_sizes(self[request.kernel], request, announce, self._files)
         except InputError as error:
             return Failure(Status.FAILED, one_line(str(error)))
+
+    def _files(self) -> Files:
+        assert self._dependencies is not None
+        known = {} if self._source.pickled else self._source.texts
+        return Files(self._dependencies.texts(known), self._dependencies.data_digests())
+
+
+def _declared(function: FunctionType) -> Declared:
+    declared = declaration_of(function) or Declaration()
+    loops = has_a_loop(without_compiler(function))
+    return Declared(list(declared.ports), loops, list(declared.sizes), list(declared.dtypes))

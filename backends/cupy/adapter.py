@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from arraybench.adapter.base import Description, Function, Unavailable, Unsupported
 from arraybench.adapter.precompile import CompilesOnce
 from arraybench.adapter.rebind import rebind
+from arraybench.adapter.strides import underlying
 from arraybench.errors import first_line
 
 from .. import support
@@ -90,6 +91,12 @@ class CupyBackend(CompilesOnce):
     def upload(self, array: NDArray[Any]) -> Any:
         """Copy an array to the GPU with `cupy.asarray`."""
         return self._cupy.asarray(array)
+
+    def upload_strided(self, array: NDArray[Any]) -> Any:
+        """Copy the memory under an array to the GPU, and view it with the array's strides."""
+        memory, first, _ = underlying(array)
+        as_strided = self._cupy.lib.stride_tricks.as_strided
+        return as_strided(self.upload(memory)[first:], array.shape, array.strides)
 
     def wait(self, outputs: Any) -> None:
         """Wait until the GPU has finished all its work."""

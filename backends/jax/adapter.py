@@ -11,7 +11,14 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import NDArray
 
-from arraybench.adapter.base import Backend, Description, Function, Unavailable, Unsupported
+from arraybench.adapter.base import (
+    Backend,
+    Description,
+    Function,
+    RemovedWork,
+    Unavailable,
+    Unsupported,
+)
 from arraybench.adapter.precompile import CompilesEachShape
 from arraybench.adapter.rebind import rebind
 from arraybench.adapter.user_code import has_a_loop
@@ -117,6 +124,21 @@ class JaxBackend(Backend):
         if not isinstance(array, self._jax.Array):
             return "cpu"
         return str(next(iter(array.devices())).platform)
+
+    def upload_strided(self, array: NDArray[Any]) -> None:
+        """Return None, since JAX's arrays have no strides."""
+
+    def removed_work(
+        self,
+        function: Function,
+        arguments: tuple[Any, ...],
+        written: Function,
+        small: tuple[Any, ...],
+    ) -> RemovedWork | None:
+        """Look for unused and constant work in a function that is under `jit`."""
+        from .removed_work import removed_work
+
+        return removed_work(function, arguments, written) if hasattr(function, "trace") else None
 
     def allocated_by(self, function: Any, arguments: tuple[Any, ...]) -> int | None:
         """Return the bytes of XLA's temporary and output buffers, or None without `jit`."""

@@ -6,9 +6,10 @@ from typing import Any, cast
 
 import numpy as np
 
-from arraybench.adapter.base import Description, Function, Unsupported
+from arraybench.adapter.base import Description, Function, RemovedWork, Unsupported
 from arraybench.adapter.precompile import CompilesOnce
 from arraybench.adapter.rebind import rebind
+from arraybench.adapter.user_code import has_a_loop
 from arraybench.kernels import GROUPS
 
 from ..support import TUNED_FORMS, OnNumpyArrays, blas_versions, import_library
@@ -23,7 +24,10 @@ class NumbaBackend(OnNumpyArrays, CompilesOnce):
         "write constants as x.dtype.type(0.25)"
     )
     tuned_forms = TUNED_FORMS
-    _cache: Path | None = None
+
+    def __init__(self) -> None:
+        self._cache: Path | None = None
+        self._removed: dict[Function, RemovedWork | None] = {}
 
     def environment(self, cache: Path) -> dict[str, str]:
         """Put Numba's compile cache under `cache`, and keep that folder for `WholeCache`."""
@@ -71,6 +75,21 @@ class NumbaBackend(OnNumpyArrays, CompilesOnce):
     def explain(self, error: Exception) -> Unsupported | None:
         """Reduce a Numba compilation error to a cause, a remedy and the user's line."""
         return explain(error)
+
+    def removed_work(
+        self,
+        function: Function,
+        arguments: tuple[Any, ...],
+        written: Function,
+        small: tuple[Any, ...],
+    ) -> RemovedWork | None:
+        """Look for loops whose results are unused, once for all sizes."""
+        from .unused_work import unused_work
+
+        if written not in self._removed:
+            is_compiled = hasattr(function, "py_func") and has_a_loop(written)
+            self._removed[written] = unused_work(written, small) if is_compiled else None
+        return self._removed[written]
 
     def restore_dtypes(self, function: Any, arguments: tuple[Any, ...], outputs: Any) -> Any:
         """Convert scalar outputs to the types in the compiled function's signature."""

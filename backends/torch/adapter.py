@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from arraybench.adapter.base import Description, Function, Unavailable, Unsupported
 from arraybench.adapter.precompile import StartsAhead
 from arraybench.adapter.rebind import rebind
+from arraybench.adapter.strides import underlying
 from arraybench.dtypes import is_bfloat16, numpy_dtype
 from arraybench.errors import first_line
 from arraybench.system.driver import read_driver
@@ -75,6 +76,11 @@ class _TorchBackend(StartsAhead):
     def upload(self, array: NDArray[Any]) -> Any:
         """Wrap an array as a CPU tensor, copying it only if it has a negative stride."""
         return self._as_tensor(array if min(array.strides, default=0) >= 0 else array.copy())
+
+    def upload_strided(self, array: NDArray[Any]) -> Any | None:
+        """Upload the memory under an array, and view it with its strides if none is negative."""
+        memory, _, steps = underlying(array)
+        return self.upload(memory).as_strided(array.shape, steps) if min(steps) >= 0 else None
 
     def _as_tensor(self, array: NDArray[Any]) -> Any:
         """Wrap an array as a tensor that shares its memory, passing bfloat16 through int16."""

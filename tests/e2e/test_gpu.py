@@ -262,3 +262,38 @@ def test_splitting_over_one_gpu(cli):
     found = json.loads(done.stdout)
     assert [(p["backend"], p["status"]) for p in found["points"]] == [("jax-gpu-x1", "ok")] * 2
     assert any("nothing was split" in each["words"] for each in found["cautions"])
+
+
+def test_cupy_keeps_the_strides_of_its_inputs(cupy_backend):
+    checks.strides_are_kept(cupy_backend)
+
+
+@pytest.mark.usefixtures("with_torch")
+def test_torch_keeps_the_strides_of_its_inputs(opened):
+    checks.strides_are_kept(opened("torch-gpu"), but=["reversed"])
+
+
+DISTORTED = """import distorted
+from arraybench import kernel
+
+declared = kernel(args="n", sizes=[64, 128], dtypes=["float64"])
+unused, constant_sum, weights = map(
+    declared, (distorted.unused, distorted.constant_sum, distorted.weights)
+)
+column = kernel(inputs=lambda n, rng, dtype: (rng.random((n, 4))[:, 0],), sizes=[64, 128])(
+    lambda x: x + 1
+)
+"""
+
+
+def test_removed_work_draws_a_caution_and_a_flat_launch_cost_draws_none(cli, tmp_path):
+    (tmp_path / "mine.py").write_text(DISTORTED)
+    words = "compare mine.py --backend cupy,jax-gpu --dtype f64 --quick --format json"
+    done = cli(words, PYTHONPATH=os.pathsep.join([str(SUPPORT), os.environ.get("PYTHONPATH", "")]))
+    points = json.loads(done.stdout)["points"]
+    unranked = {(p["backend"], p["kernel"], p["status"]) for p in points if p["status"] != "ok"}
+    assert unranked == {("jax-gpu", name, "inaccurate") for name in ("unused", "constant_sum")}
+    others = {(p["backend"], p["kernel"], p["mode"]) for p in points if p["cautions"]}
+    assert {each for each in others if each[1] in ("weights", "column")} == {
+        ("jax-gpu", "column", "resident")
+    }

@@ -15,6 +15,7 @@ FORMAT_3 = FORMAT_1.with_name("format-3.jsonl")
 FORMAT_4 = FORMAT_1.with_name("format-4.jsonl")
 FORMAT_5 = FORMAT_1.with_name("format-5.jsonl")
 FORMAT_6 = FORMAT_1.with_name("format-6.jsonl")
+FORMAT_7 = FORMAT_1.with_name("format-7.jsonl")
 
 
 def rewritten(tmp_path, change, encoding="utf-8"):
@@ -192,3 +193,11 @@ def test_damage_to_what_format_6_added_is_found(tmp_path, field):
     (tmp_path / "run.jsonl").write_text(FORMAT_6.read_text().replace(f'"{field}":', f'"{field}":-'))
     with pytest.raises(InputError, match=f"is damaged.*{field}"):
         read_run(tmp_path / "run.jsonl")
+
+
+def test_format_7_opens_whole():
+    points = read_run(FORMAT_7).points
+    compiled = points[Key("jax-cpu", "unused", "float64", 128, "resident")]
+    packed, removed = compiled.cautions
+    assert ("strides" in packed, removed, len(compiled.rounds)) == (True, compiled.reason, 2)
+    assert points[compiled.key._replace(backend="numpy")].cautions == []

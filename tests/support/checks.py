@@ -5,6 +5,7 @@ from itertools import product
 import numpy as np
 import pytest
 
+from arraybench.adapter.strides import copy_with_strides
 from arraybench.kernels.registry import KERNELS
 from arraybench.worker.calls import Operands, as_tuple, observe
 from arraybench.worker.memory import peak_memory
@@ -93,3 +94,26 @@ def blow_up_is_measured(backend, fused):
             held = host if backend.device == "cpu" else device
             assert 4 * values * n * n < held < 4 * (values + 1.5) * n * n, name
             assert device is None if backend.device == "cpu" else host < 50_000
+
+
+LAYOUTS = {
+    "columns first": np.asfortranarray,
+    "one column": lambda a: a[:, 3],
+    "a block": lambda a: a[1:5, 2:9:2],
+    "reversed": lambda a: a[::-1, ::-2],
+    "broadcast": lambda a: np.broadcast_to(a[0], (4, 10)),
+}
+
+
+def strides_are_kept(backend, but=()):
+    for name, layout in LAYOUTS.items():
+        array = copy_with_strides(layout(np.arange(60.0).reshape(6, 10)))
+        operands = Operands(backend, (array,))
+        (placed,) = operands.placed("resident")
+        assert np.array_equal(backend.download(placed), array), name
+        assert operands.was_packed == (name in but), name
+        strides = [8 * n for n in placed.stride()] if hasattr(placed, "stride") else placed.strides
+        assert name in but or tuple(strides) == array.strides, name
+        if "pinned" in backend.modes:
+            (pinned,) = operands.placed("pinned")
+            assert (pinned.strides, pinned.tolist()) == (array.strides, array.tolist()), name

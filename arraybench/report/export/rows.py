@@ -45,6 +45,7 @@ def point_rows(findings: Findings) -> Rows:
             **asdict(costs.get(key, OneOff(None, None))),
             **telemetry.telemetry_fields(point),
             "errors": point.errors,
+            "cautions": point.cautions,
         }
 
 

@@ -1,8 +1,10 @@
 """Make the calls that find out, after a point's timing, whether its result is right."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache
+from typing import Any
 
 import numpy as np
 
@@ -10,7 +12,7 @@ from arraybench.adapter.base import Backend, Function
 from arraybench.kernels.model import Arguments, Array, Arrays, Kernel, is_array
 from arraybench.modes import CPU, RESIDENT
 from arraybench.results.model import Key, Status
-from arraybench.worker.calls import Operands, Outputs, observe, on_arrays
+from arraybench.worker.calls import Operands, Outputs, copies, observe, on_arrays
 from arraybench.worker.validation import reference, tolerances
 from arraybench.worker.validation.reference import Expected, References, make_inputs
 from arraybench.worker.validation.relative_error import relative_error
@@ -27,15 +29,28 @@ class Validator:
     """Validates one kernel in one dtype and mode, on one backend."""
 
     def __init__(
-        self, backend: Backend, kernel: Kernel, function: Function, key: Key, stored: References
+        self,
+        backend: Backend,
+        kernel: Kernel,
+        function: Function,
+        key: Key,
+        stored: References,
+        begin_step: Callable[[], None],
     ) -> None:
+        """Prepare the checks. `begin_step` precedes each call, since the timeout limits a step."""
+
+        def on_numpy(*arguments: Any) -> Any:
+            begin_step()
+            return kernel.computation.reference(*arguments)
+
         self._backend = backend
         self._kernel = kernel
-        self._computation = kernel.computation
+        self._begin_step = begin_step
+        self._computation = replace(kernel.computation, reference=on_numpy)
         self._function = function
         self._dtype, self._mode = key.dtype, key.mode
         self._stored = stored
-        self._dtypes = reference.output_dtypes(kernel.computation, key.dtype)
+        self._dtypes = reference.output_dtypes(self._computation, key.dtype)
         self._at_odd_size = cache(self._judge_at_odd_size)
 
     def judge(self, size: int, operands: Operands) -> ValidationResult:
@@ -67,7 +82,7 @@ class Validator:
     def _judge(
         self, operands: Operands, inputs: Arguments, arrays: Arrays, strict: bool
     ) -> ValidationResult:
-        outputs = observe(self._backend, self._function, operands, self._mode)
+        outputs = self._observe(operands)
         computation = self._computation
         expected = Expected(computation, self._dtype, inputs, arrays, self._dtypes)
         result = tolerances.judge(outputs, expected, type(self._backend), strict)
@@ -83,6 +98,7 @@ class Validator:
     def _judge_placement(self, inputs: Arguments, outputs: Arrays) -> ValidationResult:
         """Check that a result on the device was not worked out on the host and sent there."""
         arguments = self._copied(inputs).placed(RESIDENT)
+        self._begin_step()
         taken = self._backend.values_taken_out(self._function, arguments)
         largest = max(array.size for array in list(filter(is_array, inputs)) or outputs)
         if taken < max(2, largest if largest < _LARGE_INPUT else largest // 2):
@@ -119,11 +135,15 @@ class Validator:
         )
 
     def _run(self, inputs: Arguments) -> Outputs:
-        return observe(self._backend, self._function, self._copied(inputs), self._mode)
+        return self._observe(self._copied(inputs))
+
+    def _observe(self, operands: Operands) -> Outputs:
+        self._begin_step()
+        return observe(self._backend, self._function, operands, self._mode)
 
     def _copied(self, inputs: Arguments) -> Operands:
         """Copy the inputs, since the function may write to them and NumPy has yet to see them."""
-        host = inputs if self._computation.tf32_probe else on_arrays(np.copy, inputs)
+        host = inputs if self._computation.tf32_probe else copies(inputs)
         return Operands(self._backend, host, ported=self._kernel.port is not None)
 
     def _refilled(self, used: Operands | None, inputs: Arguments) -> Operands | None:
@@ -133,7 +153,7 @@ class Validator:
         if self._mode != RESIDENT or list(map(_layout, used.host)) != list(map(_layout, inputs)):
             return None
         fresh = self._copied(inputs)
-        with suppress(TypeError):  # the library has no assignment
+        with suppress(TypeError, RuntimeError):  # the library has no assignment, or not to overlaps
             placed = (each.arrays_among(each.placed(RESIDENT)) for each in (used, fresh))
             for old, new in zip(*placed, strict=True):
                 old[...] = new

@@ -10,9 +10,10 @@ from typing import Any
 
 import numpy as np
 
+from arraybench.adapter.strides import copy_with_strides
 from arraybench.dtypes import is_bfloat16
 from arraybench.kernels.model import Arguments, Array, Arrays, Computation
-from arraybench.worker.calls import PYTHON_NUMBERS, as_tuple, on_arrays
+from arraybench.worker.calls import PYTHON_NUMBERS, as_tuple, copies, on_arrays
 from arraybench.worker.validation.relative_error import relative_error
 
 _NUDGE_ULPS = 4
@@ -37,7 +38,7 @@ def in_float64(computation: Computation, inputs: Arguments) -> Arrays:
 
 def by_numpy(computation: Computation, inputs: Arguments) -> tuple[Any, ...]:
     """Run the NumPy function on copies of the inputs, in their own dtype."""
-    return as_tuple(computation.reference(*on_arrays(np.copy, inputs)))
+    return as_tuple(computation.reference(*copies(inputs)))
 
 
 def output_dtypes(computation: Computation, dtype: str) -> list[str | None] | None:
@@ -127,7 +128,10 @@ def _widened(value: Any) -> Any:
     if isinstance(value, np.ndarray) and is_bfloat16(value):
         return value.astype(np.float64)
     if isinstance(value, np.ndarray | np.generic) and value.dtype.kind in "fc":
-        return value.astype(np.result_type(value.dtype, np.float64), copy=False)
+        wide = np.result_type(value.dtype, np.float64)
+        if isinstance(value, np.ndarray) and wide != value.dtype:
+            return copy_with_strides(value, wide)
+        return value.astype(wide, copy=False)
     return value
 
 
