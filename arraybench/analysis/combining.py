@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
+from typing import Literal
 
 from arraybench.analysis.curves import Curve, Curves, time_at
 from arraybench.analysis.environment import Difference, changes_for
@@ -37,8 +38,8 @@ class Overlap:
     earlier: Curve
     later: Curve
     changes: list[Difference]
-    # The times differ by more than noise can explain, or only one of the two results is right.
-    disagree: bool
+    # In what the two differ by more than noise can explain.
+    differ_in: Literal["status", "time"] | None
 
 
 @dataclass
@@ -108,18 +109,19 @@ class _Merge:
         self.sources |= dict.fromkeys(taken, curve)
         for later in self._later:
             is_used = any(self.sources.get(size) is later for size in later.times)
-            if is_used and (self._changed(curve, later) or _disagree(curve, later)):
+            if is_used and (self._changed(curve, later) or _difference(curve, later)):
                 self._note(Resolution.JOINED, [n for n in taken if n in curve.times], curve, later)
         if taken:
             self._later.append(curve)
 
     def _successor_of(self, curve: Curve) -> Curve | None:
         """Return the later curve that makes this one out of date, if there is one."""
-        if _digest(curve.run) != _digest(self._newest.run):
+        if _is_edited(curve, self._newest):
             return self._newest
         for later in self._later:
             if _refutes(later, curve) or (
-                self._changed(curve, later) and (_repeats(later, curve) or _disagree(curve, later))
+                self._changed(curve, later)
+                and (_repeats(later, curve) or _difference(curve, later))
             ):
                 return later
         return None
@@ -150,14 +152,14 @@ class _Merge:
     def _note(self, how: Resolution, sizes: list[int], earlier: Curve, later: Curve) -> None:
         if sizes:
             keys = [self._series.at(size) for size in sorted(sizes)]
-            is_edited = _digest(earlier.run) != _digest(later.run)
-            disagree = not is_edited and (_refutes(later, earlier) or _disagree(earlier, later))
-            changes = self._changed(earlier, later)
-            self.overlaps.append(Overlap(how, keys, earlier, later, changes, disagree))
+            changes, is_edited = self._changed(earlier, later), _is_edited(earlier, later)
+            differ_in = None if is_edited else _difference(earlier, later)
+            self.overlaps.append(Overlap(how, keys, earlier, later, changes, differ_in))
 
 
-def _digest(run: Run) -> str | None:
-    return run.header.origin.digest if run.header.origin else None
+def _is_edited(earlier: Curve, later: Curve) -> bool:
+    old, new = earlier.run.header.origin, later.run.header.origin
+    return bool(old and new and old.digest != new.digest)
 
 
 def _tests(curve: Curve, size: int) -> bool:
@@ -184,13 +186,14 @@ def _refutes(later: Curve, earlier: Curve) -> bool:
     return any(one.results.get(size) in _REFUSALS for one, other in pairs for size in other.times)
 
 
-def _disagree(earlier: Curve, later: Curve) -> bool:
-    if any(later.results.get(size) is Status.FAILED for size in earlier.times):
-        return True
+def _difference(earlier: Curve, later: Curve) -> Literal["status", "time"] | None:
+    fails = any(later.results.get(size) is Status.FAILED for size in earlier.times)
+    if fails or _refutes(later, earlier):
+        return "status"
     logs = list(_log_ratios(earlier, later))
     width, limit = min(_SIZES_IN_A_ROW, len(logs)), math.log(DISAGREEMENT)
     rows = (logs[start : start + width] for start in range(len(logs) - width + 1))
-    return any(min(row) > limit or max(row) < -limit for row in rows if row)
+    return "time" if any(min(row) > limit or max(row) < -limit for row in rows if row) else None
 
 
 def _log_ratios(earlier: Curve, later: Curve) -> Iterator[float]:

@@ -11,7 +11,7 @@ from arraybench.report.labels import hardware_words, run_words
 from arraybench.report.overlaps import overlap_cautions
 from arraybench.report.scaling import scaling_cautions
 from arraybench.report.telemetry import throttle_cautions
-from arraybench.results.model import Run
+from arraybench.results.model import BackendInfo, Run
 
 _THREAD_VARIABLES = ("_NUM_THREADS", "_THREAD_LIMIT")
 
@@ -73,13 +73,18 @@ def library_words(findings: Findings) -> list[str]:
     used = {(key.backend, findings.run_of[key]) for key in findings.points}
     lines = []
     for name, newest in findings.backends.items():
-        infos = [run.backends[name] for run in findings.runs if (name, run.header.id) in used]
-        lines += [
-            f"{name}: {', '.join(f'{part} {version}' for part, version in info.versions.items())}"
-            for info in infos or [newest]
-            if info.versions
-        ]
-    return list(dict.fromkeys(lines))
+        runs = [run for run in findings.runs if (name, run.header.id) in used]
+        by_versions = {_versions(run.backends[name]): run.header.id for run in runs}
+        by_versions.pop("", None)
+        if len(by_versions) > 1:
+            lines += [f"{name}: {words} (run {run_id})" for words, run_id in by_versions.items()]
+        elif words := next(iter(by_versions), _versions(newest)):
+            lines.append(f"{name}: {words}")
+    return lines
+
+
+def _versions(info: BackendInfo) -> str:
+    return ", ".join(f"{part} {version}" for part, version in info.versions.items())
 
 
 def cautions(findings: Findings) -> list[str]:

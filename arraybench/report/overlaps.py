@@ -9,7 +9,11 @@ from arraybench.analysis.verdicts import Findings
 from arraybench.report import labels
 
 _MOST_NAMED = 4
-_DISAGREE = f"the two differ in status or by over {DISAGREEMENT}× in time"
+_DIFFERENCES = {
+    "status": "a point's status changed",
+    "time": f"the times changed by over {DISAGREEMENT}×",
+    None: "",
+}
 
 
 def overlap_cautions(findings: Findings) -> Iterator[str]:
@@ -17,7 +21,7 @@ def overlap_cautions(findings: Findings) -> Iterator[str]:
     alike: dict[tuple[object, ...], list[Overlap]] = defaultdict(list)
     for each in findings.overlaps:
         runs = each.earlier.run.header.id, each.later.run.header.id
-        alike[each.resolution, *runs, _changes_words(each), each.disagree].append(each)
+        alike[each.resolution, *runs, _changes_words(each), each.differ_in].append(each)
     yield from map(_words, alike.values())
     for run in findings.apart_from:
         what = labels.set_apart_by(run, findings.runs)
@@ -29,10 +33,10 @@ def _words(group: list[Overlap]) -> str:
     earlier, later = (f"run {curve.run.header.id}" for curve in (first.earlier, first.later))
     subject = f"{_some(k.kernel for k in keys)} on {_some(k.backend for k in keys)}"
     points = f"{len(keys):,} point{'s' * (len(keys) > 1)} of {subject}"
-    between = " and ".join(filter(None, (_changes_words(first), _DISAGREE * first.disagree)))
+    between = " and ".join(filter(None, (_changes_words(first), _DIFFERENCES[first.differ_in])))
     if first.resolution is Resolution.DROPPED:
         return (
-            f"{earlier} is out of date and left out at {points}: by {later}, {between}; "
+            f"{earlier} is out of date and left out at {points}, since {between} before {later}; "
             "measure those points again"
         )
     if first.resolution is Resolution.JOINED:

@@ -4,9 +4,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from time import perf_counter
-from typing import Any
-
-import numpy as np
 
 from arraybench.adapter.tracing import traced_peak
 from arraybench.adapter.user_code import Place, UserCode
@@ -15,11 +12,11 @@ from arraybench.extrapolation import extrapolate
 from arraybench.kernels.model import ODD_SIZE, Arguments, Computation, Kernel, is_array
 from arraybench.privacy import one_line
 from arraybench.protocol import Files, Profile, SearchSizes
-from arraybench.worker.calls import PYTHON_NUMBERS, copies
+from arraybench.worker.calls import copies
 from arraybench.worker.error_messages import first_sentence
 from arraybench.worker.measure_point import Announce
-from arraybench.worker.validation.reference import by_numpy, make_inputs
-from arraybench.worker.validation.relative_error import relative_error
+from arraybench.worker.validation.prerequisites import check_function, is_same
+from arraybench.worker.validation.reference import make_inputs
 from arraybench.worker.validation.stored_results import (
     FollowedCall,
     Repeat,
@@ -45,7 +42,6 @@ _GIVE_UP_AT = 4096
 _ODD_SIZES = (ODD_SIZE, 31, 17, 7)
 # A call of Python loops takes a hundred times as long on a GPU, and far more to unroll.
 _ODD_CALL_S = 0.001
-_MOST_OUTPUTS = 64
 # Tracing its memory slows a Python loop severalfold, and the next size takes longer still.
 _SHARE_OF_TIMEOUT = 1 / 25
 _FLAT = 1.3
@@ -70,7 +66,7 @@ def search_sizes(
     odd_size = next((size for size in _ODD_SIZES if search.suits_a_check(size)), tried[0])
     computation = replace(kernel.computation, odd_size=odd_size)
     inputs = make_inputs(computation, search.dtype, odd_size, seed=1)
-    fault = _check(computation, inputs, search.dtype, partial(search.begin_step, odd_size))
+    fault = check_function(computation, inputs, search.dtype, partial(search.begin_step, odd_size))
 
     useful = [n for n in tried if not 0 < search.values[n] < _FEWEST_VALUES] or tried
     has_floats = any(is_array(each) and each.dtype.kind in "fc" for each in inputs)
@@ -204,7 +200,7 @@ class _SizeSearch:
 
     def _repeat_on_others(self, size: int, inputs: Arguments) -> Repeat | None:
         others = make_inputs(self._computation, self.dtype, size, seed=1)
-        return None if all(map(_is_same, inputs, others)) else self._repeat(size, others)[0]
+        return None if all(map(is_same, inputs, others)) else self._repeat(size, others)[0]
 
     def _seconds(self, size: int, inputs: Arguments) -> float:
         arguments = copies(inputs)
@@ -225,51 +221,3 @@ def _refused(kernel: Kernel, size: int, error: Exception) -> InputError:
         f"{type(error).__name__}: {first_sentence(error)}; check its arguments and sizes. "
         "In --args, 10 is an array of ten values, and steps=10 is a number"
     )
-
-
-def _check(
-    computation: Computation, inputs: Arguments, dtype: str, begin_step: Callable[[], None]
-) -> str | None:
-    """Refuse what no validation could judge. Returns why every point is wrong, if that is so."""
-    name = computation.name
-    again = make_inputs(computation, dtype, computation.odd_size, seed=1)
-    if not all(_is_same(a, b) for a, b in zip(inputs, again, strict=True)):
-        raise InputError(
-            f"the inputs of {name} differ each time; draw them from the rng it is given"
-        )
-    begin_step()
-    outputs = by_numpy(computation, inputs)
-    for output in outputs or (None,):
-        if type(output).__module__.partition(".")[0] in ("jaxlib", "cupy", "torch", "tensorflow"):
-            raise InputError(
-                f"{name} returns an array of {type(output).__module__.partition('.')[0]}; "
-                f"write it with NumPy, and attach this form with @{name}.on(BACKEND)"
-            )
-        is_plain = isinstance(output, (*PYTHON_NUMBERS, np.ndarray, np.generic))
-        if not is_plain or np.asarray(output).dtype.kind not in "biufc":
-            return (
-                f"returned {output!r:.40} instead of numbers, so nothing can be validated; "
-                "return the arrays that it computes or changes"
-            )
-    arrays = list(map(np.asarray, outputs))
-    if len(arrays) > _MOST_OUTPUTS:
-        raise InputError(f"{name} returns {len(arrays)} separate values; return them as one array")
-    if not any(np.isfinite(array).any() for array in arrays):
-        raise InputError(
-            f"{name} returns no finite value for these inputs, so nothing can be validated; "
-            "give it suitable ones with @kernel(inputs=...)"
-        )
-    begin_step()
-    repeated = list(map(np.asarray, by_numpy(computation, inputs)))
-    if len(repeated) != len(arrays) or max(map(relative_error, repeated, arrays)) > 1e-6:
-        raise InputError(
-            f"{name} returns different results for the same inputs, so it cannot be validated; "
-            "pass its random numbers or its state in as arguments"
-        )
-    return None
-
-
-def _is_same(first: Any, second: Any) -> bool:
-    if is_array(first):
-        return np.array_equal(first, second, equal_nan=True)
-    return repr(first) == repr(second)

@@ -97,7 +97,7 @@ def test_an_upgrade_that_leaves_the_times_alone_keeps_the_other_sizes_and_says_s
     words, warned = report(*runs)
     assert words == f"{FULL_VERDICT} (across runs)"
     assert "come from both run 1 and run 2, though cupy went from 1 to 2" in warned
-    assert library_words(*analyse(runs)) == ["cupy: cupy 1", "cupy: cupy 2"]
+    assert library_words(*analyse(runs)) == ["cupy: cupy 1 (run 1)", "cupy: cupy 2 (run 2)"]
 
 
 def test_a_full_run_of_a_new_commit_replaces_all_that_came_before():
@@ -131,7 +131,7 @@ def test_a_skipped_point_does_not_displace_a_time():
 
 def test_runs_that_disagree_for_no_recorded_reason_draw_a_caution():
     later = make_run({"cupy dot": lambda n: 5 * flat(n)}, "2", sizes=SMALL)
-    assert "though the two differ in status or by over 2×" in report(make_run(BOTH), later)[1]
+    assert "though the times changed by over 2×" in report(make_run(BOTH), later)[1]
 
 
 def test_larger_sizes_without_the_best_cpu_library_do_not_flatter_the_gpu():
@@ -198,7 +198,7 @@ def test_functions_with_args_of_their_own_stay_in_one_report():
 def test_an_edit_outdates_the_earlier_times_and_says_so():
     edited = own({"numpy dot": linear}, "2", "n", "b", sizes=SMALL)
     words, warned = report(own(BOTH, "1", "n", "a"), edited)
-    assert (words, "by run 2, the code was edited" in warned) == ("", True)
+    assert (words, "the code was edited before run 2" in warned) == ("", True)
 
 
 CPU_S = {"numpy dot": 1e-9, "numba dot": 2e-10, "jax-cpu dot": 5e-10}
