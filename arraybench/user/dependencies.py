@@ -19,7 +19,9 @@ _SYSTEM_FOLDERS = ("/proc/", "/sys/", "/dev/")
 class Dependencies:
     """Watches which of the user's modules and data files this process uses from now on."""
 
-    def __init__(self) -> None:
+    def __init__(self, known: dict[str, str]) -> None:
+        """Start watching. `known` has the text of the files that were read already."""
+        self._texts = dict(known)
         self._modules = set(sys.modules)
         self._read: set[str] = set()
         self._written: set[str] = set()
@@ -31,17 +33,22 @@ class Dependencies:
             path = str(Path(os.fsdecode(arguments[0])).absolute())
             (self._written if writes else self._read).add(path)
 
-    def texts(self, known: dict[str, str]) -> dict[str, str]:
-        """Return the text of each module that was imported, or that any function could import."""
-        texts: dict[str, str] = {}
-        waiting = [*self._module_files(), *((file, None) for file in known)]
+    def texts(self) -> dict[str, str]:
+        """Return the text of each module that was imported, or that any function could import.
+
+        A file is read once, so a later edit does not show.
+        """
+        waiting = [*self._module_files(), *((file, None) for file in self._texts)]
+        seen = set()
         while waiting:
             file, package = waiting.pop(0)
-            if file.endswith(".py") and file not in texts:
+            if file.endswith(".py") and file not in seen:
+                seen.add(file)
                 with suppress(OSError, ValueError, SyntaxError):
-                    texts[file] = known.get(file) or decode_source(Path(file).read_bytes())
-                    waiting += _imported_by(texts[file], package)
-        return texts
+                    if file not in self._texts:
+                        self._texts[file] = decode_source(Path(file).read_bytes())
+                    waiting += _imported_by(self._texts[file], package)
+        return self._texts
 
     def data_digests(self) -> dict[str, str]:
         """Return a hash of each compiled module of the user's, and each file that was only read."""

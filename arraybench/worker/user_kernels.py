@@ -26,8 +26,11 @@ class UserKernels(dict[str, Kernel]):
         self._source = Source.read(source)
         self._backend = backend
         # Only the first trial, which has no sizes yet, looks for the files that are needed.
-        self._dependencies = None if self._source.odd_sizes else Dependencies()
+        known = {} if self._source.pickled else self._source.texts
+        self._dependencies = None if self._source.odd_sizes else Dependencies(known)
         self._functions = load(self._source)
+        if self._dependencies:
+            self._source.texts.update(self._dependencies.texts())
 
     def __missing__(self, name: str) -> Kernel:
         kernel = build_kernel(name, self._functions[name], self._source.args, self._backend)
@@ -48,8 +51,7 @@ class UserKernels(dict[str, Kernel]):
 
     def _files(self) -> Files:
         assert self._dependencies is not None
-        known = {} if self._source.pickled else self._source.texts
-        return Files(self._dependencies.texts(known), self._dependencies.data_digests())
+        return Files(self._dependencies.texts(), self._dependencies.data_digests())
 
 
 def _declared(function: FunctionType) -> Declared:

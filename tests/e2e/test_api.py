@@ -20,7 +20,7 @@ def elsewhere(tmp_path, monkeypatch):
 
 
 def test_the_whole_api_can_be_imported():
-    for_plugins = ["Backend", "Description", "Unavailable", "Unsupported"]
+    for_plugins = ["Backend", "Description", "RemovedWork", "Unavailable", "Unsupported"]
     assert arraybench.__all__ == [*for_plugins, "compare", "find_crossover", "kernel", "rebind"]
     assert all(callable(getattr(arraybench, name)) for name in arraybench.__all__)
 

@@ -5,6 +5,7 @@ import hashlib
 import threading
 import time
 from functools import partial
+from itertools import groupby
 
 import pytest
 from fakes import Gpu, Plain
@@ -81,7 +82,9 @@ def test_validation_follows_timing_and_its_threads_are_waited_out(tmp_path, monk
         on_cpu.measure_time(
             MeasureTime(Key("cpu", kernel, "float32", size, "resident"), validate=size == 1)
         )
-    assert " ".join(events) == (
+    # Each call of the validation is announced, so that each has the whole timeout.
+    assert events.count("validation") > 1
+    assert " ".join(event for event, _ in groupby(events)) == (
         "its idle timing validation its idle timing its timing its idle timing"
     )
 
