@@ -7,7 +7,10 @@ from arraybench.analysis.baselines import Verdict
 from arraybench.analysis.environment import Difference, differences
 from arraybench.analysis.regressions import MOVED, Change, Drift, find_changes
 from arraybench.analysis.verdicts import Findings, analyse
-from arraybench.results.model import Key
+from arraybench.results.model import Key, Series, Status
+
+# A peak of memory that grows by less than this has not changed.
+_MORE_MEMORY = 1.1
 
 
 @dataclass(frozen=True)
@@ -21,11 +24,13 @@ class Diff:
     drift: Drift | None
     moved: list[tuple[Verdict, Verdict]]
     environment: list[Difference]
+    # The points whose valid time the new code has lost.
+    lost: list[Key]
 
     @property
     def is_worse(self) -> bool:
-        """Tell whether any point is slower, or has become wrong or failed."""
-        return any(
+        """Tell whether any point is slower, has lost its time, or is newly wrong or failed."""
+        return bool(self.lost) or any(
             change is Change.SLOWER
             or self.new.points[key].status.is_fault > self.old.points[key].status.is_fault
             for key, change in self.changes.items()
@@ -39,7 +44,40 @@ def diff(old: Findings, new: Findings) -> Diff:
     run_pairs = {(old.run_of[key], new.run_of[key]): (old.run(key), new.run(key)) for key in both}
     environment = dict.fromkeys(each for pair in run_pairs.values() for each in differences(*pair))
     moved = list(_moved(old, new, {key for key, change in changes.items() if change in MOVED}))
-    return Diff(old, new, {key: changes.get(key) for key in both}, drift, moved, list(environment))
+    of_both = {key: changes.get(key) for key in both}
+    return Diff(old, new, of_both, drift, moved, list(environment), lost_points(old, new))
+
+
+def lost_points(old: Findings, new: Findings) -> list[Key]:
+    """List the points that had a valid time, and have none now because of the code.
+
+    A skip is the machine's doing, as for a missing library or the time limit, unless it is for
+    memory that the code did not need before.
+    """
+    return [
+        key
+        for key, point in sorted(new.points.items())
+        if key in old.points and old.points[key].is_ranked and not point.is_ranked
+        if point.status is not Status.SKIPPED or _needs_more_memory(key, old, new)
+    ]
+
+
+def _needs_more_memory(key: Key, old: Findings, new: Findings) -> bool:
+    """Tell whether a point was skipped for memory, and its series' peak has grown."""
+    reason, series = new.points[key].reason or "", Series.of(key)
+    if "of memory" not in reason:
+        return False
+    both = [
+        (each.size, old.points[each], point)
+        for each, point in new.points.items()
+        if point.is_ranked and Series.of(each) == series
+        if each in old.points and old.points[each].is_ranked
+    ]
+    if not both:
+        return True
+    _, *largest = max(both, key=lambda each: each[0])
+    before, after = (max(p.host_bytes or 0, p.device_bytes or 0) for p in largest)
+    return 0 < _MORE_MEMORY * before < after
 
 
 def _moved(old: Findings, new: Findings, changed: set[Key]) -> Iterator[tuple[Verdict, Verdict]]:

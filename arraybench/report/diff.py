@@ -8,7 +8,7 @@ from typing import IO, Any
 from arraybench import units
 from arraybench.analysis.ceilings import Ceilings
 from arraybench.analysis.diff import Diff
-from arraybench.analysis.regressions import MOVED, UNSEEN_DRIFT, Change
+from arraybench.analysis.regressions import MOVED, UNSEEN_DRIFT, Change, Drift
 from arraybench.analysis.verdicts import Findings
 from arraybench.report import labels
 from arraybench.report.export.formats import json_text
@@ -66,6 +66,7 @@ def to_json(diff: Diff) -> str:
             "drift": diff.drift and asdict(diff.drift),
             "environment": list(map(asdict, diff.environment)),
             "points": _rows(diff),
+            "lost": [key._asdict() for key in diff.lost],
             "crossovers": moved,
         }
     )
@@ -143,6 +144,17 @@ def _ceilings(diff: Diff) -> list[list[str]]:
     return rows
 
 
+def common_drift_notes(drift: Drift | None) -> list[str]:
+    """Say so if a change that everything shares was counted as drift with no other sign of it."""
+    seen = sorted([1.0, (drift and drift.yardstick) or 1.0])
+    if not drift or seen[0] / 1.1 <= drift.common <= seen[1] * 1.1:
+        return []
+    return [
+        f"Every backend and kernel took about {_times(drift.common)} its old time, or moved "
+        "further. That much counts as drift; run both sides again if it may be a real change."
+    ]
+
+
 def _notes(diff: Diff) -> list[str]:
     notes, drift = [], diff.drift
     compared = [key for key, change in diff.changes.items() if change]
@@ -154,12 +166,7 @@ def _notes(diff: Diff) -> list[str]:
         notes.append(f"The runs share no yardstick, so a drift of {UNSEEN_DRIFT}× is allowed for.")
     elif compared:
         notes.append("These are two machines, so no drift is allowed for.")
-    seen = sorted([1.0, (drift and drift.yardstick) or 1.0])
-    if drift and not seen[0] / 1.1 <= drift.common <= seen[1] * 1.1:
-        notes.append(
-            f"Every backend and kernel took about {_times(drift.common)} its old time, or moved "
-            "further. That much counts as drift; run both sides again if it may be a real change."
-        )
+    notes += common_drift_notes(drift)
     sides = diff.old, diff.new
     if any(len(side.points[key].rounds) < 2 for key in compared for side in sides):
         notes.append("One round shows no noise, so it decides nothing; leave out --quick.")
@@ -172,7 +179,9 @@ def _notes(diff: Diff) -> list[str]:
 def _summary(diff: Diff) -> str:
     counts = Counter(diff.changes.values())
     parts = [f"{counts[change]:,} {change}" for change in Change]
-    return ", ".join(parts + [f"{counts[None]:,} not ranked on both sides"] * (counts[None] > 0))
+    lost = len(diff.lost)
+    others = {"no longer timed validly": lost, "not ranked on both sides": counts[None] - lost}
+    return ", ".join(parts + [f"{count:,} {words}" for words, count in others.items() if count])
 
 
 def _times(ratio: float) -> str:

@@ -222,11 +222,38 @@ def test_the_exports(cli, records):
     assert r"=\<b\>\|" in cli("diff old.jsonl new.jsonl --format markdown").stdout
 
 
-def test_a_point_that_has_gone_wrong_fails_the_diff(cli, records, tmp_path):
-    save(make_run({"numpy dot": lambda n: Status.WRONG}, "3"), tmp_path / "wrong.jsonl")
-    done = cli("diff old.jsonl wrong.jsonl")
+@pytest.mark.parametrize("status", sorted(set(Status) - {Status.OK, Status.SKIPPED}))
+def test_a_point_that_has_lost_its_valid_time_fails_the_diff(cli, records, tmp_path, status):
+    save(make_run({"numpy dot": lambda n: status}, "3"), tmp_path / "lost.jsonl")
+    done = cli("diff old.jsonl lost.jsonl")
     assert done.returncode == 1
-    assert "ok wrong: some reason" in " ".join(done.stdout.split())
+    assert f"ok {status}: some reason" in " ".join(done.stdout.split())
+    assert done.stdout.strip().endswith("17 no longer timed validly")
+
+
+@pytest.mark.parametrize("status", Status)
+def test_a_status_that_lasts_is_no_worse(status):
+    curves = {"numpy dot": linear, "numba dot": linear if status is Status.OK else lambda n: status}
+    assert not compared(make_run(curves), make_run(curves, "2")).is_worse
+
+
+@pytest.mark.parametrize(
+    ("reason", "peak", "is_worse"),
+    [
+        ("CuPy is not installed", 100, False),
+        ("too slow: predicted 3 s a call", 900, False),
+        ("too large: needs about 9 GB of memory and 1 GB is free", 100, False),
+        ("too large: needs about 9 GB of memory and 1 GB is free", 900, True),
+        ("too large: out of memory at size 2,048", 900, True),
+    ],
+)
+def test_a_skip_is_a_loss_only_for_memory_that_was_not_needed_before(reason, peak, is_worse):
+    old = make_run({"numpy dot": linear})
+    new = make_run({"numpy dot": lambda n: Status.SKIPPED if n > 1024 else linear(n)}, "2")
+    for key, point in new.points.items():
+        old.points[key].host_bytes = 100
+        point.host_bytes, point.reason = (peak, None) if point.is_ranked else (None, reason)
+    assert compared(old, new).is_worse == is_worse
 
 
 def test_sides_are_found_by_commit_run_and_machine(cli, tmp_path):
