@@ -1,4 +1,4 @@
-"""Print a commit's own kernels as JSON. Run as `declared FILE CHECKOUT`; it imports no asv."""
+"""Print a commit's own kernels as JSON. Run as `declared FILE CHECKOUT [KERNEL ...]`."""
 
 import json
 import sys
@@ -10,9 +10,13 @@ from arraybench.runner.user_kernels import load_kernels
 from arraybench.user.source import from_file
 
 
-def main(file: str, checkout: str) -> None:
-    """Print each kernel's dtypes and sizes, which it must declare."""
-    infos = load_kernels(from_file(file, root=Path(checkout)), RunOptions()).infos
+def main(file: str, checkout: str, *kernels: str) -> None:
+    """Try these kernels or all, and print their dtypes and sizes, which they must declare."""
+
+    def choose(names: list[str]) -> list[str]:
+        return [name for name in names if name in kernels or not kernels]
+
+    infos = load_kernels(from_file(file, root=Path(checkout)), RunOptions(), choose).infos
     for name, info in infos.items():
         if info.slowest_call_s is not None:
             raise InputError(

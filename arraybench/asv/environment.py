@@ -14,6 +14,8 @@ from asv import util
 from asv.console import log
 from asv.environment import Environment, EnvironmentUnavailable, ExistingEnvironment, get_env_name
 
+from arraybench.asv.checkout import Checkout
+from arraybench.asv.startup import SUITE_VARIABLE
 from arraybench.errors import InputError
 from arraybench.system.import_check import ROOT_VARIABLE
 
@@ -43,6 +45,7 @@ class CurrentInterpreter(Environment):  # type: ignore[misc]
         self._site = Path(self._path) / "site"
         # A repository with a kernel_file need not be a package, so its checkout is used as it is.
         self._installs = not kernel_file(conf)
+        self._conf = conf
 
     @property
     def _checkout(self) -> Path:
@@ -57,7 +60,8 @@ class CurrentInterpreter(Environment):  # type: ignore[misc]
 
     def install_project(self, conf: Any, repo: Any, commit_hash: str) -> None:
         """Check a commit out, and install it into a folder of its own."""
-        if self.installed_commit_hash == commit_hash and self._site.is_dir():
+        # A checkout that is used as it is may hold old links, and files that its code wrote.
+        if self._installs and self.installed_commit_hash == commit_hash and self._site.is_dir():
             return
         self._set_installed_commit_hash(None)
         self.checkout_project(repo, commit_hash)
@@ -72,14 +76,22 @@ class CurrentInterpreter(Environment):  # type: ignore[misc]
 
     def variables(self, inherited: Mapping[str, str]) -> dict[str, str]:
         """Return the environment variables with which Python imports the installed commit."""
-        folders = [self._site] if self._installs else [self._checkout / "src", self._checkout]
-        path = os.pathsep.join(filter(None, (*map(str, folders), inherited.get("PYTHONPATH"))))
-        root = {ROOT_VARIABLE: str(self._site)} if self._installs else {}
-        return {**inherited, "PYTHONPATH": path, **root}
+        given = list(filter(None, inherited.get("PYTHONPATH", "").split(os.pathsep)))
+        if self._installs:
+            path = os.pathsep.join((str(self._site), *given))
+            return {**inherited, "PYTHONPATH": path, ROOT_VARIABLE: str(self._site)}
+        # The process starts in the checkout, where a relative entry may lead nowhere.
+        given += [str(Path(each).resolve()) for each in given]
+        own = map(Checkout(self._conf, self).in_place_of, map(Path, filter(None, given + sys.path)))
+        folders = self._checkout / "src", self._checkout, *filter(None, own), *given
+        return {**inherited, "PYTHONPATH": os.pathsep.join(dict.fromkeys(map(str, folders)))}
 
     def run(self, args: list[str], **kwargs: Any) -> Any:
         """Run this interpreter on the installed commit, and return its output."""
         kwargs["env"] = self.variables({**kwargs.get("env", os.environ), **self._global_env_vars})
+        if not self._installs:
+            suite = {SUITE_VARIABLE: str(Path(self._conf.benchmark_dir).resolve())}
+            kwargs["env"] = Checkout(self._conf, self).guarded(kwargs["env"] | suite)
         return util.check_output([sys.executable, *args], **kwargs)
 
 
@@ -93,7 +105,18 @@ def kernel_file(conf: Any) -> str | None:
     return file
 
 
-def python_of(env: Any) -> tuple[str, dict[str, str]]:
+def process_in(conf: Any, env: Any, module: str, *arguments: str) -> dict[str, Any]:
+    """Return the arguments of `subprocess.Popen` that run a module on the commit in `env`."""
+    python, variables = _python_of(env)
+    # -P keeps the current folder, and so the working tree's code, off the path.
+    process = {"args": [python, "-P", "-m", module, *arguments], "stdin": subprocess.DEVNULL}
+    if not kernel_file(conf) or not env.can_install_project():
+        return {**process, "env": variables}
+    checkout = Checkout(conf, env)
+    return {**process, "env": checkout.guarded(variables), "cwd": checkout.working_folder}
+
+
+def _python_of(env: Any) -> tuple[str, dict[str, str]]:
     """Return the interpreter of any asv environment, and the variables to start it with."""
     variables = {**os.environ, **env.env_vars}
     if isinstance(env, CurrentInterpreter):
@@ -111,7 +134,7 @@ def check_pins(env: Any) -> None:
             continue
         package = name.removeprefix("pip+")
         code = f"import importlib.metadata as m; print(m.version({package!r}))"
-        found = _printed(python_of(env)[0], code) or "none"
+        found = _printed(_python_of(env)[0], code) or "none"
         if re.sub(r"(\.0)*(\+.*)?$", "", found) != re.sub(r"(\.0)*$", "", pin):
             raise InputError(
                 f"the matrix asks for {package} {pin}, but {env.name} has {found} once the commit "

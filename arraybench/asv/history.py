@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from arraybench.asv.record_links import RECORDS
-from arraybench.git import git
+from arraybench.git import git_paths
 from arraybench.results.writer import RUNS_FOLDER
 from arraybench.system.cleanup import scratch_folder
 
@@ -32,6 +32,12 @@ class History:
         folder = self.folder / machine / RECORDS if self.holds(env) else RUNS_FOLDER
         return folder / f"{run_id}.jsonl"
 
+    def lend(self, record: Path, machine: str) -> None:
+        """Copy a trial's record into the temporary results, for `asv continuous` to judge."""
+        if not self.saved:
+            (folder := self.folder / machine / RECORDS).mkdir(parents=True, exist_ok=True)
+            shutil.copy(record, folder)
+
 
 def keep_out_of_history(folder: Path) -> Path:
     """Copy the results for asv to write into, since it would save --quick ones over full ones."""
@@ -44,10 +50,12 @@ def keep_out_of_history(folder: Path) -> Path:
     return scratch
 
 
-def uncommitted_files(repo: Path, results: Path) -> list[str]:
-    """List the files of the working tree that differ from its commit, apart from results."""
-    paths = ["."]
-    if results.resolve().is_relative_to(repo.resolve()):
-        paths.append(f":(exclude){results.resolve().relative_to(repo.resolve())}")
-    listing = git(repo, "status", "--porcelain", "-z", "--no-renames", "--", *paths)
-    return [entry[3:] for entry in listing.split("\0") if entry]
+def uncommitted_files(conf: Any) -> list[str]:
+    """List the files of the working tree that differ from its commit, apart from our own output."""
+    repo = Path(conf.repo).resolve()
+    paths = [".", *(f":(exclude,glob)**/{name}/**" for name in (RUNS_FOLDER, "__pycache__"))]
+    for name in (conf.results_dir, conf.env_dir, conf.html_dir):
+        if repo in (folder := Path(name).resolve()).parents:
+            paths.append(f":(exclude,literal){folder.relative_to(repo)}")
+    options = "--porcelain", "--no-renames", "--untracked-files=all"
+    return [entry[3:] for entry in git_paths(repo, "status", *options, "--", *paths)]

@@ -17,10 +17,11 @@ from typing import Any
 
 from asv import util
 from asv.benchmarks import Benchmarks
+from asv.console import log
 
 from arraybench.adapter.registry import backend_names, built_in_names, load_backend
 from arraybench.asv.environment import kernel_file
-from arraybench.asv.own_kernels import declared_in
+from arraybench.asv.own_kernels import check_files, declared_in
 from arraybench.asv.suite import Benchmark, is_ours, kernel_and_mode
 from arraybench.kernels.registry import KERNELS
 from arraybench.modes import MODES, RESIDENT
@@ -46,12 +47,17 @@ def _discover(
     check: bool = False,
 ) -> Any:
     found: list[Benchmark] = []
-    if not kernel_file(conf) or Path(conf.benchmark_dir).is_dir():
+    if not environments:
+        raise util.UserError("no environment can be used; correct -E, --python or asv.conf.json")
+    if not kernel_file(conf) or Path(conf.benchmark_dir, "__init__.py").is_file():
         for each in stock(conf, repo, environments, commits, check=check).values():
             found += built_in_benchmarks() if each["version"] == _PLACEHOLDER else [each]
     if kernel_file(conf):
         for name, (dtypes, sizes) in declared_in(conf, repo, environments[0], commits).items():
             found += _benchmarks_of(name, name, dtypes, sizes, MODES)
+        if check:
+            check_files(conf, environments[0])
+            log.info(f"No problems found in {kernel_file(conf)}.")
     patterns = [regex] if isinstance(regex, str) else regex or []
     return Benchmarks(conf, [*found, *_of_other_backends(found, patterns)], regex)
 

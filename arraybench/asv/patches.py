@@ -22,6 +22,21 @@ TARGETS = {
     "commands.find.Find.run": "conf skip_save ...",
     "commands.run.run_benchmarks": _RUN_BENCHMARKS,
     "commands.find.run_benchmarks": _RUN_BENCHMARKS,
+    "commands.run.skip_benchmarks": "benchmarks env results",
+    # plugin and commands: explain errors, and refuse what cannot work.
+    "commands.check.Check.run": "conf ...",
+    "commands.continuous.Continuous.run": "conf ...",
+    "commands.show.Show.run": "conf ...",
+    "commands.machine.Machine.run": "kwargs",
+    "commands.asv_profiling.Profile.run": "conf benchmark ...",
+    "machine.Machine.get_unique_machine_name": "",
+    "commands.rm.Rm.run": "conf patterns ...",
+    "commands.rm.iter_results": "results",
+    # unfinished: measure a commit again if its sweep did not finish.
+    "commands.run.iter_results_for_machine_and_hash": "results machine_name commit",
+    "repo.Repo.get_new_branch_commits": "self branches existing",
+    # durations: account for all of a sweep's seconds.
+    "commands.show.Show._get_durations": "result_iter benchmarks commits",
     # machine and environment: name them without the host's name or paths.
     "machine.Machine.load": "machine_name ...",
     "commands.compare.Compare.run": "conf machine ...",
@@ -30,17 +45,18 @@ TARGETS = {
     # listing: take the benchmarks from the registries, and keep those of other machines.
     "benchmarks.Benchmarks.discover": "conf repo environments commit_hash regex check",
     "benchmarks.Benchmarks.save": "self",
-    # storage: write files atomically, and pass over damaged ones.
+    # storage: write files atomically, pass over damaged ones, and invent no failures.
     "util.write_json": "path data api_version compact",
     "util.load_json": "path api_version js_comments",
     "results.Results.load": "path machine_name",
     "results.Results.load_data": "self result_dir",
+    "results.Results.get_result_value": "self key params",
     "commands.publish.iter_machine_files": "results_dir",
     # significance: judge changes as `arraybench diff` does.
-    "commands.compare.Compare.print_table": "conf ...",
+    "commands.compare.Compare.print_table": "conf hash_1 hash_2 resultset_1 ...",
     "commands.compare._is_result_better": "a b a_ss b_ss factor use_stats",
     "results.Results.get_result_stats": "self key params",
-    # publisher and long_history: add the crossover page, and publish many commits quickly.
+    # publishing: add the crossover page, and publish many commits quickly.
     "commands.publish.Publish.run": "conf range_spec ...",
     "benchmarks.Benchmarks.load": "conf regex",
     "commands.publish.iter_results": "results",
@@ -48,13 +64,13 @@ TARGETS = {
     "commands.publish.get_repo": "conf",
     "graph.Graph": "benchmark_name params",
     "step_detect.solve_potts_autogamma": "y w beta kw",
-    "results.Results.get_result_value": "self key params",
 }
 # The private attributes that the plugin uses, by the class whose constructor sets them.
 ATTRIBUTES = {
     "benchmarks.Benchmarks": "_conf _all_benchmarks",
     "environment.Environment": "_path _build_root _repo_subdir _global_env_vars _tagged_env_vars",
     "environment.ExistingEnvironment": "_executable",
+    "plugins.git.Git": "_path",
     "results.Results": "_results _stats _filename",
 }
 
@@ -105,4 +121,4 @@ def _is_as_listed(name: str) -> bool:
         [*inspect.signature(getattr(target, "fget", target)).parameters],
         TARGETS[name].split(),
     )
-    return set(listed[:-1]) <= set(found) if listed[-1] == "..." else listed == found
+    return set(listed[:-1]) <= set(found) if listed[-1:] == ["..."] else listed == found

@@ -9,19 +9,24 @@ from typing import Any
 
 from asv import util
 from asv.console import log
+from asv.repo import NoSuchNameError
 
-from arraybench.asv import environment, listing, patches, storage
+from arraybench.asv import commands, durations, environment, listing, patches, storage
+from arraybench.asv.commands import Stock
 from arraybench.asv.environment import ENV_DIR_VARIABLE
 from arraybench.asv.history import History, keep_out_of_history, uncommitted_files
 from arraybench.asv.machine import asv_machine
-from arraybench.asv.publisher import publish
+from arraybench.asv.publishing.publisher import publish
 from arraybench.asv.runner import Runner
+from arraybench.asv.unfinished import retrying
 from arraybench.errors import InputError, disk_errors_explained
+from arraybench.git import is_plain_folder
 from arraybench.signals import exit_on_signals
 from arraybench.system.lock import machine_lock
 from arraybench.system.metadata import describe_machine
 
-_Stock = Callable[..., Any]
+# A command's replacement gets asv's own function, and its arguments by name.
+_Replacement = Callable[[Stock, dict[str, Any]], Any]
 
 
 @cache
@@ -32,11 +37,18 @@ def setup() -> None:
         {
             # asv's own would prompt, name the machine after its host, and rewrite a file at home.
             "machine.Machine.load": lambda _, machine_name=None, **__: asv_machine(machine_name),
-            "commands.run.Run.run": _command(_measure),
-            "commands.find.Find.run": _command(_measure),
+            "commands.run.Run.run": _command(_installing(_measure)),
+            "commands.find.Find.run": _command(_installing(_measure)),
+            "commands.check.Check.run": _command(_installing(_unchanged)),
+            "commands.asv_profiling.Profile.run": _command(_installing(commands.profile)),
+            "commands.continuous.Continuous.run": _command(_unchanged),
+            "commands.show.Show.run": _command(_unchanged),
+            "commands.machine.Machine.run": _command(commands.machine),
+            "commands.rm.Rm.run": _command(commands.remove),
             "commands.publish.Publish.run": _command(publish),
-            "commands.compare.Compare.run": _command(_compare),
-            "commands.compare.Compare.print_table": _command(_print_table),
+            "commands.compare.Compare.run": _command(commands.compare),
+            "commands.compare.Compare.print_table": _command(commands.print_table),
+            **durations.PATCHES,
             **environment.PATCHES,
             **listing.PATCHES,
             **storage.PATCHES,
@@ -44,53 +56,67 @@ def setup() -> None:
     )
 
 
-def _command(replacement: Callable[[_Stock, dict[str, Any]], Any]) -> _Stock:
+def _command(replacement: _Replacement) -> Stock:
     """Give a command's replacement its arguments by name, and show its errors as asv does."""
 
-    def command(stock: _Stock, *positional: Any, **named: Any) -> Any:
-        bound = inspect.signature(stock).bind(*positional, **named)
+    def command(stock: Stock, *positional: Any, **named: Any) -> Any:
+        arguments = inspect.signature(stock).bind(*positional, **named).arguments
         try:
             with disk_errors_explained():
-                return replacement(stock, bound.arguments)
+                return replacement(stock, arguments)
         except InputError as error:
             raise util.UserError(str(error)) from error
+        except NoSuchNameError as error:
+            raise util.UserError(f"git has no commit {error}; check it, or fetch it") from error
+        except util.ProcessError as error:
+            raise util.UserError(
+                f"{error}. Its message is above; check the commits, ranges and paths that it names"
+            ) from error
+        except util.UserError as error:
+            if "kind of DVCS" in str(error) and is_plain_folder(Path(arguments["conf"].repo)):
+                raise util.UserError(
+                    'this command needs commits, and "repo" in asv.conf.json is not the root of a '
+                    "git repository; correct it, or use a clone in place of a source archive"
+                ) from error
+            raise
 
     return command
 
 
-def _measure(stock: _Stock, arguments: dict[str, Any]) -> Any:
-    try:
-        # The lock covers all of it: another asv would also replace this one's installed commit.
-        with exit_on_signals(), machine_lock():
-            targets = "commands.run.run_benchmarks", "commands.find.run_benchmarks"
-            with patches.apply(dict.fromkeys(targets, _runner(arguments).run_benchmarks)):
-                return stock(**arguments)
-    finally:
-        log.flush()
+def _unchanged(stock: Stock, arguments: dict[str, Any]) -> Any:
+    return stock(**arguments)
 
 
-def _runner(arguments: dict[str, Any]) -> Runner:
+def _installing(replacement: _Replacement) -> _Replacement:
+    """Run a command under the lock, since it replaces the commit that another asv is measuring."""
+
+    def command(stock: Stock, arguments: dict[str, Any]) -> Any:
+        conf = arguments["conf"]
+        conf.env_dir = os.environ.get(ENV_DIR_VARIABLE) or conf.env_dir
+        try:
+            with exit_on_signals(), machine_lock():
+                return replacement(stock, arguments)
+        finally:
+            log.flush()
+
+    return command
+
+
+def _measure(stock: Stock, arguments: dict[str, Any]) -> Any:
     conf = arguments["conf"]
-    conf.env_dir = os.environ.get(ENV_DIR_VARIABLE) or conf.env_dir
-    dirty = uncommitted_files(Path(conf.repo), Path(conf.results_dir))
+    dirty = uncommitted_files(conf)
     saved = not any(map(arguments.get, ("quick", "dry_run", "skip_save")))
     if not saved:
         conf.results_dir = str(keep_out_of_history(Path(conf.results_dir)))
     history = History(Path(conf.results_dir), saved, bool(arguments.get("set_commit_hash")))
-    return Runner(conf, history, arguments.get("attribute") or {}, dirty)
-
-
-def _compare(stock: _Stock, arguments: dict[str, Any]) -> Any:
-    """Default to this machine, since a clone holds others' and asv would insist on --machine."""
-    name = describe_machine(arguments.get("machine")).name
-    if (Path(arguments["conf"].results_dir) / name).is_dir():
-        arguments["machine"] = name
-    return stock(**arguments)
-
-
-def _print_table(stock: _Stock, arguments: dict[str, Any]) -> Any:
-    # Here, since SciPy's import would hold up every other command.
-    from arraybench.asv.significance import our_significance
-
-    with our_significance(arguments["conf"]):
+    # Only `asv continuous` asks `asv run` to return anything.
+    is_comparing = "_returns" in arguments
+    runner = Runner(conf, history, arguments.get("attribute") or {}, dirty, is_comparing)
+    replacements: dict[str, Stock] = {
+        "commands.run.run_benchmarks": runner.run_benchmarks,
+        "commands.run.skip_benchmarks": runner.skip_benchmarks,
+        "commands.find.run_benchmarks": runner.run_for_find,
+        **retrying(history.folder, describe_machine(arguments.get("machine")).name),
+    }
+    with patches.apply(replacements):
         return stock(**arguments)

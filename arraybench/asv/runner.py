@@ -6,19 +6,23 @@ import sys
 from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
 from asv.console import log
-from asv.runner import fail_benchmark
+from asv.util import is_na
 
 from arraybench.analysis.ceilings import without_impossible
 from arraybench.analysis.verdicts import analyse
-from arraybench.asv.environment import check_pins, kernel_file, python_of
+from arraybench.asv.durations import note_durations
+from arraybench.asv.environment import check_pins, kernel_file, process_in
 from arraybench.asv.history import History
-from arraybench.asv.own_kernels import checkout_of
+from arraybench.asv.own_kernels import IN_A_CHECKOUT, check_files, checkout_of
+from arraybench.asv.publishing.commits import note_ancestors
 from arraybench.asv.record_links import link_record
 from arraybench.asv.request import Request
 from arraybench.asv.suite import is_ours, keys_of, to_result
+from arraybench.asv.unfinished import note_killed
 from arraybench.errors import InputError
 from arraybench.report.terminal.screen import print_report
 from arraybench.results.disk_space import check_disk_space
@@ -29,29 +33,70 @@ from arraybench.runner.plan import DEFAULT_ROUNDS, DEFAULT_TIMEOUT_S, check_time
 from arraybench.system.cleanup import cleaned_up_on_exit, scratch_folder
 
 _TIDYING_S = 10
+# A shell's exit codes for signals start here, and the sweep uses them too.
+_SIGNALLED = 128
 
 
 class Runner:
     """Measures one commit's selected points for `asv run`, `asv continuous` and `asv find`."""
 
     def __init__(
-        self, conf: Any, history: History, attributes: dict[str, Any], dirty: list[str]
+        self,
+        conf: Any,
+        history: History,
+        attributes: dict[str, Any],
+        dirty: list[str],
+        is_comparing: bool,
     ) -> None:
         self._conf = conf
         self._history = history
         self._attributes = attributes
         self._dirty = dirty
+        # `asv continuous` prints no table after an error, so there the table judges the faults.
+        self._is_comparing = is_comparing
+        self._last_run: Run | None = None
 
     def run_benchmarks(
         self, stock: Any, benchmarks: Any, env: Any, results: Any, **options: Any
     ) -> Any:
         """Measure arraybench's benchmarks in one sweep, and leave any others to asv."""
-        names = {name for name, benchmark in benchmarks.items() if is_ours(benchmark)}
-        if others := benchmarks.filter_out(names):
+        if env.can_install_project() and env.installed_commit_hash != results.commit_hash:
+            raise InputError(
+                "--set-commit-hash would save one commit's times under the name of another; "
+                "leave it out, or measure the working tree with --python=same"
+            )
+        ours, others = _split(benchmarks)
+        if others:
             stock(others, env, results=results, **options)
-        if ours := benchmarks.filter_out(benchmarks.keys() - names):
+        if ours:
             self._run(ours, env, results, options)
         return results
+
+    def run_for_find(
+        self, stock: Any, benchmarks: Any, env: Any, results: Any, **options: Any
+    ) -> Any:
+        """Measure a commit for `asv find`, which must see only the valid times of this sweep."""
+        if not env.can_install_project():
+            raise InputError(
+                "an existing environment would measure the working tree for every commit; "
+                "leave out --python and -E"
+            )
+        self.run_benchmarks(stock, benchmarks, env, results, **options)
+        if not _split(benchmarks)[0]:
+            return results
+        points = self._last_run.points if self._last_run else {}
+        (benchmark,) = benchmarks.values()
+        values = to_result(benchmark, points).result
+        times = [None if is_na(value) else value for value in values]
+        return SimpleNamespace(
+            save=results.save, errcode=results.errcode, get_result_value=lambda *_: times
+        )
+
+    def skip_benchmarks(self, stock: Any, benchmarks: Any, env: Any, results: Any) -> Any:
+        """Pass over a commit that cannot be installed. asv would save failures over its times."""
+        ours, others = _split(benchmarks)
+        results.errcode.update(dict.fromkeys(ours, 1))
+        return stock(others, env, results=results)
 
     def _run(self, benchmarks: Any, env: Any, results: Any, options: dict[str, Any]) -> None:
         run_id, machine, started = new_run_id(), results.params["machine"], datetime.now(UTC)
@@ -69,22 +114,23 @@ class Runner:
             str(checkout_of(self._conf, env)) if own_file else None,
         )
         check_pins(env)
-        self._warn_if_dirty(env)
         check_disk_space(output, len(request.keys), request.rounds)
-        run = _sweep(request, env, output)
+        run = self._last_run = self._measure(request, env, results, output)
+        if run:
+            link_record(results, benchmarks, run)
 
         for name, benchmark in sorted(benchmarks.items()):
-            if run is None and name in results.get_all_result_keys():
-                results.errcode[name] = 1  # and an earlier run of this commit keeps its times
-            else:
+            if run:
                 results.add_result(
                     benchmark,
-                    to_result(benchmark, run.points) if run else fail_benchmark(benchmark),
+                    to_result(benchmark, run.points),
                     started_at=started,
                     selected_idx=benchmarks.benchmark_selection[name],
                     record_samples=options.get("record_samples", False),
                     append_samples=options.get("append_samples", False),
                 )
+            else:
+                results.errcode[name] = 1  # no point has failed, and any earlier times stay
             # asv counts a step for each of its own rounds.
             for _ in options.get("run_rounds") or range(self._attributes.get("rounds", 1)):
                 log.step()
@@ -94,13 +140,42 @@ class Runner:
         if run is None:
             log.error(f"This commit's sweep did not finish. {where_saved(output)}")
             return
-        link_record(results, run)
+        note_durations(results, benchmarks.values(), run)
+        note_ancestors(self._conf, results)
+        self._history.lend(output, machine)
+        if self._is_comparing:
+            results.errcode.update(dict.fromkeys(benchmarks, 0))
         log.flush()
         print()
         print_report(analyse([run]), sys.stdout)
         aside = "" if self._history.holds(env) else ", outside asv's history"
         print(f"Saved {output}{aside}", flush=True)
         self._warn_if_dirty(env)
+
+    def _measure(self, request: Request, env: Any, results: Any, output: Path) -> Run | None:
+        """Check the commit and run its sweep. Return the record, or say why there is none."""
+        try:
+            untracked = check_files(self._conf, env, {key.kernel for key in request.keys})
+        except InputError as error:
+            log.error(f"This commit cannot be measured: {error}")
+            return None
+        if untracked:
+            self._dirty = [name for name in self._dirty if name not in untracked]
+            log.warning(
+                f"Git does not track {_some_of(untracked)}, so every commit reads the working "
+                "tree's copy."
+            )
+        self._warn_if_dirty(env)
+        code = _sweep(self._conf, request, env, output)
+        if code == 0:
+            return without_impossible(read_run(output))
+        if code < 0:
+            log.error(f"The sweep was ended by a signal: {signal.strsignal(-code)}")
+        if not 0 < code < _SIGNALLED:
+            note_killed(results)
+        elif request.kernel_file and env.can_install_project():
+            log.error(f"{IN_A_CHECKOUT}.")
+        return None
 
     def _rounds(self, options: dict[str, Any]) -> int:
         """Count the rounds to measure.
@@ -124,7 +199,7 @@ class Runner:
     def _warn_if_dirty(self, env: Any) -> None:
         if not self._dirty:
             return
-        files = ", ".join(self._dirty[:3]) + (" and more" if len(self._dirty) > 3 else "")
+        files = _some_of(self._dirty)
         if env.can_install_project():
             command = "compare" if kernel_file(self._conf) else "run"
             log.warning(
@@ -133,6 +208,16 @@ class Runner:
             )
         elif self._history.holds(env):
             log.warning(f"Uncommitted changes ({files}) are measured under this commit's name.")
+
+
+def _some_of(files: list[str]) -> str:
+    return ", ".join(files[:3]) + (" and more" if len(files) > 3 else "")
+
+
+def _split(benchmarks: Any) -> tuple[Any, Any]:
+    """Return arraybench's benchmarks, and the others."""
+    names = {name for name, benchmark in benchmarks.items() if is_ours(benchmark)}
+    return benchmarks.filter_out(benchmarks.keys() - names), benchmarks.filter_out(names)
 
 
 def _selected_keys(benchmarks: Any) -> list[Key]:
@@ -150,27 +235,22 @@ def _summary(benchmark: Any, results: Any, run: Run | None) -> str:
     return "ok" if any(point.status is Status.OK for point in points) else "n/a"
 
 
-def _sweep(request: Request, env: Any, output: Path) -> Run | None:
+def _sweep(conf: Any, request: Request, env: Any, output: Path) -> int:
+    """Run the commit's sweep, and return its exit code."""
     log.info(f"Measuring up to {len(request.keys):,} points in {env.name}")
     log.flush()
     print(flush=True)
-    python, variables = python_of(env)
     with scratch_folder() as scratch:
         path = scratch / "request.json"
         request.write(path)
-        # -P keeps the current folder, and so the working tree's code, off the path.
-        command = [python, "-P", "-m", "arraybench.asv.sweep", str(path)]
-        process = subprocess.Popen(command, env=variables, stdin=subprocess.DEVNULL)
+        process = subprocess.Popen(**process_in(conf, env, "arraybench.asv.sweep", str(path)))
         with cleaned_up_on_exit(process.pid):
             try:
-                process.wait()
+                return process.wait()
             except KeyboardInterrupt:
                 _stop(process)
                 print(f"Interrupted. {where_saved(output)}", file=sys.stderr)
                 raise
-    if process.returncode < 0:
-        log.error(f"The sweep was ended by a signal: {signal.strsignal(-process.returncode)}")
-    return without_impossible(read_run(output)) if process.returncode == 0 else None
 
 
 def _stop(process: "subprocess.Popen[bytes]") -> None:

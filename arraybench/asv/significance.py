@@ -4,57 +4,110 @@ asv's own test sees one point's five rounds. It knows nothing of the hundreds of
 are tested beside it, or of the machine's drift between the two commits.
 """
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+import math
+from collections import defaultdict
+from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 from asv.benchmarks import Benchmarks
 from asv.console import log
+from asv.results import iter_results_for_machine_and_hash
+from asv.util import is_na
 
+from arraybench.analysis.diff import lost_points
 from arraybench.analysis.regressions import Change, find_changes
 from arraybench.analysis.verdicts import Findings, analyse
 from arraybench.asv import patches
 from arraybench.asv.record_links import read_linked, record_links
 from arraybench.asv.suite import is_ours, keys_of
-from arraybench.results.model import Key
+from arraybench.errors import InputError
+from arraybench.printable import printable
+from arraybench.report.diff import common_drift_notes
+from arraybench.results.model import Key, Series
 
 _TAG = "arraybench"
+_ONE_ROUND = "One round shows no noise, so no change in time is claimed; leave out --quick"
 
 
-@contextmanager
-def our_significance(conf: Any) -> Iterator[None]:
-    """Replace asv's significance test meanwhile.
+def judged_table(stock: Callable[..., Any], arguments: dict[str, Any]) -> Any:
+    """Print asv's table with our test in place of its own, and then what the table cannot show.
 
-    That test is given no names, so each point's statistics are tagged with its key.
+    asv's test is given no names, so each point's statistics are tagged with its key.
     """
-    judge = _Judge(Path(conf.results_dir), Benchmarks.load(conf))
+    conf, commits = arguments["conf"], (arguments["hash_1"], arguments["hash_2"])
+    judge = _Judge(Path(conf.results_dir), Benchmarks.load(conf), commits)
     replacements: dict[str, Callable[..., Any]] = {
+        "results.Results.get_result_value": judge.values,
         "results.Results.get_result_stats": judge.tagged_stats,
         "commands.compare._is_result_better": judge.is_better,
     }
     with patches.apply(replacements):
-        yield
-    if judge.saw_one_round:
-        log.warning("One round shows no noise, so no change in time is claimed; leave out --quick")
+        worsened, improved = stock(**arguments)
+    for note in judge.notes:
+        log.warning(printable(note))
+    if judge.lasting_faults:
+        log.warning(f"Points that are wrong or failed at both commits: {judge.lasting_faults:,}.")
+    if judge.compared == {False} and not worsened:
+        words = "No point has a valid time at both commits, so no time was compared"
+        # `asv continuous` brings its own results, and would go on to say that nothing changed.
+        if judge.lasting_faults and arguments.get("resultset_1"):
+            raise InputError(f"{words}; correct the failures above")
+        log.warning(f"{words}.")
+    log.flush()
+    return worsened, improved
 
 
 class _Judge:
-    def __init__(self, folder: Path, benchmarks: Any) -> None:
+    def __init__(self, folder: Path, benchmarks: Any, commits: tuple[str, str]) -> None:
         self._folder = folder
         self._benchmarks = benchmarks
+        self._commits = commits
         # asv asks about every point, and both ways round.
+        self._files = cache(self._read_files)
         self._findings = cache(self._read_findings)
         self._changes_between = cache(self._find_changes)
-        self.saw_one_round = False
+        self._lost_between = cache(self._find_lost)
+        self.notes: dict[str, None] = {}
+        self.lasting_faults = 0
+        # For the points of either commit: whether the other has a time too.
+        self.compared: set[bool] = set()
+
+    def values(self, stock: Any, results: Any, name: str, params: Any) -> Any:
+        """Show a lost time as a failure, since asv takes "n/a" for no change."""
+        found = stock(results, name, params)
+        old, new = self._sides(results)
+        if not (is_ours(self._benchmarks.get(name, {})) and old and new and old is not new):
+            return found
+        keys = keys_of({"name": name, "params": params})
+        before, after = (
+            stock(side, name, params)
+            if name in side.get_all_result_keys()
+            else [math.nan] * len(keys)
+            for side in (old, new)
+        )
+        pairs = list(zip(before, after, strict=True))
+        self.compared.update(not is_na(a) and not is_na(b) for a, b in pairs)
+        if results.commit_hash == old.commit_hash:
+            # asv would call it an improvement if a failure gives way to "n/a".
+            return [b if a is None and is_na(b) else a for a, b in pairs]
+        self.lasting_faults += pairs.count((None, None))
+        lost = self._lost_between(old, new)
+        self._note_lost([key for key in keys if key in lost], new)
+        return [None if key in lost else b for key, b in zip(keys, after, strict=True)]
 
     def tagged_stats(self, stock: Any, results: Any, name: str, params: Any) -> Any:
         found = stock(results, name, params)
         if not found or not is_ours(self._benchmarks.get(name, {})):
             return found
         keys = keys_of({"name": name, "params": params})
-        return [s and {**s, _TAG: (results, key)} for s, key in zip(found, keys, strict=True)]
+        file = next(
+            (s for s in self._sides(results) if s and s.commit_hash == results.commit_hash), None
+        )
+        return [
+            s and {**s, _TAG: (file or results, key)} for s, key in zip(found, keys, strict=True)
+        ]
 
     def is_better(
         self,
@@ -69,7 +122,7 @@ class _Judge:
         stats = [each[0] for each in (a_ss, b_ss) if each and each[0] and _TAG in each[0]]
         if use_stats and len(stats) == 2:
             if any(each.get("repeat") == 1 for each in stats):
-                self.saw_one_round = True
+                self.notes[_ONE_ROUND] = None
                 return False
             (first, key), (second, _) = (each[_TAG] for each in stats)
             if change := self._changes_between(first, second).get(key):
@@ -79,7 +132,33 @@ class _Judge:
 
     def _find_changes(self, first: Any, second: Any) -> dict[Key, Change]:
         old, new = self._findings(first), self._findings(second)
-        return find_changes(old[0], new[0])[0] if old and new else {}
+        changes, drift = find_changes(old[0], new[0]) if old and new else ({}, None)
+        if first is self._sides(first)[0]:
+            self.notes.update(dict.fromkeys(common_drift_notes(drift)))
+        return changes
+
+    def _find_lost(self, first: Any, second: Any) -> set[Key]:
+        old, new = self._findings(first), self._findings(second)
+        return set(lost_points(old[0], new[0])) if old and new else set()
+
+    def _note_lost(self, keys: list[Key], results: Any) -> None:
+        by_cause = defaultdict(list)
+        for key in keys:
+            point = self._findings(results)[0].points[key]
+            by_cause[Series.of(key), point.status].append(point)
+        for (series, status), points in by_cause.items():
+            sizes = ", ".join(str(point.key.size) for point in points)
+            note = f"{' '.join(series)} was ok, and is now {status} at {sizes}: {points[0].reason}"
+            self.notes[note] = None
+
+    def _sides(self, results: Any) -> list[Any]:
+        """Return both commits' files from the machine and environment of `results`."""
+        files = (self._files(results.params["machine"], commit) for commit in self._commits)
+        return [each.get(results.env_name) for each in files]
+
+    def _read_files(self, machine: str, commit: str) -> dict[str, Any]:
+        files = iter_results_for_machine_and_hash(self._folder, machine, commit)
+        return {results.env_name: results for results in files}
 
     def _read_findings(self, results: Any) -> list[Findings]:
         runs = read_linked(

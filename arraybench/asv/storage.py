@@ -1,9 +1,9 @@
-"""Have asv write its files whole or not at all, and pass over those that are damaged."""
+"""Have asv write whole files, pass over damaged ones, and read no failure into what one lacks."""
 
 import json
 from collections.abc import Callable, Iterator
-from itertools import count
-from math import prod
+from itertools import count, product
+from math import nan, prod
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +11,7 @@ from asv import util
 from asv.console import log
 from msgspec import convert
 
+from arraybench.asv.record_links import linked_records
 from arraybench.asv.suite import is_ours
 from arraybench.files import write_atomically
 from arraybench.printable import printable
@@ -54,7 +55,28 @@ def _load_results(stock: Any, path: str, machine_name: str | None = None) -> Any
         _check(results := stock(path, machine_name))
     except _DAMAGE as error:
         raise _damaged(path, error) from error
+    if not linked_records(results):
+        # Earlier releases saved a sweep that was killed as a failure of every point.
+        for name, values in list(results._results.items()):
+            if values is None and _holds_ours(results, name):
+                results.remove_result(name)
     return results
+
+
+def _holds_ours(results: Any, name: str) -> bool:
+    return is_ours({"version": results.benchmark_version.get(name)})
+
+
+def _values(stock: Any, results: Any, name: str, params: Any) -> Any:
+    """Give NaN ("n/a") for a backend or size that was listed later, where asv gives "failed"."""
+    if not _holds_ours(results, name):
+        return stock(results, name, params)
+    stored = results.get_result_params(name)
+    values = results._results[name] or [None] * prod(map(len, stored))
+    if stored == params:
+        return list(values)
+    known = dict(zip(product(*stored), values, strict=True))
+    return [known.get(point, nan) for point in product(*params)]
 
 
 def _check(results: Any) -> None:
@@ -65,7 +87,7 @@ def _check(results: Any) -> None:
     hash((*results.params.values(), *results.env_vars.values()))
     for name, values in results._results.items():
         params = convert(results.get_result_params(name) or [], list[list[str]])
-        if values is None or not is_ours({"version": results.benchmark_version[name]}):
+        if values is None or not _holds_ours(results, name):
             continue
         if len(values) != prod(map(len, params)) or not set(map(type, values)) <= _VALUES:
             raise ValueError(f"{name} lacks a number for each of its points")
@@ -101,5 +123,6 @@ PATCHES: dict[str, Callable[..., Any]] = {
     "util.load_json": _load_json,
     "results.Results.load": _load_results,
     "results.Results.load_data": _load_or_set_aside,
+    "results.Results.get_result_value": _values,
     "commands.publish.iter_machine_files": _readable_machine_files,
 }

@@ -11,7 +11,7 @@ from sites import ROOT
 from arraybench.asv import patches
 
 SOURCES = "".join(
-    path.read_text() for path in (ROOT / "arraybench/asv").glob("*.py") if path.stem != "patches"
+    path.read_text() for path in (ROOT / "arraybench/asv").rglob("*.py") if path.stem != "patches"
 )
 
 

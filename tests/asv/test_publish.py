@@ -13,7 +13,7 @@ from arraybench.asv.environment import check_pins
 from arraybench.errors import InputError
 from scripts.targets import generated
 
-AS_IF_LONG = "import arraybench.asv.long_history as history; history.LONG_FROM = 0"
+AS_IF_LONG = "import arraybench.asv.publishing.long_history as history; history.LONG_FROM = 0"
 
 
 def test_a_long_history_has_the_same_graphs_and_finds_a_regression(tmp_path, monkeypatch):

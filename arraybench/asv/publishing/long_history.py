@@ -3,7 +3,6 @@
 import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import cache
 from typing import Any
 
 from asv import graph, step_detect
@@ -25,7 +24,7 @@ def loaded_once(
     """Load each result file once and hand it to `on_load`. asv would load it three times."""
     is_long = len(list(iter_results_paths(conf.results_dir))) > LONG_FROM
     loaded: list[Any] = []
-    with patches.apply(_faster_parts(repo) if is_long else {}):
+    with patches.apply(_faster_parts() if is_long else {}):
         for results in publish.Publish.iter_results(conf, repo, range_spec):
             if is_long:
                 # Most of a file's memory, and used only to weigh commits in the search for steps.
@@ -37,21 +36,12 @@ def loaded_once(
             yield
 
 
-def _faster_parts(repo: Any) -> dict[str, Callable[..., Any]]:
-    # asv would start git again for each point that has slowed down at a commit.
-    repo.get_hashes_from_range = cache(repo.get_hashes_from_range)
+def _faster_parts() -> dict[str, Callable[..., Any]]:
     return {
-        "commands.publish.get_repo": lambda *_: repo,
         "graph.Graph": lambda _, *arguments: _Graph(*arguments),
         "step_detect.solve_potts_autogamma": _steps_at_one_penalty,
-        "results.Results.get_result_value": _values,
         "results.Results.get_result_stats": _no_stats,
     }
-
-
-def _values(stock: Any, results: Any, name: str, params: Any) -> Any:
-    is_aligned = results._results[name] and results.get_result_params(name) == params
-    return results._results[name] if is_aligned else stock(results, name, params)
 
 
 def _no_stats(stock: Any, results: Any, name: str, params: Any) -> list[None]:

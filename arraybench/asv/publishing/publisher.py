@@ -11,16 +11,15 @@ from typing import Any
 
 from asv.benchmarks import Benchmarks
 from asv.console import log
-from asv.repo import get_repo
 
-from arraybench.analysis.coverage import runs_not_repeated
 from arraybench.analysis.history import Snapshot, libraries, snapshot, version_order
 from arraybench.analysis.verdicts import analyse, group_of
 from arraybench.asv import patches
 from arraybench.asv.listing import drop_unmeasured, list_plugins_of
-from arraybench.asv.long_history import loaded_once
+from arraybench.asv.publishing.commits import ALL, SiteCommits, date_of
+from arraybench.asv.publishing.long_history import loaded_once
+from arraybench.asv.publishing.stock_pages import PAGE, adapt_pages
 from arraybench.asv.record_links import RecordLink, read_linked, record_links
-from arraybench.asv.stock_pages import PAGE, adapt_pages
 from arraybench.errors import InputError
 from arraybench.report.html.page import to_html
 from arraybench.system.cpu import usable_cores
@@ -33,30 +32,42 @@ _Entry = tuple[RecordLink, Snapshot]
 
 def publish(stock: Callable[..., Any], arguments: dict[str, Any]) -> None:
     """Run `asv publish` and add the crossover page. Other processes read the records meanwhile."""
-    conf = arguments["conf"]
-    repo, benchmarks, files = get_repo(conf), Benchmarks.load(conf), []
+    conf, asked = arguments["conf"], arguments.get("range_spec")
+    arguments["range_spec"] = None if asked == ALL else asked
+    repo, benchmarks, files = SiteCommits(conf), Benchmarks.load(conf), []
+    if arguments.get("pull", True):
+        repo.pull()
     measured: set[str] = set()
+    dates: dict[str, tuple[int, int]] = {}
+    replacements: dict[str, Callable[..., Any]] = {
+        "benchmarks.Benchmarks.load": lambda *_: benchmarks,
+        "commands.publish.get_repo": lambda *_: repo,
+    }
     with _workers() as pool:
 
         def start_on(results: Any) -> None:
             list_plugins_of(results, benchmarks)
             measured.update(results.get_result_keys(benchmarks))
+            dates[results.commit_hash] = date_of(results)
             found = record_links(Path(conf.results_dir), results, benchmarks)
             files.append((results.commit_hash, [(b, pool.submit(_snapshot, b)) for b in found]))
 
         with (
-            loaded_once(conf, repo, arguments.get("range_spec"), start_on),
-            patches.apply({"benchmarks.Benchmarks.load": lambda *_: benchmarks}),
+            loaded_once(conf, repo, arguments["range_spec"], start_on),
+            patches.apply(replacements),
         ):
+            if asked and not dates:
+                raise InputError(f"no commit of {asked} has results; give another range, or none")
+            repo.place(dates, are_chosen=bool(asked))
             drop_unmeasured(benchmarks, measured)
             stock(**arguments)
-        on_branch = {commit for name in conf.branches for commit in repo.get_branch_commits(name)}
-        entries = _in_order(files, repo.get_revisions(on_branch))
+        entries = _in_order(files, repo.get_revisions(repo.shown))
 
     site, history = Path(conf.html_dir), [each for _, each in entries]
-    page = to_html(analyse(read_linked(_current(entries), log.warning)), "index.html", history)
+    page = to_html(analyse(read_linked(_may_count(entries), log.warning)), "index.html", history)
     (site / PAGE).write_text(page, encoding="utf-8")
     adapt_pages(site)
+    repo.explain()
     log.info(
         f"Open {os.path.relpath(site / PAGE)} in a browser. "
         "`asv preview` serves it together with asv's own graphs."
@@ -101,10 +112,28 @@ def _finished(pending: list[tuple[RecordLink, Future[Snapshot]]]) -> list[_Entry
     return [(link, each) for link, each in entries if each.times]
 
 
-def _current(entries: list[_Entry]) -> Iterator[RecordLink]:
-    """Pick the runs that no later one repeats, since only those are kept in memory whole."""
-    groups = defaultdict(list)
-    for entry in entries:
-        groups[group_of(entry[1].run)].append(entry)
-    for group in groups.values():
-        yield from (group[i][0] for i in runs_not_repeated([each.times for _, each in group]))
+def _may_count(entries: list[_Entry]) -> list[RecordLink]:
+    """Pick the records to read whole, since all of a long history would not fit in memory.
+
+    `analyse` decides between them. Only a run that a later commit has repeated is left out.
+    """
+    kept: list[_Entry] = []
+    by_group: dict[object, list[Snapshot]] = defaultdict(list)
+    for link, each in reversed(entries):
+        later = by_group[group_of(each.run)]
+        if not any(_is_repeated_by(each, other) for other in later):
+            later.append(each)
+            kept.append((link, each))
+    return [link for link, _ in reversed(kept)]
+
+
+def _is_repeated_by(old: Snapshot, new: Snapshot) -> bool:
+    """Tell whether another commit's run has all that `old` has: its rounds, points and times."""
+    before, after = old.run.header, new.run.header
+    if before.commit == after.commit or before.rounds > after.rounds:
+        return False
+    return all(
+        size in new.times.get(series, ()) and (seconds is None or new.times[series][size])
+        for series, times in old.times.items()
+        for size, seconds in times.items()
+    )
