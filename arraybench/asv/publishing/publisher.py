@@ -2,7 +2,6 @@
 
 import gc
 import os
-from collections import defaultdict
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ProcessPoolExecutor
 from contextlib import contextmanager
@@ -12,8 +11,14 @@ from typing import Any
 from asv.benchmarks import Benchmarks
 from asv.console import log
 
-from arraybench.analysis.history import Snapshot, libraries, snapshot, version_order
-from arraybench.analysis.verdicts import analyse, group_of
+from arraybench.analysis.history import (
+    Snapshot,
+    libraries,
+    runs_that_count,
+    snapshot,
+    version_order,
+)
+from arraybench.analysis.verdicts import analyse
 from arraybench.asv import patches
 from arraybench.asv.listing import drop_unmeasured, list_plugins_of
 from arraybench.asv.publishing.commits import ALL, SiteCommits, date_of
@@ -64,7 +69,7 @@ def publish(stock: Callable[..., Any], arguments: dict[str, Any]) -> None:
         entries = _in_order(files, repo.get_revisions(repo.shown))
 
     site, history = Path(conf.html_dir), [each for _, each in entries]
-    page = to_html(analyse(read_linked(_may_count(entries), log.warning)), "index.html", history)
+    page = to_html(analyse(read_linked(_current(entries), log.warning)), "index.html", history)
     (site / PAGE).write_text(page, encoding="utf-8")
     adapt_pages(site)
     repo.explain()
@@ -109,31 +114,10 @@ def _finished(pending: list[tuple[RecordLink, Future[Snapshot]]]) -> list[_Entry
             entries.append((link, future.result()))
         except InputError as error:
             log.warning(f"left off the crossover page: {error}")
-    return [(link, each) for link, each in entries if each.times]
+    return [(link, each) for link, each in entries if each.curves]
 
 
-def _may_count(entries: list[_Entry]) -> list[RecordLink]:
-    """Pick the records to read whole, since all of a long history would not fit in memory.
-
-    `analyse` decides between them. Only a run that a later commit has repeated is left out.
-    """
-    kept: list[_Entry] = []
-    by_group: dict[object, list[Snapshot]] = defaultdict(list)
-    for link, each in reversed(entries):
-        later = by_group[group_of(each.run)]
-        if not any(_is_repeated_by(each, other) for other in later):
-            later.append(each)
-            kept.append((link, each))
-    return [link for link, _ in reversed(kept)]
-
-
-def _is_repeated_by(old: Snapshot, new: Snapshot) -> bool:
-    """Tell whether another commit's run has all that `old` has: its rounds, points and times."""
-    before, after = old.run.header, new.run.header
-    if before.commit == after.commit or before.rounds > after.rounds:
-        return False
-    return all(
-        size in new.times.get(series, ()) and (seconds is None or new.times[series][size])
-        for series, times in old.times.items()
-        for size, seconds in times.items()
-    )
+def _current(entries: list[_Entry]) -> Iterator[RecordLink]:
+    """Pick the runs that still count, since only those are kept in memory whole."""
+    needed = runs_that_count([each for _, each in entries])
+    return (link for link, each in entries if each.run.header.id in needed)
