@@ -34,6 +34,11 @@ def print_table(stock: Stock, arguments: dict[str, Any]) -> Any:
     return judged_table(stock, arguments)
 
 
+def set_up(stock: Stock, arguments: dict[str, Any]) -> int:
+    """Run `asv setup`, which would take its list of environments for an error and exit with 1."""
+    return 0 if stock(**arguments) else 1
+
+
 def machine(stock: Stock, arguments: dict[str, Any]) -> None:
     """Show how this machine is described, and refuse to store another description."""
     found = vars(asv.machine.Machine.load())

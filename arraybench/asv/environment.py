@@ -88,11 +88,13 @@ class CurrentInterpreter(Environment):  # type: ignore[misc]
 
     def run(self, args: list[str], **kwargs: Any) -> Any:
         """Run this interpreter on the installed commit, and return its output."""
-        kwargs["env"] = self.variables({**kwargs.get("env", os.environ), **self._global_env_vars})
+        variables = self.variables({**kwargs.pop("env", os.environ), **self._global_env_vars})
         if not self._installs:
             suite = {SUITE_VARIABLE: str(Path(self._conf.benchmark_dir).resolve())}
-            kwargs["env"] = Checkout(self._conf, self).guarded(kwargs["env"] | suite)
-        return util.check_output([sys.executable, *args], **kwargs)
+            variables = Checkout(self._conf, self).guarded(variables | suite)
+        # Without this variable, asv's script takes PYTHONPATH, and so the commit, off its path.
+        variables.setdefault("ASV_PYTHONPATH", variables["PYTHONPATH"])
+        return util.check_output([sys.executable, *args], env=variables, **kwargs)
 
 
 def kernel_file(conf: Any) -> str | None:

@@ -3,6 +3,7 @@
 import json
 import subprocess
 from collections.abc import Iterable
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -40,6 +41,13 @@ def declared_in(conf: Any, repo: Any, env: Any, commits: list[str]) -> dict[str,
     raise InputError(
         f"{complaints[0]}. {IN_A_CHECKOUT}" if env.can_install_project() else complaints[0]
     )
+
+
+def declared_points(conf: Any, env: Any) -> set[tuple[str, str, int]]:
+    """Return each kernel, dtype and size that the commit in `env` declares, if it can be loaded."""
+    done = _try_kernels(conf, env)
+    declared = json.loads(done.stdout) if done.returncode == 0 else {}
+    return {point for name, lists in declared.items() for point in product([name], *lists)}
 
 
 def check_files(conf: Any, env: Any, kernels: Iterable[str] = ()) -> list[str]:

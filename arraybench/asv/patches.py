@@ -27,6 +27,8 @@ TARGETS = {
     "commands.check.Check.run": "conf ...",
     "commands.continuous.Continuous.run": "conf ...",
     "commands.show.Show.run": "conf ...",
+    "plugins.github.GithubPages.run": "conf ...",
+    "commands.setup.Setup.run_from_conf_args": "conf args",
     "commands.machine.Machine.run": "kwargs",
     "commands.asv_profiling.Profile.run": "conf benchmark ...",
     "machine.Machine.get_unique_machine_name": "",

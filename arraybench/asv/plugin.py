@@ -2,6 +2,8 @@
 
 import inspect
 import os
+import re
+import signal
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
@@ -9,7 +11,7 @@ from typing import Any
 
 from asv import util
 from asv.console import log
-from asv.repo import NoSuchNameError
+from asv.repo import NoSuchNameError, get_repo
 
 from arraybench.asv import commands, durations, environment, listing, patches, storage
 from arraybench.asv.commands import Stock
@@ -33,6 +35,9 @@ _Replacement = Callable[[Stock, dict[str, Any]], Any]
 def setup() -> None:
     """Check asv and install the patches, once. asv calls this before each command."""
     patches.check()
+    if hasattr(os, "register_at_fork"):
+        # asv ends the processes of --parallel with SIGTERM, and they can hang if they handle it.
+        os.register_at_fork(after_in_child=lambda: signal.signal(signal.SIGTERM, signal.SIG_DFL))
     patches.apply(
         {
             # asv's own would prompt, name the machine after its host, and rewrite a file at home.
@@ -43,6 +48,8 @@ def setup() -> None:
             "commands.asv_profiling.Profile.run": _command(_installing(commands.profile)),
             "commands.continuous.Continuous.run": _command(_unchanged),
             "commands.show.Show.run": _command(_unchanged),
+            "plugins.github.GithubPages.run": _command(_unchanged),
+            "commands.setup.Setup.run_from_conf_args": _command(_installing(commands.set_up)),
             "commands.machine.Machine.run": _command(commands.machine),
             "commands.rm.Rm.run": _command(commands.remove),
             "commands.publish.Publish.run": _command(publish),
@@ -66,6 +73,11 @@ def _command(replacement: _Replacement) -> Stock:
                 return replacement(stock, arguments)
         except InputError as error:
             raise util.UserError(str(error)) from error
+        except re.error as error:
+            raise util.UserError(
+                f"{error.pattern!r} is no regular expression ({error}); "
+                "put a backslash before each bracket that stands for itself"
+            ) from error
         except NoSuchNameError as error:
             raise util.UserError(f"git has no commit {error}; check it, or fetch it") from error
         except util.ProcessError as error:
@@ -104,14 +116,17 @@ def _installing(replacement: _Replacement) -> _Replacement:
 
 def _measure(stock: Stock, arguments: dict[str, Any]) -> Any:
     conf = arguments["conf"]
+    if arguments.get("range_spec") == "TAGS":
+        # asv would save each result under the tag's name, which the site cannot place.
+        arguments["range_spec"] = list(dict.fromkeys(reversed(get_repo(conf).get_tags().values())))
     dirty = uncommitted_files(conf)
     saved = not any(map(arguments.get, ("quick", "dry_run", "skip_save")))
     if not saved:
         conf.results_dir = str(keep_out_of_history(Path(conf.results_dir)))
     history = History(Path(conf.results_dir), saved, bool(arguments.get("set_commit_hash")))
     # Only `asv continuous` asks `asv run` to return anything.
-    is_comparing = "_returns" in arguments
-    runner = Runner(conf, history, arguments.get("attribute") or {}, dirty, is_comparing)
+    compared = arguments["range_spec"] if "_returns" in arguments else []
+    runner = Runner(conf, history, arguments.get("attribute") or {}, dirty, compared)
     replacements: dict[str, Stock] = {
         "commands.run.run_benchmarks": runner.run_benchmarks,
         "commands.run.skip_benchmarks": runner.skip_benchmarks,

@@ -17,7 +17,7 @@ from arraybench.analysis.verdicts import analyse
 from arraybench.asv.durations import note_durations
 from arraybench.asv.environment import check_pins, kernel_file, process_in
 from arraybench.asv.history import History
-from arraybench.asv.own_kernels import IN_A_CHECKOUT, check_files, checkout_of
+from arraybench.asv.own_kernels import IN_A_CHECKOUT, check_files, checkout_of, declared_points
 from arraybench.asv.publishing.commits import note_ancestors
 from arraybench.asv.record_links import link_record
 from arraybench.asv.request import Request
@@ -46,14 +46,15 @@ class Runner:
         history: History,
         attributes: dict[str, Any],
         dirty: list[str],
-        is_comparing: bool,
+        compared: list[str],
     ) -> None:
         self._conf = conf
         self._history = history
         self._attributes = attributes
         self._dirty = dirty
-        # `asv continuous` prints no table after an error, so there the table judges the faults.
-        self._is_comparing = is_comparing
+        # The new and the old commit, under `asv continuous`.
+        self._compared = compared
+        self._declared: dict[str, set[tuple[str, str, int]]] = {}
         self._last_run: Run | None = None
 
     def run_benchmarks(
@@ -143,7 +144,8 @@ class Runner:
         note_durations(results, benchmarks.values(), run)
         note_ancestors(self._conf, results)
         self._history.lend(output, machine)
-        if self._is_comparing:
+        if self._compared:
+            # `asv continuous` prints no table after an error, so there the table judges the faults.
             results.errcode.update(dict.fromkeys(benchmarks, 0))
         log.flush()
         print()
@@ -151,6 +153,8 @@ class Runner:
         aside = "" if self._history.holds(env) else ", outside asv's history"
         print(f"Saved {output}{aside}", flush=True)
         self._warn_if_dirty(env)
+        if own_file and self._compared:
+            self._warn_if_undeclared(env, results.commit_hash)
 
     def _measure(self, request: Request, env: Any, results: Any, output: Path) -> Run | None:
         """Check the commit and run its sweep. Return the record, or say why there is none."""
@@ -195,6 +199,16 @@ class Runner:
             return 1
         # With --interleave-rounds asv calls once for each of its passes.
         return repeat * (1 if options.get("run_rounds") else passes)
+
+    def _warn_if_undeclared(self, env: Any, commit: str) -> None:
+        """Name what only the old commit declares, since the new commit's list is measured."""
+        if commit in self._declared:
+            return
+        self._declared[commit] = declared_points(self._conf, env)
+        new, old = map(self._declared.get, self._compared)
+        if new and old and (gone := sorted(old - new)):
+            names = _some_of([" ".join(map(str, point)) for point in gone])
+            log.warning(f"The new commit no longer declares {names}, so that is not compared.")
 
     def _warn_if_dirty(self, env: Any) -> None:
         if not self._dirty:

@@ -164,4 +164,6 @@ class _Judge:
         runs = read_linked(
             record_links(self._folder, results, self._benchmarks), lambda message: None
         )
-        return analyse(sorted(runs, key=lambda run: run.header.started))
+        found = analyse(sorted(runs, key=lambda run: run.header.started))
+        # One name can stand for different hardware, and asv's file has the latest run's times.
+        return sorted(found, key=lambda each: each.runs[-1].header.started, reverse=True)

@@ -79,6 +79,11 @@ def _values(stock: Any, results: Any, name: str, params: Any) -> Any:
     return [known.get(point, nan) for point in product(*params)]
 
 
+def _stats(stock: Any, results: Any, name: str, params: Any) -> Any:
+    """Give None for a point with no time, whose empty statistics `asv show` prints as "failed"."""
+    return [each or None for each in stock(results, name, params)]
+
+
 def _check(results: Any) -> None:
     """Find the damage that would otherwise fail much later, with no file named."""
     convert([results.commit_hash, results.env_name, results.params["machine"]], list[str])
@@ -124,5 +129,6 @@ PATCHES: dict[str, Callable[..., Any]] = {
     "results.Results.load": _load_results,
     "results.Results.load_data": _load_or_set_aside,
     "results.Results.get_result_value": _values,
+    "results.Results.get_result_stats": _stats,
     "commands.publish.iter_machine_files": _readable_machine_files,
 }

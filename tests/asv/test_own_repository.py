@@ -3,8 +3,7 @@
 import re
 
 import pytest
-from repositories import Repository
-from sites import ROOT
+from repositories import OwnRepository
 
 KERNELS = """
 from arraybench import kernel
@@ -24,10 +23,7 @@ NUMPY = "'numpy'"
 
 @pytest.fixture
 def repo(tmp_path):
-    repo = Repository(tmp_path)
-    guide = (ROOT / "docs/own-code.md").read_text(encoding="utf-8")
-    (repo.path / "asv.conf.json").write_text(re.search(r"```json\n(.*?)```", guide, re.S)[1])
-    (repo.path / ".gitignore").write_text(".asv/\n__pycache__/\n")
+    repo = OwnRepository(tmp_path)
     (repo.path / "mine.py").write_text(KERNELS)
     (repo.path / "physics.py").write_text("def scale(x): return 2 * x")
     return repo

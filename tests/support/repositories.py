@@ -1,6 +1,7 @@
 """A temporary git repository in which asv's commands are run."""
 
 import os
+import re
 import shutil
 import subprocess
 
@@ -16,6 +17,7 @@ OTHER_MACHINES = '{"version": 1, "laptop": {"machine": "laptop"}}'
 
 class Repository:
     def __init__(self, folder):
+        self.more_variables = {}
         self.path, self.home = folder / "my project", folder / "home"
         self.home.mkdir()
         (self.home / ".asv-machine.json").write_text(OTHER_MACHINES)
@@ -25,7 +27,7 @@ class Repository:
     @property
     def variables(self):
         own = {"HOME": str(self.home), "PIP_NO_INDEX": "1", "ARRAYBENCH_MACHINE": "box"}
-        return {**os.environ, **own}
+        return {**os.environ, **own, **self.more_variables}
 
     def _run(self, *command):
         return subprocess.run(
@@ -36,6 +38,7 @@ class Repository:
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             encoding="utf-8",
+            timeout=600,
         )
 
     def git(self, *arguments):
@@ -51,7 +54,12 @@ class Repository:
     def asv(self, words, *more, status=0):
         done = self._run(*ASV, *words.split(), *more)
         assert done.returncode == status, done.stdout
+        assert "Traceback" not in done.stdout
         return done.stdout
+
+    def write(self, name, text):
+        (self.path / name).parent.mkdir(parents=True, exist_ok=True)
+        (self.path / name).write_text(text)
 
     def runs(self, folder="results"):
         return read_runs([self.path / folder], warn=pytest.fail)
@@ -61,8 +69,28 @@ class Repository:
 
     def published(self):
         self.asv("publish")
+        return self.on_the_page()
+
+    def on_the_page(self):
         page = (self.path / ".asv/html/crossover.html").read_text(encoding="utf-8")
         return block(page, "data")["machines"][0]
+
+
+class OwnRepository(Repository):
+    """A user's repository, set up as the documentation says."""
+
+    def __init__(self, folder):
+        super().__init__(folder)
+        guide = (ROOT / "docs/own-code.md").read_text(encoding="utf-8")
+        self.write("asv.conf.json", re.search(r"```json\n(.*?)```", guide, re.S)[1])
+        self.write(".gitignore", ".asv/\n__pycache__/\n")
+        self.set_kernel("return 2 * x")
+
+    def set_kernel(self, *body, above="", sizes=(16,)):
+        declaration = f'@kernel(args="n", sizes={list(sizes)}, dtypes="float64")'
+        head = ["import os, sys, time", "import numpy as np", "from arraybench import kernel"]
+        function = ["def f(x):", *(f"    {line}" for line in body)]
+        self.write("mine.py", "\n".join([*head, above, declaration, *function, ""]))
 
 
 class Project(Repository):
