@@ -20,6 +20,8 @@ from arraybench.results.model import Key, Point, Run, Series
 _FALSE_DISCOVERY_RATE = 0.05
 # Without a comparable reference loop, the machine may have drifted by this factor unseen.
 UNSEEN_DRIFT = 1.3
+# A shared core runs at half speed. If everything changes by more, shared code has changed.
+MOST_COMMON_DRIFT = 2
 _THREADED_FROM = 1.1
 # A point's noise is estimated together with this many sizes on each side of it.
 _REACH = 2
@@ -152,9 +154,10 @@ def _beyond_drift(case: _Case, drift: Drift | None) -> float:
     """Return the smallest change that remains after subtracting any plausible drift."""
     if drift is None:
         return case.shift.measured
-    drifts = [0.0, case.shift.loop, math.log(drift.common)]
+    common = min(max(drift.common, 1 / MOST_COMMON_DRIFT), MOST_COMMON_DRIFT)
+    drifts = [0.0, case.shift.loop, math.log(common)]
     if not case.by_reference_loop:
-        drifts += [math.log(drift.common * UNSEEN_DRIFT**power) for power in (-1, 1)]
+        drifts += [math.log(common * UNSEEN_DRIFT**power) for power in (-1, 1)]
     if abs(case.load) > BUSY_CORES:
         # Threads that spin while they wait for each other can lose any factor to a busy core.
         cost = math.inf if case.threaded else math.log1p(abs(case.load))

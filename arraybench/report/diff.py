@@ -8,7 +8,7 @@ from typing import IO, Any
 from arraybench import units
 from arraybench.analysis.ceilings import Ceilings
 from arraybench.analysis.diff import Diff
-from arraybench.analysis.regressions import MOVED, UNSEEN_DRIFT, Change, Drift
+from arraybench.analysis.regressions import MOST_COMMON_DRIFT, MOVED, UNSEEN_DRIFT, Change, Drift
 from arraybench.analysis.verdicts import Findings
 from arraybench.report import labels
 from arraybench.report.export.formats import json_text
@@ -151,7 +151,8 @@ def common_drift_notes(drift: Drift | None) -> list[str]:
         return []
     return [
         f"Every backend and kernel took about {_times(drift.common)} its old time, or moved "
-        "further. That much counts as drift; run both sides again if it may be a real change."
+        f"further. Up to {MOST_COMMON_DRIFT}× of that counts as drift; run both sides again if it "
+        "may be a real change."
     ]
 
 

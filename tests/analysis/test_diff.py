@@ -113,6 +113,12 @@ def test_what_everything_has_in_common_is_drift():
     assert found(make_run(MANY), new)["loop", "slower"] == 2 * len(SIZES)
 
 
+def test_a_change_in_everything_that_no_machine_explains_is_the_codes():
+    slow = scaled(make_run(MANY, "2"), 20)
+    assert set(compared(make_run(MANY), slow).changes.values()) == {"slower"}
+    assert set(compared(slow, make_run(MANY, "3")).changes.values()) == {"faster"}
+
+
 def test_one_function_under_two_names_is_not_everything():
     curves = {
         f"{backend} {kernel}": lambda n, factor=factor: factor * linear(n)
