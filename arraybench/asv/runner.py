@@ -19,7 +19,7 @@ from arraybench.asv.environment import check_pins, kernel_file, process_in
 from arraybench.asv.history import History
 from arraybench.asv.own_kernels import IN_A_CHECKOUT, check_files, checkout_of, declared_points
 from arraybench.asv.publishing.commits import note_ancestors
-from arraybench.asv.record_links import link_record
+from arraybench.asv.record_links import link_record, read_linked, record_links
 from arraybench.asv.request import Request
 from arraybench.asv.suite import is_ours, keys_of, to_result
 from arraybench.asv.unfinished import note_killed
@@ -118,20 +118,11 @@ class Runner:
         check_disk_space(output, len(request.keys), request.rounds)
         run = self._last_run = self._measure(request, env, results, output)
         if run:
-            link_record(results, benchmarks, run)
-
+            self._store(run, benchmarks, results, started, options)
+        else:
+            # No point has failed, so nothing is stored, and any earlier times stay.
+            results.errcode.update(dict.fromkeys(benchmarks, 1))
         for name, benchmark in sorted(benchmarks.items()):
-            if run:
-                results.add_result(
-                    benchmark,
-                    to_result(benchmark, run.points),
-                    started_at=started,
-                    selected_idx=benchmarks.benchmark_selection[name],
-                    record_samples=options.get("record_samples", False),
-                    append_samples=options.get("append_samples", False),
-                )
-            else:
-                results.errcode[name] = 1  # no point has failed, and any earlier times stay
             # asv counts a step for each of its own rounds.
             for _ in options.get("run_rounds") or range(self._attributes.get("rounds", 1)):
                 log.step()
@@ -141,8 +132,6 @@ class Runner:
         if run is None:
             log.error(f"This commit's sweep did not finish. {where_saved(output)}")
             return
-        note_durations(results, benchmarks.values(), run)
-        note_ancestors(self._conf, results)
         self._history.lend(output, machine)
         if self._compared:
             # `asv continuous` prints no table after an error, so there the table judges the faults.
@@ -155,6 +144,39 @@ class Runner:
         self._warn_if_dirty(env)
         if own_file and self._compared:
             self._warn_if_undeclared(env, results.commit_hash)
+
+    def _store(
+        self, run: Run, benchmarks: Any, results: Any, started: datetime, options: dict[str, Any]
+    ) -> None:
+        """Put a finished sweep's figures into asv's file."""
+        appends = options.get("append_samples", False)
+        kept = set() if appends else self._better_before(run, results, benchmarks)
+        new = {key: point for key, point in run.points.items() if key not in kept}
+        link_record(results, benchmarks, run)
+        for name, benchmark in benchmarks.items():
+            keys, selected = keys_of(benchmark), benchmarks.benchmark_selection[name]
+            results.add_result(
+                benchmark,
+                to_result(benchmark, new),
+                started_at=started,
+                selected_idx={index for index in selected if keys[index] not in kept},
+                record_samples=options.get("record_samples", False),
+                append_samples=appends,
+            )
+        note_durations(results, benchmarks.values(), run)
+        note_ancestors(self._conf, results)
+
+    def _better_before(self, run: Run, results: Any, benchmarks: Any) -> set[Key]:
+        """Find the times that an earlier run of this commit still supplies, for asv to keep too."""
+        links = record_links(self._history.folder, results, benchmarks)
+        return {
+            key
+            for findings in analyse([*read_linked(links, lambda _: None), run])
+            if findings.runs[-1].header.id == run.header.id
+            for key, point in findings.points.items()
+            if point.is_ranked and findings.run_of[key] != run.header.id
+            if key in run.points and not run.points[key].status.is_fault
+        }
 
     def _measure(self, request: Request, env: Any, results: Any, output: Path) -> Run | None:
         """Check the commit and run its sweep. Return the record, or say why there is none."""

@@ -16,8 +16,9 @@ _KILLED = "<killed>"
 
 
 def note_killed(results: Any) -> None:
-    """Note in asv's file that a sweep of its commit was killed."""
-    results.duration[_KILLED] = 0.0
+    """Note in asv's file that a sweep of its commit was killed, unless another has finished."""
+    if not linked_records(results):
+        results.duration[_KILLED] = 0.0
 
 
 def retrying(folder: Path, machine: str) -> dict[str, Callable[..., Any]]:

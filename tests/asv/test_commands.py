@@ -91,6 +91,9 @@ def test_a_later_run_displaces_no_better_one_unless_that_was_removed(repo):
     points = repo.published()["series"][0]["points"]
     full = repo.runs()[0].points.values()
     assert [point["seconds"] for point in points] == [point.median_s for point in full]
+    (stored,) = repo.path.glob("results/box/*-current-*.json")
+    in_asv = json.loads(stored.read_text())["results"]["f.track_resident"][0]
+    assert [v for v in in_asv if v == v] == pytest.approx([point.median_s for point in full])
 
     repo.asv("rm -y python=3.* benchmark=f.*")
     repo.asv("run -a repeat=1 -b", "16, 'numpy'")
