@@ -11,7 +11,7 @@ from arraybench.user.source import from_file
 
 
 def main(file: str, checkout: str, *kernels: str) -> None:
-    """Try these kernels or all, and print their dtypes and sizes, which they must declare."""
+    """Try these kernels or all, and print their dtypes, their declared sizes and any fault."""
 
     def choose(names: list[str]) -> list[str]:
         return [name for name in names if name in kernels or not kernels]
@@ -23,7 +23,8 @@ def main(file: str, checkout: str, *kernels: str) -> None:
                 f"{name} needs the same sizes on every machine and commit; "
                 "declare them, as in @kernel(sizes=[1000, 10_000, 100_000])"
             )
-    print(json.dumps({name: (info.dtypes, info.sizes) for name, info in infos.items()}))
+    found = {n: (i.dtypes, i.sizes, i.fault and i.fault.reason) for n, i in infos.items()}
+    print(json.dumps(found))
 
 
 if __name__ == "__main__":

@@ -53,8 +53,13 @@ def _discover(
         for each in stock(conf, repo, environments, commits, check=check).values():
             found += built_in_benchmarks() if each["version"] == _PLACEHOLDER else [each]
     if kernel_file(conf):
-        for name, (dtypes, sizes) in declared_in(conf, repo, environments[0], commits).items():
+        declared, faults = declared_in(conf, repo, environments[0], commits), []
+        # An environment with an older arraybench gives no fault.
+        for name, (dtypes, sizes, *fault) in declared.items():
             found += _benchmarks_of(name, name, dtypes, sizes, MODES)
+            faults += [f"{name}: {reason}" for reason in fault if reason]
+        if check and faults:
+            raise util.UserError("\n".join(faults))
         if check:
             check_files(conf, environments[0])
             log.info(f"No problems found in {kernel_file(conf)}.")

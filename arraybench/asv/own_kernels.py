@@ -28,7 +28,7 @@ def checkout_of(conf: Any, env: Any) -> Path:
 
 
 def declared_in(conf: Any, repo: Any, env: Any, commits: list[str]) -> dict[str, Any]:
-    """Return each kernel's dtypes and sizes, at the first of the commits that has any."""
+    """Return each kernel's dtypes, sizes and fault, at the first of the commits that has any."""
     log.info(f"Looking for kernels in {kernel_file(conf)}")
     env.create()
     complaints = []
@@ -47,7 +47,7 @@ def declared_points(conf: Any, env: Any) -> set[tuple[str, str, int]]:
     """Return each kernel, dtype and size that the commit in `env` declares, if it can be loaded."""
     done = _try_kernels(conf, env)
     declared = json.loads(done.stdout) if done.returncode == 0 else {}
-    return {point for name, lists in declared.items() for point in product([name], *lists)}
+    return {point for name, lists in declared.items() for point in product([name], *lists[:2])}
 
 
 def check_files(conf: Any, env: Any, kernels: Iterable[str] = ()) -> list[str]:

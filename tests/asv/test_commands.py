@@ -117,7 +117,10 @@ def test_the_other_commands_work_or_give_the_remedy(repo):
         ("run --set-commit-hash HEAD~1", 1, "under the name of another"),
     ):
         assert expected in repo.asv(words, status=status)
+    broken = "@kernel(args='n', sizes=[16])\ndef g(x): raise KeyError('no such key')"
+    repo.set_kernel("return 2 * x", above=broken)
     repo.commit()
+    assert "no such key" in repo.asv("check", status=1)
     assert "for every commit" in repo.asv("find HEAD f.track_resident --python=same", status=1)
 
     repo.write("benchmarks/__init__.py", "")
