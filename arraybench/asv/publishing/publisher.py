@@ -10,7 +10,6 @@ from typing import Any
 
 from asv.benchmarks import Benchmarks
 from asv.console import log
-from asv.repo import get_repo
 
 from arraybench.analysis.history import (
     Snapshot,
@@ -22,9 +21,10 @@ from arraybench.analysis.history import (
 from arraybench.analysis.verdicts import analyse
 from arraybench.asv import patches
 from arraybench.asv.listing import drop_unmeasured, list_plugins_of
-from arraybench.asv.long_history import loaded_once
+from arraybench.asv.publishing.commits import ALL, SiteCommits, date_of
+from arraybench.asv.publishing.long_history import loaded_once
+from arraybench.asv.publishing.stock_pages import PAGE, adapt_pages
 from arraybench.asv.record_links import RecordLink, read_linked, record_links
-from arraybench.asv.stock_pages import PAGE, adapt_pages
 from arraybench.errors import InputError
 from arraybench.report.html.page import to_html
 from arraybench.system.cpu import usable_cores
@@ -37,30 +37,42 @@ _Entry = tuple[RecordLink, Snapshot]
 
 def publish(stock: Callable[..., Any], arguments: dict[str, Any]) -> None:
     """Run `asv publish` and add the crossover page. Other processes read the records meanwhile."""
-    conf = arguments["conf"]
-    repo, benchmarks, files = get_repo(conf), Benchmarks.load(conf), []
+    conf, asked = arguments["conf"], arguments.get("range_spec")
+    arguments["range_spec"] = None if asked == ALL else asked
+    repo, benchmarks, files = SiteCommits(conf), Benchmarks.load(conf), []
+    if arguments.get("pull", True):
+        repo.pull()
     measured: set[str] = set()
+    dates: dict[str, tuple[int, int]] = {}
+    replacements: dict[str, Callable[..., Any]] = {
+        "benchmarks.Benchmarks.load": lambda *_: benchmarks,
+        "commands.publish.get_repo": lambda *_: repo,
+    }
     with _workers() as pool:
 
         def start_on(results: Any) -> None:
             list_plugins_of(results, benchmarks)
             measured.update(results.get_result_keys(benchmarks))
+            dates[results.commit_hash] = date_of(results)
             found = record_links(Path(conf.results_dir), results, benchmarks)
             files.append((results.commit_hash, [(b, pool.submit(_snapshot, b)) for b in found]))
 
         with (
-            loaded_once(conf, repo, arguments.get("range_spec"), start_on),
-            patches.apply({"benchmarks.Benchmarks.load": lambda *_: benchmarks}),
+            loaded_once(conf, repo, arguments["range_spec"], start_on),
+            patches.apply(replacements),
         ):
+            if asked and not dates:
+                raise InputError(f"no commit of {asked} has results; give another range, or none")
+            repo.place(dates, are_chosen=bool(asked))
             drop_unmeasured(benchmarks, measured)
             stock(**arguments)
-        on_branch = {commit for name in conf.branches for commit in repo.get_branch_commits(name)}
-        entries = _in_order(files, repo.get_revisions(on_branch))
+        entries = _in_order(files, repo.get_revisions(repo.shown))
 
     site, history = Path(conf.html_dir), [each for _, each in entries]
     page = to_html(analyse(read_linked(_current(entries), log.warning)), "index.html", history)
     (site / PAGE).write_text(page, encoding="utf-8")
     adapt_pages(site)
+    repo.explain()
     log.info(
         f"Open {os.path.relpath(site / PAGE)} in a browser. "
         "`asv preview` serves it together with asv's own graphs."
