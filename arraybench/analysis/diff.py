@@ -51,21 +51,21 @@ def diff(old: Findings, new: Findings) -> Diff:
 def lost_points(old: Findings, new: Findings) -> list[Key]:
     """List the points that had a valid time, and have none now because of the code.
 
-    A skip is the machine's doing, as for a missing library or the time limit, unless it is for
-    memory that the code did not need before.
+    A skip is usually the machine's doing, as for a missing library or a size near the time limit.
     """
     return [
         key
         for key, point in sorted(new.points.items())
         if key in old.points and old.points[key].is_ranked and not point.is_ranked
-        if point.status is not Status.SKIPPED or _needs_more_memory(key, old, new)
+        if point.status is not Status.SKIPPED or _is_skipped_for_the_code(key, old, new)
     ]
 
 
-def _needs_more_memory(key: Key, old: Findings, new: Findings) -> bool:
-    """Tell whether a point was skipped for memory, and its series' peak has grown."""
+def _is_skipped_for_the_code(key: Key, old: Findings, new: Findings) -> bool:
+    """Tell whether a point now needs more memory, or its series has no size left to judge."""
     reason, series = new.points[key].reason or "", Series.of(key)
-    if "of memory" not in reason:
+    is_as_patient = new.run(key).header.timeout_s >= old.run(key).header.timeout_s
+    if "too large" not in reason and not ("too slow" in reason and is_as_patient):
         return False
     both = [
         (each.size, old.points[each], point)
@@ -77,7 +77,7 @@ def _needs_more_memory(key: Key, old: Findings, new: Findings) -> bool:
         return True
     _, *largest = max(both, key=lambda each: each[0])
     before, after = (max(p.host_bytes or 0, p.device_bytes or 0) for p in largest)
-    return 0 < _MORE_MEMORY * before < after
+    return "too large" in reason and 0 < _MORE_MEMORY * before < after
 
 
 def _moved(old: Findings, new: Findings, changed: set[Key]) -> Iterator[tuple[Verdict, Verdict]]:

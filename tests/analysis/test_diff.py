@@ -251,6 +251,7 @@ def test_a_status_that_lasts_is_no_worse(status):
         ("too large: needs about 9 GB of memory and 1 GB is free", 100, False),
         ("too large: needs about 9 GB of memory and 1 GB is free", 900, True),
         ("too large: out of memory at size 2,048", 900, True),
+        ("too large: in timing, the worker's memory passed its cap of 1 GB", 900, True),
     ],
 )
 def test_a_skip_is_a_loss_only_for_memory_that_was_not_needed_before(reason, peak, is_worse):
@@ -260,6 +261,15 @@ def test_a_skip_is_a_loss_only_for_memory_that_was_not_needed_before(reason, pea
         old.points[key].host_bytes = 100
         point.host_bytes, point.reason = (peak, None) if point.is_ranked else (None, reason)
     assert compared(old, new).is_worse == is_worse
+
+
+@pytest.mark.parametrize(("timeout_s", "is_worse"), [(60.0, True), (1.0, False)])
+def test_a_series_that_is_now_too_slow_at_every_size_is_lost(timeout_s, is_worse):
+    new = make_run({"numpy dot": lambda n: Status.SKIPPED}, "2")
+    new.header = replace(new.header, timeout_s=timeout_s)
+    for point in new.points.values():
+        point.reason = "too slow: predicted 90 s a call"
+    assert compared(make_run({"numpy dot": linear}), new).is_worse == is_worse
 
 
 def test_sides_are_found_by_commit_run_and_machine(cli, tmp_path):
