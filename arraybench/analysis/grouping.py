@@ -1,7 +1,7 @@
 """Keep apart the runs whose times must never be set against each other."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 
 from arraybench.results.model import Run
 
@@ -30,9 +30,10 @@ def comparable_sets(runs: Iterable[Run]) -> Iterator[list[list[Run]]]:
     for run in runs:
         groups[group_of(run)].append(run)
     for group in sorted(groups):
-        sets: list[tuple[dict[str | None, object], list[Run]]] = []
+        sets: list[tuple[dict[str, object], list[Run]]] = []
         for run in reversed(groups[group]):
-            facts = {None: hardware_of(run), **arguments_of([run])}
+            # No function has the name "".
+            facts: dict[str, object] = {"": hardware_of(run), **arguments_of([run])}
             fitting = (each for each in sets if _agree(each[0], facts))
             if (found := next(fitting, None)) is None:
                 sets.append(found := ({}, []))
@@ -47,7 +48,7 @@ def hardware_of(run: Run) -> tuple[str, str, int, str | None]:
     return machine.arch, machine.cpu, machine.cores, machine.gpu
 
 
-def arguments_of(runs: Iterable[Run]) -> dict[str | None, object]:
+def arguments_of(runs: Iterable[Run]) -> dict[str, list[str]]:
     """Return the `--args` of each function of the user's in these runs."""
     return {
         kernel: origin.args
@@ -62,5 +63,5 @@ def has_same_arguments(run: Run, others: Iterable[Run]) -> bool:
     return _agree(arguments_of([run]), arguments_of(others))
 
 
-def _agree(first: dict[str | None, object], second: dict[str | None, object]) -> bool:
+def _agree(first: Mapping[str, object], second: Mapping[str, object]) -> bool:
     return all(first[name] == second[name] for name in first.keys() & second.keys())

@@ -35,8 +35,8 @@ class Findings:
     # The points before any selection.
     all_points: dict[Key, Point] = field(default_factory=dict)
     overlaps: list[Overlap] = field(default_factory=list)
-    # The last run of each other set under this title, which has other hardware or other `--args`.
-    apart_from: list[Run] = field(default_factory=list)
+    # The other sets of runs of this machine and file, which have other hardware or other `--args`.
+    apart_from: list[list[Run]] = field(default_factory=list)
 
     @property
     def machine(self) -> str:
@@ -117,7 +117,7 @@ def analyse(runs: Iterable[Run], holds: Callable[[Key], bool] = lambda key: True
     The runs are given oldest first. Every verdict and ranking follows from `Findings.points` alone.
     """
     return [
-        replace(_findings(each, holds), apart_from=[o[-1] for o in sets if o is not each])
+        replace(_findings(each, holds), apart_from=[other for other in sets if other is not each])
         for sets in comparable_sets(map(without_impossible, runs))
         for each in sets
     ]

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from arraybench import units
 from arraybench.analysis.baselines import Verdict
 from arraybench.analysis.crossover import Outcome
+from arraybench.analysis.grouping import arguments_of
 from arraybench.analysis.stats.size_comparison import SizeComparison
 from arraybench.analysis.verdicts import Findings
 from arraybench.modes import CPU, MODES, RESIDENT
@@ -40,21 +41,26 @@ def title(findings: Findings) -> str:
     run = findings.runs[-1]
     split = f"split over {device_kind(run)}" if run.is_split else None
     parts = findings.machine, asked and f"--threads {asked}", origin and origin.file, split
-    apart = set_apart_by(run, findings.apart_from)
+    apart = set_apart_by(findings.runs, findings.apart_from)
     return ", ".join(part for part in (*parts, apart) if part)
 
 
-def set_apart_by(run: Run, others: list[Run]) -> str:
-    """Name a run's hardware and its `--args`, where those of the other runs differ."""
-    own = _setup(run)
+def set_apart_by(runs: list[Run], others: list[list[Run]]) -> str:
+    """Name the hardware and the `--args` of a set of runs, where those of other sets differ."""
     theirs = zip(*map(_setup, others), strict=True)
-    return ", ".join(a for a, b in zip(own, theirs, strict=False) if a and set(b) != {a})
+    return ", ".join(a for a, b in zip(_setup(runs), theirs, strict=False) if set(b) != {a})
 
 
-def _setup(run: Run) -> tuple[str, ...]:
-    machine, origin = run.header.machine, run.header.origin
-    args = f"--args {' '.join(origin.args)}" if origin and origin.args else "its declared inputs"
-    return machine.arch, machine.cpu, f"{machine.cores} cores", machine.gpu or "no GPU", args
+def _setup(runs: list[Run]) -> tuple[str, ...]:
+    machine = runs[-1].header.machine
+    given = {
+        kernel: f"--args {' '.join(args)}" if args else "declared inputs"
+        for kernel, args in arguments_of(runs).items()
+    }
+    distinct = set(given.values())
+    args = distinct if len(distinct) < 2 else [f"{name} {words}" for name, words in given.items()]
+    hardware = machine.arch, machine.cpu, f"{machine.cores} cores", machine.gpu or "no GPU"
+    return *hardware, "; ".join(args)
 
 
 def device_kind(run: Run) -> str:

@@ -23,9 +23,9 @@ def overlap_cautions(findings: Findings) -> Iterator[str]:
         runs = each.earlier.run.header.id, each.later.run.header.id
         alike[each.resolution, *runs, _changes_words(each), each.differ_in].append(each)
     yield from map(_words, alike.values())
-    for run in findings.apart_from:
-        what = labels.set_apart_by(run, findings.runs)
-        yield f"run {run.header.id} has {what}, so it is reported separately"
+    for runs in findings.apart_from:
+        what = labels.set_apart_by(runs, [findings.runs])
+        yield f"run {runs[-1].header.id} has {what}, so it is reported separately"
 
 
 def _words(group: list[Overlap]) -> str:

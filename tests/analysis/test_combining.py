@@ -195,6 +195,13 @@ def test_functions_with_args_of_their_own_stay_in_one_report():
     assert title(findings) == "box, mine.py"
 
 
+def test_a_title_names_each_function_where_their_args_differ():
+    other = own({"numpy sort": linear}, "3", "n,3", "c")
+    machines = analyse([own(BOTH, "1", "n,3", "a"), own(BOTH, "2", "n,300", "b"), other])
+    titles = ["box, mine.py, dot --args n,300; sort --args n,3", "box, mine.py, --args n,3"]
+    assert list(map(title, machines)) == titles
+
+
 def test_an_edit_outdates_the_earlier_times_and_says_so():
     edited = own({"numpy dot": linear}, "2", "n", "b", sizes=SMALL)
     words, warned = report(own(BOTH, "1", "n", "a"), edited)

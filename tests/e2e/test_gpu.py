@@ -277,8 +277,8 @@ DISTORTED = """import distorted
 from arraybench import kernel
 
 declared = kernel(args="n", sizes=[64, 128], dtypes=["float64"])
-unused, constant_sum, weights = map(
-    declared, (distorted.unused, distorted.constant_sum, distorted.weights)
+unused, constant_ones, weights = map(
+    declared, (distorted.unused, distorted.constant_ones, distorted.weights)
 )
 column = kernel(inputs=lambda n, rng, dtype: (rng.random((n, 4))[:, 0],), sizes=[64, 128])(
     lambda x: x + 1
@@ -292,7 +292,7 @@ def test_removed_work_draws_a_caution_and_a_flat_launch_cost_draws_none(cli, tmp
     done = cli(words, PYTHONPATH=os.pathsep.join([str(SUPPORT), os.environ.get("PYTHONPATH", "")]))
     points = json.loads(done.stdout)["points"]
     unranked = {(p["backend"], p["kernel"], p["status"]) for p in points if p["status"] != "ok"}
-    assert unranked == {("jax-gpu", name, "inaccurate") for name in ("unused", "constant_sum")}
+    assert unranked == {("jax-gpu", name, "inaccurate") for name in ("unused", "constant_ones")}
     others = {(p["backend"], p["kernel"], p["mode"]) for p in points if p["cautions"]}
     assert {each for each in others if each[1] in ("weights", "column")} == {
         ("jax-gpu", "column", "resident")

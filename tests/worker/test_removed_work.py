@@ -1,6 +1,7 @@
 """A time that is not of the user's work is never ranked."""
 
 import distorted
+import numpy as np
 import pytest
 from own import measure_own
 
@@ -21,8 +22,6 @@ UNUSED, CONSTANT = "does not reach the result", "work on constants once"
         ("jax-cpu", "unused", UNUSED, "field = np.exp"),
         ("jax-cpu", "half_unused", UNUSED, "return x * 2, np.exp"),
         ("jax-cpu", "repeated", UNUSED, "y = np.exp(x) * x"),
-        ("jax-cpu", "constant_sum", CONSTANT, "np.exp(WEIGHTS)"),
-        ("jax-cpu", "constant_matrix", CONSTANT, "np.exp(WEIGHTS)"),
         ("jax-cpu", "constant_ones", CONSTANT, "np.ones"),
         ("jax-cpu", "constant_in_python", CONSTANT, "range(5000)"),
     ],
@@ -32,6 +31,16 @@ def test_removed_work_is_named_and_unranked(opened, tmp_path, backend, name, cau
     assert (timing.status, timing.cautions) == (Status.INACCURATE, [timing.reason])
     assert cause in timing.reason
     assert line in timing.reason
+
+
+@pytest.mark.parametrize("function", [distorted.constant_sum, distorted.constant_matrix])
+def test_work_on_a_constant_array_is_unranked_only_if_xla_folds_it(opened, tmp_path, function):
+    """JAX 0.12 passes large constants as arguments, and earlier versions fold them."""
+    backend = opened("jax-cpu")
+    program = backend.compile("mine", function, "float64").lower(np.ones(64)).compile().as_text()
+    timing = measure_own(backend, "jax-cpu", tmp_path, function, "n", 64)
+    assert (timing.status is Status.OK) == ("exponential(" in program)
+    assert (timing.status is Status.OK) != (CONSTANT in "".join(timing.cautions))
 
 
 @pytest.mark.parametrize(
