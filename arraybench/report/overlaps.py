@@ -20,8 +20,8 @@ def overlap_cautions(findings: Findings) -> Iterator[str]:
     """Yield a line for each pair of runs whose combination needs a word."""
     alike: dict[tuple[object, ...], list[Overlap]] = defaultdict(list)
     for each in findings.overlaps:
-        runs = each.earlier.run.header.id, each.later.run.header.id
-        alike[each.resolution, *runs, _changes_words(each), each.differ_in].append(each)
+        ids = each.earlier.run.header.id, each.later.run.header.id
+        alike[each.resolution, *ids, _changes_words(each), each.differ_in].append(each)
     yield from map(_words, alike.values())
     for runs in findings.apart_from:
         what = labels.set_apart_by(runs, [findings.runs])

@@ -4,6 +4,10 @@ import json
 
 import pytest
 
+from arraybench.runner.plan import RunOptions
+from arraybench.runner.user_kernels import load_kernels
+from arraybench.user.source import from_file
+
 SEVERAL = """import numpy as np
 from arraybench import kernel
 
@@ -63,6 +67,7 @@ def test_a_call_of_a_large_share_of_the_timeout_is_measured(compare):
     assert [(point["status"], point["median_s"] >= 0.5) for point in points] == [("ok", True)] * 2
 
 
+@pytest.mark.slow
 def test_a_stored_result_gives_a_caution_and_no_verdict(compare):
     found = compare(STORES, "--args n --sizes 512 --quick --dtype f64 --backend numpy,jax-cpu")
     assert {point["status"] for point in found["points"]} == {"inaccurate"}
@@ -81,12 +86,15 @@ def test_a_stored_result_gives_a_caution_and_no_verdict(compare):
     ],
 )
 def test_an_edit_to_anything_that_it_needs_changes_the_digest(
-    compare, tmp_path, body, file, versions
+    tmp_path, monkeypatch, body, file, versions
 ):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "mine.py").write_text(f"def f(x): {body}")
+    (tmp_path / file).parent.mkdir(exist_ok=True)
+
     def digest(text):
-        (tmp_path / file).parent.mkdir(exist_ok=True)
         (tmp_path / file).write_text(text)
-        return compare(f"def f(x): {body}", ONE_POINT)["runs"][0]["origin"]["digest"]
+        return load_kernels(from_file("mine.py", ["n"]), RunOptions(), sizes=[16]).origin.digest
 
     first, edited, restored = map(digest, [*versions, versions[0]])
     assert first == restored != edited
