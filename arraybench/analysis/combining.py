@@ -104,7 +104,7 @@ class _Merge:
         taken = [size for size in curve.results if self._is_better_at(size, curve)]
         for later in self._later:
             replaced = [size for size in taken if self.sources.get(size) is later]
-            if self._changed(curve, later) or later.measured.intersection(replaced):
+            if self._changed(curve, later) or any(size in later.measured for size in replaced):
                 self._note(Resolution.KEPT, replaced, curve, later)
         self.sources |= dict.fromkeys(taken, curve)
         for later in self._later:

@@ -26,9 +26,9 @@ class Curve:
         return {n: each for n, each in self.results.items() if not isinstance(each, Status)}
 
     @cached_property
-    def measured(self) -> set[int]:
-        """Return the sizes that were not skipped."""
-        return {size for size, result in self.results.items() if result is not Status.SKIPPED}
+    def measured(self) -> list[int]:
+        """Return the sizes that were not skipped. Sets would take 80 MB for 100 commits."""
+        return [size for size, result in self.results.items() if result is not Status.SKIPPED]
 
 
 Curves = dict[Series, Curve]
