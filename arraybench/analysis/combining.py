@@ -130,7 +130,7 @@ class _Merge:
         if (later := self.sources.get(size)) is None:
             # A single round cannot be tested, and would take the interval from its neighbours.
             is_single = curve.rounds == 1 and size in curve.times
-            return not is_single or not any(_tests(each, size) for each in self._later)
+            return not is_single or not any(_has_rounds_around(each, size) for each in self._later)
         if size not in later.measured:
             return size in curve.measured and not _repeats(later, curve)
         return size in later.times and size in curve.times and curve.rounds > later.rounds
@@ -138,7 +138,9 @@ class _Merge:
     def _drop_single_rounds_within(self, curve: Curve) -> None:
         for later in (each for each in self._later if each.rounds == 1):
             own = (size for size in later.times if self.sources.get(size) is later)
-            dropped = [size for size in own if size not in curve.times and _tests(curve, size)]
+            dropped = [
+                size for size in own if size not in curve.times and _has_rounds_around(curve, size)
+            ]
             self._note(Resolution.KEPT, dropped, curve, later)
             for size in dropped:
                 del self.sources[size]
@@ -162,7 +164,7 @@ def _is_edited(earlier: Curve, later: Curve) -> bool:
     return bool(old and new and old.digest != new.digest)
 
 
-def _tests(curve: Curve, size: int) -> bool:
+def _has_rounds_around(curve: Curve, size: int) -> bool:
     """Tell whether a curve has several rounds on both sides of a size."""
     return curve.rounds > 1 and min(curve.times, default=size) < size < max(curve.times)
 

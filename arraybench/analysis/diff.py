@@ -64,8 +64,8 @@ def lost_points(old: Findings, new: Findings) -> list[Key]:
 def _is_skipped_for_the_code(key: Key, old: Findings, new: Findings) -> bool:
     """Tell whether a point now needs more memory, or its series has no size left to judge."""
     reason, series = new.points[key].reason or "", Series.of(key)
-    is_as_patient = new.run(key).header.timeout_s >= old.run(key).header.timeout_s
-    if "too large" not in reason and not ("too slow" in reason and is_as_patient):
+    has_as_long = new.run(key).header.timeout_s >= old.run(key).header.timeout_s
+    if "too large" not in reason and not ("too slow" in reason and has_as_long):
         return False
     both = [
         (each.size, old.points[each], point)
