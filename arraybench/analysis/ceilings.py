@@ -5,12 +5,15 @@ from dataclasses import dataclass, replace
 from enum import StrEnum
 
 from arraybench import units
+from arraybench.analysis.environment import is_cpu_busy
 from arraybench.modes import CPU, PINNED, ROUNDTRIP
 from arraybench.results.model import TRANSFERS, Limit, Point, Reading, Run, Series, Status
 from arraybench.results.work import Work
 
-# A ceiling that was read on a busy machine can be half the true one.
+# A ceiling is itself a measurement, and can be half the true one.
 IMPOSSIBLE_FROM = 3.0
+# Other programs cut into a ceiling's long calls, while a point's short ones can escape them.
+_IMPOSSIBLE_ON_BUSY_CPU_FROM = 10.0
 # Data of up to this multiple of the cache's size is read from the cache, at least in part.
 _CACHE_FACTOR = 2
 _ASSUMED_CACHE_BYTES = 2**28
@@ -62,6 +65,7 @@ class Ceilings:
             for reading in sorted(run.readings, key=_best_last)
         }
         self._demands: dict[tuple[object, ...], Demand] = {}
+        self._is_cpu_busy = is_cpu_busy(run)
 
     def demand_of(self, point: Point) -> Demand | None:
         """Work out what a point asks of its device, or return None if its work is not counted."""
@@ -80,8 +84,10 @@ class Ceilings:
         if demand is None or seconds is None:
             return None
         speed = Speed(demand.bytes / seconds, demand.flops / seconds)
+        is_busy = self._is_cpu_busy and self._run.backends[point.key.backend].device == CPU
+        impossible_from = _IMPOSSIBLE_ON_BUSY_CPU_FROM if is_busy else IMPOSSIBLE_FROM
         for name, least_s in demand.hard_s.items():
-            if (share := least_s / seconds) >= IMPOSSIBLE_FROM:
+            if (share := least_s / seconds) >= impossible_from:
                 return replace(speed, ceiling=name, share=share, excess=Excess.IMPOSSIBLE)
         if math.isnan(sum(demand.least_s.values())):
             return speed

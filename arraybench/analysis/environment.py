@@ -28,6 +28,11 @@ def other_cores(run: Run) -> float | None:
     return sum(t.other_cores * t.seconds for t in run.passes) / seconds if seconds else None
 
 
+def is_cpu_busy(run: Run) -> bool:
+    """Tell whether other programs took enough of a run's cores to delay its threads."""
+    return (other_cores(run) or 0.0) > BUSY_CORES
+
+
 def gpu_load(run: Run) -> dict[int, float]:
     """Return other programs' GPU utilisation by round: the larger of just before and just after."""
     seen = {each.after_round: each.utilisation for each in run.occupancy}

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from arraybench import units
-from arraybench.analysis.environment import BUSY_CORES, BUSY_GPU, gpu_load, other_cores
+from arraybench.analysis.environment import BUSY_GPU, gpu_load, is_cpu_busy, other_cores
 from arraybench.analysis.verdicts import Findings
 from arraybench.report.labels import hardware_words, run_words
 from arraybench.report.overlaps import overlap_cautions
@@ -146,9 +146,9 @@ def cautions_of(run: Run) -> list[str]:
     conditions, lines = run.header.conditions, list(_missing_round_cautions(run))
     if conditions is None:
         return lines
-    if (others := other_cores(run) or 0.0) > BUSY_CORES:
+    if is_cpu_busy(run):
         lines.append(
-            f"other programs took {others:.1f} of {conditions.threads} cores during run "
+            f"other programs took {other_cores(run):.1f} of {conditions.threads} cores during run "
             f"{run.header.id}, which slows threaded calls most; stop them and run again"
         )
     if busy := [each for each in gpu_load(run).values() if each >= BUSY_GPU]:

@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 
 import pytest
 from fakes import Gpu
@@ -82,6 +83,22 @@ def test_an_impossible_speed_unranks_its_series():
     assert (findings.verdicts, findings.rankings) == ([], [])
     assert "inaccurate: numba dot float32 at 16 and 10 more" in to_text([findings])
     assert "impossible speed: 87× the memory ceiling" in to_text([findings])
+
+
+@pytest.mark.parametrize(
+    ("backend", "other_cores", "share", "status"),
+    [
+        ("numpy", 0.0, 4, Status.INACCURATE),
+        ("numpy", 1.0, 4, Status.OK),
+        ("numpy", 1.0, 12, Status.INACCURATE),
+        ("cupy", 1.0, 4, Status.INACCURATE),
+    ],
+)
+def test_a_ceiling_that_other_programs_lowered_unranks_nothing(backend, other_cores, share, status):
+    run = make_run({f"{backend} matmul": lambda n: 2 * n**3 / CPU["matmul"] / share})
+    add_ceilings(run, backend, memory=1e15, matmul=CPU["matmul"])
+    run.passes = [replace(each, other_cores=other_cores) for each in run.passes]
+    assert {point.status for point in analyse([run])[0].points.values()} == {status}
 
 
 def test_emulated_float16_is_held_against_float32():

@@ -6,6 +6,8 @@ import re
 import pytest
 from sites import ROOT
 
+from arraybench.results.reader import read_run
+
 LIBRARIES = {"numpy", "scipy", "numba", "jax", "cupy", "torch", "ml_dtypes", "asv", "submitit"}
 NOT_ON_WINDOWS = {"fcntl", "grp", "posix", "pty", "pwd", "readline", "resource", "termios", "tty"}
 # psutil has its own ways on each system, and does not use pathlib.
@@ -61,7 +63,10 @@ def test_a_run_needs_neither_proc_nor_affinity(measured, cli, tmp_path):
     (tmp_path / "sitecustomize.py").write_text(WITHOUT_LINUX)
     selection = "--backend numpy --kernel matmul --dtype f32 --sizes 300"
     (point,) = measured(selection, PYTHONPATH=str(tmp_path))
-    assert (point["status"], point["share"] > 0) == ("ok", True)
+    assert point["share"] > 0
+    # The exported status also depends on two timings, which unbound threads make erratic.
+    (record,) = tmp_path.glob("arraybench-runs/*.jsonl")
+    assert [each.status for each in read_run(record).points.values()] == ["ok"]
     assert "numpy: ok" in cli("doctor --backend numpy", PYTHONPATH=str(tmp_path)).stdout
 
 
