@@ -27,6 +27,11 @@ DTYPES = {
 DEFAULT_DTYPES = ("float32", "float64")
 
 
+def precision_of(name: str) -> str:
+    """Return the row of `DTYPES` that sets the precision of inputs of any dtype, such as uint8."""
+    return name if name in DTYPES else "float32" if name == "complex64" else "float64"
+
+
 def numpy_dtype(name: str) -> Any:
     """Return NumPy's dtype of that name. A package for it is imported only now, as that is slow."""
     if name in DTYPES and (package := DTYPES[name].package):

@@ -9,6 +9,7 @@ from typing import Any, Generic, TypeVar
 
 import msgspec
 
+from arraybench.kernels.model import Trial
 from arraybench.results.gpu import GpuState, Parts, Window
 from arraybench.results.model import CACHE_STATES, BackendInfo, Key, Limit, Status
 from arraybench.results.numbers import Positive, Whole
@@ -147,7 +148,7 @@ class Profile(Message):
     sizes: list[int]
     sizes_given: bool
     dtypes: list[str]
-    odd_size: int
+    trial: Trial
     # NumPy's time and peak memory at each size that was tried.
     tried: list[int]
     seconds: list[float]

@@ -47,6 +47,9 @@ def import_library(module: str, remedy: str | Callable[[], str]) -> Any:
 class OnNumpyArrays(Backend):
     """The base of an adapter whose library takes and returns NumPy's arrays."""
 
+    takes_objects = True
+    takes_any_dtype = True
+
     def device_of(self, array: Any) -> str:
         """Name another library's array by that library, since its work may still be under way."""
         library = type(array).__module__.partition(".")[0]

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, ClassVar, Literal
@@ -68,6 +69,11 @@ class Backend(ABC):
     uploads_arguments: ClassVar[bool] = False
     # True if no kernel can write to its inputs, so that the check for that can be skipped.
     immutable_arrays: ClassVar[bool] = False
+    # True if a compiled function takes containers and objects. Otherwise it is given the arrays in
+    # them, and puts them together inside the compiled call.
+    takes_objects: ClassVar[bool] = False
+    # True where NumPy's own arrays are used, so that a structured dtype may work.
+    takes_any_dtype: ClassVar[bool] = False
     # Why an output can come back in a wider dtype than its inputs, and what to do about it.
     promotion_advice: ClassVar[str] = "look for a constant or an array of that dtype in the kernel"
     # A caution for the report, about its times for a user's function that has no port.
@@ -96,6 +102,22 @@ class Backend(ABC):
     ) -> Function:
         """Compile as `compile` does, given the positions of arguments that are plain values."""
         return self.compile(kernel, function, dtype)
+
+    def counterpart(self, function: Function, value: Any) -> Any:
+        """Convert a part of an object for a compiled `function`, if the adapter `takes_objects`.
+
+        The part is an uploaded array, a class, a function or a random generator.
+        """
+        convert: Function = getattr(function, "counterpart", lambda same: same)
+        return convert(value)
+
+    def sparse_matrix(self, matrix: Any) -> Any:
+        """Return the library's sparse matrix for SciPy's, given as `SparseParts` of its arrays."""
+        raise Unsupported("the adapter has no sparse matrices")
+
+    def same_draws(self) -> AbstractContextManager[None]:
+        """Return a context in which compiled functions draw the numbers that NumPy would."""
+        return nullcontext()
 
     def offers(self, precision: str) -> bool:
         """Tell whether the library has matrix products in `precision`: "tf32" or "bfloat16"."""

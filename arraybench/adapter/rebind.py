@@ -28,6 +28,7 @@ def rebind(
     *,
     upload: Function | None = None,
     scipy: Callable[[], ModuleType] | None = None,
+    random: Function | None = None,
 ) -> Function:
     """Copy `function`, with the NumPy objects that it can reach swapped for `library`'s.
 
@@ -36,11 +37,18 @@ def rebind(
     `Unsupported` when it is used.
 
     `compile_each` is applied to every copy, for compilers that cannot call plain Python. `upload`
-    is applied to constant arrays. `scipy` imports the library's counterpart of SciPy.
+    is applied to constant arrays. `scipy` imports the library's counterpart of SciPy. `random`
+    returns the counterpart of `numpy.random`, of a name in it, or of one of its generators.
+
+    Without `compile_each`, the copy's attribute `counterpart` swaps any other object likewise.
     """
     if not isinstance(function, FunctionType):
         raise TypeError(f"a kernel must be a Python function, not {type(function).__name__}")
-    return _Rebinder(UserCode(function), library, compile_each, upload, scipy).copy(function)
+    rebinder = _Rebinder(UserCode(function), library, compile_each, upload, scipy, random)
+    copy = rebinder.copy(function)
+    if not compile_each:
+        vars(copy)["counterpart"] = rebinder.counterpart
+    return copy
 
 
 class _Rebinder:
@@ -53,7 +61,9 @@ class _Rebinder:
         compile_each: Function | None,
         upload: Function | None,
         scipy: Callable[[], ModuleType] | None,
+        random: Function | None,
     ) -> None:
+        self._random = random
         self._user_code = user_code
         self._library = library
         self._compile_each = compile_each
@@ -84,6 +94,12 @@ class _Rebinder:
                 cell.cell_contents = self._swap(original.cell_contents)
         return compiled
 
+    def counterpart(self, value: Any) -> Any:
+        """Swap a part of an argument. Only classes and functions are kept for the next time."""
+        if isinstance(value, type | FunctionType):
+            return self._swap(value)
+        return self._random(value) if self._random and _is_of_random(value) else value
+
     def _swap(self, value: Any) -> Any:
         if id(value) not in self._swapped:
             self._swapped[id(value)] = value, value  # in case it contains itself
@@ -99,6 +115,8 @@ class _Rebinder:
             return type(value)(map(self._swap, value))
         if type(value) is dict:
             return {key: self._swap(item) for key, item in value.items()}
+        if self._random and _is_of_random(value):
+            return self._random(value)
         if self._library is np:
             return value
         if isinstance(value, np.ndarray):
@@ -147,6 +165,8 @@ class _Rebinder:
 
             def attribute(name: str) -> Any:
                 found = getattr(value, name)
+                if self._random and _is_of_random(found):
+                    return self._swap(found)
                 return self._from_library(found, [(*names[0], name), *_public_names(found)])
 
             return _LazyModule(value.__name__, attribute)
@@ -203,6 +223,17 @@ class _Missing:
         if name.startswith("_"):
             raise AttributeError(name)
         self._refuse()
+
+
+def _is_of_random(value: Any) -> bool:
+    """Tell whether a value is `numpy.random`, a name in it, a generator or a generator's method."""
+    generators = np.random.Generator, np.random.RandomState
+    return (
+        value is np.random
+        or isinstance(value, generators)
+        or (callable(value) and isinstance(getattr(value, "__self__", None), generators))
+        or any(value is getattr(np.random, name) for name in np.random.__all__)
+    )
 
 
 def _is_plain(value: Any) -> bool:

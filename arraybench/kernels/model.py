@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, TypedDict
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +15,8 @@ Array = NDArray[Any]
 Arrays = tuple[Array, ...]
 # Arrays, and plain values that every backend takes as they are.
 Arguments = tuple[Any, ...]
+# An argument's position, and then the attributes, keys and positions that lead to a part of it.
+Path = list[int | str]
 
 # The strict check's size: a prime, so vector lanes leave a remainder, and small, to limit rounding.
 ODD_SIZE = 67
@@ -26,6 +28,14 @@ class Tolerance:
 
     rtol: Mapping[str, float] = field(default_factory=dict)
     atol: Mapping[str, float] = field(default_factory=dict)
+
+
+class Trial(TypedDict):
+    """The fields of a user's `Computation` that its first trial on NumPy finds out."""
+
+    odd_size: int
+    changes: list[Path]
+    draws: bool
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,6 +51,12 @@ class Computation:
     sizes: tuple[int, ...]
     dtypes: tuple[str, ...] = DEFAULT_DTYPES
     odd_size: int = ODD_SIZE
+    # Its inputs do not depend on the size, as with real data, so `sizes` has one entry.
+    has_one_size: bool = False
+    # The parts of its arguments that it changes. They belong to its result.
+    changes: list[Path] = field(default_factory=list)
+    # It draws random numbers from NumPy's generators.
+    draws: bool = False
     tolerance: Tolerance = field(default_factory=Tolerance)
     # The dtype of its outputs, from that of its inputs. Without it, NumPy is run to find out.
     output_dtype: Callable[[str], str] | None = None

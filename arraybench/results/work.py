@@ -40,6 +40,10 @@ class KernelTraits:
     ports: list[str] = field(default_factory=list)
     # Up to this size, a GPU has next to nothing to do.
     trivial_size: Whole = 0
+    # The first of the user's variants, which is the reference of them all, itself included.
+    variant_of: str | None = None
+    # The values of `--param` that it ran with. Its name ends in them, as in "nearest[d=3]".
+    parameters: dict[str, int | float] = field(default_factory=dict)
 
     def steps_at(self, size: int) -> int:
         """Return the sequential steps of one call, or 1 if they are not counted."""

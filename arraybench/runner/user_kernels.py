@@ -61,8 +61,8 @@ def load_kernels(
         else _refused(name, chosen[name], reply, origin.traits(name))
         for name, reply in replies.items()
     }
-    odd_sizes = {name: profile.odd_size for name, profile in profiles.items()}
-    source = replace(source, texts=source.texts | texts, odd_sizes=odd_sizes)
+    trials = {name: profile.trial for name, profile in profiles.items()}
+    source = replace(source, texts=source.texts | texts, trials=trials)
     return KernelSet(infos, tuple(infos), source, origin)
 
 

@@ -19,8 +19,8 @@ import numpy as np
 from arraybench.adapter.base import Function
 from arraybench.adapter.user_code import Place, UserCode, without_compiler
 from arraybench.errors import InputError, suggestion
-from arraybench.user.building import seed_everything
 from arraybench.user.declare import declaration_of, declared_copy
+from arraybench.user.inputs import seed_everything
 from arraybench.user.source import Source
 
 

@@ -18,6 +18,7 @@ import cloudpickle
 
 from arraybench.adapter.base import Function
 from arraybench.errors import InputError
+from arraybench.kernels.model import Trial
 from arraybench.results.model import FROM_PYTHON
 from arraybench.user.declare import declared_copy
 
@@ -40,8 +41,8 @@ class Source:
     search_path: list[str] = field(default_factory=list)
     # The text of the user's files and of a notebook's cells, by path.
     texts: dict[str, str] = field(default_factory=dict)
-    # The size of each function's strict check, once the size search has chosen it.
-    odd_sizes: dict[str, int] = field(default_factory=dict)
+    # What the first trial found out about each function, once it has run.
+    trials: dict[str, Trial] = field(default_factory=dict)
 
     def save(self, folder: Path) -> Path:
         """Write the source as JSON into `folder` for the workers, and return the file's path."""

@@ -9,7 +9,7 @@ from arraybench.adapter.tracing import traced_peak
 from arraybench.adapter.user_code import Place, UserCode
 from arraybench.errors import InputError
 from arraybench.extrapolation import extrapolate
-from arraybench.kernels.model import ODD_SIZE, Arguments, Computation, Kernel, is_array
+from arraybench.kernels.model import ODD_SIZE, Arguments, Computation, Kernel, Trial, is_array
 from arraybench.privacy import one_line
 from arraybench.protocol import Files, Profile, SearchSizes
 from arraybench.worker.calls import copies
@@ -75,7 +75,7 @@ def search_sizes(
         sizes_given=bool(given),
         # Without such an input, every dtype would be the same measurement.
         dtypes=list(computation.dtypes) if has_floats else [search.dtype],
-        odd_size=odd_size,
+        trial=Trial(odd_size=odd_size, changes=[], draws=False),
         tried=tried,
         seconds=list(search.seconds.values()),
         peak_bytes=list(search.peaks.values()),

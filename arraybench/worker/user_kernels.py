@@ -6,7 +6,7 @@ from types import FunctionType
 
 from arraybench.adapter.user_code import has_a_loop, without_compiler
 from arraybench.errors import InputError
-from arraybench.kernels.model import ODD_SIZE, Kernel
+from arraybench.kernels.model import Kernel
 from arraybench.privacy import one_line
 from arraybench.protocol import Declared, Failure, Files, KernelList, Profile, SearchSizes
 from arraybench.results.model import Status
@@ -27,16 +27,17 @@ class UserKernels(dict[str, Kernel]):
         self._backend = backend
         # Only the first trial, which has no sizes yet, looks for the files that are needed.
         known = {} if self._source.pickled else self._source.texts
-        self._dependencies = None if self._source.odd_sizes else Dependencies(known)
+        self._dependencies = None if self._source.trials else Dependencies(known)
         self._functions = load(self._source)
         if self._dependencies:
             self._source.texts.update(self._dependencies.texts())
 
     def __missing__(self, name: str) -> Kernel:
         kernel = build_kernel(name, self._functions[name], self._source.args, self._backend)
-        odd_size = self._source.odd_sizes.get(name, ODD_SIZE)
-        self[name] = replace(kernel, computation=replace(kernel.computation, odd_size=odd_size))
-        return self[name]
+        if trial := self._source.trials.get(name):
+            kernel = replace(kernel, computation=replace(kernel.computation, **trial))
+        self[name] = kernel
+        return kernel
 
     def describe(self) -> KernelList:
         """List the functions, with what they declare."""

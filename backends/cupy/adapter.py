@@ -22,6 +22,7 @@ class CupyBackend(CompilesOnce):
     device = "gpu"
     modes = ("resident", "roundtrip", "pinned")
     asynchronous = True
+    takes_objects = True
     tuned_forms = support.TUNED_FORMS
 
     def environment(self, cache: Path) -> dict[str, str]:
@@ -71,6 +72,10 @@ class CupyBackend(CompilesOnce):
             return OVERRIDES[kernel]
         scipy = partial(import_module, "cupyx.scipy")
         return rebind(function, self._cupy, upload=self.upload, scipy=scipy)
+
+    def sparse_matrix(self, matrix: Any) -> Any:
+        """Return a matrix of `cupyx.scipy.sparse` that shares the given arrays."""
+        return matrix.built_with(import_module("cupyx.scipy.sparse"))
 
     def offers(self, precision: str) -> bool:
         """Tell whether the GPU is new enough for TF32 and bfloat16 products."""

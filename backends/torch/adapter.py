@@ -34,6 +34,11 @@ def _reinstall_advice() -> str:
     return support.gpu_remedy(f"run `pip uninstall torch`, then {_install_advice()}")
 
 
+def _tensor(array: Any) -> Any:
+    """Unwrap an array of PyTorch's NumPy layer, as an attribute of a user's object can be."""
+    return getattr(array, "tensor", array)
+
+
 class _TorchBackend(StartsAhead):
     """The base of the PyTorch adapters, which run kernels eagerly."""
 
@@ -41,6 +46,7 @@ class _TorchBackend(StartsAhead):
         "runs NumPy code through PyTorch's NumPy layer, which adds tens of microseconds to each "
         "operation but plain arithmetic; a port shows PyTorch's own speed at small sizes"
     )
+    takes_objects = True
     _place = "cpu"
 
     def open(self) -> Description:
@@ -90,6 +96,7 @@ class _TorchBackend(StartsAhead):
 
     def download(self, array: Any) -> NDArray[Any]:
         """Return a tensor as a NumPy array, passing bfloat16 through int16."""
+        array = _tensor(array)
         is_bf16 = array.dtype is self._torch.bfloat16
         plain = array.view(self._torch.int16) if is_bf16 else array
         host: NDArray[Any] = plain.numpy(force=True)
@@ -97,7 +104,7 @@ class _TorchBackend(StartsAhead):
 
     def device_of(self, array: Any) -> str:
         """Return "gpu" for a CUDA tensor, and "cpu" for anything else."""
-        return "gpu" if getattr(array, "is_cuda", False) else "cpu"
+        return "gpu" if getattr(_tensor(array), "is_cuda", False) else "cpu"
 
     def is_out_of_memory(self, error: Exception) -> bool:
         """Tell whether Python, PyTorch's allocators or cuBLAS ran out of memory."""
@@ -198,9 +205,10 @@ class TorchGpuBackend(_TorchBackend):
 
     def pinned_like(self, array: Any) -> NDArray[Any]:
         """Allocate a page-locked tensor like an array or tensor, and return its NumPy view."""
+        array = _tensor(array)
         like = self._as_tensor(np.empty(0, array.dtype)) if isinstance(array, np.ndarray) else array
         return self.download(self._torch.empty(array.shape, dtype=like.dtype, pin_memory=True))
 
     def download_into(self, array: Any, buffer: NDArray[Any]) -> None:
         """Copy a tensor into a page-locked buffer with `Tensor.copy_`."""
-        self._as_tensor(buffer).copy_(array.detach())
+        self._as_tensor(buffer).copy_(_tensor(array).detach())

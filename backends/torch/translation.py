@@ -28,9 +28,11 @@ _ELEMENTWISE = (
 _REDUCTIONS = {"sum": torch.sum, "mean": torch.mean, "max": torch.amax, "min": torch.amin}
 
 
-def translate(function: Function, place: str, upload: Function) -> Function:
+def translate(
+    function: Function, place: str, upload: Function, random: Function | None = None
+) -> Function:
     """Turn a NumPy function into a function of tensors, which makes its own arrays on `place`."""
-    rebound = rebind(function, _NAMESPACE, upload=lambda array: _Array(upload(array)))
+    rebound = rebind(function, _NAMESPACE, upload=lambda a: _Array(upload(a)), random=random)
     placing = nullcontext() if place == "cpu" else torch.device(place)
 
     def on_tensors(*arguments: Any) -> Any:
@@ -44,6 +46,10 @@ def translate(function: Function, place: str, upload: Function) -> Function:
         finally:
             torch.set_default_dtype(default)
 
+    def counterpart(value: Any) -> Any:
+        return _Array(value) if type(value) is torch.Tensor else vars(rebound)["counterpart"](value)
+
+    vars(on_tensors)["counterpart"] = counterpart
     return on_tensors
 
 
