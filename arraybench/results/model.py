@@ -13,7 +13,7 @@ from arraybench.results.gpu import GpuState, Link, Occupancy, Parts, Window
 from arraybench.results.numbers import Count, NonNegative, Positive, Whole
 from arraybench.results.work import KernelTraits, Work
 
-FORMAT_VERSION = 7
+FORMAT_VERSION = 8
 # What the compile caches held of a function and dtype before a call, coldest first.
 CACHE_STATES = ("empty", "other-sizes", "filled")
 # Stands for a file's name, where the functions were given in a running program.
@@ -262,6 +262,8 @@ class Origin:
     # The JSON export and formats 3 to 5 have these two here. Analysis reads `Header.kernels`.
     ports: dict[str, list[str]]
     loops: list[str] = field(default_factory=list)
+    # The name of each data file among the arguments, with the digest of its contents.
+    data: dict[str, str] = field(default_factory=dict)
 
     def traits(self, kernel: str) -> KernelTraits:
         """Return the traits of a kernel that was loaded from here."""

@@ -44,6 +44,8 @@ class KernelTraits:
     variant_of: str | None = None
     # The values of `--param` that it ran with. Its name ends in them, as in "nearest[d=3]".
     parameters: dict[str, int | float] = field(default_factory=dict)
+    # It draws random numbers, so its times include each library's own generator.
+    draws: bool = False
 
     def steps_at(self, size: int) -> int:
         """Return the sequential steps of one call, or 1 if they are not counted."""
