@@ -46,7 +46,15 @@ class KernelTraits:
     parameters: dict[str, int | float] = field(default_factory=dict)
     # It draws random numbers, so its times include each library's own generator.
     draws: bool = False
+    # Its inputs do not depend on n, as with real data, so its one size means nothing.
+    has_one_size: bool = False
+    # How the command line names it, as in "other.py:gram", where that is not FILE:NAME.
+    target: str | None = None
 
     def steps_at(self, size: int) -> int:
         """Return the sequential steps of one call, or 1 if they are not counted."""
         return (self.steps or 1) * (size if self.steps_grow else 1)
+
+    def function_of(self, name: str) -> str:
+        """Return the name of this kernel or of its first variant, without the parameters."""
+        return name.rpartition("[")[0] or name if self.parameters else name
