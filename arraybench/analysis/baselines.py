@@ -1,4 +1,4 @@
-"""Compare each series with two baselines: NumPy, and the fastest other CPU backend."""
+"""Compare each series with NumPy, the fastest other CPU backend, and its first variant."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -15,6 +15,8 @@ from arraybench.results.work import KernelTraits
 NUMPY = "numpy"
 BEST_CPU = "best-cpu"
 BASELINES = (NUMPY, BEST_CPU)
+# Only a user's further variants have this baseline: the first one, on the same backend and mode.
+FIRST_VARIANT = "first-variant"
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,7 @@ class Verdict:
     slow_path: bool
     # A series that could change the verdict, but has no current time at the largest sizes.
     unmeasured: Series | None = None
+    has_one_size: bool = False
 
     @property
     def crossover(self) -> Crossover:
@@ -88,24 +91,32 @@ def verdicts_among(
         return {size: rounds[point.key] for size, point in side.items()}
 
     for series, ours in ranked.items():
-        if series.backend == NUMPY or backends[series.backend].devices:
+        if backends[series.backend].devices:
             continue
-        # A reduced-precision kernel replaces the exact one, so the exact one is its baseline.
-        exact = kernels[series.kernel].exact if series.kernel in kernels else None
-        case = exact or (next(iter(ours.values())).computation, series.dtype)
-        is_on_cpu = backends[series.backend].device == CPU
-        fastest, gaps = best_cpu(case, series.backend if is_on_cpu else None)
-        best = {size: fastest[size] for size in ours if size in fastest}
-        same_kernel = ranked.get(Series(NUMPY, *(exact or series[1:3]), RESIDENT), {})
-        for baseline, theirs in ((NUMPY, same_kernel), (BEST_CPU, best)):
+        traits = kernels.get(series.kernel) or KernelTraits()
+        sides: dict[str, dict[int, Point]] = {}
+        lacking: dict[int, Series] = {}
+        if series.backend != NUMPY:
+            # A reduced-precision kernel replaces the exact one, so the exact one is its baseline.
+            case = traits.exact or (next(iter(ours.values())).computation, series.dtype)
+            is_on_cpu = backends[series.backend].device == CPU
+            fastest, gaps = best_cpu(case, series.backend if is_on_cpu else None)
+            sides[NUMPY] = ranked.get(Series(NUMPY, *(traits.exact or series[1:3]), RESIDENT), {})
+            sides[BEST_CPU] = {size: fastest[size] for size in ours if size in fastest}
+            lacking = gaps.lacking
+        if traits.variant_of and traits.variant_of != series.kernel:
+            sides[FIRST_VARIANT] = ranked.get(series._replace(kernel=traits.variant_of), {})
+        for baseline, theirs in sides.items():
             if steps := compare_rounds(rounds_of(theirs), rounds_of(ours)):
                 at_top = theirs[steps[-1].size].key
                 keys = (side[step.size].key for side in (ours, theirs) for step in steps)
                 yield Verdict(
                     *(series, baseline, SeriesComparison(steps), ours, theirs),
                     run=only_run(map(run_of, keys)),
-                    slow_path=at_top.dtype in backends[at_top.backend].slow_dtypes,
-                    unmeasured=gaps.lacking.get(at_top.size) if baseline == BEST_CPU else None,
+                    slow_path=baseline in BASELINES
+                    and at_top.dtype in backends[at_top.backend].slow_dtypes,
+                    unmeasured=lacking.get(at_top.size) if baseline == BEST_CPU else None,
+                    has_one_size=traits.has_one_size,
                 )
 
 

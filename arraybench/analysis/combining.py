@@ -9,6 +9,7 @@ from typing import Literal
 
 from arraybench.analysis.curves import Curve, Curves, time_at
 from arraybench.analysis.environment import Difference, changes_for
+from arraybench.analysis.grouping import first_variant
 from arraybench.results.model import Key, Run, Series, Status
 
 # Two runs disagree if their times differ by this factor, at this many sizes in a row.
@@ -63,15 +64,20 @@ def combine(runs: Sequence[Curves]) -> Combination:
     for curves in reversed(runs):
         for series, curve in curves.items():
             by_series[series].append(curve)
-    newest = {series.kernel: curve for curves in runs for series, curve in curves.items()}
+    # An edit outdates all of a function's variants and parameters, which are shown side by side.
+    newest = {_function(series, curve): curve for each in runs for series, curve in each.items()}
     combination, changes = Combination(), _Changes()
     for series, newest_first in by_series.items():
-        merge = _Merge(series, newest[series.kernel], changes)
+        merge = _Merge(series, newest[_function(series, newest_first[0])], changes)
         for curve in newest_first:
             merge.add_earlier(curve)
         combination.sources[series] = merge.sources
         combination.overlaps += merge.overlaps
     return combination
+
+
+def _function(series: Series, curve: Curve) -> str:
+    return first_variant(series.kernel, curve.run.traits(series.kernel))
 
 
 class _Changes(dict[tuple[str, str, str], list[Difference]]):

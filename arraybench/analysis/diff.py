@@ -87,9 +87,14 @@ def _moved(old: Findings, new: Findings, changed: set[Key]) -> Iterator[tuple[Ve
     """
     if not changed:
         return
-    earlier = {(verdict.series, verdict.baseline): verdict for verdict in _like_for_like(old, new)}
+
+    def subject(verdict: Verdict) -> tuple[Series, str, str]:
+        # The same variant is part of another computation if another one comes first.
+        return verdict.series, verdict.baseline, next(iter(verdict.ours.values())).computation
+
+    earlier = {subject(verdict): verdict for verdict in _like_for_like(old, new)}
     for after in _like_for_like(new, old):
-        before = earlier.get((after.series, after.baseline))
+        before = earlier.get(subject(after))
         if before is None or _conclusion(before) == _conclusion(after):
             continue
         sides = (side for each in (before, after) for side in (each.ours, each.theirs))

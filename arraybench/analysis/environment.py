@@ -11,6 +11,8 @@ from arraybench.results.model import Point, Run
 BUSY_CORES = 0.25
 # A desktop keeps a GPU a little busy at all times, so the threshold is well above zero.
 BUSY_GPU = 0.2
+# Comes before a file's name, in the fact that holds its digest.
+DATA = "data: "
 
 
 @dataclass(frozen=True)
@@ -103,6 +105,7 @@ def _facts(run: Run, backends: list[str]) -> dict[str, str]:
     facts |= {"commit": header.commit, "python": header.python}
     if origin := header.origin:
         facts |= {"file": origin.file, "--args": " ".join(origin.args), "code": origin.digest}
+        facts |= {f"{DATA}{name}": digest for name, digest in origin.data.items()}
     for name in backends:
         info = run.backends[name]
         parts = {"device": info.device_name, **info.versions, **info.settings}

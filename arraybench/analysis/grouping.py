@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 
 from arraybench.results.model import Run
+from arraybench.results.work import KernelTraits
 
 
 def group_of(run: Run) -> tuple[str, int, str, str]:
@@ -22,9 +23,10 @@ def group_of(run: Run) -> tuple[str, int, str, str]:
 
 
 def comparable_sets(runs: Iterable[Run]) -> Iterator[list[list[Run]]]:
-    """Yield each group, split into sets that have one hardware and one `--args` for each kernel.
+    """Yield each group, split into sets that have one hardware and one setup for each function.
 
-    The runs keep their order, and the set with the last run comes first.
+    A setup is the `--args` and the first variant. The runs keep their order, and the set with the
+    last run comes first.
     """
     groups = defaultdict(list)
     for run in runs:
@@ -33,7 +35,7 @@ def comparable_sets(runs: Iterable[Run]) -> Iterator[list[list[Run]]]:
         sets: list[tuple[dict[str, object], list[Run]]] = []
         for run in reversed(groups[group]):
             # No function has the name "".
-            facts: dict[str, object] = {"": hardware_of(run), **arguments_of([run])}
+            facts: dict[str, object] = {"": hardware_of(run), **_setups([run])}
             fitting = (each for each in sets if _agree(each[0], facts))
             if (found := next(fitting, None)) is None:
                 sets.append(found := ({}, []))
@@ -51,16 +53,40 @@ def hardware_of(run: Run) -> tuple[str, str, int, str | None]:
 def arguments_of(runs: Iterable[Run]) -> dict[str, list[str]]:
     """Return the `--args` of each function of the user's in these runs."""
     return {
-        kernel: origin.args
+        traits.function_of(kernel): origin.args
         for run in runs
         if (origin := run.header.origin)
-        for kernel in run.header.kernels
+        for kernel, traits in run.header.kernels.items()
     }
 
 
-def has_same_arguments(run: Run, others: Iterable[Run]) -> bool:
-    """Tell whether a run gave its functions the `--args` that the others gave them."""
-    return _agree(arguments_of([run]), arguments_of(others))
+def first_variants(runs: Iterable[Run]) -> dict[str, str]:
+    """Return the first variant of each function in these runs. A lone function is its own."""
+    return {
+        traits.function_of(kernel): first_variant(kernel, traits)
+        for run in runs
+        for kernel, traits in run.header.kernels.items()
+    }
+
+
+def first_variant(kernel: str, traits: KernelTraits) -> str:
+    """Name the function that a kernel was validated against, whatever its parameters."""
+    return traits.function_of(traits.variant_of or kernel)
+
+
+def parameter_order(kernel: str, traits: KernelTraits) -> tuple[str, list[tuple[str, float]]]:
+    """Return a sort key that puts a function's parameters in order, and moves no other kernel."""
+    return first_variant(kernel, traits) if traits.parameters else "", [*traits.parameters.items()]
+
+
+def has_same_setups(run: Run, others: list[Run]) -> bool:
+    """Tell whether a run gave its functions the `--args` and first variant that the others did."""
+    return _agree(_setups([run]), _setups(others))
+
+
+def _setups(runs: list[Run]) -> dict[str, tuple[list[str], str]]:
+    firsts = first_variants(runs)
+    return {name: (args, firsts[name]) for name, args in arguments_of(runs).items()}
 
 
 def _agree(first: Mapping[str, object], second: Mapping[str, object]) -> bool:

@@ -3,13 +3,14 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import geometric_mean, median_low
 
 from arraybench.analysis.baselines import NUMPY
 from arraybench.analysis.stats.size_comparison import MARGIN
 from arraybench.modes import CPU
 from arraybench.results.model import BackendInfo, Key, Point, Series
+from arraybench.results.work import KernelTraits
 
 _FEWEST_COMPUTATIONS = 3
 # By backend, then size.
@@ -47,16 +48,23 @@ class Overall:
     absent: list[str]
     rounds: int
     across_runs: bool
+    # The kernels that have only one size.
+    of_one_size: frozenset[str] = frozenset()
 
 
 def overall_rankings(
-    points: Mapping[Key, Point], backends: Mapping[str, BackendInfo], run_of: Mapping[Key, str]
+    points: Mapping[Key, Point],
+    backends: Mapping[str, BackendInfo],
+    kernels: Mapping[str, KernelTraits],
+    run_of: Mapping[Key, str],
 ) -> Iterator[Overall]:
     """Yield the overall ranking for each dtype and mode that has enough computations.
 
     A computation counts once, by the kernel that has its name. CPU backends compete in every mode.
     """
-    ranked = [point for point in _tried_far_enough(points) if point.is_ranked]
+    ranked = [
+        point for point in _tried_far_enough(_independent(points, kernels)) if point.is_ranked
+    ]
     for dtype, mode in sorted({(point.key.dtype, point.key.mode) for point in ranked}):
         written: dict[str, _ByBackend] = defaultdict(lambda: defaultdict(dict))
         best: dict[str, _ByBackend] = defaultdict(lambda: defaultdict(dict))
@@ -68,7 +76,21 @@ def overall_rankings(
                 if key.kernel == name:
                     written[name][key.backend][key.size] = point
         if found := _overall(dtype, mode, dict(sorted(written.items())), best, run_of):
-            yield found
+            fixed = (name for name in found.sizes if kernels[name].has_one_size)
+            yield replace(found, of_one_size=frozenset(fixed))
+
+
+def _independent(
+    points: Mapping[Key, Point], kernels: Mapping[str, KernelTraits]
+) -> dict[Key, Point]:
+    """Leave out reduced precisions, and all but the largest values of a function's parameters."""
+    largest = {}
+    for kernel, computation in {key.kernel: p.computation for key, p in points.items()}.items():
+        # The points come with their parameters ascending.
+        if not kernels[kernel].exact:
+            largest[kernels[kernel].function_of(computation)] = computation
+    counted = set(largest.values())
+    return {key: point for key, point in points.items() if point.computation in counted}
 
 
 def _tried_far_enough(points: Mapping[Key, Point]) -> Iterator[Point]:

@@ -5,13 +5,13 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from arraybench.analysis.baselines import Verdict, verdicts_among
+from arraybench.analysis.baselines import BASELINES, Verdict, verdicts_among
 from arraybench.analysis.ceilings import Ceilings, Speed, without_impossible
 from arraybench.analysis.combining import Overlap, Resolution, combine
 from arraybench.analysis.curves import curves_of
-from arraybench.analysis.grouping import comparable_sets
+from arraybench.analysis.grouping import comparable_sets, parameter_order
 from arraybench.analysis.overall import Overall, overall_rankings
-from arraybench.analysis.ranking import Ranking, rank, rank_each_kernel
+from arraybench.analysis.ranking import Ranking, rank, rank_each_backend, rank_each_kernel
 from arraybench.modes import CPU
 from arraybench.results.model import BackendInfo, Key, Origin, Point, Run, Series
 from arraybench.results.work import KernelTraits
@@ -31,11 +31,13 @@ class Findings:
     rankings: list[Ranking]
     # Separate rankings of the kernels that share their computation with others.
     kernel_rankings: list[Ranking] = field(default_factory=list)
+    # Separate rankings of a user's variants on each backend.
+    variant_rankings: list[Ranking] = field(default_factory=list)
     overall: list[Overall] = field(default_factory=list)
     # The points before any selection.
     all_points: dict[Key, Point] = field(default_factory=dict)
     overlaps: list[Overlap] = field(default_factory=list)
-    # The other sets of runs of this machine and file, which have other hardware or other `--args`.
+    # The other sets of runs of this machine and file, which have other hardware or inputs.
     apart_from: list[list[Run]] = field(default_factory=list)
 
     @property
@@ -54,15 +56,21 @@ class Findings:
         return self.runs[-1].header.origin
 
     @property
+    def backend_verdicts(self) -> list[Verdict]:
+        """Return the verdicts against other backends, without those between variants."""
+        return [verdict for verdict in self.verdicts if verdict.baseline in BASELINES]
+
+    @property
     def gpu_verdicts(self) -> list[Verdict]:
-        """Return the verdicts whose candidate runs on a GPU."""
-        return [v for v in self.verdicts if self.backends[v.series.backend].device != CPU]
+        """Return the verdicts of the GPU backends against the CPU's."""
+        return [v for v in self.backend_verdicts if self.backends[v.series.backend].device != CPU]
 
     @cached_property
     def all_verdicts(self) -> list[Verdict]:
-        """Return the verdicts over all sizes and backends, whichever were selected."""
+        """Return the backends' verdicts over all sizes and backends, whichever were selected."""
         run_of = self.run_of.__getitem__
-        return list(verdicts_among(self.all_points, self.backends, self.kernels, run_of))
+        found = verdicts_among(self.all_points, self.backends, self.kernels, run_of)
+        return [verdict for verdict in found if verdict.baseline in BASELINES]
 
     def run(self, key: Key) -> Run:
         """Return the run that a point comes from."""
@@ -94,6 +102,7 @@ class Findings:
         series = {Series.of(key) for key in points}
         cases = {(point.computation, key.dtype, key.mode) for key, point in points.items()}
         kernels = {(key.kernel, key.dtype, key.mode) for key in points}
+        backends = {key.backend for key in points}
         return replace(
             self,
             points=points,
@@ -101,6 +110,11 @@ class Findings:
             rankings=[r for r in self.rankings if (r.computation, r.dtype, r.mode) in cases],
             kernel_rankings=[
                 r for r in self.kernel_rankings if (r.kernel, r.dtype, r.mode) in kernels
+            ],
+            variant_rankings=[
+                r
+                for r in self.variant_rankings
+                if (r.computation, r.dtype, r.mode) in cases and r.backend in backends
             ],
             overall=[
                 each
@@ -133,22 +147,25 @@ def _findings(runs: list[Run], holds: Callable[[Key], bool]) -> Findings:
     }
     supplying = {run.header.id for run in sources.values()}
     runs = [run for run in runs if run.header.id in supplying or run is runs[-1]]
-    # In the order in which they were first measured.
-    current = {k: sources[k].points[k] for run in runs for k in run.points if k in sources}
+    # In the order in which they were first measured, but with a parameter's values ascending.
+    keys = dict.fromkeys(key for run in runs for key in run.points if key in sources)
+    kernels = {key.kernel: sources[key].traits(key.kernel) for key in keys}
+    order = {name: parameter_order(name, traits) for name, traits in kernels.items()}
+    kernels = {name: kernels[name] for name in sorted(kernels, key=order.__getitem__)}
+    current = {k: sources[k].points[k] for k in sorted(keys, key=lambda key: order[key.kernel])}
     run_of = {key: sources[key].header.id for key in current}
     points = {key: point for key, point in current.items() if holds(key)}
-    kernels = {key.kernel: sources[key].traits(key.kernel) for key in current}
     backends = _backends(runs, current, run_of)
 
     verdicts = verdicts_among(points, backends, kernels, run_of.__getitem__)
     used = {run_of[key] for key in points} | {runs[-1].header.id}
-    exact = {key: point for key, point in points.items() if not kernels[key.kernel].exact}
     return Findings(
         *([run for run in runs if run.header.id in used], backends, kernels, points, run_of),
         verdicts=list(_marked_if_cut_short(verdicts, combination.overlaps)),
-        rankings=list(rank(points, backends, run_of)),
-        kernel_rankings=list(rank_each_kernel(points, backends, run_of)),
-        overall=list(overall_rankings(exact, backends, run_of)),
+        rankings=list(rank(points, backends, kernels, run_of)),
+        kernel_rankings=list(rank_each_kernel(points, backends, kernels, run_of)),
+        variant_rankings=list(rank_each_backend(points, backends, kernels, run_of)),
+        overall=list(overall_rankings(points, backends, kernels, run_of)),
         all_points=current,
         overlaps=[each for each in combination.overlaps if any(map(holds, each.keys))],
     )

@@ -14,11 +14,15 @@ from arraybench.errors import InputError
 from arraybench.report import labels, tables
 from arraybench.report.conditions import cautions, library_words, run_lines
 from arraybench.report.export.formats import to_json
+from arraybench.report.export.rows import parameter_columns
 from arraybench.report.extras import NO_EXTRAS, Extras
 from arraybench.report.html.page import asset, to_html
+from arraybench.report.legend import legend
+from arraybench.report.parameters import parameter_tables
 from arraybench.report.saving import save
 from arraybench.report.terminal.screen import to_text
 from arraybench.report.times import time_tables, times_legend
+from arraybench.report.variants import variant_tables
 
 Rows = list[dict[str, Any]]
 
@@ -47,7 +51,8 @@ class Comparison:
     def to_dataframe(self, table: str = "points") -> Any:
         """Return one list of the JSON export as a pandas DataFrame.
 
-        `table` names the list, such as "points", "crossovers", "winners" or "paybacks".
+        `table` names the list, such as "points", "crossovers", "winners" or "paybacks". Each
+        parameter also has a column of its own, such as `param_d`.
         """
         if table not in self._lists:
             raise InputError(f"there is no table {table!r}; choose from {', '.join(self._lists)}")
@@ -55,7 +60,7 @@ class Comparison:
             import pandas
         except ImportError as error:
             raise ImportError("to_dataframe needs pandas; run `pip install pandas`") from error
-        return pandas.DataFrame(self._lists[table])
+        return pandas.DataFrame([row | parameter_columns(row) for row in self._lists[table]])
 
     def save_page(self, path: str | os.PathLike[str]) -> Path:
         """Write the page with the charts: one HTML file that needs no network."""
@@ -76,6 +81,8 @@ class Comparison:
             heading=f"{labels.title(findings)}: {labels.machine_words(findings)}",
             verdicts=[
                 *tables.ranking_tables(findings),
+                *variant_tables(findings),
+                *parameter_tables(findings).values(),
                 *tables.verdict_tables(findings),
                 *self._extras.tables(findings),
             ],
@@ -84,5 +91,5 @@ class Comparison:
             paybacks=tables.payback_tables(findings).values(),
             times=time_tables(findings),
             conditions=[*run_lines(findings), *library_words(findings)],
-            legend=f"{labels.LEGEND} {times_legend(findings)}",
+            legend=f"{legend(self._machines)} {times_legend(findings)}",
         )

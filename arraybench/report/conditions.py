@@ -1,7 +1,7 @@
 """Describe a run's conditions, and warn of those that may distort its figures."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from arraybench import units
@@ -11,7 +11,7 @@ from arraybench.report.labels import hardware_words, run_words
 from arraybench.report.overlaps import overlap_cautions
 from arraybench.report.scaling import scaling_cautions
 from arraybench.report.telemetry import throttle_cautions
-from arraybench.results.model import BackendInfo, Run
+from arraybench.results.model import BackendInfo, Point, Run
 
 _THREAD_VARIABLES = ("_NUM_THREADS", "_THREAD_LIMIT")
 
@@ -92,11 +92,22 @@ def cautions(findings: Findings) -> list[str]:
     lines = [*_point_cautions(findings), *overlap_cautions(findings)]
     lines += [line for run in findings.runs for line in cautions_of(run)]
     lines += [
-        f"{kernel} writes to its inputs, so each call was timed alone on a new copy of them"
-        for kernel in sorted({key.kernel for key, p in findings.points.items() if p.mutates})
+        f"{name} writes to its inputs, so each call was timed alone on a new copy of them"
+        for name in _functions(findings, lambda point: point.mutates)
     ]
+    if drawing := _functions(findings, lambda point: findings.kernels[point.key.kernel].draws):
+        lines.append(
+            f"the times of {', '.join(drawing)} include each library's own random generator; "
+            "validation gave all of them the same draws"
+        )
     lines += [*_error_cautions(findings), *throttle_cautions(findings), *scaling_cautions(findings)]
     return list(dict.fromkeys([*lines, *_port_cautions(findings)]))
+
+
+def _functions(findings: Findings, holds: Callable[[Point], bool]) -> list[str]:
+    """Name the functions that have a timed point which `holds`, whatever their parameters."""
+    found = {key.kernel for key, p in findings.points.items() if p.status.is_timed and holds(p)}
+    return sorted({findings.kernels[kernel].function_of(kernel) for kernel in found})
 
 
 def _point_cautions(findings: Findings) -> Iterator[str]:
@@ -115,7 +126,9 @@ def _port_cautions(findings: Findings) -> list[str]:
     for key in (key for key, point in findings.points.items() if point.status.is_timed):
         traits = findings.run(key).traits(key.kernel)
         if key.backend in traits.ports:
-            lines.append(f"{key.backend} ran a hand-written port of {key.kernel}")
+            lines.append(
+                f"{key.backend} ran a hand-written port of {traits.function_of(key.kernel)}"
+            )
         elif traits.takes_ports and (caveat := findings.backends[key.backend].caveat):
             lines.append(f"{key.backend} {caveat}")
     return lines

@@ -19,12 +19,13 @@ def cost_tables(findings: Findings, prices: Prices) -> dict[tuple[str, str], Tab
     order = labels.in_order({priced.verdict.series for priced in found}, findings)
     cpu, gpu = (_money(_hourly(price), prices) for price in (prices.cpu, prices.gpu))
     hourly = f"CPU {cpu} and GPU {gpu} an hour"
-    heads = ["backend", "against", "in time", "in cost", "a million calls there"]
+    heads = ["backend", "against", "in time", "in cost"]
     note = "Both machines are taken to be always busy, and the CPU's to have the measured cores."
     tables: dict[tuple[str, str], Table] = {}
     for priced in sorted(found, key=lambda priced: order.index(priced.verdict.series)):
         verdict, (_, kernel, dtype, _) = priced.verdict, priced.verdict.series
-        empty = Table(f"{kernel}, {dtype}: cost, at {hourly}", heads, [], note=note)
+        calls = "a million calls" if verdict.has_one_size else "a million calls there"
+        empty = Table(f"{kernel}, {dtype}: cost, at {hourly}", [*heads, calls], [], note=note)
         costs = (units.significant(_CALLS * cost) for cost in (priced.gpu_cost, priced.cpu_cost))
         gpu, cpu = (_money(cost, prices) for cost in costs)
         subject = labels.label(verdict.series, findings), verdict.baseline

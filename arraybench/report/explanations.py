@@ -40,12 +40,17 @@ def explanation_tables(findings: Findings) -> list[Table]:
     causes: dict[str, list[list[str]]] = defaultdict(list)
     for series, whole in by_series(findings).items():
         title, label = f"{series.kernel}, {series.dtype}", labels.label(series, findings)
+        traits = findings.kernels[series.kernel]
         for each, first in _rows_to_show(whole):
             size = each.point.key.size
-            times[title].append([label, f"{size:,}", *part_cells(each)])
+            times[title].append(
+                [label, "" if traits.has_one_size else f"{size:,}", *part_cells(each)]
+            )
             since = f" The same cause from {first:,}." * (first < size)
             why = f"{cause_words(each)}{since}"
-            causes[title].append([f"{label} at {size:,}", comparison_words(each), why])
+            causes[title].append(
+                [label + labels.at_size(size, traits), comparison_words(each), why]
+            )
             causes[title] += [["", "", f"→ {line}"] for line in remedy_words(each)]
     tables: list[Table] = []
     for title, rows in times.items():

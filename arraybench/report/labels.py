@@ -7,20 +7,12 @@ from typing import NamedTuple
 from arraybench import units
 from arraybench.analysis.baselines import Verdict
 from arraybench.analysis.crossover import Outcome
-from arraybench.analysis.grouping import arguments_of
-from arraybench.analysis.stats.size_comparison import SizeComparison
+from arraybench.analysis.grouping import parameter_order
 from arraybench.analysis.verdicts import Findings
 from arraybench.modes import CPU, MODES, RESIDENT
+from arraybench.report.setups import set_apart_by
 from arraybench.results.model import BackendInfo, Key, Machine, Point, Run, Series, Status
 from arraybench.results.work import KernelTraits
-
-LEGEND = (
-    "Sizes are vector lengths, sides, rows, tokens, points or batches, or the n of your function. "
-    "resident: data already on the device; "
-    "roundtrip: NumPy arrays in and out; pinned: the same through page-locked buffers. "
-    "best-cpu: the fastest valid way to the same result on any other CPU backend, size by size. "
-    "(plain): the backend has no tuned form of that kernel, and runs it as written."
-)
 
 
 class Vocabulary(NamedTuple):
@@ -31,6 +23,7 @@ class Vocabulary(NamedTuple):
     passes: str
 
 
+_DIGEST_LENGTH = 8
 IN_TIME = Vocabulary("faster", "slower", "passes")
 IN_COST = Vocabulary("cheaper", "dearer", "undercuts")
 
@@ -45,24 +38,6 @@ def title(findings: Findings) -> str:
     return ", ".join(part for part in (*parts, apart) if part)
 
 
-def set_apart_by(runs: list[Run], others: list[list[Run]]) -> str:
-    """Name the hardware and the `--args` of a set of runs, where those of other sets differ."""
-    theirs = zip(*map(_setup, others), strict=True)
-    return ", ".join(a for a, b in zip(_setup(runs), theirs, strict=False) if set(b) != {a})
-
-
-def _setup(runs: list[Run]) -> tuple[str, ...]:
-    machine = runs[-1].header.machine
-    given = {
-        kernel: f"--args {' '.join(args)}" if args else "declared inputs"
-        for kernel, args in arguments_of(runs).items()
-    }
-    distinct = set(given.values())
-    args = distinct if len(distinct) < 2 else [f"{name} {words}" for name, words in given.items()]
-    hardware = machine.arch, machine.cpu, f"{machine.cores} cores", machine.gpu or "no GPU"
-    return *hardware, "; ".join(args)
-
-
 def device_kind(run: Run) -> str:
     """Name the kind of device that a run was split over."""
     is_virtual = any(info.device == CPU for info in run.backends.values())
@@ -75,9 +50,13 @@ def label(series: Series, findings: Findings) -> str:
 
 
 def label_on(series: Series, info: BackendInfo, traits: KernelTraits) -> str:
+    """Name a series' backend, and mark a tuned form that ran as written."""
+    return backend_label(series, info) + " (plain)" * is_plain_form(series, info, traits)
+
+
+def backend_label(series: Series, info: BackendInfo) -> str:
     """Name a series' backend, with its mode if it has several."""
-    text = series.backend if len(info.modes) == 1 else f"{series.backend} {series.mode}"
-    return f"{text} (plain)" if is_plain_form(series, info, traits) else text
+    return series.backend if len(info.modes) == 1 else f"{series.backend} {series.mode}"
 
 
 def is_plain_form(series: Series, info: BackendInfo, traits: KernelTraits) -> bool:
@@ -97,6 +76,17 @@ def memory_words(point: Point) -> str:
 
 def verdict_words(verdict: Verdict, vocabulary: Vocabulary = IN_TIME) -> str:
     """Describe a verdict in one line: its outcome, the result at its last size, and any notes."""
+    last, compared = verdict.comparison.last, verdict.comparison
+    sign = compared.signs[last.size]
+    at_top = factor_words(last.speedup, sign, vocabulary) if sign else "no clear difference"
+    if not verdict.has_one_size:
+        text = f"{_outcome_words(verdict, vocabulary)}; {at_top} at {last.size:,}"
+    else:
+        text = "level with it" if verdict.crossover.outcome is Outcome.TIE else at_top
+    return text + "".join(f" ({note})" for note in _notes(verdict))
+
+
+def _outcome_words(verdict: Verdict, vocabulary: Vocabulary) -> str:
     better, worse, passes = vocabulary
     crossover, compared = verdict.crossover, verdict.comparison
     ranges = [size_range(first, last) for first, last in compared.ranges(1)]
@@ -122,8 +112,11 @@ def verdict_words(verdict: Verdict, vocabulary: Vocabulary = IN_TIME) -> str:
     if crossover.outcome is Outcome.CROSSES and len(ranges) > 1:
         earlier = (r for r in compared.ranges(1) if r[1] < (crossover.size or 0))
         text += "".join(f", also {better} {size_range(*each)}" for each in earlier)
+    return text
 
-    notes = []
+
+def _notes(verdict: Verdict) -> list[str]:
+    notes, compared = [], verdict.comparison
     if verdict.slow_path:
         notes.append(f"against a slow path: the baseline emulates {verdict.series.dtype}")
     theirs, ours = (side[compared.last.size] for side in (verdict.theirs, verdict.ours))
@@ -134,19 +127,13 @@ def verdict_words(verdict: Verdict, vocabulary: Vocabulary = IN_TIME) -> str:
     if single := [at_size.size for at_size in compared.by_size if at_size.rounds < 2]:
         is_all = len(single) == len(compared.by_size)
         where = f"at {len(single)} of {len(compared.by_size)} sizes"
-        notes.append("one round: no interval" if is_all else f"one round {where}")
+        at_all = "one round" if verdict.has_one_size else "one round: no interval"
+        notes.append(at_all if is_all else f"one round {where}")
     if series := verdict.unmeasured:
         notes.append(f"{series.backend} {series.kernel} is yet to be measured at larger sizes")
     if verdict.run is None:
         notes.append("across runs")
-    at_top = _size_words(compared.last, compared.signs[compared.last.size], vocabulary)
-    return f"{text}; {at_top}" + "".join(f" ({note})" for note in notes)
-
-
-def _size_words(at_size: SizeComparison, sign: int, vocabulary: Vocabulary) -> str:
-    if sign == 0:
-        return f"no clear difference at {at_size.size:,}"
-    return f"{factor_words(at_size.speedup, sign, vocabulary)} at {at_size.size:,}"
+    return notes
 
 
 def factor_words(speedup: float, sign: int, vocabulary: Vocabulary = IN_TIME) -> str:
@@ -183,13 +170,15 @@ def hardware_words(machine: Machine) -> str:
 
 
 def run_words(run: Run) -> str:
-    """Describe a run's id, rounds, commit, `--args` and duration in one line."""
+    """Describe a run's id, rounds, commit, `--args`, data and duration in one line."""
     header = run.header
     parts = [f"run {header.id}", f"{header.rounds} round{'s' * (header.rounds > 1)}"]
     if header.commit:
         parts.append(f"commit {header.commit[:8]}")
     if header.origin and header.origin.args:
         parts.append(f"--args {' '.join(header.origin.args)}")
+    for name, digest in header.origin.data.items() if header.origin else ():
+        parts.append(f"data {name} (digest {digest[:_DIGEST_LENGTH]})")
     parts.append("PARTIAL: cut short" if run.seconds is None else units.duration(run.seconds))
     return ", ".join(parts)
 
@@ -202,6 +191,7 @@ def unranked_words(points: Iterable[Point], findings: Findings) -> list[str]:
     by_backend = defaultdict(list)
     for point in points:
         by_backend[point.key.backend].append(point)
+    order = {name: parameter_order(name, traits) for name, traits in findings.kernels.items()}
     lines = []
     for backend, own in by_backend.items():
         never_started = findings.backends[backend].device_name is None
@@ -209,16 +199,21 @@ def unranked_words(points: Iterable[Point], findings: Findings) -> list[str]:
             lines.append(f"{own[0].status}: {backend}: {own[0].reason}")
             continue
         groups: dict[tuple[Series, Status], list[Point]] = defaultdict(list)
-        for point in sorted(own, key=lambda point: point.key):
+        for point in sorted(own, key=lambda point: (order[point.key.kernel], point.key)):
             if point.status is not Status.OK:
                 groups[Series.of(point.key), point.status].append(point)
         refused = _refused_outright(own, findings.kernels)
-        lines += [f"{p.status}: {backend} {name}: {p.reason}" for name, p in refused.items()]
+        alike = defaultdict(list)
+        for name, point in refused.items():
+            alike[findings.kernels[name].function_of(name), point.status, point.reason].append(name)
+        lines += [
+            f"{s}: {backend} {', '.join(names)}: {why}" for (_, s, why), names in alike.items()
+        ]
         for (series, status), group in groups.items():
             if series.kernel not in refused:
-                where = _sizes([point.key for point in group])
+                where = _sizes([point.key for point in group], findings.kernels[series.kernel])
                 subject = f"{label(series, findings)} {series.kernel} {series.dtype}"
-                lines.append(f"{status}: {subject} {where}: {group[0].reason}")
+                lines.append(f"{status}: {subject}{where}: {group[0].reason}")
     return lines
 
 
@@ -237,9 +232,19 @@ def _refused_outright(points: list[Point], kernels: dict[str, KernelTraits]) -> 
     }
 
 
-def _sizes(keys: list[Key]) -> str:
+def _sizes(keys: list[Key], traits: KernelTraits) -> str:
     more = f" and {len(keys) - 1} more up to {keys[-1].size:,}" if len(keys) > 1 else ""
-    return f"at {keys[0].size:,}{more}"
+    return at_size(keys[0].size, traits) + more
+
+
+def at_size(size: int, traits: KernelTraits) -> str:
+    """Return " at SIZE", or nothing for a function that has only one size."""
+    return "" if traits.has_one_size else f" at {size:,}"
+
+
+def assignments(traits: KernelTraits) -> list[str]:
+    """List a kernel's parameters as `--param` takes them, as in "d=3"."""
+    return [f"{name}={value}" for name, value in traits.parameters.items()]
 
 
 def size_range(first: int, last: int) -> str:

@@ -5,7 +5,9 @@ import shlex
 from arraybench.analysis.baselines import Verdict
 from arraybench.analysis.stats.size_comparison import are_neighbours
 from arraybench.analysis.verdicts import Findings
-from arraybench.results.model import FROM_PYTHON, Key, Origin
+from arraybench.report.labels import assignments
+from arraybench.results.model import FROM_PYTHON, Header, Key
+from arraybench.results.work import KernelTraits
 
 _STEPS = 8
 _ROUNDS = 9
@@ -27,12 +29,18 @@ def narrowing_command(verdict: Verdict, findings: Findings) -> str | None:
     keys = [side[size].key for side in (verdict.theirs, verdict.ours) for size in nearby]
 
     words, options = ["arraybench", "run"], ["backend", "kernel", "dtype", "mode"]
-    if origin := findings.run(next(iter(verdict.ours.values())).key).header.origin:
+    header = findings.run(next(iter(verdict.ours.values())).key).header
+    if origin := header.origin:
         options.remove("kernel")
+        functions = _functions(verdict.series.kernel, header)
+        traits = findings.kernels[verdict.series.kernel]
         if origin.file == FROM_PYTHON:
-            return _call(verdict.series.kernel, origin, _chosen(keys, options), sizes)
-        words = ["arraybench", "compare", f"{origin.file}:{verdict.series.kernel}"]
+            chosen = {"args": origin.args, "param": traits.parameters, **_chosen(keys, options)}
+            return _call(list(functions), {**chosen, "sizes": sizes, "rounds": _ROUNDS})
+        targets = (each.target or f"{origin.file}:{name}" for name, each in functions.items())
+        words = ["arraybench", "compare", *targets]
         words += ["--args", *origin.args] if origin.args else []
+        words += [word for each in assignments(traits) for word in ("--param", each)]
     for option, values in _chosen(keys, options).items():
         words += [f"--{option}", values]
     words += ["--sizes", ",".join(map(str, sizes)), "--rounds", str(_ROUNDS)]
@@ -45,10 +53,19 @@ def _chosen(keys: list[Key], options: list[str]) -> dict[str, str]:
     return {o: ",".join(dict.fromkeys(getattr(key, o) for key in keys)) for o in options}
 
 
-def _call(kernel: str, origin: Origin, chosen: dict[str, str], sizes: list[int]) -> str:
-    named = {"args": origin.args, **chosen, "sizes": sizes, "rounds": _ROUNDS}
+def _functions(kernel: str, header: Header) -> dict[str, KernelTraits]:
+    """Return a kernel's function, or all its variants from the first, as best-cpu needs them."""
+    own = header.kernels.get(kernel) or KernelTraits()
+    first = own.variant_of or kernel
+    variants = {name: each for name, each in header.kernels.items() if each.variant_of == first}
+    ordered = sorted((variants or {kernel: own}).items(), key=lambda pair: pair[0] != first)
+    return {traits.function_of(name): traits for name, traits in ordered}
+
+
+def _call(functions: list[str], named: dict[str, object]) -> str:
     keywords = ", ".join(f"{name}={value!r}" for name, value in named.items() if value)
-    return f"arraybench.compare({kernel}, {keywords})"
+    subject = f"[{', '.join(functions)}], variants=True" if len(functions) > 1 else functions[0]
+    return f"arraybench.compare({subject}, {keywords})"
 
 
 def _rounded(size: float) -> int:

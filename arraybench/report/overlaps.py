@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
 from arraybench.analysis.combining import DISAGREEMENT, Overlap, Resolution
-from arraybench.analysis.environment import Difference
+from arraybench.analysis.environment import DATA, Difference
 from arraybench.analysis.verdicts import Findings
-from arraybench.report import labels
+from arraybench.report.setups import set_apart_by
 
 _MOST_NAMED = 4
 _DIFFERENCES = {
@@ -24,7 +24,7 @@ def overlap_cautions(findings: Findings) -> Iterator[str]:
         alike[each.resolution, *ids, _changes_words(each), each.differ_in].append(each)
     yield from map(_words, alike.values())
     for runs in findings.apart_from:
-        what = labels.set_apart_by(runs, [findings.runs])
+        what = set_apart_by(runs, [findings.runs])
         yield f"run {runs[-1].header.id} has {what}, so it is reported separately"
 
 
@@ -53,6 +53,8 @@ def _words(group: list[Overlap]) -> str:
 
 
 def _changes_words(overlap: Overlap) -> str:
+    if files := [d.what.removeprefix(DATA) for d in overlap.changes if d.what.startswith(DATA)]:
+        return f"the data in {_some(files)} changed"
     if any(each.what == "code" for each in overlap.changes):
         return "the code was edited"
     return _some(map(_change_words, overlap.changes))

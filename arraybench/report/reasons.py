@@ -8,6 +8,7 @@ from arraybench.analysis.baselines import NUMPY, Verdict
 from arraybench.analysis.explain.causes import Cause
 from arraybench.analysis.explain.explanation import Explanation
 from arraybench.analysis.explain.remedies import Remedy, RemedyKind, unbeaten
+from arraybench.analysis.explain.run_index import single_precision
 from arraybench.analysis.payback import calls_to_repay
 from arraybench.report import labels
 from arraybench.results.model import Key
@@ -25,7 +26,10 @@ def comparison_words(found: Explanation) -> str:
 
 def _against_baseline(verdict: Verdict, size: int) -> str:
     theirs, sign = verdict.theirs[size], verdict.comparison.signs.get(size, 0)
-    name = verdict.baseline + f" ({theirs.key.backend})" * (verdict.baseline != NUMPY)
+    # A user's variant is named, since best-cpu may have run another than this point did.
+    is_other = theirs.work is None and theirs.key.kernel != verdict.series.kernel
+    way = f"{theirs.key.kernel} on {theirs.key.backend}" if is_other else theirs.key.backend
+    name = verdict.baseline + f" ({way})" * (verdict.baseline != NUMPY)
     if not sign:
         return f"no clear difference from {name}"
     ratio = (theirs.median_s or 0.0) / (verdict.ours[size].median_s or math.inf)
@@ -56,7 +60,8 @@ def _evidence(found: Explanation) -> str:
         case Cause.BUSY:
             return f"other programs kept the card busy for {share} of the time"
         case Cause.SLOW_DTYPE if figure:
-            return f"{key.dtype} takes {units.significant(figure, 2)}× the time of float32 here"
+            factor, usual = units.significant(figure, 2), single_precision(key.dtype)
+            return f"{key.dtype} takes {factor}× the time of {usual} here"
         case Cause.SLOW_DTYPE:
             return f"{key.backend} emulates {key.dtype}"
         case Cause.MEMORY | Cause.COMPUTE if figure:
@@ -95,7 +100,9 @@ def remedy_words(found: Explanation) -> list[str]:
     }
     if last_sizes and found.on_gpu:
         names, last = " or ".join(last_sizes), max(last_sizes.values())
-        lines.append(f"Nothing in this run passes {names} from here; its sizes end at {last:,}.")
+        has_one_size = any(each.has_one_size for each in found.verdicts.values())
+        sizes = "" if has_one_size else f" from here; its sizes end at {last:,}"
+        lines.append(f"Nothing in this run passes {names}{sizes}.")
     return [*lines, *_repaying(found)]
 
 

@@ -32,7 +32,10 @@ def _cells(score: Score, overall: Overall) -> list[str]:
 
 def overall_words(overall: Overall) -> str:
     """Return the note under an overall ranking: the sizes that count, and what is left out."""
-    counted = ", ".join(f"{kernel} {size:,}" for kernel, size in overall.sizes.items())
+    counted = ", ".join(
+        kernel if kernel in overall.of_one_size else f"{kernel} {size:,}"
+        for kernel, size in overall.sizes.items()
+    )
     lines = [f"Each kernel counts at the largest size that all have: {counted}."]
     lines += [
         f"{kernel} is left out: "

@@ -1,5 +1,6 @@
 """Build the tables of conclusions that the terminal, Markdown and the page all show."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
@@ -46,7 +47,7 @@ def machine_tables(findings: Findings) -> list[Table]:
 def verdict_tables(findings: Findings) -> list[Table]:
     """Return a table for each kernel and dtype, with each series' verdict against each baseline."""
     tables = []
-    for (kernel, dtype), group in _by_kernel(findings.verdicts, findings).items():
+    for (kernel, dtype), group in _by_kernel(findings.backend_verdicts, findings).items():
         rows = []
         commands: dict[str, str] = {}
         for series, verdicts in group.items():
@@ -65,7 +66,7 @@ def verdict_tables(findings: Findings) -> list[Table]:
 
 def payback_tables(findings: Findings) -> dict[tuple[str, str], Table]:
     """Return a table for each kernel and dtype, of the calls that repay each one-off cost."""
-    resident = (verdict for verdict in findings.verdicts if verdict.series.mode == RESIDENT)
+    resident = (each for each in findings.backend_verdicts if each.series.mode == RESIDENT)
     costs = ["transfer", "compilation"] if findings.gpu_verdicts else ["compilation"]
     heads = [f"{cost}, against {baseline}" for baseline in BASELINES for cost in costs]
     tables = {}
@@ -81,25 +82,53 @@ def payback_tables(findings: Findings) -> dict[tuple[str, str], Table]:
 
 def ranking_tables(findings: Findings) -> list[Table]:
     """Return a table for each computation and dtype, of the fastest backends by mode and size."""
-    tables: dict[tuple[str, str], Table] = {}
+    groups = defaultdict(list)
     for ranking in findings.rankings:
-        title = f"Which library: {ranking.computation}, {ranking.dtype}"
-        empty = Table(title, ["mode", "sizes", "fastest"], [])
-        rows = tables.setdefault((ranking.computation, ranking.dtype), empty).rows
-        for each in ranking.winner_ranges:
-            mode = ranking.mode if each is ranking.winner_ranges[0] else ""
-            sizes = labels.size_range(each.first, each.last)
-            rows.append([mode, sizes, winner_words(each, ranking)])
-    return list(tables.values())
+        groups[ranking.computation, ranking.dtype].append(ranking)
+    tables = []
+    for (computation, dtype), rankings in groups.items():
+        has_variants = any(each.winner_ranges[0].variants for each in rankings)
+        title = f"Which {'variant and ' * has_variants}library: {computation}, {dtype}"
+        rows = [row for each in rankings for row in winner_rows(each.mode, each)]
+        tables.append(ranking_table(title, "mode", rows))
+    return tables
+
+
+def ranking_table(title: str, subject: str, rows: list[list[str]]) -> Table:
+    """Return a table of `winner_rows`, without a column of sizes if it would be empty."""
+    if any(sizes for _, sizes, _ in rows):
+        return Table(title, [subject, "sizes", "fastest"], rows)
+    return Table(title, [subject, "fastest"], [row[::2] for row in rows])
+
+
+def winner_rows(subject: str, ranking: Ranking) -> list[list[str]]:
+    """Return a row for each range of a ranking: the subject once, the sizes and the winners."""
+    return [
+        [
+            subject if each is ranking.winner_ranges[0] else "",
+            "" if ranking.has_one_size else labels.size_range(each.first, each.last),
+            winner_words(each, ranking),
+        ]
+        for each in ranking.winner_ranges
+    ]
+
+
+def winner_names(winner_range: WinnerRange, ranking: Ranking) -> list[str]:
+    """Name each of the fastest of a range of sizes: a backend, or a variant on a backend."""
+    return [
+        variant if ranking.backend else f"{variant} on {backend}"
+        for backend, variants in winner_range.variants.items()
+        for variant in variants
+    ] or [
+        name if kernel == (ranking.kernel or ranking.computation) else f"{name} ({kernel})"
+        for name, kernel in winner_range.winners.items()
+    ]
 
 
 def winner_words(winner_range: WinnerRange, ranking: Ranking) -> str:
-    """Name the fastest backends of a range of sizes, saying if they tie and adding any notes."""
-    text = ", ".join(
-        name if kernel == (ranking.kernel or ranking.computation) else f"{name} ({kernel})"
-        for name, kernel in winner_range.winners.items()
-    )
-    if len(winner_range.winners) > 1:
+    """Name the fastest of a range of sizes, saying if they tie and adding any notes."""
+    text = ", ".join(winner_names(winner_range, ranking))
+    if winner_range.is_tie:
         text = f"{'tie' if winner_range.within_margin else 'tie within the noise'}: {text}"
     notes = [f"{name} is not ranked here" for name in winner_range.absent]
     notes += ["one round"] * (ranking.rounds < 2) + ["across runs"] * (ranking.run is None)
@@ -129,16 +158,15 @@ def _payback_cells(verdict: Verdict | None, findings: Findings) -> dict[str, str
         return dict.fromkeys(("transfer", "compilation"), "not measured")
     found = list(paybacks(verdict, findings))
     on_cpu = findings.backends[verdict.series.backend].device == CPU
-    return {
-        "transfer": "" if on_cpu else _calls_words({p.size: p.transfer_calls for p in found}),
-        "compilation": _calls_words({p.size: p.compile_calls for p in found}),
-    }
+    transfer = _calls_words({p.size: p.transfer_calls for p in found}, verdict.has_one_size)
+    compilation = _calls_words({p.size: p.compile_calls for p in found}, verdict.has_one_size)
+    return {"transfer": "" if on_cpu else transfer, "compilation": compilation}
 
 
-def _calls_words(by_size: dict[int, Calls]) -> str:
+def _calls_words(by_size: dict[int, Calls], has_one_size: bool) -> str:
     """Describe the calls that repay a cost, at the first and the last size where it is repaid."""
     counts = [
-        f"{units.significant(calls, 2)} at size {size:,}"
+        units.significant(calls, 2) + ("" if has_one_size else f" at size {size:,}")
         for size, calls in by_size.items()
         if isinstance(calls, int)
     ]

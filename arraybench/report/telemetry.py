@@ -56,7 +56,11 @@ def window_tables(findings: Findings) -> list[Table]:
     """Return the table of the GPU under sustained calls, or no table if it has no rows."""
     by_series = findings.by_series()
     rows = [
-        [f"{labels.label(series, findings)} {series.kernel} {series.dtype} at {size:,}", *cells]
+        [
+            f"{labels.label(series, findings)} {series.kernel} {series.dtype}"
+            + labels.at_size(size, findings.kernels[series.kernel]),
+            *cells,
+        ]
         for series in labels.in_order(by_series, findings)
         for size, point in by_series[series].items()
         if (cells := window_cells(point))

@@ -28,16 +28,18 @@ def time_tables(findings: Findings) -> list[Table]:
     cells, tables = findings.by_series(), []
 
     for (kernel, dtype), columns in groups.items():
-        heads = ["size", *(labels.label(series, findings) for series in columns)]
+        has_sizes = not findings.kernels[kernel].has_one_size
+        heads = ["size" * has_sizes, *(labels.label(series, findings) for series in columns)]
         times, speeds, peaks = [], [], []
         for size in sorted({size for series in columns for size in cells[series]}):
             points = [cells[series].get(size) for series in columns]
-            times.append([f"{size:,}", *map(_time, points)])
+            subject = f"{size:,}" if has_sizes else "one call"
+            times.append([subject, *map(_time, points)])
             found = [findings.speeds.get(point.key) if point else None for point in points]
             if any(found):
-                speeds.append([f"{size:,}", *map(_marked_speed, found)])
+                speeds.append([subject, *map(_marked_speed, found)])
             if any(held := [labels.memory_words(point) if point else "" for point in points]):
-                peaks.append([f"{size:,}", *held])
+                peaks.append([subject, *held])
         slowest = [_slowest_first_call(cells[series].values()) for series in columns]
         times.append(["first call", *(units.seconds(p.first_call_s or 0.0) for p in slowest)])
         times.append(["caches", *(point.first_call_caches or "" for point in slowest)])
@@ -52,9 +54,11 @@ def time_tables(findings: Findings) -> list[Table]:
 def times_legend(findings: Findings) -> str:
     """Return the legend of the time tables, with the marks that these findings use."""
     shown = {speed.excess for speed in findings.speeds.values()}
+    has_sizes = not all(traits.has_one_size for traits in findings.kernels.values())
     return " ".join(
         [
-            "* inaccurate, so not ranked. first call: the slowest at any size, with compilation. "
+            "* inaccurate, so not ranked. "
+            f"first call: {'the slowest at any size, ' * has_sizes}with compilation. "
             "caches: what the compile caches held of the kernel before that call. "
             "Calls repeat on the same data, so what fits a cache is read from it. "
             "Peak memory includes inputs and outputs, and for a GPU backend is the card's.",

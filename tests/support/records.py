@@ -1,5 +1,7 @@
 """Made-up runs for the tests of analysis and reports."""
 
+import json
+import re
 from dataclasses import replace
 
 from arraybench.results.model import (
@@ -9,6 +11,7 @@ from arraybench.results.model import (
     Key,
     Limit,
     Machine,
+    Origin,
     Pass,
     Point,
     Reading,
@@ -67,6 +70,36 @@ def as_users(run, origin):
     run.header = replace(run.header, origin=origin, kernels=kernels)
     for point in run.points.values():
         point.work = None
+    return run
+
+
+def own_run(
+    curves, name="1", first=None, digest="a", data=None, traits=None, dtype="float32", **options
+):
+    """A run of a user's functions, with `curves` as for `make_run`.
+
+    A function may be named as in "f[d=3]". With `first`, all are variants of that one.
+    """
+    runs = {}
+    for label, curve in curves.items():
+        backend, kernel, *mode = re.findall(r"[^ []+(?:\[.*?\])?", label)
+        runs[label] = kernel, make_run({" ".join([backend, "dot", *mode]): curve}, name, **options)
+    origin = Origin("mine.py", ["n,d"], digest, {}, data=data or {})
+    any_run = next(iter(runs.values()))[1]
+    run = Run(replace(any_run.header, origin=origin, kernels={}), seconds=1.0)
+    for kernel, part in runs.values():
+        computation = re.sub(r"^[^[]+", first, kernel) if first else kernel
+        run.header.kernels[kernel] = replace(
+            origin.traits(kernel),
+            variant_of=first and computation,
+            parameters={k: json.loads(v) for k, v in re.findall(r"(\w+)=([\d.]+)", kernel)},
+            **(traits or {}),
+        )
+        run.backends |= part.backends
+        run.passes += part.passes
+        for point in part.points.values():
+            key = point.key._replace(kernel=kernel, dtype=dtype)
+            run.points[key] = replace(point, key=key, computation=computation, work=None)
     return run
 
 

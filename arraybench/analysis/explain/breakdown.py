@@ -81,7 +81,8 @@ def _launch(point: Point, index: RunIndex) -> float:
     # The launch cost is paid once for each sequential step.
     fixed_s *= index.steps(key) / index.steps(key._replace(size=size))
     issue_s = (point.parts and point.parts.issue_s) or 0.0
-    keeps_pace = seconds >= fixed_s * key.size / size / _LOOP_SLACK
+    growth = 1 if index.run.traits(key.kernel).has_one_size else key.size / size
+    keeps_pace = seconds >= fixed_s * growth / _LOOP_SLACK
     if index.loops(key) and issue_s >= _HOST_BOUND * seconds and keeps_pace:
         fixed_s = issue_s  # a user's loop that grows with the size
     return min(fixed_s, seconds)
@@ -89,6 +90,9 @@ def _launch(point: Point, index: RunIndex) -> float:
 
 def _fixed(key: Key, index: RunIndex) -> tuple[int, float]:
     """Return a size at which the device has almost no work, and the time of a call there."""
+    empty_call = 1, index.own_ceiling(key.backend, Limit.LATENCY) or 0.0
+    if index.run.traits(key.kernel).has_one_size:
+        return empty_call
     points = index.series[Series.of(key)]
     first, first_s = points[0], points[0].median_s or 0.0
     for parts in (point.parts for point in points):
@@ -106,4 +110,4 @@ def _fixed(key: Key, index: RunIndex) -> tuple[int, float]:
             if at_zero >= first_s / 2:
                 return first.key.size, at_zero
             break
-    return 1, index.own_ceiling(key.backend, Limit.LATENCY) or 0.0
+    return empty_call

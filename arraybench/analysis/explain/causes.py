@@ -12,7 +12,7 @@ from arraybench.results.model import Limit, Point, Series
 
 # A loop is the cause only if its launches cost at least this many empty calls.
 _CALLS_IN_A_LOOP = 3
-# A dtype is slow from this ratio to float32. Twice the bytes and more cache misses cost less.
+# A dtype is slow from this ratio to single precision. Twice the bytes alone cost less.
 _SLOW_DTYPE_FROM = 5
 # A user's function moves its peak memory at least once, and usually about this often.
 _USUAL_PASSES = 4
@@ -42,7 +42,7 @@ class Diagnosis:
     """The dominant cause of a point's time, and the figure that supports it."""
 
     cause: Cause
-    # A share of the call, of a ceiling or of the GPU's time, or a ratio to float32.
+    # A share of the call, of a ceiling or of the GPU's time, or a ratio to single precision.
     figure: float | None = None
 
 
@@ -67,7 +67,7 @@ def diagnose(point: Point, parts: Breakdown, index: RunIndex) -> Diagnosis:
 
 def _slow_dtype(point: Point, index: RunIndex) -> Diagnosis | None:
     key = point.key
-    usual = index.sibling(key, dtype="float32")
+    usual = index.in_single_precision(key)
     ratio = (point.median_s or 0.0) / (usual.median_s or math.inf) if usual else None
     if key.dtype in index.run.backends[key.backend].slow_dtypes:
         return Diagnosis(Cause.SLOW_DTYPE, ratio)

@@ -162,7 +162,7 @@ class _Search:
     def _other_dtypes(self) -> Iterator[Remedy]:
         key, other = self._key, None
         if self._cause is Cause.SLOW_DTYPE:
-            other = self._index.sibling(key, dtype="float32")
+            other = self._index.in_single_precision(key)
         elif self._cause is Cause.COMPUTE:
             kernels = self._index.run.header.kernels
             reduced = (name for name in kernels if kernels[name].exact == (key.kernel, key.dtype))

@@ -9,6 +9,11 @@ from arraybench.modes import CPU
 from arraybench.results.model import Key, Limit, Point, Run, Series
 
 
+def single_precision(dtype: str) -> str | None:
+    """Name the single-precision dtype that could replace a dtype, if there is one."""
+    return "complex64" if "complex" in dtype else "float32" if "float" in dtype else None
+
+
 class RunIndex:
     """The report's points and verdicts with one run's ceilings, indexed for the explanations."""
 
@@ -35,6 +40,11 @@ class RunIndex:
         """Return the ranked point whose key differs only by `changes`, or None."""
         point = self.run.points.get(key._replace(**changes))  # type: ignore[arg-type]
         return point if point and point.is_ranked else None
+
+    def in_single_precision(self, key: Key) -> Point | None:
+        """Return the same point in float32 or complex64. One of whole numbers has none."""
+        dtype = single_precision(key.dtype)
+        return self.sibling(key, dtype=dtype) if dtype else None
 
     def alternatives_to(self, point: Point) -> list[Point]:
         """Return the ranked points with the same computation, dtype, size, mode and device."""

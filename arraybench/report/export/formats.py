@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import asdict
 from typing import Any
 
+from arraybench.analysis.baselines import BASELINES, FIRST_VARIANT
 from arraybench.analysis.environment import other_cores
 from arraybench.analysis.verdicts import Findings
 from arraybench.report import labels, scaling, tables, telemetry
@@ -15,8 +16,11 @@ from arraybench.report.export import rows
 from arraybench.report.export.markup import csv_text, escaped, markdown_list, markdown_tables
 from arraybench.report.export.rows import EXPLAINED_COLUMNS, Rows
 from arraybench.report.extras import NO_EXTRAS, Extras
+from arraybench.report.legend import legend
+from arraybench.report.parameters import parameter_tables
 from arraybench.report.summary import summary_tables
 from arraybench.report.times import time_tables, times_legend
+from arraybench.report.variants import variant_tables
 
 # The JSON export's version, which is separate from the record's. A new field does not change it.
 EXPORT_VERSION = 1
@@ -35,6 +39,7 @@ def to_json(machines: Sequence[Findings], extras: Extras = NO_EXTRAS) -> str:
         "crossovers": rows.crossover_rows,
         "winners": lambda findings: rows.winner_rows(findings.rankings),
         "kernel_winners": lambda findings: rows.winner_rows(findings.kernel_rankings),
+        "variant_winners": lambda findings: rows.winner_rows(findings.variant_rankings),
         "overall": rows.overall_rows,
         "paybacks": rows.payback_rows,
         "ceilings": rows.ceiling_rows,
@@ -78,7 +83,17 @@ def to_csv(machines: Sequence[Findings], extras: Extras = NO_EXTRAS) -> str:
     # Only then do the other columns fail to tell two rows apart.
     columns += ("title",) * any(findings.apart_from for findings in machines)
     rows_of = rows.explained_point_rows if extras.explain else rows.point_rows
-    return csv_text(columns, _of_all(machines, rows_of))
+    kernels = [traits for findings in machines for traits in findings.kernels.values()]
+    has_variants = any(traits.variant_of for traits in kernels)
+    if not has_variants and not any(traits.parameters for traits in kernels):
+        return csv_text(columns, _of_all(machines, rows_of))
+    found = _of_all(machines, lambda findings: rows.with_crossovers(rows_of(findings), findings))
+    found = [row | rows.parameter_columns(row) for row in found]
+    columns += tuple(dict.fromkeys(name for row in found for name in rows.parameter_columns(row)))
+    columns += ("variant_of",) * has_variants
+    for baseline in BASELINES + (FIRST_VARIANT,) * has_variants:
+        columns += rows.crossover_columns(baseline)
+    return csv_text(columns, (dict.fromkeys(columns) | row for row in found))
 
 
 def to_markdown(machines: Sequence[Findings], extras: Extras = NO_EXTRAS) -> str:
@@ -90,6 +105,7 @@ def to_markdown(machines: Sequence[Findings], extras: Extras = NO_EXTRAS) -> str
         lines += markdown_list("Caution", cautions(findings) + extras.cautions(findings))
         shown = [*extras.tables(findings), *scaling.scaling_tables(findings)]
         shown += summary_tables(findings)[::-1] + tables.ranking_tables(findings)
+        shown += [*variant_tables(findings), *parameter_tables(findings).values()]
         shown += [*tables.verdict_tables(findings), *tables.payback_tables(findings).values()]
         shown += tables.machine_tables(findings) + telemetry.window_tables(findings)
         lines += markdown_tables(shown)
@@ -98,7 +114,7 @@ def to_markdown(machines: Sequence[Findings], extras: Extras = NO_EXTRAS) -> str
         unranked = labels.unranked_words(findings.points.values(), findings)
         lines += markdown_list("Not ranked", unranked)
         lines += markdown_list("Libraries and runs", library_words(findings) + run_lines(findings))
-    return "\n".join([*lines, labels.LEGEND, ""])
+    return "\n".join([*lines, legend(machines), ""])
 
 
 def _of_all(
@@ -111,6 +127,7 @@ def _of_all(
             "threads_asked": findings.threads_asked,
             "file": findings.origin and findings.origin.file,
             "title": labels.title(findings),
+            **rows.kernel_fields(row, findings),
         }
         for findings in machines
         for row in rows_of(findings)

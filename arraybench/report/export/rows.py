@@ -1,9 +1,10 @@
 """Turn the findings into the rows of the JSON and CSV exports."""
 
 from collections.abc import Iterator
-from dataclasses import asdict
+from dataclasses import asdict, astuple
 from typing import Any
 
+from arraybench.analysis.baselines import by_series_and_baseline
 from arraybench.analysis.payback import OneOff, one_off_costs, paybacks, startups
 from arraybench.analysis.ranking import Ranking
 from arraybench.analysis.verdicts import Findings
@@ -11,7 +12,7 @@ from arraybench.report import labels, tables, telemetry
 from arraybench.report.explanations import PARTS_AND_REST, explanation_rows
 from arraybench.report.narrowing import narrowing_command
 from arraybench.report.summary import overall_words
-from arraybench.results.model import Key
+from arraybench.results.model import Key, Series
 
 Rows = Iterator[dict[str, Any]]
 
@@ -60,6 +61,32 @@ def explained_point_rows(findings: Findings) -> Rows:
         yield dict.fromkeys(EXPLAINED_COLUMNS) | explained.get(key_of(row), {}) | row
 
 
+def kernel_fields(row: dict[str, Any], findings: Findings) -> dict[str, Any]:
+    """Return the parameters and the first variant of a row's kernel, if the row is about one."""
+    traits = findings.kernels.get(row.get("kernel") or row.get("computation", ""))
+    return {"parameters": traits.parameters, "variant_of": traits.variant_of} if traits else {}
+
+
+def parameter_columns(row: dict[str, Any]) -> dict[str, Any]:
+    """Return a row's parameters as columns of their own, such as `param_d`."""
+    return {f"param_{name}": value for name, value in row.get("parameters", {}).items()}
+
+
+def crossover_columns(baseline: str) -> tuple[str, ...]:
+    """Name the CSV's columns for the crossover against a baseline, in the order of its fields."""
+    names = ("outcome", "crossover", "low", "high")
+    return tuple(f"{baseline.replace('-', '_')}_{name}" for name in names)
+
+
+def with_crossovers(points: Rows, findings: Findings) -> Rows:
+    """Add to each point's row the crossovers of its series, since a CSV has only one table."""
+    verdicts = by_series_and_baseline(findings.verdicts)
+    for row in points:
+        for baseline, verdict in verdicts[Series(*(row[name] for name in Series._fields))].items():
+            row.update(zip(crossover_columns(baseline), astuple(verdict.crossover), strict=True))
+        yield row
+
+
 def crossover_rows(findings: Findings) -> Rows:
     """Yield a row for each verdict, with its crossover and the command that would narrow it."""
     for verdict in findings.verdicts:
@@ -72,6 +99,8 @@ def crossover_rows(findings: Findings) -> Rows:
             "words": labels.verdict_words(verdict),
             "spikes": verdict.comparison.outliers,
             "narrow_with": narrowing_command(verdict, findings),
+            "last_size": verdict.comparison.last.size,
+            "speedup": verdict.comparison.last.speedup,
         }
 
 
@@ -82,10 +111,11 @@ def winner_rows(rankings: list[Ranking]) -> Rows:
             yield {
                 "computation": ranking.computation,
                 **({"kernel": ranking.kernel} if ranking.kernel else {}),
+                **({"backend": ranking.backend} if ranking.backend else {}),
                 "dtype": ranking.dtype,
                 "mode": ranking.mode,
                 **asdict(winner_range),
-                "tie": len(winner_range.winners) > 1,
+                "tie": winner_range.is_tie,
                 "run": ranking.run,
                 "words": tables.winner_words(winner_range, ranking),
             }
@@ -108,7 +138,7 @@ def overall_rows(findings: Findings) -> Rows:
 
 def payback_rows(findings: Findings) -> Rows:
     """Yield a row for the payback at each size of each verdict."""
-    for verdict in findings.verdicts:
+    for verdict in findings.backend_verdicts:
         for payback in paybacks(verdict, findings):
             yield {**verdict.series._asdict(), "baseline": verdict.baseline, **asdict(payback)}
 

@@ -5,12 +5,15 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
 
-from arraybench.analysis.baselines import BASELINES
+from arraybench.analysis.baselines import BASELINES, FIRST_VARIANT
 from arraybench.analysis.crossover import Crossover
+from arraybench.analysis.grouping import parameter_order
 from arraybench.analysis.history import Snapshot, libraries, version_order
 from arraybench.report import labels, tables
 from arraybench.report.conditions import cautions_of, load_facts, setup_facts
-from arraybench.results.model import Run, Series
+from arraybench.report.html.machine_data import kernel_flags
+from arraybench.results.model import BackendInfo, Run, Series
+from arraybench.results.work import KernelTraits
 
 
 def history_data(past: Sequence[Snapshot]) -> dict[str, Any]:
@@ -22,13 +25,12 @@ def history_data(past: Sequence[Snapshot]) -> dict[str, Any]:
         for series, curve in each.curves.items()
         if curve.times
     }
+    order = sorted(
+        timed, key=lambda s: (parameter_order(s.kernel, timed[s][1]), timed[s][0].device)
+    )
     return {
         "runs": [_run(each.run, rank) for each, rank in zip(past, ranks, strict=True)],
-        "series": [
-            {**_series(series, past), "device": info.device}
-            | {"label": labels.label_on(series, info, traits)}
-            for series, (info, traits) in sorted(timed.items(), key=lambda pair: pair[1][0].device)
-        ],
+        "series": [_series(series, *timed[series], past) for series in order],
     }
 
 
@@ -59,7 +61,9 @@ def _version_ranks(versions: list[dict[str, str]]) -> list[int]:
     return list(map(distinct.index, whole))
 
 
-def _series(series: Series, past: Sequence[Snapshot]) -> dict[str, Any]:
+def _series(
+    series: Series, info: BackendInfo, traits: KernelTraits, past: Sequence[Snapshot]
+) -> dict[str, Any]:
     times: dict[int, list[float | None]] = defaultdict(lambda: [None] * len(past))
     for column, each in enumerate(past):
         if curve := each.curves.get(series):
@@ -68,10 +72,13 @@ def _series(series: Series, past: Sequence[Snapshot]) -> dict[str, Any]:
                 times[size][column] = float(f"{seconds:.3g}")
     return {
         **series._asdict(),
+        "device": info.device,
+        "label": labels.label_on(series, info, traits),
+        **kernel_flags(series.kernel, traits),
         "times": times,
         "crossovers": {
             baseline: [_crossover(each.crossovers.get((series, baseline))) for each in past]
-            for baseline in BASELINES
+            for baseline in BASELINES + (FIRST_VARIANT,) * traits.takes_ports
         },
         "cpuSeriesCounts": [
             each.cpu_series_counts.get((series.kernel, series.dtype), 0) for each in past

@@ -7,15 +7,18 @@ from typing import Any
 
 from arraybench.analysis.baselines import Verdict, by_series_and_baseline
 from arraybench.analysis.payback import OneOff, one_off_costs, startups
-from arraybench.analysis.ranking import Ranking
+from arraybench.analysis.ranking import Ranking, WinnerRange
 from arraybench.analysis.verdicts import Findings
 from arraybench.report import labels, tables
 from arraybench.report.advice import gpu_advice
 from arraybench.report.conditions import cautions, library_words
 from arraybench.report.narrowing import narrowing_command
+from arraybench.report.parameters import parameter_tables
 from arraybench.report.scaling import scaling_tables
 from arraybench.report.summary import overall_table, tuning_tables
+from arraybench.report.variants import variants_of
 from arraybench.results.model import Point, Series, Status
+from arraybench.results.work import KernelTraits
 
 
 def machine_data(findings: Findings) -> dict[str, Any]:
@@ -50,6 +53,12 @@ def machine_data(findings: Findings) -> dict[str, Any]:
         "tuning": {dtype: asdict(table) for dtype, table in tuning_tables(findings).items()},
         "scaling": list(map(asdict, scaling_tables(findings))),
         "paybacks": keyed_tables(tables.payback_tables(findings)),
+        "variants": [
+            {"computation": each.first, "dtype": each.dtype, "times": asdict(each.times())}
+            | {"verdicts": asdict(each.verdicts()), "rankings": asdict(each.rankings())}
+            for each in variants_of(findings)
+        ],
+        "parameters": keyed_tables(parameter_tables(findings)),
         "startups": list(startups(findings).items()),
         "ceilings": [
             {"device": device, **asdict(reading)}
@@ -63,6 +72,16 @@ def machine_data(findings: Findings) -> dict[str, Any]:
 def keyed_tables(found: dict[tuple[str, str], tables.Table]) -> list[dict[str, Any]]:
     """List tables for the page, each with the kernel and dtype that it is about."""
     return [{"kernel": k, "dtype": d, **asdict(table)} for (k, d), table in found.items()]
+
+
+def kernel_flags(kernel: str, traits: KernelTraits) -> dict[str, bool]:
+    """Return those of a kernel's traits that change how the page shows it, if they hold."""
+    flags = {
+        "isOwn": traits.takes_ports,
+        "hasOneSize": traits.has_one_size,
+        "isLaterVariant": traits.variant_of not in (None, kernel),
+    }
+    return {name: True for name, holds in flags.items() if holds}
 
 
 def _series(series: Series, points: list[Point], findings: Findings) -> dict[str, Any]:
@@ -80,6 +99,7 @@ def _series(series: Series, points: list[Point], findings: Findings) -> dict[str
         "sizeIs": traits.size_is,
         "isPlainForm": labels.is_plain_form(series, info, traits),
         "arithmetic": traits.precision or series.dtype,
+        **kernel_flags(series.kernel, traits),
         "unranked": [
             {"status": status, "reason": reason or "no reason is recorded", "sizes": sizes}
             for (status, reason), sizes in reasons.items()
@@ -130,10 +150,18 @@ def _verdict(verdict: Verdict, findings: Findings) -> dict[str, Any]:
     }
 
 
+def _variant(winner_range: WinnerRange, ranking: Ranking) -> dict[str, str]:
+    """Return the label of a range in which variants compete, and the variant that it links to."""
+    if not winner_range.variants:
+        return {}
+    label = "tie" if winner_range.is_tie else tables.winner_names(winner_range, ranking)[0]
+    return {"label": label, "kernel": next(iter(winner_range.winners.values()))}
+
+
 def _ranking(ranking: Ranking) -> dict[str, Any]:
     winner_ranges = [
         {"first": each.first, "last": each.last, "winners": list(each.winners)}
-        | {"words": tables.winner_words(each, ranking)}
+        | {"words": tables.winner_words(each, ranking), **_variant(each, ranking)}
         for each in ranking.winner_ranges
     ]
     names = ("computation", "kernel", "dtype", "mode")

@@ -14,16 +14,16 @@ from jinja2 import Environment, StrictUndefined
 from markupsafe import Markup
 from plotly.offline import get_plotlyjs
 
-from arraybench.analysis.grouping import group_of, has_same_arguments
+from arraybench.analysis.grouping import group_of, has_same_setups
 from arraybench.analysis.history import Snapshot, snapshot
 from arraybench.analysis.verdicts import Findings
-from arraybench.report import labels
 from arraybench.report.export.formats import to_csv
 from arraybench.report.extras import NO_EXTRAS, Extras
 from arraybench.report.html.history_data import history_data
 from arraybench.report.html.machine_data import machine_data
 from arraybench.report.html.rules import RULES
 from arraybench.report.html.why_data import why_data
+from arraybench.report.legend import legend
 
 # The Okabe-Ito palette and a violet, which colour-blind readers can tell apart.
 COLOURS = {
@@ -39,8 +39,8 @@ _SPARE_COLOURS = ("#8f8f8f", "#b5a800", "#8b5a2b", "#a52a6a")
 # Each script may use what those before it declare.
 _SCRIPTS = (
     *("dom", "results", "text", "charts", "map", "costs", "timeline", "outcomes"),
-    *("verdicts", "explore", "why", "history", "machines", "roofline", "first_calls", "conditions"),
-    "app",
+    *("variants", "verdicts", "explore", "why", "history", "machines", "roofline", "first_calls"),
+    *("conditions", "app"),
 )
 
 
@@ -73,14 +73,14 @@ def to_html(
         blocks[f"why-{number}"] = _packed(why_data(findings, extras.prices))
         past = pasts[group_of(findings.runs[-1])]
         blocks[f"history-{number}"] = history_data(
-            [each for each in past if has_same_arguments(each.run, findings.runs)]
+            [each for each in past if has_same_setups(each.run, findings.runs)]
         )
 
     environment = Environment(autoescape=True, undefined=StrictUndefined)
     return environment.from_string(asset("page.html")).render(
         blocks={name: _in_script(block) for name, block in blocks.items()} if machines else {},
         home=home,
-        legend=labels.LEGEND,
+        legend=legend(machines),
         style=Markup(asset("page.css")),
         plotly=Markup(_plotly()),
         script=Markup("\n".join(asset(f"{name}.js") for name in _SCRIPTS)),

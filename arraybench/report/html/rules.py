@@ -3,7 +3,7 @@
 import math
 
 from arraybench import sizes, units
-from arraybench.analysis.baselines import BASELINES, BEST_CPU
+from arraybench.analysis.baselines import BASELINES, BEST_CPU, FIRST_VARIANT
 from arraybench.analysis.crossover import Outcome
 from arraybench.analysis.stats.size_comparison import MARGIN
 from arraybench.dtypes import DEFAULT_DTYPES
@@ -15,7 +15,8 @@ _CACHE_WORDS = ("were empty", "held other sizes", "held this size")
 
 RULES = {
     "names": {"CPU": CPU, "RESIDENT": RESIDENT, "BEST_CPU": BEST_CPU, "ALWAYS": Outcome.ALWAYS}
-    | {"MEMORY": Limit.MEMORY, "MATMUL": Limit.MATMUL, "EMPTY_CACHES": CACHE_STATES[0]},
+    | {"MEMORY": Limit.MEMORY, "MATMUL": Limit.MATMUL, "EMPTY_CACHES": CACHE_STATES[0]}
+    | {"FIRST_VARIANT": FIRST_VARIANT},
     "marginRatio": math.exp(MARGIN),
     "scales": units.SCALES,
     "sizeSuffixes": sizes.SUFFIXES,

@@ -15,11 +15,14 @@ from arraybench.printable import printable
 from arraybench.report import labels, tables
 from arraybench.report.conditions import cautions, library_words, run_lines
 from arraybench.report.extras import NO_EXTRAS, Extras
+from arraybench.report.legend import legend
+from arraybench.report.parameters import parameter_tables
 from arraybench.report.scaling import scaling_tables
 from arraybench.report.summary import summary_tables
 from arraybench.report.tables import Table
 from arraybench.report.telemetry import window_tables
 from arraybench.report.times import time_tables, times_legend
+from arraybench.report.variants import variant_tables
 
 _T = TypeVar("_T")
 # A file or a pipe has no width, and one line per row is easier to search.
@@ -82,12 +85,13 @@ def print_report(machines: Sequence[Findings], file: IO[str], extras: Extras = N
         if not findings.verdicts and not findings.runs[-1].is_split:
             screen.line("No verdicts: they need valid times from a CPU backend and one other.")
             screen.line()
-        screen.tables(tables.ranking_tables(findings) + summary_tables(findings))
+        screen.tables(variant_tables(findings) + tables.ranking_tables(findings))
+        screen.tables([*parameter_tables(findings).values(), *summary_tables(findings)])
         screen.tables(scaling_tables(findings) + extras.tables(findings))
         screen.listing("Not ranked", labels.unranked_words(findings.points.values(), findings))
         screen.listing("Caution", cautions(findings) + extras.cautions(findings))
         screen.line()
-    screen.line(labels.LEGEND, "dim")
+    screen.line(legend(machines), "dim")
 
 
 def to_text(machines: Sequence[Findings], extras: Extras = NO_EXTRAS) -> str:

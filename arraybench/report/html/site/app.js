@@ -44,9 +44,16 @@ const CONTROLS = {
       return view.anyMode && modes.length > 1 ? [...choices, ["all", "all modes"]] : choices;
     },
   },
-  baseline: { label: "Baseline", choices: () => asChoices(rules.baselines) },
+  baseline: {
+    label: "Baseline",
+    choices(view, state) {
+      const hasVariants = matchingSeries(view, state).some((series) => series.isLaterVariant);
+      return asChoices(hasVariants ? [...rules.baselines, FIRST_VARIANT] : rules.baselines);
+    },
+  },
   at: {
     label: "Times at size",
+    hidden: (view, state) => haveOneSize(matchingSeries(view, state)),
     // Prefer the largest size at which as many series as possible have a time.
     preferred(view, state) {
       const sizes = view.sizes(state);
@@ -82,7 +89,7 @@ function resolveSettings(view, asked) {
     const candidates = [asked.get(name), CONTROLS[name].preferred?.(view, state), values[0]];
     state[name] = candidates.find((value) => values.includes(value));
     if (asked.has(name) && asked.get(name) !== state[name]) lacking.push(name);
-    if (choices.length) controls.push(control(name, choices, state[name]));
+    if (choices.length && !CONTROLS[name].hidden?.(view, state)) controls.push(control(name, choices, state[name]));
   }
   return { state, controls, lacking };
 }

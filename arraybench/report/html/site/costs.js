@@ -8,6 +8,8 @@ function between(below, above, size, field) {
   return from > 0 && to > 0 ? from * (to / from) ** share : from + (to - from) * share;
 }
 
+const here = (all) => (haveOneSize(all) ? "" : " at this size");
+
 // Return a series' `total` time, or a `refusal` outside its sizes or next to an unranked point.
 function costOf(series, size, calls) {
   const timed = series.points.map((point) => point.size);
@@ -26,7 +28,7 @@ function costOf(series, size, calls) {
   const movesOnce = !onCpu(series) && series.mode === RESIDENT;
   const [call, compile, transfer] = [at("seconds"), at("compile"), movesOnce ? at("transfer") : 0];
   for (const [name, cost] of [["compilation", compile], ["transfer", transfer]]) {
-    if (!(cost >= 0)) return { series, refusal: `its ${name} was not measured at this size` };
+    if (!(cost >= 0)) return { series, refusal: `its ${name} was not measured${here([series])}` };
   }
   const total = (field) => compile + transfer + calls * at(field);
   return {
@@ -44,7 +46,7 @@ function costRanking(all, size, calls) {
     const names = refused.filter((cost) => cost.refusal === refusal).map((c) => c.series.label);
     return `Not ranked, ${names.join(", ")}: ${refusal}`;
   }));
-  if (!ranked.length) return [element("p", "Nothing is ranked at this size."), reasons];
+  if (!ranked.length) return [element("p", `Nothing is ranked${here(all)}.`), reasons];
 
   const [best] = ranked;
   const close = ranked.filter(({ total, least }) =>
@@ -62,7 +64,7 @@ function costRanking(all, size, calls) {
     transferWords(cost),
   ]);
   const heads = ["backend", "in all", "ratio", "one call", "compile", "transfer"];
-  const subject = `${count(calls)} call${calls > 1 ? "s" : ""} at size ${count(size)}`;
+  const subject = `${count(calls)} call${calls > 1 ? "s" : ""}${atSize(all, size)}`;
   return [
     element("p", element("strong", `${subject}: ${verdict}.`)),
     table(".figures.stacks", { heads, rows }),
@@ -74,12 +76,15 @@ function costRanking(all, size, calls) {
   ];
 }
 
+const workloadWords = (all) => `enter your ${haveOneSize(all) ? "" : "size and "}number of calls`;
+
 function calculator(all, state) {
   const sizes = sizesOf(all);
   const answer = withAttributes(element("div"), { id: "ranking", "aria-live": "polite" });
   const field = (name, value) => withAttributes(element("input"), { type: "text", name, value });
   const preferred = sizes[Math.floor(0.7 * sizes.length)];
-  const inputs = [field("size", state.size ?? preferred), field("calls", state.calls ?? 1000)];
+  const size = haveOneSize(all) ? preferred : state.size ?? preferred;
+  const inputs = [field("size", size), field("calls", state.calls ?? 1000)];
 
   const update = () => {
     const values = inputs.map((input) => parseCount(input.value));
@@ -93,8 +98,8 @@ function calculator(all, state) {
     );
   };
   const labels = [`Size (${all[0].sizeIs})`, "Number of calls"];
-  const form = element("form", inputs.map((input, i) =>
-    element("label", element("span", labels[i]), input)));
+  const fields = inputs.map((input, i) => element("label", element("span", labels[i]), input));
+  const form = element("form", haveOneSize(all) ? fields[1] : fields);
   form.addEventListener("submit", (event) => event.preventDefault());
   form.addEventListener("input", ({ target }) => {
     // Setting the hash would add a history entry and redraw the charts on every keystroke.

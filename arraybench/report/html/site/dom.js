@@ -34,6 +34,12 @@ function table(kinds, { title, heads, rows }) {
   return element(`div.scroll${kinds}`, element("table", caption, head, body));
 }
 
+function bar(share) {
+  const filled = element("span");
+  filled.style.width = `${Math.min(100, 100 * share)}%`;
+  return withAttributes(element("div.share", filled), { "aria-hidden": true });
+}
+
 // Return a <details> that is filled when first opened, since a long history makes long tables.
 function folded(summary, fill) {
   const node = element("details", element("summary", summary));

@@ -130,14 +130,24 @@ function unrankedTable(all) {
       groups.get(id)[0].push(element("div", named(series)));
     }
   }
-  const heads = ["backend", "at", "status", "reason"];
-  const rows = [...groups.values()];
+  const shown = (cells) => cells.filter((_, i) => i !== 1 || !haveOneSize(all));
+  const heads = shown(["backend", "at", "status", "reason"]);
+  const rows = [...groups.values()].map(shown);
   return rows.length > 0 && [element("h2", "Not ranked"), table(".stacks", { heads, rows })];
 }
 
 function figuresTable(all) {
   const rows = sizesOf(all).map((size) => [count(size), ...all.map((s) => timeWords(s, size))]);
   return table(".figures", { heads: ["size", ...all.map((series) => series.label)], rows });
+}
+
+// With one size there is no curve to draw, so each valid time is a bar.
+function timeBars(all) {
+  const timed = all.map((series) => [series, series.points[0]]).filter(([, point]) => point.ranked);
+  const slowest = Math.max(...timed.map(([, point]) => point.seconds));
+  const rows = timed.sort(([, a], [, b]) => a.seconds - b.seconds)
+    .map(([series, point]) => [named(series), seconds(point.seconds), bar(point.seconds / slowest)]);
+  return rows.length > 0 && table(".figures.parts", { title: "Time of one call", rows });
 }
 
 const exploreView = {
@@ -148,6 +158,18 @@ const exploreView = {
     const machine = machineOf(state);
     const [all, tried] = [machine.series, everySeries(machine)].map((each) => selected(each, state));
     if (!all.length) return [element("p", "No backend has a time for this."), unrankedTable(tried)];
+    const verdicts = (title) => element("section", element("h2", title), verdictTable(all, state.baseline));
+    if (haveOneSize(all)) {
+      const memories = all.map((series) => [named(series), memoryWords(series.points[0])]);
+      return [
+        cautionList(machine.cautions),
+        timeBars(all),
+        note(link({ view: "why" }, "See where a call's time goes"), "."),
+        element("div.columns", calculator(tried, state), verdicts("Verdicts")),
+        table(".words", { rows: memories.filter(([, words]) => words) }),
+        unrankedTable(tried),
+      ];
+    }
     const shown = visible(all, state);
     const charts = [
       timeChart(shown, state.baseline), speedupChart(shown, state.baseline), throughputChart(shown),
@@ -165,11 +187,7 @@ const exploreView = {
         link({ view: "why" }, "See where a call's time goes"),
         ".",
       ),
-      element(
-        "div.columns",
-        calculator(tried, state),
-        element("section", element("h2", "Crossovers"), verdictTable(all, state.baseline)),
-      ),
+      element("div.columns", calculator(tried, state), verdicts("Crossovers")),
       unrankedTable(tried),
       folded("The times as a table", () => figuresTable(all)),
     ];

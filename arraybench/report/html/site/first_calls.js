@@ -6,8 +6,9 @@ function firstCallRow(series, startups) {
   const later = points.filter((point) => point !== cold);
   const excess = (point) => point.firstCall - point.seconds;
   const worst = later.sort((a, b) => excess(b) - excess(a))[0];
+  const where = (point) => (series.hasOneSize ? "" : ` at ${count(point.size)}`);
   const words = (point) =>
-    point ? `${seconds(point.firstCall)} at ${count(point.size)}, then ${seconds(point.seconds)}` : "";
+    point ? `${seconds(point.firstCall)}${where(point)}, then ${seconds(point.seconds)}` : "";
   const startup = startups.get(series.backend);
   return [named(series), startup ? seconds(startup) : "not measured", words(cold), words(worst)];
 }
@@ -36,20 +37,22 @@ const firstCallsView = {
     const rows = all.map((series) => firstCallRow(series, new Map(machine.startups)));
     const payback = machine.paybacks.find(({ kernel, dtype }) =>
       kernel === state.kernel && dtype === state.dtype);
+    const hasSizes = !haveOneSize(all);
+    const shown = (cells) => (hasSizes ? cells : cells.slice(0, -1));
     return [
       cautionList(machine.cautions),
-      legend(all, state),
-      chart("The first call at each size, with compilation", explanation, traces, {
+      hasSizes && legend(all, state),
+      hasSizes && chart("The first call at each size, with compilation", explanation, traces, {
         xaxis: sizeAxis(all),
         yaxis: logAxis(seconds, spanOf(traces, "y")),
       }),
-      table(".stacks", { title: "Paid once", heads, rows }),
+      table(".stacks", { title: "Paid once", heads: shown(heads), rows: rows.map(shown) }),
       payback && table(".stacks", {
         title: "Calls that it takes to repay a one-off cost",
         heads: payback.heads,
         rows: payback.rows.map(([backend, ...cells]) => [named({ backend }), ...cells]),
       }),
-      payback && note(
+      payback && hasSizes && note(
         "Given at the first and the last size that repays it. For any other, ",
         link({ view: "explore" }, "enter your size and number of calls"),
         ".",

@@ -46,7 +46,7 @@ function timeHistory(all, entries, state) {
     const y = series.times[state.at]?.[entry.column];
     return y ? { x: entry.x, y, details: [`${series.label}: ${seconds(y)}`, ...entryWords(entry)] } : [];
   })));
-  const title = `Time of one call at size ${count(Number(state.at))}`;
+  const title = `Time of one call${atSize(all, state.at)}`;
   return chart(title, "Lower is faster. Only valid times are drawn.", traces, {
     ...timelineLayout(entries, state.order),
     yaxis: logAxis(seconds, spanOf(traces, "y")),
@@ -56,7 +56,7 @@ function timeHistory(all, entries, state) {
 const runLink = ({ run }) => link({ view: "conditions", run: run.id }, run.name);
 
 function historyTable(all, entries, state) {
-  const compared = all.filter((series) => series.crossovers[state.baseline].some(Boolean));
+  const compared = all.filter((series) => !series.hasOneSize && series.crossovers[state.baseline].some(Boolean));
   const heads = [
     "run",
     ...compared.map((series) => `${series.label}, crossover`),
@@ -87,7 +87,11 @@ const historyView = {
     return [
       entries.length < 2 && note("This machine has one run so far. Each later one adds a point."),
       legend(all, state),
-      element("div.columns", crossoverHistory(shown, entries, state), timeHistory(shown, entries, state)),
+      element(
+        "div.columns",
+        !haveOneSize(all) && crossoverHistory(shown, entries, state),
+        timeHistory(shown, entries, state),
+      ),
       note(
         "A dashed line marks a change of library version, and a dotted one a change of setup. ",
         "A step can also come from the machine: identical hosts share a name, and a busy one is slower. ",

@@ -41,7 +41,7 @@ function machineTimes(cases, state) {
     ...labels.map((label) =>
       timeWords(tried.find((series) => series.label === label), Number(state.at))),
   ]);
-  const title = `Time of one call at size ${count(Number(state.at))}`;
+  const title = `Time of one call${atSize(cases[0].all, state.at)}`;
   return table(".figures.stacks", { title, heads: ["machine", ...labels], rows });
 }
 
@@ -76,6 +76,11 @@ const machinesView = {
     })).filter(({ all }) => all.length);
     if (!cases.length) return element("p", "No machine has a time for this.");
     const every = cases.flatMap(({ all }) => all);
+    const differences = note("Machines differ in their CPUs and library versions too, so not every gap is the GPU's.");
+    if (haveOneSize(every)) {
+      const verdicts = cases.map(({ machine, all }) => verdictTable(all, state.baseline, machine.name));
+      return [machineTimes(cases, state), differences, element("h2", `Against ${state.baseline}`), verdicts];
+    }
     const times = visible(every, state).flatMap((series) => series.points)
       .flatMap((point) => [point.fastest, point.slowest]);
     const charts = cases.map(({ machine, all }) => {
@@ -89,7 +94,7 @@ const machinesView = {
     return [
       machineMap(cases, state),
       machineTimes(cases, state),
-      note("Machines differ in their CPUs and library versions too, so not every gap is the GPU's."),
+      differences,
       legend(every, state),
       machineCrossovers(cases, state),
       element("h2", "Time of one call, on the same axes"),

@@ -19,8 +19,10 @@ function winnerMap(rows, sizes, sizeIs) {
     const left = place(edges[sizes.indexOf(inside[0])]);
     const right = place(edges[sizes.indexOf(inside.at(-1)) + 1]);
     const words = `${row.name}, ${sizeRange(range.first, range.last)}: ${range.words}`;
-    const settings = { ...row.settings, view: "explore", size: inside[inside.length >> 1] };
-    const node = link(settings, element("span", range.winners.length > 1 ? "tie" : range.winners));
+    const variant = range.kernel && { kernel: range.kernel };
+    const settings = { ...row.settings, ...variant, view: "explore", size: inside[inside.length >> 1] };
+    const label = range.label ?? (range.winners.length > 1 ? "tie" : range.winners);
+    const node = link(settings, element("span", label));
     const stripes = range.winners.map((name, i) =>
       `${colours.get(name)} ${i * STRIPE_PX}px ${(i + 1) * STRIPE_PX}px`);
     node.style.backgroundImage = `repeating-linear-gradient(135deg, ${stripes})`;

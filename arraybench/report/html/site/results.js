@@ -16,7 +16,7 @@ async function unpack(id) {
 }
 
 const { machines, rules } = block("data");
-const { CPU, RESIDENT, BEST_CPU, ALWAYS, MEMORY, MATMUL, EMPTY_CACHES } = rules.names;
+const { CPU, RESIDENT, BEST_CPU, FIRST_VARIANT, ALWAYS, MEMORY, MATMUL, EMPTY_CACHES } = rules.names;
 const colours = new Map(Object.entries(block("data").colours));
 const machineOf = (state) => machines.find((machine) => machine.name === state.machine);
 const historyOf = (state) => block(`history-${machines.indexOf(machineOf(state))}`);
@@ -25,6 +25,9 @@ const sizesOf = (all) =>
   unique(all.flatMap((series) => series.points.map((point) => point.size))).sort((a, b) => a - b);
 
 const onCpu = (series) => series.device === CPU;
+// Real data and fixed shapes have one size, which is then never shown.
+const haveOneSize = (all) => all.length > 0 && all.every((series) => series.hasOneSize);
+const atSize = (all, size) => (haveOneSize(all) ? "" : ` at size ${count(Number(size))}`);
 const isInMode = (series, mode) =>
   mode === "all" || onCpu(series) || rules.modesInRanking[mode]?.includes(series.mode);
 const selected = (all, { kernel, dtype, mode }) =>

@@ -28,28 +28,38 @@ function computationPanel(machine, computation, state) {
   const heading = element("h2", `${computation}, ${state.dtype}`);
   const rankings = machine.rankings.filter((each) => matches(each) && each.mode === state.mode);
   const overall = rankings.find((ranking) => !ranking.kernel);
+  const variants = machine.variants.find(matches);
   if (!overall) {
     const why = all.some((series) => series.mode === state.mode)
       ? "Fewer than two backends have valid times in this mode, so nothing is ranked."
       : "No backend has a time for it in this mode.";
-    return element("section.panel", heading, note(why));
+    return element("section.panel", heading, note(why), variants && variantTimes(variants));
   }
   const kernels = unique(all.map((series) => series.kernel));
   const preferred = kernels.includes(computation) ? computation : kernels[0];
   const rows = rankings.map(({ kernel, winnerRanges }) => ({
-    name: kernel ?? (kernels.length > 1 ? "any kernel" : preferred),
+    name: kernel ?? (kernels.length > 1 ? `any ${variants ? "variant" : "kernel"}` : preferred),
     winnerRanges,
     settings: { kernel: kernel ?? preferred },
   }));
-  const picks = overall.winnerRanges.map((range) => [sizeRange(range.first, range.last), range.words]);
   const onGpu = machine.advice.filter(matches);
   const where = onGpu.length ? `, with data ${rules.modes[state.mode].words}` : "";
+  const picks = overall.winnerRanges.map((range) => [sizeRange(range.first, range.last), range.words]);
+  const winners = haveOneSize(all)
+    ? [
+      element("p", element("strong", `Fastest${where}: `), overall.winnerRanges[0].words),
+      !variants && timeBars(all.filter((series) => isInMode(series, state.mode))),
+    ]
+    : [
+      winnerMap(rows, sizesOf(all), all[0].sizeIs),
+      mapKey(rows),
+      table(".words", { title: `Fastest by ${all[0].sizeIs}${where}`, rows: picks }),
+    ];
   return element(
     "section.panel",
     heading,
-    winnerMap(rows, sizesOf(all), all[0].sizeIs),
-    mapKey(rows),
-    table(".words", { title: `Fastest by ${all[0].sizeIs}${where}`, rows: picks }),
+    winners,
+    variants && variantTimes(variants),
     adviceTable(onGpu),
   );
 }
@@ -67,6 +77,17 @@ function gpuElsewhere(machine) {
   return !hasGpu(machine) && links.length > 0 && [". With a GPU: ", links.flat().slice(0, -1)];
 }
 
+// A user's function can run in a dtype of its own, such as uint8, and must not seem to be missing.
+function inOtherDtypes(machine, shown) {
+  const others = machine.series.filter(({ isOwn, computation }) =>
+    isOwn && !shown.some((series) => series.computation === computation));
+  const links = unique(others.map((series) => series.dtype)).map((dtype) => {
+    const names = unique(others.filter((each) => each.dtype === dtype).map((each) => each.computation));
+    return [link({ dtype }, `${names.join(", ")} in ${dtype}`), "; "];
+  });
+  return links.length > 0 && element("p", "Also measured: ", links.flat().slice(0, -1), ".");
+}
+
 const verdictsView = {
   title: "Verdicts",
   controls: ["machine", "dtype", "mode", "baseline"],
@@ -75,7 +96,8 @@ const verdictsView = {
     const all = machine.series.filter((series) => series.dtype === state.dtype);
     const panels = unique(all.map((series) => series.computation))
       .map((computation) => computationPanel(machine, computation, state));
-    const crossovers = unique(all.map((series) => series.kernel)).map((kernel) =>
+    const compared = all.filter((series) => state.baseline !== FIRST_VARIANT || series.isLaterVariant);
+    const crossovers = unique(compared.map((series) => series.kernel)).map((kernel) =>
       verdictTable(selected(all, { ...state, kernel }), state.baseline, kernel));
     const unranked = machine.unranked.length > 0 &&
       folded("What is not ranked, and why", () => list("ul.note", machine.unranked));
@@ -84,11 +106,14 @@ const verdictsView = {
       note(machine.hardware, gpuElsewhere(machine)),
       cautionList(machine.cautions),
       machine.scaling.map((each) => table(".stacks", each)),
+      inOtherDtypes(machine, all),
+      parameterPanels(machine, state),
       all.length ? element("div.columns", overallPanel(machine, state), panels) : element("p", "No point has a valid time."),
       all.length > 0 && [
+        variantVerdicts(machine, state),
         note(
           "These are times of repeated calls. For a few calls, compilation and transfer decide: ",
-          link({ view: "explore" }, "enter your size and number of calls"),
+          link({ view: "explore" }, workloadWords(all)),
           ".",
         ),
         machine.tuning[state.dtype] && table(".figures.stacks", machine.tuning[state.dtype]),

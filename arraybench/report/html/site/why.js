@@ -4,11 +4,6 @@ const whyId = (state) => `why-${machines.indexOf(machineOf(state))}`;
 
 function partsTable(point, heads) {
   const [, ...cells] = point.cells;
-  const bar = (share) => {
-    const filled = element("span");
-    filled.style.width = `${Math.min(100, 100 * share)}%`;
-    return withAttributes(element("div.share", filled), { "aria-hidden": true });
-  };
   const rows = heads.map((head, i) => [head, cells[i], i in point.shares && bar(point.shares[i])]);
   return table(".figures.parts", { rows: rows.filter(([, cell]) => cell) });
 }

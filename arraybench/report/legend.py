@@ -1,0 +1,28 @@
+"""Explain the terms that a report uses."""
+
+from collections.abc import Iterable
+
+from arraybench.analysis.baselines import FIRST_VARIANT
+from arraybench.analysis.verdicts import Findings
+
+_SIZES = (
+    "Sizes are vector lengths, sides, rows, tokens, points or batches, or the n of your function."
+)
+_TERMS = (
+    "resident: data already on the device; "
+    "roundtrip: NumPy arrays in and out; pinned: the same through page-locked buffers. "
+    "best-cpu: the fastest valid way to the same result on any other CPU backend, size by size. "
+    "(plain): the backend has no tuned form of that kernel, and runs it as written."
+)
+_VARIANTS = (
+    f"{FIRST_VARIANT}: the function that was named first, on the same backend. "
+    "best-cpu chooses among all the variants."
+)
+
+
+def legend(machines: Iterable[Findings]) -> str:
+    """Return the legend that ends a report of these machines."""
+    kernels = [traits for findings in machines for traits in findings.kernels.values()]
+    has_sizes = not all(traits.has_one_size for traits in kernels)
+    has_variants = any(traits.variant_of for traits in kernels)
+    return " ".join([*[_SIZES] * has_sizes, _TERMS, *[_VARIANTS] * has_variants])
