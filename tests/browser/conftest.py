@@ -5,6 +5,7 @@ import os
 from contextlib import ExitStack
 
 import pytest
+from records import save
 from sites import ROOT
 from visitor import Visitor
 
@@ -52,6 +53,18 @@ def visit(browser):
     for visitor in visitors:
         visitor.page.close()
         assert visitor.complaints == []
+
+
+@pytest.fixture
+def page_of(tmp_path):
+    """Return a function that writes the page of some runs."""
+
+    def write(*runs):
+        paths = [save(run, tmp_path / f"{run.header.id}.jsonl") for run in runs]
+        report(paths, RawSelection(*[None] * 5), "html", tmp_path / "page.html")
+        return tmp_path / "page.html"
+
+    return write
 
 
 @pytest.fixture(scope="session")

@@ -3,25 +3,12 @@
 from dataclasses import replace
 
 import pytest
-from records import add_ceilings, flat, linear, make_run, save
+from records import add_ceilings, flat, linear, make_run
 from visitor import VIEWS
 
-from arraybench.cli.commands import RawSelection, report
 from arraybench.results.model import Status
 
 MARKUP = "</script><img src=x><b>\"'&amp;%{x}"
-
-
-@pytest.fixture
-def page_of(tmp_path):
-    """Return a function that writes the page of some runs."""
-
-    def write(*runs):
-        paths = [save(run, tmp_path / f"{run.header.id}.jsonl") for run in runs]
-        report(paths, RawSelection(*[None] * 5), "html", tmp_path / "page.html")
-        return tmp_path / "page.html"
-
-    return write
 
 
 def with_markup(name):

@@ -11,7 +11,7 @@ from arraybench.analysis.grouping import parameter_order
 from arraybench.analysis.history import Snapshot, libraries, version_order
 from arraybench.report import labels, tables
 from arraybench.report.conditions import cautions_of, load_facts, setup_facts
-from arraybench.report.html.machine_data import kernel_flags
+from arraybench.report.html.machine_data import own_traits
 from arraybench.results.model import BackendInfo, Run, Series
 from arraybench.results.work import KernelTraits
 
@@ -74,7 +74,7 @@ def _series(
         **series._asdict(),
         "device": info.device,
         "label": labels.label_on(series, info, traits),
-        **kernel_flags(series.kernel, traits),
+        **own_traits(series.kernel, traits),
         "times": times,
         "crossovers": {
             baseline: [_crossover(each.crossovers.get((series, baseline))) for each in past]

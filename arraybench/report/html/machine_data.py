@@ -74,14 +74,14 @@ def keyed_tables(found: dict[tuple[str, str], tables.Table]) -> list[dict[str, A
     return [{"kernel": k, "dtype": d, **asdict(table)} for (k, d), table in found.items()]
 
 
-def kernel_flags(kernel: str, traits: KernelTraits) -> dict[str, bool]:
-    """Return those of a kernel's traits that change how the page shows it, if they hold."""
-    flags = {
-        "isOwn": traits.takes_ports,
+def own_traits(kernel: str, traits: KernelTraits) -> dict[str, str | bool]:
+    """Return the traits that change how the page shows a user's function, where it has them."""
+    found: dict[str, str | bool] = {
+        "function": traits.takes_ports and traits.function_of(kernel),
         "hasOneSize": traits.has_one_size,
         "isLaterVariant": traits.variant_of not in (None, kernel),
     }
-    return {name: True for name, holds in flags.items() if holds}
+    return {name: value for name, value in found.items() if value}
 
 
 def _series(series: Series, points: list[Point], findings: Findings) -> dict[str, Any]:
@@ -99,7 +99,7 @@ def _series(series: Series, points: list[Point], findings: Findings) -> dict[str
         "sizeIs": traits.size_is,
         "isPlainForm": labels.is_plain_form(series, info, traits),
         "arithmetic": traits.precision or series.dtype,
-        **kernel_flags(series.kernel, traits),
+        **own_traits(series.kernel, traits),
         "unranked": [
             {"status": status, "reason": reason or "no reason is recorded", "sizes": sizes}
             for (status, reason), sizes in reasons.items()

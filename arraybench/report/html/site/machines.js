@@ -48,10 +48,7 @@ function machineTimes(cases, state) {
 function machineMap(cases, state) {
   const rows = cases.flatMap(({ machine, all }) => {
     const mode = all.every(onCpu) ? RESIDENT : state.mode;
-    const fitting = machine.rankings.filter((each) =>
-      each.computation === all[0].computation && each.dtype === state.dtype && each.mode === mode);
-    const isOnlyKernel = !fitting.some((each) => each.kernel);
-    const ranking = fitting.find((each) => isOnlyKernel || each.kernel === state.kernel);
+    const ranking = rankingOf(machine, all[0], mode);
     const settings = { machine: machine.name, kernel: state.kernel, mode };
     return ranking ? { name: machine.name, winnerRanges: ranking.winnerRanges, settings } : [];
   });

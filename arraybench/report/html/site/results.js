@@ -32,6 +32,14 @@ const isInMode = (series, mode) =>
   mode === "all" || onCpu(series) || rules.modesInRanking[mode]?.includes(series.mode);
 const selected = (all, { kernel, dtype, mode }) =>
   all.filter((each) => each.kernel === kernel && each.dtype === dtype && isInMode(each, mode));
+// Return the ranking of the backends on the kernel and dtype of a series, if there is one.
+function rankingOf(machine, { computation, kernel, dtype }, mode) {
+  const fitting = machine.rankings.filter((each) =>
+    each.computation === computation && each.dtype === dtype && each.mode === mode);
+  const isOnlyKernel = !fitting.some((each) => each.kernel || each.winnerRanges[0].kernel);
+  return fitting.find((each) => isOnlyKernel || each.kernel === kernel);
+}
+
 const visible = (all, state) => all.filter((series) => !state.hide.includes(series.label));
 const reasonAt = (series, size) => series.unranked.find(({ sizes }) => sizes.includes(size));
 const reasonWords = ({ status, reason }) => `${status}: ${reason}`;

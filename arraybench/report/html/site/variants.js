@@ -17,8 +17,18 @@ function variantVerdicts(machine, { dtype }) {
   return sections.length > 0 && [element("h2", "Variants on each backend"), element("div.columns", sections)];
 }
 
-function parameterPanels(machine, { dtype }) {
-  const panels = machine.parameters.filter((each) => each.dtype === dtype)
-    .map((each) => element("section.panel", notedTable("", each)));
+// Return a band of the fastest backends for each value, on one axis of sizes.
+function parameterMap(machine, name, { dtype, mode }) {
+  const all = machine.series.filter((series) => series.function === name && series.dtype === dtype);
+  const rows = unique(all.map((series) => series.kernel)).flatMap((kernel) => {
+    const ranking = rankingOf(machine, all.find((series) => series.kernel === kernel), mode);
+    return ranking ? { name: kernel, winnerRanges: ranking.winnerRanges, settings: { kernel } } : [];
+  });
+  return rows.length > 0 && !haveOneSize(all) && [winnerMap(rows, sizesOf(all), all[0].sizeIs), mapKey(rows)];
+}
+
+function parameterPanels(machine, state) {
+  const panels = machine.parameters.filter((each) => each.dtype === state.dtype)
+    .map((each) => element("section.panel", parameterMap(machine, each.kernel, state), notedTable("", each)));
   return panels.length > 0 && element("div.columns.spaced", panels);
 }

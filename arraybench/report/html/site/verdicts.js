@@ -79,10 +79,10 @@ function gpuElsewhere(machine) {
 
 // A user's function can run in a dtype of its own, such as uint8, and must not seem to be missing.
 function inOtherDtypes(machine, shown) {
-  const others = machine.series.filter(({ isOwn, computation }) =>
-    isOwn && !shown.some((series) => series.computation === computation));
+  const others = machine.series.filter((each) =>
+    each.function && !shown.some((series) => series.computation === each.computation));
   const links = unique(others.map((series) => series.dtype)).map((dtype) => {
-    const names = unique(others.filter((each) => each.dtype === dtype).map((each) => each.computation));
+    const names = unique(others.filter((each) => each.dtype === dtype).map((each) => each.function));
     return [link({ dtype }, `${names.join(", ")} in ${dtype}`), "; "];
   });
   return links.length > 0 && element("p", "Also measured: ", links.flat().slice(0, -1), ".");
