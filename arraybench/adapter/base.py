@@ -103,6 +103,14 @@ class Backend(ABC):
         """Compile as `compile` does, given the positions of arguments that are plain values."""
         return self.compile(kernel, function, dtype)
 
+    def compile_with_draws(
+        self, kernel: str, function: Function, dtype: str, constants: tuple[int, ...]
+    ) -> Function:
+        """Compile a function that draws random numbers. `constants` may be empty."""
+        if constants:
+            return self.compile_with_constants(kernel, function, dtype, constants)
+        return self.compile(kernel, function, dtype)
+
     def counterpart(self, function: Function, value: Any) -> Any:
         """Convert a part of an object for a compiled `function`, if the adapter `takes_objects`.
 
@@ -118,6 +126,10 @@ class Backend(ABC):
     def same_draws(self) -> AbstractContextManager[None]:
         """Return a context in which compiled functions draw the numbers that NumPy would."""
         return nullcontext()
+
+    def shares_draws(self) -> bool:
+        """Tell whether the last call under `same_draws` drew the very numbers of NumPy."""
+        return False
 
     def offers(self, precision: str) -> bool:
         """Tell whether the library has matrix products in `precision`: "tf32" or "bfloat16"."""

@@ -27,7 +27,7 @@ def copy_with_strides(
         memory = empty_like(np.empty(length, dtype))
         copy = as_strided(memory[first:], array.shape, [step * dtype.itemsize for step in steps])
     copy[...] = array
-    return copy
+    return copy.view(np.recarray) if isinstance(array, np.recarray) else copy
 
 
 def underlying(array: NDArray[Any]) -> tuple[NDArray[Any], int, list[int]]:

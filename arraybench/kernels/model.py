@@ -35,6 +35,9 @@ class Trial(TypedDict):
 
     odd_size: int
     changes: list[Path]
+    returned_changes: list[Path]
+    returns_objects: bool
+    result_count: int
     draws: bool
 
 
@@ -51,10 +54,17 @@ class Computation:
     sizes: tuple[int, ...]
     dtypes: tuple[str, ...] = DEFAULT_DTYPES
     odd_size: int = ODD_SIZE
+    # Validation calls this before each call of the reference, since the timeout limits each one.
+    begin_step: Callable[[], None] = lambda: None
     # Its inputs do not depend on the size, as with real data, so `sizes` has one entry.
     has_one_size: bool = False
-    # The parts of its arguments that it changes. They belong to its result.
+    # The parts of its arguments that it changes, which are results, and those that it also returns.
     changes: list[Path] = field(default_factory=list)
+    returned_changes: list[Path] = field(default_factory=list)
+    # It returns something other than arrays and numbers in tuples, lists and dicts, such as None.
+    returns_objects: bool = False
+    # The number of arrays and numbers that it returns or changes, at its odd size.
+    result_count: int = 0
     # It draws random numbers from NumPy's generators.
     draws: bool = False
     tolerance: Tolerance = field(default_factory=Tolerance)
@@ -123,6 +133,11 @@ class Kernel:
     takes_ports: bool = False
     # The port for the backend at hand, which is called as given.
     port: Callable[..., Any] | None = None
+
+    @property
+    def is_variant(self) -> bool:
+        """Tell whether it is a user's function that is validated against another of theirs."""
+        return self.takes_ports and self.function is not self.computation.reference
 
     @property
     def adapter_name(self) -> str:

@@ -12,7 +12,8 @@ from arraybench.modes import PINNED, RESIDENT
 from arraybench.protocol import SAMPLING_S
 from arraybench.results.gpu import Parts
 from arraybench.results.model import Key, Series
-from arraybench.worker.calls import Operands, as_tuple, fetcher, make_call, on_arrays, on_device
+from arraybench.user.nested import as_tuple
+from arraybench.worker.calls import Operands, fetcher, make_call, on_arrays, on_device
 from arraybench.worker.timing import SAMPLES, Call, Clock, sample, time_calls
 from arraybench.worker.validation.reference import make_inputs
 
@@ -43,14 +44,15 @@ def transfer_seconds(
 ) -> tuple[float, float]:
     """Time the upload and the download, in a round trip that waits after each."""
     host, fetch = operands.placed(mode), fetcher(backend, mode)
+    whole = operands.convention.on_flat(function)
 
     def computed(*arguments: Any) -> tuple[Any, ...]:
-        outputs = as_tuple(function(*arguments))
+        outputs = as_tuple(whole(*arguments))
         backend.wait(on_device(outputs))
         return outputs
 
     def once() -> tuple[float, float]:
-        if backend.uploads_arguments and not operands.ported:
+        if backend.uploads_arguments and not operands.convention.ported:
             # Its upload is inside the call, so it is what the call gains over a resident one.
             alone = time_calls(make_call(backend, function, operands, RESIDENT), 1, clock)
             start = clock()
@@ -104,6 +106,6 @@ class PartsMeasurer:
         # Validation has compiled this size.
         size = kernel.computation.odd_size
         inputs = make_inputs(kernel.computation, key.dtype, size, seed=0)
-        small = Operands(backend, inputs, operands.disposable, operands.ported)
+        small = Operands(backend, inputs, operands.disposable, operands.convention)
         small_s = steady_seconds(make_call(backend, function, small, key.mode))
         return replace(parts, small_size=size, small_s=small_s)

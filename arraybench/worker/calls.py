@@ -1,6 +1,7 @@
 """Build the call that is timed in each mode."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
+from copy import copy
 from dataclasses import dataclass
 from functools import partial
 from types import NoneType
@@ -12,9 +13,11 @@ from arraybench.adapter.base import Backend, Function
 from arraybench.adapter.strides import copy_with_strides
 from arraybench.kernels.model import Arguments, Array, Arrays, is_array
 from arraybench.modes import CPU, PINNED, RESIDENT
+from arraybench.user.nested import PYTHON_NUMBERS, as_tuple
+from arraybench.worker.conventions import Convention
 from arraybench.worker.timing import Call
 
-PYTHON_NUMBERS = (bool, int, float, complex)
+_PLAIN_CALL = Convention()
 _ON_HOST = (*PYTHON_NUMBERS, str, NoneType, np.ndarray, np.generic)
 
 
@@ -31,25 +34,43 @@ class Operands:
     """One set of inputs, kept where each mode wants them.
 
     `disposable` ones are for a kernel that writes to them: it gets a new resident copy each time.
-    A `ported` one is promised the backend's own arrays, even where NumPy's would do.
+    `convention` is that of the function which they are for.
     """
 
     def __init__(
-        self, backend: Backend, host: Arguments, disposable: bool = False, ported: bool = False
+        self,
+        backend: Backend,
+        host: Arguments,
+        disposable: bool = False,
+        convention: Convention = _PLAIN_CALL,
     ) -> None:
         self._backend = backend
         self.host = host
         self.disposable = disposable
-        self.ported = ported
-        # The backend could not keep the strides of a resident input.
-        self.was_packed = False
+        self.convention = convention
+        self._lost_strides: set[tuple[int, ...]] = set()
         self._placed: dict[str, Arguments] = {}
+
+    @property
+    def was_packed(self) -> bool:
+        """Tell whether the backend could not keep the strides of a resident input."""
+        return bool(self._lost_strides)
+
+    def under(self, convention: Convention) -> "Operands":
+        """Return the same inputs, in the same places, for a function with another convention."""
+        other = copy(self)
+        other.convention = convention
+        return other
 
     def placed(self, mode: str) -> Arguments:
         """Return the inputs where this mode's call expects them."""
         if mode not in self._placed or (self.disposable and mode == RESIDENT):
             self._placed[mode] = self._place(mode)
         return self._placed[mode]
+
+    def resident(self) -> Arguments:
+        """Return the arguments of a resident call, with any objects built around the arrays."""
+        return self.convention.unflatten(self.placed(RESIDENT))
 
     def arrays_among(self, placed: Arguments) -> tuple[Any, ...]:
         """Pick the arrays out of placed inputs, and leave out the plain values."""
@@ -69,7 +90,7 @@ class Operands:
         if not array.flags.c_contiguous:
             if (strided := self._backend.upload_strided(array)) is not None:
                 return strided
-            self.was_packed = True
+            self._lost_strides.add(array.strides)
         return self._backend.upload(array)
 
 
@@ -85,16 +106,20 @@ def on_arrays(change: Callable[[Array], Any], arguments: Arguments) -> Arguments
 
 def make_call(backend: Backend, function: Function, operands: Operands, mode: str) -> Call:
     """Build the call that a mode times, with its transfers if it has any."""
-    arguments = operands.placed(mode)
+    convention = operands.convention
     if mode == RESIDENT:
-        renew = partial(operands.placed, mode) if operands.disposable else None
-        return Call(function, arguments, backend.wait if backend.asynchronous else None, renew)
+        renew = operands.resident if operands.disposable else None
+        wait = backend.wait if backend.asynchronous else None
+        if wait and not backend.takes_objects:  # it waits only for what it is given
+            function = convention.with_results(function)
+        return Call(function, operands.resident(), wait, renew)
     upload, fetch = backend.upload, fetcher(backend, mode)
+    function, arguments = convention.on_flat(function), operands.placed(mode)
 
     def from_host(*host: Any) -> Any:
         return function(*on_arrays(upload, host))
 
-    compute = function if backend.uploads_arguments and not operands.ported else from_host
+    compute = function if backend.uploads_arguments and not convention.ported else from_host
     # Each call downloads a new array: JAX would serve an old one from its host copy.
     return Call(lambda *host: fetch(as_tuple(compute(*host))), arguments)
 
@@ -113,7 +138,7 @@ def fetcher(backend: Backend, mode: str) -> Callable[[tuple[Any, ...]], tuple[An
                 outputs[position] = buffers[position]
         return tuple(outputs)
 
-    return into_buffers if mode == PINNED else partial(_downloaded, backend)
+    return into_buffers if mode == PINNED else partial(downloaded, backend)
 
 
 def on_device(outputs: tuple[Any, ...]) -> tuple[Any, ...]:
@@ -125,29 +150,27 @@ def observe(backend: Backend, function: Function, operands: Operands, mode: str)
     """Make the call that is timed, and return what it gave and where that was computed."""
     devices: list[str | None] = []
 
-    def watched(*arguments: Any) -> Any:
-        outputs = backend.restore_dtypes(function, arguments, function(*arguments))
-        devices.extend(_device_of(backend, each) for each in as_tuple(outputs))
+    def restored(*arguments: Any) -> Any:
+        return backend.restore_dtypes(function, arguments, function(*arguments))
+
+    def watched(*placed: Any) -> tuple[Any, ...]:
+        outputs = as_tuple(operands.convention.on_flat(restored)(*placed))
+        devices.extend(_device_of(backend, each) for each in outputs)
         return outputs
 
-    call = make_call(backend, watched, operands, mode)
-    outputs = as_tuple(call.function(*call.arguments))
     if mode == RESIDENT:
+        outputs = watched(*operands.placed(mode))
         backend.wait(on_device(outputs))
-        outputs = _downloaded(backend, outputs)
+        outputs = downloaded(backend, outputs)
+    else:
+        ported = Convention(operands.convention.ported)
+        call = make_call(backend, watched, operands.under(ported), mode)
+        outputs = call.function(*call.arguments)
     return Outputs(tuple(map(np.asarray, outputs)), tuple(devices))
 
 
-def as_tuple(outputs: Any) -> tuple[Any, ...]:
-    """Flatten any nest of tuples, lists and dicts. Keys are sorted, as JAX sorts them."""
-    if isinstance(outputs, tuple | list):
-        return tuple([value for each in outputs for value in as_tuple(each)])
-    if hasattr(outputs, "keys") and isinstance(outputs, Mapping):
-        return as_tuple([outputs[key] for key in sorted(outputs, key=str)])
-    return (outputs,)
-
-
-def _downloaded(backend: Backend, outputs: tuple[Any, ...]) -> tuple[Any, ...]:
+def downloaded(backend: Backend, outputs: tuple[Any, ...]) -> tuple[Any, ...]:
+    """Download those outputs that are not on the host yet."""
     return tuple([o if isinstance(o, _ON_HOST) else backend.download(o) for o in outputs])
 
 

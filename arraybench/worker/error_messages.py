@@ -63,10 +63,13 @@ def _with_line_and_port(error: Exception, kernel: Kernel, backend: Backend, name
         where = f"{place}: " if place else ""
         return Failure(Status.FAILED, one_line(f"{whose}{where}{type(error).__name__}: {cause}"))
     remedy = (told and told.remedy) or "write that line another way"
-    port = f'@{kernel.name}.on("{name}")'
+    port = f'@{kernel.function.__name__}.on("{name}")'
     where = f"{place or definition_of(written)}"
     return Failure(
-        Status.UNSUPPORTED, one_line(f"{where}: {cause}; {remedy}. Or add a port with {port}")
+        Status.UNSUPPORTED,
+        one_line(
+            f"{where}: {cause}; {remedy}. Or put it under @kernel, and add a port with {port}"
+        ),
     )
 
 

@@ -20,6 +20,7 @@ from arraybench.system.nvml import Gpu
 from arraybench.system.threads import bound_to_cores, thread_times, wait_for_idle_threads
 from arraybench.worker.breakdown import PartsMeasurer
 from arraybench.worker.calls import Operands, make_call
+from arraybench.worker.conventions import convention_for, to_compile, why_not_passed
 from arraybench.worker.error_messages import failure_of, failure_of_point, is_device_fault
 from arraybench.worker.memory import PeakMemory, peak_memory
 from arraybench.worker.power import measure_power
@@ -99,9 +100,9 @@ class PointMeasurer:
         self._ran_last = None
 
     def _inspect(self, request: _Inspection) -> protocol.Message:
-        key, operands = request.key, self._operands_for(request.key)
-        function = self._function_for(key, operands.host)
-        if function in self._mutating:
+        key = request.key
+        function, operands = self._prepared(key)
+        if function in self._mutating or operands.convention.spoils_inputs:
             operands = self._disposable(operands)
         if isinstance(request, protocol.MeasureBreakdown):
             parts = self._parts.measure(key, self._kernel_for(key), function, operands)
@@ -125,11 +126,13 @@ class PointMeasurer:
 
     def _measure_time(self, request: MeasureTime) -> Timing | Failure:
         kernel, operands = self._kernel_for(request.key), self._operands_for(request.key)
+        if reason := why_not_passed(self._backend, kernel, operands.host):
+            return Failure(Status.UNSUPPORTED, reason)
         written = without_compiler(kernel.port or kernel.function)
         advice = self._backend.compile_advice(kernel.adapter_name, written)
         self._announce("its first call, which includes compilation", advice)
         start = perf_counter()
-        function = self._function_for(request.key, operands.host)
+        function, operands = self._prepared(request.key)
         compile_s = perf_counter() - start
         # Kernels that are one function on this backend are one measurement, not two.
         same = (function, request.key.mode, request.validate)
@@ -146,7 +149,7 @@ class PointMeasurer:
         advice: str | None,
     ) -> Timing | Failure:
         key, backend = request.key, self._backend
-        if request.mutates or function in self._mutating:
+        if request.mutates or function in self._mutating or operands.convention.spoils_inputs:
             operands = self._disposable(operands)
         call = make_call(backend, function, operands, key.mode)
         intact = self._watch_inputs(request, function, operands)
@@ -163,7 +166,7 @@ class PointMeasurer:
         if not intact():
             self._mutating.add(function)
             self._operands.clear()
-            operands = self._disposable(self._operands_for(key))
+            operands = self._disposable(self._prepared(key)[1])
             call = make_call(backend, function, operands, key.mode)
         gpu = None if request.gpu is None else Gpu(request.gpu)
         with nullcontext() if before is None else bound_to_cores(before):
@@ -205,12 +208,18 @@ class PointMeasurer:
             self._peaks.clear()
             self._parts.transfers.clear()
             inputs = make_inputs(kernel.computation, key.dtype, key.size, seed=0)
-            ported = kernel.port is not None
-            self._operands[shared_by] = Operands(self._backend, inputs, ported=ported)
+            self._operands[shared_by] = Operands(self._backend, inputs)
         return self._operands[shared_by]
 
+    def _prepared(self, key: Key) -> tuple[Function, Operands]:
+        """Return a point's function, and its inputs in the form that the function takes."""
+        operands = self._operands_for(key)
+        function = self._function_for(key, operands.host)
+        convention = convention_for(self._backend, self._kernel_for(key), function, operands.host)
+        return function, operands.under(convention)
+
     def _disposable(self, operands: Operands) -> Operands:
-        return Operands(self._backend, operands.host, True, operands.ported)
+        return Operands(self._backend, operands.host, True, operands.convention)
 
     def _function_for(self, key: Key, inputs: Arguments) -> Function:
         kernel = self._kernel_for(key)
@@ -220,8 +229,11 @@ class PointMeasurer:
         return self._functions[kernel.name, key.dtype]
 
     def _compile(self, kernel: Kernel, dtype: str, inputs: Arguments) -> Function:
-        what = kernel.adapter_name, kernel.function, dtype
-        if plain := tuple(position for position, each in enumerate(inputs) if not is_array(each)):
+        what = kernel.adapter_name, to_compile(self._backend, kernel, inputs), dtype
+        plain = tuple(position for position, each in enumerate(inputs) if not is_array(each))
+        if kernel.computation.draws:
+            return self._backend.compile_with_draws(*what, plain)
+        if plain:
             return self._backend.compile_with_constants(*what, plain)
         return self._backend.compile(*what)
 
@@ -231,7 +243,13 @@ class PointMeasurer:
         kernel, series = self._kernels[key.kernel], Series.of(key)
         if series not in self._validators:
             self._validators[series] = Validator(
-                self._backend, kernel, function, key, self._references, begin_step
+                self._backend,
+                kernel,
+                function,
+                operands.convention,
+                key,
+                self._references,
+                begin_step,
             )
         result = self._validators[series].judge(key.size, operands)
         self._sizes_called[function, key.dtype].add(kernel.computation.odd_size)

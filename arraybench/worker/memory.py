@@ -13,7 +13,8 @@ from arraybench.adapter.base import Backend, Function
 from arraybench.adapter.tracing import traced_peak
 from arraybench.kernels.model import is_array
 from arraybench.modes import CPU, GPU, RESIDENT
-from arraybench.worker.calls import Operands, as_tuple, make_call
+from arraybench.user.nested import as_tuple
+from arraybench.worker.calls import Operands, make_call
 from arraybench.worker.timing import time_calls
 
 # The system counts late, and in pages of up to 2 MiB.
@@ -44,7 +45,7 @@ class PeakMemory:
 def peak_memory(backend: Backend, function: Function, operands: Operands) -> PeakMemory | None:
     """Measure a call's peak memory, or return None if the library cannot tell its part."""
     inputs = sum(each.nbytes for each in operands.host if is_array(each))
-    allocated = backend.allocated_by(function, operands.placed(RESIDENT))
+    allocated = backend.allocated_by(function, operands.resident())
     if allocated is None:
         return None
     if backend.device == CPU:
@@ -54,8 +55,8 @@ def peak_memory(backend: Backend, function: Function, operands: Operands) -> Pea
         allocated = grown if grown > 1.1 * allocated + _SYSTEM_SLACK_BYTES else allocated
         return PeakMemory(CPU, inputs, allocated)
 
-    arguments = operands.placed(RESIDENT)
-    outputs, on_host = traced_peak(lambda: as_tuple(function(*arguments)))
+    arguments, whole = operands.resident(), operands.convention.with_results(function)
+    outputs, on_host = traced_peak(lambda: as_tuple(whole(*arguments)))
     on_gpu = tuple(each for each in outputs if backend.device_of(each) != CPU)
     backend.wait(on_gpu)
 

@@ -9,13 +9,15 @@ from arraybench.adapter.tracing import traced_peak
 from arraybench.adapter.user_code import Place, UserCode
 from arraybench.errors import InputError
 from arraybench.extrapolation import extrapolate
-from arraybench.kernels.model import ODD_SIZE, Arguments, Computation, Kernel, Trial, is_array
+from arraybench.kernels.model import ODD_SIZE, Arguments, Computation, Kernel, Path, is_array
 from arraybench.privacy import one_line
 from arraybench.protocol import Files, Profile, SearchSizes
+from arraybench.user.flattening import unflatten
 from arraybench.worker.calls import copies
 from arraybench.worker.error_messages import first_sentence
+from arraybench.worker.headings import dtypes_that_run
 from arraybench.worker.measure_point import Announce
-from arraybench.worker.validation.prerequisites import check_function, is_same
+from arraybench.worker.validation.prerequisites import check_function, describe_results, is_same
 from arraybench.worker.validation.reference import make_inputs
 from arraybench.worker.validation.stored_results import (
     FollowedCall,
@@ -55,31 +57,33 @@ def search_sizes(
     kernel: Kernel, request: SearchSizes, announce: Announce, files: Callable[[], Files]
 ) -> Profile:
     """Run a function at growing sizes, and report which sizes and dtypes suit it."""
-    given = sorted(request.sizes or kernel.computation.sizes)
-    search = _SizeSearch(kernel.computation, request, given, announce)
-    search.try_sizes(
-        sorted({*given, *(n for n in _SIZE_RANGE if n < given[-1])}) if given else _SIZE_RANGE
-    )
+    computation = kernel.computation
+    given = sorted(request.sizes or computation.sizes)
+    search = _SizeSearch(computation, request, given, announce)
+    smaller = () if computation.has_one_size else _SIZE_RANGE
+    search.try_sizes(sorted({*given, *(n for n in smaller if n < given[-1])}) if given else smaller)
     if not search.seconds:
         raise _refused(kernel, *search.refusal)
     tried, stored = list(search.seconds), search.stored()
-    odd_size = next((size for size in _ODD_SIZES if search.suits_a_check(size)), tried[0])
-    computation = replace(kernel.computation, odd_size=odd_size)
+    odd_sizes = () if computation.has_one_size else _ODD_SIZES
+    odd_size = next((size for size in odd_sizes if search.suits_a_check(size)), tried[0])
+    begin_step = partial(search.begin_step, odd_size)
+    computation = replace(computation, odd_size=odd_size, begin_step=begin_step)
     inputs = make_inputs(computation, search.dtype, odd_size, seed=1)
-    fault = check_function(computation, inputs, search.dtype, partial(search.begin_step, odd_size))
+    trial = describe_results(computation, inputs, search.changes)
+    computation = replace(computation, **trial)
+    results = check_function(computation, inputs, search.dtype)
 
     useful = [n for n in tried if not 0 < search.values[n] < _FEWEST_VALUES] or tried
-    has_floats = any(is_array(each) and each.dtype.kind in "fc" for each in inputs)
     return Profile(
-        sizes=given or ([odd_size] if fault else useful),
+        sizes=given or useful,
         sizes_given=bool(given),
-        # Without such an input, every dtype would be the same measurement.
-        dtypes=list(computation.dtypes) if has_floats else [search.dtype],
-        trial=Trial(odd_size=odd_size, changes=[], draws=False),
+        dtypes=dtypes_that_run(computation, inputs, results),
+        trial=trial,
         tried=tried,
         seconds=list(search.seconds.values()),
         peak_bytes=list(search.peaks.values()),
-        fault=fault,
+        fault=None,
         stored=stored and one_line(_STORED.format(stored)),
         files=files(),
     )
@@ -97,6 +101,7 @@ class _SizeSearch:
         self.seconds: dict[int, float] = {}
         self.peaks: dict[int, float] = {}
         self.values: dict[int, float] = {}
+        self.changes: list[Path] = []
         self._repeats: list[Repeat] = []
         self._stored_at: list[Place | None] = []
         self.refusal: tuple[int, Exception]
@@ -186,24 +191,26 @@ class _SizeSearch:
 
     def _repeat(self, size: int, inputs: Arguments) -> tuple[Repeat, int]:
         """Call the function twice on the same arrays, as the timing does, and note its peak."""
+        before = unflatten(inputs)
 
         def first_call() -> tuple[Arguments, FollowedCall]:
             held = copies(inputs)
-            return held, follow(self._computation.reference, held)
+            return held, follow(self._computation.reference, unflatten(held), before)
 
         self.begin_step(size)
         (held, first), peak = traced_peak(first_call)
+        self.changes += first.changes
         for copy, array in zip(filter(is_array, held), filter(is_array, inputs), strict=True):
             copy[...] = array
         self.begin_step(size)
-        return Repeat(first, follow(self._computation.reference, held)), peak
+        return Repeat(first, follow(self._computation.reference, unflatten(held), before)), peak
 
     def _repeat_on_others(self, size: int, inputs: Arguments) -> Repeat | None:
         others = make_inputs(self._computation, self.dtype, size, seed=1)
         return None if all(map(is_same, inputs, others)) else self._repeat(size, others)[0]
 
     def _seconds(self, size: int, inputs: Arguments) -> float:
-        arguments = copies(inputs)
+        arguments = unflatten(copies(inputs))
         self.begin_step(size)
         start = perf_counter()
         self._computation.reference(*arguments)

@@ -25,7 +25,8 @@ from arraybench.system.threads import (
     wait_for_idle_threads,
 )
 from arraybench.units import bandwidth, seconds
-from arraybench.worker.calls import Operands, as_tuple, make_call
+from arraybench.user.nested import as_tuple
+from arraybench.worker.calls import Operands, make_call
 from arraybench.worker.timing import Call, sample, time_calls
 from arraybench.worker.validation.reference import make_inputs
 from arraybench.worker.validation.relative_error import relative_error

@@ -15,7 +15,8 @@ import numpy as np
 
 from arraybench.adapter.registry import load_backend
 from arraybench.user.building import build_kernel
-from arraybench.worker.calls import Operands, as_tuple, observe, on_arrays
+from arraybench.user.nested import as_tuple
+from arraybench.worker.calls import Operands, observe, on_arrays
 
 from .common import ARRAYBENCH, Row
 

@@ -12,7 +12,7 @@ from arraybench.backends.numba import simd
 from arraybench.kernels import GROUPS, black_scholes, stencil
 from arraybench.kernels.model import is_array
 from arraybench.kernels.registry import COMPUTATIONS, KERNELS
-from arraybench.worker.calls import as_tuple
+from arraybench.user.nested import as_tuple
 from arraybench.worker.validation.reference import make_inputs
 
 DTYPES = ["float32", "float64"]

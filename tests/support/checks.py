@@ -7,7 +7,8 @@ import pytest
 
 from arraybench.adapter.strides import copy_with_strides
 from arraybench.kernels.registry import KERNELS
-from arraybench.worker.calls import Operands, as_tuple, observe
+from arraybench.user.nested import as_tuple
+from arraybench.worker.calls import Operands, observe
 from arraybench.worker.memory import peak_memory
 from arraybench.worker.validation.reference import make_inputs
 from arraybench.worker.validation.tolerances import STRICT

@@ -1,5 +1,6 @@
 """Measure a user's function in this process, as a worker would."""
 
+from dataclasses import replace
 from pathlib import Path
 from tempfile import mkdtemp
 
@@ -7,13 +8,21 @@ from arraybench.protocol import MeasureTime
 from arraybench.results.model import Key
 from arraybench.user.building import build_kernel
 from arraybench.worker.measure_point import PointMeasurer
-from arraybench.worker.validation.reference import References
+from arraybench.worker.validation.prerequisites import describe_results
+from arraybench.worker.validation.reference import References, make_inputs
 
 
 def measure_own(
-    backend, name, folder, function, args="", size=100, dtype="float64", mode="resident"
+    backend, name, folder, function, args="", size=100, dtype="float64", mode="resident", first=None
 ):
+    """Measure one point. With `first`, the function is a variant of that one."""
     kernel = build_kernel("mine", function, args.split(), name)
+    computation = kernel.computation
+    if first:
+        computation = build_kernel("first", first, args.split(), name).computation
+    inputs = make_inputs(computation, dtype, computation.odd_size, seed=1)
+    computation = replace(computation, **describe_results(computation, inputs, []))
+    kernel = replace(kernel, computation=computation)
     bench = PointMeasurer(
         backend, References(Path(mkdtemp(dir=folder))), lambda *phase: None, {"mine": kernel}
     )

@@ -45,7 +45,7 @@ def remembering(key):
     [
         (lambda x: None, "returned None"),
         (lambda x: (np.zeros_like(x), x.argmax()), "output 1 of 2: off by 100 %"),
-        (lambda x: standardize(x)[0], "1 values for 2"),
+        (lambda x: standardize(x)[0], "1 value for 2"),
         (lambda x: (standardize(x)[0][:, None], x.argmax()), "shape (1000, 1)"),
         (lambda x: (standardize(x)[0], x.argmax() + 1), "output 2 of 2"),
         (lambda x: ((x - x.mean()) / x.std(ddof=1), x.argmax()), "off by"),

@@ -7,7 +7,7 @@ from arraybench.kernels import GROUPS
 from arraybench.kernels.registry import KERNELS
 from arraybench.protocol import Failure, MeasureTime
 from arraybench.results.model import Key, Status
-from arraybench.worker.calls import as_tuple
+from arraybench.user.nested import as_tuple
 from arraybench.worker.measure_point import PointMeasurer
 from arraybench.worker.validation import reference
 from arraybench.worker.validation.reference import References, make_inputs

@@ -1,20 +1,25 @@
 """Make the calls that find out, after a point's timing, whether its result is right."""
 
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import replace
-from functools import cache
-from typing import Any
+from functools import cache, partial
+from typing import Any, TypeVar
 
 import numpy as np
 
 from arraybench.adapter.base import Backend, Function
+from arraybench.dtypes import precision_of
 from arraybench.kernels.model import Arguments, Array, Arrays, Kernel, is_array
 from arraybench.modes import CPU, RESIDENT
 from arraybench.results.model import Key, Status
 from arraybench.worker.calls import Operands, Outputs, copies, observe, on_arrays
-from arraybench.worker.validation import reference, tolerances
-from arraybench.worker.validation.reference import Expected, References, make_inputs
+from arraybench.worker.conventions import Convention
+from arraybench.worker.validation import reasons, reference, tolerances
+from arraybench.worker.validation.argument_use import misused_argument
+from arraybench.worker.validation.draws import judge_other_draws, same_draws
+from arraybench.worker.validation.expected import Expected, Outline
+from arraybench.worker.validation.reference import References, make_inputs
 from arraybench.worker.validation.relative_error import relative_error
 from arraybench.worker.validation.tolerances import ValidationResult, judge_precision, worst
 
@@ -23,6 +28,9 @@ _TF32_SUSPECT_FROM = 1e-6
 _TF32_BITS = np.uint32(0xFFFFE000)
 # Below this many values, a small result that goes to the host can rival an input in size.
 _LARGE_INPUT = 1024
+# Two sets of random numbers seldom give results closer than this.
+_OTHER_DRAWS_FROM = 1e-4
+_T = TypeVar("_T")
 
 
 class Validator:
@@ -33,31 +41,27 @@ class Validator:
         backend: Backend,
         kernel: Kernel,
         function: Function,
+        convention: Convention,
         key: Key,
         stored: References,
         begin_step: Callable[[], None],
     ) -> None:
         """Prepare the checks. `begin_step` precedes each call, since the timeout limits a step."""
-
-        def on_numpy(*arguments: Any) -> Any:
-            begin_step()
-            return kernel.computation.reference(*arguments)
-
         self._backend = backend
-        self._kernel = kernel
         self._begin_step = begin_step
-        self._computation = replace(kernel.computation, reference=on_numpy)
-        self._function = function
+        self._computation = replace(kernel.computation, begin_step=begin_step)
+        self._kernel = replace(kernel, computation=self._computation)
+        self._function, self._convention = function, convention
         self._dtype, self._mode = key.dtype, key.mode
         self._stored = stored
-        self._dtypes = reference.output_dtypes(self._computation, key.dtype)
+        self._outline = Outline(self._kernel, key.dtype)
         self._at_odd_size = cache(self._judge_at_odd_size)
 
     def judge(self, size: int, operands: Operands) -> ValidationResult:
         """Check the result at a size, together with the strict check and the check for TF32."""
         arrays = self._stored.get(self._computation, self._dtype, size, operands.host)
         at_size = self._judge(operands, operands.host, arrays, strict=False)
-        if at_size.status is Status.WRONG:
+        if not at_size.status.is_timed:
             return at_size
         precision = judge_precision(self._computation, self._dtype, size, self._run)
         return replace(worst([at_size, self._at_odd_size(), precision]), error=at_size.error)
@@ -84,20 +88,54 @@ class Validator:
     ) -> ValidationResult:
         outputs = self._observe(operands)
         computation = self._computation
-        expected = Expected(computation, self._dtype, inputs, arrays, self._dtypes)
-        result = tolerances.judge(outputs, expected, type(self._backend), strict)
+        expected = Expected(self._kernel, precision_of(self._dtype), inputs, arrays, self._outline)
+        result = tolerances.judge(outputs, expected, self._backend, strict)
+        if result.status is not Status.OK and self._may_draw_others(outputs, arrays):
+            return self._judge_other_draws(outputs, inputs, result)
         # The allowance for noise could excuse TF32. A well-conditioned result has none.
         is_suspect = (result.error or 0.0) > _TF32_SUSPECT_FROM and not computation.well_conditioned
         if is_suspect and self._ignores_low_bits(inputs, result):
             result = replace(tolerances.IN_TF32, error=result.error)
-        is_placed = computation.stays_on_device or self._backend.device == CPU
-        if is_placed or result.status is Status.WRONG:
+        if not result.status.is_timed:
             return result
-        return worst([result, self._judge_placement(inputs, arrays)])
+        is_rewritten = self._kernel.port or self._kernel.is_variant
+        if is_rewritten and (strict or operands.disposable) and (reason := self._misuses(inputs)):
+            return ValidationResult(Status.WRONG, reason)
+        is_placed = computation.stays_on_device or self._backend.device == CPU
+        return result if is_placed else worst([result, self._judge_placement(inputs, arrays)])
+
+    def _may_draw_others(self, outputs: Outputs, right: Arrays) -> bool:
+        """Tell whether other random numbers than NumPy's could explain a difference."""
+        kernel = self._kernel
+        if not self._computation.draws or list(map(np.shape, outputs.arrays)) != list(
+            map(np.shape, right)
+        ):
+            return False
+        is_shared = self._backend.shares_draws()
+        return bool(kernel.port) or kernel.is_variant or not is_shared
+
+    def _judge_other_draws(
+        self, outputs: Outputs, inputs: Arguments, result: ValidationResult
+    ) -> ValidationResult:
+        on_numpy = partial(reference.in_float64, self._computation, inputs)
+        if result.status is not Status.WRONG and (result.error or 0.0) < _OTHER_DRAWS_FROM:
+            return result
+        if judge_other_draws(outputs.arrays, on_numpy):
+            reason = f"{result.reason}, which other random numbers cannot explain"
+            return replace(result, status=Status.WRONG, reason=reason)
+        return ValidationResult(Status.INACCURATE, reasons.OTHER_DRAWS)
+
+    def _misuses(self, inputs: Arguments) -> str | None:
+        """Say if a port or a variant treats an argument otherwise than the function does."""
+        if self._backend.immutable_arrays:
+            return None
+        arguments = self._copied(inputs).resident()
+        returned = self._calling(self._function, *arguments)
+        return misused_argument(self._backend, self._kernel, inputs, arguments, returned)
 
     def _judge_placement(self, inputs: Arguments, outputs: Arrays) -> ValidationResult:
         """Check that a result on the device was not worked out on the host and sent there."""
-        arguments = self._copied(inputs).placed(RESIDENT)
+        arguments = self._copied(inputs).resident()
         self._begin_step()
         taken = self._backend.values_taken_out(self._function, arguments)
         largest = max(array.size for array in list(filter(is_array, inputs)) or outputs)
@@ -138,13 +176,18 @@ class Validator:
         return self._observe(self._copied(inputs))
 
     def _observe(self, operands: Operands) -> Outputs:
+        return self._calling(observe, self._backend, self._function, operands, self._mode)
+
+    def _calling(self, function: Callable[..., _T], *arguments: Any) -> _T:
+        """Make a call on the backend, with the random numbers that the reference got."""
         self._begin_step()
-        return observe(self._backend, self._function, operands, self._mode)
+        with same_draws(self._backend) if self._computation.draws else nullcontext():
+            return function(*arguments)
 
     def _copied(self, inputs: Arguments) -> Operands:
         """Copy the inputs, since the function may write to them and NumPy has yet to see them."""
         host = inputs if self._computation.tf32_probe else copies(inputs)
-        return Operands(self._backend, host, ported=self._kernel.port is not None)
+        return Operands(self._backend, host, convention=self._convention)
 
     def _refilled(self, used: Operands | None, inputs: Arguments) -> Operands | None:
         """Refill the last call's arrays with new values, to expose a port that keeps its result."""

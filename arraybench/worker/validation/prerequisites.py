@@ -1,63 +1,105 @@
-"""Check that a user's function gives results which can be validated at all."""
+"""Find out what a user's function gives as its result, and check that it can be validated."""
 
-from collections.abc import Callable
+from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from arraybench.errors import InputError
-from arraybench.kernels.model import Arguments, Computation, is_array
-from arraybench.worker.calls import PYTHON_NUMBERS
-from arraybench.worker.validation.reference import by_numpy, make_inputs
+from arraybench.kernels.model import Arguments, Computation, Path, Trial, is_array
+from arraybench.user.flattening import Structure, unflatten
+from arraybench.user.nested import as_tuple, is_numeric, numbers_in
+from arraybench.worker.calls import copies
+from arraybench.worker.results import results_of
+from arraybench.worker.validation.changes import changed_paths, is_returned, outermost
+from arraybench.worker.validation.draws import draws_numbers
+from arraybench.worker.validation.reference import as_arrays, by_numpy, call_numpy, make_inputs
 from arraybench.worker.validation.relative_error import relative_error
 
 _MOST_OUTPUTS = 64
+_OTHER_LIBRARIES = {"jaxlib": "jax", "cupy": "cupy", "torch": "torch", "tensorflow": "tensorflow"}
 
 
-def check_function(
-    computation: Computation, inputs: Arguments, dtype: str, begin_step: Callable[[], None]
-) -> str | None:
-    """Refuse what no validation could judge. Returns why every point is wrong, if that is so."""
+def describe_results(
+    computation: Computation, inputs: Arguments, changed_elsewhere: Iterable[Path]
+) -> Trial:
+    """Call a function at its odd size. `changed_elsewhere` is what it changed at other sizes."""
+    computation.begin_step()
+    arguments = unflatten(copies(inputs))
+    draws = draws_numbers(lambda: computation.reference(*arguments))
+    arguments = unflatten(copies(inputs))
+    returned = call_numpy(replace(computation, draws=draws), arguments)
+    paths = outermost([*changed_paths(unflatten(inputs), arguments, [], set()), *changed_elsewhere])
+    paths.sort(key=lambda path: path[0])
+    returned_changes = [path for path in paths if is_returned(path, arguments, returned)]
+    trial = Trial(
+        odd_size=computation.odd_size,
+        changes=[path for path in paths if path not in returned_changes],
+        returned_changes=returned_changes,
+        returns_objects=not all(map(_is_a_number_array, as_tuple(returned))),
+        result_count=0,
+        draws=draws,
+    )
+    trial["result_count"] = len(results_of(replace(computation, **trial), returned, arguments))
+    _check_returned(computation, returned, trial["result_count"])
+    return trial
+
+
+def _is_a_number_array(value: Any) -> bool:
+    return is_numeric(value) and not hasattr(value, "mask") and not hasattr(value, "to_numpy")
+
+
+def _check_returned(computation: Computation, returned: Any, result_count: int) -> None:
+    name, values = computation.reference.__name__, [value for _, value in numbers_in(returned, [])]
+    for value in values:
+        if library := _OTHER_LIBRARIES.get(type(value).__module__.partition(".")[0]):
+            raise InputError(
+                f"{name} returns an array of {library}; write it with NumPy, put it under @kernel, "
+                f'and attach this form as a port with @{name}.on("{library}")'
+            )
+    if len(values) > _MOST_OUTPUTS:
+        raise InputError(f"{name} returns {len(values)} separate values; return them as one array")
+    if not result_count:
+        raise InputError(
+            f"{computation.name} has no observable effect: it returns no numbers and changes none "
+            "of its arguments, so nothing can be validated; return what it computes, and pass in "
+            "as an argument any global that it changes"
+        )
+
+
+def check_function(computation: Computation, inputs: Arguments, dtype: str) -> tuple[Any, ...]:
+    """Refuse a function whose results no validation could judge, or else return its results."""
     name = computation.name
     again = make_inputs(computation, dtype, computation.odd_size, seed=1)
-    if not all(is_same(a, b) for a, b in zip(inputs, again, strict=True)):
+    if len(inputs) != len(again) or not all(map(is_same, inputs, again)):
         raise InputError(
-            f"the inputs of {name} differ each time; draw them from the rng it is given"
+            f"the inputs of {name} differ each time; draw them from the rng it is given, "
+            "and fill every array"
         )
-    begin_step()
-    outputs = by_numpy(computation, inputs)
-    for output in outputs or (None,):
-        if type(output).__module__.partition(".")[0] in ("jaxlib", "cupy", "torch", "tensorflow"):
-            raise InputError(
-                f"{name} returns an array of {type(output).__module__.partition('.')[0]}; "
-                f"write it with NumPy, and attach this form with @{name}.on(BACKEND)"
-            )
-        is_plain = isinstance(output, (*PYTHON_NUMBERS, np.ndarray, np.generic))
-        if not is_plain or np.asarray(output).dtype.kind not in "biufc":
-            return (
-                f"returned {output!r:.40} instead of numbers, so nothing can be validated; "
-                "return the arrays that it computes or changes"
-            )
-    arrays = list(map(np.asarray, outputs))
-    if len(arrays) > _MOST_OUTPUTS:
-        raise InputError(f"{name} returns {len(arrays)} separate values; return them as one array")
+    arrays = as_arrays(results := by_numpy(computation, inputs))
     if not any(np.isfinite(array).any() for array in arrays):
         raise InputError(
             f"{name} returns no finite value for these inputs, so nothing can be validated; "
             "give it suitable ones with @kernel(inputs=...)"
         )
-    begin_step()
-    repeated = list(map(np.asarray, by_numpy(computation, inputs)))
+    repeated = as_arrays(by_numpy(computation, inputs))
     if len(repeated) != len(arrays) or max(map(relative_error, repeated, arrays)) > 1e-6:
         raise InputError(
             f"{name} returns different results for the same inputs, so it cannot be validated; "
-            "pass its random numbers or its state in as arguments"
+            "pass any state that it keeps in as an argument, and fill every array of np.empty"
         )
-    return None
+    return results
 
 
 def is_same(first: Any, second: Any) -> bool:
-    """Tell whether two arguments are equal, be they arrays or plain values."""
+    """Tell whether two flat arguments are equal."""
     if is_array(first):
-        return np.array_equal(first, second, equal_nan=True)
+        is_alike = is_array(second) and first.shape == second.shape
+        return is_alike and all(
+            np.array_equal(a, b, equal_nan=True)
+            for (_, a), (_, b) in zip(numbers_in(first, []), numbers_in(second, []), strict=False)
+        )
+    if isinstance(first, Structure):
+        return isinstance(second, Structure) and first.pickled == second.pickled
     return repr(first) == repr(second)

@@ -1,10 +1,7 @@
 """Make seeded inputs, and compute NumPy's results for them."""
 
-import math
 import shutil
-from collections.abc import Iterator
-from dataclasses import dataclass
-from functools import cached_property
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -13,11 +10,13 @@ import numpy as np
 from arraybench.adapter.strides import copy_with_strides
 from arraybench.dtypes import is_bfloat16
 from arraybench.kernels.model import Arguments, Array, Arrays, Computation
-from arraybench.worker.calls import PYTHON_NUMBERS, as_tuple, copies, on_arrays
-from arraybench.worker.validation.relative_error import relative_error
+from arraybench.user.flattening import unflatten
+from arraybench.worker.calls import copies, on_arrays
+from arraybench.worker.results import results_of
+from arraybench.worker.validation.draws import same_draws
 
-_NUDGE_ULPS = 4
-_NUDGES = 2
+# A list of many numbers is quicker to compute again than to keep in a file each.
+_MOST_FILES = 64
 
 
 def make_inputs(computation: Computation, dtype: str, size: int, seed: int) -> Arguments:
@@ -27,56 +26,35 @@ def make_inputs(computation: Computation, dtype: str, size: int, seed: int) -> A
 
 def in_float64(computation: Computation, inputs: Arguments) -> Arrays:
     """Compute the reference: NumPy's result for these inputs, widened to float64."""
-    widened = tuple(map(_widened, inputs))
+    # A generator that is asked for another dtype draws other numbers.
+    widened = inputs if computation.draws else tuple(map(_widened, inputs))
     if computation.keeps_inputs:
         try:
-            return _as_arrays(computation.reference(*on_arrays(_read_only, widened)))
+            return as_arrays(_call(computation, on_arrays(_read_only, widened)))
         except ValueError:  # it writes to its inputs, which the backends still need
             pass
-    return _as_arrays(by_numpy(computation, widened))
+    return as_arrays(by_numpy(computation, widened))
 
 
 def by_numpy(computation: Computation, inputs: Arguments) -> tuple[Any, ...]:
-    """Run the NumPy function on copies of the inputs, in their own dtype."""
-    return as_tuple(computation.reference(*copies(inputs)))
+    """Run the NumPy function on copies of the inputs, in their own dtype, for all its results."""
+    return _call(computation, unflatten(copies(inputs)))
 
 
-def output_dtypes(computation: Computation, dtype: str) -> list[str | None] | None:
-    """Find the dtypes of NumPy's outputs, unless they are declared. A Python number has None."""
-    if computation.output_dtype:
-        return None
-    outputs = by_numpy(computation, make_inputs(computation, dtype, computation.odd_size, seed=1))
-    return [None if type(o) in PYTHON_NUMBERS else np.asarray(o).dtype.name for o in outputs]
+def call_numpy(computation: Computation, arguments: Arguments) -> Any:
+    """Call the NumPy function on built arguments, with the draws that every backend gets."""
+    computation.begin_step()
+    with same_draws() if computation.draws else nullcontext():
+        return computation.reference(*arguments)
 
 
-@dataclass
-class Expected:
-    """What a backend should return for `inputs`."""
+def as_arrays(results: tuple[Any, ...]) -> Arrays:
+    """Turn each of a call's results into an array."""
+    return tuple(map(np.asarray, results))
 
-    computation: Computation
-    dtype: str
-    inputs: Arguments
-    arrays: Arrays
-    dtypes: list[str | None] | None
 
-    @cached_property
-    def noise(self) -> list[float]:
-        """Measure how far NumPy's own outputs stray in this dtype, as the last bits change.
-
-        No library can be held to less. It takes several calls, so ask only about a suspect.
-        """
-        noise = [0.0] * len(self.arrays)
-        if self.computation.well_conditioned:
-            return noise
-        for inputs in _nudged(self.inputs):
-            try:
-                outputs = _as_arrays(by_numpy(self.computation, inputs))
-            except Exception:  # it insists on exact inputs, such as a symmetric matrix
-                continue
-            if len(outputs) != len(noise):
-                return [math.inf] * len(noise)
-            noise = list(map(max, noise, map(relative_error, outputs, self.arrays)))
-        return noise
+def _call(computation: Computation, arguments: Arguments) -> tuple[Any, ...]:
+    return results_of(computation, call_numpy(computation, arguments), arguments)
 
 
 class References:
@@ -93,6 +71,8 @@ class References:
         if folder.exists():
             return tuple(np.asarray(np.load(file, "r")) for file in sorted(folder.iterdir()))
         outputs = in_float64(computation, inputs)
+        if len(outputs) > _MOST_FILES:
+            return outputs
         # A worker may be killed while it writes.
         unfinished = folder.with_suffix(".part")
         try:
@@ -103,25 +83,6 @@ class References:
         except OSError:  # with the disk full, each backend computes its own
             shutil.rmtree(unfinished, ignore_errors=True)
         return outputs
-
-
-def _nudged(inputs: Arguments) -> Iterator[Arguments]:
-    """Yield the inputs, and then copies moved each way so that a value on a threshold crosses."""
-    yield inputs
-    for seed in range(_NUDGES):
-        for sign in (1, -1):
-            rng = np.random.default_rng(seed)
-            yield tuple(_nudge(each, rng, sign) for each in inputs)
-
-
-def _nudge(value: Any, rng: np.random.Generator, sign: int) -> Any:
-    if not isinstance(value, np.ndarray) or value.dtype.kind not in "fc":
-        return value
-    ulps = sign * rng.integers(-_NUDGE_ULPS, _NUDGE_ULPS + 1, value.shape, np.int8)
-    # Whole numbers are counts or labels, which no rounding has touched.
-    return np.where(
-        value == value.round(), value, value + value * (ulps * np.finfo(value.dtype).eps)
-    )
 
 
 def _widened(value: Any) -> Any:
@@ -139,7 +100,3 @@ def _read_only(array: Array) -> Array:
     view = array.view()
     view.flags.writeable = False
     return view
-
-
-def _as_arrays(outputs: Any) -> Arrays:
-    return tuple(map(np.asarray, as_tuple(outputs)))

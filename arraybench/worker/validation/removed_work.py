@@ -7,6 +7,7 @@ from arraybench.modes import RESIDENT
 from arraybench.privacy import one_line
 from arraybench.protocol import Timing
 from arraybench.results.model import Key
+from arraybench.user.flattening import unflatten
 from arraybench.worker.calls import Operands
 from arraybench.worker.error_messages import first_sentence
 from arraybench.worker.validation.reference import make_inputs
@@ -27,10 +28,10 @@ def add_cautions(
     timing: Timing, backend: Backend, kernel: Kernel, function: Function, key: Key, given: Operands
 ) -> None:
     """Add the cautions about a point of a user's function, and unrank it if work is missing."""
-    arguments, computation = given.placed(RESIDENT), kernel.computation
+    arguments, computation = given.resident(), kernel.computation
     if given.was_packed and key.mode == RESIDENT:
         timing.cautions.append(_PACKED)
-    small = make_inputs(computation, key.dtype, computation.odd_size, seed=1)
+    small = unflatten(make_inputs(computation, key.dtype, computation.odd_size, seed=1))
     written = without_compiler(kernel.port or kernel.function)
     try:
         removed = backend.removed_work(function, arguments, written, small)

@@ -10,8 +10,9 @@ import numpy as np
 
 from arraybench.adapter.line_trace import on_each
 from arraybench.adapter.user_code import Place
-from arraybench.kernels.model import Arguments, Array, is_array
-from arraybench.worker.calls import as_tuple
+from arraybench.kernels.model import Arguments, Array, Path, is_array
+from arraybench.user.nested import numbers_in, part_at
+from arraybench.worker.validation.changes import changed_paths
 
 # A look-up comes early in a call, and following all of a loop would slow it.
 _MOST_INSTRUCTIONS = 3000
@@ -22,12 +23,14 @@ _MOST_VALUES = 4096
 
 @dataclass(frozen=True)
 class FollowedCall:
-    """One call's seconds, the user's instructions that it ran, and a sample of each output."""
+    """One call's seconds, the user's instructions that it ran, and a sample of each result."""
 
     seconds: float
     # Each is a code object, an offset in it, and its line.
     instructions: list[tuple[CodeType, int, int]]
     outputs: list[Any]
+    # The parts of its arguments that it changed.
+    changes: list[Path]
 
 
 @dataclass(frozen=True)
@@ -47,8 +50,8 @@ class Repeat:
         return next((Place(code.co_filename, line) for code, _, line in skipped if line), None)
 
 
-def follow(function: Callable[..., Any], arguments: Arguments) -> FollowedCall:
-    """Call a function, and note what it did."""
+def follow(function: Callable[..., Any], arguments: Arguments, before: Arguments) -> FollowedCall:
+    """Call a function, and note what it did. `before` is a copy of its arguments."""
     instructions = []
 
     def note(frame: FrameType) -> bool:
@@ -59,7 +62,9 @@ def follow(function: Callable[..., Any], arguments: Arguments) -> FollowedCall:
         start = perf_counter()
         outputs = function(*arguments)
         seconds = perf_counter() - start
-    return FollowedCall(seconds, instructions, list(map(_sample, as_tuple(outputs))))
+    changes = list(changed_paths(before, arguments, [], set()))
+    results = numbers_in([outputs, *(part_at(arguments, path) for path in changes)], [])
+    return FollowedCall(seconds, instructions, [_sample(each) for _, each in results], changes)
 
 
 def stored_at(repeat: Repeat, on_other_inputs: Callable[[], Repeat | None]) -> Place | None:

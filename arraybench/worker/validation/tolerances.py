@@ -2,17 +2,19 @@
 
 import math
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cache
 
 import numpy as np
 
 from arraybench.adapter.base import Backend
 from arraybench.dtypes import DTYPES, is_bfloat16
-from arraybench.kernels.model import Arguments, Array, Computation
+from arraybench.kernels.model import Arguments, Array, Arrays, Computation
 from arraybench.modes import CPU
 from arraybench.results.model import Status
 from arraybench.worker.calls import Outputs
-from arraybench.worker.validation.reference import Expected
+from arraybench.worker.validation import reasons
+from arraybench.worker.validation.expected import Expected, count_unequal
 from arraybench.worker.validation.relative_error import relative_error
 
 STRICT = {name: dtype.strict_rtol for name, dtype in DTYPES.items()}
@@ -20,8 +22,7 @@ INACCURATE_OVER = 0.01
 WRONG_FROM = 1.0
 # An error of up to this many times NumPy's own noise is put down to rounding.
 _NOISE_FACTOR = 4
-_CLOSE = 1e-3
-_SEVERITY = (Status.OK, Status.INACCURATE, Status.WRONG)
+_SEVERITY = (Status.OK, Status.INACCURATE, Status.UNSUPPORTED, Status.WRONG)
 _NOT_TF32_REASON = "the library chose true float32 for this shape, so it is no time for TF32"
 
 
@@ -49,17 +50,16 @@ def worst(results: Iterable[ValidationResult]) -> ValidationResult:
     return max(results, key=lambda each: (_SEVERITY.index(each.status), each.error or 0.0))
 
 
-def judge(
-    outputs: Outputs, expected: Expected, backend: type[Backend], strict: bool
-) -> ValidationResult:
+def judge(outputs: Outputs, expected: Expected, backend: Backend, strict: bool) -> ValidationResult:
     """Check the outputs' number, device, values and dtypes against what is expected."""
     for output in outputs.arrays:
         if output.dtype.kind not in "biufc" and not is_bfloat16(output):
-            return ValidationResult(
-                Status.WRONG, f"returned {output.tolist()!r:.40} instead of numbers"
-            )
+            return ValidationResult(Status.WRONG, reasons.not_numbers(output))
     if (count := len(outputs.arrays)) != len(expected.arrays):
-        return ValidationResult(Status.WRONG, f"returned {count} values for {len(expected.arrays)}")
+        return ValidationResult(Status.WRONG, reasons.miscounted(count, expected, backend))
+    for position, output in enumerate(outputs.arrays):
+        if expected.is_as_it_was(output, position):
+            return _not_changed(position, expected, backend)
     # Otherwise a function may end in float(...), and its host work is found another way.
     unplaced = CPU if expected.computation.stays_on_device else backend.device
     if elsewhere := {device or unplaced for device in outputs.devices} - {backend.device}:
@@ -67,82 +67,85 @@ def judge(
         return ValidationResult(Status.WRONG, reason)
 
     results = []
+    aligned = cache(lambda: expected.answers.aligned(outputs.arrays))
     for position, (output, device) in enumerate(zip(outputs.arrays, outputs.devices, strict=True)):
-        result = _judge_values(output, expected, position, strict)
+        result = _judge_values(outputs.arrays, aligned, expected, position, strict)
         has_dtype = device is not None or expected.computation.output_dtype is not None
         if result.status is not Status.WRONG and has_dtype:
             changed = _changed_dtype(output, expected, position, backend.promotion_advice)
             result = (
                 ValidationResult(Status.INACCURATE, changed, result.error) if changed else result
             )
-        if result.reason and count > 1:
-            reason = f"output {position + 1} of {count}: {result.reason}"
-            result = ValidationResult(result.status, reason, result.error)
+        if result.reason:
+            result = replace(result, reason=reasons.of_result(position, expected) + result.reason)
         results.append(result)
     return worst(results)
 
 
+def _not_changed(position: int, expected: Expected, backend: Backend) -> ValidationResult:
+    name = expected.outline.changed_name(position, len(expected.arrays))
+    if not backend.immutable_arrays:
+        return ValidationResult(Status.WRONG, f"left {name} as it was; it must change it in place")
+    if expected.kernel.port:
+        return ValidationResult(Status.WRONG, f"left {name} as it was; return its new value too")
+    reason = (
+        f"the function changes {name} in place, and this library's arrays cannot be changed; "
+        f"compute the new value with operators, and return it too"
+    )
+    return ValidationResult(Status.UNSUPPORTED, reason)
+
+
 def _judge_values(
-    output: Array, expected: Expected, position: int, strict: bool
+    outputs: Arrays, aligned: Callable[[], Arrays], expected: Expected, position: int, strict: bool
 ) -> ValidationResult:
-    right, dtype = expected.arrays[position], expected.dtype
+    """Judge one output. Each step is costlier than the last, and only a suspect takes it."""
+    output, right, dtype = outputs[position], expected.arrays[position], expected.dtype
     tolerance = expected.computation.tolerance
-    error = relative_error(output, right, tolerance.atol.get(dtype, 0.0))
-    known = error if math.isfinite(error) else None
-    if (rtol := tolerance.rtol.get(dtype)) is not None:
-        if error <= rtol:
-            return ValidationResult(error=error)
-        return ValidationResult(
-            Status.WRONG, f"{_miss(output, right, error)}; rtol is {rtol:g}", known
-        )
-
+    rtol, atol = tolerance.rtol.get(dtype), tolerance.atol.get(dtype)
     coarsest = max(dtype, _precision(output), _precision(right), key=STRICT.__getitem__)
-    strict = strict or coarsest == "float64"
-    if right.dtype.kind in "biu" and dtype not in tolerance.atol:
+    is_whole = right.dtype.kind in "biu"
+    is_exact = is_whole and rtol is None and atol is None
+
+    def limit() -> float:
+        default = STRICT[coarsest] if strict or coarsest == "float64" else INACCURATE_OVER
+        return default if rtol is None else rtol
+
+    def is_fine() -> bool:
         # Compared as floats, large whole numbers can differ and have no error.
-        fine = np.array_equal(output, right)
-        excusable = False
-    else:
-        fine = error <= (STRICT[coarsest] if strict else INACCURATE_OVER)
-        # Rounding alone can move a long float32 sum by tens of percent.
-        excusable = not strict and error < WRONG_FROM
-    if fine:
-        return ValidationResult(error=known)
+        return np.array_equal(output, right) if is_exact else error <= limit()
 
-    noise = expected.noise[position]
-    if noise and error <= _NOISE_FACTOR * noise:
-        if max(error, noise) <= (DTYPES[coarsest].noise_rtol if strict else INACCURATE_OVER):
-            return ValidationResult(error=error)
-        reason = (
-            f"cannot be validated in {dtype}: rounding makes NumPy's own result miss the reference "
-            "too; give @kernel an rtol or atol, or better conditioned inputs"
-        )
-        return ValidationResult(Status.INACCURATE, reason, known)
-    if excusable:
-        reason = f"{_miss(output, right, error)}; use float64, or sum in blocks"
-        return ValidationResult(Status.INACCURATE, reason, error)
-    hint = "" if expected.computation.well_conditioned else _hint(output, right, error)
-    return ValidationResult(Status.WRONG, _miss(output, right, error) + hint, known)
+    error = relative_error(output, right, atol or 0.0)
+    if not is_fine() and not expected.computation.well_conditioned:
+        output = aligned()[position]
+        error = relative_error(output, right, atol or 0.0)
+        if not is_fine() and coarsest == "float64" and expected.outline.is_in_float32(position):
+            coarsest = "float32"
+    if is_fine():
+        return ValidationResult(error=error if math.isfinite(error) else None)
+    if is_exact and expected.is_numpys_own(outputs, position):
+        return ValidationResult(error=0.0)
 
-
-def _miss(output: Array, right: Array, error: float) -> str:
-    if output.shape != right.shape:
-        return f"returned shape {output.shape}, not {right.shape}"
-    if not math.isfinite(error):
-        return "returned a value that is not finite where NumPy's is, or the reverse"
-    off = f"{100 * error:,.0f}" if 0.1 <= error < 1e4 else f"{100 * error:.2g}"
-    return f"off by {off} % from NumPy's float64 result"
-
-
-def _hint(output: Array, right: Array, error: float) -> str:
-    """Suggest a remedy, since a function may have other right answers than NumPy's."""
-    if 0 < error < _CLOSE:
-        return "; if that is close enough, give @kernel an rtol"
-    if right.dtype.kind in "fc" and relative_error(np.abs(output), np.abs(right)) < _CLOSE:
-        return (
-            ", in sign alone; if the sign is free, as an eigenvector's is, return absolute values"
-        )
-    return ""
+    # The distance between two indices or labels means nothing.
+    known = error if math.isfinite(error) and not is_whole else None
+    miss = reasons.miss(output, right, error, expected)
+    if rtol is not None:
+        return ValidationResult(Status.WRONG, f"{miss}; rtol is {rtol:g}", known)
+    strict = strict or coarsest == "float64"
+    noise = expected.noise(position, in_float32=coarsest == "float32" != dtype)
+    is_rare = not is_whole or count_unequal(output, right) <= _NOISE_FACTOR * noise.values
+    if noise.error and error <= _NOISE_FACTOR * noise.error and is_rare:
+        ranked_up_to = DTYPES[coarsest].noise_rtol if strict else INACCURATE_OVER
+        if max(error, noise.error) <= ranked_up_to:
+            return ValidationResult(error=known)
+        return ValidationResult(Status.INACCURATE, reasons.too_noisy(coarsest, is_whole), known)
+    # Rounding alone can move a long float32 sum by tens of percent.
+    if not strict and not is_exact and error < WRONG_FROM:
+        return ValidationResult(Status.INACCURATE, f"{miss}; use float64, or sum in blocks", known)
+    if expected.computation.well_conditioned:
+        return ValidationResult(Status.WRONG, miss, known)
+    if expected.answers.is_undecided(output, position):
+        return ValidationResult(Status.INACCURATE, reasons.UNDECIDED, known)
+    return ValidationResult(Status.WRONG, miss + reasons.hint(output, right, error), known)
 
 
 def _precision(array: Array) -> str:
@@ -151,7 +154,7 @@ def _precision(array: Array) -> str:
 
 
 def _changed_dtype(output: Array, expected: Expected, position: int, advice: str) -> str | None:
-    dtype, dtypes = expected.dtype, expected.dtypes
+    dtype, dtypes = expected.dtype, expected.outline.dtypes
     declared = (expected.computation.output_dtype or str)(dtype)
     own = dtypes[position] if dtypes and position < len(dtypes) else declared
     # In place of a Python float, any dtype will do that is as precise as the inputs.
@@ -160,7 +163,11 @@ def _changed_dtype(output: Array, expected: Expected, position: int, advice: str
     # Whole numbers are right in any dtype that holds them.
     if own is None or np.dtype(own).kind in "biu" or output.dtype.name == own:
         return None
-    if output.dtype.kind != np.dtype(own).kind:
+    if expected.kernel.port or (
+        expected.kernel.is_variant and output.dtype.itemsize < np.dtype(own).itemsize
+    ):
+        advice = f"return {own} from the {'port' if expected.kernel.port else 'variant'}"
+    elif output.dtype.kind != np.dtype(own).kind:
         advice = "cast the result"
     elif output.dtype.itemsize < np.dtype(own).itemsize:
         advice = "look for a cast, or a limit on the precision"
