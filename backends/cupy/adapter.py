@@ -14,9 +14,10 @@ from arraybench.adapter.strides import underlying
 from arraybench.errors import first_line
 
 from .. import support
+from ..drawing import Drawing
 
 
-class CupyBackend(CompilesOnce):
+class CupyBackend(Drawing, CompilesOnce):
     """The adapter for CuPy, on one NVIDIA GPU."""
 
     device = "gpu"
@@ -70,8 +71,20 @@ class CupyBackend(CompilesOnce):
             return BUILDERS[kernel](dtype)
         if kernel in OVERRIDES:
             return OVERRIDES[kernel]
+        return self._rebound(function)
+
+    def compile_with_draws(
+        self, kernel: str, function: Function, dtype: str, constants: tuple[int, ...]
+    ) -> Function:
+        """Rebind a function that draws to CuPy and its generators."""
+        from .random import CupyRandom
+
+        self._random = self._random or CupyRandom()
+        return self._rebound(function, self._random.counterpart)
+
+    def _rebound(self, function: Function, random: Function | None = None) -> Function:
         scipy = partial(import_module, "cupyx.scipy")
-        return rebind(function, self._cupy, upload=self.upload, scipy=scipy)
+        return rebind(function, self._cupy, upload=self.upload, scipy=scipy, random=random)
 
     def sparse_matrix(self, matrix: Any) -> Any:
         """Return a matrix of `cupyx.scipy.sparse` that shares the given arrays."""

@@ -2,7 +2,8 @@
 
 import os
 import re
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from functools import partial
 from importlib import import_module
 from pathlib import Path
@@ -12,7 +13,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from arraybench.adapter.base import (
-    Backend,
     Description,
     Function,
     RemovedWork,
@@ -26,13 +26,14 @@ from arraybench.errors import first_line
 from arraybench.kernels.model import is_array
 
 from .. import support
+from ..drawing import Drawing
 from .errors import explain
 
 # Left alone, JAX turns float64 into float32, and float32 matmul into TF32 on a GPU.
 _PRECISION = {"jax_enable_x64": True, "jax_default_matmul_precision": "highest"}
 
 
-class JaxBackend(Backend):
+class JaxBackend(Drawing):
     """The base of the JAX adapters, which run kernels on `jax.numpy` under `jit`."""
 
     asynchronous = True
@@ -77,10 +78,29 @@ class JaxBackend(Backend):
         # Kernels with one source share a compilation, so return the same function for them.
         source = self._version_of(kernel, function)
         if (source, constants) not in self._compiled:
-            scipy = partial(import_module, "jax.scipy")
-            rebound = rebind(source, self._jax.numpy, upload=self._constant, scipy=scipy)
-            self._compiled[source, constants] = self._jit(rebound, constants)
+            self._compiled[source, constants] = self._jit(self._rebound(source), constants)
         return self._compiled[source, constants]
+
+    def compile_with_draws(
+        self, kernel: str, function: Function, dtype: str, constants: tuple[int, ...]
+    ) -> Function:
+        """Compile a function that draws, with `jax.random` and a key as an added argument."""
+        from .random import JaxRandom
+
+        self._random = self._random or JaxRandom()
+        rebound = self._rebound(function, self._random.counterpart)
+        keyed: Function = self._random.with_key(rebound, constants, self._jit)
+        return keyed
+
+    @contextmanager
+    def same_draws(self) -> Iterator[None]:
+        """Turn `jit` off, so that NumPy can make each draw when the function reaches it."""
+        with super().same_draws(), self._jax.disable_jit():
+            yield
+
+    def _rebound(self, function: Function, random: Function | None = None) -> Function:
+        scipy = partial(import_module, "jax.scipy")
+        return rebind(function, self._jax.numpy, upload=self._constant, scipy=scipy, random=random)
 
     def _version_of(self, kernel: str, function: Function) -> Function:
         from .kernels import OVERRIDES

@@ -1,7 +1,9 @@
 """Numba: kernels compiled with `njit`."""
 
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
+from types import ModuleType
 from typing import Any, cast
 
 import numpy as np
@@ -12,11 +14,13 @@ from arraybench.adapter.rebind import rebind
 from arraybench.adapter.user_code import has_a_loop
 from arraybench.kernels import GROUPS
 
+from ..drawing import Drawing
 from ..support import TUNED_FORMS, OnNumpyArrays, blas_versions, import_library
 from .errors import explain
+from .random_errors import explain_draws
 
 
-class NumbaBackend(OnNumpyArrays, CompilesOnce):
+class NumbaBackend(Drawing, OnNumpyArrays, CompilesOnce):
     """The adapter for Numba, on the CPU."""
 
     promotion_advice = (
@@ -51,7 +55,6 @@ class NumbaBackend(OnNumpyArrays, CompilesOnce):
 
     def compile(self, kernel: str, function: Function, dtype: str) -> Function:
         """Return a tuned form, or else wrap the kernel and its helpers in `njit`."""
-        from .cache import WholeCache
         from .constants import Float32Compiler
         from .kernels import OVERRIDES
         from .tuned import FORMS
@@ -65,7 +68,24 @@ class NumbaBackend(OnNumpyArrays, CompilesOnce):
         # A user's function is compiled as they wrote it.
         narrow = dtype == "float32" and kernel in GROUPS["workloads"]
         njit = self._numba.njit(**{"pipeline_class": Float32Compiler} if narrow else {})
-        compiled: Any = rebind(OVERRIDES.get(kernel, function), np, njit)
+        return self._cached(rebind(OVERRIDES.get(kernel, function), np, njit), kernel, function)
+
+    def compile_with_draws(
+        self, kernel: str, function: Function, dtype: str, constants: tuple[int, ...]
+    ) -> Function:
+        """Wrap a function that draws in `njit`, with what Numba lacks of `np.random` supplied."""
+        from .random import NumbaRandom
+
+        self._random = self._random or NumbaRandom()
+        # Given NumPy itself, `rebind` would leave `np.random` as it is.
+        library = ModuleType("numpy")
+        vars(library)["__getattr__"] = partial(getattr, np)
+        compiled = rebind(function, library, self._numba.njit, random=self._random.counterpart)
+        return self._cached(compiled, kernel, function)
+
+    def _cached(self, compiled: Any, kernel: str, function: Function) -> Function:
+        from .cache import WholeCache
+
         if self._cache:
             code = function.__code__
             identity = kernel, code.co_filename, code.co_qualname, list(code.co_positions())
@@ -74,7 +94,7 @@ class NumbaBackend(OnNumpyArrays, CompilesOnce):
 
     def explain(self, error: Exception) -> Unsupported | None:
         """Reduce a Numba compilation error to a cause, a remedy and the user's line."""
-        return explain(error)
+        return explain_draws(error) or explain(error)
 
     def removed_work(
         self,

@@ -21,3 +21,7 @@ class NumpyBackend(OnNumpyArrays, StartsAhead):
     def compile(self, kernel: str, function: Function, dtype: str) -> Function:
         """Return the function unchanged."""
         return function
+
+    def shares_draws(self) -> bool:
+        """Return True, since the draws are NumPy's own."""
+        return True

@@ -20,6 +20,7 @@ from arraybench.errors import first_line
 from arraybench.system.driver import read_driver
 
 from .. import support
+from ..drawing import Drawing
 
 
 def _install_advice() -> str:
@@ -39,7 +40,7 @@ def _tensor(array: Any) -> Any:
     return getattr(array, "tensor", array)
 
 
-class _TorchBackend(StartsAhead):
+class _TorchBackend(Drawing, StartsAhead):
     """The base of the PyTorch adapters, which run kernels eagerly."""
 
     caveat = (
@@ -74,6 +75,16 @@ class _TorchBackend(StartsAhead):
         from .translation import translate
 
         return translate(function, self._place, self.upload)
+
+    def compile_with_draws(
+        self, kernel: str, function: Function, dtype: str, constants: tuple[int, ...]
+    ) -> Function:
+        """Translate a function that draws, so that it uses PyTorch's generators."""
+        from .random import TorchRandom
+        from .translation import translate
+
+        self._random = self._random or TorchRandom(self._place, self.upload)
+        return translate(function, self._place, self.upload, self._random.counterpart)
 
     def explain(self, error: Exception) -> Unsupported | None:
         """Explain an error from an attribute that PyTorch's NumPy layer lacks."""

@@ -1,0 +1,137 @@
+"""`numpy.random` on `jax.random`, with a key that the compiled function takes as an argument."""
+
+import random
+import zlib
+from functools import partial
+from itertools import count
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from arraybench.adapter.base import Function, Unsupported
+from arraybench.adapter.distributions import Distributions, Shape
+from arraybench.adapter.numpy_random import NumpyRandom
+
+
+class JaxRandom(NumpyRandom):
+    """Derives each draw's key from the key of the call that is under way."""
+
+    has_immutable_arrays = True
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._key: Any = None
+        self._draws = count()
+        # The call has seeded a generator or drawn from one.
+        self.is_used = False
+
+    def with_key(self, function: Function, constants: tuple[int, ...], jit: Function) -> Function:
+        """Compile a function that draws with `jit`, and bind its added first argument to a key."""
+
+        def keyed(key: Any, *arguments: Any) -> Any:
+            self._key, self._draws, self.is_used = key, count(), False
+            try:
+                if self.uses_numpy:
+                    return self._eagerly(function, arguments)
+                if isinstance(key, jax.core.Tracer):
+                    return self._traced(function, arguments)
+                return function(*arguments)
+            finally:
+                self._key = None
+
+        # With a constant key, XLA could make the draws once, when it compiles.
+        key, jitted = jax.random.PRNGKey(0), jit(keyed, tuple(each + 1 for each in constants))
+        bound = partial(jitted, key)
+        for name in ("trace", "lower", "__wrapped__"):
+            if hasattr(jitted, name):
+                setattr(bound, name, partial(getattr(jitted, name), key))
+        return bound
+
+    def _eagerly(self, function: Function, arguments: tuple[Any, ...]) -> Any:
+        """Run without `jit`, but take and return arrays as it does. JAX's own functions keep it."""
+        with jax.disable_jit(False):
+            uploaded = (jnp.asarray(a) if isinstance(a, np.ndarray) else a for a in arguments)
+            return jax.tree.map(jnp.asarray, function(*uploaded))
+
+    def _traced(self, function: Function, arguments: tuple[Any, ...]) -> Any:
+        """Trace a function, and refuse it if it draws on the host, which no later call would do."""
+        before = random.getstate(), np.random.get_state()[1:3]  # noqa: NPY002
+        outputs = function(*arguments)
+        if random.getstate() != before[0]:
+            raise Unsupported(
+                "under jit, Python's random module would draw only once, when JAX compiles",
+                "draw with np.random",
+            )
+        after = np.random.get_state()[1:3]  # noqa: NPY002
+        if not self.is_used or not all(map(np.array_equal, before[1], after)):
+            raise Unsupported(
+                "it draws in code that arraybench cannot convert, so under jit only once",
+                "draw with np.random in your own code",
+            )
+        return outputs
+
+    def key_for(self, label: int | None) -> Any:
+        """Return the key for a draw. Those with the same label get the same key."""
+        self.is_used = True
+        return jax.random.fold_in(self._key, next(self._draws) if label is None else label)
+
+    def generator(self, seed: int | None, is_legacy: bool) -> Distributions:
+        """Make a generator that holds no key, and so can outlast a trace."""
+        return _JaxDistributions(self, seed)
+
+    def native(self, values: Any) -> Any:
+        """Return an array or a list as JAX's array."""
+        return jnp.asarray(list(values) if isinstance(values, range) else values)
+
+    def on_host(self, array: Any) -> Any:
+        """Copy an array to the host."""
+        return np.asarray(array)
+
+    def number(self, array: Any) -> Any:
+        """Return a single draw as a weakly typed array."""
+        if array.dtype not in (jnp.float64, jnp.int64):
+            return array
+        return jax.lax.full_like(0.0 if array.dtype == jnp.float64 else 0, array)
+
+
+class _JaxDistributions(Distributions):
+    xp = jnp
+
+    def __init__(self, library: JaxRandom, seed: int | None) -> None:
+        self._library = library
+        self.seed(seed)
+
+    def seed(self, seed: int | None) -> None:
+        self._seed, self._draws = seed, count()
+        self._library.is_used = True
+
+    def _key(self) -> Any:
+        label = zlib.crc32(f"{self._seed} {next(self._draws)}".encode())
+        return self._library.key_for(None if self._seed is None else label)
+
+    def random(self, size: Shape, dtype: str = "float64") -> Any:
+        return jax.random.uniform(self._key(), size, dtype)
+
+    def standard_normal(self, size: Shape, dtype: str = "float64") -> Any:
+        return jax.random.normal(self._key(), size, dtype)
+
+    def standard_exponential(self, size: Shape, dtype: str = "float64") -> Any:
+        return jax.random.exponential(self._key(), size, dtype)
+
+    def standard_gamma(self, size: Shape, shape: Any, dtype: str = "float64") -> Any:
+        return jax.random.gamma(self._key(), shape, size, dtype)
+
+    def poisson(self, size: Shape, lam: Any) -> Any:
+        return jax.random.poisson(self._key(), lam, size, jnp.int64)
+
+    def binomial(self, size: Shape, n: Any, p: Any) -> Any:
+        n, p = jnp.asarray(n, jnp.float64), jnp.asarray(p, jnp.float64)
+        return jax.random.binomial(self._key(), n, p, size).astype(jnp.int64)
+
+    def integers(self, size: Shape, low: int, high: int) -> Any:
+        return jax.random.randint(self._key(), size, low, min(high, 2**63 - 1), jnp.int64)
+
+    def permutation(self, count: int) -> Any:
+        return jax.random.permutation(self._key(), count)
