@@ -6,7 +6,7 @@ from typing import Any
 
 Shape = tuple[int, ...]
 
-_LOCATED = {"loc": 0.0, "scale": 1.0}
+_LOCATED: dict[str, float | None] = {"loc": 0.0, "scale": 1.0}
 # The parameters that come before `size`, with their defaults. None stands for no default.
 PARAMETERS: dict[str, dict[str, float | None]] = {
     "beta": {"a": None, "b": None},

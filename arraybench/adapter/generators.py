@@ -103,7 +103,8 @@ class StandIn:
     def _draw(self, name: str, *arguments: Any, **keywords: Any) -> Any:
         # NumPy has run the same call, so the arguments need no checking.
         names = (*PARAMETERS[name], "size", "dtype")
-        given = PARAMETERS[name] | dict(zip(names, arguments, strict=False)) | keywords
+        positional = dict(zip(names, arguments, strict=False))
+        given: dict[str, Any] = PARAMETERS[name] | positional | keywords
         parameters = [self._parameter(given.pop(each)) for each in PARAMETERS[name]]
         size, out = given.pop("size", None), given.pop("out", None)
         size = size if out is None else out.shape

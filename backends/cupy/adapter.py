@@ -99,10 +99,10 @@ class CupyBackend(Drawing, CompilesOnce):
     def explain(self, error: Exception) -> Unsupported | None:
         """Explain an error from mixing CuPy's arrays with NumPy's, or from a missing attribute."""
         if "Implicit conversion to a NumPy array" in str(error):
-            cause = "this hands a CuPy array to NumPy itself or to another library"
-            return Unsupported(cause, "use NumPy's functions directly, on whole arrays")
+            cause = "this hands a CuPy array to code that arraybench cannot convert to CuPy"
+            return Unsupported(cause, "write it with NumPy's functions, on whole arrays")
         if "numpy.ndarray" in str(error):
-            cause = "CuPy cannot mix its arrays with NumPy's"
+            cause = "this uses a NumPy array that arraybench could not move to the GPU"
             return Unsupported(cause, "pass that array in as an argument")
         return support.missing_attribute(error, "CuPy")
 

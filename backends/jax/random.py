@@ -1,5 +1,6 @@
 """`numpy.random` on `jax.random`, with a key that the compiled function takes as an argument."""
 
+import pickle
 import random
 import zlib
 from functools import partial
@@ -57,15 +58,14 @@ class JaxRandom(NumpyRandom):
 
     def _traced(self, function: Function, arguments: tuple[Any, ...]) -> Any:
         """Trace a function, and refuse it if it draws on the host, which no later call would do."""
-        before = random.getstate(), np.random.get_state()[1:3]  # noqa: NPY002
+        before = random.getstate(), _state_of_numpy()
         outputs = function(*arguments)
         if random.getstate() != before[0]:
             raise Unsupported(
                 "under jit, Python's random module would draw only once, when JAX compiles",
                 "draw with np.random",
             )
-        after = np.random.get_state()[1:3]  # noqa: NPY002
-        if not self.is_used or not all(map(np.array_equal, before[1], after)):
+        if not self.is_used or _state_of_numpy() != before[1]:
             raise Unsupported(
                 "it draws in code that arraybench cannot convert, so under jit only once",
                 "draw with np.random in your own code",
@@ -94,6 +94,10 @@ class JaxRandom(NumpyRandom):
         if array.dtype not in (jnp.float64, jnp.int64):
             return array
         return jax.lax.full_like(0.0 if array.dtype == jnp.float64 else 0, array)
+
+
+def _state_of_numpy() -> bytes:
+    return pickle.dumps(np.random.get_state())  # noqa: NPY002
 
 
 class _JaxDistributions(Distributions):

@@ -35,9 +35,15 @@ def counterpart_of_maker(value: Any) -> Any:
     def make(seed: Any = None) -> Any:
         with numba.objmode(generator=_GENERATOR):
             generator = np.random.default_rng(value(seed))
-        return generator
+        return generator  # noqa: RET504 (object mode cannot return)
 
-    return numba.njit(make)
+    return numba.njit(named(value.__name__, make))
+
+
+def named(name: str, function: Function) -> Function:
+    """Add to a closure's name, so that its code in the disk cache gets a symbol of its own."""
+    function.__qualname__ += f".{name}"
+    return function
 
 
 @lower_constant(types.NumPyRandomGeneratorType)  # type: ignore[untyped-decorator]
@@ -52,7 +58,8 @@ def _global_generator(context: Any, builder: Any, kind: Any, generator: Any) -> 
     for name in ("state", "next_uint64", "next_uint32", "next_double"):
         address = ctypes.cast(getattr(interface, name), ctypes.c_void_p).value
         field = name if name == "state" else f"fnptr_{name}"
-        setattr(bits, field, context.get_constant(types.uintp, address))
+        pointer = context.add_dynamic_addr(builder, address, name)
+        setattr(bits, field, builder.ptrtoint(pointer, context.get_value_type(types.uintp)))
     whole.bit_generator = bits._getvalue()
     return whole._getvalue()
 

@@ -9,19 +9,19 @@ import random
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
+from importlib import import_module
 from types import ModuleType
 from typing import Any
 
 import numba
 import numpy as np
-from numba import _helperlib
 from numba.core import types
 from numba.extending import intrinsic, overload
 
 from arraybench.adapter.base import Function, Unsupported
 from arraybench.adapter.distributions import PARAMETERS
 
-from .generators import by_weight, counterpart_of_maker, items_at, population
+from .generators import by_weight, counterpart_of_maker, items_at, named, population
 from .random_errors import WITHOUT_REPLACEMENT
 
 # Numba has algorithms of its own for these, so in validation NumPy draws them.
@@ -31,6 +31,7 @@ _OTHER_STREAMS = {
 }
 _WHOLE = {"binomial", "geometric", "hypergeometric", "logseries", "negative_binomial"}
 _WHOLE |= {"poisson", "randint", "zipf"}
+_helperlib: Any = import_module("numba._helperlib")
 _validating = ctypes.c_int8(0)
 
 
@@ -125,11 +126,11 @@ def _direct(name: str) -> Function:
         def by_numpy(arguments: Any) -> Any:
             with numba.objmode(values=result):
                 values = _by_numpy(name, arguments)
-            return values
+            return values  # noqa: RET504 (object mode cannot return)
 
         return lambda arguments: by_numpy(arguments) if _is_validating() else own(*arguments)
 
-    overload(direct, strict=False)(typed)
+    overload(direct, strict=False)(lambda arguments: named(name, typed(arguments)))
     return direct
 
 
@@ -141,7 +142,7 @@ def _sized(name: str) -> Function:
         raise NotImplementedError
 
     def typed(parameters: Any, size: Any) -> Function:
-        has_size = not isinstance(size, types.NoneType)
+        has_size = size != types.none
         if all(isinstance(each, types.Number) for each in parameters):
             if not has_size:
                 return lambda parameters, size: direct(parameters)
@@ -159,7 +160,7 @@ def _sized(name: str) -> Function:
             return values"""
         return _defined(source, direct=direct, dtype=dtype)
 
-    overload(sized, strict=False)(typed)
+    overload(sized, strict=False)(lambda parameters, size: named(name, typed(parameters, size)))
     return sized
 
 

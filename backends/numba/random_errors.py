@@ -13,7 +13,7 @@ _CASES = (
     (
         WITHOUT_REPLACEMENT,
         WITHOUT_REPLACEMENT,
-        "take the first indices of permutation(n), or with weights of argsort(exponential(1, n) / p)",
+        "use permutation(n)[:k], or with weights np.argsort(exponential(1, n) / p)[:k]",
     ),
     (
         r"mtrand\.RandomState'>|attribute 'RandomState'",

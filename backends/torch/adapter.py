@@ -88,7 +88,9 @@ class _TorchBackend(Drawing, StartsAhead):
 
     def explain(self, error: Exception) -> Unsupported | None:
         """Explain an error from an attribute that PyTorch's NumPy layer lacks."""
-        return support.missing_attribute(error, "PyTorch's NumPy layer")
+        return support.missing_attribute(
+            error, "the NumPy layer through which arraybench runs PyTorch"
+        )
 
     def upload(self, array: NDArray[Any]) -> Any:
         """Wrap an array as a CPU tensor, copying it only if it has a negative stride."""

@@ -140,13 +140,14 @@ def _restart_live_generators() -> None:
         )
     for each in live:
         if isinstance(each, np.random.BitGenerator):
-            each.state = type(each)(each.seed_seq or 0).state
+            seed: Any = each.seed_seq or 0
+            each.state = type(each)(seed).state
     for each in live:
         if isinstance(each, _RandomState):  # it may hold a spare normal value
             each.set_state(each.get_state(legacy=False) | {"has_gauss": 0})
 
 
-def _live(*kinds: type) -> list[Any]:
+def _live(*kinds: type[Any]) -> list[Any]:
     """List the objects of these classes and their direct subclasses, wherever they are held."""
     wanted = {*kinds, *(each for kind in kinds for each in kind.__subclasses__())}
     objects = gc.get_objects()
