@@ -25,7 +25,8 @@ def hoist_imports(function: FunctionType, namespace: dict[str, Any]) -> CodeType
     module = compile(ast.fix_missing_locations(outer), code.co_filename, "exec")
     hoisted = _inner(_inner(module, "outer"), code.co_name)
     # A recursive inner function can gain a free variable, and then its cells no longer fit.
-    if hoisted.co_freevars != code.co_freevars:
+    # A method's private names, such as `self.__size`, are spelled otherwise outside its class.
+    if hoisted.co_freevars != code.co_freevars or _has_private_names(node):
         return code
     return hoisted.replace(
         co_argcount=code.co_argcount,
@@ -49,3 +50,8 @@ def _definition(code: CodeType) -> ast.FunctionDef | None:
 
 def _inner(code: CodeType, name: str) -> CodeType:
     return next(c for c in code.co_consts if isinstance(c, CodeType) and c.co_name == name)
+
+
+def _has_private_names(node: ast.FunctionDef) -> bool:
+    names = (each.attr for each in ast.walk(node) if isinstance(each, ast.Attribute))
+    return any(name.startswith("__") and not name.endswith("__") for name in names)

@@ -1,53 +1,60 @@
 """Run NumPy code on PyTorch, through the layer that `torch.compile` uses for it.
 
 Tensors differ from arrays in ways that change results, as in `std` and `max`, and the layer covers
-those. It takes about 40 µs for each operation, against 2 for the operation itself, so the common
-ones go straight to PyTorch where that means the same.
+those. Code that is written for the Array API needs no layer, and is given the tensors themselves.
 """
 
-import operator
-from collections.abc import Callable
 from contextlib import nullcontext
-from types import SimpleNamespace
+from types import ModuleType, SimpleNamespace
 from typing import Any
 
+import numpy as np
 import torch
 import torch._numpy as layer
 
-from arraybench.adapter.base import Function
+from arraybench.adapter.base import Function, Unsupported
 from arraybench.adapter.rebind import rebind
+from arraybench.adapter.rebinding.array_api import supply_namespace
+
+from .corrections import correct
+from .shortcuts import add_shortcuts
 
 _Array: Any = layer.ndarray
-_FLOATS = (torch.float32, torch.float64)
-_ARITHMETIC = ("add", "sub", "mul", "truediv", "pow")
-_COMPARISONS = ("lt", "le", "gt", "ge")
-_ELEMENTWISE = (
-    *("abs", "absolute", "sqrt", "square", "exp", "expm1", "log", "log1p", "log2", "log10"),
-    *("sin", "cos", "tan", "arcsin", "arccos", "arctan", "sinh", "cosh", "tanh", "floor", "ceil"),
-)
-_REDUCTIONS = {"sum": torch.sum, "mean": torch.mean, "max": torch.amax, "min": torch.amin}
+_AS_NUMPY = torch.Tensor.__array__
+# Whether a translated function is running, as opposed to a port or the validation.
+_state = SimpleNamespace(is_translated=False)
 
 
 def translate(
     function: Function, place: str, upload: Function, random: Function | None = None
 ) -> Function:
     """Turn a NumPy function into a function of tensors, which makes its own arrays on `place`."""
-    rebound = rebind(function, _NAMESPACE, upload=lambda a: _Array(upload(a)), random=random)
+    rebound = rebind(
+        function, _NAMESPACE, upload=lambda a: _Array(upload(a)), random=random, native=_native
+    )
+    takes_tensors = "for_tensors" in vars(rebound)
+    call = vars(rebound).get("for_tensors", rebound)
     placing = nullcontext() if place == "cpu" else torch.device(place)
 
     def on_tensors(*arguments: Any) -> Any:
-        arrays = [_Array(each) if type(each) is torch.Tensor else each for each in arguments]
+        arrays: Any = arguments
+        if not takes_tensors:
+            arrays = [_Array(each) if type(each) is torch.Tensor else each for each in arguments]
         # The default dtype is the result of dividing integers. Restore it, so a port is unaffected.
         default = torch.get_default_dtype()
         torch.set_default_dtype(torch.float64)
+        _state.is_translated = True
         try:
             with placing:
-                return _unwrapped(rebound(*arrays))
+                return _unwrapped(call(*arrays))
         finally:
+            _state.is_translated = False
             torch.set_default_dtype(default)
 
     def counterpart(value: Any) -> Any:
-        return _Array(value) if type(value) is torch.Tensor else vars(rebound)["counterpart"](value)
+        if type(value) is torch.Tensor:
+            return value if takes_tensors else _Array(value)
+        return vars(rebound)["counterpart"](value)
 
     vars(on_tensors)["counterpart"] = counterpart
     return on_tensors
@@ -63,83 +70,71 @@ def _unwrapped(outputs: Any) -> Any:
     return outputs
 
 
-def _binary(direct: Function, general: Function, numbers: bool = True) -> Function:
-    def method(self: Any, other: Any) -> Any:
-        tensor = self.tensor
-        if tensor.dtype in _FLOATS:
-            if type(other) is _Array and other.tensor.dtype is tensor.dtype:
-                return _Array(direct(tensor, other.tensor))
-            if numbers and type(other) in (int, float):
-                return _Array(direct(tensor, other))
-        return general(self, other)
+def _native(function: Function) -> Function:
+    """Let NumPy code call Array API code, which takes and returns tensors."""
 
-    return method
+    def call(*arguments: Any, **keywords: Any) -> Any:
+        unwrapped = []
 
+        def as_tensor(value: Any) -> Any:
+            if type(value) is not _Array:
+                return getattr(value, "torch_dtype", value)
+            unwrapped.append(value)
+            return value.tensor
 
-def _unary(direct: Function, general: Function) -> Function:
-    def function(array: Any, *more: Any, **keywords: Any) -> Any:
-        if type(array) is _Array and array.tensor.dtype in _FLOATS and not more and not keywords:
-            return _Array(direct(array.tensor))
-        return general(array, *more, **keywords)
+        arguments, keywords = _mapped(as_tensor, (arguments, keywords))
+        result = function(*arguments, **keywords)
+        # Array API code also calls Array API code, and expects tensors back.
+        return _mapped(_as_array, result) if unwrapped else result
 
-    return function
-
-
-def _reduction(direct: Function, general: Function) -> Function:
-    def function(array: Any, axis: Any = None, *more: Any, **keywords: Any) -> Any:
-        is_plain = type(array) is _Array and not more and keywords.keys() <= {"keepdims"}
-        if is_plain and array.tensor.dtype in _FLOATS and array.tensor.ndim:
-            if type(axis) is int:
-                return _Array(direct(array.tensor, axis, keywords.get("keepdims", False)))
-            if axis is None and not keywords:
-                return _Array(direct(array.tensor))
-        return general(array, axis, *more, **keywords)
-
-    return function
+    vars(call)["for_tensors"] = function
+    return call
 
 
-def _stacking(general: Function) -> Function:
-    """Wrap `array` or `asarray` to stack a list of arrays, which would otherwise visit the host."""
-
-    def function(values: Any, dtype: Any = None, **keywords: Any) -> Any:
-        if isinstance(values, tuple | list) and any(map(_holds_array, values)):
-            values = layer.stack([function(each) for each in values])
-        return general(values, dtype, **keywords)
-
-    return function
+def _as_array(value: Any) -> Any:
+    if isinstance(value, ModuleType) and value.__name__.endswith("torch"):
+        return _NUMPY
+    return _Array(value) if type(value) is torch.Tensor else value
 
 
-def _holds_array(value: Any) -> bool:
-    return (
-        any(map(_holds_array, value)) if isinstance(value, tuple | list) else type(value) is _Array
-    )
+def _mapped(change: Function, value: Any) -> Any:
+    """Apply `change` to all that is inside tuples, named tuples, lists and dicts."""
+    if type(value) is dict:
+        return {key: _mapped(change, each) for key, each in value.items()}
+    if type(value) in (tuple, list):
+        return type(value)([_mapped(change, each) for each in value])
+    if isinstance(value, tuple) and hasattr(value, "_fields"):
+        copy = tuple.__new__(type(value), [_mapped(change, each) for each in value])
+        # SciPy's results have further fields as attributes.
+        getattr(copy, "__dict__", {}).update(_mapped(change, getattr(value, "__dict__", {})))
+        return copy
+    return change(value)
 
 
-def _reflected(direct: Function) -> Function:
-    return lambda first, second: direct(second, first)
-
-
-def _speed_up(name: str, how: Callable[..., Function], direct: Function, **options: Any) -> None:
-    setattr(_Array, name, how(direct, getattr(_Array, name), **options))
+def _as_numpy(array: Any, dtype: Any = None, copy: bool | None = None) -> Any:
+    """Refuse to let NumPy compute on a tensor, since its time would pass for PyTorch's."""
+    tensor = getattr(array, "tensor", array)
+    if _state.is_translated and tensor.numel() > 1:
+        raise Unsupported(
+            "this hands an array to code that computes with NumPy itself",
+            "write that step with NumPy's functions, which arraybench converts",
+        )
+    return np.array(_AS_NUMPY(tensor, dtype), copy=copy)
 
 
 def _build_namespace() -> SimpleNamespace:
     # Set the layer's default dtypes here, since its own code imports the compiler, taking seconds.
     dtypes = layer._dtypes_impl
     dtypes._default_dtypes = dtypes.DefaultDTypes(torch.float64, torch.complex128, torch.int64)
-    for name in (*_ARITHMETIC, *_COMPARISONS):
-        _speed_up(f"__{name}__", _binary, getattr(operator, name))
-    for name in _ARITHMETIC:
-        _speed_up(f"__r{name}__", _binary, _reflected(getattr(operator, name)))
-    _speed_up("__matmul__", _binary, operator.matmul, numbers=False)
-    _speed_up("__neg__", _unary, operator.neg)
     names = {name: value for name, value in vars(layer).items() if not name.startswith("_")}
-    for name, direct in _REDUCTIONS.items():
-        _speed_up(name, _reduction, direct)
-        names[name] = _reduction(direct, names[name])
-    names |= {name: _unary(getattr(torch, name), names[name]) for name in _ELEMENTWISE}
-    names |= {name: _stacking(names[name]) for name in ("array", "asarray")}
-    return SimpleNamespace(**names)
+    correct(names)
+    add_shortcuts(names)
+    _Array.__array__ = torch.Tensor.__array__ = _as_numpy
+    supply_namespace(torch.Tensor, "torch")
+    # For Array API code that reaches the layer's arrays some other way, as inside an object.
+    _Array.__array_namespace__ = lambda array, api_version=None: _NUMPY
+    return SimpleNamespace(__name__="PyTorch's NumPy layer", **names)
 
 
 _NAMESPACE = _build_namespace()
+_NUMPY = rebind(lambda: np, _NAMESPACE)()
