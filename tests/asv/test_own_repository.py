@@ -4,6 +4,7 @@ import re
 
 import pytest
 from repositories import OwnRepository
+from sites import block
 
 KERNELS = """
 from arraybench import kernel
@@ -68,3 +69,16 @@ def test_a_kernel_without_sizes_and_an_uncommitted_file_are_refused(repo):
     output = repo.asv("run", status=1)
     assert "cannot read mine.py" in output
     assert "commit any change" in output
+
+
+@pytest.mark.slow
+def test_a_kernel_runs_in_its_own_dtype_and_its_earlier_results_stay(repo):
+    repo.commit()
+    repo.asv("run -a repeat=1 -b", NUMPY)
+    whole_numbers = 'inputs=lambda n, rng, dtype: (rng.integers(9, size=n, dtype="uint8"),)'
+    repo.write("mine.py", KERNELS.replace('args="n"', whole_numbers))
+    repo.commit()
+    assert "dot, uint8: time of one call" in repo.asv("run -a repeat=1 -b", NUMPY)
+    assert {each["dtype"] for each in repo.published()["series"]} == {"uint8"}
+    page = (repo.path / ".asv/html/crossover.html").read_text(encoding="utf-8")
+    assert {each["dtype"] for each in block(page, "history-0")["series"]} == {"float64", "uint8"}
