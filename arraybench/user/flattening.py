@@ -187,7 +187,11 @@ class _Flattener(pickle.Pickler):
             pickled = pickle.dumps(value, 5, buffer_callback=lambda b: not buffers.append(b))  # type: ignore[func-returns-value]
         except Exception:  # such as a lock or an open file
             return self._shared(value)
-        self.closed += [type(value).__name__] * bool(buffers)
+        if buffers:
+            is_array = type(value) is np.ndarray
+            self.closed.append(
+                "NumPy array of Python objects" if is_array else type(value).__name__
+            )
         return "closed", len(self._keys), pickled
 
 

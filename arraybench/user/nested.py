@@ -1,18 +1,20 @@
 """Find the arrays and numbers inside containers and objects, of NumPy or of any other library."""
 
+import sys
 from collections import deque
 from collections.abc import Iterator, Mapping
 from enum import Enum
+from functools import cache
 from numbers import Number
 from types import FunctionType, ModuleType
 from typing import Any
 
 import numpy as np
 
+from arraybench.adapter.user_code import UserCode
 from arraybench.kernels.model import Path
 
 PYTHON_NUMBERS = (bool, int, float, complex)
-_ARRAY_PROTOCOLS = ("__array__", "__dlpack__", "__cuda_array_interface__")
 _Parts = dict[int | str, Any]
 
 
@@ -71,9 +73,13 @@ def is_numeric(value: Any) -> bool:
 
 
 def _is_an_array(value: Any) -> bool:
-    kind = type(value)
-    # A user's class can offer `__array__` and still keep its arrays in attributes.
-    return hasattr(value, "dtype") and any(hasattr(kind, name) for name in _ARRAY_PROTOCOLS)
+    return hasattr(value, "dtype") and hasattr(value, "shape") and _may_be_an_array(type(value))
+
+
+@cache
+def _may_be_an_array(kind: Any) -> bool:
+    """Tell a library's array from a user's grid, which can have a shape and a dtype too."""
+    return hasattr(kind, "__dlpack__") or not UserCode().holds(sys.modules.get(kind.__module__))
 
 
 def _attributes(value: Any) -> _Parts:

@@ -11,6 +11,16 @@ _LOOP = "write it as a loop, which Numba makes fast"
 # A pattern, the cause that its groups fill in, and the remedy. The first that matches counts.
 _CASES = (
     (
+        r"argument \d+: Cannot determine Numba type of <class 'scipy\.sparse[\w.]*\.(\w+)'>",
+        "Numba cannot take a {0} as an argument",
+        "pass its data, indices and indptr as arrays, and loop over them",
+    ),
+    (
+        r"argument \d+: Cannot determine Numba type of <class '(?:\S*\.)?(\w+)'>",
+        "Numba cannot take a {0} as an argument",
+        "pass arrays and numbers, singly or in a named tuple",
+    ),
+    (
         r"unexpected keyword argument '(\w+)'",
         "Numba does not take the keyword {0} here",
         f"do without it, or {_LOOP}",

@@ -267,6 +267,9 @@ class OnDevice:
     def __getitem__(self, index):
         return OnDevice(self.values[index])
 
+    def __dlpack__(self):
+        raise BufferError("it is on the GPU")
+
     def copy(self):
         return OnDevice(self.values.copy())
 

@@ -188,3 +188,60 @@ def test_work_on_the_host_is_caught_wherever_the_result_ends_up(judge, mode):
         Status.WRONG,
         "it works on the host",
     )
+
+
+def narrow_product(a):
+    return (a.astype("f4") @ a.T.astype("f4")).astype("f8")
+
+
+def narrow_table(a):
+    return a * np.exp(np.linspace(0, 1, len(a), dtype=np.float32))
+
+
+@pytest.mark.parametrize(
+    ("function", "port"),
+    [
+        (narrow_product, lambda a: a @ a.T),
+        (narrow_table, lambda a: a * np.exp(np.linspace(0, 1, len(a)))),
+    ],
+)
+def test_float32_inside_a_function_is_judged_at_that_precision(judge, function, port):
+    assert judge(function, port, "n,n", size=50).status is Status.OK
+    assert judge(function, lambda a: port(a) * 1.001, "n,n", size=50).status is Status.WRONG
+
+
+def test_float32_in_one_output_or_a_kink_does_not_loosen_the_rest(judge):
+    def mixed(a):
+        return narrow_product(a), np.maximum(a @ a.T - len(a) / 4, 0)
+
+    def port(a):
+        return a @ a.T, mixed(a)[1] * (1 + 1e-7)
+
+    assert "output 2 of 2: off by" in judge(mixed, port, "n,n", size=50).reason
+
+
+def test_the_advice_about_a_ports_dtype_works(judge):
+    def widens(x):
+        return x * np.ones(len(x))
+
+    assert "return float64 from the port" in judge(widens, lambda x: x * 1, dtype="float32").reason
+    assert judge(widens, lambda x: x.astype("float64"), dtype="float32").status is Status.OK
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_a_variant_is_allowed_its_own_rounding_and_a_wider_dtype(opened, tmp_path, dtype):
+    def broadcast(x):
+        return ((x[:, None] - x[None]) ** 2).sum(-1)
+
+    def gram(x):
+        squares = (x * x).sum(1)
+        return squares[:, None] + squares - 2 * x @ x.T
+
+    def judged(variant):
+        numpy = opened("numpy")
+        return measure_own(numpy, "numpy", tmp_path, variant, "n,3", dtype=dtype, first=broadcast)
+
+    assert judged(gram).status is Status.OK
+    assert judged(lambda x: gram(x.astype("float64"))).status is Status.OK
+    assert judged(lambda x: gram(x) * 1.002).status is Status.WRONG
+    assert "from the result of first" in judged(lambda x: x @ x.T).reason

@@ -11,6 +11,7 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from copy import deepcopy
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -45,32 +46,37 @@ ORDERS: tuple[Order, ...] = (
     lambda at, start, end: start + end - 1 - at,
     *map(_shuffled, range(2)),
 )
+ROTATED = ORDERS[1]
+
+
+@dataclass(frozen=True)
+class Choice:
+    """One way to make every free choice in a call. The defaults are NumPy's own."""
+
+    order: Order | None = None
+    # Indices that come first among their ties, or else last.
+    preferred: Array | None = None
+    prefers_last: bool = False
+    # With -1 or 1, a partition's pivot is moved among the values on that side, and ties stay.
+    pivot_side: int = 0
+    # Vectors are numbered from 1, and those are flipped whose number has this bit.
+    bit: int | None = None
 
 
 class FreeChoices:
-    """Makes calls of one function with chosen orders and signs, and counts what was free."""
+    """Makes calls of one function with chosen orders and signs, and notes what was free."""
 
     def __init__(self, function: Function, run: Callable[[], Arrays]) -> None:
         self._function, self._run = function, run
-        # These two describe the last call.
-        self.has_orders = False
+        self.sorts = self.partitions = False
+        # The number of vectors in the last call.
         self.vectors = 0
-        # The arguments and the result of each slow step, which most calls repeat.
+        # The arguments and the result of the last slow steps, which most calls repeat.
         self._kept: list[tuple[Function, tuple[Any, ...], Any]] = []
 
-    def run(
-        self,
-        order: Order | None = None,
-        first: Array | None = None,
-        last: bool = False,
-        bit: int = -1,
-    ) -> Arrays:
-        """Make a call with ties in an `order`, or with the vectors flipped that have `bit` set.
-
-        Vectors are numbered from 1. The indices in `first` come first among ties, or else `last`.
-        """
-        self.has_orders, self.vectors = False, 0
-        self._order, self._first, self._last, self._bit = order, first, last, bit
+    def run(self, choice: Choice) -> Arrays:
+        """Make one call."""
+        self._choice, self.vectors = choice, 0
         modules = [m for name in ("numpy.linalg", "scipy.linalg") if (m := sys.modules.get(name))]
         flipping = {
             getattr(module, name): self._flipping(getattr(module, name), factors)
@@ -101,8 +107,8 @@ class FreeChoices:
 
     def _is_free(self, keys: Array) -> bool:
         is_free = type(keys) is np.ndarray and keys.size > 1 and keys.dtype.kind in "biuf"
-        self.has_orders |= is_free
-        return is_free and self._order is not None
+        self.sorts |= is_free
+        return is_free and self._choice.order is not None
 
     def _indices(self, given: Array, axis: int | None, kth: Any) -> Array:
         """Return indices that sort the keys, or that partition them at `kth`, in this order."""
@@ -112,26 +118,30 @@ class FreeChoices:
         starts = np.ones(keys.shape, bool)
         # NaN sorts last, and ties with itself.
         starts[..., 1:] = (ordered[..., 1:] != ordered[..., :-1]) & ~np.isnan(ordered[..., :-1])
-        if self._first is not None:
+        if self._choice.preferred is not None:
             is_first = np.zeros(keys.shape, bool)
             with suppress(IndexError, ValueError):  # they are no indices into these keys
-                first = self._first.reshape(-1) if keys.ndim == 1 else self._first
+                first = (
+                    self._choice.preferred.reshape(-1) if keys.ndim == 1 else self._choice.preferred
+                )
                 np.put_along_axis(is_first, np.moveaxis(first, axis or 0, -1), True, -1)
-            indices = np.lexsort((is_first == self._last, keys))
+            indices = np.lexsort((is_first == self._choice.prefers_last, keys))
             starts[..., 1:] |= np.diff(np.take_along_axis(is_first, indices, -1))
-        indices = self._rearranged(indices, starts)
+        if not (side := self._choice.pivot_side):
+            indices = self._rearranged(indices, starts)
         if kth is not None:
-            places = np.asarray(kth) % keys.shape[-1]
-            starts[...] = np.isin(np.arange(keys.shape[-1]), np.append(0, [places, places + 1]))
+            self.partitions, places = True, np.asarray(kth) % keys.shape[-1]
+            bounds = np.append(0, [places + (side < 0), places + (side <= 0)])
+            starts[...] = np.isin(np.arange(keys.shape[-1]), bounds)
             indices = self._rearranged(indices, starts)
         return indices if axis is None else np.moveaxis(indices, -1, axis)
 
     def _rearranged(self, indices: Array, starts: Array) -> Array:
         """Rearrange indices within the groups that begin at `starts`."""
-        assert self._order is not None
+        assert self._choice.order is not None
         bounds = np.append(np.flatnonzero(starts), starts.size)
         start, end = (np.repeat(each, np.diff(bounds)) for each in (bounds[:-1], bounds[1:]))
-        sources = self._order(np.arange(starts.size), start, end)
+        sources = self._choice.order(np.arange(starts.size), start, end)
         return indices.reshape(-1)[sources].reshape(indices.shape)
 
     def _flipping(self, decompose: Function, factors: dict[int, int]) -> Function:
@@ -150,8 +160,8 @@ class FreeChoices:
             count = max(parts[i].shape[axis] for i, axis in factors.items())
             numbers = self.vectors + 1 + np.arange(np.prod(batch, dtype=int) * count)
             self.vectors += len(numbers)
-            if self._bit >= 0:
-                signs = np.where(numbers >> self._bit & 1, -1, 1).reshape(*batch, 1, count)
+            if self._choice.bit is not None:
+                signs = np.where(numbers >> self._choice.bit & 1, -1, 1).reshape(*batch, 1, count)
                 for i, axis in factors.items():
                     vectors = np.moveaxis(parts[i], axis, -1)
                     vectors *= signs[..., : vectors.shape[-1]]
