@@ -1,7 +1,9 @@
 """Offer `compare` to programs and notebooks."""
 
 import os
+import sys
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -14,15 +16,20 @@ from arraybench.report.extras import Extras
 from arraybench.report.prices import parse_prices
 from arraybench.report.terminal.progress import show_in_place
 from arraybench.selection import RawSelection
-from arraybench.user.source import Source, from_file, from_functions
+from arraybench.user.arguments import words_of
+from arraybench.user.parameters import parse_parameters
+from arraybench.user.source import from_targets, name_of
 
 Names = str | Iterable[str] | None
+Named = Function | str | os.PathLike[str]
 
 
 def compare(
-    function: Function | Iterable[Function] | Mapping[str, Function] | str | os.PathLike[str],
+    function: Named | Iterable[Named] | Mapping[str, Named],
     args: str | Iterable[Any] = (),
     *,
+    variants: bool = False,
+    param: Mapping[str, Any] | str | None = None,
     backend: Names = None,
     dtype: Any = None,
     mode: Names = None,
@@ -40,36 +47,39 @@ def compare(
 ) -> Comparison:
     """Run a NumPy function on every backend, validate it, and find the crossovers.
 
-    `function` may also be several, or "FILE.py:FUNCTION". `args` gives a shape for each array and
-    scalars by name, as in "n,3 steps=10". The rest are the options of `arraybench compare`. Bad
-    input raises `ValueError`.
+    `function` is any callable, "FILE.py:FUNCTION" or "package.module:FUNCTION", or several. With
+    `variants`, they are validated against the first and ranked together. `args` gives a shape or a
+    file for each array and scalars by name, as in "n,d steps=10", and `param` the values of other
+    variables, as in `{"d": [3, 30]}`. The rest are the options of `arraybench compare`. Bad input
+    raises `ValueError`.
     """
     selection = RawSelection(backend, None, dtype, mode, sizes)
     extras = Extras(explain, parse_prices(cpu_price, gpu_price))
     options = session.parse_options(rounds, quick, timeout, threads, device, telemetry, explain)
-    # A record keeps the arguments in the notation of --args, where ("n", 3) is the shape n,3.
-    each = args if isinstance(args, Iterable) and not isinstance(args, str) else [args]
-    shapes = [",".join(map(str, a)) if isinstance(a, tuple | list) else str(a) for a in each]
-    source, saved = (
-        _source(function, [] if args is None else shapes),
-        Path(output) if output else None,
+    source = replace(
+        from_targets(_targets(function, variants), words_of(args)),
+        variants=bool(variants),
+        parameters=parse_parameters(param),
+        search_path=[str(Path(folder).resolve()) for folder in sys.path],
     )
+    saved = Path(output) if output else None
     record, path = session.run(selection, options, show_in_place(), source, saved)
     return Comparison(analyse([record]), path, extras)
 
 
-def _source(function: Any, args: list[str]) -> Source:
-    if isinstance(function, str | os.PathLike):
-        return from_file(os.fspath(function), args)
+def _targets(function: Any, variants: bool) -> list[tuple[str | None, Any]]:
+    """List what is to be compared, each with the name that a dict gave it."""
+    targets: list[tuple[str | None, Any]]
     if isinstance(function, Mapping):
-        named = {str(name): each for name, each in function.items()}
+        targets = [(str(name), each) for name, each in function.items()]
     else:
         several = list(function) if isinstance(function, list | tuple) else [function]
-        named = {getattr(each, "__name__", "function").strip("<>"): each for each in several}
-        if len(named) < len(several):
+        names = [name_of(each) for each in several if callable(each)]
+        if len(set(names)) < len(names) and not variants:
             raise InputError(
                 "two of the functions have one name; give a dict of names and functions"
             )
-    if not named:
+        targets = [(None, each) for each in several]
+    if not targets:
         raise InputError("there is nothing to compare; give a function")
-    return from_functions(named, args)
+    return targets

@@ -119,17 +119,23 @@ class ReferencesStored(Message):
 
 
 class Declared(msgspec.Struct):
-    """What is known of a user's function without calling it."""
+    """What is known of a user's kernel without calling it."""
 
     # The backends and the families of backends that it has a port for.
     ports: list[str]
     has_a_loop: bool
     sizes: list[int]
     dtypes: list[str]
+    # Its values of `--param`.
+    parameters: dict[str, int | float]
+    # The kernel that it is validated against, if it is one of several variants.
+    first: str | None
+    # How a command line names it.
+    target: str | None
 
 
 class KernelList(Message):
-    """Describes the functions in a user's code, by name."""
+    """Describes the kernels in a user's code, by name."""
 
     functions: dict[str, Declared]
 
@@ -140,9 +146,11 @@ class Files(Message):
     texts: dict[str, str]
     # A hash of each data file and compiled module.
     digests: dict[str, str]
+    # The name and the hash of each file in `--args`.
+    data: list[tuple[str, str]] = []
 
 
-class Profile(Message):
+class Profile(Message, kw_only=True):
     """Holds what trying a user's function on NumPy found out."""
 
     sizes: list[int]
@@ -153,11 +161,11 @@ class Profile(Message):
     tried: list[int]
     seconds: list[float]
     peak_bytes: list[float]
-    # Why every point is wrong, whatever the backend.
-    fault: str | None
+    fault: None = None
     # Why no time is of the function's work, if its later calls return a stored result.
     stored: str | None
     files: Files
+    has_one_size: bool = False
 
 
 class CheckResult(Message):

@@ -1,10 +1,11 @@
 """Read a selection of points, as people type it or as a program gives it."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
 from typing import Any
 
-from arraybench.dtypes import DTYPES
+from arraybench.dtypes import ALIASES, DTYPES, dtypes_meant
 from arraybench.errors import InputError, suggestion
 from arraybench.kernels import GROUPS
 from arraybench.modes import MODES, ROUNDTRIP
@@ -12,7 +13,7 @@ from arraybench.results.model import Key, Run
 from arraybench.sizes import parse_size
 
 _ALIASES = {
-    **{alias: name for name, dtype in DTYPES.items() for alias in dtype.aliases},
+    **{alias.replace("_", "-"): name for alias, name in ALIASES.items()},
     "round-trip": ROUNDTRIP,
     "vectorised": "vectorized",
 }
@@ -53,25 +54,31 @@ class RawSelection:
     def kernels_among(self, names: list[str]) -> Iterable[str]:
         """Choose among the kernels of a file."""
         if self.points is None:
-            return parse_names("--kernel", self.kernel, names) or names
+            return _kernels(self.kernel, names, {}) or names
         return filter({key.kernel for key in self.points}.__contains__, names)
 
-    def read(self, backends: Iterable[str], kernels: Iterable[str]) -> Selection:
+    def read(
+        self, backends: Iterable[str], kernels: Iterable[str], dtypes: Iterable[str] = DTYPES
+    ) -> Selection:
         """Check each part against the names that exist."""
         return Selection(
             parse_names("--backend", self.backend, backends),
-            _kernels(self.kernel, list(kernels)),
-            parse_names("--dtype", self.dtype, DTYPES),
+            _kernels(self.kernel, list(kernels), GROUPS),
+            parse_names("--dtype", self.dtype, dtypes),
             parse_names("--mode", self.mode, MODES),
             parse_sizes(self.sizes),
         )
 
     def among(self, runs: list[Run]) -> Selection:
         """Check each part against the names that these runs hold."""
-        return self.read(
+        keys = dict.fromkeys(key[1:3] for run in runs for key in run.points)
+        dtypes = dict.fromkeys(dtype for _, dtype in keys)
+        chosen = self.read(
             dict.fromkeys(name for run in runs for name in run.backends),
-            dict.fromkeys(key.kernel for run in runs for key in run.points),
+            dict.fromkeys(kernel for kernel, _ in keys),
+            {**DTYPES, **dtypes},
         )
+        return replace(chosen, dtypes=tuple(dtypes_meant(chosen.dtypes, dtypes)) or chosen.dtypes)
 
 
 def parse_names(option: str, values: Any, known: Iterable[str]) -> tuple[str, ...]:
@@ -89,12 +96,15 @@ def parse_names(option: str, values: Any, known: Iterable[str]) -> tuple[str, ..
     return tuple(dict.fromkeys(names))
 
 
-def _kernels(values: Any, known: list[str]) -> tuple[str, ...]:
+def _kernels(values: Any, known: list[str], groups: Mapping[str, Iterable[str]]) -> tuple[str, ...]:
     """Read kernels' names. A group stands for its known kernels, unless a kernel has its name."""
-    groups = {name: [k for k in group if k in known] for name, group in GROUPS.items()}
-    groups = {name: group for name, group in groups.items() if group and name not in known}
-    named = parse_names("--kernel", values, [*known, *groups])
-    return tuple(dict.fromkeys(kernel for name in named for kernel in groups.get(name, [name])))
+    members = {name: [k for k in group if k in known] for name, group in groups.items()}
+    members = {name: group for name, group in members.items() if group and name not in known}
+    # A function stands for all its values of `--param`: nearest for nearest[d=3].
+    for kernel in known:
+        members.setdefault(re.sub(r"\[\w+=.*\]$", "", kernel), []).append(kernel)
+    named = parse_names("--kernel", values, [*known, *members])
+    return tuple(dict.fromkeys(kernel for name in named for kernel in members.get(name, [name])))
 
 
 def parse_sizes(values: Any) -> tuple[int, ...]:
@@ -117,11 +127,12 @@ def _split(option: str, values: Any) -> list[Any]:
 
 def _flattened(values: Any) -> list[Any]:
     if isinstance(values, str):
-        return [word.strip() for word in values.split(",")]
+        return [word.strip() for word in re.split(r",(?![^\[\]]*=[^\[\]]*\])", values)]
     if isinstance(values, Iterable) and not isinstance(values, type):
         return [value for each in values for value in _flattened(each)]
     return [] if values is None else [values]
 
 
 def _plain(name: str) -> str:
-    return name.lower().replace("_", "-")
+    # A comma is as good as a space in nearest[d=3 k=2].
+    return re.sub(r"[,\s]+", " ", name.lower().replace("_", "-"))

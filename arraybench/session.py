@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from arraybench.adapter.registry import backend_names
+from arraybench.dtypes import DTYPES, OTHER_DTYPES
 from arraybench.errors import InputError
 from arraybench.modes import RESIDENT
 from arraybench.printable import note
@@ -20,6 +21,7 @@ from arraybench.runner.progress import Progress
 from arraybench.runner.sweep import run_sweep
 from arraybench.runner.user_kernels import load_kernels
 from arraybench.selection import RawSelection, Selection, split_words
+from arraybench.system.cleanup import scratch_folder
 from arraybench.system.gpu_selection import choose_devices, names_several
 from arraybench.system.lock import machine_lock
 from arraybench.system.metadata import describe_machine
@@ -74,21 +76,26 @@ def run(
         )
     path = output.expanduser() if output else RUNS_FOLDER / f"{options.run_id}.jsonl"
     check_disk_space(path)
-    plan = _plan(selection, options, source)
-    # Before the lock, so that nobody waits for their turn only to be refused.
-    check_disk_space(path, len(plan.keys), plan.rounds)
-    try:
-        with _lock(options), progress as show:
-            run_sweep(plan, path, show)
-    except KeyboardInterrupt:
-        if not options.supervised:
-            note(f"Interrupted. {where_saved(path)}")
-        raise
+    with scratch_folder() if source else nullcontext() as copies:
+        plan = _plan(selection, options, source and replace(source, copies=str(copies)))
+        _sweep(plan, progress, path)
     record = read_run(path)
     if not record.points and selection.points is None:
         path.unlink()
         raise InputError("no selected backend has that mode; CPU backends have resident only")
     return record, path
+
+
+def _sweep(plan: Plan, progress: ProgressDisplay, path: Path) -> None:
+    # Before the lock, so that nobody waits for their turn only to be refused.
+    check_disk_space(path, len(plan.keys), plan.rounds)
+    try:
+        with _lock(plan), progress as show:
+            run_sweep(plan, path, show)
+    except KeyboardInterrupt:
+        if not plan.supervised:
+            note(f"Interrupted. {where_saved(path)}")
+        raise
 
 
 def _lock(options: RunOptions) -> AbstractContextManager[None]:
@@ -99,17 +106,37 @@ def _plan(raw: RawSelection, options: RunOptions, source: Source | None) -> Plan
     if not (installed := backend_names(on_request=True)):
         raise InputError("no backend is installed; run `pip install -e .` in the checkout")
     # A file's kernels are known only once it has been run, so they are selected then.
-    selection = (replace(raw, kernel=None) if source else raw).read(installed, BUILT_IN.infos)
-    kernels = BUILT_IN
     if source:
+        selection = replace(raw, kernel=None).read(installed, (), {**DTYPES, **OTHER_DTYPES})
+        source = replace(source, dtypes=list(selection.dtypes))
         with _lock(options):  # the search for sizes times the functions too
             kernels = load_kernels(source, options, raw.kernels_among, selection.sizes)
+        _check_selection(selection, kernels)
+    else:
+        selection, kernels = raw.read(installed, BUILT_IN.infos), BUILT_IN
     if raw.points is None:
         keys = _selected_points(selection, kernels, options.explains)
     else:  # asv's list can name what an older commit does not have
         dtypes = {name: info.dtypes for name, info in kernels.infos.items()}
         keys = tuple(key for key in raw.points if key.dtype in dtypes.get(key.kernel, ()))
     return Plan(keys, kernels, bool(selection.sizes), **vars(options))
+
+
+def _check_selection(selection: Selection, kernels: KernelSet) -> None:
+    """Refuse a dtype that a user's inputs never have, and say where `--sizes` does nothing."""
+    offered = dict.fromkeys(dtype for info in kernels.infos.values() for dtype in info.dtypes)
+    for dtype in (
+        each for each in selection.dtypes if each in OTHER_DTYPES and each not in offered
+    ):
+        raise InputError(
+            f"--dtype has {dtype}, but the inputs run in {', '.join(offered)}; leave it out, "
+            f"or give an array that type, as in --args n,n:{dtype} or with .astype in `inputs`"
+        )
+    fixed = [name for name, info in kernels.infos.items() if info.traits.has_one_size]
+    if fixed and selection.sizes:
+        note(
+            f"--sizes is ignored for {', '.join(fixed)}: no argument has an n, so there is one size"
+        )
 
 
 def _selected_points(selection: Selection, kernels: KernelSet, explains: bool) -> tuple[Key, ...]:

@@ -72,24 +72,35 @@ def run(
 
 @app.command(cls=_WithShapes)
 def compare(
-    target: Annotated[
-        str,
+    targets: Annotated[
+        list[str],
         typer.Argument(
-            metavar="FILE.py[:FUNCTION]", help="Without a function, every @kernel in the file"
+            metavar="TARGET...",
+            help="FILE.py:FUNCTION, FILE.py:OBJECT.METHOD, PACKAGE.MODULE:FUNCTION, or FILE.py for "
+            "its every @kernel. Several are variants, checked against the first",
         ),
     ],
     args: Annotated[
         flags.Names,
         typer.Option(
-            metavar="SHAPE ...", help="A shape for each array, and scalars by name: n,3 n steps=10"
+            metavar="SHAPE ...",
+            help="A shape or a file for each array, and scalars by name: "
+            "n,3 n,n:uint8 n:index field.npy data.npz:NAME steps=10",
+        ),
+    ] = None,
+    param: Annotated[
+        flags.Names,
+        typer.Option(
+            metavar="NAME=A,B", help="The values of another variable: --args n,d --param d=3,30"
         ),
     ] = None,
     backend: flags.Backends = None,
     kernel: Annotated[
-        flags.Names, typer.Option(metavar="A,B", help="Among those of the file")
+        flags.Names, typer.Option(metavar="A,B", help="Among those of the targets")
     ] = None,
     dtype: Annotated[
-        flags.Names, typer.Option(metavar="A,B", help=", ".join(DEFAULT_DTYPES))
+        flags.Names,
+        typer.Option(metavar="A,B", help=f"{', '.join(DEFAULT_DTYPES)}, or another such as uint8"),
     ] = None,
     mode: flags.Modes = None,
     sizes: flags.Sizes = None,
@@ -108,12 +119,14 @@ def compare(
     """Measure your own NumPy function on every backend. Each result is checked."""
     from arraybench import selection, session
     from arraybench.cli import commands
-    from arraybench.user.source import from_file
+    from arraybench.user.parameters import parse_parameters
+    from arraybench.user.source import from_targets
 
     chosen = selection.RawSelection(backend, kernel, dtype, mode, sizes)
     options = session.parse_options(rounds, quick, timeout, threads, device, telemetry, explain)
     extras = commands.extras_of(format_, explain, cpu_price, gpu_price)
-    source = from_file(target, args or ())
+    source = from_targets(((None, each) for each in targets), args or ())
+    source = replace(source, variants=len(targets) > 1, parameters=parse_parameters(param))
     raise typer.Exit(commands.run(chosen, options, output, format_, extras, source))
 
 

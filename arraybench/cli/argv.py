@@ -2,9 +2,15 @@
 
 import os
 import re
+from importlib.util import find_spec
+
+from arraybench.dtypes import GENERAL_TYPES, USER_DTYPES, dtype_named
 
 _LISTS = ("--backend", "--kernel", "--dtype", "--mode", "--sizes", "--device", "--partition", "-p")
 _SOURCE = re.compile(r"\.py(:|$)")
+_IN_A_MODULE = re.compile(r"([^\W\d][\w.]*):([\w.]+)")
+_SEVERAL = ("--args", "--param")
+_TYPES = (*GENERAL_TYPES, *USER_DTYPES)
 
 
 def with_lists_joined(words: list[str]) -> list[str]:
@@ -20,15 +26,28 @@ def with_lists_joined(words: list[str]) -> list[str]:
 
 
 def with_shapes_apart(words: list[str]) -> list[str]:
-    """Repeat `--args` before each word up to the next option, since Click takes only one."""
-    apart, taking = [], False
+    """Repeat `--args` or `--param` before each word that follows, since Click takes only one."""
+    apart, option = [], None
     for previous, word in zip(["", *words], words, strict=False):
-        if word.startswith(("--", "-h")) or _SOURCE.search(word):
-            taking = word.partition("=")[0] == "--args"
-        elif taking and previous != "--args":
-            apart.append("--args")
+        if word.startswith(("--", "-h")) or _is_a_target(word):
+            option = name if (name := word.partition("=")[0]) in _SEVERAL else None
+        elif option and previous != option:
+            apart.append(option)
         apart.append(word)
     return apart
+
+
+def _is_a_target(word: str) -> bool:
+    """Tell FILE.py:f and package.module:f from n:int and data.npz:name."""
+    if not (found := _IN_A_MODULE.fullmatch(word)) or _SOURCE.search(word):
+        return bool(_SOURCE.search(word))
+    package = found[1].partition(".")[0]
+    if len(package) == 1 or found[1].lower().endswith((".npy", ".npz")):
+        return False
+    is_here = os.path.lexists(package) or os.path.lexists(f"{package}.py")
+    return dtype_named(found[2]) not in _TYPES and (
+        "." in found[1] or is_here or bool(find_spec(package))
+    )
 
 
 def _ends_in_a_list(words: list[str]) -> bool:

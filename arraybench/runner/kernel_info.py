@@ -34,6 +34,8 @@ class KernelInfo:
     counts: CountedComputation | None = None
     # A call this slow is to be expected from NumPy's own time, and is worth up to the timeout.
     expected_call_s: Callable[[int], float] = lambda size: 0.0
+    # The seconds that the first of a user's variants needs to validate a result.
+    reference_s: Callable[[int], float] = lambda size: 0.0
     # Why no point can be measured, whatever the backend.
     fault: Failure | None = None
     # Why no point can be validated or ranked, if later calls return a stored result.

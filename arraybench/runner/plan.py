@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from arraybench.dtypes import dtypes_meant
 from arraybench.errors import InputError, suggestion
 from arraybench.modes import MODES
 from arraybench.results.model import Key, Machine
@@ -65,10 +66,16 @@ class Plan(RunOptions):
     def keys_of(self, backend: str, modes: Iterable[str] = MODES) -> list[Key]:
         """List a backend's points: smaller sizes first, and those that share inputs together."""
         kernels, offered = list(self.kernels), set(modes)
+        computations = [info.computation for info in self.kernels.values()]
+
+        def place(info: KernelInfo) -> tuple[str, int]:
+            # The values of `--param` keep the order in which they were given.
+            return info.traits.function_of(info.computation), computations.index(info.computation)
+
         return sorted(
             (key for key in self.keys if key.backend == backend and key.mode in offered),
             key=lambda key: (
-                self.kernels[key.kernel].computation,
+                place(self.kernels[key.kernel]),
                 key.dtype,
                 key.size,
                 kernels.index(key.kernel),
@@ -115,8 +122,7 @@ def expand(
         Key(backend, kernel, dtype, size, mode)
         for backend in backends
         for kernel in kernels or infos
-        for dtype in infos[kernel].dtypes
-        if not dtypes or dtype in dtypes
-        for size in sizes or infos[kernel].sizes
+        for dtype in dtypes_meant(dtypes or infos[kernel].dtypes, infos[kernel].dtypes)
+        for size in (not infos[kernel].traits.has_one_size and sizes) or infos[kernel].sizes
         for mode in modes or infos[kernel].modes
     )

@@ -16,6 +16,8 @@ _REACH = 16
 # A first call that grows with the size may take this share of the timeout.
 _COMPILE_SHARE = 1 / 20
 _COMPILE_GROWTH = 1.5
+# The first of several variants may take this share of the timeout to validate another.
+_REFERENCE_SHARE = 1 / 2
 # In a long run, calls this slow get a share of the rounds.
 _SLOW_S = 0.004
 _FEWEST_ROUNDS, _SHARE_OF_ROUNDS = 3, 0.6
@@ -65,6 +67,7 @@ class SizeForecast:
         if stop := self._plan.kernels[key.kernel].fault or self.stopped(key):
             return stop
         reason = self._too_large(key) or self._too_slow(key) or self._too_slow_to_compile(key)
+        reason = reason or self._too_slow_to_validate(key)
         return Failure(Status.SKIPPED, reason) if reason else None
 
     def _too_large(self, key: Key) -> str | None:
@@ -89,6 +92,16 @@ class SizeForecast:
         return (
             f"too slow: predicted {units.seconds(predicted)} a call, over the limit of "
             f"{units.seconds(limit)}; raise the timeout to measure it"
+        )
+
+    def _too_slow_to_validate(self, key: Key) -> str | None:
+        info = self._plan.kernels[key.kernel]
+        predicted = info.reference_s(key.size)
+        if key.kernel == info.computation or predicted <= self._plan.timeout_s * _REFERENCE_SHARE:
+            return None
+        return (
+            f"too slow to validate: {info.computation} would take {units.seconds(predicted)} for "
+            "the reference; raise the timeout, or name a quicker variant first"
         )
 
     def _too_slow_to_compile(self, key: Key) -> str | None:
@@ -144,7 +157,7 @@ class WrongResultRule:
         if failure.size is None:
             reason = f"at size {key.size:,}, {reason}"
         # Rounding may be to blame in float32, and then says nothing against float64.
-        for dtype in info.dtypes if key.dtype == "float64" else [key.dtype]:
+        for dtype in info.dtypes if key.dtype in ("float64", "complex128") else [key.dtype]:
             where = "" if dtype == key.dtype else f"in {key.dtype} "
             self._reasons.setdefault((key.backend, key.kernel, dtype), where + reason)
 

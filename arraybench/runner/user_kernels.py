@@ -8,23 +8,16 @@ from dataclasses import replace
 
 from arraybench.adapter.registry import backend_names
 from arraybench.errors import InputError
-from arraybench.extrapolation import extrapolate
-from arraybench.kernels.model import ODD_SIZE
-from arraybench.protocol import Declared, Failure, ListKernels, Profile, SearchSizes
-from arraybench.results.model import Origin, Status
-from arraybench.results.work import KernelTraits
-from arraybench.runner.kernel_info import KernelInfo, KernelSet
+from arraybench.protocol import Failure, ListKernels, Profile, SearchSizes
+from arraybench.results.model import Origin
+from arraybench.runner.kernel_info import KernelSet
 from arraybench.runner.plan import RunOptions
+from arraybench.runner.user_infos import infos_of
 from arraybench.runner.worker_process import START_TIMEOUT_S, WorkerProcess
 from arraybench.system.cleanup import scratch_folder
 from arraybench.system.cpu import limit_threads
 from arraybench.user.declare import is_of_family
 from arraybench.user.source import Source
-
-# Over sizes that were found, a backend is followed to calls this slow, or this many times NumPy's.
-_SLOWEST_CALL_S, _SLOWEST_FACTOR = 0.25, 4
-# Memory holds the backend's copies, the reference's, and the outputs of both.
-_COPIES = 3
 
 
 def load_kernels(
@@ -33,7 +26,7 @@ def load_kernels(
     choose: Callable[[list[str]], Iterable[str]] = list,
     sizes: Sequence[int] = (),
 ) -> KernelSet:
-    """Describe the functions that `choose` picks by name. `sizes` replace their own."""
+    """Describe the kernels that `choose` picks by name. `sizes` replace their own."""
     limit, has_gpu = limit_threads(options.threads), bool(options.machine.gpu)
     with (
         scratch_folder() as folder,
@@ -41,67 +34,37 @@ def load_kernels(
     ):
         if isinstance(listed := worker.ask(ListKernels(), START_TIMEOUT_S), Failure):
             raise InputError(listed.reason)
-        chosen = {name: listed.functions[name] for name in choose(list(listed.functions))}
+        names = list(choose(list(listed.functions)))
+        # A first variant is the others' reference, even if it is not to be measured.
+        firsts = (listed.functions[name].first or name for name in names)
+        tried = {name: listed.functions[name] for name in (*firsts, *names)}
+        chosen = {name: tried[name] for name in names}
         ports = {name: _ported_backends(name, each.ports) for name, each in chosen.items()}
-        requests = (SearchSizes(name, list(sizes), has_gpu, options.timeout_s) for name in chosen)
+        requests = (SearchSizes(name, list(sizes), has_gpu, options.timeout_s) for name in tried)
         replies = {each.kernel: worker.ask(each, options.timeout_s) for each in requests}
     profiles = {name: each for name, each in replies.items() if isinstance(each, Profile)}
-    refusals = {name: each for name, each in replies.items() if isinstance(each, Failure)}
-    if not profiles:
-        raise InputError("\n".join(dict.fromkeys(each.reason for each in refusals.values())))
-
     texts = {file: text for p in profiles.values() for file, text in p.files.texts.items()}
-    data = {digest for each in profiles.values() for digest in each.files.digests.values()}
-    digest = _digest(source, list(texts.values()), sorted(data))
+    digests = {digest for each in profiles.values() for digest in each.files.digests.values()}
+    data = dict.fromkeys(file for each in profiles.values() for file in each.files.data)
+    digest = _digest(source, list(texts.values()), [*sorted(digests), *(d for _, d in data)])
     loops = [name for name, each in chosen.items() if each.has_a_loop]
-    origin = Origin(source.label, source.args, digest, ports, loops)
-    infos = {
-        name: _info_of(name, reply, origin.traits(name))
-        if isinstance(reply, Profile)
-        else _refused(name, chosen[name], reply, origin.traits(name))
-        for name, reply in replies.items()
-    }
+    origin = Origin(source.label, source.public_args, digest, ports, loops, _by_name(data))
+
+    infos = infos_of(chosen, replies, origin, options.timeout_s)
+    if all(faults := [info.fault for info in infos.values()]):
+        failures = [each for each in replies.values() if isinstance(each, Failure)] or faults
+        raise InputError("\n".join(dict.fromkeys(each.reason for each in failures if each)))
     trials = {name: profile.trial for name, profile in profiles.items()}
     source = replace(source, texts=source.texts | texts, trials=trials)
     return KernelSet(infos, tuple(infos), source, origin)
 
 
-def _info_of(name: str, profile: Profile, traits: KernelTraits) -> KernelInfo:
-    seconds = extrapolate(profile.tried, profile.seconds)
-    peak = extrapolate(profile.tried, profile.peak_bytes)
-
-    def slowest_call_s(size: int) -> float:
-        return max(_SLOWEST_CALL_S, _SLOWEST_FACTOR * seconds(size))
-
-    return KernelInfo(
-        computation=name,
-        traits=traits,
-        dtypes=tuple(profile.dtypes),
-        sizes=tuple(profile.sizes),
-        smallest=profile.tried[0],
-        relative_time=seconds,
-        memory_bytes=lambda size, dtype: _COPIES * peak(size),
-        slowest_call_s=None if profile.sizes_given else slowest_call_s,
-        expected_call_s=slowest_call_s,
-        fault=Failure(Status.WRONG, profile.fault) if profile.fault else None,
-        stored=profile.stored,
-    )
-
-
-def _refused(name: str, declared: Declared, failure: Failure, traits: KernelTraits) -> KernelInfo:
-    """Describe a function that failed its trial, so that the others can still be measured."""
-    sizes = tuple(declared.sizes) or (ODD_SIZE,)
-    return KernelInfo(
-        computation=name,
-        traits=traits,
-        dtypes=tuple(declared.dtypes),
-        sizes=sizes,
-        smallest=sizes[0],
-        relative_time=lambda size: 1.0,
-        memory_bytes=lambda size, dtype: 0.0,
-        slowest_call_s=None if declared.sizes else lambda size: 0.0,
-        fault=Failure(Status.FAILED, failure.reason),
-    )
+def _by_name(data: Iterable[tuple[str, str]]) -> dict[str, str]:
+    """Key the digests by their files' names, with a number where two folders have one name."""
+    digests: dict[str, str] = {}
+    for name, digest in data:
+        digests[f"{name} ({len(digests) + 1})" if name in digests else name] = digest
+    return digests
 
 
 def _ported_backends(kernel: str, families: list[str]) -> list[str]:
@@ -118,4 +81,4 @@ def _ported_backends(kernel: str, families: list[str]) -> list[str]:
 def _digest(source: Source, texts: list[str], data: list[str]) -> str:
     # A file that needs nothing else keeps the digest that stored records have for it.
     code = [source.pickled, *sorted(texts)] if source.pickled else sorted(texts)
-    return hashlib.sha256(json.dumps([code, source.args, *data]).encode()).hexdigest()[:16]
+    return hashlib.sha256(json.dumps([code, source.public_args, *data]).encode()).hexdigest()[:16]

@@ -1,159 +1,176 @@
-"""Read `--args`: a shape for each array, and a value for each scalar."""
+"""Read `--args`: a shape or a file for each array, and a value for each scalar."""
 
 import ast
-import inspect
-import operator
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from math import prod
+from itertools import groupby
 from typing import Any
 
 import numpy as np
 
 from arraybench.errors import InputError
-from arraybench.kernels.inputs import aligned_empty
+from arraybench.user.data_files import DataFile, with_files_apart
+from arraybench.user.formulas import (
+    TRIAL_SIZE,
+    Formula,
+    UnknownName,
+    Values,
+    constant,
+    parse_formula,
+    variable_named,
+)
+from arraybench.user.random_arrays import type_named
 
-Formula = Callable[[int], Any]
+_EXAMPLE = (
+    "write a shape such as n,3 or n,n:uint8, a file such as field.npy, or a scalar such as steps=10"
+)
+_OTHER_FILES = re.compile(r"(?i)\.(csv|tsv|txt|dat|h5|hdf5|nc|mat|pkl|pickle|png|jpe?g|tiff?|pt)$")
 
-_OPERATORS: dict[type, Callable[[Any, Any], Any]] = {
-    ast.Add: operator.add,
-    ast.Sub: operator.sub,
-    ast.Mult: operator.mul,
-    ast.Div: operator.truediv,
-    ast.FloorDiv: operator.floordiv,
-    ast.Pow: operator.pow,
-}
-_EXAMPLE = "write a shape such as n, n,n or n,3, or a scalar such as steps=10"
-_LARGEST_EXPONENT = 64
+
+class NoValue(InputError):
+    """A word has a variable that `--param` could give a value."""
 
 
 @dataclass(frozen=True)
-class Argument:
-    """One argument of `--args`: the shape of an array, or the value of a scalar."""
+class Scalar:
+    """A plain value. Its `name` is its parameter's, or None if it is given by position."""
 
-    # The parameter's name, or None for an argument that is given by position.
     name: str | None
-    # A function from the size to the argument's shape or value.
     formula: Formula
-    is_shape: bool
-
-    def make(self, size: int, rng: np.random.Generator, dtype: str) -> Any:
-        """Return the argument at a size: the scalar, or an array of random values in [0, 1)."""
-        if not self.is_shape:
-            return self.formula(size)
-        shape = self.formula(size)
-        values = aligned_empty(prod(shape), dtype)
-        # Drawn in the dtype, since a cast to float32 can round up to 1.
-        rng.random(dtype=values.dtype, out=values)
-        return values.reshape(shape)
 
 
-def parse_arguments(words: Iterable[str]) -> list[Argument]:
-    """Parse the words of `--args`, or raise `InputError`."""
-    return [_argument(word) for word in _regrouped(words)]
+@dataclass(frozen=True)
+class Shape:
+    """A random array, with the type that followed its shape if any did."""
+
+    name: str | None
+    formula: Formula
+    kind: str | None
 
 
-def in_order(function: Callable[..., Any], arguments: list[Argument]) -> list[Argument]:
-    """Order the arguments as the function's parameters, filling any gaps with their defaults."""
-    parameters = inspect.signature(function).parameters
-    named = {each.name: each for each in arguments if each.name}
-    unnamed = [each for each in arguments if not each.name]
-    plain = [p for p in parameters.values() if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)]
-    signature = f"{function.__name__}({', '.join(parameters)})"
-    for name in named.keys() - {p.name for p in plain if p.kind is not p.KEYWORD_ONLY}:
+Argument = Scalar | Shape | DataFile
+
+
+def words_of(args: Any) -> tuple[str, ...]:
+    """Turn what a program gives into the words of `--args`, where ("n", 3) is the shape n,3."""
+    is_several = isinstance(args, Iterable) and not isinstance(args, str | np.ndarray)
+    given = list(args) if is_several else [] if args is None else [args]
+    if any(isinstance(each, np.ndarray) for each in given):
         raise InputError(
-            f"--args gives {name}, but {signature} takes no such value; check its name"
+            "args takes shapes and the names of files, and no arrays; "
+            "bind an array with functools.partial(function, array), or save it with np.save"
         )
-    if len(named) + len(unnamed) < len(arguments):
+    return tuple(",".join(map(str, a)) if isinstance(a, tuple | list) else str(a) for a in given)
+
+
+def parse_arguments(words: Iterable[str], parameters: Values) -> list[Argument]:
+    """Parse the words of `--args`, given the values of `--param`, or raise `InputError`."""
+    arguments: list[Argument] = []
+    for is_text, group in groupby(with_files_apart(words), lambda each: isinstance(each, str)):
+        if is_text:
+            arguments += (_argument(word, parameters) for word in _regrouped(map(str, group)))
+        else:
+            arguments += (each for each in group if isinstance(each, DataFile))
+    names = [each.name for each in arguments if each.name]
+    if len(set(names)) < len(names):
         raise InputError("--args names a parameter twice; give each once")
+    return arguments
 
-    ordered = []
-    for parameter in plain:
-        if parameter.name in named:
-            ordered.append(named.pop(parameter.name))
-        elif unnamed and parameter.kind is not parameter.KEYWORD_ONLY:
-            ordered.append(unnamed.pop(0))
-        elif parameter.default is parameter.empty:
-            raise InputError(
-                f"--args gives nothing for {parameter.name} of {signature}; add its shape, "
-                f"or a value as in {parameter.name}=10"
-            )
-        elif named:
-            ordered.append(Argument(parameter.name, _constant(parameter.default), False))
-    if unnamed and not any(p.kind is p.VAR_POSITIONAL for p in parameters.values()):
-        raise InputError(
-            f"--args gives {len(arguments)} arguments, but {signature} takes {len(plain)}; "
-            "spaces separate arguments, and commas the sides of one shape"
-        )
-    return ordered + unnamed
+
+def variables_in(arguments: Iterable[Argument]) -> set[str]:
+    """Return the variables that the arguments depend on, such as n."""
+    formulas = (each.formula for each in arguments if not isinstance(each, DataFile))
+    return {name for formula in formulas for name in formula.variables}
 
 
 def _regrouped(words: Iterable[str]) -> Iterator[str]:
     """Split the text into arguments at spaces, except at those beside a comma or an operator."""
-    text = re.sub(r"\s*([=*/+^])\s*|\s+(-)\s+", r"\1\2", " ".join(words))
+    text = re.sub(r"\s*([=*/+^:])\s*|\s+(-)\s+", r"\1\2", " ".join(words))
     text = re.sub(r"\s+(?=[,)\]])|(?<=[,(\[])\s+(?!\w+=)", "", text)
+    # A type ends its shape, so a comma after it starts the next argument.
+    text = re.sub(r"(:[\w.]+),", r"\1 ", text)
     yield from re.sub(r"(?<=[)\]]),(?=[(\[])|;", " ", text).split()
 
 
-def _argument(word: str) -> Argument:
+def _argument(word: str, parameters: Values) -> Argument:
+    if _OTHER_FILES.search(word):
+        raise InputError(
+            f"--args has {word!r}, but reads only .npy and .npz files; "
+            "save the array with np.save, or load it in @kernel(inputs=...)"
+        )
     name, is_named, text = word.partition("=")
-    if is_named and name.isidentifier() and text:
-        return Argument(name, _scalar(text, word), False)
+    try:
+        if not (is_named and name.isidentifier() and text):
+            return _unnamed_scalar(word) or _shape(None, word, word, parameters)
+        if ":" in text and text[-1] not in "'\")]}":
+            return _shape(name, text, word, parameters)
+        return Scalar(name, _scalar(text, word, parameters))
+    except InputError:
+        raise
+    except ValueError as error:
+        *others, last = "n", *parameters
+        known = (
+            f"{', '.join(others)} and {last} are the only variables"
+            if others
+            else "n is the only variable"
+        )
+        if isinstance(error, UnknownName):
+            raise NoValue(
+                f"--args has {word!r}, and {known}; give {error} its values, as in "
+                f"--param {error}=3,30, or {_EXAMPLE}"
+            ) from None
+        raise InputError(f"--args has {word!r}, and {known}; {_EXAMPLE}") from None
+
+
+def _unnamed_scalar(word: str) -> Scalar | None:
     with suppress(ValueError, SyntaxError, TypeError):
         # It cannot be a shape, so it needs no name.
         if isinstance(value := ast.literal_eval(word), float | complex | bool) and (
             "." in word or not isinstance(value, float) or not value.is_integer()
         ):
-            return Argument(None, _constant(value), False)
-    bare = word[1:-1] if word[0] + word[-1] in ("()", "[]") else word
-    sides = re.split("[,x×]", bare.lower().rstrip(","))
-    formulas = [_formula(side, word) for side in sides]
-    if any(not 1 <= formula(1024) <= 2**62 for formula in formulas):
+            return Scalar(None, constant(value))
+    return None
+
+
+def _shape(name: str | None, text: str, word: str, parameters: Values) -> Shape:
+    text, is_typed, kind = text.partition(":")
+    bare = text[1:-1] if text[:1] + text[-1:] in ("()", "[]") else text
+    sides = [
+        formula
+        for side in re.split("[,×]", bare.rstrip(","))
+        for formula in _sides(side, parameters)
+    ]
+    if any(not 1 <= side.at(TRIAL_SIZE) <= 2**62 for side in sides):
         raise InputError(f"--args has {word!r}, with a side that is empty or vast; {_EXAMPLE}")
-    return Argument(None, lambda n: tuple(int(formula(n)) for formula in formulas), True)
+    formula = Formula(
+        lambda size: tuple(int(side.at(size)) for side in sides),
+        frozenset().union(*(side.variables for side in sides)),
+    )
+    return Shape(name, formula, type_named(kind, word) if is_typed else None)
 
 
-def _scalar(text: str, word: str) -> Formula:
+def _sides(text: str, parameters: Values) -> list[Formula]:
+    """Parse one side, or several with an x between them, unless the x is part of a name."""
+    try:
+        return [parse_formula(text, parameters)]
+    except ValueError:
+        if not all(parts := re.split("[xX]", text)):
+            raise
+        return [parse_formula(part, parameters) for part in parts]
+
+
+def _scalar(text: str, word: str, parameters: Values) -> Formula:
     if "," in text and text[0] not in "(['\"":
         raise InputError(
-            f"--args has {word!r}, but a name gives a scalar; write a shape without a name, "
-            "a number with a decimal point, or a tuple in brackets"
+            f"--args has {word!r}, but a name gives a scalar; write a shape with a type as in "
+            "x=n,3:float, a number with a decimal point, or a tuple in brackets; "
+            "--param takes several values"
         )
     with suppress(ValueError, SyntaxError, TypeError):
         value = ast.literal_eval({"true": "True", "false": "False"}.get(text, text))
-        return _constant(tuple(value) if isinstance(value, list) else value)
-    if text.isidentifier() and text.lower() != "n":
-        return _constant(float(text) if text in ("inf", "nan") else text)
-    return _formula(text.lower(), word)
-
-
-def _constant(value: Any) -> Formula:
-    return lambda size: value
-
-
-def _formula(text: str, word: str) -> Formula:
-    """Parse arithmetic on numbers and n into a function of the size, refusing anything else."""
-
-    def evaluate(node: ast.expr, size: int) -> Any:
-        match node:
-            case ast.Name("n"):
-                return size
-            case ast.Constant(int() | float() as number):
-                return number
-            case ast.UnaryOp(ast.USub(), operand):
-                return -evaluate(operand, size)
-            case ast.BinOp(left, sign, right) if type(sign) in _OPERATORS:
-                first, second = evaluate(left, size), evaluate(right, size)
-                if isinstance(sign, ast.Pow) and abs(second) > _LARGEST_EXPONENT:
-                    raise ValueError(text)
-                return _OPERATORS[type(sign)](first, second)
-        raise ValueError(text)
-
-    try:
-        tree = ast.parse(re.sub(r"(\d)n", r"\1*n", text).replace("^", "**"), mode="eval").body
-        evaluate(tree, 1024)
-    except (ValueError, SyntaxError, ArithmeticError):
-        raise InputError(f"--args has {word!r}, and n is the only variable; {_EXAMPLE}") from None
-    return lambda size: evaluate(tree, size)
+        return constant(tuple(value) if isinstance(value, list) else value)
+    if text.isidentifier() and not variable_named(text, parameters):
+        return constant(float(text) if text in ("inf", "nan") else text)
+    return parse_formula(text, parameters)

@@ -1,82 +1,159 @@
 """Make a user's function into a kernel."""
 
-import inspect
-from collections.abc import Sequence
-from types import FunctionType
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from arraybench.adapter.base import Function
-from arraybench.errors import InputError
-from arraybench.kernels.model import Arguments, Computation, Kernel
-from arraybench.user.arguments import in_order, parse_arguments
-from arraybench.user.declare import Declaration, declaration_of, declared_copy
-from arraybench.user.inputs import Inputs, for_any_backend, from_users, is_plain
+from arraybench.adapter.strides import copy_with_strides
+from arraybench.dtypes import precision_of
+from arraybench.errors import InputError, first_line
+from arraybench.kernels.model import ODD_SIZE, Arguments, Computation, Kernel, is_array
+from arraybench.user.binding import (
+    Slot,
+    check_slots,
+    needs_a_wrapper,
+    slots_of,
+    with_defaults,
+    wrapper,
+)
+from arraybench.user.callables import Callee, callee_of
+from arraybench.user.declare import Declaration, declared_copy
+from arraybench.user.formulas import Values
+from arraybench.user.given import Asked, Given, given_by
+from arraybench.user.inputs import for_any_backend
+from arraybench.user.nested import numbers_in
+from arraybench.user.parameters import kernel_name
 
 
 def build_kernel(name: str, given: Function, args: Sequence[str], backend: str) -> Kernel:
     """Build a backend's kernel from a user's function. Any `args` replace its declared inputs."""
-    function = _all_by_position(declared_copy(given))
-    function.__name__ = name
-    declared = declaration_of(function) or Declaration()
-    port = declared.port_for(backend)
-    if declared.inputs and not args:
-        inputs = from_users(declared.inputs)
-    else:
-        inputs = _from_shapes(function, args or declared.args)
-    computation = Computation(
-        name=name,
-        # A port has a signature of its own.
-        inputs=for_any_backend(inputs if port else _with_defaults(function, inputs)),
-        reference=function,
-        sizes=declared.sizes,
-        dtypes=declared.dtypes,
-        tolerance=declared.tolerance,
-    )
-    return Kernel(name, function, computation, steps=None, takes_ports=True, port=port)
+    callee = callee_of(given)
+    values = given_by(callee.declared, Asked(args))
+    return Call(name, callee, callee.declared, values, {}, backend).kernel
 
 
-def _all_by_position(function: FunctionType) -> FunctionType:
-    """Make keyword-only parameters positional, since backends pass arguments by position alone."""
-    code, by_name = function.__code__, function.__kwdefaults__ or {}
-    if not code.co_kwonlyargcount or code.co_flags & inspect.CO_VARARGS:
-        return function
-    count = code.co_argcount + code.co_kwonlyargcount
-    defaults = [*(function.__defaults__ or ())]
-    defaults += (
-        by_name.get(name, inspect.Parameter.empty)
-        for name in code.co_varnames[code.co_argcount : count]
-    )
-    while defaults and defaults[0] is inspect.Parameter.empty:
-        del defaults[0]
-    function.__code__ = code.replace(co_argcount=count, co_kwonlyargcount=0)
-    function.__defaults__, function.__kwdefaults__ = tuple(defaults), None
-    return function
+@dataclass(frozen=True)
+class Call:
+    """How one backend calls a user's function with the given values."""
 
+    name: str
+    callee: Callee
+    # The declaration that has the sizes and tolerances, which for a variant is the first's.
+    declared: Declaration
+    given: Given
+    parameters: Values
+    backend: str
+    # The names of given values that are for other variants alone.
+    left_out: Collection[str] = ()
 
-def _from_shapes(function: FunctionType, words: Sequence[str]) -> Inputs:
-    if not words:
-        parameters = inspect.signature(function).parameters.values()
-        needed = [p.name for p in parameters if p.default is p.empty]
-        raise InputError(
-            f"nothing says what to pass to {function.__name__}({', '.join(needed)}); give a shape "
-            f"for each array, as in --args {' '.join('n' * max(len(needed), 1))}, "
-            "and a value for each scalar, as in steps=10"
+    @cached_property
+    def kernel(self) -> Kernel:
+        """Return the kernel, with itself as its reference."""
+        name, sizes = kernel_name(self.name, self.parameters), self.declared.sizes
+        if self.given.names is not None:
+            check_slots(self.name, self.callee, self.slots)
+        if (largest := self.given.largest) is not None and len(sizes) != 1:
+            bound = numbers_in([slot.value for slot in self.slots if slot.is_bound], [])
+            sizes = (max([largest, *(each.size for _, each in bound if is_array(each))]),)
+        computation = Computation(
+            name=name,
+            inputs=self._inputs,
+            reference=self._function,
+            sizes=sizes,
+            dtypes=tuple(self.given.inputs),
+            has_one_size=largest is not None,
+            tolerance=self.declared.tolerance,
         )
-    arguments = in_order(function, parse_arguments(words))
-    return lambda size, rng, dtype: tuple(each.make(size, rng, dtype) for each in arguments)
+        port = self._port and self._adapted(self._port)
+        return Kernel(name, self._function, computation, steps=None, takes_ports=True, port=port)
+
+    @cached_property
+    def slots(self) -> list[Slot]:
+        """List what the function is called with."""
+        names = self.given.names
+        return self._slots_for([None] * self._count() if names is None else names)
+
+    @property
+    def parameters_used(self) -> set[str]:
+        """Return the names in `--param` that its given values depend on, or that it is passed."""
+        passed = (
+            s.name for s in self.slots if s.index is None and not (s.is_bound or s.is_default)
+        )
+        return {*self.given.variables, *filter(None, passed)}
+
+    @property
+    def arguments(self) -> list[Slot]:
+        """List the slots that are the kernel's arguments."""
+        return [slot for slot in self.slots if not slot.is_code]
+
+    def _slots_for(self, names: Sequence[str | None]) -> list[Slot]:
+        slots = slots_of(self.callee, names, self.parameters)
+        slots = [slot for slot in slots if not (slot.by_name and slot.name in self.left_out)]
+        # A port has a signature of its own.
+        is_complete = self._port or needs_a_wrapper(self.callee, slots)
+        return slots if is_complete else with_defaults(self.callee, slots)
+
+    def _inputs(self, size: int, rng: np.random.Generator, dtype: str) -> Arguments:
+        # Results are headed with the inputs' own dtype, which need not be one that was asked for.
+        make = self.given.inputs.get(dtype) or self.given.inputs[self._asked_for(dtype)]
+
+        def arguments(size: int, rng: np.random.Generator, precision: str) -> Arguments:
+            values = make(size, rng, precision)
+            slots = self._slots_for(self.given.names or [None] * len(values))
+            return tuple(_value(slot, values) for slot in slots if not slot.is_code)
+
+        return for_any_backend(arguments)(size, rng, dtype)
+
+    def _asked_for(self, dtype: str) -> str:
+        offered = self.given.inputs
+        return next((each for each in offered if each == precision_of(dtype)), max(offered))
+
+    @cached_property
+    def _function(self) -> Function:
+        # Whether a wrapper is needed does not depend on the number of values.
+        if needs_a_wrapper(self.callee, self._slots_for(self.given.names or [])):
+            function: Function = wrapper(self.callee.function, self.slots, self.slots)
+        else:
+            function = declared_copy(self.callee.function)
+        # Advice quotes this name, so it has nothing that only tells kernels apart.
+        function.__name__ = re.sub(r"^(\w+\.)+(?=[^\W\d])|#\d+$", "", self.name)
+        return function
+
+    @property
+    def _port(self) -> Function | None:
+        return self.callee.declared.port_for(self.backend)
+
+    def _adapted(self, port: Function) -> Function:
+        """Return a port as a function of the kernel's arguments, which it usually is already."""
+        slots = self._slots_for(self.given.names or [])
+        is_outer = any(port is each for each in self.callee.outer_ports)
+        if not any(slot.by_name or slot.is_code or (is_outer and slot.is_bound) for slot in slots):
+            return port
+        passed = [slot for slot in self.slots if not (is_outer and slot.is_bound)]
+        while passed and passed[-1].is_default:
+            passed.pop()
+        return wrapper(port, self.slots, passed)
+
+    def _count(self) -> int:
+        """Count the values that a declared `inputs` returns, at the first size that it accepts."""
+        dtype = max(self.given.inputs)
+        for size in (ODD_SIZE, 64, *self.declared.sizes, 4096):
+            try:
+                return len(
+                    self.given.inputs[dtype](size, np.random.default_rng(0), precision_of(dtype))
+                )
+            except Exception as error:
+                cause = f"{type(error).__name__}: {first_line(error)}"
+        raise InputError(f"the inputs of {self.name} raised {cause}; correct them")
 
 
-def _with_defaults(function: FunctionType, inputs: Inputs) -> Inputs:
-    """Add the function's plain defaults to its inputs, since Numba is far slower without them."""
-    parameters = list(inspect.signature(function).parameters.values())
-
-    def completed(size: int, rng: np.random.Generator, dtype: str) -> Arguments:
-        values = list(inputs(size, rng, dtype))
-        for parameter in parameters[len(values) :]:
-            if parameter.kind is parameter.KEYWORD_ONLY or not is_plain(parameter.default):
-                break
-            values.append(parameter.default)
-        return tuple(values)
-
-    return completed
+def _value(slot: Slot, given: Arguments) -> Any:
+    if slot.index is not None:
+        return given[slot.index]
+    # A kernel may write to its arguments.
+    return copy_with_strides(slot.value) if type(slot.value) is np.ndarray else slot.value

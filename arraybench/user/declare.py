@@ -2,18 +2,20 @@
 
 import math
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import update_wrapper
+from functools import partial, update_wrapper
 from numbers import Real
 from types import FunctionType
 from typing import Any, Protocol, TypeVar, cast
 
 from arraybench.adapter.base import Function
 from arraybench.adapter.user_code import without_compiler
-from arraybench.dtypes import DEFAULT_DTYPES
+from arraybench.dtypes import DTYPES, USER_DTYPES, dtype_named, precision_of
 from arraybench.errors import InputError
 from arraybench.kernels.model import Tolerance
-from arraybench.user.arguments import parse_arguments
+from arraybench.user.arguments import NoValue, parse_arguments, words_of
+from arraybench.user.parameters import Parameters, combinations, parse_parameters
 
 _ATTRIBUTE = "_arraybench_declaration"
 _F = TypeVar("_F", bound=Function)
@@ -27,7 +29,8 @@ class Declaration:
     inputs: Function | None = None
     args: tuple[str, ...] = ()
     sizes: tuple[int, ...] = ()
-    dtypes: tuple[str, ...] = DEFAULT_DTYPES
+    dtypes: tuple[str, ...] = ()
+    parameters: Parameters = field(default_factory=dict)
     tolerance: Tolerance = field(default_factory=Tolerance)
     # By the name of a backend, or of a family such as "jax".
     ports: dict[str, Function] = field(default_factory=dict)
@@ -68,21 +71,24 @@ def kernel(
     inputs: Function | None = None,
     args: str | Iterable[str] = (),
     sizes: Iterable[int] = (),
-    dtypes: Any = DEFAULT_DTYPES,
+    dtypes: Any = None,
+    param: Mapping[str, Any] | str | None = None,
     rtol: Limit = None,
     atol: Limit = None,
 ) -> Any:
     """Declare a NumPy function for `compare` and for asv.
 
     `inputs(n, rng, dtype)` returns its arguments at size n, or `args` gives them as `--args` does.
-    Without `sizes`, arraybench searches for a size range. `rtol` and `atol`, a number or one for
-    each dtype, replace the default limits of validation.
+    Without `sizes`, arraybench searches for a size range. `param` gives other values to try, as in
+    `{"d": [3, 30]}`. `rtol` and `atol`, a number or one for each dtype, replace the default limits
+    of validation.
     """
-    words = (args,) if isinstance(args, str) else tuple(map(str, args))
-    parse_arguments(words)
+    words, parameters = words_of(args), parse_parameters(param)
+    with suppress(NoValue):  # --param may yet give it one
+        parse_arguments(words, combinations(parameters)[0])
     if inputs is not None and (words or not callable(inputs)):
         raise InputError("give @kernel either args, or as inputs a function of n, rng and dtype")
-    settings = inputs, words, _sizes(sizes), _dtypes(dtypes)
+    settings = inputs, words, _sizes(sizes), _dtypes(dtypes), parameters
     tolerance = Tolerance(_by_dtype("rtol", rtol), _by_dtype("atol", atol))
 
     def declare(given: Function) -> Declared:
@@ -94,11 +100,11 @@ def kernel(
 def declaration_of(value: Any) -> Declaration | None:
     """Return the declaration that `@kernel` attached to a value, or None."""
     value = without_compiler(value)
-    return vars(value).get(_ATTRIBUTE) if isinstance(value, FunctionType) else None
+    return vars(value).get(_ATTRIBUTE) if isinstance(value, FunctionType | partial) else None
 
 
-def declared_copy(given: Any, declaration: Declaration | None = None) -> FunctionType:
-    """Return a copy of a function with a declaration attached.
+def declared_copy(given: Any, declaration: Declaration | None = None) -> Function:
+    """Return a copy of a function, or a partial of any other callable, with a declaration attached.
 
     Copying lets one function be declared twice, and leaves the original unchanged.
     """
@@ -110,13 +116,26 @@ def declared_copy(given: Any, declaration: Declaration | None = None) -> Functio
     return copy
 
 
-def _copy_of(given: Any) -> FunctionType:
-    function = without_compiler(given)
-    if not isinstance(function, FunctionType):
+def is_a_librarys(function: Any) -> bool:
+    """Tell whether a Python function is NumPy's, SciPy's or Numba's. A copy would not be known."""
+    module = getattr(function, "__globals__", {}).get("__name__") or ""
+    return module.partition(".")[0] in ("numpy", "scipy", "numba")
+
+
+def _copy_of(given: Any) -> Function:
+    if isinstance(given, type):
         raise InputError(
-            f"a kernel must be a Python function, and this is a {type(given).__name__}; "
-            "call it from one, as in `lambda x: np.sort(x)`"
+            f"{given.__name__} is a class; name one of its methods, as in {given.__name__}.METHOD, "
+            "or call it from a function"
         )
+    if not callable(given):
+        raise InputError(
+            "a kernel must be a Python function or another callable, and this is of the type "
+            f"{type(given).__name__}; name a function, or a method as in OBJECT.METHOD"
+        )
+    function = without_compiler(given)
+    if hasattr(given, "nin") or not isinstance(function, FunctionType) or is_a_librarys(function):
+        return update_wrapper(partial(given), given, ("__name__", "__doc__"), ())
     parts = function.__name__, function.__defaults__, function.__closure__
     copy = FunctionType(function.__code__, function.__globals__, *parts)
     copy.__kwdefaults__ = function.__kwdefaults__
@@ -139,24 +158,29 @@ def _sizes(sizes: Any) -> tuple[int, ...]:
 
 
 def _dtypes(dtypes: Any) -> tuple[str, ...]:
-    given = dtypes if isinstance(dtypes, list | tuple | set) else [dtypes]
-    names = {getattr(each, "__name__", str(each)) for each in given}
-    if not names or not names <= set(DEFAULT_DTYPES):
-        raise InputError(
-            f"@kernel has dtypes={dtypes!r:.60}; choose from {', '.join(DEFAULT_DTYPES)}"
-        )
-    return tuple(sorted(names))
+    if dtypes is None:
+        return ()
+    given = dtypes.split(",") if isinstance(dtypes, str) else dtypes
+    several = given if isinstance(given, list | tuple | set) else [given]
+    names = set(map(_dtype_name, several))
+    if not names or not names <= set(USER_DTYPES):
+        raise InputError(f"@kernel has dtypes={dtypes!r:.60}; choose from {', '.join(USER_DTYPES)}")
+    return tuple(name for name in USER_DTYPES if name in names)
+
+
+def _dtype_name(dtype: Any) -> str:
+    return dtype_named(getattr(dtype, "__name__", str(dtype)))
 
 
 def _by_dtype(option: str, limit: Limit) -> dict[str, float]:
     if limit is None:
         return {}
-    limits = dict(limit) if isinstance(limit, Mapping) else dict.fromkeys(DEFAULT_DTYPES, limit)
+    limits = dict(limit) if isinstance(limit, Mapping) else dict.fromkeys(USER_DTYPES, limit)
     # With an rtol of 1, a result of zeros would pass.
     below = 1 if option == "rtol" else math.inf
     for dtype, value in limits.items():
         if (
-            dtype not in DEFAULT_DTYPES
+            getattr(dtype, "__name__", str(dtype)) not in USER_DTYPES
             or not isinstance(value, Real)
             or not 0 <= float(value) < below
         ):
@@ -164,4 +188,8 @@ def _by_dtype(option: str, limit: Limit) -> dict[str, float]:
                 f"@kernel has {option}={limit!r:.60}; give a small number such as 1e-6, "
                 'or one for each dtype as in {"float32": 1e-3}'
             )
-    return {dtype: float(value) for dtype, value in limits.items()}
+    by_name = {_dtype_name(dtype): float(value) for dtype, value in limits.items()}
+    # Validation looks a limit up by its precision, which is float32 for complex64.
+    return {precision_of(name): value for name, value in by_name.items()} | {
+        name: value for name, value in by_name.items() if name in DTYPES
+    }

@@ -1,14 +1,14 @@
-"""Run a user's file, or unpickle their functions. Only workers do this."""
+"""Load the functions that a user has named. Only workers do this."""
 
 import base64
-import linecache
 import os
 import pickle
 import random
 import sys
-from importlib import import_module
-from importlib.machinery import SourceFileLoader
-from importlib.util import find_spec
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 from types import FunctionType, ModuleType
 from typing import Any
@@ -16,112 +16,173 @@ from unittest.mock import patch
 
 import numpy as np
 
-from arraybench.adapter.base import Function
 from arraybench.adapter.user_code import Place, UserCode, without_compiler
 from arraybench.errors import InputError, suggestion
-from arraybench.user.declare import declaration_of, declared_copy
+from arraybench.user.callables import Callee, callee_of, with_its_object
+from arraybench.user.declare import declaration_of
+from arraybench.user.importing import Importer
 from arraybench.user.inputs import seed_everything
 from arraybench.user.source import Source
+from arraybench.user.targets import Target
 
 
-def load(source: Source) -> dict[str, FunctionType]:
-    """Load the functions to compare, and return them by name."""
-    for file, text in source.texts.items():
-        linecache.cache[file] = (len(text), None, text.splitlines(keepends=True), file)
-    from_disk = SourceFileLoader.get_code
+@dataclass(frozen=True)
+class Loaded:
+    """A function to compare, with the name that it has in its target."""
 
-    def get_code(loader: SourceFileLoader, name: str) -> Any:
-        if loader.path not in source.texts:
-            return from_disk(loader, name)
-        return compile(source.texts[loader.path], loader.path, "exec", dont_inherit=True)
+    callee: Callee
+    target: Target
+    name: str
 
-    # For the worker's whole life, since a function can import a helper when it is called.
-    SourceFileLoader.get_code = get_code  # type: ignore[method-assign, assignment]
+    @property
+    def as_typed(self) -> str | None:
+        """Return the word that names it on a command line, if one can."""
+        return (
+            f"{self.target.label}:{self.name}" if self.target.path or self.target.module else None
+        )
+
+
+def load(source: Source) -> dict[str, Loaded]:
+    """Load the functions to compare, and return each under a name of its own."""
+    importer = Importer(source.texts, source.folder)
+    sys.path += [folder for folder in source.search_path if folder not in sys.path]
     # A script that ends in plt.show() would wait for its window to be closed.
     os.environ["MPLBACKEND"] = "Agg"
-    # Constants that are drawn at random must be the same in every worker.
+    with _running(source.targets[0]):
+        sent = pickle.loads(base64.b64decode(source.pickled)) if source.pickled else {}
+    loaded = []
+    for position, target in enumerate(source.targets):
+        if position in sent:
+            loaded.append(Loaded(sent[position], target, target.name or ""))
+            continue
+        with _running(target):
+            module = importer.module_of(target)
+        with _repeatable():
+            for name, (owner, value) in _chosen(module, target).items():
+                function = with_its_object(value, bool(source.args), owner)
+                loaded.append(Loaded(callee_of(function), target, name))
+    return _by_name(loaded)
+
+
+@contextmanager
+def _repeatable() -> Iterator[None]:
+    """Make the constants that are drawn at random the same in every worker, and every variant."""
     seed_everything(0)
     with patch.object(np.random.bit_generator, "randbits", random.getrandbits, create=True):
-        return {name: declared_copy(each) for name, each in _functions(source).items()}
+        yield
 
 
-def _functions(source: Source) -> dict[str, Function]:
+@contextmanager
+def _running(target: Target) -> Iterator[None]:
+    """Turn whatever a target raises while it is imported into an `InputError`."""
     try:
-        if source.pickled:
-            sys.path += [folder for folder in source.search_path if folder not in sys.path]
-            return dict(pickle.loads(base64.b64decode(source.pickled)))
-        module = _run(Path(source.path or ""), source.texts[source.path or ""])
+        with _repeatable():
+            yield
     except SyntaxError as error:
-        line = Place(error.filename or source.label, error.lineno or 1)
+        line = Place(error.filename or target.label, error.lineno or 1)
         raise InputError(f"{line} is not valid Python: {error.msg}; correct it") from error
     except SystemExit as error:
         raise InputError(
-            f"{UserCode().last_place(error) or source.label} ends the program when it is imported; "
+            f"{UserCode().last_place(error) or target.label} ends the program when it is imported; "
             'put the script\'s own work under `if __name__ == "__main__":`'
         ) from error
     except Exception as error:
-        place = UserCode().last_place(error) or source.label
+        place = UserCode().last_place(error) or target.label
         if isinstance(error, InputError):
             raise InputError(f"{place}: {error}") from error
+        if isinstance(error, ModuleNotFoundError) and f"{target.module}.".startswith(
+            f"{error.name}."
+        ):
+            raise _no_module(target, error.name or "") from error
         raise InputError(
             f"{place} raised {type(error).__name__}: {error}; the file must be importable here, "
             'so correct that or move it under `if __name__ == "__main__":`'
         ) from error
-    return _chosen(module, source)
 
 
-def _run(path: Path, text: str) -> ModuleType:
-    root, parts = path.parent, [] if path.stem == "__init__" else [path.stem]
-    while (root / "__init__.py").is_file() and root.name.isidentifier():
-        root, parts = root.parent, [root.name, *parts]
-    # Its own folder as for a script, and its package's as for relative imports.
-    sys.path[:0] = dict.fromkeys(map(str, (path.parent, root)))
-    sys.argv = [str(path)]
-    package = ".".join(parts if path.stem == "__init__" else parts[:-1])
-    name = ".".join(parts)
-    if not package and _is_taken(name, path):
-        name = "_compared"
-    module = ModuleType(name)
-    module.__file__, module.__package__ = str(path), package
-    if path.stem == "__init__":
-        module.__path__ = [str(path.parent)]
-    elif package:
-        import_module(package)
-    sys.modules[name] = module
-    exec(compile(text, str(path), "exec", dont_inherit=True), vars(module))
-    return module
-
-
-def _is_taken(name: str, path: Path) -> bool:
-    if not name.isidentifier() or name in sys.modules:
-        return True
-    spec = find_spec(name)
-    return spec is None or spec.origin != str(path)
-
-
-def _chosen(module: ModuleType, source: Source) -> dict[str, Function]:
-    names = vars(module)
-    declared = {name: value for name, value in names.items() if declaration_of(value)}
-    own = {n: v for n, v in names.items() if _is_defined_in(v, module) and not n.startswith("_")}
-    choices = ", ".join({**declared, **own}) or "none: it defines no function"
-    if source.function:
-        if source.function in names:
-            return {source.function: names[source.function]}
-        hint = suggestion(source.function, [*declared, *own])
-        raise InputError(f"{source.label} has no {source.function}; {hint}choose from {choices}")
-    if declared:
-        # A kernel that has several names is measured once, under the first.
-        first_names = {id(value): name for name, value in reversed(declared.items())}
-        return {name: value for name, value in declared.items() if first_names[id(value)] == name}
-    own.pop("main", None)
-    if len(own) == 1:
-        return own
-    raise InputError(
-        f"{source.label} declares no @kernel; name a function, as in {source.label}:NAME, "
-        f"from {choices}"
+def _no_module(target: Target, missing: str) -> InputError:
+    parent, _, name = missing.rpartition(".")
+    if hasattr(sys.modules.get(parent), name):
+        rest = ".".join(filter(None, [target.label.removeprefix(f"{parent}."), target.attribute]))
+        return InputError(f"{missing} is no module; write {parent}:{rest}")
+    return InputError(
+        f"there is no file {target.label} here, and no module {missing} is installed; "
+        "check the name, or install its package beside arraybench"
     )
 
 
+def _chosen(module: ModuleType, target: Target) -> dict[str, tuple[type | None, Any]]:
+    """Find a target's functions by name, each with the class through which it was named."""
+    names = vars(module)
+    declared = {name: value for name, value in names.items() if declaration_of(value)}
+    own = {n: v for n, v in names.items() if _is_defined_in(v, module) and not n.startswith("_")}
+    if target.attribute:
+        return {target.attribute: _attribute(module, target, [*{**declared, **own}])}
+    if declared:
+        # A kernel that has several names is measured once, under the first.
+        first_names = {id(value): name for name, value in reversed(declared.items())}
+        return {n: (None, value) for n, value in declared.items() if first_names[id(value)] == n}
+    functions = {name: value for name, value in own.items() if name != "main"}
+    if len(functions) == 1:
+        return {name: (None, value) for name, value in functions.items()}
+    raise InputError(
+        f"{target.label} declares no @kernel; name a function, as in {target.label}:NAME"
+        + (f", from {_listed(list(own))}" if own else f" or {target.label}:OBJECT.METHOD")
+    )
+
+
+def _attribute(module: ModuleType, target: Target, functions: list[str]) -> tuple[type | None, Any]:
+    owner: Any = None
+    value: Any = module
+    where = target.label
+    for name in (target.attribute or "").split("."):
+        try:
+            owner, value = value, getattr(value, name)
+        except AttributeError:
+            public = [each for each in dir(value) if not each.startswith("_")]
+            methods = [each for each in public if callable(getattr(type(value), each, None))]
+            choices = (
+                functions if value is module else public if isinstance(value, type) else methods
+            )
+            listed = f"choose from {_listed(choices)}" if choices else "check the name"
+            raise InputError(f"{where} has no {name}; {suggestion(name, public)}{listed}") from None
+        where = f"{where}{':' if owner is module else '.'}{name}"
+    return owner if isinstance(owner, type) else None, value
+
+
+def _listed(names: list[str]) -> str:
+    return ", ".join(names[:20]) + (" and others" if len(names) > 20 else "")
+
+
 def _is_defined_in(value: Any, module: ModuleType) -> bool:
+    """Tell whether a value is a function of this module's, under any decorator."""
     function = without_compiler(value)
+    if isinstance(value, np.vectorize):
+        function = value.pyfunc
+    elif callable(value) and not isinstance(function, FunctionType | type):
+        function = getattr(value, "__dict__", {}).get("__wrapped__")
     return isinstance(function, FunctionType) and function.__module__ == module.__name__
+
+
+def _by_name(loaded: list[Loaded]) -> dict[str, Loaded]:
+    """Tell functions of one name apart by their files or modules, or else by a number."""
+    places = Counter((e.target.path or e.target.module, e.name, e.target.name) for e in loaded)
+    for (place, name, _), times in places.items():
+        if place and times > 1:
+            raise InputError(f"{name} is named twice; name each function once")
+
+    def spellings(each: Loaded) -> list[str]:
+        if each.target.name:
+            return [each.target.name] * 3
+        whole = each.target.label.removesuffix(".py").replace("/", ".")
+        last = Path(each.target.path).stem if each.target.path else whole
+        return [each.name, f"{last}.{each.name}", f"{whole}.{each.name}"]
+
+    counts = [Counter(level) for level in zip(*map(spellings, loaded), strict=True)]
+    named: dict[str, Loaded] = {}
+    for each in loaded:
+        own = spellings(each)
+        name = next((n for n, count in zip(own, counts, strict=True) if count[n] == 1), own[0])
+        numbered = (f"{name}#{number}" for number in range(2, len(loaded) + 2))
+        named[name if name not in named else next(n for n in numbered if n not in named)] = each
+    return named

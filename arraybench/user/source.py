@@ -5,96 +5,117 @@ import io
 import json
 import linecache
 import marshal
-import sys
+import os
 from collections.abc import Iterable, Mapping
-from dataclasses import asdict, dataclass, field
-from importlib.util import decode_source
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from pathlib import Path
 from pickle import PicklingError
 from types import CodeType
 from typing import Any
 
 import cloudpickle
+import msgspec
 
 from arraybench.adapter.base import Function
 from arraybench.errors import InputError
 from arraybench.kernels.model import Trial
 from arraybench.results.model import FROM_PYTHON
-from arraybench.user.declare import declared_copy
+from arraybench.user.callables import CACHED, callee_of, with_its_object
+from arraybench.user.data_files import with_files_apart
+from arraybench.user.parameters import Parameters
+from arraybench.user.targets import Target, read_target
 
 
 @dataclass(frozen=True)
 class Source:
-    """A user's functions and `--args`, as a file or as a pickle.
+    """A user's functions, as files, modules or a pickle, and what to pass to them.
 
     It holds the code itself, so that an edit during the run cannot reach a later round.
     """
 
-    # The name for reports: a path that reveals nothing of the machine.
-    label: str
+    targets: list[Target]
     args: list[str] = field(default_factory=list)
-    # A file, and the function in it that was named.
-    path: str | None = None
-    function: str | None = None
-    # Or functions from a running program, with its search path.
+    # The functions are variants of the first.
+    variants: bool = False
+    parameters: Parameters = field(default_factory=dict)
+    # The dtypes that the run asks for, which can decide those of shapes and of data.
+    dtypes: list[str] = field(default_factory=list)
+    # Where relative paths start, and the run's folder for its copies of data files.
+    folder: str = "."
+    copies: str | None = None
+    # Functions from a running program, by their position among the targets, and its search path.
     pickled: str | None = None
     search_path: list[str] = field(default_factory=list)
     # The text of the user's files and of a notebook's cells, by path.
     texts: dict[str, str] = field(default_factory=dict)
-    # What the first trial found out about each function, once it has run.
+    # What the first trial found out about each kernel, once it has run.
     trials: dict[str, Trial] = field(default_factory=dict)
+
+    @property
+    def label(self) -> str:
+        """Return the name for reports, which reveals nothing of the machine."""
+        return self.targets[0].label
+
+    @property
+    def public_args(self) -> list[str]:
+        """Return `--args` for the record, without the folders of data files."""
+        return list(map(str, with_files_apart(self.args)))
 
     def save(self, folder: Path) -> Path:
         """Write the source as JSON into `folder` for the workers, and return the file's path."""
         path = folder / "source.json"
-        path.write_text(json.dumps(asdict(self)), encoding="utf-8")
+        path.write_text(json.dumps(msgspec.to_builtins(self)), encoding="utf-8")
         return path
 
     @classmethod
     def read(cls, path: Path) -> "Source":
         """Read a source that `save` wrote."""
-        return cls(**json.loads(path.read_text(encoding="utf-8")))
+        fields = json.loads(path.read_text(encoding="utf-8"))
+        return cls(**fields | {"targets": [Target(**each) for each in fields["targets"]]})
 
 
 def from_file(target: str, args: Iterable[str] = (), root: Path | None = None) -> Source:
-    """Read `target`, FILE.py or FILE.py:FUNCTION, relative to `root` or the current folder."""
-    name, colon, function = target.strip().rpartition(":")
-    function = function.strip().removesuffix("()")
-    if not colon or (function and not function.isidentifier()):
-        name, function = target.strip(), ""
+    """Read one target, such as FILE.py:FUNCTION, relative to `root` or the current folder."""
+    return from_targets([(None, target)], args, root)
+
+
+def from_targets(
+    given: Iterable[tuple[str | None, Any]], args: Iterable[str] = (), root: Path | None = None
+) -> Source:
+    """Gather targets as they are typed, and callables of this program. Each may have a name."""
     root = (root or Path.cwd()).resolve()
-    path = root / Path(name.rstrip(":")).expanduser()
-    if not path.exists() and not path.suffix and path.with_suffix(".py").is_file():
-        path = path.with_suffix(".py")
-    if path.suffix == ".ipynb":
-        raise InputError(f"{name} is a notebook; call arraybench.compare(function) in a cell of it")
-    try:
-        text = decode_source(path.read_bytes())
-    except OSError as error:
-        raise InputError(
-            f"cannot read {name}: {error.strerror}; name a Python file, as in mine.py:function"
-        ) from error
-    except (SyntaxError, UnicodeDecodeError) as error:
-        raise InputError(f"{name} is not Python source in UTF-8; save it as UTF-8") from error
-    path = path.resolve()
-    label = path.relative_to(root).as_posix() if path.is_relative_to(root) else path.name
-    return Source(label, list(args), str(path), function or None, texts={str(path): text})
+    texts: dict[str, str] = {}
+    targets, functions = [], {}
+    for position, (name, each) in enumerate(given):
+        if isinstance(each, str | os.PathLike):
+            target, text = read_target(os.fspath(each), root)
+            targets.append(replace(target, name=name))
+            texts |= text
+        else:
+            targets.append(Target(FROM_PYTHON, name=name or name_of(each)))
+            functions[position] = each
+    source = Source(targets, list(args), folder=str(root), texts=texts)
+    return _with_functions(source, functions) if functions else source
 
 
-class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
-    def reducer_override(self, value: Any) -> Any:
-        """Pickle code with `marshal`, since cloudpickle drops the file name that finds its text."""
-        if isinstance(value, CodeType):
-            return marshal.loads, (marshal.dumps(value),)
-        return super().reducer_override(value)
+def name_of(function: Any) -> str:
+    """Return the name of a callable: its own, that of a partial's function, or its class's."""
+    if not hasattr(function, "__name__") and hasattr(function, "func"):
+        return name_of(function.func)
+    return str(getattr(function, "__name__", type(function).__name__)).strip("<>")
 
 
-def from_functions(functions: Mapping[str, Function], args: Iterable[str] = ()) -> Source:
+def _with_functions(source: Source, functions: Mapping[int, Function]) -> Source:
     """Pickle functions of the running program, with the text of any notebook cells."""
+    # Each holds a copy, which has no importable name and so is pickled by value.
+    callees = {
+        position: callee_of(with_its_object(each, bool(source.args)))
+        for position, each in functions.items()
+    }
     pickled = io.BytesIO()
     try:
-        # A copy has no importable name, so it is pickled by value and not read from disk.
-        _Pickler(pickled).dump({name: declared_copy(each) for name, each in functions.items()})
+        _Pickler(pickled).dump(callees)
     except (PicklingError, TypeError) as error:
         raise InputError(
             f"the function cannot be sent to a worker process ({error}); "
@@ -102,10 +123,22 @@ def from_functions(functions: Mapping[str, Function], args: Iterable[str] = ()) 
         ) from error
     # An entry with no modification time is text that is not on disk, such as a notebook's cell.
     entries = (each for each in linecache.cache.items() if len(each[1]) == 4)
-    return Source(
-        FROM_PYTHON,
-        list(args),
-        pickled=base64.b64encode(pickled.getvalue()).decode(),
-        search_path=[str(Path(folder).resolve()) for folder in sys.path],
-        texts={file: "".join(entry[2]) for file, entry in entries if entry[1] is None},  # type: ignore[misc]
+    cells = {file: "".join(entry[2]) for file, entry in entries if entry[1] is None}  # type: ignore[misc]
+    return replace(
+        source, pickled=base64.b64encode(pickled.getvalue()).decode(), texts=cells | source.texts
     )
+
+
+class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
+    def reducer_override(self, value: Any) -> Any:
+        """Pickle code with `marshal`, since cloudpickle drops the file name that finds its text."""
+        if isinstance(value, CodeType):
+            return marshal.loads, (marshal.dumps(value),)
+        # Pickle would refer to it by a name, which a worker cannot import from a notebook.
+        if isinstance(value, CACHED) and value.__module__ == "__main__":
+            return _cached, (value.__wrapped__, value.cache_parameters())
+        return super().reducer_override(value)
+
+
+def _cached(function: Function, settings: dict[str, Any]) -> Any:
+    return lru_cache(**settings)(function)

@@ -1,20 +1,23 @@
 """A user's kernels, as one worker sees them."""
 
+import hashlib
+import sys
 from dataclasses import replace
 from pathlib import Path
-from types import FunctionType
 
-from arraybench.adapter.user_code import has_a_loop, without_compiler
+import msgspec
+
+from arraybench.adapter.user_code import has_a_loop
 from arraybench.errors import InputError
 from arraybench.kernels.model import Kernel
 from arraybench.privacy import one_line
 from arraybench.protocol import Declared, Failure, Files, KernelList, Profile, SearchSizes
 from arraybench.results.model import Status
-from arraybench.user.building import build_kernel
-from arraybench.user.declare import Declaration, declaration_of
 from arraybench.user.dependencies import Dependencies
+from arraybench.user.listing import Listing
 from arraybench.user.loading import load
 from arraybench.user.source import Source
+from arraybench.user.variants import shared_computation
 from arraybench.worker.measure_point import Announce
 from arraybench.worker.size_search import search_sizes
 
@@ -24,38 +27,61 @@ class UserKernels(dict[str, Kernel]):
 
     def __init__(self, source: Path, backend: str) -> None:
         self._source = Source.read(source)
-        self._backend = backend
         # Only the first trial, which has no sizes yet, looks for the files that are needed.
-        known = {} if self._source.pickled else self._source.texts
+        paths = (target.path for target in self._source.targets if target.path)
+        known = {path: self._source.texts[path] for path in paths}
         self._dependencies = None if self._source.trials else Dependencies(known)
-        self._functions = load(self._source)
+        self._listing = Listing(self._source, load(self._source), backend)
         if self._dependencies:
             self._source.texts.update(self._dependencies.texts())
 
     def __missing__(self, name: str) -> Kernel:
-        kernel = build_kernel(name, self._functions[name], self._source.args, self._backend)
-        if trial := self._source.trials.get(name):
-            kernel = replace(kernel, computation=replace(kernel.computation, **trial))
-        self[name] = kernel
-        return kernel
+        call, first = self._listing.call(name), self._listing.entries[name].first or name
+        computation = call.kernel.computation
+        if first != name:
+            computation = shared_computation(
+                self._listing.call(first), self[first].computation, call
+            )
+        elif trial := self._source.trials.get(name):
+            computation = replace(computation, **trial)
+        self[name] = replace(call.kernel, computation=computation)
+        return self[name]
 
     def describe(self) -> KernelList:
-        """List the functions, with what they declare."""
-        return KernelList({name: _declared(each) for name, each in self._functions.items()})
+        """List the kernels, with what they declare."""
+        return KernelList({name: self._declared(name) for name in self._listing.entries})
 
     def search_sizes(self, request: SearchSizes, announce: Announce) -> Profile | Failure:
-        """Try a function on NumPy, to find the sizes at which to measure it."""
+        """Try a function on NumPy, as its own reference, to find the sizes to measure it at."""
         try:
-            return search_sizes(self[request.kernel], request, announce, self._files)
+            kernel = self._listing.call(request.kernel).kernel
+            if has_one_size := kernel.computation.has_one_size:
+                request = msgspec.structs.replace(request, sizes=[])
+            profile = search_sizes(kernel, request, announce, self._files)
         except InputError as error:
             return Failure(Status.FAILED, one_line(str(error)))
+        return msgspec.structs.replace(profile, has_one_size=has_one_size)
+
+    def _declared(self, name: str) -> Declared:
+        entry = self._listing.entries[name]
+        callee, shared = entry.loaded.callee, self._listing.entries[entry.first or name]
+        return Declared(
+            ports=list(callee.declared.ports),
+            has_a_loop=callee.is_own and has_a_loop(callee.function),
+            sizes=list(shared.loaded.callee.declared.sizes),
+            dtypes=list(shared.loaded.callee.declared.dtypes),
+            parameters=dict(entry.values),
+            first=entry.first,
+            target=entry.loaded.as_typed,
+        )
 
     def _files(self) -> Files:
         assert self._dependencies is not None
-        return Files(self._dependencies.texts(), self._dependencies.data_digests())
-
-
-def _declared(function: FunctionType) -> Declared:
-    declared = declaration_of(function) or Declaration()
-    loops = has_a_loop(without_compiler(function))
-    return Declared(list(declared.ports), loops, list(declared.sizes), list(declared.dtypes))
+        digests = self._dependencies.data_digests()
+        for name in (target.module for target in self._source.targets if target.module):
+            # Installed code is not watched, so its version and its module's file stand for it.
+            version = getattr(sys.modules.get(name.partition(".")[0]), "__version__", "")
+            file = Path(getattr(sys.modules.get(name), "__file__", None) or "")
+            content = file.read_bytes() if file.is_file() else b""
+            digests[name] = hashlib.sha256(f"{version}".encode() + content).hexdigest()
+        return Files(self._dependencies.texts(), digests, self._listing.files.digests())

@@ -98,11 +98,12 @@ def test_custom_inputs_get_the_dtype_and_the_seed_even_if_they_ignore_them():
     [
         lambda: kernel(sizes=[0]),
         lambda: kernel(sizes="100"),
-        lambda: kernel(dtypes="int8"),
+        lambda: kernel(dtypes="int7"),
         lambda: kernel(rtol=1),
         lambda: kernel(atol={"f32": 0.1}),
         lambda: kernel(args="n", inputs=print),
-        lambda: kernel(np.sort),
+        lambda: kernel(dict),
+        lambda: kernel(param={"d": "three"}),
         lambda: kernel(lambda x: x).on(print),
     ],
 )
