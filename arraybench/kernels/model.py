@@ -38,6 +38,7 @@ class Trial(TypedDict):
     returned_changes: list[Path]
     returns_objects: bool
     result_count: int
+    is_steady: bool
     draws: bool
 
 
@@ -65,6 +66,8 @@ class Computation:
     returns_objects: bool = False
     # The number of arrays and numbers that it returns or changes, at its odd size.
     result_count: int = 0
+    # It writes back the values that its inputs had, so the strict check perturbs them.
+    is_steady: bool = False
     # It draws random numbers from NumPy's generators.
     draws: bool = False
     tolerance: Tolerance = field(default_factory=Tolerance)

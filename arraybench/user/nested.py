@@ -73,7 +73,8 @@ def is_numeric(value: Any) -> bool:
 
 
 def _is_an_array(value: Any) -> bool:
-    return hasattr(value, "dtype") and hasattr(value, "shape") and _may_be_an_array(type(value))
+    kind: Any = type(value)
+    return hasattr(value, "dtype") and hasattr(value, "shape") and _may_be_an_array(kind)
 
 
 @cache

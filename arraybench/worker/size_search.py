@@ -69,9 +69,9 @@ def search_sizes(
     odd_size = next((size for size in odd_sizes if search.suits_a_check(size)), tried[0])
     begin_step = partial(search.begin_step, odd_size)
     computation = replace(computation, odd_size=odd_size, begin_step=begin_step)
-    inputs = make_inputs(computation, search.dtype, odd_size, seed=1)
-    trial = describe_results(computation, inputs, search.changes)
+    trial = describe_results(computation, search.dtype, search.changes)
     computation = replace(computation, **trial)
+    inputs = make_inputs(computation, search.dtype, odd_size, seed=1)
     results = check_function(computation, inputs, search.dtype)
 
     useful = [n for n in tried if not 0 < search.values[n] < _FEWEST_VALUES] or tried

@@ -9,7 +9,7 @@ from arraybench.results.model import Key
 from arraybench.user.building import build_kernel
 from arraybench.worker.measure_point import PointMeasurer
 from arraybench.worker.validation.prerequisites import describe_results
-from arraybench.worker.validation.reference import References, make_inputs
+from arraybench.worker.validation.reference import References
 
 
 def measure_own(
@@ -20,8 +20,7 @@ def measure_own(
     computation = kernel.computation
     if first:
         computation = build_kernel("first", first, args.split(), name).computation
-    inputs = make_inputs(computation, dtype, computation.odd_size, seed=1)
-    computation = replace(computation, **describe_results(computation, inputs, []))
+    computation = replace(computation, **describe_results(computation, dtype))
     kernel = replace(kernel, computation=computation)
     bench = PointMeasurer(
         backend, References(Path(mkdtemp(dir=folder))), lambda *phase: None, {"mine": kernel}

@@ -200,3 +200,11 @@ def test_an_output_array_may_be_left_unfilled_by_the_inputs(on):
         out[::2] = a[::2]
 
     assert on("numpy", kernel(inputs=inputs)(first_half)).status is Status.OK
+
+
+def test_inputs_that_a_function_leaves_steady_still_expose_an_idle_port(on):
+    def relaxed():
+        return kernel(inputs=lambda n, rng, dtype: (np.ones(n), np.ones(n)))(smooth)
+
+    assert on("numpy", relaxed()).status is Status.OK
+    assert "left after as it was" in on("numpy", relaxed(), port=lambda now, after: None).reason

@@ -113,7 +113,7 @@ class FreeChoices:
     def _indices(self, given: Array, axis: int | None, kth: Any) -> Array:
         """Return indices that sort the keys, or that partition them at `kth`, in this order."""
         keys = given.reshape(-1) if axis is None else np.moveaxis(given, axis, -1)
-        indices = self._once(_stable_argsort, keys)
+        indices: Array = self._once(_stable_argsort, keys)
         ordered = np.take_along_axis(keys, indices, -1)
         starts = np.ones(keys.shape, bool)
         # NaN sorts last, and ties with itself.

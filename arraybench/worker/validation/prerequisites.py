@@ -1,6 +1,7 @@
 """Find out what a user's function gives as its result, and check that it can be validated."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -9,7 +10,7 @@ import numpy as np
 from arraybench.errors import InputError
 from arraybench.kernels.model import Arguments, Computation, Path, Trial, is_array
 from arraybench.user.flattening import Structure, unflatten
-from arraybench.user.nested import as_tuple, is_numeric, numbers_in
+from arraybench.user.nested import as_tuple, is_numeric, numbers_in, parts_of
 from arraybench.worker.calls import copies
 from arraybench.worker.results import results_of
 from arraybench.worker.validation.changes import changed_paths, is_returned, outermost
@@ -21,10 +22,24 @@ _MOST_OUTPUTS = 64
 _OTHER_LIBRARIES = {"jaxlib": "jax", "cupy": "cupy", "torch": "torch", "tensorflow": "tensorflow"}
 
 
-def describe_results(
-    computation: Computation, inputs: Arguments, changed_elsewhere: Iterable[Path]
-) -> Trial:
-    """Call a function at its odd size. `changed_elsewhere` is what it changed at other sizes."""
+def describe_results(computation: Computation, dtype: str, changed: Iterable[Path] = ()) -> Trial:
+    """Call a function at its odd size. `changed` is what it has changed at other sizes."""
+    trial = _described(computation, dtype, changed)
+    if not trial["result_count"]:
+        # A stencil leaves a uniform or a linear field as it is, and still does its work.
+        with suppress(Exception):
+            trial = _described(replace(computation, is_steady=True), dtype, changed)
+    if not trial["result_count"]:
+        raise InputError(
+            f"{computation.name} has no observable effect: it returns no numbers and changes none "
+            "of its arguments, so nothing can be validated; return what it computes, and pass in "
+            "as an argument any global that it changes"
+        )
+    return trial
+
+
+def _described(computation: Computation, dtype: str, changed_elsewhere: Iterable[Path]) -> Trial:
+    inputs = make_inputs(computation, dtype, computation.odd_size, seed=1)
     computation.begin_step()
     arguments = unflatten(copies(inputs))
     draws = draws_numbers(lambda: computation.reference(*arguments))
@@ -39,18 +54,19 @@ def describe_results(
         returned_changes=returned_changes,
         returns_objects=not all(map(_is_a_number_array, as_tuple(returned))),
         result_count=0,
+        is_steady=computation.is_steady,
         draws=draws,
     )
     trial["result_count"] = len(results_of(replace(computation, **trial), returned, arguments))
-    _check_returned(computation, returned, trial["result_count"])
+    _check_returned(computation, returned)
     return trial
 
 
 def _is_a_number_array(value: Any) -> bool:
-    return is_numeric(value) and not hasattr(value, "mask") and not hasattr(value, "to_numpy")
+    return parts_of(value) is None and is_numeric(value)
 
 
-def _check_returned(computation: Computation, returned: Any, result_count: int) -> None:
+def _check_returned(computation: Computation, returned: Any) -> None:
     name, values = computation.reference.__name__, [value for _, value in numbers_in(returned, [])]
     for value in values:
         if library := _OTHER_LIBRARIES.get(type(value).__module__.partition(".")[0]):
@@ -60,12 +76,6 @@ def _check_returned(computation: Computation, returned: Any, result_count: int) 
             )
     if len(values) > _MOST_OUTPUTS:
         raise InputError(f"{name} returns {len(values)} separate values; return them as one array")
-    if not result_count:
-        raise InputError(
-            f"{computation.name} has no observable effect: it returns no numbers and changes none "
-            "of its arguments, so nothing can be validated; return what it computes, and pass in "
-            "as an argument any global that it changes"
-        )
 
 
 def check_function(computation: Computation, inputs: Arguments, dtype: str) -> tuple[Any, ...]:

@@ -2,6 +2,7 @@
 
 import shutil
 from contextlib import nullcontext
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +22,10 @@ _MOST_FILES = 64
 
 def make_inputs(computation: Computation, dtype: str, size: int, seed: int) -> Arguments:
     """Make a computation's inputs. They are the same in every process for a size and a seed."""
-    return computation.inputs(size, np.random.default_rng([seed, size]), dtype)
+    rng = np.random.default_rng([seed, size])
+    inputs = computation.inputs(size, rng, dtype)
+    # Timed calls have the seed 0, and get the inputs as they are.
+    return on_arrays(partial(_perturbed, rng), inputs) if computation.is_steady and seed else inputs
 
 
 def in_float64(computation: Computation, inputs: Arguments) -> Arrays:
@@ -83,6 +87,14 @@ class References:
         except OSError:  # with the disk full, each backend computes its own
             shutil.rmtree(unfinished, ignore_errors=True)
         return outputs
+
+
+def _perturbed(rng: np.random.Generator, array: Array) -> Array:
+    if array.dtype.kind not in "fc":
+        return array
+    copy = copy_with_strides(array)
+    copy += 0.01 * rng.random(array.shape) * (1 + np.abs(array))
+    return copy
 
 
 def _widened(value: Any) -> Any:
