@@ -1,60 +1,72 @@
 """Correct PyTorch's NumPy layer where it answers otherwise than NumPy, or refuses a mere option."""
 
+from collections import namedtuple
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
 import torch
 import torch._numpy as layer
 
-from arraybench.adapter.base import Function, Unsupported
+from arraybench.adapter.base import Function
 
 _Array: Any = layer.ndarray
-_DType: Any = layer.DType
-_INDEX_PAIRS = ("triu_indices", "tril_indices", "triu_indices_from", "tril_indices_from")
-# The layer's versions of these know only its own dtypes, and answer with PyTorch's objects.
-_LEFT_TO_NUMPY = ("finfo", "iinfo")
+# The layer returns one array in place of these tuples, or mixes up tuples and lists.
+_RETURN_TUPLES = ("triu_indices", "tril_indices", "triu_indices_from", "tril_indices_from")
+_RETURN_TUPLES_OF_SEVERAL = ("meshgrid", "gradient", "atleast_1d", "atleast_2d", "atleast_3d")
+_RETURN_LISTS = ("split", "array_split", "hsplit", "vsplit", "dsplit")
+_FIELDS = {
+    "eig": "eigenvalues eigenvectors",
+    "eigh": "eigenvalues eigenvectors",
+    "qr": "Q R",
+    "slogdet": "sign logabsdet",
+    "svd": "U S Vh",
+}
+_CONSTRUCTORS = (
+    *("array", "asarray", "copy", "empty", "zeros", "ones", "full"),
+    *("empty_like", "zeros_like", "ones_like", "full_like"),
+)
+# These leave a new array's values as they are.
+_LAYOUT_OPTIONS = ("order", "subok", "device")
 
 
 def correct(names: dict[str, Any]) -> None:
-    """Correct the layer's classes, and the functions in `names`."""
-    _correct_dtypes()
-    # NumPy's scalars then leave `scalar * array` to the array.
-    _Array.__array_priority__ = 100.0
+    """Correct the layer's array class, and the functions in `names`."""
     _Array.__init__ = _new_array
+    _Array.__getitem__ = _with_negative_steps(_Array.__getitem__)
     _Array.astype = _astype
-    names |= {name: _as_tuple(names[name]) for name in _INDEX_PAIRS}
-    names["vectorize"] = _vectorize
-    for name in _LEFT_TO_NUMPY:
-        del names[name]
+    _Array.copy = _in_any_layout(_Array.copy)
+    _Array.mT = property(lambda array: _Array(array.tensor.mT))
+    _Array.device = property(lambda array: array.tensor.device)
+    names["asarray"] = lambda a, dtype=None, *, copy=None: layer.array(a, dtype, copy=bool(copy))
+    names |= {name: _in_any_layout(names[name]) for name in _CONSTRUCTORS}
+    names |= {name: _returning(tuple, names[name], _Array) for name in _RETURN_TUPLES}
+    names |= {name: _returning(tuple, names[name], list) for name in _RETURN_TUPLES_OF_SEVERAL}
+    names |= {name: _returning(list, names[name], tuple) for name in _RETURN_LISTS}
+    names |= {"unique": _unique, "linspace": _linspace, "modf": _modf, "tile": _tile}
+    names["linalg"] = linalg = SimpleNamespace(**vars(layer.linalg))
+    for name, fields in _FIELDS.items():
+        result: Any = namedtuple("Result", fields)  # type: ignore[misc]
+        setattr(linalg, name, _returning(result._make, getattr(linalg, name), tuple))
 
 
-def _correct_dtypes() -> None:
-    """Let the layer's dtypes and NumPy's stand for each other."""
-    from_own = _DType.__init__
+def _returning(convert: Function, function: Function, given: type) -> Function:
+    """Wrap a function so that a result of the type `given` is converted."""
 
-    def from_any(self: Any, kind: Any) -> None:
-        try:
-            from_own(self, kind)
-        except (TypeError, AttributeError):
-            from_own(self, np.dtype(kind).name)
+    def call(*arguments: Any, **keywords: Any) -> Any:
+        result = function(*arguments, **keywords)
+        return convert(result) if isinstance(result, given) else result
 
-    _DType.__init__ = from_any
-    # NumPy takes any object with this attribute for a dtype.
-    _DType.dtype = property(lambda self: np.dtype(self.name.rstrip("_")))
-    for name in (
-        "char",
-        "itemsize",
-        "str",
-        "names",
-        "fields",
-        "isnative",
-        "byteorder",
-        "hasobject",
-    ):
-        setattr(_DType, name, property(lambda self, name=name: getattr(self.dtype, name)))
-    for kinds in layer.sctypes.values():
-        for kind in kinds:
-            kind.dtype = np.dtype(kind.name.rstrip("_"))
+    return call
+
+
+def _in_any_layout(function: Function) -> Function:
+    def call(*arguments: Any, **keywords: Any) -> Any:
+        if keywords:
+            keywords = {k: each for k, each in keywords.items() if k not in _LAYOUT_OPTIONS}
+        return function(*arguments, **keywords)
+
+    return call
 
 
 def _new_array(self: Any, shape: Any = 0, dtype: Any = None) -> None:
@@ -62,55 +74,63 @@ def _new_array(self: Any, shape: Any = 0, dtype: Any = None) -> None:
     self.tensor = shape if isinstance(shape, torch.Tensor) else layer.empty(shape, dtype).tensor
 
 
-def _astype(
-    self: Any,
-    dtype: Any,
-    order: str = "K",
-    casting: str = "",
-    subok: bool = True,
-    copy: bool = True,
-) -> Any:
+def _astype(self: Any, dtype: Any, *, copy: bool = True, **layout: Any) -> Any:
+    """Copy even to the same dtype, since the caller may write to the result."""
     return _Array(self.tensor.to(layer.dtype(dtype).torch_dtype, copy=copy))
 
 
-def _as_tuple(function: Function) -> Function:
-    return lambda *arguments, **keywords: tuple(function(*arguments, **keywords))
+def _with_negative_steps(general: Function) -> Function:
+    """Wrap indexing, which gets such a slice right only if it is whole and its axis is plain."""
+
+    def get(array: Any, index: Any) -> Any:
+        items = index if type(index) is tuple else (index,)
+        for item in items:
+            if type(item) is slice and item.step is not None and item.step < 0:
+                return general(*_flipped(array, items))
+        return general(array, index)
+
+    return get
 
 
-def _vectorize(scalar: Function, otypes: Any = None, **options: Any) -> Function:
-    """Do as `np.vectorize` does, with `torch.vmap`."""
+def _flipped(array: Any, items: tuple[Any, ...]) -> tuple[Any, tuple[Any, ...]]:
+    """Flip the axes that have negative steps, and return the index that then means the same."""
+    widths = [_axes_taken(item) for item in items]
+    axis, axes, index = 0, [], []
+    for item, width in zip(items, widths, strict=True):
+        if type(item) is slice and item.step is not None and item.step < 0:
+            start, stop, step = item.indices(length := array.shape[axis])
+            item = slice(length - 1 - start, length - 1 - stop, -step)
+            axes.append(axis)
+        index.append(item)
+        axis += array.ndim - sum(widths) if item is Ellipsis else width
+    return _Array(torch.flip(array.tensor, axes)), tuple(index)
 
-    def call(*arguments: Any) -> Any:
-        if options.keys() & {"excluded", "signature"}:
-            raise Unsupported(
-                "arraybench converts np.vectorize only without excluded and signature"
-            )
-        arrays = {i: each for i, each in enumerate(arguments) if not np.isscalar(each)}
-        if not arrays:
-            return scalar(*arguments)
-        tensors = torch.broadcast_tensors(*(layer.asarray(each).tensor for each in arrays.values()))
 
-        def on_elements(*elements: Any) -> Any:
-            given = dict(enumerate(arguments)) | dict(
-                zip(arrays, map(_Array, elements), strict=True)
-            )
-            result = scalar(*given.values())
-            results = result if isinstance(result, tuple) else (result,)
-            return tuple(layer.asarray(each).tensor for each in results)
+def _axes_taken(item: Any) -> int:
+    if type(item) is _Array and item.tensor.dtype is torch.bool:
+        return int(item.ndim)
+    return 0 if item is None or item is Ellipsis else 1
 
-        try:
-            flat = torch.vmap(on_elements)(*(each.reshape(-1) for each in tensors))
-        except RuntimeError as error:
-            if not str(error).startswith("vmap"):
-                raise
-            raise Unsupported(
-                "under torch.vmap, a vectorized function cannot test or convert an element",
-                "write it on whole arrays, with np.where",
-            ) from None
-        results = [_Array(each.reshape(tensors[0].shape)) for each in flat]
-        results = [
-            r.astype(kind) for r, kind in zip(results, otypes or (), strict=False)
-        ] or results
-        return results[0] if len(results) == 1 else tuple(results)
 
-    return call
+def _unique(array: Any, *arguments: Any, **keywords: Any) -> Any:
+    result = layer.unique(array, *arguments, **keywords)
+    if keywords.get("return_inverse") and keywords.get("axis") is None:
+        return result[0], result[1].reshape(layer.shape(array)), *result[2:]
+    return result
+
+
+def _linspace(
+    start: Any, stop: Any, num: int = 50, endpoint: bool = True, retstep: bool = False, **more: Any
+) -> Any:
+    points = layer.linspace(start, stop, num + (not endpoint), **more)
+    points = points if endpoint else points[:-1]
+    return (points, (stop - start) / (num - endpoint)) if retstep else points
+
+
+def _modf(array: Any) -> Any:
+    whole = layer.trunc(array)
+    return array - whole, whole
+
+
+def _tile(array: Any, reps: Any) -> Any:
+    return layer.tile(array, int(reps) if isinstance(reps, np.integer) else reps)

@@ -8,6 +8,7 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 import torch
 import torch._numpy as layer
 
@@ -47,6 +48,8 @@ def _binary(direct: Function, general: Function, numbers: bool = True) -> Functi
                 return _Array(direct(tensor, other.tensor))
             if numbers and type(other) in (int, float):
                 return _Array(direct(tensor, other))
+            if numbers and type(other) is np.float64 and tensor.dtype is torch.float64:
+                return _Array(direct(tensor, float(other)))
         return general(self, other)
 
     return method

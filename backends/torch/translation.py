@@ -16,7 +16,9 @@ from arraybench.adapter.base import Function, Unsupported
 from arraybench.adapter.rebind import rebind
 from arraybench.adapter.rebinding.array_api import supply_namespace
 
+from .additions import add_functions
 from .corrections import correct
+from .scalars import accept_numpys
 from .shortcuts import add_shortcuts
 
 _Array: Any = layer.ndarray
@@ -78,7 +80,8 @@ def _native(function: Function) -> Function:
 
         def as_tensor(value: Any) -> Any:
             if type(value) is not _Array:
-                return getattr(value, "torch_dtype", value)
+                is_dtype = isinstance(value, layer.DType | type)
+                return getattr(value, "torch_dtype", value) if is_dtype else value
             unwrapped.append(value)
             return value.tensor
 
@@ -111,6 +114,11 @@ def _mapped(change: Function, value: Any) -> Any:
     return change(value)
 
 
+def _with_tensors(function: Function, types: Any, arguments: Any, keywords: Any = None) -> Any:
+    given = _mapped(lambda v: v.tensor if type(v) is _Array else v, (arguments, keywords or {}))
+    return function(*given[0], **given[1])
+
+
 def _as_numpy(array: Any, dtype: Any = None, copy: bool | None = None) -> Any:
     """Refuse to let NumPy compute on a tensor, since its time would pass for PyTorch's."""
     tensor = getattr(array, "tensor", array)
@@ -127,11 +135,14 @@ def _build_namespace() -> SimpleNamespace:
     dtypes = layer._dtypes_impl
     dtypes._default_dtypes = dtypes.DefaultDTypes(torch.float64, torch.complex128, torch.int64)
     names = {name: value for name, value in vars(layer).items() if not name.startswith("_")}
+    accept_numpys(names)
     correct(names)
+    add_functions(names)
     add_shortcuts(names)
     _Array.__array__ = torch.Tensor.__array__ = _as_numpy
     supply_namespace(torch.Tensor, "torch")
-    # For Array API code that reaches the layer's arrays some other way, as inside an object.
+    # For Array API code that meets the layer's arrays, as constants or inside an object.
+    _Array.__torch_function__ = staticmethod(_with_tensors)
     _Array.__array_namespace__ = lambda array, api_version=None: _NUMPY
     return SimpleNamespace(__name__="PyTorch's NumPy layer", **names)
 

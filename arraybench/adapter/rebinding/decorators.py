@@ -10,7 +10,7 @@ import numpy as np
 
 from arraybench.adapter.base import Function
 from arraybench.adapter.rebinding.names import LazyModule
-from arraybench.adapter.rebinding.target import Swap, Target
+from arraybench.adapter.rebinding.target import Swap, Target, is_library_array
 
 _CACHE = type(functools.cache(len))
 _SPECIAL = {"erf": "erf", "erfc": "erfc", "gamma": "gamma", "lgamma": "gammaln"}
@@ -37,11 +37,11 @@ def redecorated(value: Any, swap: Swap, target: Target) -> Any | None:
             return value
         return functools.lru_cache(**value.cache_parameters())(_eager(function, target))
     if kind is functools.singledispatchmethod:
-        method = functools.singledispatchmethod(swap(value.func))
-        method.dispatcher = swap(value.dispatcher)
-        return method
+        choose = _chooser(value.dispatcher, swap)
+        return lambda self, first, *a, **k: choose(first).__get__(self)(first, *a, **k)
     if kind is FunctionType and value.__globals__ is vars(functools) and hasattr(value, "registry"):
-        return _single_dispatch(value, swap)
+        choose = _chooser(value, swap)
+        return lambda first, *a, **k: choose(first)(first, *a, **k)
     return None
 
 
@@ -54,13 +54,12 @@ def _eager(function: Function, target: Target) -> Function:
     return compute
 
 
-def _single_dispatch(original: Any, swap: Swap) -> Function:
-    dispatcher = functools.singledispatch(swap(original.registry[object]))
-    for kind, function in original.registry.items():
-        for each in (kind, swap(kind)):
-            if isinstance(each, type):
-                dispatcher.register(each, swap(function))
-    return dispatcher
+def _chooser(dispatcher: Any, swap: Swap) -> Function:
+    """Return a function that picks a `singledispatch` variant, taking any array for NumPy's."""
+    variants = {each: swap(each) for each in dispatcher.registry.values()}
+    return lambda value: variants[
+        dispatcher.dispatch(np.ndarray if is_library_array(value) else type(value))
+    ]
 
 
 def scalar_function_of(value: Any) -> Function | None:

@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from types import ModuleType
+from types import FunctionType, ModuleType
 from typing import Any, NoReturn
 
 import numpy as np
@@ -23,8 +23,12 @@ def public_names(value: Any) -> Iterator[DottedName]:
             names := vars(sys.modules[".".join(path)])
         ):
             yield from ((*path, name) for name in names["__all__"] if names.get(name) is value)
-    if isinstance(value, _NUMPY_FUNCTION):  # in case its module lists no names
-        yield (*value.__module__.split("."), value.__name__)
+    module = getattr(value, "__module__", None) or ""
+    # In case its module lists no names.
+    if isinstance(value, _NUMPY_FUNCTION) or (
+        isinstance(value, FunctionType) and module.startswith("numpy.lib.") and "._" not in module
+    ):
+        yield (*module.split("."), value.__name__)
 
 
 def look_up(names: list[DottedName], target: Target) -> Any | None:

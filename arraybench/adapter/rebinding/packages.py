@@ -1,13 +1,13 @@
-"""Decide which code is followed, and refuse to hand a library's arrays to compiled code."""
+"""Tell which package a value belongs to, and whether it has Python code to follow."""
 
 import sys
+from traceback import walk_tb
 from types import BuiltinFunctionType, FunctionType, ModuleType
 from typing import Any
 
 import numpy as np
 
-from arraybench.adapter.base import Unsupported
-from arraybench.adapter.rebinding.target import is_library_array
+from arraybench.adapter.user_code import UserCode
 
 _ARRAY_LIBRARIES = {
     *("numpy", "numba", "llvmlite", "jax", "jaxlib", "ml_dtypes", "torch", "tensorflow"),
@@ -35,18 +35,32 @@ def package_of(value: Any) -> str:
 
 def is_left_alone(value: Any) -> bool:
     """Tell whether a value belongs to Python, an array library, the Array API or arraybench."""
-    package = package_of(value)
-    return (
-        package in sys.stdlib_module_names
-        or package in _ARRAY_LIBRARIES
-        or package == "arraybench"
-        or is_array_api_support(value)
-    )
+    return _is_left_alone(module_of(value))
 
 
-def is_array_api_support(value: Any) -> bool:
-    """Tell whether a value belongs to array-api-compat or the like, or to a vendored copy."""
-    return any(part.lstrip("_").startswith("array_api") for part in module_of(value).split("."))
+def is_array_api_support(module: str) -> bool:
+    """Tell whether a module belongs to array-api-compat or the like, or to a vendored copy."""
+    return any(part.lstrip("_").startswith("array_api") for part in module.split("."))
+
+
+def _is_left_alone(module: str) -> bool:
+    package = module.partition(".")[0]
+    is_library = package in _ARRAY_LIBRARIES or is_array_api_support(module)
+    return is_library or package in sys.stdlib_module_names or package == "arraybench"
+
+
+def function_that_failed(error: BaseException) -> str | None:
+    """Name the public function of an installed package inside which `error` arose, if any."""
+    name = None
+    for frame, _ in walk_tb(error.__traceback__):
+        module, code = frame.f_globals.get("__name__", ""), frame.f_code
+        function = code.co_qualname.removesuffix(".__init__")
+        is_public = not any(part.startswith(("_", "<")) for part in function.split("."))
+        if UserCode().runs_in(frame):  # a package can call the user's code in turn
+            name = None
+        elif is_public and not _is_left_alone(module):
+            name = name or f"{function} of {module.partition('.')[0]}"
+    return name
 
 
 def uses_numpy(package: str) -> bool:
@@ -84,52 +98,3 @@ def is_compiled(value: Any) -> bool:
 def has_compiled_constructor(kind: type) -> bool:
     """Tell whether a class itself, and not one of its bases, makes its instances in C."""
     return isinstance(vars(kind).get("__new__"), BuiltinFunctionType)
-
-
-class Compiled:
-    """Stands for compiled code, and raises `Unsupported` if it is handed a library's array.
-
-    On the CPU, such code could read the array, and its time would pass for the library's.
-    """
-
-    def __init__(self, original: Any, public_name: str | None) -> None:
-        self.__original = original
-        self.__name = public_name
-
-    def __call__(self, *arguments: Any, **keywords: Any) -> Any:
-        """Call the compiled code, unless one of the arguments is or holds a library's array."""
-        if _holds_array([arguments, keywords]):
-            what = self.__name or _public_caller() or "this"
-            raise Unsupported(
-                f"{what} runs compiled code for NumPy's arrays, which arraybench cannot convert",
-                "write that step with NumPy's functions",
-            )
-        return self.__original(*arguments, **keywords)
-
-    def __getattr__(self, name: str) -> Any:
-        found = getattr(self.__original, name)
-        return Compiled(found, self.__name) if callable(found) else found
-
-    def __instancecheck__(self, instance: Any) -> bool:
-        return isinstance(instance, self.__original)
-
-    def __subclasscheck__(self, kind: type) -> bool:
-        return issubclass(kind, self.__original)
-
-
-def _holds_array(value: Any) -> bool:
-    if isinstance(value, tuple | list | dict):
-        return any(map(_holds_array, value.values() if isinstance(value, dict) else value))
-    return is_library_array(value)
-
-
-def _public_caller() -> str | None:
-    """Name the outermost public function of the package that is making the present call."""
-    frame: Any = sys._getframe(2)
-    package, name = frame.f_globals.get("__package__", "").partition(".")[0], None
-    while package and frame and frame.f_globals.get("__name__", "").startswith(package):
-        function = frame.f_code.co_qualname.removesuffix(".__init__")
-        if not any(part.startswith(("_", "<")) for part in function.split(".")):
-            name = f"{package}'s {function}"
-        frame = frame.f_back
-    return name

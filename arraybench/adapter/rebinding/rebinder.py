@@ -11,6 +11,7 @@ import numpy as np
 
 from arraybench.adapter.base import Function
 from arraybench.adapter.rebinding import array_api, classes, decorators, packages, trivia
+from arraybench.adapter.rebinding.compiled import compiled_code
 from arraybench.adapter.rebinding.functions import FunctionCopier
 from arraybench.adapter.rebinding.names import (
     DottedName,
@@ -164,33 +165,36 @@ class Rebinder:
     def _followed(self, value: Any, public_name: str | None) -> Any:
         if (found := decorators.redecorated(value, self.swap, self._target)) is not None:
             return found
+        if isinstance(value, FunctionType) and self._is_users(value):
+            return self._users_function(value)
+        if array_api.is_array_api_code(value) and self._may_follow(value):
+            return array_api.as_it_is(value, public_name, self._target)
         if packages.is_compiled(value) and package_of(value) != package_of(self._target.library):
-            return packages.Compiled(value, public_name)
+            return compiled_code(value, public_name)
         if isinstance(value, FunctionType):
-            return self._function(value)
-        if isinstance(value, type):
-            return self._class(value)
-        kind = self.swap(type(value)) if self._follows(type(value)) else None
-        is_derived = (
-            isinstance(kind, type) and kind is not type(value) and type(value) in kind.__mro__
-        )
-        return self._instance(value, kind) if is_derived else value
+            return self._packages_function(value)
+        return self._class(value) if isinstance(value, type) else self._object(value)
 
-    def _function(self, function: FunctionType) -> Function:
-        native = self._target.native or (lambda same: same)
-        if self._is_users(function):
-            copy = self._functions.copy(function)
-            return native(copy) if array_api.asks_for_namespace(function) else copy
-        if self._may_follow(function) and array_api.runs_natively(function):
-            # A `native` hook sees for itself whether the arrays are handed to NumPy.
-            if self._target.native or not array_api.converts_to_numpy(function, self._target.name):
-                return native(function)
+    def _users_function(self, function: FunctionType) -> Function:
+        copy, native = self._functions.copy(function), self._target.native
+        return native(copy) if native and array_api.asks_for_namespace(function) else copy
+
+    def _packages_function(self, function: FunctionType) -> Function:
         if self._follows(function):
             return self._functions.copy_lazily(function)
         inner = vars(function).get("__wrapped__")
         if inner is not None and self.swap(inner) is not inner:
             return self._functions.copy_wrapper(function)
         return function
+
+    def _object(self, value: Any) -> Any:
+        kind = self.swap(type(value)) if self._follows(type(value)) else None
+        if not isinstance(kind, type) or kind is type(value):
+            return value
+        if type(value) in kind.__mro__:
+            return self._instance(value, kind)
+        # The library has a class of its own, and those for sparse matrices take SciPy's.
+        return kind(value) if module_of(value).startswith("scipy.sparse._") else value
 
     def _class(self, kind: type) -> type:
         if not (self._follows(kind) and classes.can_derive(kind)):

@@ -10,14 +10,14 @@ import numpy as np
 
 from arraybench.adapter.base import Function
 from arraybench.adapter.rebinding.names import DottedName
-from arraybench.adapter.rebinding.target import Swap, is_library_array
+from arraybench.adapter.rebinding.target import Swap, is_library_array, is_plain
 
-# These take no arrays.
+# These take no arrays, or read only their types.
 _NUMPYS_OWN = {
     *("errstate", "seterr", "geterr", "printoptions", "set_printoptions", "get_printoptions"),
     *("ndindex", "s_", "index_exp", "isscalar", "iterable", "broadcast_shapes", "binary_repr"),
     *("typing", "exceptions", "dtypes", "dtype", "ufunc", "typecodes", "sctypeDict", "ScalarType"),
-    *("normalize_axis_index", "normalize_axis_tuple", "NumpyVersion"),
+    *("normalize_axis_index", "normalize_axis_tuple", "NumpyVersion", "isMaskedArray"),
 }
 # These read only the dtypes of their arguments.
 _OF_DTYPES = {
@@ -37,11 +37,16 @@ def numpys_own(value: Any, names: Iterable[DottedName], swap: Swap) -> Any | Non
 
 def _on_dtypes(function: Function, swap: Swap) -> Function:
     def call(*arguments: Any, **keywords: Any) -> Any:
-        given = (each.dtype if is_library_array(each) else each for each in arguments)
-        result = function(*given, **keywords)
+        result = function(*map(_numpys_dtype, arguments), **keywords)
         return swap(np.dtype)(result.name) if isinstance(result, np.dtype) else result
 
     return call
+
+
+def _numpys_dtype(value: Any) -> Any:
+    kind = value.dtype if is_library_array(value) else value
+    dtype = getattr(kind, "dtype", None)
+    return dtype if isinstance(dtype, np.dtype) and not is_plain(kind) else kind
 
 
 def _asanyarray(a: Any, dtype: Any = None, order: Any = None, *, copy: Any = None) -> Any:
