@@ -4,7 +4,6 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache, partial
-from types import ModuleType
 from typing import Any
 
 import numpy as np
@@ -12,6 +11,7 @@ import numpy as np
 from arraybench.adapter.base import Function
 from arraybench.adapter.distributions import Distributions
 from arraybench.adapter.generators import Generator, RandomState, StandIn
+from arraybench.adapter.rebinding.names import LazyModule
 
 _GENERATORS = np.random.Generator, np.random.RandomState
 
@@ -54,9 +54,7 @@ class NumpyRandom(ABC):
     def counterpart(self, value: Any) -> Any:
         """Return the counterpart of `numpy.random`, a name in it, a generator or its method."""
         if value is np.random:
-            module = ModuleType(value.__name__)
-            vars(module)["__getattr__"] = lambda name: self._attribute(module, name)
-            return module
+            return LazyModule(value, lambda name: self.counterpart(getattr(value, name)))
         if isinstance(value, _GENERATORS):
             kind = self._generator if hasattr(value, "integers") else self._random_state
             return kind.standing_for(value)
@@ -72,12 +70,6 @@ class NumpyRandom(ABC):
             yield
         finally:
             self.uses_numpy = False
-
-    def _attribute(self, module: ModuleType, name: str) -> Any:
-        if name.startswith("__"):
-            raise AttributeError(name)
-        setattr(module, name, found := self.counterpart(getattr(np.random, name)))
-        return found
 
     def _function(self, value: Any) -> Any:
         name = getattr(value, "__name__", "")

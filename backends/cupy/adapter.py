@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from arraybench.adapter.base import Description, Function, Unavailable, Unsupported
 from arraybench.adapter.precompile import CompilesOnce
 from arraybench.adapter.rebind import rebind
+from arraybench.adapter.rebinding.array_api import supply_namespace
 from arraybench.adapter.strides import underlying
 from arraybench.errors import first_line
 
@@ -32,6 +33,7 @@ class CupyBackend(Drawing, CompilesOnce):
             "CUPY_CACHE_DIR": str(cache),
             "CUDA_CACHE_PATH": str(cache / "driver"),
             "CUPY_TF32": "0",
+            "SCIPY_ARRAY_API": "1",
         }
 
     def open(self) -> Description:
@@ -39,6 +41,7 @@ class CupyBackend(Drawing, CompilesOnce):
         remedy = support.gpu_remedy()
         self._cupy = support.import_library("cupy", remedy)
         self._cupyx = support.import_library("cupyx", remedy)
+        supply_namespace(self._cupy.ndarray, "cupy")
         runtime = self._cupy.cuda.runtime
         try:
             properties = runtime.getDeviceProperties(runtime.getDevice())

@@ -48,6 +48,7 @@ class JaxBackend(Drawing):
         return {
             "JAX_COMPILATION_CACHE_DIR": str(cache),
             "JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS": "0",
+            "SCIPY_ARRAY_API": "1",
         }
 
     def open(self) -> Description:
@@ -100,7 +101,14 @@ class JaxBackend(Drawing):
 
     def _rebound(self, function: Function, random: Function | None = None) -> Function:
         scipy = partial(import_module, "jax.scipy")
-        return rebind(function, self._jax.numpy, upload=self._constant, scipy=scipy, random=random)
+        return rebind(
+            function,
+            self._jax.numpy,
+            upload=self._constant,
+            scipy=scipy,
+            random=random,
+            eagerly=self._jax.ensure_compile_time_eval,
+        )
 
     def _version_of(self, kernel: str, function: Function) -> Function:
         from .kernels import OVERRIDES

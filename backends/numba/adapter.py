@@ -1,9 +1,7 @@
 """Numba: kernels compiled with `njit`."""
 
-from functools import partial
 from importlib.metadata import version
 from pathlib import Path
-from types import ModuleType
 from typing import Any, cast
 
 import numpy as np
@@ -68,7 +66,9 @@ class NumbaBackend(Drawing, OnNumpyArrays, CompilesOnce):
         # A user's function is compiled as they wrote it.
         narrow = dtype == "float32" and kernel in GROUPS["workloads"]
         njit = self._numba.njit(**{"pipeline_class": Float32Compiler} if narrow else {})
-        return self._cached(rebind(OVERRIDES.get(kernel, function), np, njit), kernel, function)
+        source = OVERRIDES.get(kernel, function)
+        compiled = rebind(source, np, njit, vectorize=self._numba.vectorize)
+        return self._cached(compiled, kernel, function)
 
     def compile_with_draws(
         self, kernel: str, function: Function, dtype: str, constants: tuple[int, ...]
@@ -77,10 +77,8 @@ class NumbaBackend(Drawing, OnNumpyArrays, CompilesOnce):
         from .random import NumbaRandom
 
         self._random = self._random or NumbaRandom()
-        # Given NumPy itself, `rebind` would leave `np.random` as it is.
-        library = ModuleType("numpy")
-        vars(library)["__getattr__"] = partial(getattr, np)
-        compiled = rebind(function, library, self._numba.njit, random=self._random.counterpart)
+        numba, random = self._numba, self._random.counterpart
+        compiled = rebind(function, np, numba.njit, random=random, vectorize=numba.vectorize)
         return self._cached(compiled, kernel, function)
 
     def _cached(self, compiled: Any, kernel: str, function: Function) -> Function:

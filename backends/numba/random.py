@@ -10,7 +10,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
 from importlib import import_module
-from types import ModuleType
 from typing import Any
 
 import numba
@@ -20,6 +19,7 @@ from numba.extending import intrinsic, overload
 
 from arraybench.adapter.base import Function, Unsupported
 from arraybench.adapter.distributions import PARAMETERS
+from arraybench.adapter.rebinding.names import LazyModule
 
 from .generators import by_weight, counterpart_of_maker, items_at, named, population
 from .random_errors import WITHOUT_REPLACEMENT
@@ -56,9 +56,7 @@ class NumbaRandom:
     def counterpart(self, value: Any) -> Any:
         """Return the counterpart of `numpy.random`, a name in it, a generator or its method."""
         if value is np.random:
-            module = ModuleType(value.__name__)
-            vars(module)["__getattr__"] = lambda name: self.counterpart(getattr(np.random, name))
-            return module
+            return LazyModule(value, lambda name: self.counterpart(getattr(value, name)))
         name = getattr(value, "__name__", "")
         if value is not getattr(np.random, name, None):
             if name:

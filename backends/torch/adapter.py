@@ -50,6 +50,10 @@ class _TorchBackend(Drawing, StartsAhead):
     takes_objects = True
     _place = "cpu"
 
+    def environment(self, cache: Path) -> dict[str, str]:
+        """Have SciPy compute with tensors where it can."""
+        return {"SCIPY_ARRAY_API": "1"}
+
     def open(self) -> Description:
         """Import PyTorch, turn TF32 off, and start the device."""
         self._torch = support.import_library("torch", _install_advice)
@@ -165,6 +169,7 @@ class TorchGpuBackend(_TorchBackend):
     def environment(self, cache: Path) -> dict[str, str]:
         """Put PyTorch's and the driver's compile caches under `cache`, and keep TF32 off."""
         return {
+            **super().environment(cache),
             "CUDA_CACHE_PATH": str(cache / "driver"),
             "PYTORCH_KERNEL_CACHE_PATH": str(cache),
             "TORCH_ALLOW_TF32_CUBLAS_OVERRIDE": "0",
