@@ -80,10 +80,12 @@ class CupyBackend(Drawing, CompilesOnce):
         self, kernel: str, function: Function, dtype: str, constants: tuple[int, ...]
     ) -> Function:
         """Rebind a function that draws to CuPy and its generators."""
+        return self._rebound(function, self._random.counterpart)
+
+    def _make_random(self) -> Any:
         from .random import CupyRandom
 
-        self._random = self._random or CupyRandom()
-        return self._rebound(function, self._random.counterpart)
+        return CupyRandom()
 
     def _rebound(self, function: Function, random: Function | None = None) -> Function:
         scipy = partial(import_module, "cupyx.scipy")

@@ -2,8 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from functools import partial
 from importlib import import_module
 from pathlib import Path
@@ -86,18 +85,14 @@ class JaxBackend(Drawing):
         self, kernel: str, function: Function, dtype: str, constants: tuple[int, ...]
     ) -> Function:
         """Compile a function that draws, with `jax.random` and a key as an added argument."""
-        from .random import JaxRandom
-
-        self._random = self._random or JaxRandom()
         rebound = self._rebound(function, self._random.counterpart)
         keyed: Function = self._random.with_key(rebound, constants, self._jit)
         return keyed
 
-    @contextmanager
-    def same_draws(self) -> Iterator[None]:
-        """Turn `jit` off, so that NumPy can make each draw when the function reaches it."""
-        with super().same_draws(), self._jax.disable_jit():
-            yield
+    def _make_random(self) -> Any:
+        from .random import JaxRandom
+
+        return JaxRandom()
 
     def _rebound(self, function: Function, random: Function | None = None) -> Function:
         scipy = partial(import_module, "jax.scipy")

@@ -34,27 +34,25 @@ class JaxRandom(NumpyRandom):
         def keyed(key: Any, *arguments: Any) -> Any:
             self._key, self._draws, self.is_used = key, count(), False
             try:
-                if self.uses_numpy:
-                    return self._eagerly(function, arguments)
-                if isinstance(key, jax.core.Tracer):
-                    return self._traced(function, arguments)
-                return function(*arguments)
+                is_traced = isinstance(key, jax.core.Tracer)
+                return self._traced(function, arguments) if is_traced else function(*arguments)
             finally:
-                self._key = None
+                self._key = None  # a traced key must not outlast its trace
 
         # With a constant key, XLA could make the draws once, when it compiles.
         key, jitted = jax.random.PRNGKey(0), jit(keyed, tuple(each + 1 for each in constants))
-        bound = partial(jitted, key)
-        for name in ("trace", "lower", "__wrapped__"):
-            if hasattr(jitted, name):
-                setattr(bound, name, partial(getattr(jitted, name), key))
-        return bound
 
-    def _eagerly(self, function: Function, arguments: tuple[Any, ...]) -> Any:
-        """Run without `jit`, but take and return arrays as it does. JAX's own functions keep it."""
-        with jax.disable_jit(False):
+        def call(*arguments: Any) -> Any:
+            if not self.uses_numpy:
+                return jitted(key, *arguments)
+            # NumPy's draws need values, so run without `jit`, but take and return what it does.
             uploaded = (jnp.asarray(a) if isinstance(a, np.ndarray) else a for a in arguments)
             return jax.tree.map(jnp.asarray, function(*uploaded))
+
+        for name in ("trace", "lower", "__wrapped__"):
+            if hasattr(jitted, name):
+                setattr(call, name, partial(getattr(jitted, name), key))
+        return call
 
     def _traced(self, function: Function, arguments: tuple[Any, ...]) -> Any:
         """Trace a function, and refuse it if it draws on the host, which no later call would do."""

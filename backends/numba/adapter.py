@@ -74,12 +74,14 @@ class NumbaBackend(Drawing, OnNumpyArrays, CompilesOnce):
         self, kernel: str, function: Function, dtype: str, constants: tuple[int, ...]
     ) -> Function:
         """Wrap a function that draws in `njit`, with what Numba lacks of `np.random` supplied."""
-        from .random import NumbaRandom
-
-        self._random = self._random or NumbaRandom()
         numba, random = self._numba, self._random.counterpart
         compiled = rebind(function, np, numba.njit, random=random, vectorize=numba.vectorize)
         return self._cached(compiled, kernel, function)
+
+    def _make_random(self) -> Any:
+        from .random import NumbaRandom
+
+        return NumbaRandom()
 
     def _cached(self, compiled: Any, kernel: str, function: Function) -> Function:
         from .cache import WholeCache

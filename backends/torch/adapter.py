@@ -84,11 +84,14 @@ class _TorchBackend(Drawing, StartsAhead):
         self, kernel: str, function: Function, dtype: str, constants: tuple[int, ...]
     ) -> Function:
         """Translate a function that draws, so that it uses PyTorch's generators."""
-        from .random import TorchRandom
         from .translation import translate
 
-        self._random = self._random or TorchRandom(self._place, self.upload)
         return translate(function, self._place, self.upload, self._random.counterpart)
+
+    def _make_random(self) -> Any:
+        from .random import TorchRandom
+
+        return TorchRandom(self._place, self.upload)
 
     def explain(self, error: Exception) -> Unsupported | None:
         """Explain an error from an attribute that PyTorch's NumPy layer lacks."""
