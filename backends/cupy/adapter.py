@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from arraybench.adapter.base import Description, Function, Unavailable, Unsupported
 from arraybench.adapter.precompile import CompilesOnce
 from arraybench.adapter.rebind import rebind
+from arraybench.adapter.rebinding.array_api import supply_namespace
 from arraybench.adapter.strides import underlying
 from arraybench.errors import first_line
 
@@ -32,6 +33,7 @@ class CupyBackend(Drawing, CompilesOnce):
             "CUPY_CACHE_DIR": str(cache),
             "CUDA_CACHE_PATH": str(cache / "driver"),
             "CUPY_TF32": "0",
+            "SCIPY_ARRAY_API": "1",
         }
 
     def open(self) -> Description:
@@ -39,6 +41,7 @@ class CupyBackend(Drawing, CompilesOnce):
         remedy = support.gpu_remedy()
         self._cupy = support.import_library("cupy", remedy)
         self._cupyx = support.import_library("cupyx", remedy)
+        supply_namespace(self._cupy.ndarray, "cupy")
         runtime = self._cupy.cuda.runtime
         try:
             properties = runtime.getDeviceProperties(runtime.getDevice())
@@ -77,10 +80,12 @@ class CupyBackend(Drawing, CompilesOnce):
         self, kernel: str, function: Function, dtype: str, constants: tuple[int, ...]
     ) -> Function:
         """Rebind a function that draws to CuPy and its generators."""
+        return self._rebound(function, self._random.counterpart)
+
+    def _make_random(self) -> Any:
         from .random import CupyRandom
 
-        self._random = self._random or CupyRandom()
-        return self._rebound(function, self._random.counterpart)
+        return CupyRandom()
 
     def _rebound(self, function: Function, random: Function | None = None) -> Function:
         scipy = partial(import_module, "cupyx.scipy")

@@ -2,8 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from functools import partial
 from importlib import import_module
 from pathlib import Path
@@ -48,6 +47,7 @@ class JaxBackend(Drawing):
         return {
             "JAX_COMPILATION_CACHE_DIR": str(cache),
             "JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS": "0",
+            "SCIPY_ARRAY_API": "1",
         }
 
     def open(self) -> Description:
@@ -85,22 +85,25 @@ class JaxBackend(Drawing):
         self, kernel: str, function: Function, dtype: str, constants: tuple[int, ...]
     ) -> Function:
         """Compile a function that draws, with `jax.random` and a key as an added argument."""
-        from .random import JaxRandom
-
-        self._random = self._random or JaxRandom()
         rebound = self._rebound(function, self._random.counterpart)
         keyed: Function = self._random.with_key(rebound, constants, self._jit)
         return keyed
 
-    @contextmanager
-    def same_draws(self) -> Iterator[None]:
-        """Turn `jit` off, so that NumPy can make each draw when the function reaches it."""
-        with super().same_draws(), self._jax.disable_jit():
-            yield
+    def _make_random(self) -> Any:
+        from .random import JaxRandom
+
+        return JaxRandom()
 
     def _rebound(self, function: Function, random: Function | None = None) -> Function:
         scipy = partial(import_module, "jax.scipy")
-        return rebind(function, self._jax.numpy, upload=self._constant, scipy=scipy, random=random)
+        return rebind(
+            function,
+            self._jax.numpy,
+            upload=self._constant,
+            scipy=scipy,
+            random=random,
+            eagerly=self._jax.ensure_compile_time_eval,
+        )
 
     def _version_of(self, kernel: str, function: Function) -> Function:
         from .kernels import OVERRIDES
