@@ -209,9 +209,13 @@ class Rebinder:
 
     def _for_compiler(self, value: Any) -> Any:
         """Swap only functions, for a library that takes NumPy's own objects."""
-        if isinstance(value, np.vectorize) and self._target.vectorize:
-            is_simple = isinstance(value.pyfunc, FunctionType) and not value.signature
-            return self._target.vectorize(self.swap(value.pyfunc)) if is_simple else value
+        if value is np and self._target.random:
+            return LazyModule(
+                np, lambda n: self.swap(np.random) if n == "random" else getattr(np, n)
+            )
+        if isinstance(value, np.vectorize) and self._target.vectorize and not value.signature:
+            scalar = without_compiler(self.swap(value.pyfunc))
+            return self._target.vectorize(scalar) if isinstance(scalar, FunctionType) else value
         if not isinstance(value, FunctionType | ModuleType) or package_of(value) == "scipy":
             return value
         if isinstance(value, ModuleType):
