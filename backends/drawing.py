@@ -19,6 +19,16 @@ class Drawing(Backend):
     def _random(self) -> Any:
         return self._make_random()
 
+    def _draws_once(self, value: Any) -> Any:
+        """Serve as `rebind`'s hook for a function that draws, if at all, only to fill a table."""
+        return self._always_numpy.counterpart(value)
+
+    @cached_property
+    def _always_numpy(self) -> Any:
+        random = self._make_random()
+        random.uses_numpy = True
+        return random
+
     def same_draws(self) -> AbstractContextManager[None]:
         """Return a context in which compiled functions draw the numbers that NumPy would."""
         context: AbstractContextManager[None] = self._random.same_draws()

@@ -64,12 +64,19 @@ class NumpyRandom(ABC):
 
     @contextmanager
     def same_draws(self) -> Iterator[None]:
-        """Have NumPy's generators make every draw, and upload their numbers."""
-        self.uses_numpy = self.matches_numpy = True
+        """Have NumPy's generators make every draw of a call, and upload their numbers."""
+        self.matches_numpy = True
+        with self.from_numpy():
+            yield
+
+    @contextmanager
+    def from_numpy(self) -> Iterator[None]:
+        """Have NumPy draw, as it must for values that a cache keeps until the validation."""
+        before, self.uses_numpy = self.uses_numpy, True
         try:
             yield
         finally:
-            self.uses_numpy = False
+            self.uses_numpy = before
 
     def _function(self, value: Any) -> Any:
         name = getattr(value, "__name__", "")

@@ -74,22 +74,23 @@ class CupyBackend(Drawing, CompilesOnce):
             return BUILDERS[kernel](dtype)
         if kernel in OVERRIDES:
             return OVERRIDES[kernel]
-        return self._rebound(function)
+        return self._rebound(function, random=self._draws_once)
 
     def compile_with_draws(
         self, kernel: str, function: Function, dtype: str, constants: tuple[int, ...]
     ) -> Function:
         """Rebind a function that draws to CuPy and its generators."""
-        return self._rebound(function, self._random.counterpart)
+        random = self._random
+        return self._rebound(function, random=random.counterpart, eagerly=random.from_numpy)
 
     def _make_random(self) -> Any:
         from .random import CupyRandom
 
         return CupyRandom()
 
-    def _rebound(self, function: Function, random: Function | None = None) -> Function:
+    def _rebound(self, function: Function, **hooks: Any) -> Function:
         scipy = partial(import_module, "cupyx.scipy")
-        return rebind(function, self._cupy, upload=self.upload, scipy=scipy, random=random)
+        return rebind(function, self._cupy, upload=self.upload, scipy=scipy, **hooks)
 
     def sparse_matrix(self, matrix: Any) -> Any:
         """Return a matrix of `cupyx.scipy.sparse` that shares the given arrays."""

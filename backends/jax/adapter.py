@@ -78,14 +78,15 @@ class JaxBackend(Drawing):
         # Kernels with one source share a compilation, so return the same function for them.
         source = self._version_of(kernel, function)
         if (source, constants) not in self._compiled:
-            self._compiled[source, constants] = self._jit(self._rebound(source), constants)
+            rebound = self._rebound(source, self._draws_once, self._jax.ensure_compile_time_eval)
+            self._compiled[source, constants] = self._jit(rebound, constants)
         return self._compiled[source, constants]
 
     def compile_with_draws(
         self, kernel: str, function: Function, dtype: str, constants: tuple[int, ...]
     ) -> Function:
         """Compile a function that draws, with `jax.random` and a key as an added argument."""
-        rebound = self._rebound(function, self._random.counterpart)
+        rebound = self._rebound(function, self._random.counterpart, self._random.for_caches)
         keyed: Function = self._random.with_key(rebound, constants, self._jit)
         return keyed
 
@@ -94,16 +95,10 @@ class JaxBackend(Drawing):
 
         return JaxRandom()
 
-    def _rebound(self, function: Function, random: Function | None = None) -> Function:
+    def _rebound(self, function: Function, random: Function, eagerly: Function) -> Function:
         scipy = partial(import_module, "jax.scipy")
-        return rebind(
-            function,
-            self._jax.numpy,
-            upload=self._constant,
-            scipy=scipy,
-            random=random,
-            eagerly=self._jax.ensure_compile_time_eval,
-        )
+        library, upload = self._jax.numpy, self._constant
+        return rebind(function, library, upload=upload, scipy=scipy, random=random, eagerly=eagerly)
 
     def _version_of(self, kernel: str, function: Function) -> Function:
         from .kernels import OVERRIDES

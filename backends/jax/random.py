@@ -3,6 +3,8 @@
 import pickle
 import random
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import partial
 from itertools import count
 from typing import Any
@@ -56,6 +58,8 @@ class JaxRandom(NumpyRandom):
 
     def _traced(self, function: Function, arguments: tuple[Any, ...]) -> Any:
         """Trace a function, and refuse it if it draws on the host, which no later call would do."""
+        # After a draw, the states cannot be those that a function which seeds itself leaves.
+        random.random(), np.random.random()  # noqa: NPY002
         before = random.getstate(), _state_of_numpy()
         outputs = function(*arguments)
         if random.getstate() != before[0]:
@@ -69,6 +73,12 @@ class JaxRandom(NumpyRandom):
                 "draw with np.random in your own code",
             )
         return outputs
+
+    @contextmanager
+    def for_caches(self) -> Iterator[None]:
+        """Have NumPy draw, and compute at once even if a trace is under way."""
+        with self.from_numpy(), jax.ensure_compile_time_eval():
+            yield
 
     def key_for(self, label: int | None) -> Any:
         """Return the key for a draw. Those with the same label get the same key."""

@@ -78,7 +78,7 @@ class _TorchBackend(Drawing, StartsAhead):
             return rebind(function, SAME_MEANING)
         from .translation import translate
 
-        return translate(function, self._place, self.upload)
+        return translate(function, self._place, self.upload, self._draws_once)
 
     def compile_with_draws(
         self, kernel: str, function: Function, dtype: str, constants: tuple[int, ...]
@@ -95,9 +95,7 @@ class _TorchBackend(Drawing, StartsAhead):
 
     def explain(self, error: Exception) -> Unsupported | None:
         """Explain an error from an attribute that PyTorch's NumPy layer lacks."""
-        return support.missing_attribute(
-            error, "the NumPy layer through which arraybench runs PyTorch"
-        )
+        return support.missing_attribute(error, "the NumPy layer that arraybench uses for PyTorch")
 
     def upload(self, array: NDArray[Any]) -> Any:
         """Wrap an array as a CPU tensor, copying it only if it has a negative stride."""
