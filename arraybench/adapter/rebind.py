@@ -5,7 +5,10 @@ from contextlib import AbstractContextManager, nullcontext
 from types import FunctionType, ModuleType
 from typing import Any
 
+import numpy as np
+
 from arraybench.adapter.base import Function
+from arraybench.adapter.rebinding.for_numba import CompilingRebinder
 from arraybench.adapter.rebinding.rebinder import Rebinder
 from arraybench.adapter.rebinding.target import Target
 from arraybench.adapter.user_code import UserCode
@@ -41,7 +44,7 @@ def rebind(
     if not isinstance(function, FunctionType):
         raise TypeError(f"a kernel must be a Python function, not {type(function).__name__}")
     target = Target(library, compile_each, upload, scipy, random, vectorize, eagerly, native)
-    rebinder = Rebinder(UserCode(function), target)
+    rebinder = (CompilingRebinder if library is np else Rebinder)(UserCode(function), target)
     copy = rebinder.entry_point(function)
     if not compile_each:
         vars(copy)["counterpart"] = rebinder.counterpart

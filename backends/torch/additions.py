@@ -78,7 +78,7 @@ def _vectorize(scalar: Function, otypes: Any = None, **options: Any) -> Function
                 "arraybench cannot convert np.vectorize with excluded or signature",
                 "write it on whole arrays",
             )
-        given = dict(enumerate(arguments)) | keywords
+        given: dict[Any, Any] = dict(enumerate(arguments)) | keywords
         arrays = {key: each.tensor for key, each in given.items() if type(each) is _Array}
         if not arrays:
             return scalar(*arguments, **keywords)

@@ -1,6 +1,7 @@
 """Let PyTorch's NumPy layer take NumPy's own scalars and dtypes, and NumPy take the layer's."""
 
 from abc import ABCMeta
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -53,7 +54,7 @@ def _accept_dtypes() -> None:
         for kind in kinds:
             kind.dtype = np.dtype(kind.name.rstrip("_"))
     for name in _OF_NUMPYS_DTYPE:
-        setattr(_DType, name, property(lambda self, name=name: getattr(self.dtype, name)))
+        setattr(_DType, name, property(attrgetter(f"dtype.{name}")))
 
 
 def _issubdtype(kind: Any, wider: Any) -> bool:

@@ -124,8 +124,8 @@ def _as_numpy(array: Any, dtype: Any = None, copy: bool | None = None) -> Any:
     tensor = getattr(array, "tensor", array)
     if _state.is_translated and tensor.numel() > 1:
         raise Unsupported(
-            "this hands an array to code that computes with NumPy itself",
-            "write that step with NumPy's functions, which arraybench converts",
+            "this hands an array to code that computes with NumPy, which arraybench cannot convert",
+            "write that step with NumPy's functions",
         )
     return np.array(_AS_NUMPY(tensor, dtype), copy=copy)
 

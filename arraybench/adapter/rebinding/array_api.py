@@ -1,7 +1,6 @@
 """Recognise code that is written for the Array API, and so finds the library by itself."""
 
 import inspect
-import os
 import sys
 from collections.abc import Hashable
 from importlib import import_module
@@ -30,7 +29,7 @@ def asks_for_namespace(function: FunctionType) -> bool:
 
 
 def is_array_api_code(value: Any) -> bool:
-    """Tell whether a package's function, or the one that it decorates, takes any library's arrays."""
+    """Tell whether a package's function, or what it decorates, takes any library's arrays."""
     if declared := _declared_by_scipy(value):
         return not declared.get("np_only")
     if not isinstance(value, FunctionType) or UserCode().holds(inner := inspect.unwrap(value)):
@@ -41,7 +40,7 @@ def is_array_api_code(value: Any) -> bool:
 
 def as_it_is(function: Function, public_name: str | None, target: Target) -> Function:
     """Return a package's Array API code uncopied, unless it would compute with NumPy."""
-    if package_of(function) in ("scipy", "sklearn") and not os.environ.get("SCIPY_ARRAY_API"):
+    if package_of(function) in ("scipy", "sklearn") and not _of_scipy("SCIPY_ARRAY_API"):
         return Refusing(
             function,
             f"{public_name or function.__name__} takes other arrays than NumPy's only on request",
@@ -80,6 +79,11 @@ def _asks_directly(function: FunctionType) -> bool:
 
 def _declared_by_scipy(value: Any) -> Any:
     """Return what SciPy says of the libraries that one of its functions supports."""
-    table = getattr(sys.modules.get("scipy._lib._array_api"), "xp_capabilities_table", {})
+    table = _of_scipy("xp_capabilities_table") or {}
     is_function = callable(value) and not isinstance(value, type) and isinstance(value, Hashable)
     return table.get(value, {}) if is_function else {}
+
+
+def _of_scipy(name: str) -> Any:
+    # SciPy has no public way to these.
+    return getattr(sys.modules.get("scipy._lib._array_api"), name, None)

@@ -76,7 +76,7 @@ def vectorized(original: Any, scalar: Function, vectorize: Function, swap: Swap)
         return vectorize(scalar)  # type: ignore[no-any-return]
     options = {name: each for name in ("excluded", "signature") if (each := vars(original)[name])}
     function: Function = vectorize(scalar, **options)
-    if len(original.otypes or ()) != 1:
+    if not original.otypes or len(original.otypes) > 1:
         return function
     dtype = swap(np.dtype(original.otypes[0]).type)
     return lambda *arguments, **keywords: function(*arguments, **keywords).astype(dtype, copy=False)

@@ -13,6 +13,7 @@ from arraybench.adapter.rebinding.target import Swap
 from arraybench.adapter.user_code import codes_in
 
 _Globals = dict[str, Any]
+_USES = ("LOAD_GLOBAL", "STORE_GLOBAL", "LOAD_NAME")
 
 
 class FunctionCopier:
@@ -24,7 +25,9 @@ class FunctionCopier:
     def __init__(self, swap: Swap, later: Callable[[Callable[[], None]], None]) -> None:
         self._swap = swap
         self._later = later
-        self._namespaces: dict[tuple[int, bool], _Globals] = {}
+        # By the id of the original globals. A shared one comes with the names that were swapped.
+        self._shared: dict[int, tuple[_Globals, set[str]]] = {}
+        self._lazy: dict[int, _Globals] = {}
         self._builtins = vars(builtins) | {"__import__": self._import, "super": super_of_original}
 
     def copy(self, function: FunctionType) -> FunctionType:
@@ -32,24 +35,26 @@ class FunctionCopier:
         originals = dict(function.__globals__)
         code = hoist_imports(function, originals)
         namespace = originals | {"__builtins__": self._builtins}
+        swapped: set[str] = set()
         if code is function.__code__:
-            namespace = self._namespaces.setdefault((id(function.__globals__), False), namespace)
+            namespace, swapped = self._shared.setdefault(
+                id(function.__globals__), (namespace, swapped)
+            )
 
         def swap_globals() -> None:
-            for name in _globals_used(code) & originals.keys():
-                # Another copy may have assigned to it since.
-                if namespace.get(name) is originals[name]:
-                    namespace[name] = self._swap(originals[name])
+            for name in _globals_used(code) & originals.keys() - swapped:
+                swapped.add(name)
+                namespace[name] = self._swap(originals[name])
 
         self._later(swap_globals)
         return self._with_globals(function, code, namespace)
 
     def copy_lazily(self, function: FunctionType) -> FunctionType:
         """Copy a function, and swap each global when it is first used, as suits a large package."""
-        key = id(function.__globals__), True
-        if key not in self._namespaces:
-            self._namespaces[key] = _LazyGlobals(function.__globals__, self._builtins, self._swap)
-        return self._with_globals(function, function.__code__, self._namespaces[key])
+        key = id(function.__globals__)
+        if key not in self._lazy:
+            self._lazy[key] = _LazyGlobals(function.__globals__, self._builtins, self._swap)
+        return self._with_globals(function, function.__code__, self._lazy[key])
 
     def copy_wrapper(self, function: FunctionType) -> FunctionType:
         """Copy a decorator's wrapper, and swap only the function that it wraps."""
@@ -104,4 +109,4 @@ class _LazyGlobals(_Globals):
 
 def _globals_used(code: CodeType) -> set[str]:
     instructions = (each for inner in codes_in(code) for each in dis.get_instructions(inner))
-    return {each.argval for each in instructions if each.opname in ("LOAD_GLOBAL", "LOAD_NAME")}
+    return {each.argval for each in instructions if each.opname in _USES}

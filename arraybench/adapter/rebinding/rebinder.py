@@ -26,6 +26,7 @@ from arraybench.adapter.rebinding.target import Target, is_plain
 from arraybench.adapter.user_code import UserCode, without_compiler
 
 _BY_NAME = ("numpy", "scipy")
+_OURS = "arraybench"
 
 
 class Rebinder:
@@ -47,15 +48,11 @@ class Rebinder:
 
     def entry_point(self, function: FunctionType) -> Function:
         """Return the counterpart of a kernel, as a new function that can take attributes."""
+        found: Function = self.swap(function)
         if self._target.compile_each:
-            copy = self._remember(function, self._compiled(function))
-            self._finish()
-            return copy  # type: ignore[no-any-return]
-        found = self.swap(function)
-        is_copy = found is not function and package_of(found) in (
-            package_of(function),
-            "arraybench",
-        )
+            return found
+        # The counterpart may be the library's own function, or the original.
+        is_copy = found is not function and package_of(found) in (package_of(function), _OURS)
         if is_copy and isinstance(found, FunctionType):
             # A compiler would read the signature of the wrapped function, which may differ.
             vars(found).pop("__wrapped__", None)
@@ -70,12 +67,10 @@ class Rebinder:
         """Swap a part of an argument. Only classes and functions are kept for the next time."""
         if self._target.random and is_of_random(value) and not isinstance(value, type):
             return self._target.random(value)
+        if isinstance(value, type | ModuleType):
+            return self.swap(value)
         has_data = isinstance(value, partial | MethodType) or self._follows(type(value))
-        return (
-            self.swap(value)
-            if isinstance(value, type) or (callable(value) and not has_data)
-            else value
-        )
+        return self.swap(value) if callable(value) and not has_data else value
 
     def swap(self, value: Any) -> Any:
         """Return the counterpart of any object, which may be the object itself."""
@@ -88,6 +83,9 @@ class Rebinder:
                 self._remember(value, self._find(value))
                 if not was_swapping:
                     self._finish()
+            except BaseException:
+                del self._swapped[id(value)]  # or the next call would run the original
+                raise
             finally:
                 self._is_swapping = was_swapping
         return self._swapped[id(value)][1]
@@ -107,8 +105,10 @@ class Rebinder:
             return target.random(value)
         if type(value) in classes.CONTAINERS:
             return self._instance(value, type(value))
-        if target.library is np:
-            return self._for_compiler(value)
+        return self._find_other(value)
+
+    def _find_other(self, value: Any) -> Any:
+        target = self._target
         if isinstance(value, np.ndarray):
             return target.upload(value) if target.upload and value.dtype.kind in "biufc" else value
         if self._swaps_math and (found := decorators.for_arrays(value, self.swap)) is not None:
@@ -177,6 +177,8 @@ class Rebinder:
 
     def _users_function(self, function: FunctionType) -> Function:
         copy, native = self._functions.copy(function), self._target.native
+        if self._target.compile_each:
+            return self._target.compile_each(copy)  # type: ignore[no-any-return]
         return native(copy) if native and array_api.asks_for_namespace(function) else copy
 
     def _packages_function(self, function: FunctionType) -> Function:
@@ -206,34 +208,6 @@ class Rebinder:
 
     def _instance(self, value: Any, kind: Any) -> Any:
         return classes.copy_instance(value, kind, self.swap, partial(self._remember, value))
-
-    def _for_compiler(self, value: Any) -> Any:
-        """Swap only functions, for a library that takes NumPy's own objects."""
-        if value is np and self._target.random:
-            return LazyModule(
-                np, lambda n: self.swap(np.random) if n == "random" else getattr(np, n)
-            )
-        if isinstance(value, np.vectorize) and self._target.vectorize and not value.signature:
-            scalar = without_compiler(self.swap(value.pyfunc))
-            return self._target.vectorize(scalar) if isinstance(scalar, FunctionType) else value
-        if not isinstance(value, FunctionType | ModuleType) or package_of(value) == "scipy":
-            return value
-        if isinstance(value, ModuleType):
-            is_followed = self._may_follow(value)
-            return (
-                LazyModule(value, lambda n: self.swap(getattr(value, n))) if is_followed else value
-            )
-        if self._user_code.holds(value):
-            return self._compiled(value)
-        # A module that imports the compiler may have given it another version of the function.
-        knows_compiler = "numba" in map(package_of, value.__globals__.values())
-        return self._compiled(value) if self._follows(value) and not knows_compiler else value
-
-    def _compiled(self, function: FunctionType) -> Any:
-        copy = self._functions.copy(function)
-        # A compiler has no use for attributes, and `__wrapped__` would mislead it.
-        self._steps.append(vars(copy).clear)
-        return self._target.compile_each(copy) if self._target.compile_each else copy
 
     def _is_users(self, value: Any) -> bool:
         """Tell whether a function, a module or a class is the user's, and so is copied at once."""

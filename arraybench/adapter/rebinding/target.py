@@ -12,6 +12,8 @@ from arraybench.adapter.base import Function
 
 # Returns the counterpart of any object.
 Swap = Callable[[Any], Any]
+# The attribute in which a swapped class keeps the class that it stands for.
+ORIGINAL = "__rebound_from__"
 
 
 @dataclass(frozen=True)
@@ -35,7 +37,7 @@ class Target:
 
 def is_library_array(value: Any) -> bool:
     """Tell whether a value is an array of any library but NumPy."""
-    is_array = hasattr(value, "shape") and hasattr(value, "dtype")
+    is_array = hasattr(value, "shape") and hasattr(value, "dtype") and not hasattr(value, ORIGINAL)
     return is_array and not isinstance(value, np.ndarray | np.generic | type)
 
 
