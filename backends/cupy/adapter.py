@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from arraybench.adapter.base import Description, Function, Unavailable, Unsupported
 from arraybench.adapter.precompile import CompilesOnce
 from arraybench.adapter.rebind import rebind
+from arraybench.adapter.rebinding.array_api import supply_namespace
 from arraybench.adapter.strides import underlying
 from arraybench.errors import first_line
 
@@ -32,6 +33,7 @@ class CupyBackend(Drawing, CompilesOnce):
             "CUPY_CACHE_DIR": str(cache),
             "CUDA_CACHE_PATH": str(cache / "driver"),
             "CUPY_TF32": "0",
+            "SCIPY_ARRAY_API": "1",
         }
 
     def open(self) -> Description:
@@ -39,6 +41,7 @@ class CupyBackend(Drawing, CompilesOnce):
         remedy = support.gpu_remedy()
         self._cupy = support.import_library("cupy", remedy)
         self._cupyx = support.import_library("cupyx", remedy)
+        supply_namespace(self._cupy.ndarray, "cupy")
         runtime = self._cupy.cuda.runtime
         try:
             properties = runtime.getDeviceProperties(runtime.getDevice())
@@ -71,20 +74,23 @@ class CupyBackend(Drawing, CompilesOnce):
             return BUILDERS[kernel](dtype)
         if kernel in OVERRIDES:
             return OVERRIDES[kernel]
-        return self._rebound(function)
+        return self._rebound(function, random=self._draws_once)
 
     def compile_with_draws(
         self, kernel: str, function: Function, dtype: str, constants: tuple[int, ...]
     ) -> Function:
         """Rebind a function that draws to CuPy and its generators."""
+        random = self._random
+        return self._rebound(function, random=random.counterpart, eagerly=random.from_numpy)
+
+    def _make_random(self) -> Any:
         from .random import CupyRandom
 
-        self._random = self._random or CupyRandom()
-        return self._rebound(function, self._random.counterpart)
+        return CupyRandom()
 
-    def _rebound(self, function: Function, random: Function | None = None) -> Function:
+    def _rebound(self, function: Function, **hooks: Any) -> Function:
         scipy = partial(import_module, "cupyx.scipy")
-        return rebind(function, self._cupy, upload=self.upload, scipy=scipy, random=random)
+        return rebind(function, self._cupy, upload=self.upload, scipy=scipy, **hooks)
 
     def sparse_matrix(self, matrix: Any) -> Any:
         """Return a matrix of `cupyx.scipy.sparse` that shares the given arrays."""

@@ -2,8 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from functools import partial
 from importlib import import_module
 from pathlib import Path
@@ -48,6 +47,7 @@ class JaxBackend(Drawing):
         return {
             "JAX_COMPILATION_CACHE_DIR": str(cache),
             "JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS": "0",
+            "SCIPY_ARRAY_API": "1",
         }
 
     def open(self) -> Description:
@@ -78,29 +78,27 @@ class JaxBackend(Drawing):
         # Kernels with one source share a compilation, so return the same function for them.
         source = self._version_of(kernel, function)
         if (source, constants) not in self._compiled:
-            self._compiled[source, constants] = self._jit(self._rebound(source), constants)
+            rebound = self._rebound(source, self._draws_once, self._jax.ensure_compile_time_eval)
+            self._compiled[source, constants] = self._jit(rebound, constants)
         return self._compiled[source, constants]
 
     def compile_with_draws(
         self, kernel: str, function: Function, dtype: str, constants: tuple[int, ...]
     ) -> Function:
         """Compile a function that draws, with `jax.random` and a key as an added argument."""
-        from .random import JaxRandom
-
-        self._random = self._random or JaxRandom()
-        rebound = self._rebound(function, self._random.counterpart)
+        rebound = self._rebound(function, self._random.counterpart, self._random.for_caches)
         keyed: Function = self._random.with_key(rebound, constants, self._jit)
         return keyed
 
-    @contextmanager
-    def same_draws(self) -> Iterator[None]:
-        """Turn `jit` off, so that NumPy can make each draw when the function reaches it."""
-        with super().same_draws(), self._jax.disable_jit():
-            yield
+    def _make_random(self) -> Any:
+        from .random import JaxRandom
 
-    def _rebound(self, function: Function, random: Function | None = None) -> Function:
+        return JaxRandom()
+
+    def _rebound(self, function: Function, random: Function, eagerly: Function) -> Function:
         scipy = partial(import_module, "jax.scipy")
-        return rebind(function, self._jax.numpy, upload=self._constant, scipy=scipy, random=random)
+        library, upload = self._jax.numpy, self._constant
+        return rebind(function, library, upload=upload, scipy=scipy, random=random, eagerly=eagerly)
 
     def _version_of(self, kernel: str, function: Function) -> Function:
         from .kernels import OVERRIDES

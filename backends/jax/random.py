@@ -3,6 +3,8 @@
 import pickle
 import random
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import partial
 from itertools import count
 from typing import Any
@@ -34,30 +36,30 @@ class JaxRandom(NumpyRandom):
         def keyed(key: Any, *arguments: Any) -> Any:
             self._key, self._draws, self.is_used = key, count(), False
             try:
-                if self.uses_numpy:
-                    return self._eagerly(function, arguments)
-                if isinstance(key, jax.core.Tracer):
-                    return self._traced(function, arguments)
-                return function(*arguments)
+                is_traced = isinstance(key, jax.core.Tracer)
+                return self._traced(function, arguments) if is_traced else function(*arguments)
             finally:
-                self._key = None
+                self._key = None  # a traced key must not outlast its trace
 
         # With a constant key, XLA could make the draws once, when it compiles.
         key, jitted = jax.random.PRNGKey(0), jit(keyed, tuple(each + 1 for each in constants))
-        bound = partial(jitted, key)
-        for name in ("trace", "lower", "__wrapped__"):
-            if hasattr(jitted, name):
-                setattr(bound, name, partial(getattr(jitted, name), key))
-        return bound
 
-    def _eagerly(self, function: Function, arguments: tuple[Any, ...]) -> Any:
-        """Run without `jit`, but take and return arrays as it does. JAX's own functions keep it."""
-        with jax.disable_jit(False):
+        def call(*arguments: Any) -> Any:
+            if not self.uses_numpy:
+                return jitted(key, *arguments)
+            # NumPy's draws need values, so run without `jit`, but take and return what it does.
             uploaded = (jnp.asarray(a) if isinstance(a, np.ndarray) else a for a in arguments)
             return jax.tree.map(jnp.asarray, function(*uploaded))
 
+        for name in ("trace", "lower", "__wrapped__"):
+            if hasattr(jitted, name):
+                setattr(call, name, partial(getattr(jitted, name), key))
+        return call
+
     def _traced(self, function: Function, arguments: tuple[Any, ...]) -> Any:
         """Trace a function, and refuse it if it draws on the host, which no later call would do."""
+        # After a draw, the states cannot be those that a function which seeds itself leaves.
+        random.random(), np.random.random()  # noqa: NPY002
         before = random.getstate(), _state_of_numpy()
         outputs = function(*arguments)
         if random.getstate() != before[0]:
@@ -71,6 +73,12 @@ class JaxRandom(NumpyRandom):
                 "draw with np.random in your own code",
             )
         return outputs
+
+    @contextmanager
+    def for_caches(self) -> Iterator[None]:
+        """Have NumPy draw, and compute at once even if a trace is under way."""
+        with self.from_numpy(), jax.ensure_compile_time_eval():
+            yield
 
     def key_for(self, label: int | None) -> Any:
         """Return the key for a draw. Those with the same label get the same key."""
