@@ -8,11 +8,13 @@ from typing import IO, Any
 from arraybench import units
 from arraybench.analysis.ceilings import Ceilings
 from arraybench.analysis.diff import Diff
+from arraybench.analysis.grouping import parameter_order
 from arraybench.analysis.regressions import MOST_COMMON_DRIFT, MOVED, UNSEEN_DRIFT, Change, Drift
 from arraybench.analysis.verdicts import Findings
 from arraybench.report import labels
 from arraybench.report.export.formats import json_text
 from arraybench.report.export.markup import csv_text, escaped, markdown_list, markdown_tables
+from arraybench.report.export.rows import kernel_fields, parameter_columns
 from arraybench.report.tables import Table, ceiling_words
 from arraybench.report.terminal.screen import Screen
 from arraybench.results.model import Key, Series
@@ -45,7 +47,9 @@ def to_markdown(diff: Diff) -> str:
 
 def to_csv(diff: Diff) -> str:
     """Format a diff as CSV, with a row for each point that both sides hold."""
-    return csv_text(_COLUMNS, _rows(diff))
+    rows = [row | parameter_columns(row) for row in _rows(diff)]
+    columns = dict.fromkeys([*_COLUMNS, *(name for row in rows for name in parameter_columns(row))])
+    return csv_text(list(columns), (columns | row for row in rows))
 
 
 def to_json(diff: Diff) -> str:
@@ -78,7 +82,8 @@ def _rows(diff: Diff) -> list[dict[str, Any]]:
         old, new = diff.old.points[key], diff.new.points[key]
         times = old.median_s, new.median_s, _ratio(diff, key)
         values = (*key, change, *times, old.status, new.status)
-        rows.append(dict(zip(_COLUMNS, values, strict=True)))
+        row = dict(zip(_COLUMNS, values, strict=True))
+        rows.append(row | kernel_fields(row, diff.new))
     return rows
 
 
@@ -99,11 +104,16 @@ def _tables(diff: Diff) -> list[Table]:
     def name(series: Series) -> str:
         return f"{labels.label(series, diff.new)} {series.kernel} {series.dtype}"
 
+    def order(key: Key) -> tuple[object, ...]:
+        values = parameter_order(key.kernel, diff.new.kernels[key.kernel])
+        return key.backend, values, Series.of(key), key.size
+
     by_series = defaultdict(list)
     changed, statuses = [], []
-    for key in sorted(diff.changes, key=lambda key: (Series.of(key), key.size)):
+    for key in sorted(diff.changes, key=order):
         old, new, change = diff.old.points[key], diff.new.points[key], diff.changes[key]
-        where = [name(Series.of(key)), f"{key.size:,}"]
+        has_one_size = diff.new.kernels[key.kernel].has_one_size
+        where = [name(Series.of(key)), "" if has_one_size else f"{key.size:,}"]
         if change:
             by_series[Series.of(key)].append((change, _ratio(diff, key) or 1.0))
         if change in MOVED:

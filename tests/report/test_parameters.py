@@ -3,17 +3,20 @@
 import csv
 import io
 import json
+import re
 
 import pytest
 from records import flat, linear, make_run, own_run
 from sites import block
 
+from arraybench.analysis.diff import diff
 from arraybench.analysis.verdicts import analyse
+from arraybench.report import diff as diff_report
 from arraybench.report.comparison import Comparison
 from arraybench.report.export.formats import to_csv, to_json, to_markdown
 from arraybench.report.html.page import to_html
 from arraybench.report.parameters import parameter_tables
-from arraybench.report.terminal.screen import to_text
+from arraybench.report.terminal.screen import as_text, to_text
 from arraybench.results.model import Status
 
 IN_ORDER = ["near[d=3]", "near[d=30]", "near[d=100]"]
@@ -56,6 +59,13 @@ def test_the_exports_have_the_values_as_data_and_a_crossover_for_each(machines, 
     assert to_csv(machines).startswith(f"{usual},param_d,")
     frame = Comparison(machines, tmp_path).to_dataframe("crossovers")
     assert dict(zip(frame["param_d"], frame["size"], strict=True)) == expected
+
+
+def test_a_diff_has_the_values_in_order_and_as_data(machines):
+    found = diff(*machines, *analyse([own_run(curves_at(100, 30, 3), "3")]))
+    assert re.findall(r"numpy (near\S+)", as_text(diff_report.print_diff, found)) == IN_ORDER
+    rows = csv.DictReader(io.StringIO(diff_report.to_csv(found)))
+    assert {row["kernel"] for row in rows if row["param_d"] == "30"} == {"near[d=30]"}
 
 
 def test_values_from_before_an_edit_are_left_out():
