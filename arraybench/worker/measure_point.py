@@ -53,7 +53,7 @@ class PointMeasurer:
         self._announce = announce
         self._functions: dict[tuple[str, str], Function] = {}
         self._validators: dict[Series, Validator] = {}
-        self._operands: dict[tuple[str, str, int], Operands] = {}
+        self._operands: dict[tuple[str, Function, str, int], Operands] = {}
         # These two hold for the current operands only.
         self._timings: dict[tuple[Function, str, bool], Timing | Failure] = {}
         self._peaks: dict[Function, PeakMemory | None] = {}
@@ -201,7 +201,7 @@ class PointMeasurer:
 
     def _operands_for(self, key: Key) -> Operands:
         kernel = self._kernels[key.kernel]
-        shared_by = (kernel.computation.name, key.dtype, key.size)
+        shared_by = (kernel.computation.name, kernel.computation.inputs, key.dtype, key.size)
         if shared_by not in self._operands:
             self._operands.clear()
             self._timings.clear()
