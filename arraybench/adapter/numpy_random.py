@@ -4,7 +4,6 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache, partial
-from types import ModuleType
 from typing import Any
 
 import numpy as np
@@ -12,6 +11,7 @@ import numpy as np
 from arraybench.adapter.base import Function
 from arraybench.adapter.distributions import Distributions
 from arraybench.adapter.generators import Generator, RandomState, StandIn
+from arraybench.adapter.rebinding.names import LazyModule
 
 _GENERATORS = np.random.Generator, np.random.RandomState
 
@@ -54,9 +54,7 @@ class NumpyRandom(ABC):
     def counterpart(self, value: Any) -> Any:
         """Return the counterpart of `numpy.random`, a name in it, a generator or its method."""
         if value is np.random:
-            module = ModuleType(value.__name__)
-            vars(module)["__getattr__"] = lambda name: self._attribute(module, name)
-            return module
+            return LazyModule(value, lambda name: self.counterpart(getattr(value, name)))
         if isinstance(value, _GENERATORS):
             kind = self._generator if hasattr(value, "integers") else self._random_state
             return kind.standing_for(value)
@@ -66,18 +64,19 @@ class NumpyRandom(ABC):
 
     @contextmanager
     def same_draws(self) -> Iterator[None]:
-        """Have NumPy's generators make every draw, and upload their numbers."""
-        self.uses_numpy = self.matches_numpy = True
+        """Have NumPy's generators make every draw of a call, and upload their numbers."""
+        self.matches_numpy = True
+        with self.from_numpy():
+            yield
+
+    @contextmanager
+    def from_numpy(self) -> Iterator[None]:
+        """Have NumPy draw, as it must for values that a cache keeps until the validation."""
+        before, self.uses_numpy = self.uses_numpy, True
         try:
             yield
         finally:
-            self.uses_numpy = False
-
-    def _attribute(self, module: ModuleType, name: str) -> Any:
-        if name.startswith("__"):
-            raise AttributeError(name)
-        setattr(module, name, found := self.counterpart(getattr(np.random, name)))
-        return found
+            self.uses_numpy = before
 
     def _function(self, value: Any) -> Any:
         name = getattr(value, "__name__", "")

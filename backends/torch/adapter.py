@@ -50,6 +50,10 @@ class _TorchBackend(Drawing, StartsAhead):
     takes_objects = True
     _place = "cpu"
 
+    def environment(self, cache: Path) -> dict[str, str]:
+        """Have SciPy compute with tensors where it can."""
+        return {"SCIPY_ARRAY_API": "1"}
+
     def open(self) -> Description:
         """Import PyTorch, turn TF32 off, and start the device."""
         self._torch = support.import_library("torch", _install_advice)
@@ -74,23 +78,24 @@ class _TorchBackend(Drawing, StartsAhead):
             return rebind(function, SAME_MEANING)
         from .translation import translate
 
-        return translate(function, self._place, self.upload)
+        return translate(function, self._place, self.upload, self._draws_once)
 
     def compile_with_draws(
         self, kernel: str, function: Function, dtype: str, constants: tuple[int, ...]
     ) -> Function:
         """Translate a function that draws, so that it uses PyTorch's generators."""
-        from .random import TorchRandom
         from .translation import translate
 
-        self._random = self._random or TorchRandom(self._place, self.upload)
         return translate(function, self._place, self.upload, self._random.counterpart)
+
+    def _make_random(self) -> Any:
+        from .random import TorchRandom
+
+        return TorchRandom(self._place, self.upload)
 
     def explain(self, error: Exception) -> Unsupported | None:
         """Explain an error from an attribute that PyTorch's NumPy layer lacks."""
-        return support.missing_attribute(
-            error, "the NumPy layer through which arraybench runs PyTorch"
-        )
+        return support.missing_attribute(error, "the NumPy layer that arraybench uses for PyTorch")
 
     def upload(self, array: NDArray[Any]) -> Any:
         """Wrap an array as a CPU tensor, copying it only if it has a negative stride."""
@@ -165,6 +170,7 @@ class TorchGpuBackend(_TorchBackend):
     def environment(self, cache: Path) -> dict[str, str]:
         """Put PyTorch's and the driver's compile caches under `cache`, and keep TF32 off."""
         return {
+            **super().environment(cache),
             "CUDA_CACHE_PATH": str(cache / "driver"),
             "PYTORCH_KERNEL_CACHE_PATH": str(cache),
             "TORCH_ALLOW_TF32_CUBLAS_OVERRIDE": "0",
