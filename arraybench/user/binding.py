@@ -140,7 +140,7 @@ def with_defaults(callee: Callee, slots: list[Slot]) -> list[Slot]:
     return slots
 
 
-def wrapper(function: Any, slots: list[Slot], passed: Collection[Slot]) -> FunctionType:
+def wrapper(name: str, function: Any, slots: list[Slot], passed: Collection[Slot]) -> FunctionType:
     """Write a function of the slots that are data, which calls `function` with those `passed`."""
     taken: set[str] = set()
 
@@ -157,7 +157,8 @@ def wrapper(function: Any, slots: list[Slot], passed: Collection[Slot]) -> Funct
     is_method = owner is not None and not isinstance(owner, ModuleType)
     is_method = is_method and getattr(owner, function.__name__, None) == function
     called = owner if is_method else function
-    called_name = unused(getattr(called, "__name__", type(called).__name__).strip("<>"))
+    typed = name.split(".")[-2:-1] if is_method else []
+    called_name = unused(getattr(called, "__name__", (*typed, "function")[0]).strip("<>"))
     parameters = ", ".join(names[slot] for slot in slots if not slot.is_code)
     arguments = ", ".join(f"{s.name}=" * s.by_name + names[s] for s in slots if s in passed)
     call = f"{called_name}{f'.{function.__name__}' if is_method else ''}({arguments})"

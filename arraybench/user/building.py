@@ -117,7 +117,7 @@ class Call:
     def _function(self) -> Function:
         # Whether a wrapper is needed does not depend on the number of values.
         if needs_a_wrapper(self.callee, self._slots_for(self.given.names or [])):
-            function: Function = wrapper(self.callee.function, self.slots, self.slots)
+            function: Function = wrapper(self.name, self.callee.function, self.slots, self.slots)
         else:
             function = declared_copy(self.callee.function)
         # Advice quotes this name, so it has nothing that only tells kernels apart.
@@ -137,7 +137,7 @@ class Call:
         passed = [slot for slot in self.slots if not (is_outer and slot.is_bound)]
         while passed and passed[-1].is_default:
             passed.pop()
-        return wrapper(port, self.slots, passed)
+        return wrapper(self.name, port, self.slots, passed)
 
     def _count(self) -> int:
         """Count the values that a declared `inputs` returns, at the first size that it accepts."""

@@ -50,7 +50,8 @@ class Callee:
         found = list(inspect.signature(lambda *args, **kwargs: None).parameters.values())
         if count := getattr(function, "nin", 0):  # a ufunc, which may also be given its outputs
             own = getattr(getattr(function, "__wrapped__", None), "__code__", None)
-            names = own.co_varnames[:count] if own else [f"x{i + 1}" for i in range(count)]
+            usual = ["x"] if count == 1 else [f"x{i + 1}" for i in range(count)]
+            names = own.co_varnames[:count] if own else usual
             return [*(_Parameter(name, _Parameter.POSITIONAL_ONLY) for name in names), *found]
         # A decorator that spells out its parameters may have changed them.
         is_explicit = self.is_own and not function.__code__.co_flags & inspect.CO_VARARGS
@@ -83,12 +84,12 @@ def callee_of(given: Any) -> Callee:
 def with_its_object(function: Any, has_args: bool, owner: type | None = None) -> Any:
     """Bind a method that was named through its class to a new object of that class."""
     inner = function.__wrapped__ if isinstance(function, CACHED) else function
-    if not isinstance(inner, FunctionType):
+    if not isinstance(inner, FunctionType) or is_a_librarys(inner):
         return function
     if not has_args and (declared := declaration_of(inner)) and declared.inputs:
         return function  # its inputs supply the object
     *path, name = inner.__qualname__.split(".")
-    owner = owner or _found(inspect.unwrap(inner).__globals__, path)
+    owner = owner or _found(getattr(inspect.unwrap(inner), "__globals__", {}), path)
     if not isinstance(owner, type) or not _is_a_method(owner, inner):
         return function
     try:
@@ -112,7 +113,7 @@ def _found(names: dict[str, Any], path: list[str]) -> Any:
 def _is_a_method(owner: type, function: FunctionType) -> bool:
     members = (vars(base).values() for base in owner.__mro__)
     plain = (each for values in members for each in values if type(each) in (FunctionType, CACHED))
-    code = inspect.unwrap(function).__code__
+    code = getattr(inspect.unwrap(function), "__code__", function.__code__)
     return any(getattr(inspect.unwrap(each), "__code__", None) is code for each in plain)
 
 
