@@ -4,7 +4,8 @@ Tensors differ from arrays in ways that change results, as in `std` and `max`, a
 those. Code that is written for the Array API needs no layer, and is given the tensors themselves.
 """
 
-from contextlib import nullcontext
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from types import ModuleType, SimpleNamespace
 from typing import Any
 
@@ -28,11 +29,20 @@ _state = SimpleNamespace(is_translated=False)
 
 
 def translate(
-    function: Function, place: str, upload: Function, random: Function | None = None
+    function: Function,
+    place: str,
+    upload: Function,
+    random: Function | None = None,
+    eagerly: Callable[[], AbstractContextManager[Any]] = nullcontext,
 ) -> Function:
     """Turn a NumPy function into a function of tensors, which makes its own arrays on `place`."""
     rebound = rebind(
-        function, _NAMESPACE, upload=lambda a: _Array(upload(a)), random=random, native=_native
+        function,
+        _NAMESPACE,
+        upload=lambda a: _Array(upload(a)),
+        random=random,
+        eagerly=eagerly,
+        native=_native,
     )
     takes_tensors = "for_tensors" in vars(rebound)
     call = vars(rebound).get("for_tensors", rebound)

@@ -158,7 +158,7 @@ def assigns(x):
 ARGS = collections.defaultdict(lambda: "n,3", integer_argument="n,3 steps=4 dt=0.1")
 EVERYWHERE = (
     *(imports, imports_inside, constants, closure, recursive_helper, defaults, integer_argument),
-    *(several_outputs, named_outputs, complex_output, not_finite, prints, changes_its_input),
+    *(several_outputs, named_outputs, complex_output, not_finite, prints),
     *(loop, already_compiled),
 )
 # The libraries that cannot express each of the others.
@@ -171,4 +171,5 @@ LIMITS = {
     method: {"numba"},
     checks_its_input: {"numba"},
     assigns: {"jax"},
+    changes_its_input: {"jax"},
 }
