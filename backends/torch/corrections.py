@@ -26,6 +26,10 @@ _CONSTRUCTORS = (
     *("array", "asarray", "copy", "empty", "zeros", "ones", "full"),
     *("empty_like", "zeros_like", "ones_like", "full_like"),
 )
+_NARROW = {
+    *(torch.int8, torch.int16, torch.int32),
+    *(torch.uint8, torch.uint16, torch.uint32, torch.uint64),
+}
 # These leave a new array's values as they are.
 _LAYOUT_OPTIONS = ("order", "subok", "device")
 
@@ -35,6 +39,8 @@ def correct(names: dict[str, Any]) -> None:
     _Array.__init__ = _new_array
     _Array.__getitem__ = _with_negative_steps(_Array.__getitem__)
     _Array.astype = _astype
+    _Array.shape = _Array.shape.setter(_set_shape)
+    layer._ndarray._upcast_int_indices = _as_long_indices
     _Array.copy = _in_any_layout(_Array.copy)
     _Array.mT = property(lambda array: _Array(array.tensor.mT))
     _Array.device = property(lambda array: array.tensor.device)
@@ -77,6 +83,17 @@ def _new_array(self: Any, shape: Any = 0, dtype: Any = None) -> None:
 def _astype(self: Any, dtype: Any, *, copy: bool = True, **layout: Any) -> Any:
     """Copy even to the same dtype, since the caller may write to the result."""
     return _Array(self.tensor.to(layer.dtype(dtype).torch_dtype, copy=copy))
+
+
+def _set_shape(self: Any, shape: Any) -> None:
+    self.tensor = self.tensor.view(shape)
+
+
+def _as_long_indices(index: Any) -> Any:
+    """Widen indices of any integer dtype, where the layer leaves out the unsigned ones."""
+    if isinstance(index, tuple):
+        return tuple(map(_as_long_indices, index))
+    return index.long() if isinstance(index, torch.Tensor) and index.dtype in _NARROW else index
 
 
 def _with_negative_steps(general: Function) -> Function:

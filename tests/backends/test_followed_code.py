@@ -222,6 +222,8 @@ LIKE_NUMPY = {
     "grids": lambda d: (np.mgrid[0:2, 0:1:3j], np.ogrid[0:2, 1:4], d[np.ix_([0, 2], [1])]),
     "ufuncs": lambda d: (np.subtract.outer(d, d[0]), np.maximum.accumulate(d), np.add.reduce(d)),
     "parts": lambda d: (np.modf(d * 3 - 2), np.linspace(0, 1, 4, endpoint=False)),
+    "unsigned indices": lambda d: d[np.arange(2).astype(np.uint32)],
+    "new shape": lambda d: setattr(d, "shape", 16) or d,
     "constructor": lambda d: np.ndarray((2, 0), dtype=np.int32),
 }
 

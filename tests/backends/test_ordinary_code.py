@@ -34,6 +34,13 @@ def test_a_function_runs_unless_the_library_cannot_express_it(measure, backend, 
         assert (reply.status, reply.reason) == (Status.OK, None)
 
 
+@pytest.mark.parametrize("backend", BACKENDS)
+@pytest.mark.slow
+def test_a_function_that_changes_its_input_runs_where_arrays_can_change(measure, backend):
+    status = measure(backend, ordinary.changes_its_input, "n,3").status
+    assert status is (Status.UNSUPPORTED if backend == "jax-cpu" else Status.OK)
+
+
 def centred(x):
     return x - x.mean(axis=0, keepdims=True)
 

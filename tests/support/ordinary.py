@@ -171,5 +171,4 @@ LIMITS = {
     method: {"numba"},
     checks_its_input: {"numba"},
     assigns: {"jax"},
-    changes_its_input: {"jax"},
 }

@@ -16,7 +16,7 @@ def assert_same(backend, function, *arguments):
     compiled = backend.compile("mine", function, "float64")
     given = (backend.upload(each.copy()) for each in arguments)
     outputs = leaves(compiled(*given))
-    for output, expected in zip(outputs, leaves(function(*arguments)), strict=True):
+    for output, expected in zip(outputs, leaves(function(*map(np.copy, arguments))), strict=True):
         assert isinstance(output, type(backend.upload(np.ones(1))))
         assert backend.device_of(output) == backend.device
         np.testing.assert_allclose(backend.download(output), expected, rtol=1e-6, strict=True)
