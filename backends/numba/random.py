@@ -31,6 +31,7 @@ _OTHER_STREAMS = {
 }
 _WHOLE = {"binomial", "geometric", "hypergeometric", "logseries", "negative_binomial"}
 _WHOLE |= {"poisson", "randint", "zipf"}
+_COUNTS = {"n", "ngood", "nbad", "nsample"}
 _helperlib: Any = import_module("numba._helperlib")
 _validating = ctypes.c_int8(0)
 
@@ -167,8 +168,20 @@ def _with_keywords(name: str) -> Any:
     """Return a distribution with NumPy's signature, of which Numba's own takes only some forms."""
     parameters = PARAMETERS[name]
     listed = ", ".join(n if value is None else f"{n}={value}" for n, value in parameters.items())
-    source = f"def {name}({listed}, size=None): return sized(({', '.join(parameters)},), size)"
-    return numba.njit(_defined(source, sized=_sized(name)))
+    passed = ", ".join(n if n in _COUNTS else f"real({n})" for n in parameters)
+    source = f"def {name}({listed}, size=None): return sized(({passed},), size)"
+    return numba.njit(_defined(source, sized=_sized(name), real=_real))
+
+
+def _real(parameter: Any) -> Any:
+    """Return a parameter in float64, in which NumPy draws, in compiled code."""
+
+
+@overload(_real, strict=False)  # type: ignore[untyped-decorator]
+def _real_by_type(parameter: Any) -> Function:
+    if isinstance(parameter, types.Number):
+        return lambda parameter: np.float64(parameter)
+    return lambda parameter: np.asarray(parameter, np.float64)
 
 
 def _defined(source: str, **names: Any) -> Function:

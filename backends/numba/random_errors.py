@@ -1,12 +1,13 @@
 """Explain the ways of drawing random numbers that Numba cannot compile."""
 
 import re
+from pathlib import Path
 
 from arraybench.adapter.base import Unsupported
-
-from .errors import explain
+from arraybench.adapter.user_code import is_installed
 
 WITHOUT_REPLACEMENT = "Numba has no such choice without replacement"
+_OWN_FOLDER = str(Path(__file__).resolve().parent)
 _IN_INPUTS = "draw those numbers in @kernel(inputs=...), and pass them in as an array"
 # A pattern, the cause that its groups fill in, and the remedy. The first that matches counts.
 _CASES = (
@@ -46,14 +47,25 @@ _CASES = (
         "call np.random.{0}, or draw one value at a time in a loop",
     ),
     (
+        r">>> NumPyRandomGeneratorType_(\w+)\(.*dtype\(",
+        "the {0} of Numba's generators does not take an array's dtype",
+        "write dtype=x.dtype.type",
+    ),
+    (
         r">>> NumPyRandomGeneratorType_(\w+)\(",
         "the {0} of Numba's generators does not take these arguments",
         _IN_INPUTS,
     ),
+    (r">>> seed\(", "Numba's seed takes only a whole number", "give it one, or delete the line"),
     (
-        r"(?s)_randint.*(?:too many|unexpected keyword|not accepted)",
-        "Numba's randint takes no dtype",
-        "convert its result with astype",
+        r">>> isinstance\(.*counterpart_of_maker",
+        "Numba cannot test whether a value is a generator",
+        "call np.random.default_rng on it, which returns a generator as it is",
+    ),
+    (
+        r'File "(?:[^"]*backends.numba.(?:random|generators)\.py|<frozen arraybench>)',
+        "Numba cannot draw random numbers with these arguments",
+        _IN_INPUTS,
     ),
 )
 
@@ -63,7 +75,11 @@ def explain_draws(error: Exception) -> Unsupported | None:
     text = re.sub(r"\x1b\[[\d;]*m", "", str(error))
     for pattern, cause, remedy in _CASES:
         if found := re.search(pattern, text):
-            general = explain(error)
-            place = general.place if general else None
+            places = (
+                (file, int(line))
+                for file, line in re.findall(r'File "(.+?)", line (\d+):', text)
+                if not (is_installed(file) or str(Path(file).resolve().parent) == _OWN_FOLDER)
+            )
+            place = next(places, None)
             return Unsupported(cause.format(*found.groups()), remedy.format(*found.groups()), place)
     return None

@@ -2,6 +2,7 @@
 # ruff: noqa: NPY002
 
 import random
+from functools import cache
 
 import numpy as np
 from numpy.random import PCG64, Generator, default_rng, normal
@@ -104,6 +105,15 @@ def spawned(x):
     return x + first.random(len(x)) - second.random(len(x))
 
 
+def cached(x):
+    return x * _weights(len(x)) + np.random.rand(len(x))
+
+
+@cache
+def _weights(count):
+    return default_rng(0).random(count)
+
+
 def by_python(x):
     return x * random.random()
 
@@ -114,6 +124,7 @@ EVERYWHERE += [default_argument, array_parameters, by_rejection, in_a_loop, resa
 LIMITS = {
     shuffled: ("jax-cpu", "permutation"),
     by_python: ("jax-cpu", "draw with np.random"),
+    cached: ("numba", "_weights"),
     random_state: ("numba", "default_rng"),
     bound_method: ("numba", "rng.uniform("),
     correlated: ("numba", "cholesky"),
