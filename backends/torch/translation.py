@@ -4,9 +4,11 @@ Tensors differ from arrays in ways that change results, as in `std` and `max`, a
 those. Code that is written for the Array API needs no layer, and is given the tensors themselves.
 """
 
+import sys
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
-from types import ModuleType, SimpleNamespace
+from traceback import walk_stack
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -18,14 +20,13 @@ from arraybench.adapter.rebind import rebind
 from arraybench.adapter.rebinding.array_api import supply_namespace
 
 from .additions import add_functions
+from .array_api import given_tensors, with_tensors
 from .corrections import correct
 from .scalars import accept_numpys
 from .shortcuts import add_shortcuts
 
 _Array: Any = layer.ndarray
 _AS_NUMPY = torch.Tensor.__array__
-# Whether a translated function is running, as opposed to a port or the validation.
-_state = SimpleNamespace(is_translated=False)
 
 
 def translate(
@@ -55,12 +56,10 @@ def translate(
         # The default dtype is the result of dividing integers. Restore it, so a port is unaffected.
         default = torch.get_default_dtype()
         torch.set_default_dtype(torch.float64)
-        _state.is_translated = True
         try:
             with placing:
                 return _unwrapped(call(*arrays))
         finally:
-            _state.is_translated = False
             torch.set_default_dtype(default)
 
     def counterpart(value: Any) -> Any:
@@ -83,56 +82,15 @@ def _unwrapped(outputs: Any) -> Any:
 
 
 def _native(function: Function) -> Function:
-    """Let NumPy code call Array API code, which takes and returns tensors."""
-
-    def call(*arguments: Any, **keywords: Any) -> Any:
-        unwrapped = []
-
-        def as_tensor(value: Any) -> Any:
-            if type(value) is not _Array:
-                is_dtype = isinstance(value, layer.DType | type)
-                return getattr(value, "torch_dtype", value) if is_dtype else value
-            unwrapped.append(value)
-            return value.tensor
-
-        arguments, keywords = _mapped(as_tensor, (arguments, keywords))
-        result = function(*arguments, **keywords)
-        # Array API code also calls Array API code, and expects tensors back.
-        return _mapped(_as_array, result) if unwrapped else result
-
-    vars(call)["for_tensors"] = function
-    return call
-
-
-def _as_array(value: Any) -> Any:
-    if isinstance(value, ModuleType) and value.__name__.endswith("torch"):
-        return _NUMPY
-    return _Array(value) if type(value) is torch.Tensor else value
-
-
-def _mapped(change: Function, value: Any) -> Any:
-    """Apply `change` to all that is inside tuples, named tuples, lists and dicts."""
-    if type(value) is dict:
-        return {key: _mapped(change, each) for key, each in value.items()}
-    if type(value) in (tuple, list):
-        return type(value)([_mapped(change, each) for each in value])
-    if isinstance(value, tuple) and hasattr(value, "_fields"):
-        copy = tuple.__new__(type(value), [_mapped(change, each) for each in value])
-        # SciPy's results have further fields as attributes.
-        getattr(copy, "__dict__", {}).update(_mapped(change, getattr(value, "__dict__", {})))
-        return copy
-    return change(value)
-
-
-def _with_tensors(function: Function, types: Any, arguments: Any, keywords: Any = None) -> Any:
-    given = _mapped(lambda v: v.tensor if type(v) is _Array else v, (arguments, keywords or {}))
-    return function(*given[0], **given[1])
+    return given_tensors(function, _NUMPY)
 
 
 def _as_numpy(array: Any, dtype: Any = None, copy: bool | None = None) -> Any:
     """Refuse to let NumPy compute on a tensor, since its time would pass for PyTorch's."""
     tensor = getattr(array, "tensor", array)
-    if _state.is_translated and tensor.numel() > 1:
+    # A port may do as it likes. The stack is read, since a flag would add to every timed call.
+    callers = (frame.f_code.co_qualname for frame, _ in walk_stack(sys._getframe()))
+    if tensor.numel() > 1 and "translate.<locals>.on_tensors" in callers:
         raise Unsupported(
             "this hands an array to code that computes with NumPy, which arraybench cannot convert",
             "write that step with NumPy's functions",
@@ -152,7 +110,7 @@ def _build_namespace() -> SimpleNamespace:
     _Array.__array__ = torch.Tensor.__array__ = _as_numpy
     supply_namespace(torch.Tensor, "torch")
     # For Array API code that meets the layer's arrays, as constants or inside an object.
-    _Array.__torch_function__ = staticmethod(_with_tensors)
+    _Array.__torch_function__ = staticmethod(with_tensors)
     _Array.__array_namespace__ = lambda array, api_version=None: _NUMPY
     return SimpleNamespace(__name__="PyTorch's NumPy layer", **names)
 

@@ -3,7 +3,7 @@
 import functools
 import math
 from importlib import import_module
-from types import FunctionType, MethodType
+from types import BuiltinMethodType, FunctionType, MethodType
 from typing import Any
 
 import numpy as np
@@ -28,6 +28,9 @@ def redecorated(value: Any, swap: Swap, target: Target) -> Any | None:
     if kind is MethodType:
         function, owner = swap(value.__func__), swap(value.__self__)
         return value if function is value.__func__ else MethodType(function, owner)
+    if kind is BuiltinMethodType and isinstance(value.__self__, np.ufunc | np.ndarray):
+        owner = swap(value.__self__)
+        return lambda *a, **k: getattr(owner, value.__name__)(*a, **k)
     if kind is functools.cached_property:
         cached = functools.cached_property(_eager(swap(value.func), target))
         cached.attrname = value.attrname
