@@ -7,6 +7,7 @@ import numpy as np
 
 from arraybench.adapter.base import Function, Unsupported
 from arraybench.adapter.distributions import PARAMETERS, Shape
+from arraybench.adapter.rebinding.target import is_library_array
 
 if TYPE_CHECKING:
     from arraybench.adapter.numpy_random import NumpyRandom
@@ -38,7 +39,8 @@ class StandIn:
     @cached_property
     def _numpy(self) -> Any:
         # Made on demand, so that a timed call does not pay for it.
-        return (np.random.RandomState if self._is_legacy else np.random.default_rng)(self._seed)
+        make = np.random.RandomState if self._is_legacy else np.random.default_rng
+        return make(self._for_numpy(self._seed))
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_"):
@@ -58,11 +60,11 @@ class StandIn:
         **how: Any,
     ) -> Any:
         """Draw from the items of `a`, or from the indices below it."""
-        items = None if _is_integer(a) else self.library.native(a)
+        items = None if _is_count(a) else self.library.native(a)
         count = int(a) if items is None else items.shape[axis]
         p = None if p is None else self.library.native(p)
         if self.library.uses_numpy:
-            indices = self._by_numpy("choice", count, size, replace, p, **how)
+            indices = self._by_numpy("choice", count, _shape(size), bool(replace), p, **how)
         else:
             indices = self._own.choice(_shape(size), count, replace, p)
         if items is None:
@@ -71,7 +73,7 @@ class StandIn:
 
     def permutation(self, x: Any, axis: int = 0) -> Any:
         """Return the items of `x`, or the indices below it, in a random order."""
-        if _is_integer(x):
+        if _is_count(x):
             return self.library.for_user(self._order(int(x)))
         items = self.library.native(x)
         return self.library.for_user(_taken(items, self._order(items.shape[axis]), axis))
@@ -149,13 +151,18 @@ class StandIn:
         return self._own.permutation(count)
 
     def _by_numpy(self, name: str, *arguments: Any, **keywords: Any) -> Any:
-        library = self.library
-        given = [library.on_host(each) if hasattr(each, "shape") else each for each in arguments]
+        library, given = self.library, list(map(self._for_numpy, arguments))
         is_computed = any(isinstance(each, np.ndarray) and each.dtype.kind == "f" for each in given)
         # A covariance's last bits can change the signs of its factors.
         if is_computed and (name in _BY_REJECTION or name == "multivariate_normal"):
             library.matches_numpy = False
         return library.native(np.asarray(getattr(self._numpy, name)(*given, **keywords)))
+
+    def _for_numpy(self, value: Any) -> Any:
+        if not is_library_array(value):
+            return value
+        array = self.library.on_host(self.library.native(value))
+        return array if array.ndim or array.dtype.kind == "f" else array.item()
 
     def _parameter(self, value: Any) -> Any:
         if isinstance(value, np.generic):
@@ -190,7 +197,7 @@ class RandomState(StandIn):
     def seed(self, seed: Any = None) -> None:
         """Start again from a seed."""
         if self.library.uses_numpy:
-            self._numpy.seed(seed)
+            self._numpy.seed(self._for_numpy(seed))
         self._own.seed(_as_integer(seed))
 
     def randint(self, low: Any, high: Any = None, size: Any = None, dtype: Any = int) -> Any:
@@ -224,11 +231,11 @@ def _unmapped(name: str) -> Function:
 
 def _as_integer(seed: Any) -> int | None:
     """Return a seed that every library takes. Any other kind costs as much as no seed."""
-    return int(seed) % 2**63 if _is_integer(seed) else None
+    return int(seed) % 2**63 if isinstance(seed, int | np.integer) else None
 
 
-def _is_integer(value: Any) -> bool:
-    return isinstance(value, int | np.integer)
+def _is_count(value: Any) -> bool:
+    return isinstance(value, int) or getattr(value, "ndim", None) == 0
 
 
 def _shape(size: Any, *parameters: Any) -> Shape:

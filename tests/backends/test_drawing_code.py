@@ -1,5 +1,4 @@
 """Functions that draw random numbers, validated on the real libraries."""
-# ruff: noqa: NPY002
 
 import drawing
 import numpy as np

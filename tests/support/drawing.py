@@ -105,6 +105,11 @@ def spawned(x):
     return x + first.random(len(x)) - second.random(len(x))
 
 
+def computed_arguments(x):
+    rng = default_rng(np.random.randint(1000))
+    return rng.choice(x, x.shape) + rng.choice(np.int64(9)) + rng.choice(x, np.int64(2)).sum()
+
+
 def cached(x):
     return x * _weights(len(x)) + np.random.rand(len(x))
 
@@ -120,6 +125,7 @@ def by_python(x):
 
 EVERYWHERE = [unseeded, seeded, legacy, fresh, imported, bit_generator, module_level]
 EVERYWHERE += [default_argument, array_parameters, by_rejection, in_a_loop, resampled, chosen]
+EVERYWHERE += [computed_arguments]
 # The library that cannot run each, and a part of its advice.
 LIMITS = {
     shuffled: ("jax-cpu", "permutation"),
