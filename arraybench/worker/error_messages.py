@@ -3,16 +3,24 @@
 import re
 
 from arraybench.adapter.base import Backend, Unsupported
+from arraybench.adapter.rebinding.packages import function_that_failed
 from arraybench.adapter.user_code import Place, UserCode, definition_of, without_compiler
 from arraybench.errors import first_line
 from arraybench.kernels import WORKLOADS
 from arraybench.kernels.model import Kernel
-from arraybench.printable import shortened
 from arraybench.privacy import one_line
 from arraybench.protocol import Failure
 from arraybench.results.model import Key, Status
 
-_LONGEST_CAUSE = 150
+_LONGEST_CAUSE = 200
+# What Python and the libraries print for classes, functions and arrays, and plain words for it.
+_INTERNAL = (
+    (r"Traced<.*?>(with<.*?>)?|\w*Tracer[<(].*?[>)]", "an array"),
+    (r"<(?:class|function|built-in \w+) '?([\w.<>]*?)'?(?: (?:at|of) [^>]*)?>", r"\1"),
+    (r"<([\w.]+) object at \w+>", r"\1"),
+    (r"\b(?:\w+\.)+_\w+\.(?:\w+\.)*(?=\w)|[\w.]+\.<locals>\.", ""),
+    (r"\b(?:\w*Tracer|ArrayImpl)\b", "array"),
+)
 # The libraries have no common type for these errors, but all of them quote CUDA's codes.
 _DEVICE_FAULT = re.compile("CUDA error|cudaError|CUDA_ERROR|CUBLAS_STATUS|INTERNAL:")
 
@@ -63,17 +71,23 @@ def _with_line_and_port(error: Exception, kernel: Kernel, backend: Backend, name
         where = f"{place}: " if place else ""
         return Failure(Status.FAILED, one_line(f"{whose}{where}{type(error).__name__}: {cause}"))
     remedy = (told and told.remedy) or "write that line another way"
-    port = f'@{kernel.function.__name__}.on("{name}")'
-    where = f"{place or definition_of(written)}"
-    return Failure(
-        Status.UNSUPPORTED,
-        one_line(
-            f"{where}: {cause}; {remedy}. Or put it under @kernel, and add a port with {port}"
-        ),
-    )
+    if not told:
+        cause = "it does not run here as written" + (f" ({cause})" if str(error) else "")
+    if inside := function_that_failed(error):
+        cause, remedy = f"in {inside}, {cause}", "write that step in a function of your own"
+    port = f'add a port with @{kernel.function.__name__}.on("{name}")'
+    where = f"{place}: " if (place := place or definition_of(written)) else ""
+    reason = f"{where}{cause}; {remedy}. Or put it under @kernel, and {port}"
+    return Failure(Status.UNSUPPORTED, one_line(reason))
 
 
 def first_sentence(error: BaseException) -> str:
-    """Return the first sentence of an error's message, without colour codes."""
-    sentence = re.split(r"(?<=[a-z)'`\"\]])\.\s+(?=[A-Z])", first_line(error))[0].rstrip(".: ")
-    return shortened(sentence, _LONGEST_CAUSE)
+    """Return the first sentence of an error's message, without a library's internal names."""
+    sentence = re.split(r"(?<=[a-z)'`\"\]])\.\s+(?=[A-Z])", first_line(error))[0]
+    for pattern, words in _INTERNAL:
+        sentence = re.sub(pattern, words, sentence)
+    # Whole clauses are dropped, since a value that is cut off says nothing.
+    while len(sentence) > _LONGEST_CAUSE and (ends := list(re.finditer(r"[:;,] | \(", sentence))):
+        sentence = sentence[: ends[-1].start()]
+        sentence = re.sub(r"\s*\S*[(\[{][^)\]}]*$", "", sentence)
+    return sentence.rstrip(".: ") if len(sentence) <= _LONGEST_CAUSE else type(error).__name__

@@ -5,6 +5,7 @@ from arraybench.adapter.base import Unsupported
 from ..support import missing_attribute
 
 _CONTROL = "use np.where; JAX's own spellings are lax.cond and lax.while_loop"
+_NO_LISTS = "JAX takes no list in the place of an array"
 # A part of the error's type or message, the cause, and the remedy. The first that matches counts.
 _CASES = (
     (
@@ -42,6 +43,13 @@ _CASES = (
         "unsupported format string",
         "under jit, array values cannot be formatted",
         "print them outside the function",
+    ),
+    ("requires ndarray or scalar arguments", _NO_LISTS, "put the list in np.array()"),
+    ("non-tuple sequence for multidimensional indexing", _NO_LISTS, "put the list in np.array()"),
+    (
+        "unhashable type",
+        "under jit, an array value cannot be a key of a dict or of a cache",
+        "pass the number as a scalar argument, or index an array with it",
     ),
     ("'out' argument", "JAX has no out= argument", "assign the result to a name"),
     (

@@ -25,16 +25,22 @@ _CASES = (
         "Numba does not take the keyword {0} here",
         f"do without it, or {_LOOP}",
     ),
-    (r"Use of unsupported NumPy function '(.+?)'", "Numba has no {0} with these arguments", _LOOP),
+    (r"Use of unsupported NumPy function '(.+?)'", "Numba does not support this use of {0}", _LOOP),
+    (r"Unknown attribute '(\w+)' of type Function\(<ufunc '(\w+)'", "Numba has no {1}.{0}", _LOOP),
     (r"Unknown attribute '(\w+)' of type Module\(<module '(.+?)'", "Numba has no {1}.{0}", _LOOP),
     (r"Unknown attribute '(\w+)' of type (\w+)", "Numba's {1} has no {0}", _LOOP),
+    (
+        r"Untyped global name '(\w+)'.* of <class '(?:type|abc\.ABCMeta)'>",
+        "Numba cannot compile the class {0}",
+        "write its methods as functions of arrays",
+    ),
     (
         r"Untyped global name '(\w+)'",
         "Numba cannot compile the global name {0}",
         "use only numbers, arrays, tuples, NumPy's functions and your own",
     ),
     (
-        r"Cannot unify (.+?) and (.+?) for '([^'.]+)",
+        r"Cannot unify (.+?) and (.+?) for '([A-Za-z_]\w*)",
         "Numba needs one type for {2}, which is {0} and then {1}",
         "give each value a name of its own, or one dtype",
     ),
@@ -48,15 +54,31 @@ _CASES = (
         "Numba's matrix product needs both arrays in one dtype",
         "give arrays that the function makes the dtype of its inputs",
     ),
-    (r"found for signature:\s+>>> (\w+)\((.*)\)", "Numba has no {0} for ({1})", _LOOP),
     (
-        r"ResolutionFailure|Invalid use of BoundFunction\(array\.(\w+)",
+        r"BoundFunction\(array\.astype.*Function\(<class '(int|float|bool|complex)'>",
+        "Numba's astype does not take Python's {0}",
+        "name a dtype of NumPy, such as np.int64 or np.float64",
+    ),
+    (
+        r"found for signature:\s+>>> (?:static_)?[gs]etitem\((.*)\)",
+        "Numba does not support this way of indexing",
+        f"index with numbers, slices or one array, or {_LOOP}",
+    ),
+    (
+        r"found for signature:\s+>>> (?:array_)?(\w+)\(",
+        "Numba's {0} does not take these arguments",
+        _LOOP,
+    ),
+    (r"use of yield in a closure", "Numba cannot compile a generator expression", _LOOP),
+    (r"Unsupported context manager", "Numba cannot compile this with statement", "leave it out"),
+    (
+        r"Invalid use of BoundFunction\(array\.(\w+)",
         "Numba's {0} does not take these arguments",
         _LOOP,
     ),
     (
-        r"unsupported opcode \((\w+)\)",
-        "Numba cannot compile this statement ({0})",
+        r"unsupported opcode",
+        "Numba cannot compile this statement",
         "move it out of the function",
     ),
 )
@@ -76,7 +98,14 @@ def explain(error: Exception) -> Unsupported | None:
     place = places[0] if places else None
     for pattern, cause, remedy in _CASES:
         if found := re.search(pattern, text):
-            groups = (re.sub(r"readonly |, [CFA](?=\))", "", each or "") for each in found.groups())
-            return Unsupported(cause.format(*groups), remedy, place)
-    lines = (line for line in text.splitlines() if line.strip() and "mode pipeline" not in line)
-    return Unsupported(f"Numba cannot compile it: {next(lines, '').strip()}", _LOOP, place)
+            return Unsupported(cause.format(*map(_in_words, found.groups())), remedy, place)
+    return Unsupported("Numba cannot compile this line", _LOOP, place)
+
+
+def _in_words(name: str) -> str:
+    """Reword the name of a Numba type, as in "a 2-d array of float64". Other names stay."""
+    if array := re.match(r"(?:readonly |unaligned )*array\((\w+), (\d+)d", name):
+        return f"a {array[2]}-d array of {array[1]}"
+    if re.match(r"(?:Uni|Named|NamedUni)?Tuple\b", name):
+        return "tuple"
+    return re.sub(r"^Literal\[(\w+)\].*|^(?:reflected )?(\w+)[(\[].*", r"\1\2", name)

@@ -1,0 +1,50 @@
+"""A reason shows no internal names, and its advice works."""
+
+import re
+
+import numpy as np
+import pytest
+from own import measure_own
+
+from arraybench.results.model import Status
+from arraybench.worker.error_messages import first_sentence
+
+INTERNAL = re.compile(r"Trace|Literal|<\w+[ =]|\._\w|0x|array\(float|pyobject|getitem|…")
+
+
+@pytest.mark.parametrize(
+    ("name", "function", "advice", "advised"),
+    [
+        ("jax-cpu", lambda x: x[[1, 2]], "np.array()", lambda x: x[np.array([1, 2])]),
+        ("jax-cpu", lambda x: {x[0]: x}[x[0]], "index an array", lambda x: x[x.argmax()]),
+        ("numba", lambda x: x[[1, 2]], "one array", lambda x: x[np.array([1, 2])]),
+        ("numba", lambda x: (9 * x).astype(int), "np.int64", lambda x: (9 * x).astype(np.int64)),
+    ],
+)
+def test_following_the_advice_makes_a_function_run(
+    opened, tmp_path, name, function, advice, advised
+):
+    backend = opened(name)
+    reply = measure_own(backend, name, tmp_path, function, "n")
+    said = reply.reason.partition("`): ")[2] or reply.reason
+    assert (reply.status, advice in said) == (Status.UNSUPPORTED, True)
+    assert not INTERNAL.search(said)
+    assert measure_own(backend, name, tmp_path, advised, "n").status is Status.OK
+
+
+@pytest.mark.parametrize(
+    ("message", "sentence"),
+    [
+        ("got <class 'torch._numpy._ndarray.ndarray'>", "got ndarray"),
+        ("unhashable type: 'DynamicJaxprTracer'", "unhashable type: 'array'"),
+        ("cannot use JitTracer(float64[3]) here. See the manual", "cannot use an array here"),
+        (
+            "<function f.<locals>.g at 0x7f00> takes no <m.Grid object at 0x7f10>",
+            "g takes no m.Grid",
+        ),
+        (f"the shapes differ: got {list(range(99))}", "the shapes differ"),
+        ("x" * 300, "TypeError"),
+    ],
+)
+def test_a_librarys_sentence_loses_its_internal_names_and_is_never_cut(message, sentence):
+    assert first_sentence(TypeError(message)) == sentence
