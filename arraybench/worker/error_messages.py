@@ -15,10 +15,11 @@ from arraybench.results.model import Key, Status
 _LONGEST_CAUSE = 200
 # What Python and the libraries print for classes, functions and arrays, and plain words for it.
 _INTERNAL = (
+    (r"[\w.]+\.<locals>\.", ""),
     (r"Traced<.*?>(with<.*?>)?|\w*Tracer[<(].*?[>)]", "an array"),
     (r"<(?:class|function|built-in \w+) '?([\w.<>]*?)'?(?: (?:at|of) [^>]*)?>", r"\1"),
     (r"<([\w.]+) object at \w+>", r"\1"),
-    (r"\b(?:\w+\.)+_\w+\.(?:\w+\.)*(?=\w)|[\w.]+\.<locals>\.", ""),
+    (r"\b(?:\w+\.)+_\w+\.(?:\w+\.)*(?=\w)", ""),
     (r"\b(?:\w*Tracer|ArrayImpl)\b", "array"),
 )
 # The libraries have no common type for these errors, but all of them quote CUDA's codes.
@@ -86,8 +87,6 @@ def first_sentence(error: BaseException) -> str:
     sentence = re.split(r"(?<=[a-z)'`\"\]])\.\s+(?=[A-Z])", first_line(error))[0]
     for pattern, words in _INTERNAL:
         sentence = re.sub(pattern, words, sentence)
-    # Whole clauses are dropped, since a value that is cut off says nothing.
-    while len(sentence) > _LONGEST_CAUSE and (ends := list(re.finditer(r"[:;,] | \(", sentence))):
-        sentence = sentence[: ends[-1].start()]
-        sentence = re.sub(r"\s*\S*[(\[{][^)\]}]*$", "", sentence)
-    return sentence.rstrip(".: ") if len(sentence) <= _LONGEST_CAUSE else type(error).__name__
+    # A value that is cut off says nothing, so a long sentence ends before its details.
+    shorter = (sentence, sentence.partition(": ")[0], type(error).__name__)
+    return next(each for each in shorter if len(each) <= _LONGEST_CAUSE).rstrip(".: ")
