@@ -22,6 +22,7 @@ from arraybench.report.parameters import parameter_tables
 from arraybench.report.saving import save
 from arraybench.report.terminal.screen import to_text
 from arraybench.report.times import time_tables, times_legend
+from arraybench.report.unranked import unranked_words
 from arraybench.report.variants import variant_tables
 
 Rows = list[dict[str, Any]]
@@ -86,7 +87,7 @@ class Comparison:
                 *tables.verdict_tables(findings),
                 *self._extras.tables(findings),
             ],
-            unranked=labels.unranked_words(findings.points.values(), findings),
+            unranked=unranked_words(findings.points.values(), findings),
             cautions=cautions(findings),
             paybacks=tables.payback_tables(findings).values(),
             times=time_tables(findings),

@@ -1,17 +1,15 @@
 """Describe verdicts, runs and unranked points in words that every format shares."""
 
-from collections import defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
 from arraybench import units
 from arraybench.analysis.baselines import Verdict
 from arraybench.analysis.crossover import Outcome
-from arraybench.analysis.grouping import parameter_order
 from arraybench.analysis.verdicts import Findings
 from arraybench.modes import CPU, MODES, RESIDENT
 from arraybench.report.setups import set_apart_by
-from arraybench.results.model import BackendInfo, Key, Machine, Point, Run, Series, Status
+from arraybench.results.model import BackendInfo, Machine, Point, Run, Series
 from arraybench.results.work import KernelTraits
 
 
@@ -181,60 +179,6 @@ def run_words(run: Run) -> str:
         parts.append(f"data {name} (digest {digest[:_DIGEST_LENGTH]})")
     parts.append("PARTIAL: cut short" if run.seconds is None else units.duration(run.seconds))
     return ", ".join(parts)
-
-
-def unranked_words(points: Iterable[Point], findings: Findings) -> list[str]:
-    """Explain the unranked points, with a line for each series and status.
-
-    A backend that never started, or a kernel that a backend refused entirely, gets a single line.
-    """
-    by_backend = defaultdict(list)
-    for point in points:
-        by_backend[point.key.backend].append(point)
-    order = {name: parameter_order(name, traits) for name, traits in findings.kernels.items()}
-    lines = []
-    for backend, own in by_backend.items():
-        never_started = findings.backends[backend].device_name is None
-        if never_started and len({(point.status, point.reason) for point in own}) == 1:
-            lines.append(f"{own[0].status}: {backend}: {own[0].reason}")
-            continue
-        groups: dict[tuple[Series, Status], list[Point]] = defaultdict(list)
-        for point in sorted(own, key=lambda point: (order[point.key.kernel], point.key)):
-            if point.status is not Status.OK:
-                groups[Series.of(point.key), point.status].append(point)
-        refused = _refused_outright(own, findings.kernels)
-        alike = defaultdict(list)
-        for name, point in refused.items():
-            alike[findings.kernels[name].function_of(name), point.status, point.reason].append(name)
-        lines += [
-            f"{s}: {backend} {', '.join(names)}: {why}" for (_, s, why), names in alike.items()
-        ]
-        for (series, status), group in groups.items():
-            if series.kernel not in refused:
-                where = _sizes([point.key for point in group], findings.kernels[series.kernel])
-                subject = f"{label(series, findings)} {series.kernel} {series.dtype}"
-                lines.append(f"{status}: {subject}{where}: {group[0].reason}")
-    return lines
-
-
-def _refused_outright(points: list[Point], kernels: dict[str, KernelTraits]) -> dict[str, Point]:
-    """Return a point of each untimed kernel whose points all have the same status and reason."""
-    by_kernel: dict[str, dict[tuple[Status, str | None], Point]] = defaultdict(dict)
-    for point in points:
-        by_kernel[point.key.kernel][point.status, point.reason] = point
-    alike = (next(iter(each.values())) for each in by_kernel.values() if len(each) == 1)
-    return {
-        point.key.kernel: point
-        for point in alike
-        # If the adapters were written for the kernel, a size or a dtype is more often to blame.
-        if (kernels[point.key.kernel].takes_ports and not point.status.is_timed)
-        or (point.status is Status.UNSUPPORTED and point.key.dtype != "float16")
-    }
-
-
-def _sizes(keys: list[Key], traits: KernelTraits) -> str:
-    more = f" and {len(keys) - 1} more up to {keys[-1].size:,}" if len(keys) > 1 else ""
-    return at_size(keys[0].size, traits) + more
 
 
 def at_size(size: int, traits: KernelTraits) -> str:

@@ -7,8 +7,8 @@ from records import add_ceilings, as_users, flat, linear, make_run
 
 from arraybench.analysis.verdicts import analyse
 from arraybench.report.conditions import cautions
-from arraybench.report.labels import unranked_words
 from arraybench.report.narrowing import narrowing_command
+from arraybench.report.unranked import unranked_words
 from arraybench.results.model import FROM_PYTHON, Origin, Status
 
 

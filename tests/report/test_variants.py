@@ -19,6 +19,7 @@ from arraybench.report.labels import title
 from arraybench.report.narrowing import narrowing_command
 from arraybench.report.tables import ranking_tables, verdict_tables
 from arraybench.report.terminal.screen import to_text
+from arraybench.report.unranked import unranked_words
 from arraybench.report.variants import variants_of
 from arraybench.results.model import FROM_PYTHON, Status
 
@@ -84,6 +85,15 @@ def test_the_times_of_all_variants_are_side_by_side_and_a_wrong_one_is_named():
     ]
     assert "buggy is wrong" in times.note
     assert ["gram", "numba", "slow has no valid time to compare with"] in variants.verdicts().rows
+
+
+def test_a_variant_that_is_wrong_everywhere_gets_one_line():
+    curves = ON_NUMPY | {"numba buggy": lambda n: Status.WRONG, "cupy gram": lambda n: Status.WRONG}
+    findings = findings_of(curves)
+    assert unranked_words(findings.points.values(), findings) == [
+        "wrong: buggy on numpy, numba: some reason",
+        "wrong: cupy gram: some reason",
+    ]
 
 
 def test_every_format_has_the_crossover_between_variants(tmp_path):

@@ -16,6 +16,7 @@ FORMAT_4 = FORMAT_1.with_name("format-4.jsonl")
 FORMAT_5 = FORMAT_1.with_name("format-5.jsonl")
 FORMAT_6 = FORMAT_1.with_name("format-6.jsonl")
 FORMAT_7 = FORMAT_1.with_name("format-7.jsonl")
+FORMAT_8 = FORMAT_1.with_name("format-8.jsonl")
 
 
 def rewritten(tmp_path, change, encoding="utf-8"):
@@ -201,3 +202,17 @@ def test_format_7_opens_whole():
     packed, removed = compiled.cautions
     assert ("strides" in packed, removed, len(compiled.rounds)) == (True, compiled.reason, 2)
     assert points[compiled.key._replace(backend="numpy")].cautions == []
+
+
+def test_format_8_opens_whole():
+    run = read_run(FORMAT_8)
+    traits = run.traits("scaled_after[d=30]")
+    assert (traits.variant_of, traits.parameters) == ("scaled_before[d=30]", {"d": 30})
+    assert (traits.target, traits.draws, traits.has_one_size) == (
+        "mine.py:scaled_after",
+        True,
+        False,
+    )
+    assert {name: len(digest) for name, digest in run.header.origin.data.items()} == {"w.npy": 64}
+    point = run.points[Key("numpy", "scaled_after[d=30]", "float64", 64, "resident")]
+    assert (point.computation, len(point.rounds), len(run.points)) == (traits.variant_of, 2, 8)

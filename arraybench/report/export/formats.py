@@ -20,6 +20,7 @@ from arraybench.report.legend import legend
 from arraybench.report.parameters import parameter_tables
 from arraybench.report.summary import summary_tables
 from arraybench.report.times import time_tables, times_legend
+from arraybench.report.unranked import unranked_words
 from arraybench.report.variants import variant_tables
 
 # The JSON export's version, which is separate from the record's. A new field does not change it.
@@ -111,7 +112,7 @@ def to_markdown(machines: Sequence[Findings], extras: Extras = NO_EXTRAS) -> str
         lines += markdown_tables(shown)
         if times := time_tables(findings):
             lines += [*markdown_tables(times), escaped(times_legend(findings)), ""]
-        unranked = labels.unranked_words(findings.points.values(), findings)
+        unranked = unranked_words(findings.points.values(), findings)
         lines += markdown_list("Not ranked", unranked)
         lines += markdown_list("Libraries and runs", library_words(findings) + run_lines(findings))
     return "\n".join([*lines, legend(machines), ""])

@@ -16,6 +16,7 @@ from arraybench.report.narrowing import narrowing_command
 from arraybench.report.parameters import parameter_tables
 from arraybench.report.scaling import scaling_tables
 from arraybench.report.summary import overall_table, tuning_tables
+from arraybench.report.unranked import unranked_words
 from arraybench.report.variants import variants_of
 from arraybench.results.model import Point, Series, Status
 from arraybench.results.work import KernelTraits
@@ -43,7 +44,7 @@ def machine_data(findings: Findings) -> dict[str, Any]:
         "source": "; ".join(map(labels.run_words, findings.runs)),
         "libraries": library_words(findings),
         "cautions": cautions(findings),
-        "unranked": labels.unranked_words(findings.points.values(), findings),
+        "unranked": unranked_words(findings.points.values(), findings),
         "advice": list(map(asdict, gpu_advice(findings))),
         "rankings": list(map(_ranking, rankings)),
         "overall": [

@@ -22,6 +22,7 @@ from arraybench.report.summary import summary_tables
 from arraybench.report.tables import Table
 from arraybench.report.telemetry import window_tables
 from arraybench.report.times import time_tables, times_legend
+from arraybench.report.unranked import unranked_words
 from arraybench.report.variants import variant_tables
 
 _T = TypeVar("_T")
@@ -88,7 +89,7 @@ def print_report(machines: Sequence[Findings], file: IO[str], extras: Extras = N
         screen.tables(variant_tables(findings) + tables.ranking_tables(findings))
         screen.tables([*parameter_tables(findings).values(), *summary_tables(findings)])
         screen.tables(scaling_tables(findings) + extras.tables(findings))
-        screen.listing("Not ranked", labels.unranked_words(findings.points.values(), findings))
+        screen.listing("Not ranked", unranked_words(findings.points.values(), findings))
         screen.listing("Caution", cautions(findings) + extras.cautions(findings))
         screen.line()
     screen.line(legend(machines), "dim")
