@@ -99,6 +99,8 @@ const verdictsView = {
     const compared = all.filter((series) => state.baseline !== FIRST_VARIANT || series.isLaterVariant);
     const crossovers = unique(compared.map((series) => series.kernel)).map((kernel) =>
       verdictTable(selected(all, { ...state, kernel }), state.baseline, kernel));
+    // Which variant is fastest matters more than how its crossovers move with a parameter.
+    const hasVariants = machine.variants.length > 0;
     const unranked = machine.unranked.length > 0 &&
       folded("What is not ranked, and why", () => list("ul.note", machine.unranked));
     if (unranked && !all.length) unranked.open = true;
@@ -107,9 +109,10 @@ const verdictsView = {
       cautionList(machine.cautions),
       machine.scaling.map((each) => table(".stacks", each)),
       inOtherDtypes(machine, all),
-      parameterPanels(machine, state),
+      !hasVariants && parameterPanels(machine, state),
       all.length ? element("div.columns", overallPanel(machine, state), panels) : element("p", "No point has a valid time."),
       all.length > 0 && [
+        hasVariants && parameterPanels(machine, state),
         variantVerdicts(machine, state),
         note(
           "These are times of repeated calls. For a few calls, compilation and transfer decide: ",
