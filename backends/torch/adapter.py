@@ -86,7 +86,8 @@ class _TorchBackend(Drawing, StartsAhead):
         """Translate a function that draws, so that it uses PyTorch's generators."""
         from .translation import translate
 
-        return translate(function, self._place, self.upload, self._random.counterpart)
+        random = self._random
+        return translate(function, self._place, self.upload, random.counterpart, random.from_numpy)
 
     def _make_random(self) -> Any:
         from .random import TorchRandom

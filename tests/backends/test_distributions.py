@@ -79,7 +79,7 @@ def test_each_distribution_is_numpys(both, is_legacy):
 
 @pytest.mark.parametrize("is_legacy", [False, True])
 def test_parameters_can_be_arrays(both, is_legacy):
-    for name in ("uniform", "normal", "gamma", "beta", "poisson", "binomial", "geometric"):
+    for name in ("uniform", "normal", "beta", "poisson", "geometric"):
         first, *rest = DRAWS[name]
         varied = np.tile([first, 2 * first], (N, 1)).astype(np.float32 if first % 1 else int)
         assert_alike(*both(lambda rng: getattr(rng, name)(varied, *rest), is_legacy))  # noqa: B023

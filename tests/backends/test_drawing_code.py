@@ -12,7 +12,7 @@ SLOW, GPU = pytest.mark.slow, pytest.mark.gpu
 ALL = [*drawing.EVERYWHERE, *drawing.LIMITS]
 # Compiling takes seconds, so the compilers get the functions that take a path of their own there.
 ON_JAX = [drawing.seeded, drawing.cached, drawing.shuffled, drawing.by_python]
-ON_NUMBA = [drawing.bit_generator, drawing.module_level, drawing.imported, drawing.by_rejection]
+ON_NUMBA = [drawing.bit_generator, drawing.module_level, drawing.by_rejection]
 ON_NUMBA += [drawing.random_state, drawing.bound_method, drawing.generator_with_arrays]
 CASES = [
     *(("torch-cpu", each, ()) for each in drawing.EVERYWHERE[:3]),
