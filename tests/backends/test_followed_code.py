@@ -79,9 +79,10 @@ def test_other_libraries_say_that_they_cannot(opened, tmp_path, name):
 
 
 def test_numba_refuses_a_wrapper_that_takes_any_keywords(opened, tmp_path):
-    reply = measure_own(opened("numba"), "numba", tmp_path, decorated.logarithm, "n")
+    wrapper = functools.wraps(decorated.standardized)(lambda x, **options: x)
+    reply = measure_own(opened("numba"), "numba", tmp_path, lambda x: wrapper(x), "n")
     assert reply.status is Status.UNSUPPORTED
-    assert "**kwargs" in reply.reason
+    assert "**kwargs, which the decorator of standardized takes" in reply.reason
 
 
 def test_array_api_code_is_given_tensors_wherever_it_is_called(opened):

@@ -2,7 +2,7 @@
 
 import inspect
 from types import FunctionType, ModuleType
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 
@@ -19,10 +19,7 @@ class CompilingRebinder(Rebinder):
     def entry_point(self, function: FunctionType) -> Function:
         """Return the compiled copy of a kernel."""
         if self._target.compile_each and _takes_any_keywords(function):
-            raise Unsupported(
-                "Numba cannot compile **kwargs, which this function or its decorator takes",
-                "write a function with plain parameters",
-            )
+            raise _refusal(function)
         copy: Function = self._remember(function, self._compiled(function))
         self._finish()
         return copy
@@ -40,23 +37,45 @@ class CompilingRebinder(Rebinder):
         if isinstance(value, ModuleType) and self._may_follow(value):
             return LazyModule(value, lambda name: self.swap(getattr(value, name)))
         if isinstance(value, FunctionType) and self._can_compile(value):
-            return self._compiled(value)
+            return _Refused(value) if _takes_any_keywords(value) else self._compiled(value)
         return value
 
     def _can_compile(self, function: FunctionType) -> bool:
-        if _takes_any_keywords(function):
+        if self._is_users(function):
+            return True
+        # Numba fails obscurely on a call that leaves out keyword-only arguments.
+        if function.__code__.co_kwonlyargcount or not self._follows(function):
             return False
         # A package that imports Numba may have given it another version of the function.
-        return self._is_users(function) or (
-            self._follows(function)
-            and "numba" not in map(package_of, function.__globals__.values())
-        )
+        return "numba" not in map(package_of, function.__globals__.values())
 
     def _compiled(self, function: FunctionType) -> Any:
         copy = self._functions.copy(function)
         # Numba has no use for attributes, and `__wrapped__` would mislead it.
         self._steps.append(vars(copy).clear)
         return self._target.compile_each(copy) if self._target.compile_each else copy
+
+
+class _Refused:
+    """Stands for a function that Numba cannot compile, and says why if Numba asks for its type."""
+
+    def __init__(self, function: FunctionType) -> None:
+        self._function = function
+
+    @property
+    def _numba_type_(self) -> NoReturn:
+        raise _refusal(self._function)
+
+    def __call__(self, *arguments: Any, **keywords: Any) -> Any:  # from object mode
+        return self._function(*arguments, **keywords)
+
+
+def _refusal(function: FunctionType) -> Unsupported:
+    whose = "the decorator of " if "__wrapped__" in vars(function) else ""
+    return Unsupported(
+        f"Numba cannot compile **kwargs, which {whose}{function.__name__} takes",
+        "write a function with plain parameters",
+    )
 
 
 def _takes_any_keywords(function: FunctionType) -> bool:
