@@ -25,6 +25,8 @@ class Place(NamedTuple):
     def __str__(self) -> str:
         """Name and quote the line, leaving out its folders because reports get published."""
         text = shortened(linecache.getline(self.file, self.line).strip(), _LONGEST_QUOTE)
+        if self.file.startswith("<wrapper"):  # arraybench wrote it, so it has no line to look at
+            return f"`{text}`"
         # A notebook's cell has a made-up file, whose name is a number or is in angle brackets.
         path = Path(self.file)
         is_cell = path.stem.isdecimal() or self.file.startswith("<")

@@ -78,6 +78,11 @@ def test_other_libraries_say_that_they_cannot(opened, tmp_path, name):
     assert "cannot test" in reply.reason
 
 
+def test_a_target_with_no_line_of_the_users_is_named_by_its_call(opened, tmp_path):
+    reply = measure_own(opened("torch-cpu"), "torch-cpu", tmp_path, decorated.clamp, "n")
+    assert reply.reason.startswith("`clamp(v)`: ")
+
+
 def test_numba_refuses_a_wrapper_that_takes_any_keywords(opened, tmp_path):
     wrapper = functools.wraps(decorated.standardized)(lambda x, **options: x)
     reply = measure_own(opened("numba"), "numba", tmp_path, lambda x: wrapper(x), "n")
