@@ -27,7 +27,10 @@ class StandIn:
 
     def __init__(self, seed: Any = None) -> None:
         self._seed = seed
-        self._own = self.library.generator(_as_integer(seed), self._is_legacy)
+        if self.library.uses_numpy:
+            # At once and alone, since generators without a seed take their entropy in turn.
+            self._numpy = self._made_by_numpy()
+        self._own = self.library.generator(self._own_seed(seed), self._is_legacy)
 
     @classmethod
     def standing_for(cls, generator: Any) -> Self:
@@ -39,6 +42,12 @@ class StandIn:
     @cached_property
     def _numpy(self) -> Any:
         # Made on demand, so that a timed call does not pay for it.
+        return self._made_by_numpy()
+
+    def _own_seed(self, seed: Any) -> int | None:
+        return 0 if self.library.uses_numpy else _as_integer(seed)
+
+    def _made_by_numpy(self) -> Any:
         make = np.random.RandomState if self._is_legacy else np.random.default_rng
         return make(self._for_numpy(self._seed))
 
@@ -198,7 +207,7 @@ class RandomState(StandIn):
         """Start again from a seed."""
         if self.library.uses_numpy:
             self._numpy.seed(self._for_numpy(seed))
-        self._own.seed(_as_integer(seed))
+        self._own.seed(self._own_seed(seed))
 
     def randint(self, low: Any, high: Any = None, size: Any = None, dtype: Any = int) -> Any:
         """Draw whole numbers."""

@@ -11,9 +11,7 @@ from pathlib import Path
 from types import CodeType, FrameType, FunctionType, ModuleType
 from typing import Any, NamedTuple
 
-from arraybench.printable import shortened
-
-_LONGEST_QUOTE = 70
+_LONGEST_QUOTE = 110
 
 
 class Place(NamedTuple):
@@ -24,14 +22,14 @@ class Place(NamedTuple):
 
     def __str__(self) -> str:
         """Name and quote the line, leaving out its folders because reports get published."""
-        text = shortened(linecache.getline(self.file, self.line).strip(), _LONGEST_QUOTE)
+        text = linecache.getline(self.file, self.line).strip()
         if self.file.startswith("<wrapper"):  # arraybench wrote it, so it has no line to look at
             return f"`{text}`"
         # A notebook's cell has a made-up file, whose name is a number or is in angle brackets.
         path = Path(self.file)
         is_cell = path.stem.isdecimal() or self.file.startswith("<")
         where = f"line {self.line}" if is_cell else f"{path.name}, line {self.line}"
-        return f"{where} (`{text}`)" if text else where
+        return f"{where} (`{text}`)" if 0 < len(text) <= _LONGEST_QUOTE else where
 
 
 class UserCode:
@@ -105,7 +103,13 @@ def has_a_loop(function: Any, seen: set[Any] | None = None) -> bool:
 def definition_of(function: Callable[..., Any]) -> Place | None:
     """Return the line at which a function is defined, or None if it has no Python code."""
     code = getattr(function, "__code__", None)
-    return code and Place(code.co_filename, code.co_firstlineno)
+    if code is None:
+        return None
+    # The first line of a decorated function is that of its first decorator.
+    lines = linecache.getlines(code.co_filename)[code.co_firstlineno - 1 :]
+    heads = (i for i, line in enumerate(lines) if line.lstrip().startswith(f"def {code.co_name}"))
+    is_decorated = code.co_name.isidentifier() and lines and lines[0].lstrip().startswith("@")
+    return Place(code.co_filename, code.co_firstlineno + (next(heads, 0) if is_decorated else 0))
 
 
 def without_compiler(value: Any) -> Any:

@@ -6,6 +6,7 @@ from ..support import missing_attribute
 
 _CONTROL = "use np.where; JAX's own spellings are lax.cond and lax.while_loop"
 _NO_LISTS = "JAX takes no list in the place of an array"
+_NO_OUT = "JAX has no out= argument", "assign the result to a name, and return it"
 # A part of the error's type or message, the cause, and the remedy. The first that matches counts.
 _CASES = (
     (
@@ -51,7 +52,9 @@ _CASES = (
         "under jit, an array value cannot be a key of a dict or of a cache",
         "pass the number as a scalar argument, or index an array with it",
     ),
-    ("'out' argument", "JAX has no out= argument", "assign the result to a name"),
+    ("'out' argument", *_NO_OUT),
+    ("out argument of", *_NO_OUT),
+    ("keyword argument 'out'", *_NO_OUT),
     (
         "is not a valid JAX type",
         "under jit, a function can return only arrays and numbers",

@@ -22,8 +22,10 @@ _SCANS = {
 
 
 def add_functions(names: dict[str, Any]) -> None:
-    """Add `vectorize`, a `histogram` for GPUs and the methods of ufuncs to `names`."""
+    """Add `vectorize`, partitions, a `histogram` for GPUs and ufuncs' methods to `names`."""
     names |= {"vectorize": _vectorize, "histogram": _histogram}
+    names |= {"argpartition": _argpartition, "partition": _partition}
+    _Array.argpartition = _argpartition
     for name in layer._ufuncs._binary:
         names[name].outer = partial(_outer, names[name])
     for name, reduction in _REDUCTIONS.items():
@@ -42,6 +44,27 @@ def _reduce(reduction: Function, array: Any, axis: Any = 0, **options: Any) -> A
 
 def _accumulate(scan: Function, array: Any, axis: int = 0) -> Any:
     return _Array(scan(layer.asarray(array).tensor, axis))
+
+
+def _argpartition(a: Any, kth: Any, axis: int | None = -1) -> Any:
+    """Take the shorter side with `topk`, and put the other indices beside it."""
+    tensor = layer.asarray(a).tensor
+    keys = tensor.reshape(-1) if axis is None else tensor.movedim(axis, -1)
+    length = keys.shape[-1]
+    if layer.ndim(kth):
+        indices = keys.argsort()
+    else:
+        is_high = 2 * (place := int(kth) % length) >= length
+        chosen = keys.topk(length - place if is_high else place + 1, largest=is_high).indices
+        is_left = torch.ones_like(keys, dtype=torch.bool).scatter_(-1, chosen, False)
+        rest = is_left.nonzero()[:, -1].reshape(*keys.shape[:-1], length - chosen.shape[-1])
+        indices = torch.cat((rest, chosen.flip(-1)) if is_high else (chosen, rest), -1)
+    return _Array(indices if axis is None else indices.movedim(-1, axis))
+
+
+def _partition(a: Any, kth: Any, axis: int | None = -1) -> Any:
+    a, axis = (layer.ravel(a), -1) if axis is None else (a, axis)
+    return layer.take_along_axis(a, _argpartition(a, kth, axis), axis)
 
 
 def _histogram(

@@ -49,6 +49,8 @@ def correct(names: dict[str, Any]) -> None:
     names |= {name: _returning(tuple, names[name], _Array) for name in _RETURN_TUPLES}
     names |= {name: _returning(tuple, names[name], list) for name in _RETURN_TUPLES_OF_SEVERAL}
     names |= {name: _returning(list, names[name], tuple) for name in _RETURN_LISTS}
+    ufuncs = {*layer._ufuncs._unary, *layer._ufuncs._binary} & names.keys()
+    names |= {name: _with_where(names[name]) for name in ufuncs}
     names |= {"unique": _unique, "linspace": _linspace, "modf": _modf, "tile": _tile}
     names["linalg"] = linalg = SimpleNamespace(**vars(layer.linalg))
     for name, fields in _FIELDS.items():
@@ -62,6 +64,22 @@ def _returning(convert: Function, function: Function, given: type) -> Function:
     def call(*arguments: Any, **keywords: Any) -> Any:
         result = function(*arguments, **keywords)
         return convert(result) if isinstance(result, given) else result
+
+    return call
+
+
+def _with_where(ufunc: Function) -> Function:
+    """Supply a ufunc's `where`, which the layer ignores or fails on."""
+
+    def call(*arguments: Any, **keywords: Any) -> Any:
+        if "where" not in keywords:
+            return ufunc(*arguments, **keywords)
+        mask, out = keywords.pop("where"), keywords.pop("out", None)
+        result = ufunc(*arguments, **keywords)
+        if out is None:  # NumPy leaves the other values unset
+            return result
+        out[...] = layer.where(mask, result, out)
+        return out
 
     return call
 

@@ -208,3 +208,11 @@ def test_inputs_that_a_function_leaves_steady_still_expose_an_idle_port(on):
 
     assert on("numpy", relaxed()).status is Status.OK
     assert "left after as it was" in on("numpy", relaxed(), port=lambda now, after: None).reason
+
+
+def test_pytorch_writes_only_where_a_ufunc_is_told_to(on):
+    def masked(x, out):
+        np.log(x, out=out, where=x > 0.5)
+        np.divide(1, x, out=out, where=x < 0.2)
+
+    assert on("torch-cpu", masked, "n n").status is Status.OK

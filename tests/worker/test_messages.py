@@ -5,6 +5,7 @@ import re
 import numpy as np
 import pytest
 from own import measure_own
+from scipy.sparse import csr_matrix
 
 from arraybench.results.model import Status
 from arraybench.worker.error_messages import first_sentence
@@ -48,3 +49,18 @@ def test_following_the_advice_makes_a_function_run(
 )
 def test_a_librarys_sentence_loses_its_internal_names_and_is_never_cut(message, sentence):
     assert first_sentence(TypeError(message)) == sentence
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_the_advice_about_a_narrower_result_works(opened, tmp_path, dtype):
+    def judged(function):
+        return measure_own(opened("jax-cpu"), "jax-cpu", tmp_path, function, "n", dtype=dtype)
+
+    assert "cast any booleans or integers" in judged(lambda x: (x < 0.3).mean()).reason
+    assert judged(lambda x: (x < 0.3).astype(x.dtype).mean()).status is Status.OK
+
+
+@pytest.mark.parametrize("name", ["jax-cpu", "torch-cpu"])
+def test_a_limit_of_arraybench_is_named_as_one(opened, tmp_path, name):
+    reply = measure_own(opened(name), name, tmp_path, lambda x: csr_matrix(x) @ x[0], "n,n")
+    assert "arraybench does not convert SciPy's sparse matrices" in reply.reason

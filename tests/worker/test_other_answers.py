@@ -160,3 +160,13 @@ def test_numpy_has_its_own_functions_again_afterwards(judge):
     assert type(np.ndarray.argsort).__name__ == "method_descriptor"
     assert eigh.__module__.startswith("numpy")
     assert np.linalg.eigh is eigh
+
+
+@pytest.mark.parametrize("name", ["jax-cpu", "torch-cpu"])
+def test_a_librarys_own_choices_are_ok(opened, tmp_path, name):
+    def choices(a):
+        nearest, middle = np.argpartition(a, 3)[:, :3], np.partition(a, -4, axis=0)
+        return np.argsort(keys(a[0])), nearest, middle, np.argpartition(a[0], -5), *modes(a)
+
+    reply = measure_own(opened(name), name, tmp_path, choices, "n,n", size=67)
+    assert (reply.status, reply.reason) == (Status.OK, None)

@@ -67,8 +67,8 @@ class Missing:
     Failing only on use names the user's line, and lets code run that never reaches the name.
     """
 
-    def __init__(self, name: DottedName, target: Target) -> None:
-        self._cause = f"{target.name} has no counterpart of {'.'.join(name)}"
+    def __init__(self, cause: str) -> None:
+        self._cause = cause
 
     def _refuse(self, *arguments: Any, **keywords: Any) -> NoReturn:
         raise Unsupported(self._cause)

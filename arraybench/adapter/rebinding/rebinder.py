@@ -154,13 +154,16 @@ class Rebinder:
         """Return the library's object of one of these names, or else what stands in for it."""
         if (found := look_up(names, self._target)) is not None:
             return found
+        if names and names[0][:2] == ("scipy", "sparse") and hasattr(value, "tocsr"):
+            return Missing("arraybench does not convert SciPy's sparse matrices for this library")
         if not names or names[0][0] == "scipy":
             return self._followed(value, ".".join(names[0]) if names else None)
         for name in names:
             if name in trivia.WRITTEN_IN_NUMPY:
                 return self.swap(trivia.WRITTEN_IN_NUMPY[name])
         own = trivia.numpys_own(value, names, self.swap)
-        return Missing(names[0], self._target) if own is None else own
+        cause = f"{self._target.name} has no counterpart of {'.'.join(names[0])}"
+        return Missing(cause) if own is None else own
 
     def _followed(self, value: Any, public_name: str | None) -> Any:
         if (found := decorators.redecorated(value, self.swap, self._target)) is not None:

@@ -170,9 +170,12 @@ def _changed_dtype(output: Array, expected: Expected, position: int, advice: str
     elif output.dtype.kind != np.dtype(own).kind:
         advice = "cast the result"
     elif output.dtype.itemsize < np.dtype(own).itemsize:
-        advice = "look for a cast, or a limit on the precision"
+        advice = f"look for a narrower cast, and cast any booleans or integers to {own} before use"
         if np.finfo(own).bits > np.finfo(dtype).bits:
-            advice = f"NumPy widens it, so give the function's own arrays the dtype {dtype}"
+            advice = (
+                f"NumPy widens it, so give the function's own arrays the dtype {dtype}, "
+                "and cast any booleans or integers to it before use"
+            )
     instead = "" if own == dtype else f", where NumPy returns {own}"
     return f"returned {output.dtype} for {dtype} inputs{instead}; {advice}"
 
