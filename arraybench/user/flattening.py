@@ -190,7 +190,7 @@ class _Flattener(pickle.Pickler):
         if buffers:
             is_array = type(value) is np.ndarray
             self.closed.append(
-                "NumPy array of Python objects" if is_array else type(value).__name__
+                "ndarray and holds Python objects" if is_array else type(value).__name__
             )
         return "closed", len(self._keys), pickled
 

@@ -51,9 +51,7 @@ def parts_of(value: Any) -> _Parts | None:
     if isinstance(value, np.ma.MaskedArray):
         return {"data": value.filled(0), "mask": np.ma.getmaskarray(value)}
     if isinstance(value, np.ndarray | np.generic):
-        names = value.dtype.names
-        records: Any = np.asarray(value)
-        return {name: records[name] for name in names} if names else None
+        return None if value.dtype.kind in "biufc" else _as_numbers(np.asarray(value))
     if isinstance(value, Mapping) or hasattr(type(value), "columns"):
         keys = sorted(value.keys(), key=str)
         return {key if isinstance(key, int | str) else str(key): value[key] for key in keys}
@@ -87,6 +85,19 @@ def _attributes(value: Any) -> _Parts:
     slots = (name for kind in type(value).__mro__[::-1] for name in getattr(kind, "__slots__", ()))
     named = {name: getattr(value, name, None) for name in slots if not name.startswith("__")}
     return named | getattr(value, "__dict__", {})
+
+
+def _as_numbers(array: Any) -> _Parts | None:
+    """Return the fields of a structured array, or numbers that stand for dates or for text."""
+    if array.dtype.names:
+        return {name: array[name] for name in array.dtype.names}
+    if array.dtype.kind in "mM":
+        return {"ticks": array.astype(np.int64)}
+    if array.dtype.kind in "SU" and array.ndim:
+        return {"bytes": np.ascontiguousarray(array).view(np.uint8)}
+    if array.dtype.kind == "O" and all(isinstance(each, Number) for each in array.flat):
+        return {"values": array.astype(complex)}
+    return None
 
 
 def _sparse_parts(matrix: Any) -> _Parts:

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from arraybench.kernels.model import Arguments, Computation
+from arraybench.kernels.model import Arguments, Computation, is_array
 from arraybench.user.nested import numbers_in
 from arraybench.worker.validation.prerequisites import is_same
 from arraybench.worker.validation.reference import make_inputs
@@ -37,7 +37,8 @@ def _ignores_dtype(computation: Computation, inputs: Arguments) -> bool:
 
 def _leading_dtype(values: tuple[Any, ...], asked: str) -> str | None:
     """Choose among the arrays' dtypes: the one asked for, or else floats before whole numbers."""
-    arrays = [each for _, each in numbers_in(values, []) if isinstance(each, np.ndarray)]
+    numeric = [each for each in values if is_array(each) and each.dtype.kind not in "mMSU"]
+    arrays = [each for _, each in numbers_in(numeric, [])]
     preferred = [asked, np.result_type(asked, np.complex64).name]
 
     def rank(array: Any) -> tuple[int, bool, int]:

@@ -83,7 +83,6 @@ def search_sizes(
         tried=tried,
         seconds=list(search.seconds.values()),
         peak_bytes=list(search.peaks.values()),
-        fault=None,
         stored=stored and one_line(_STORED.format(stored)),
         files=files(),
     )

@@ -12,12 +12,12 @@ _LOOP = "write it as a loop, which Numba makes fast"
 _CASES = (
     (
         r"argument \d+: Cannot determine Numba type of <class 'scipy\.sparse[\w.]*\.(\w+)'>",
-        "Numba cannot take a {0} as an argument",
+        "Numba takes no argument of the class {0}",
         "pass its data, indices and indptr as arrays, and loop over them",
     ),
     (
         r"argument \d+: Cannot determine Numba type of <class '(?:\S*\.)?(\w+)'>",
-        "Numba cannot take a {0} as an argument",
+        "Numba takes no argument of the class {0}",
         "pass arrays and numbers, singly or in a named tuple",
     ),
     (

@@ -78,7 +78,7 @@ def test_a_function_may_return_an_object_and_text(on, name):
 def test_numba_takes_a_named_tuple_as_its_advice_says(on):
     reply = on("numba", Frozen, scaled)
     assert reply.status is Status.UNSUPPORTED
-    assert "cannot take a Frozen" in reply.reason
+    assert "no argument of the class Frozen" in reply.reason
     assert "named tuple" in reply.reason
     assert on("numba", lambda x: Pair(x, 2.0), scaled).status is Status.OK
 
@@ -135,7 +135,8 @@ def test_a_port_gets_the_arrays_of_a_sparse_matrix_as_the_advice_says(on):
         (lambda x: pd.DataFrame({"a": x, "b": "c"}), lambda t: t.assign(d=t.a * 2), "DataFrame"),
         (lambda x: np.ma.masked_less(x, 0.5), lambda x: x - x.mean(), "MaskedArray"),
         (lambda x: (x * 9).astype("U1"), lambda x: (x == "3").sum(), "only numbers"),
-        (lambda x: x.astype(object), lambda x: x.sum(), "Python objects"),
+        (lambda x: (x * 9).astype("M8[D]"), lambda t: (t + 1, t.astype(str)), "only numbers"),
+        (lambda x: x.astype(object), lambda x: x * 2, "Python objects"),
     ],
 )
 def test_whatever_numpy_can_run_is_timed_on_numpy(on, make, function, named):
