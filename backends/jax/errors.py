@@ -5,6 +5,8 @@ from arraybench.adapter.base import Unsupported
 from ..support import missing_attribute
 
 _CONTROL = "use np.where; JAX's own spellings are lax.cond and lax.while_loop"
+_NO_LISTS = "JAX takes no list in the place of an array"
+_NO_OUT = "JAX has no out= argument", "assign the result to a name, and return it"
 # A part of the error's type or message, the cause, and the remedy. The first that matches counts.
 _CASES = (
     (
@@ -43,7 +45,16 @@ _CASES = (
         "under jit, array values cannot be formatted",
         "print them outside the function",
     ),
-    ("'out' argument", "JAX has no out= argument", "assign the result to a name"),
+    ("requires ndarray or scalar arguments", _NO_LISTS, "put the list in np.array()"),
+    ("non-tuple sequence for multidimensional indexing", _NO_LISTS, "put the list in np.array()"),
+    (
+        "unhashable type",
+        "under jit, an array value cannot be a key of a dict or of a cache",
+        "pass the number as a scalar argument, or index an array with it",
+    ),
+    ("'out' argument", *_NO_OUT),
+    ("out argument of", *_NO_OUT),
+    ("keyword argument 'out'", *_NO_OUT),
     (
         "is not a valid JAX type",
         "under jit, a function can return only arrays and numbers",

@@ -26,6 +26,10 @@ _CONSTRUCTORS = (
     *("array", "asarray", "copy", "empty", "zeros", "ones", "full"),
     *("empty_like", "zeros_like", "ones_like", "full_like"),
 )
+_NARROW = {
+    *(torch.int8, torch.int16, torch.int32),
+    *(torch.uint8, torch.uint16, torch.uint32, torch.uint64),
+}
 # These leave a new array's values as they are.
 _LAYOUT_OPTIONS = ("order", "subok", "device")
 
@@ -35,6 +39,8 @@ def correct(names: dict[str, Any]) -> None:
     _Array.__init__ = _new_array
     _Array.__getitem__ = _with_negative_steps(_Array.__getitem__)
     _Array.astype = _astype
+    _Array.shape = _Array.shape.setter(_set_shape)
+    layer._ndarray._upcast_int_indices = _as_long_indices
     _Array.copy = _in_any_layout(_Array.copy)
     _Array.mT = property(lambda array: _Array(array.tensor.mT))
     _Array.device = property(lambda array: array.tensor.device)
@@ -43,6 +49,8 @@ def correct(names: dict[str, Any]) -> None:
     names |= {name: _returning(tuple, names[name], _Array) for name in _RETURN_TUPLES}
     names |= {name: _returning(tuple, names[name], list) for name in _RETURN_TUPLES_OF_SEVERAL}
     names |= {name: _returning(list, names[name], tuple) for name in _RETURN_LISTS}
+    ufuncs = {*layer._ufuncs._unary, *layer._ufuncs._binary} & names.keys()
+    names |= {name: _with_where(names[name]) for name in ufuncs}
     names |= {"unique": _unique, "linspace": _linspace, "modf": _modf, "tile": _tile}
     names["linalg"] = linalg = SimpleNamespace(**vars(layer.linalg))
     for name, fields in _FIELDS.items():
@@ -56,6 +64,22 @@ def _returning(convert: Function, function: Function, given: type) -> Function:
     def call(*arguments: Any, **keywords: Any) -> Any:
         result = function(*arguments, **keywords)
         return convert(result) if isinstance(result, given) else result
+
+    return call
+
+
+def _with_where(ufunc: Function) -> Function:
+    """Supply a ufunc's `where`, which the layer ignores or fails on."""
+
+    def call(*arguments: Any, **keywords: Any) -> Any:
+        if "where" not in keywords:
+            return ufunc(*arguments, **keywords)
+        mask, out = keywords.pop("where"), keywords.pop("out", None)
+        result = ufunc(*arguments, **keywords)
+        if out is None:  # NumPy leaves the other values unset
+            return result
+        out[...] = layer.where(mask, result, out)
+        return out
 
     return call
 
@@ -77,6 +101,17 @@ def _new_array(self: Any, shape: Any = 0, dtype: Any = None) -> None:
 def _astype(self: Any, dtype: Any, *, copy: bool = True, **layout: Any) -> Any:
     """Copy even to the same dtype, since the caller may write to the result."""
     return _Array(self.tensor.to(layer.dtype(dtype).torch_dtype, copy=copy))
+
+
+def _set_shape(self: Any, shape: Any) -> None:
+    self.tensor = self.tensor.view(shape)
+
+
+def _as_long_indices(index: Any) -> Any:
+    """Widen indices of any integer dtype, where the layer leaves out the unsigned ones."""
+    if isinstance(index, tuple):
+        return tuple(map(_as_long_indices, index))
+    return index.long() if isinstance(index, torch.Tensor) and index.dtype in _NARROW else index
 
 
 def _with_negative_steps(general: Function) -> Function:
