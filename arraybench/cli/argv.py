@@ -42,7 +42,7 @@ def _is_a_target(word: str) -> bool:
     if not (found := _IN_A_MODULE.fullmatch(word)) or _SOURCE.search(word):
         return bool(_SOURCE.search(word))
     package = found[1].partition(".")[0]
-    if len(package) == 1 or found[1].lower().endswith((".npy", ".npz")):
+    if len(found[1]) == 1 or found[1].lower().endswith((".npy", ".npz")):
         return False
     is_here = os.path.lexists(package) or os.path.lexists(f"{package}.py")
     return dtype_named(found[2]) not in _TYPES and (

@@ -41,7 +41,9 @@ def infos_of(
             infos[name] = _refused(computation, declared, own.reason, traits, first)
         elif isinstance(first, Failure) or (first.stored and own is not first):
             why = "failed on NumPy" if isinstance(first, Failure) else "returns a stored result"
-            reason = f"it is validated against {computation}, which {why}; name another one first"
+            reason = (
+                f"the variants are validated against {computation}, which {why}; name another first"
+            )
             infos[name] = _refused(computation, declared, reason, traits, first)
         elif declared.first:
             others = (replies[n] for n, each in kernels.items() if each.first == declared.first)

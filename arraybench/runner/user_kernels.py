@@ -52,8 +52,8 @@ def load_kernels(
 
     infos = infos_of(chosen, replies, origin, options.timeout_s)
     if all(faults := [info.fault for info in infos.values()]):
-        failures = [each for each in replies.values() if isinstance(each, Failure)] or faults
-        raise InputError("\n".join(dict.fromkeys(each.reason for each in failures if each)))
+        failures = (*(each for each in replies.values() if isinstance(each, Failure)), *faults)
+        raise InputError(". Also, ".join(dict.fromkeys(each.reason for each in failures if each)))
     trials = {name: profile.trial for name, profile in profiles.items()}
     source = replace(source, texts=source.texts | texts, trials=trials)
     return KernelSet(infos, tuple(infos), source, origin)

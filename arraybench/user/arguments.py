@@ -68,6 +68,8 @@ def words_of(args: Any) -> tuple[str, ...]:
 def parse_arguments(words: Iterable[str], parameters: Values) -> list[Argument]:
     """Parse the words of `--args`, given the values of `--param`, or raise `InputError`."""
     arguments: list[Argument] = []
+    # The shell splits `mask = m.npy` into three words.
+    words = re.sub("\0?=\0?", "=", "\0".join(words)).split("\0")
     for is_text, group in groupby(with_files_apart(words), lambda each: isinstance(each, str)):
         if is_text:
             arguments += (_argument(word, parameters) for word in _regrouped(map(str, group)))
@@ -156,7 +158,9 @@ def _sides(text: str, parameters: Values) -> list[Formula]:
     try:
         return [parse_formula(text, parameters)]
     except ValueError:
-        if not all(parts := re.split("[xX]", text)):
+        parts = re.split("[xX]", text)
+        names = re.findall(r"[^\W\d]\w+", " ".join(parts))
+        if not all(parts) or not all(variable_named(n, parameters) or n[0] in "eE" for n in names):
             raise
         return [parse_formula(part, parameters) for part in parts]
 

@@ -18,7 +18,7 @@ _ENDING = re.compile(r"(?i)\.np[yz](?::(?P<member>[^\s,;]*))?(?=[\s,;]|$)")
 _QUOTED = re.compile(r"""(?i)(?<![=\w])(["'])([^"']+\.np[yz](?::[^"']*)?)\1""")
 _NAMED = re.compile(r"(?:([^\W\d]\w*)\s*=\s*)?(.*)", re.S)
 # A word that is a shape or a scalar, and so no start of a path with spaces.
-_NO_PATH = re.compile(r"[-+*/^x×.\dnN]+|True|False|[^/\\]*[,:][^/\\]*|\w+=\S*")
+_NO_PATH = re.compile(r"[-+*/^x×.\dnN]+|True|False|[^/\\]*[,:][^/\\]*|\w+=(\w+|[-+*/^.\dn]+)")
 
 
 class DataFile(NamedTuple):

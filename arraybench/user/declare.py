@@ -1,5 +1,6 @@
 """The `@kernel` decorator, which declares a function's inputs, sizes, tolerances and ports."""
 
+import gc
 import math
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
@@ -8,6 +9,8 @@ from functools import partial, update_wrapper
 from numbers import Real
 from types import FunctionType
 from typing import Any, Protocol, TypeVar, cast
+
+import numpy as np
 
 from arraybench.adapter.base import Function
 from arraybench.adapter.user_code import without_compiler
@@ -110,7 +113,7 @@ def declared_copy(given: Any, declaration: Declaration | None = None) -> Functio
     """
     copy = _copy_of(given)
     declaration = declaration or declaration_of(copy) or Declaration()
-    if type(given).__module__.startswith("numba"):  # keep the options that its author chose
+    if _is_compiled_by_numba(given):  # keep the options that its author chose
         declaration = replace(declaration, ports={"numba": given, **declaration.ports})
     vars(copy).update({_ATTRIBUTE: declaration, "on": declaration.on})
     return copy
@@ -120,6 +123,12 @@ def is_a_librarys(function: Any) -> bool:
     """Tell whether a Python function is NumPy's, SciPy's or Numba's. A copy would not be known."""
     module = getattr(function, "__globals__", {}).get("__name__") or ""
     return module.partition(".")[0] in ("numpy", "scipy", "numba")
+
+
+def _is_compiled_by_numba(value: Any) -> bool:
+    # With target="parallel" it is one of NumPy's ufuncs, which holds an object of Numba's.
+    parts = gc.get_referents(value) if isinstance(value, np.ufunc) else [value]
+    return any(type(part).__module__.startswith("numba") for part in parts)
 
 
 def _copy_of(given: Any) -> Function:

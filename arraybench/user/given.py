@@ -55,7 +55,8 @@ def given_by(declared: Declaration, asked: Asked) -> Given:
     arguments = parse_arguments(asked.args or declared.args, asked.parameters)
     data = {each: asked.files.load(each) for each in arguments if isinstance(each, DataFile)}
     shapes = [each for each in arguments if isinstance(each, Shape)]
-    precisions = [precision_of(a.dtype.name) for a in data.values() if a.dtype.kind in "fc"]
+    floats = (array for array in data.values() if array.ndim and array.dtype.kind in "fc")
+    precisions = [precision_of(array.dtype.name) for array in floats]
     # A dtype such as uint8 is the type of the shapes, unless they say otherwise.
     has_no_types = shapes and not any(each.kind for each in shapes)
     wanted = declared.dtypes or tuple(each for each in asked.dtypes if each in USER_DTYPES)

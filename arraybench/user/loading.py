@@ -25,6 +25,8 @@ from arraybench.user.inputs import seed_everything
 from arraybench.user.source import Source
 from arraybench.user.targets import Target
 
+_MOST_CHOICES = 20
+
 
 @dataclass(frozen=True)
 class Loaded:
@@ -122,12 +124,15 @@ def _chosen(module: ModuleType, target: Target) -> dict[str, tuple[type | None, 
         # A kernel that has several names is measured once, under the first.
         first_names = {id(value): name for name, value in reversed(declared.items())}
         return {n: (None, value) for n, value in declared.items() if first_names[id(value)] == n}
-    functions = {name: value for name, value in own.items() if name != "main"}
+    own.pop("main", None)
+    # A cached or vectorized function beside a plain one is its helper.
+    plain = {n: v for n, v in own.items() if isinstance(without_compiler(v), FunctionType)}
+    functions = plain or own
     if len(functions) == 1:
         return {name: (None, value) for name, value in functions.items()}
     raise InputError(
         f"{target.label} declares no @kernel; name a function, as in {target.label}:NAME"
-        + (f", from {_listed(list(own))}" if own else f" or {target.label}:OBJECT.METHOD")
+        + (f", from {', '.join(own)}" if own else f" or {target.label}:OBJECT.METHOD")
     )
 
 
@@ -144,14 +149,11 @@ def _attribute(module: ModuleType, target: Target, functions: list[str]) -> tupl
             choices = (
                 functions if value is module else public if isinstance(value, type) else methods
             )
-            listed = f"choose from {_listed(choices)}" if choices else "check the name"
+            is_short = 0 < len(choices) <= _MOST_CHOICES
+            listed = f"choose from {', '.join(choices)}" if is_short else "check the name"
             raise InputError(f"{where} has no {name}; {suggestion(name, public)}{listed}") from None
         where = f"{where}{':' if owner is module else '.'}{name}"
     return owner if isinstance(owner, type) else None, value
-
-
-def _listed(names: list[str]) -> str:
-    return ", ".join(names[:20]) + (" and others" if len(names) > 20 else "")
 
 
 def _is_defined_in(value: Any, module: ModuleType) -> bool:

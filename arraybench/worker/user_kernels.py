@@ -58,6 +58,11 @@ class UserKernels(dict[str, Kernel]):
             if has_one_size := kernel.computation.has_one_size:
                 request = msgspec.structs.replace(request, sizes=[])
             profile = search_sizes(kernel, request, announce, self._files)
+            self._source.trials[request.kernel] = profile.trial
+            if self._listing.entries[request.kernel].first in self._source.trials:
+                self.__missing__(
+                    request.kernel
+                )  # refuses a variant that lacks what the first changes
         except InputError as error:
             return Failure(Status.FAILED, one_line(str(error)))
         return msgspec.structs.replace(profile, has_one_size=has_one_size)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from arraybench import units
-from arraybench.cli.argv import with_lists_joined
+from arraybench.cli.argv import with_lists_joined, with_shapes_apart
 from arraybench.dtypes import DTYPES
 from arraybench.errors import InputError
 from arraybench.kernels.registry import KERNELS
@@ -70,6 +70,18 @@ def test_times_have_readable_units(seconds, text):
 )
 def test_a_list_that_the_shell_split_at_its_spaces_is_one(typed, meant):
     assert with_lists_joined(typed.split()) == (meant or typed).split()
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"),
+    [
+        ("--args n n:int d.npz:x a.py:f", "--args n --args n:int --args d.npz:x a.py:f"),
+        ("--args n nx:unit8 numpy:sort", "--args n --args nx:unit8 numpy:sort"),
+        ("--param d=3, 30 k=2 a.b:f", "--param d=3, --param 30 --param k=2 a.b:f"),
+    ],
+)
+def test_a_target_ends_the_words_of_an_option(typed, meant):
+    assert with_shapes_apart(typed.split()) == meant.split()
 
 
 def test_a_program_gives_values_where_a_person_types_words():

@@ -58,7 +58,8 @@ def test_bad_input_raises_value_error():
     lock = threading.Lock()
     for function, options, named in (
         (lambda x: lock and x, {}, "cannot be sent to a worker"),
-        (np.sort, {}, "must be a Python function"),
+        (3, {}, "must be a Python function"),
+        (np.sort, {"param": {"d": []}}, "no values"),
         (lambda x: x, {"backend": "nunpy"}, "did you mean numpy"),
         (lambda x: x, {"rounds": 0}, "1 or more"),
     ):
