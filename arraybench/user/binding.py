@@ -9,19 +9,18 @@ import linecache
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
-from itertools import count
 from types import FunctionType, ModuleType
 from typing import Any
 
 from arraybench.errors import InputError
 from arraybench.user.callables import Bound, Callee
+from arraybench.user.declare import is_a_librarys
 from arraybench.user.formulas import Values
 from arraybench.user.inputs import is_plain
 
 _Parameter = inspect.Parameter
 _BY_POSITION = (_Parameter.POSITIONAL_ONLY, _Parameter.POSITIONAL_OR_KEYWORD)
 _VARIADIC = (_Parameter.VAR_POSITIONAL, _Parameter.VAR_KEYWORD)
-_wrappers = count()
 
 
 @dataclass(frozen=True, eq=False)
@@ -162,11 +161,14 @@ def wrapper(name: str, function: Any, slots: list[Slot], passed: Collection[Slot
     parameters = ", ".join(names[slot] for slot in slots if not slot.is_code)
     arguments = ", ".join(f"{s.name}=" * s.by_name + names[s] for s in slots if s in passed)
     call = f"{called_name}{f'.{function.__name__}' if is_method else ''}({arguments})"
-    text, file = f"lambda {parameters}: {call}", f"<wrapper {next(_wrappers)}>"
+    text, file = f"lambda {parameters}: {call}", f"<wrapper {call}>"
     # Messages quote this line.
     linecache.cache[file] = (len(call), None, [f"{call}\n"], file)
     namespace = {names[slot]: slot.value for slot in slots if slot.is_code}
-    namespace |= {called_name: called, "__name__": "__main__"}
+    # Its module's name tells `rebind` whose code to follow, even if that package is installed.
+    is_own = isinstance(function, FunctionType) and not is_a_librarys(function)
+    module = function.__globals__.get("__name__") if is_own else "__main__"
+    namespace |= {called_name: called, "__name__": module}
     written: FunctionType = eval(compile(text, file, "eval"), namespace)
     written.__name__ = written.__qualname__ = called_name
     return written

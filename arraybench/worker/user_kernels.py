@@ -9,7 +9,7 @@ import msgspec
 
 from arraybench.adapter.user_code import has_a_loop
 from arraybench.errors import InputError
-from arraybench.kernels.model import Kernel
+from arraybench.kernels.model import ODD_SIZE, Kernel
 from arraybench.privacy import one_line
 from arraybench.protocol import Declared, Failure, Files, KernelList, Profile, SearchSizes
 from arraybench.results.model import Status
@@ -37,12 +37,14 @@ class UserKernels(dict[str, Kernel]):
 
     def __missing__(self, name: str) -> Kernel:
         call, first = self._listing.call(name), self._listing.entries[name].first or name
-        computation = call.kernel.computation
+        computation, trial = call.kernel.computation, self._source.trials.get(name)
         if first != name:
-            computation = shared_computation(
-                self._listing.call(first), self[first].computation, call
-            )
-        elif trial := self._source.trials.get(name):
+            theirs = self[first].computation
+            computation = shared_computation(self._listing.call(first), theirs, call)
+            # A variant may be too slow for the usual odd size, or work only on whole blocks.
+            if trial and theirs.odd_size == ODD_SIZE:
+                computation = replace(computation, odd_size=trial["odd_size"])
+        elif trial:
             computation = replace(computation, **trial)
         self[name] = replace(call.kernel, computation=computation)
         return self[name]
@@ -53,16 +55,17 @@ class UserKernels(dict[str, Kernel]):
 
     def search_sizes(self, request: SearchSizes, announce: Announce) -> Profile | Failure:
         """Try a function on NumPy, as its own reference, to find the sizes to measure it at."""
+        name = request.kernel
+        first = self._listing.entries[name].first or name
         try:
-            kernel = self._listing.call(request.kernel).kernel
+            kernel = self._listing.call(name).kernel
             if has_one_size := kernel.computation.has_one_size:
-                request = msgspec.structs.replace(request, sizes=[])
+                size = self._listing.call(first).kernel.computation.sizes
+                request = msgspec.structs.replace(request, sizes=list(size))
             profile = search_sizes(kernel, request, announce, self._files)
-            self._source.trials[request.kernel] = profile.trial
-            if self._listing.entries[request.kernel].first in self._source.trials:
-                self.__missing__(
-                    request.kernel
-                )  # refuses a variant that lacks what the first changes
+            self._source.trials[name] = profile.trial
+            if first in self._source.trials:
+                self.__missing__(name)  # refuses a variant that lacks what the first changes
         except InputError as error:
             return Failure(Status.FAILED, one_line(str(error)))
         return msgspec.structs.replace(profile, has_one_size=has_one_size)
