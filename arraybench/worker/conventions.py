@@ -101,8 +101,8 @@ def why_not_passed(backend: Backend, kernel: Kernel, inputs: Arguments) -> str |
         return None
     if structure.closed:
         return (
-            f"an input has the class {structure.closed[0]}, which arraybench cannot move to this library; "
-            "pass plain numeric arrays in its place"
+            f"an input has the class {structure.closed[0]}, which arraybench cannot move to "
+            "this library; pass plain numeric arrays in its place"
         )
     if structure.sparse and not _has_sparse(backend):
         return (
