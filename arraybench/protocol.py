@@ -150,7 +150,7 @@ class Files(Message):
     data: list[tuple[str, str]] = []
 
 
-class Profile(Message, kw_only=True):
+class Profile(Message):
     """Holds what trying a user's function on NumPy found out."""
 
     sizes: list[int]
@@ -161,7 +161,6 @@ class Profile(Message, kw_only=True):
     tried: list[int]
     seconds: list[float]
     peak_bytes: list[float]
-    fault: None = None
     # Why no time is of the function's work, if its later calls return a stored result.
     stored: str | None
     files: Files

@@ -75,9 +75,9 @@ def compare(
     targets: Annotated[
         list[str],
         typer.Argument(
-            metavar="TARGET...",
+            metavar="TARGET",
             help="FILE.py:FUNCTION, FILE.py:OBJECT.METHOD, PACKAGE.MODULE:FUNCTION, or FILE.py for "
-            "its every @kernel. Several are variants, checked against the first",
+            "every @kernel in it. Several are variants, checked against the first",
         ),
     ],
     args: Annotated[

@@ -91,6 +91,12 @@ class Call:
         """List the slots that are the kernel's arguments."""
         return [slot for slot in self.slots if not slot.is_code]
 
+    @property
+    def _known_slots(self) -> list[Slot]:
+        """Return the slots that decide on a wrapper, without calling `inputs` if that will do."""
+        has_names = self.given.names or self.parameters or self.callee.keywords
+        return self.slots if has_names else self._slots_for([])
+
     def _slots_for(self, names: Sequence[str | None]) -> list[Slot]:
         slots = slots_of(self.callee, names, self.parameters)
         slots = [slot for slot in slots if not (slot.by_name and slot.name in self.left_out)]
@@ -115,8 +121,7 @@ class Call:
 
     @cached_property
     def _function(self) -> Function:
-        # Whether a wrapper is needed does not depend on the number of values.
-        if needs_a_wrapper(self.callee, self._slots_for(self.given.names or [])):
+        if needs_a_wrapper(self.callee, self._known_slots):
             function: Function = wrapper(self.name, self.callee.function, self.slots, self.slots)
         else:
             function = declared_copy(self.callee.function)
@@ -130,7 +135,7 @@ class Call:
 
     def _adapted(self, port: Function) -> Function:
         """Return a port as a function of the kernel's arguments, which it usually is already."""
-        slots = self._slots_for(self.given.names or [])
+        slots = self._known_slots
         is_outer = any(port is each for each in self.callee.outer_ports)
         if not any(slot.by_name or slot.is_code or (is_outer and slot.is_bound) for slot in slots):
             return port
