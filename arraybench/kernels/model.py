@@ -62,6 +62,8 @@ class Computation:
     # The parts of its arguments that it changes, which are results, and those that it also returns.
     changes: list[Path] = field(default_factory=list)
     returned_changes: list[Path] = field(default_factory=list)
+    # The arguments that a variant alone has, such as its own object, which it may change freely.
+    own_arguments: list[Path] = field(default_factory=list)
     # It returns something other than arrays and numbers in tuples, lists and dicts, such as None.
     returns_objects: bool = False
     # The number of arrays and numbers that it returns or changes, at its odd size.

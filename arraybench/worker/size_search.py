@@ -1,6 +1,7 @@
 """Try a user's function on NumPy, inside a worker, to learn at which sizes to measure it."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from time import perf_counter
@@ -18,7 +19,7 @@ from arraybench.worker.error_messages import first_sentence
 from arraybench.worker.headings import dtypes_that_run
 from arraybench.worker.measure_point import Announce
 from arraybench.worker.validation.prerequisites import check_function, describe_results, is_same
-from arraybench.worker.validation.reference import make_inputs
+from arraybench.worker.validation.reference import make_inputs, other_values
 from arraybench.worker.validation.stored_results import (
     FollowedCall,
     Repeat,
@@ -177,6 +178,7 @@ class _SizeSearch:
         """Note one size's seconds, bytes at the peak, values in the inputs, and stored result."""
         inputs = make_inputs(self._computation, self.dtype, size, seed=0)
         repeat, peak = self._repeat(size, inputs)
+        self.changes += repeat.first.changes
         line = stored_at(repeat, partial(self._repeat_on_others, size, inputs))
         # At a single size, a table that is built on first use can pass for a stored result.
         if line and self._stored_at and self._stored_at[-1]:
@@ -198,7 +200,6 @@ class _SizeSearch:
 
         self.begin_step(size)
         (held, first), peak = traced_peak(first_call)
-        self.changes += first.changes
         for copy, array in zip(filter(is_array, held), filter(is_array, inputs), strict=True):
             copy[...] = array
         self.begin_step(size)
@@ -206,7 +207,12 @@ class _SizeSearch:
 
     def _repeat_on_others(self, size: int, inputs: Arguments) -> Repeat | None:
         others = make_inputs(self._computation, self.dtype, size, seed=1)
-        return None if all(map(is_same, inputs, others)) else self._repeat(size, others)[0]
+        if not all(map(is_same, inputs, others)):
+            return self._repeat(size, others)[0]
+        if any(map(is_array, inputs)):
+            with suppress(Exception):  # they need not be valid
+                return self._repeat(size, other_values(inputs))[0]
+        return None
 
     def _seconds(self, size: int, inputs: Arguments) -> float:
         arguments = unflatten(copies(inputs))
@@ -222,8 +228,10 @@ def _predicted(by_size: dict[int, float], size: int) -> float:
 
 def _refused(kernel: Kernel, size: int, error: Exception) -> InputError:
     place = UserCode(kernel.function).last_place(error)
+    at_size = "" if kernel.computation.has_one_size else f", at size {size:,}"
     return InputError(
-        f"{kernel.name} fails on NumPy itself, at size {size:,}{f', in {place}' if place else ''}: "
+        f"{kernel.name} fails on NumPy itself{at_size}{f', in {place}' if place else ''}: "
         f"{type(error).__name__}: {first_sentence(error)}; check its arguments and sizes. "
-        "In --args, 10 is an array of ten values, and steps=10 is a number"
+        "In --args, 10 is an array of ten floats, steps=10 is a number, and n:index, n:int, "
+        "n:uint8 and n:bool are arrays of other types"
     )

@@ -114,9 +114,8 @@ class NumbaBackend(Drawing, OnNumpyArrays, CompilesOnce):
     def restore_dtypes(self, function: Any, arguments: tuple[Any, ...], outputs: Any) -> Any:
         """Convert scalar outputs to the types in the compiled function's signature."""
         # Numba hands every scalar to Python as a float64. Its signature tells what it really was.
-        given = tuple(map(self._numba.typeof, arguments))
         for signature in getattr(function, "nopython_signatures", ()):
-            if signature.args[: len(given)] == given:
+            if signature.args[: len(arguments)] == tuple(map(self._numba.typeof, arguments)):
                 return self._restored(outputs, signature.return_type)
         return outputs
 

@@ -51,6 +51,9 @@ def correct(names: dict[str, Any]) -> None:
     names |= {name: _returning(list, names[name], tuple) for name in _RETURN_LISTS}
     ufuncs = {*layer._ufuncs._unary, *layer._ufuncs._binary} & names.keys()
     names |= {name: _with_where(names[name]) for name in ufuncs}
+    for name in ("cumsum", "cumprod"):
+        names[name] = _counting_in_int64(names[name])
+        setattr(_Array, name, names[name])
     names |= {"unique": _unique, "linspace": _linspace, "modf": _modf, "tile": _tile}
     names["linalg"] = linalg = SimpleNamespace(**vars(layer.linalg))
     for name, fields in _FIELDS.items():
@@ -80,6 +83,16 @@ def _with_where(ufunc: Function) -> Function:
             return result
         out[...] = layer.where(mask, result, out)
         return out
+
+    return call
+
+
+def _counting_in_int64(scan: Function) -> Function:
+    """Widen truth values and small integers as NumPy does, where the layer keeps their dtype."""
+
+    def call(a: Any, axis: Any = None, dtype: Any = None, out: Any = None) -> Any:
+        is_small = type(a) is _Array and (a.tensor.dtype in _NARROW or a.tensor.dtype is torch.bool)
+        return scan(a, axis, layer.int64 if is_small and dtype is None else dtype, out)
 
     return call
 

@@ -202,7 +202,7 @@ def test_a_loop_that_jit_unrolls_ends_its_size_range_with_the_cause(compare):
         ("import sys\nsys.exit(3)", "mine.py:f", "line 2 (`sys.exit(3)`) ends the program"),
         ("def f(x, k): return x[:k]", "mine.py:f --args n 10", "steps=10 is a number"),
         (
-            "import numpy as np\nf = lambda x: x + np.random.rand()",
+            "calls = iter(range(10**9))\nf = lambda x: x + next(calls)",
             "mine.py --args n --sizes 9",
             "different results",
         ),

@@ -2,19 +2,21 @@
 
 import json
 
+import numpy as np
 import pytest
 
 from arraybench.runner.plan import RunOptions
 from arraybench.runner.user_kernels import load_kernels
 from arraybench.user.source import from_file
 
-SEVERAL = """import numpy as np
+SEVERAL = """import itertools
 from arraybench import kernel
 
 declared = kernel(args="n", sizes=[16, 32], dtypes=["float64"])
+calls = itertools.count()
 
 @declared
-def noisy(x): return x + np.random.rand()
+def noisy(x): return x + next(calls)
 
 @declared
 def fine(x): return x + 1
@@ -38,9 +40,9 @@ ONE_POINT = "--args n --sizes 16 --quick --dtype f64 --backend numpy"
 
 @pytest.fixture
 def compare(cli, tmp_path):
-    def run(text, words, status=0):
+    def run(text, words, status=0, first="mine.py"):
         (tmp_path / "mine.py").write_text(text)
-        done = cli(f"compare mine.py {words} --format json")
+        done = cli(f"compare {first} {words} --format json")
         assert done.returncode == status, done.stdout + done.stderr
         return json.loads(done.stdout) if status < 2 else done.stderr
 
@@ -112,3 +114,26 @@ def test_an_edit_during_the_run_does_not_reach_a_helper_that_is_imported_late(co
     )
     (point,) = compare(text, ONE_POINT.replace("--quick", "--rounds 2"))["points"]
     assert len(point["rounds_s"]) == 2
+
+
+WITH_STATE = """import functools, time
+import numpy as np
+
+@functools.cache
+def table(count):
+    time.sleep(0.01)
+    return np.arange(count)
+
+def plain(x): return x * table(len(x))
+
+class Buffered:
+    def __init__(self): self.scratch = np.zeros(16)
+    def run(self, x): return np.multiply(x, table(len(x)), out=self.scratch).copy()
+"""
+
+
+def test_a_table_is_no_stored_result_for_real_data_and_a_variant_may_use_scratch(compare, tmp_path):
+    np.save(tmp_path / "x.npy", np.linspace(1, 2, 16))
+    words = "mine.py:Buffered.run --args x.npy --quick --backend numpy"
+    points = compare(WITH_STATE, words, first="mine.py:plain")["points"]
+    assert [point["status"] for point in points] == ["ok", "ok"]

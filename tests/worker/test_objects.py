@@ -151,3 +151,10 @@ def test_an_array_that_is_held_twice_stays_one_array():
     first, second = unflatten((flat[0], np.zeros(3)))
     assert first["a"] is second.x
     assert not second.x.any()
+
+
+def test_pytorch_sums_truth_values_and_small_integers_without_overflow(on):
+    def counts(x):
+        return np.cumsum(x > 100), x.cumsum()
+
+    assert on("torch-cpu", lambda x: (255 * x).astype(np.uint8), counts).status is Status.OK

@@ -245,3 +245,12 @@ def test_a_variant_is_allowed_its_own_rounding_and_a_wider_dtype(opened, tmp_pat
     assert judged(lambda x: gram(x.astype("float64"))).status is Status.OK
     assert judged(lambda x: gram(x) * 1.002).status is Status.WRONG
     assert "from the result of first" in judged(lambda x: x @ x.T).reason
+
+
+def test_a_port_that_keeps_its_result_is_wrong_even_if_the_inputs_never_vary(judge):
+    def fixed(n, rng, dtype):
+        return (np.linspace(0, 1, n) ** 2,)
+
+    assert judge(standardize, standardize, "", inputs=fixed).status is Status.OK
+    reply = judge(standardize, remembering(len), "", inputs=fixed)
+    assert (reply.status, "same result for other values" in reply.reason) == (Status.WRONG, True)

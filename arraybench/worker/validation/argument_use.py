@@ -22,7 +22,8 @@ def misused_argument(
     computation, function = kernel.computation, kernel.computation.reference
     before, by_numpy = unflatten(inputs), unflatten(copies(inputs))
     call_numpy(computation, by_numpy)
-    changed = list(changed_paths(before, by_numpy, [], set()))
+    changed = changed_paths(before, by_numpy, [], set())
+    may_change = [*changed, *computation.changes, *computation.own_arguments]
     outputs = downloaded(backend, tuple(value for _, value in numbers_in(returned, [])))
     for path, part in numbers_in(after, []):
         (value,), was = downloaded(backend, (part,)), part_at(before, path)
@@ -30,11 +31,7 @@ def misused_argument(
             if kernel.port and not any(are_equal(value, each) for each in outputs):
                 name = name_of(path, function, before)
                 return f"returned the new value of {name}, but did not write it into {name}"
-        elif (
-            not is_within(path, [*changed, *computation.changes])
-            and is_numeric(was)
-            and not are_equal(value, was)
-        ):
+        elif not is_within(path, may_change) and is_numeric(was) and not are_equal(value, was):
             name = name_of(path, function, before)
             return f"changed {name}, which {function.__name__} leaves as it is; work on a copy"
     return None

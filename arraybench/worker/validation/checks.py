@@ -17,9 +17,11 @@ from arraybench.worker.calls import Operands, Outputs, copies, observe, on_array
 from arraybench.worker.conventions import Convention
 from arraybench.worker.validation import reasons, reference, tolerances
 from arraybench.worker.validation.argument_use import misused_argument
+from arraybench.worker.validation.changes import are_equal
 from arraybench.worker.validation.draws import judge_other_draws, same_draws
 from arraybench.worker.validation.expected import Expected, Outline
-from arraybench.worker.validation.reference import References, make_inputs
+from arraybench.worker.validation.prerequisites import is_same
+from arraybench.worker.validation.reference import References, make_inputs, other_values
 from arraybench.worker.validation.relative_error import relative_error
 from arraybench.worker.validation.tolerances import ValidationResult, judge_precision, worst
 
@@ -30,6 +32,8 @@ _TF32_BITS = np.uint32(0xFFFFE000)
 _LARGE_INPUT = 1024
 # Two sets of random numbers seldom give results closer than this.
 _OTHER_DRAWS_FROM = 1e-4
+# A change in NumPy's result that no right port could miss.
+_MOVED = 1e-3
 _T = TypeVar("_T")
 
 
@@ -80,8 +84,28 @@ class Validator:
             arrays = reference.in_float64(computation, inputs)
             result = self._judge(operands, inputs, arrays, strict=True)
             if result.status is not Status.OK:
-                return replace(result, reason=f"at size {size}, {result.reason}", size=size)
+                where = "" if computation.has_one_size else f"at size {size}, "
+                return replace(result, reason=f"{where}{result.reason}", size=size)
+        if self._kernel.port and self._ignores_inputs(inputs, arrays):
+            return ValidationResult(Status.WRONG, reasons.IGNORES_INPUTS, size=size)
         return ValidationResult()
+
+    def _ignores_inputs(self, inputs: Arguments, right: Arrays) -> bool:
+        """Tell whether a port keeps its result, where every seed gives the same inputs."""
+        computation = self._computation
+        again = make_inputs(computation, self._dtype, computation.odd_size, seed=1)
+        if not all(map(is_same, inputs, again)):
+            return False
+        others = other_values(inputs)
+        try:
+            changed = reference.in_float64(computation, others)
+            before, after = (
+                [a.copy() for a in self._run(each).arrays] for each in (inputs, others)
+            )
+        except Exception:  # the other values need not be valid
+            return False
+        is_moved = any(relative_error(*pair) > _MOVED for pair in zip(changed, right, strict=False))
+        return is_moved and all(map(are_equal, before, after))
 
     def _judge(
         self, operands: Operands, inputs: Arguments, arrays: Arrays, strict: bool
@@ -107,9 +131,8 @@ class Validator:
     def _may_draw_others(self, outputs: Outputs, right: Arrays) -> bool:
         """Tell whether other random numbers than NumPy's could explain a difference."""
         kernel = self._kernel
-        if not self._computation.draws or list(map(np.shape, outputs.arrays)) != list(
-            map(np.shape, right)
-        ):
+        is_alike = [each.shape for each in outputs.arrays] == [each.shape for each in right]
+        if not (self._computation.draws and is_alike):
             return False
         is_shared = self._backend.shares_draws()
         return bool(kernel.port) or kernel.is_variant or not is_shared

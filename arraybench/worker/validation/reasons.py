@@ -14,6 +14,10 @@ UNDECIDED = (
     "cannot be validated: it depends on the order of ties or on the signs of vectors, which "
     'libraries may choose; sort with kind="stable", or fix each vector\'s sign'
 )
+IGNORES_INPUTS = (
+    "returned the same result for other values of its inputs, where NumPy's changes; "
+    "compute it in each call"
+)
 OTHER_DRAWS = (
     "cannot be validated: it differs from NumPy's result, but it may draw other random numbers; "
     "draw them in the inputs, and pass them in as an array"
@@ -50,7 +54,8 @@ def miscounted(count: int, expected: Expected, backend: Backend) -> str:
 def miss(output: Array, right: Array, error: float, expected: Expected) -> str:
     """Say how far an output is from the right one."""
     computation = expected.computation
-    source = "NumPy's result" if computation.draws else "NumPy's float64 result"
+    is_widened = right.dtype.kind in "fc" and not computation.draws
+    source = "NumPy's float64 result" if is_widened else "NumPy's result"
     if expected.kernel.is_variant:
         source = f"the result of {computation.name}"
     if output.shape != right.shape:

@@ -28,6 +28,18 @@ def make_inputs(computation: Computation, dtype: str, size: int, seed: int) -> A
     return on_arrays(partial(_perturbed, rng), inputs) if computation.is_steady and seed else inputs
 
 
+def other_values(inputs: Arguments) -> Arguments:
+    """Return other inputs like these, for a function that has only one set, such as real data."""
+    rng = np.random.default_rng(0)
+
+    def other(array: Array) -> Array:
+        if array.dtype.kind in "fc":
+            return _perturbed(rng, array)
+        return np.roll(array, 1) if array.dtype.kind in "biu" else array
+
+    return on_arrays(other, inputs)
+
+
 def in_float64(computation: Computation, inputs: Arguments) -> Arrays:
     """Compute the reference: NumPy's result for these inputs, widened to float64."""
     # A generator that is asked for another dtype draws other numbers.
