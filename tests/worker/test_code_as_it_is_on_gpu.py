@@ -81,5 +81,6 @@ def test_cupy_gets_its_own_sparse_matrices(on, kind, mode):
         (lambda a: np.linalg.svd(a, full_matrices=False), "n,5"),
     ],
 )
-def test_another_right_answer_is_ok(on, name, function, args):
-    assert on(name, function, args) == (Status.OK, None)
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_another_right_answer_is_ok(on, name, function, args, dtype):
+    assert on(name, function, args, dtype=dtype) == (Status.OK, None)

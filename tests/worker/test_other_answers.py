@@ -148,6 +148,7 @@ def test_the_sign_of_a_vector_is_free(judge, function, port, args):
         (modes, lambda a: (-modes(a)[0], modes(a)[1]), "n,n"),
         (factors, lambda a: (-factors(a)[0], *factors(a)[1:]), "n,4"),
         (projected, lambda a: np.abs(projected(a)), "n,4"),
+        (projected, lambda a: projected(a) * -1.003, "n,4"),
     ],
 )
 @pytest.mark.parametrize("dtype", ["float32", "float64"])
@@ -162,11 +163,11 @@ def test_numpy_has_its_own_functions_again_afterwards(judge):
     assert np.linalg.eigh is eigh
 
 
-@pytest.mark.parametrize("name", ["jax-cpu", "torch-cpu"])
-def test_a_librarys_own_choices_are_ok(opened, tmp_path, name):
+@pytest.mark.parametrize(("name", "dtype"), [("jax-cpu", "float64"), ("torch-cpu", "float32")])
+def test_a_librarys_own_choices_are_ok(opened, tmp_path, name, dtype):
     def choices(a):
         nearest, middle = np.argpartition(a, 3)[:, :3], np.partition(a, -4, axis=0)
         return np.argsort(keys(a[0])), nearest, middle, np.argpartition(a[0], -5), *modes(a)
 
-    reply = measure_own(opened(name), name, tmp_path, choices, "n,n", size=67)
+    reply = measure_own(opened(name), name, tmp_path, choices, "n,n", 67, dtype)
     assert (reply.status, reply.reason) == (Status.OK, None)

@@ -31,6 +31,11 @@ class OtherAnswers:
             return outputs
         return tuple(map(self._in_order, self._with_signs(outputs), range(len(outputs))))
 
+    @property
+    def decomposes(self) -> bool:
+        """Tell whether the call computes eigenvectors, singular vectors or a QR decomposition."""
+        return self._freedom[1] > 0
+
     def is_undecided(self, output: Array, position: int) -> bool:
         """Tell whether an output differs only where a free choice changes values beyond tracing."""
         right = self._right[position]

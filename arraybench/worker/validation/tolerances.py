@@ -118,8 +118,15 @@ def _judge_values(
     if not is_fine() and not expected.computation.well_conditioned:
         output = aligned()[position]
         error = relative_error(output, right, atol or 0.0)
-        if not is_fine() and coarsest == "float64" and expected.outline.is_in_float32(position):
+        is_near = not is_fine() and not is_whole and error < WRONG_FROM
+        if is_near and coarsest == "float64" and expected.outline.is_in_float32(position):
             coarsest = "float32"
+        # A decomposition is accurate only as a whole, and NumPy's is in float64 whatever the dtype.
+        is_default = rtol is None and atol is None
+        if is_near and is_default and coarsest == "float32" and expected.answers.decomposes:
+            share = DTYPES[coarsest].noise_rtol if strict else INACCURATE_OVER
+            if not relative_error(output, right, share * float(np.abs(right).mean())):
+                return ValidationResult(error=error)
     if is_fine():
         return ValidationResult(error=error if math.isfinite(error) else None)
     if is_exact and expected.is_numpys_own(outputs, position):
