@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from functools import lru_cache
 from types import ModuleType
 from typing import Any
 
@@ -16,7 +17,7 @@ def replaced(
 ) -> Iterator[None]:
     """Replace objects in the user's modules, in the globals of `caller`, and in `others`."""
     by_id = {id(old): new for old, new in new_by_old.items()}
-    modules = (*filter(UserCode().holds, list(sys.modules.values())), *others)
+    modules = (*_users_modules(len(sys.modules)), *others)
     found = [
         (names, name, value)
         for names in (*map(vars, modules), getattr(caller, "__globals__", {}))
@@ -30,3 +31,9 @@ def replaced(
     finally:
         for names, name, value in found:
             names[name] = value
+
+
+@lru_cache(maxsize=1)
+def _users_modules(count: int) -> list[ModuleType]:
+    """List the user's modules. It takes milliseconds, so it is kept until their `count` changes."""
+    return list(filter(UserCode().holds, list(sys.modules.values())))
