@@ -119,13 +119,13 @@ def test_all_that_a_file_declares_is_run_and_a_wrong_port_is_ranked_nowhere(comp
     for point in found["points"]:
         points.setdefault((point["kernel"], point["backend"]), []).append(point)
     statuses = {name: {point["status"] for point in each} for name, each in points.items()}
-    wrong = {("total", "jax-cpu"), *(name for name in points if name[0] == "in_place")}
+    unranked = {("total", "jax-cpu"): {"wrong"}, ("in_place", "jax-cpu"): {"unsupported"}}
     assert len(statuses) == 9
-    assert statuses == {name: {"wrong" if name in wrong else "ok"} for name in points}
+    assert statuses == {name: unranked.get(name, {"ok"}) for name in points}
     assert points["total", "jax-cpu"][0]["reason"].startswith("in float64 at size 256, off by")
     assert points["total", "jax-cpu"][0]["median_s"] is None
-    assert "returned None" in points["in_place", "numpy"][0]["reason"]
-    assert not wrong & {(each["kernel"], each["backend"]) for each in found["crossovers"]}
+    assert "changes x in place" in points["in_place", "jax-cpu"][0]["reason"]
+    assert not unranked.keys() & {(each["kernel"], each["backend"]) for each in found["crossovers"]}
     assert not any(
         "jax-cpu" in w["winners"] for w in found["winners"] if w["computation"] == "total"
     )
