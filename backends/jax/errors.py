@@ -55,6 +55,7 @@ _CASES = (
     ("'out' argument", *_NO_OUT),
     ("out argument of", *_NO_OUT),
     ("keyword argument 'out'", *_NO_OUT),
+    ("keyword argument 'dtype'", "JAX takes no dtype= here", "cast with .astype in its place"),
     (
         "is not a valid JAX type",
         "under jit, a function can return only arrays and numbers",

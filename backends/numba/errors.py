@@ -35,6 +35,11 @@ _CASES = (
         "write its methods as functions of arrays",
     ),
     (
+        r"Untyped global name '(\w+)'.* of <class 'function'>",
+        "Numba cannot call the Python function {0}",
+        "write that step with NumPy's functions, or as a loop",
+    ),
+    (
         r"Untyped global name '(\w+)'",
         "Numba cannot compile the global name {0}",
         "use only numbers, arrays, tuples, NumPy's functions and your own",
