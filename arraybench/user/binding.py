@@ -15,8 +15,8 @@ from typing import Any
 from arraybench.errors import InputError
 from arraybench.user.callables import Bound, Callee
 from arraybench.user.declare import is_a_librarys
+from arraybench.user.flattening import is_plain
 from arraybench.user.formulas import Values
-from arraybench.user.inputs import is_plain
 
 _Parameter = inspect.Parameter
 _BY_POSITION = (_Parameter.POSITIONAL_ONLY, _Parameter.POSITIONAL_OR_KEYWORD)

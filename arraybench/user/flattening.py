@@ -182,17 +182,17 @@ class _Flattener(pickle.Pickler):
 
     def _closed(self, value: Any) -> Any:
         """Keep an object whole, since its class may rely on the type and dtype of its arrays."""
-        buffers: list[object] = [value] if hasattr(value, "__array__") else []
+        arrays: list[pickle.PickleBuffer] = []
         try:
-            pickled = pickle.dumps(value, 5, buffer_callback=lambda b: not buffers.append(b))  # type: ignore[func-returns-value]
+            pickle.dumps(value, 5, buffer_callback=arrays.append)
         except Exception:  # such as a lock or an open file
             return self._shared(value)
-        if buffers:
+        if arrays or hasattr(value, "__array__"):
             is_array = type(value) is np.ndarray
             self.closed.append(
                 "ndarray and holds Python objects" if is_array else type(value).__name__
             )
-        return "closed", len(self._keys), pickled
+        return "closed", len(self._keys), pickle.dumps(value, 5)
 
 
 def _has_plain_state(value: Any) -> bool:

@@ -12,10 +12,8 @@ from arraybench.adapter.base import Function
 from arraybench.adapter.strides import copy_with_strides
 from arraybench.dtypes import precision_of
 from arraybench.kernels.model import Arguments, Array, is_array
-from arraybench.user.flattening import flatten, is_plain, structure_of, unflatten
+from arraybench.user.flattening import flatten, structure_of, unflatten
 from arraybench.user.replacing import replaced
-
-__all__ = ["Inputs", "for_any_backend", "from_users", "is_plain", "seed_everything"]
 
 Inputs = Callable[[int, np.random.Generator, str], Arguments]
 
