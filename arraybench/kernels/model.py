@@ -39,6 +39,7 @@ class Trial(TypedDict):
     returns_objects: bool
     result_count: int
     is_steady: bool
+    changes_objects: bool
     draws: bool
 
 
@@ -62,6 +63,8 @@ class Computation:
     # The parts of its arguments that it changes, which are results, and those that it also returns.
     changes: list[Path] = field(default_factory=list)
     returned_changes: list[Path] = field(default_factory=list)
+    # It changes something in its objects, which need not be a result, such as a flag.
+    changes_objects: bool = False
     # The arguments that a variant alone has, such as its own object, which it may change freely.
     own_arguments: list[Path] = field(default_factory=list)
     # It returns something other than arrays and numbers in tuples, lists and dicts, such as None.

@@ -4,12 +4,14 @@ import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from types import FunctionType
 from typing import Any
 
 import numpy as np
 
 from arraybench.adapter.base import Function
 from arraybench.adapter.strides import copy_with_strides
+from arraybench.adapter.user_code import without_compiler
 from arraybench.dtypes import precision_of
 from arraybench.errors import InputError, first_line
 from arraybench.kernels.model import ODD_SIZE, Arguments, Computation, Kernel, is_array
@@ -137,6 +139,10 @@ class Call:
         """Return a port as a function of the kernel's arguments, which it usually is already."""
         slots = self._known_slots
         is_outer = any(port is each for each in self.callee.outer_ports)
+        if is_outer and isinstance(written := without_compiler(port), FunctionType):
+            # A port with more parameters asks for the bound values too, as a method's object.
+            needed = written.__code__.co_argcount - len(written.__defaults__ or ())
+            is_outer = needed <= sum(not (s.is_bound or s.is_default) for s in self.slots)
         if not any(slot.by_name or slot.is_code or (is_outer and slot.is_bound) for slot in slots):
             return port
         passed = [slot for slot in self.slots if not (is_outer and slot.is_bound)]

@@ -10,7 +10,7 @@ import sys
 from collections import namedtuple
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from types import BuiltinFunctionType, FunctionType, ModuleType
+from types import BuiltinFunctionType, FunctionType, MethodType, ModuleType
 from typing import Any
 
 import numpy as np
@@ -20,6 +20,7 @@ from arraybench.adapter.user_code import UserCode
 from arraybench.kernels.model import Arguments, Array
 
 _PLAIN = (bool, int, float, complex, str, np.generic, type(None))
+_BUILT_IN = {bool, int, float, complex, str, bytes, tuple, list, dict, set, type(None), MethodType}
 _SHARED = (
     *(type, FunctionType, BuiltinFunctionType, ModuleType, np.ufunc, type(np.sum)),
     *(np.random.Generator, np.random.RandomState),
@@ -69,8 +70,6 @@ class Structure:
     # The classes of the sparse matrices, and of the objects whose arrays stayed inside them.
     sparse: tuple[str, ...]
     closed: tuple[str, ...]
-    # It holds an iterator, which one call uses up.
-    is_used_up: bool
 
     def build(
         self,
@@ -105,9 +104,7 @@ def flatten(arguments: Sequence[Any]) -> Arguments:
     flattener = _Flattener(pickled := io.BytesIO())
     flattener.dump(list(arguments))
     kinds = tuple(flattener.sparse), tuple(flattener.closed)
-    structure = Structure(
-        pickled.getvalue(), tuple(flattener.shared), *kinds, flattener.has_iterator
-    )
+    structure = Structure(pickled.getvalue(), tuple(flattener.shared), *kinds)
     return structure, *flattener.arrays
 
 
@@ -122,6 +119,15 @@ def unflatten(arguments: Arguments, *converters: Any) -> tuple[Any, ...]:
     return structure.build(arguments[1:], *converters) if structure else arguments
 
 
+def is_as_built(arguments: Arguments, flat: Arguments) -> bool:
+    """Tell whether built arguments are still as `flat` describes them, apart from array values.
+
+    An iterator among them is used up by this.
+    """
+    now, before = (structure_of(flatten(each)) for each in (arguments, unflatten(flat)))
+    return now is None or before is None or now.pickled == before.pickled
+
+
 def is_plain(value: Any) -> bool:
     """Tell whether every backend takes a value as it is."""
     return all(map(is_plain, value)) if type(value) is tuple else isinstance(value, _PLAIN)
@@ -130,6 +136,10 @@ def is_plain(value: Any) -> bool:
 def _is_own_array(value: Any) -> bool:
     """Tell whether a value is an array and nothing more, unlike a masked array or a matrix."""
     return type(value) in (np.ndarray, np.memmap, np.recarray) and not value.dtype.hasobject
+
+
+def _is_an_iterator(value: Any) -> bool:
+    return isinstance(value, Iterator) and type(value).__module__ in ("builtins", "itertools")
 
 
 class _Flattener(pickle.Pickler):
@@ -141,20 +151,18 @@ class _Flattener(pickle.Pickler):
         self.shared: list[Any] = []
         self.sparse: list[str] = []
         self.closed: list[str] = []
-        self.has_iterator = False
         # Each object is kept, so that its id is not reused.
         self._keys: dict[int, tuple[Any, Any]] = {}
 
     def persistent_id(self, value: Any) -> Any:
-        if type(value).__module__ == "builtins" and not isinstance(value, _SHARED):
+        if type(value) in _BUILT_IN or _is_an_iterator(value):
             return None
         if id(value) not in self._keys:
             self._keys[id(value)] = value, self._key(value)
         return self._keys[id(value)][1]
 
     def reducer_override(self, value: Any) -> Any:
-        if isinstance(value, Iterator) and type(value).__module__ in ("builtins", "itertools"):
-            self.has_iterator = True
+        if _is_an_iterator(value):
             return iter, (list(value),)
         if isinstance(value, tuple) and hasattr(value, "_fields"):
             return tuple.__new__, (type(value), tuple(value))
@@ -200,7 +208,11 @@ def _has_plain_state(value: Any) -> bool:
     kind = type(value)
     if isinstance(value, np.ndarray):
         return False
-    if kind.__module__ in ("collections", "functools", "itertools", "types"):
+    try:
+        value.__reduce_ex__(5)
+    except Exception:  # such as an open file, or a factorisation that C code holds
+        return isinstance(value, tuple)
+    if kind.__module__ in ("collections", "functools", "types"):
         return True
     hooks = ("__reduce__", "__reduce_ex__", "__getstate__")
     is_default = all(getattr(kind, name) is getattr(object, name) for name in hooks)

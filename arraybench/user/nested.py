@@ -3,10 +3,11 @@
 import sys
 from collections import deque
 from collections.abc import Iterator, Mapping
+from dataclasses import is_dataclass
 from enum import Enum
 from functools import cache
 from numbers import Number
-from types import FunctionType, ModuleType
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -59,7 +60,10 @@ def parts_of(value: Any) -> _Parts | None:
         return _sparse_parts(value.tocsr())
     if hasattr(value, "to_numpy"):
         return {"values": value.to_numpy()}
-    is_whole = isinstance(value, Number | Enum | type | FunctionType | ModuleType)
+    # Python's own objects, such as loggers and files, hold nobody's data.
+    is_pythons = type(value).__module__.partition(".")[0] in sys.stdlib_module_names
+    is_record = isinstance(value, SimpleNamespace) or is_dataclass(type(value))
+    is_whole = isinstance(value, Number | Enum | type) or (is_pythons and not is_record)
     return None if is_whole or _is_an_array(value) else _attributes(value) or None
 
 

@@ -8,7 +8,7 @@ import marshal
 import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from pathlib import Path
 from pickle import PicklingError
 from types import CodeType
@@ -137,6 +137,8 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
         # Pickle would refer to it by a name, which a worker cannot import from a notebook.
         if isinstance(value, CACHED) and value.__module__ == "__main__":
             return _cached, (value.__wrapped__, value.cache_parameters())
+        if isinstance(value, cached_property):  # before Python 3.12, it holds a lock
+            return cached_property, (value.func,), {"attrname": value.attrname}
         return super().reducer_override(value)
 
 

@@ -78,7 +78,7 @@ def convention_for(
     ]
     if not backend.takes_any_dtype:
         converters.append(backend.sparse_matrix if _has_sparse(backend) else SparseParts.by_name)
-    spoils = changes or structure.is_used_up
+    spoils = changes or computation.changes_objects or bool(computation.own_arguments)
     return Convention(ported, lambda flat: unflatten(flat, *converters), collect, spoils)
 
 

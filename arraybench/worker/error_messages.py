@@ -20,6 +20,9 @@ _INTERNAL = (
     (r"<(?:class|function|built-in \w+) '?([\w.<>]*?)'?(?: (?:at|of) [^>]*)?>", r"\1"),
     (r"<([\w.]+) object at \w+>", r"\1"),
     (r"\b(?:\w+\.)+_\w+\.(?:\w+\.)*(?=\w)", ""),
+    # These may be a user's data, and a reason gets published.
+    (r"\[+[-\s]*\d+\.\d*[^\]]*\]*", "an array"),
+    (r"np\.\w+\([^()]+\)", "a value"),
     (r"\b(?:\w*Tracer|ArrayImpl)\b", "array"),
 )
 # The libraries have no common type for these errors, but all of them quote CUDA's codes.
@@ -70,7 +73,7 @@ def _with_line_and_port(error: Exception, kernel: Kernel, backend: Backend, name
     if kernel.port or name == "numpy" or not is_limit:
         whose = f"the port for {name}: " if kernel.port else ""
         where = f"{place}: " if place else ""
-        return Failure(Status.FAILED, one_line(f"{whose}{where}{type(error).__name__}: {cause}"))
+        return Failure(Status.FAILED, one_line(f"{whose}{where}{named_cause(error, cause)}"))
     remedy = (told and told.remedy) or "write that line another way"
     if not told:
         cause = "it does not run here as written" + (f" ({cause})" if str(error) else "")
@@ -80,6 +83,11 @@ def _with_line_and_port(error: Exception, kernel: Kernel, backend: Backend, name
     where = f"{place}: " if (place := place or definition_of(written)) else ""
     reason = f"{where}{cause}; {remedy}. Or put it under @kernel, and {port}"
     return Failure(Status.UNSUPPORTED, one_line(reason))
+
+
+def named_cause(error: BaseException, cause: str) -> str:
+    """Put an error's type before its cause, unless that is all there is to say."""
+    return ": ".join(dict.fromkeys((type(error).__name__, cause)))
 
 
 def first_sentence(error: BaseException) -> str:

@@ -15,24 +15,16 @@ def dtypes_that_run(
 ) -> list[str]:
     """Name each distinct dtype. `inputs` and `results` are those of the widest, at the odd size."""
     widest = max(computation.dtypes)
-    found: dict[str, None] = {}
-    for asked in computation.dtypes:
-        own = make_inputs(computation, asked, computation.odd_size, seed=1)
-        if name := _leading_dtype(own, asked):
-            found[name] = None
-        elif asked == widest:
-            # With no array to pass, the function chooses the dtype of its own arrays.
-            is_fixed = len(computation.dtypes) == 1 or _ignores_dtype(computation, inputs)
-            floats = tuple(each for each in results if np.asarray(each).dtype.kind in "fc")
-            found[(is_fixed and _leading_dtype(floats, asked)) or asked] = None
-        elif not all(map(is_same, own, inputs)):
-            found[asked] = None
-    return list(found)
-
-
-def _ignores_dtype(computation: Computation, inputs: Arguments) -> bool:
-    narrowest = make_inputs(computation, min(computation.dtypes), computation.odd_size, seed=1)
-    return all(map(is_same, narrowest, inputs))
+    made = {
+        d: make_inputs(computation, d, computation.odd_size, seed=1) for d in computation.dtypes
+    }
+    # The same inputs under another name would be the same measurement.
+    made = {d: own for d, own in made.items() if d == widest or not all(map(is_same, own, inputs))}
+    # With no array to pass, a function chooses the dtype of its own arrays.
+    floats = tuple(each for each in results if np.asarray(each).dtype.kind in "fc")
+    chosen = floats if len(made) == 1 else ()
+    names = (_leading_dtype(own, d) or _leading_dtype(chosen, d) or d for d, own in made.items())
+    return list(dict.fromkeys(names))
 
 
 def _leading_dtype(values: tuple[Any, ...], asked: str) -> str | None:

@@ -13,9 +13,9 @@ from arraybench.extrapolation import extrapolate
 from arraybench.kernels.model import ODD_SIZE, Arguments, Computation, Kernel, Path, is_array
 from arraybench.privacy import one_line
 from arraybench.protocol import Files, Profile, SearchSizes
-from arraybench.user.flattening import unflatten
+from arraybench.user.flattening import is_as_built, unflatten
 from arraybench.worker.calls import copies
-from arraybench.worker.error_messages import first_sentence
+from arraybench.worker.error_messages import first_sentence, named_cause
 from arraybench.worker.headings import dtypes_that_run
 from arraybench.worker.measure_point import Announce
 from arraybench.worker.validation.prerequisites import check_function, describe_results, is_same
@@ -194,16 +194,18 @@ class _SizeSearch:
         """Call the function twice on the same arrays, as the timing does, and note its peak."""
         before = unflatten(inputs)
 
-        def first_call() -> tuple[Arguments, FollowedCall]:
-            held = copies(inputs)
-            return held, follow(self._computation.reference, unflatten(held), before)
+        def first_call() -> tuple[Arguments, Arguments, FollowedCall]:
+            built = unflatten(held := copies(inputs))
+            return held, built, follow(self._computation.reference, built, before)
 
         self.begin_step(size)
-        (held, first), peak = traced_peak(first_call)
+        (held, built, first), peak = traced_peak(first_call)
         for copy, array in zip(filter(is_array, held), filter(is_array, inputs), strict=True):
             copy[...] = array
+        if first.changes or not is_as_built(built, held):
+            built = unflatten(held)
         self.begin_step(size)
-        return Repeat(first, follow(self._computation.reference, unflatten(held), before)), peak
+        return Repeat(first, follow(self._computation.reference, built, before)), peak
 
     def _repeat_on_others(self, size: int, inputs: Arguments) -> Repeat | None:
         others = make_inputs(self._computation, self.dtype, size, seed=1)
@@ -231,7 +233,7 @@ def _refused(kernel: Kernel, size: int, error: Exception) -> InputError:
     at_size = "" if kernel.computation.has_one_size else f", at size {size:,}"
     return InputError(
         f"{kernel.name} fails on NumPy itself{at_size}{f', in {place}' if place else ''}: "
-        f"{type(error).__name__}: {first_sentence(error)}; check its arguments and sizes. "
+        f"{named_cause(error, first_sentence(error))}; check its arguments and sizes. "
         "In --args, 10 is an array of ten floats, steps=10 is a number, and n:index, n:int, "
         "n:uint8 and n:bool are arrays of other types"
     )

@@ -30,6 +30,7 @@ _NARROW = {
     *(torch.int8, torch.int16, torch.int32),
     *(torch.uint8, torch.uint16, torch.uint32, torch.uint64),
 }
+_FFTS = ("fft", "fft2", "fftn")
 # These leave a new array's values as they are.
 _LAYOUT_OPTIONS = ("order", "subok", "device")
 
@@ -55,6 +56,9 @@ def correct(names: dict[str, Any]) -> None:
         names[name] = _counting_in_int64(names[name])
         setattr(_Array, name, names[name])
     names |= {"unique": _unique, "linspace": _linspace, "modf": _modf, "tile": _tile}
+    transforms = {name: each for name, each in vars(layer.fft).items() if name.endswith(_FFTS)}
+    kept = {name: _in_own_precision(each) for name, each in transforms.items()}
+    names["fft"] = SimpleNamespace(**vars(layer.fft) | kept)
     names["linalg"] = linalg = SimpleNamespace(**vars(layer.linalg))
     for name, fields in _FIELDS.items():
         result: Any = namedtuple("Result", fields)  # type: ignore[misc]
@@ -93,6 +97,23 @@ def _counting_in_int64(scan: Function) -> Function:
     def call(a: Any, axis: Any = None, dtype: Any = None, out: Any = None) -> Any:
         is_small = type(a) is _Array and (a.tensor.dtype in _NARROW or a.tensor.dtype is torch.bool)
         return scan(a, axis, layer.int64 if is_small and dtype is None else dtype, out)
+
+    return call
+
+
+def _in_own_precision(transform: Function) -> Function:
+    """Keep single precision as NumPy does, where the layer widens to its default dtypes."""
+    dtypes = layer._dtypes_impl
+    single = dtypes.DefaultDTypes(torch.float32, torch.complex64, torch.int64)
+
+    def call(a: Any, *arguments: Any, **keywords: Any) -> Any:
+        usual = dtypes._default_dtypes
+        if type(a) is _Array and a.tensor.dtype in (torch.float32, torch.complex64):
+            dtypes._default_dtypes = single
+        try:
+            return transform(a, *arguments, **keywords)
+        finally:
+            dtypes._default_dtypes = usual
 
     return call
 

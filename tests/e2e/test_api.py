@@ -2,11 +2,13 @@
 
 import re
 import threading
+from functools import cached_property
 
 import nbformat
 import numpy as np
 import pytest
 from nbclient import NotebookClient
+from scipy.special import erf
 from sites import ROOT, block
 
 import arraybench
@@ -80,3 +82,18 @@ def test_the_notebook_runs_with_functions_from_its_cells(tmp_path):
     assert all(name in frame for name in ("numpy", "numba", "jax-cpu"))
     assert re.search(r"unsupported: jax-cpu smooth: line \d+ \(`out\[0\] = x\[0\]`", second)
     assert (tmp_path / "pairwise.html").exists()
+
+
+@pytest.mark.slow
+def test_a_function_of_the_running_program_may_use_scipys_ufuncs_and_cached_properties(tmp_path):
+    class Grid:
+        @cached_property
+        def weight(self):
+            return np.float64(2)
+
+    def smoothed(x):
+        return erf(x) * Grid().weight
+
+    options = {"sizes": [16], "dtype": "float64", "quick": True, "output": tmp_path / "run.jsonl"}
+    points = arraybench.compare(smoothed, "n", backend="jax-cpu", **options).points
+    assert [(point["status"], point["reason"]) for point in points] == [("ok", None)]

@@ -133,6 +133,9 @@ def test_a_port_takes_what_the_declared_callable_takes():
     declared.on("numpy")(lambda x: x)
     built, arguments = called(declared, "")
     assert built.port(*arguments) is arguments[1]
+    declared.on("numpy")(lambda weights, x, *others: weights)
+    built, arguments = called(declared, "")
+    assert built.port(*arguments) is arguments[0]
 
 
 @pytest.mark.parametrize(

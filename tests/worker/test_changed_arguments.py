@@ -1,6 +1,7 @@
 """What a function changes in its arguments is part of its result."""
 
 from dataclasses import dataclass
+from time import perf_counter
 
 import numpy as np
 import pytest
@@ -216,3 +217,37 @@ def test_pytorch_writes_only_where_a_ufunc_is_told_to(on):
         np.divide(1, x, out=out, where=x < 0.2)
 
     assert on("torch-cpu", masked, "n n").status is Status.OK
+
+
+def test_state_that_is_no_result_is_renewed_for_every_call(on):
+    seen = []
+
+    def lazily(job):
+        seen.append((job["state"], len(job["queue"])))
+        job["state"] = "done"
+        return job["queue"].pop() * 2
+
+    def inputs(n, rng, dtype):
+        return ({"state": "new", "queue": [rng.random(n)]},)
+
+    def flagged(job):
+        seen.append((job["state"], 1))
+        job["state"] = "done"
+        return job["queue"][0] * 2
+
+    for function in (lazily, flagged):
+        assert on("numpy", kernel(inputs=inputs)(function)).status is Status.OK
+    assert set(seen) == {("new", 1)}
+
+
+def test_a_timer_is_no_result_and_another_attribute_is_not_the_ports_to_change(on):
+    def timed(p):
+        p.x = p.x * 2
+        p.time += perf_counter()
+
+    def port(p):
+        p.v = p.v * 2
+        return p.x * 2
+
+    assert on("jax-cpu", kernel(inputs=particles)(timed)).status is Status.OK
+    assert "changed p.v" in on("jax-cpu", kernel(inputs=particles)(timed), port=port).reason

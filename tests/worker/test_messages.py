@@ -44,6 +44,8 @@ def test_following_the_advice_makes_a_function_run(
             "g takes no m.Grid",
         ),
         (f"the shapes differ: got {list(range(99))}", "the shapes differ"),
+        ("bad [[0.58 0.22]", "bad an array"),
+        ("no key np.str_('private')", "no key a value"),
         ("x" * 300, "TypeError"),
     ],
 )

@@ -1,5 +1,7 @@
 """Inputs and results may be objects. Only the backends that cannot take them are unsupported."""
 
+import logging
+import sys
 import threading
 from collections import namedtuple
 from dataclasses import dataclass
@@ -10,6 +12,7 @@ import pandas as pd
 import pytest
 import scipy.sparse as sp
 from own import measure_own
+from scipy.sparse.linalg import splu
 
 from arraybench import kernel
 from arraybench.results.model import Status
@@ -158,3 +161,15 @@ def test_pytorch_sums_truth_values_and_small_integers_without_overflow(on):
         return np.cumsum(x > 100), x.cumsum()
 
     assert on("torch-cpu", lambda x: (255 * x).astype(np.uint8), counts).status is Status.OK
+
+
+def test_an_object_may_hold_what_cannot_be_copied(on):
+    def make(x):
+        factors = splu(sp.diags(x + 1, format="csc"))
+        return SimpleNamespace(x=x, lu=factors, out=sys.__stdout__, log=logging.getLogger("mine"))
+
+    assert on("numpy", make, lambda s: s.lu.solve(s.x)).status is Status.OK
+
+
+def test_pytorch_keeps_an_fft_in_single_precision(on):
+    assert on("torch-cpu", np.array, lambda x: np.fft.rfft(x), dtype="float32").status is Status.OK

@@ -171,3 +171,40 @@ def test_a_librarys_own_choices_are_ok(opened, tmp_path, name, dtype):
 
     reply = measure_own(opened(name), name, tmp_path, choices, "n,n", 67, dtype)
     assert (reply.status, reply.reason) == (Status.OK, None)
+
+
+def nearest(a, turn=1):
+    indices = np.argpartition(a, 4)[:, :4]
+    return indices[:, ::turn], np.take_along_axis(a, indices, 1)
+
+
+def rows(a, turn=1):
+    order = backwards(keys(a[:, 0])) if turn < 0 else np.argsort(keys(a[:, 0]))
+    return np.stack([a[np.argsort(keys(a[:, 0])), 0], a[order, 1]], 1)
+
+
+def components(a, sign=1):
+    v = eigh(a.T @ a)[1]
+    return v, sign * a @ v
+
+
+@pytest.mark.parametrize("function", [nearest, rows, components])
+def test_one_choice_holds_for_all_results(opened, tmp_path, judge, function):
+    def variant(a, ignored=1):
+        return function(a, -1)
+
+    assert judge(function, variant, "n,9", size=50).status is Status.WRONG
+    numpy = opened("numpy")
+    reply = measure_own(numpy, "numpy", tmp_path, variant, "n,9", 50, first=function)
+    assert reply.status is Status.WRONG
+
+
+def test_results_that_move_together_are_ok(judge):
+    def port(a):
+        return tuple(each[:, ::-1] for each in nearest(a))
+
+    assert judge(nearest, port, "n,9", dtype="float32").status is Status.OK
+    whole = judge(
+        lambda a: a[np.argsort(keys(a[:, 0]))], lambda a: a[backwards(keys(a[:, 0]))], "n,3"
+    )
+    assert whole.status is Status.OK

@@ -254,3 +254,12 @@ def test_a_port_that_keeps_its_result_is_wrong_even_if_the_inputs_never_vary(jud
     assert judge(standardize, standardize, "", inputs=fixed).status is Status.OK
     reply = judge(standardize, remembering(len), "", inputs=fixed)
     assert (reply.status, "same result for other values" in reply.reason) == (Status.WRONG, True)
+
+
+def test_a_function_that_insists_on_float32_is_validated_in_it(judge):
+    def strict(x):
+        assert x.dtype == np.float32
+        return np.exp(x)
+
+    assert judge(strict, np.exp, dtype="float32").status is Status.OK
+    assert judge(strict, np.expm1, dtype="float32").status is Status.WRONG

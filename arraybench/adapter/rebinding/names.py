@@ -23,6 +23,10 @@ def public_names(value: Any) -> Iterator[DottedName]:
             names := vars(sys.modules[".".join(path)])
         ):
             yield from ((*path, name) for name in names["__all__"] if names.get(name) is value)
+    # In its Array API mode SciPy lists wrappers, but a ufunc that was pickled comes back bare.
+    bare = sys.modules.get("scipy.special._ufuncs")
+    if isinstance(value, np.ufunc) and getattr(bare, name := value.__name__, None) is value:
+        yield "scipy", "special", name
     module = getattr(value, "__module__", None) or ""
     # In case its module lists no names.
     if isinstance(value, _NUMPY_FUNCTION) or (

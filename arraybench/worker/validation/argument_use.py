@@ -25,10 +25,15 @@ def misused_argument(
     changed = changed_paths(before, by_numpy, [], set())
     may_change = [*changed, *computation.changes, *computation.own_arguments]
     outputs = downloaded(backend, tuple(value for _, value in numbers_in(returned, [])))
+    must_write = kernel.port and not backend.immutable_arrays
     for path, part in numbers_in(after, []):
+        if hasattr(part_at(before, path[:-1]), "tocsr") != hasattr(
+            part_at(after, path[:-1]), "tocsr"
+        ):
+            continue  # a port got the matrix's arrays, in its own format
         (value,), was = downloaded(backend, (part,)), part_at(before, path)
         if is_within(path, computation.returned_changes):
-            if kernel.port and not any(are_equal(value, each) for each in outputs):
+            if must_write and not any(are_equal(value, each) for each in outputs):
                 name = name_of(path, function, before)
                 return f"returned the new value of {name}, but did not write it into {name}"
         elif not is_within(path, may_change) and is_numeric(was) and not are_equal(value, was):

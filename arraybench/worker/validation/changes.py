@@ -25,7 +25,7 @@ def changed_paths(before: Any, after: Any, path: Path, seen: set[int]) -> Iterat
         or (isinstance(after, Mapping) and old.keys() != new.keys())
     ):
         old_values, new_values = ([v for _, v in numbers_in(each, [])] for each in (before, after))
-        if new_values and not _are_same(old_values, new_values):
+        if not _are_same(old_values, new_values):
             yield path
     elif id(after) not in seen:
         for key, part in new.items():

@@ -150,7 +150,7 @@ class Validator:
 
     def _misuses(self, inputs: Arguments) -> str | None:
         """Say if a port or a variant treats an argument otherwise than the function does."""
-        if self._backend.immutable_arrays:
+        if self._backend.immutable_arrays and not self._kernel.port:
             return None
         arguments = self._copied(inputs).resident()
         returned = self._calling(self._function, *arguments)

@@ -94,15 +94,17 @@ class Expected:
         if self.computation.well_conditioned:
             return Noise()
         if in_float32 not in self._noise:
-            found = self._noise_of(self.computation, self.arrays, in_float32)
+            found = self._own_noise(in_float32)
             if self.kernel.is_variant:
-                variant = as_reference(self.kernel)
-                own = self._noise_of(variant, in_float64(variant, self.inputs), in_float32)
+                variant = replace(self.kernel, computation=as_reference(self.kernel))
+                arrays = in_float64(variant.computation, self.inputs)
+                own = replace(self, kernel=variant, arrays=arrays)._own_noise(in_float32)
                 found[: len(own)] = map(max, found, own)
             self._noise[in_float32] = found
         return self._noise[in_float32][position]
 
-    def _noise_of(self, computation: Computation, right: Arrays, in_float32: bool) -> list[Noise]:
+    def _own_noise(self, in_float32: bool) -> list[Noise]:
+        computation, right = self.computation, self.arrays
         noise = [Noise()] * len(right)
         for inputs in nudged(self.inputs, in_float32):
             try:
@@ -116,6 +118,13 @@ class Expected:
                 for was, a, b in zip(noise, outputs, right, strict=True)
             ]
         return noise
+
+    @cached_property
+    def dtypes(self) -> list[str | None]:
+        """List the dtypes of NumPy's results. Their number can depend on the size."""
+        if self.computation.output_dtype or len(self.outline.dtypes) == len(self.arrays):
+            return self.outline.dtypes
+        return list(map(_dtype_of, by_numpy(self.computation, self.inputs)))
 
     def is_numpys_own(self, outputs: Arrays, position: int) -> bool:
         """Tell whether whole numbers are what NumPy gives in this dtype, or as right as those."""

@@ -12,7 +12,7 @@ import numpy as np
 from arraybench.adapter.base import Function
 from arraybench.kernels.model import Array, Arrays
 from arraybench.worker.validation.free_choices import ORDERS, ROTATED, Choice, FreeChoices
-from arraybench.worker.validation.rearrangement import Groups, groups_of, varies
+from arraybench.worker.validation.rearrangement import Groups, groups_of, moved_together, varies
 
 # Values that no free choice touches must be this close, relative to the largest.
 _CLOSE = 1e-3
@@ -29,7 +29,10 @@ class OtherAnswers:
         """Undo the differences from NumPy's results that its own other answers have too."""
         if len(outputs) != len(self._right) or not any(self._freedom):
             return outputs
-        return tuple(map(self._in_order, self._with_signs(outputs), range(len(outputs))))
+        signed = self._with_signs(outputs)
+        if not self._is_consistent(signed):
+            return signed
+        return tuple(map(self._in_order, signed, range(len(outputs))))
 
     @property
     def decomposes(self) -> bool:
@@ -130,6 +133,17 @@ class OtherAnswers:
             factors[0] = 1
             signed[i] = (outputs[i] * factors[self._codes[i]]).astype(outputs[i].dtype)
         return tuple(signed)
+
+    def _is_consistent(self, outputs: Arrays) -> bool:
+        """Tell whether the outputs that are in another order have all moved in the same way."""
+        answers, axes = [], []
+        for output, right, groups, others in zip(
+            outputs, self._right, self._groups, self._reordered, strict=True
+        ):
+            if groups and not groups.is_open and output.shape == right.shape:
+                answers.append([groups.aligned(right, output), right, *others[: len(ORDERS)]])
+                axes.append(groups.axis)
+        return moved_together(answers, axes)
 
     def _in_order(self, output: Array, position: int) -> Array:
         right, groups = self._right[position], self._groups[position]

@@ -8,13 +8,14 @@ from typing import Any
 import numpy as np
 
 from arraybench.errors import InputError
-from arraybench.kernels.model import Arguments, Computation, Path, Trial, is_array
-from arraybench.user.flattening import Structure, unflatten
-from arraybench.user.nested import as_tuple, is_numeric, numbers_in, parts_of
+from arraybench.kernels.model import Arguments, Computation, Kernel, Path, Trial, is_array
+from arraybench.user.flattening import Structure, is_as_built, unflatten
+from arraybench.user.nested import as_tuple, is_numeric, numbers_in, part_at, parts_of
 from arraybench.worker.calls import copies
 from arraybench.worker.results import results_of
 from arraybench.worker.validation.changes import changed_paths, is_returned, outermost
 from arraybench.worker.validation.draws import draws_numbers
+from arraybench.worker.validation.expected import Outline
 from arraybench.worker.validation.reference import as_arrays, by_numpy, call_numpy, make_inputs
 from arraybench.worker.validation.relative_error import relative_error
 
@@ -32,8 +33,8 @@ def describe_results(computation: Computation, dtype: str, changed: Iterable[Pat
     if not trial["result_count"]:
         raise InputError(
             f"{computation.name} has no observable effect: it returns no numbers and changes none "
-            "of its arguments, so nothing can be validated; return what it computes, and pass in "
-            "as an argument any global that it changes"
+            "of these inputs, so nothing can be validated; return what it computes, pass in any "
+            "global that it changes, or give it inputs that it acts on"
         )
     return trial
 
@@ -43,9 +44,13 @@ def _described(computation: Computation, dtype: str, changed_elsewhere: Iterable
     computation.begin_step()
     arguments = unflatten(copies(inputs))
     draws = draws_numbers(lambda: computation.reference(*arguments))
-    arguments = unflatten(copies(inputs))
+    earlier, arguments = arguments, unflatten(copies(inputs))
     returned = call_numpy(replace(computation, draws=draws), arguments)
     paths = outermost([*changed_paths(unflatten(inputs), arguments, [], set()), *changed_elsewhere])
+    # A number that differs from call to call, such as the seconds that a step took, is no result.
+    varying = changed_paths(earlier, arguments, [], set())
+    clocks = [path for path in varying if type(part_at(arguments, path)) is float]
+    paths = [path for path in paths if path not in clocks]
     paths.sort(key=lambda path: path[0])
     returned_changes = [path for path in paths if is_returned(path, arguments, returned)]
     trial = Trial(
@@ -54,6 +59,7 @@ def _described(computation: Computation, dtype: str, changed_elsewhere: Iterable
         returned_changes=returned_changes,
         returns_objects=not all(map(_is_a_number_array, as_tuple(returned))),
         result_count=0,
+        changes_objects=not is_as_built(earlier, inputs),
         is_steady=computation.is_steady,
         draws=draws,
     )
@@ -94,10 +100,15 @@ def check_function(computation: Computation, inputs: Arguments, dtype: str) -> t
             "give it suitable ones with @kernel(inputs=...)"
         )
     repeated = as_arrays(by_numpy(computation, inputs))
-    if len(repeated) != len(arrays) or max(map(relative_error, repeated, arrays)) > 1e-6:
+    errors = list(map(relative_error, repeated, arrays))
+    if len(repeated) != len(arrays) or max(errors) > 1e-6:
+        changed = Outline(Kernel(name, computation.reference, computation), dtype)
+        part = changed.changed_name(int(np.argmax(errors or [0])), len(repeated))
+        where = f", in {part}" if part else ""
         raise InputError(
-            f"{name} returns different results for the same inputs, so it cannot be validated; "
-            "pass any state that it keeps in as an argument, and fill every array of np.empty"
+            f"{name} returns different results for the same inputs{where}, "
+            "so it cannot be validated; fill every array of np.empty, and pass in as an argument "
+            "any global state that it uses"
         )
     return results
 

@@ -1,6 +1,7 @@
 """Find the groups of positions among which a result's values change places, and undo that."""
 
 from dataclasses import dataclass
+from itertools import permutations
 
 import numpy as np
 
@@ -8,6 +9,8 @@ from arraybench.kernels.model import Array
 
 # A smaller change, relative to the largest value, comes from the order of a sum.
 _ROUNDING = 1e-6
+# Values within rounding of each other can be taken for one another, in up to this share of places.
+_MISMATCHED = 0.02
 
 
 @dataclass(frozen=True)
@@ -43,6 +46,31 @@ def groups_of(right: Array, others: list[Array]) -> Groups | None:
     return Groups(axis, positions, numbers, positions.size < moved.sum())
 
 
+def moved_together(answers: list[list[Array]], axes: list[int]) -> bool:
+    """Tell whether an answer keeps side by side the values that every right answer does.
+
+    Each list is of one result: the answer in NumPy's own values, NumPy's, and its others. An index
+    must stay with its distance, and a row that is moved must stay whole.
+    """
+    hashes = [list(map(_hashed, each)) for each in answers]
+    pairs = [(a, b) for a, b in permutations(hashes, 2) if b[0].shape[: a[0].ndim] == a[0].shape]
+    for own, axis in zip(hashes, axes, strict=True):
+        across = (other for other in range(own[0].ndim) if other != axis)
+        pairs += [(own, [np.roll(each, 1, other) for each in own]) for other in across]
+    for first, second in pairs:
+        given, right, *others = (_paired(a, b) for a, b in zip(first, second, strict=False))
+        if all(each.sum() == right.sum() for each in others):
+            moved = given[given != right]
+            if np.isin(moved, right, invert=True).sum() > _MISMATCHED * moved.size:
+                return False
+    return True
+
+
+def _paired(first: Array, second: Array) -> Array:
+    both = first.reshape(first.shape + (1,) * (second.ndim - first.ndim)) * np.uint64(3) + second
+    return _scrambled(both)
+
+
 def _runs_along(axis: int, hashes: list[Array], moved: Array) -> tuple[Array, Array]:
     """Return the moved positions in runs that keep their set of values, and the run of each."""
     changes = [np.moveaxis(each - hashes[0], axis, -1) for each in hashes[1:]]
@@ -73,7 +101,10 @@ def _connected(hashes: list[Array]) -> Array:
 
 def _hashed(array: Array) -> Array:
     """Scramble each value's bits, so that equal sums mean equal sets of values."""
-    bits = (array.astype(np.float64) + 0.0).view(np.uint64)
+    return _scrambled((array.astype(np.float64) + 0.0).view(np.uint64))
+
+
+def _scrambled(bits: Array) -> Array:
     for _ in range(2):
         bits = (bits ^ bits >> np.uint64(32)) * np.uint64(0x9E3779B97F4A7C15)
     return bits

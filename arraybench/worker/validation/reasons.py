@@ -9,7 +9,7 @@ from arraybench.kernels.model import Array
 from arraybench.worker.validation.expected import Expected
 from arraybench.worker.validation.relative_error import relative_error
 
-_CLOSE = 1e-3
+_CLOSE, _FAR = 1e-3, 0.1
 UNDECIDED = (
     "cannot be validated: it depends on the order of ties or on the signs of vectors, which "
     'libraries may choose; sort with kind="stable", or fix each vector\'s sign'
@@ -28,8 +28,14 @@ def of_result(position: int, expected: Expected) -> str:
     """Return the words that say which result a reason is about, if there is any doubt."""
     if name := expected.outline.changed_name(position, count := len(expected.arrays)):
         return f"the new value of {name}: "
-    returned = count - len(expected.outline.changed)
+    returned = count - len(expected.outline.changed) * (count == len(expected.outline.dtypes))
     return f"output {position + 1} of {returned}: " if returned > 1 else ""
+
+
+def order_of_changes(expected: Expected) -> str:
+    """Say in which order new values are to be returned, if there are several."""
+    changed = expected.outline.changed
+    return f"; return the new values in the order {', '.join(changed)}" * (len(changed) > 1)
 
 
 def not_numbers(output: Array) -> str:
@@ -61,15 +67,18 @@ def miss(output: Array, right: Array, error: float, expected: Expected) -> str:
     if output.shape != right.shape:
         return f"returned shape {output.shape}, not {right.shape}"
     if right.dtype.kind in "biu":
-        return _unequal(output, right, source)
+        return _unequal(output, right, source, may_quote=not computation.has_one_size)
     if not math.isfinite(error):
         return "returned a value that is not finite where NumPy's is, or the reverse"
     off = f"{100 * error:,.0f}" if 0.1 <= error < 1e4 else f"{100 * error:.2g}"
     return f"off by {off} % from {source}"
 
 
-def _unequal(output: Array, right: Array, source: str) -> str:
+def _unequal(output: Array, right: Array, source: str, may_quote: bool) -> str:
+    """Count the whole numbers that differ. Real data is not quoted, since records get published."""
     places = np.argwhere(output != right)
+    if not may_quote:
+        return f"it differs from {source} in {len(places):,} of {right.size:,} values"
     first = tuple(map(int, places[0]))
     values = f"{output[first]} in place of {right[first]}"
     if right.size == 1:
@@ -91,8 +100,16 @@ def hint(output: Array, right: Array, error: float) -> str:
     return ""
 
 
-def too_noisy(dtype: str, is_whole: bool) -> str:
+def too_noisy(output: Array, right: Array, dtype: str) -> str:
     """Say that NumPy's own rounding is as large as the difference."""
+    is_whole = right.dtype.kind in "biu"
+    ours, theirs = np.abs(output), np.abs(right)
+    is_reordered = not is_whole and relative_error(ours, theirs) > _FAR
+    if is_reordered and relative_error(np.sort(ours, None), np.sort(theirs, None)) < _CLOSE:
+        return (
+            "cannot be validated: it has NumPy's values in another order, and rounding changes "
+            "NumPy's own order too; sort the result"
+        )
     remedy = "give @kernel an rtol or atol, or better conditioned inputs"
     if is_whole:
         remedy = "use float64" if dtype != "float64" else "use inputs that are not on a threshold"

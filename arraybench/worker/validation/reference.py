@@ -49,7 +49,12 @@ def in_float64(computation: Computation, inputs: Arguments) -> Arrays:
             return as_arrays(_call(computation, on_arrays(_read_only, widened)))
         except ValueError:  # it writes to its inputs, which the backends still need
             pass
-    return as_arrays(by_numpy(computation, widened))
+    try:
+        return as_arrays(by_numpy(computation, widened))
+    except Exception as error:
+        if computation.well_conditioned or isinstance(error, MemoryError):
+            raise
+    return as_arrays(by_numpy(computation, inputs))  # it insists on its own dtype
 
 
 def by_numpy(computation: Computation, inputs: Arguments) -> tuple[Any, ...]:

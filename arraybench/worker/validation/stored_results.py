@@ -55,7 +55,9 @@ def follow(function: Callable[..., Any], arguments: Arguments, before: Arguments
     instructions = []
 
     def note(frame: FrameType) -> bool:
-        instructions.append((frame.f_code, frame.f_lasti, frame.f_lineno))
+        # Python writes such code for named tuples, which a late import may run.
+        if frame.f_code.co_filename != "<string>":
+            instructions.append((frame.f_code, frame.f_lasti, frame.f_lineno))
         return len(instructions) < _MOST_INSTRUCTIONS
 
     with on_each("opcode", function, note):

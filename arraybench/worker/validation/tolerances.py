@@ -3,7 +3,6 @@
 import math
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
-from functools import cache
 
 import numpy as np
 
@@ -66,20 +65,37 @@ def judge(outputs: Outputs, expected: Expected, backend: Backend, strict: bool) 
         reason = f"the result was on the {min(elsewhere)}, not on the {backend.device}"
         return ValidationResult(Status.WRONG, reason)
 
+    arrays = outputs.arrays
+    # All or none, since a sign or an order is one choice for every output.
+    if not expected.computation.well_conditioned and not all(
+        _is_close(output, right, expected)
+        for output, right in zip(arrays, expected.arrays, strict=True)
+    ):
+        arrays = expected.answers.aligned(arrays)
     results = []
-    aligned = cache(lambda: expected.answers.aligned(outputs.arrays))
-    for position, (output, device) in enumerate(zip(outputs.arrays, outputs.devices, strict=True)):
-        result = _judge_values(outputs.arrays, aligned, expected, position, strict)
+    for position, (output, device) in enumerate(zip(arrays, outputs.devices, strict=True)):
+        result = _judge_values(output, outputs.arrays, expected, position, strict)
         has_dtype = device is not None or expected.computation.output_dtype is not None
         if result.status is not Status.WRONG and has_dtype:
             changed = _changed_dtype(output, expected, position, backend.promotion_advice)
             result = (
                 ValidationResult(Status.INACCURATE, changed, result.error) if changed else result
             )
+        if result.status is Status.WRONG and backend.immutable_arrays and expected.kernel.port:
+            result = replace(result, reason=f"{result.reason}{reasons.order_of_changes(expected)}")
         if result.reason:
             result = replace(result, reason=reasons.of_result(position, expected) + result.reason)
         results.append(result)
     return worst(results)
+
+
+def _is_close(output: Array, right: Array, expected: Expected) -> bool:
+    if right.dtype.kind in "biu":
+        return np.array_equal(output, right)
+    return (
+        relative_error(output, right)
+        <= STRICT[max(expected.dtype, _precision(right), key=STRICT.__getitem__)]
+    )
 
 
 def _not_changed(position: int, expected: Expected, backend: Backend) -> ValidationResult:
@@ -96,10 +112,10 @@ def _not_changed(position: int, expected: Expected, backend: Backend) -> Validat
 
 
 def _judge_values(
-    outputs: Arrays, aligned: Callable[[], Arrays], expected: Expected, position: int, strict: bool
+    output: Array, outputs: Arrays, expected: Expected, position: int, strict: bool
 ) -> ValidationResult:
-    """Judge one output. Each step is costlier than the last, and only a suspect takes it."""
-    output, right, dtype = outputs[position], expected.arrays[position], expected.dtype
+    """Judge one of the outputs, with its free choices undone. Only a suspect costs more calls."""
+    right, dtype = expected.arrays[position], expected.dtype
     tolerance = expected.computation.tolerance
     rtol, atol = tolerance.rtol.get(dtype), tolerance.atol.get(dtype)
     coarsest = max(dtype, _precision(output), _precision(right), key=STRICT.__getitem__)
@@ -116,9 +132,7 @@ def _judge_values(
 
     error = relative_error(output, right, atol or 0.0)
     if not is_fine() and not expected.computation.well_conditioned:
-        output = aligned()[position]
-        error = relative_error(output, right, atol or 0.0)
-        is_near = not is_fine() and not is_whole and error < WRONG_FROM
+        is_near = not is_whole and error < WRONG_FROM
         if is_near and coarsest == "float64" and expected.outline.is_in_float32(position):
             coarsest = "float32"
         # A decomposition is accurate only as a whole, and NumPy's is in float64 whatever the dtype.
@@ -144,7 +158,9 @@ def _judge_values(
         ranked_up_to = DTYPES[coarsest].noise_rtol if strict else INACCURATE_OVER
         if max(error, noise.error) <= ranked_up_to:
             return ValidationResult(error=known)
-        return ValidationResult(Status.INACCURATE, reasons.too_noisy(coarsest, is_whole), known)
+        return ValidationResult(
+            Status.INACCURATE, reasons.too_noisy(output, right, coarsest), known
+        )
     # Rounding alone can move a long float32 sum by tens of percent.
     if not strict and not is_exact and error < WRONG_FROM:
         return ValidationResult(Status.INACCURATE, f"{miss}; use float64, or sum in blocks", known)
@@ -161,7 +177,7 @@ def _precision(array: Array) -> str:
 
 
 def _changed_dtype(output: Array, expected: Expected, position: int, advice: str) -> str | None:
-    dtype, dtypes = expected.dtype, expected.outline.dtypes
+    dtype, dtypes = expected.dtype, expected.dtypes
     declared = (expected.computation.output_dtype or str)(dtype)
     own = dtypes[position] if dtypes and position < len(dtypes) else declared
     # In place of a Python float, any dtype will do that is as precise as the inputs.
