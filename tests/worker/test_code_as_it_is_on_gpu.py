@@ -84,3 +84,8 @@ def test_cupy_gets_its_own_sparse_matrices(on, kind, mode):
 @pytest.mark.parametrize("dtype", ["float32", "float64"])
 def test_another_right_answer_is_ok(on, name, function, args, dtype):
     assert on(name, function, args, dtype=dtype) == (Status.OK, None)
+
+
+def test_vectors_that_float32_cannot_separate_are_not_called_wrong(on):
+    status, _ = on("cupy", lambda a: np.linalg.eigh(a + a.T), "n,n", size=512, dtype="float32")
+    assert status.is_timed

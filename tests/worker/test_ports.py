@@ -263,3 +263,13 @@ def test_a_function_that_insists_on_float32_is_validated_in_it(judge):
 
     assert judge(strict, np.exp, dtype="float32").status is Status.OK
     assert judge(strict, np.expm1, dtype="float32").status is Status.WRONG
+
+
+def test_float32_rounding_in_large_fixed_inputs_is_no_mistake_but_a_small_error_is(judge):
+    def total(x):
+        return x.sum()
+
+    options = {"args": "1000000", "size": 10**6, "dtype": "float32"}
+    reply = judge(total, lambda x: (x + 3).cumsum()[-1] - 3 * len(x), **options)
+    assert (reply.status, reply.error > 2e-5) == (Status.OK, True)
+    assert judge(total, lambda x: x[:-500].sum(), **options).status is Status.WRONG

@@ -84,11 +84,25 @@ class Validator:
             arrays = reference.in_float64(computation, inputs)
             result = self._judge(operands, inputs, arrays, strict=True)
             if result.status is not Status.OK:
+                if result.error and self._is_right_when_widened(inputs, arrays):
+                    continue
                 where = "" if computation.has_one_size else f"at size {size}, "
                 return replace(result, reason=f"{where}{result.reason}", size=size)
         if self._kernel.port and self._ignores_inputs(inputs, arrays):
             return ValidationResult(Status.WRONG, reasons.IGNORES_INPUTS, size=size)
         return ValidationResult()
+
+    def _is_right_when_widened(self, inputs: Arguments, right: Arrays) -> bool:
+        """Repeat the strict check without float32's rounding, where no small size can avoid it."""
+        if not self._computation.has_one_size or precision_of(self._dtype) != "float32":
+            return False
+        try:
+            outputs = self._run(reference.widened(inputs)).arrays
+        except Exception:  # a port may take float32 alone
+            return False
+        answers = Expected(self._kernel, "float32", inputs, right, self._outline).answers
+        errors = map(relative_error, answers.aligned(outputs), right)
+        return len(outputs) == len(right) and max(errors) <= tolerances.STRICT["float64"]
 
     def _ignores_inputs(self, inputs: Arguments, right: Arrays) -> bool:
         """Tell whether a port keeps its result, where every seed gives the same inputs."""

@@ -43,18 +43,23 @@ def other_values(inputs: Arguments) -> Arguments:
 def in_float64(computation: Computation, inputs: Arguments) -> Arrays:
     """Compute the reference: NumPy's result for these inputs, widened to float64."""
     # A generator that is asked for another dtype draws other numbers.
-    widened = inputs if computation.draws else tuple(map(_widened, inputs))
+    wide = inputs if computation.draws else widened(inputs)
     if computation.keeps_inputs:
         try:
-            return as_arrays(_call(computation, on_arrays(_read_only, widened)))
+            return as_arrays(_call(computation, on_arrays(_read_only, wide)))
         except ValueError:  # it writes to its inputs, which the backends still need
             pass
     try:
-        return as_arrays(by_numpy(computation, widened))
+        return as_arrays(by_numpy(computation, wide))
     except Exception as error:
         if computation.well_conditioned or isinstance(error, MemoryError):
             raise
     return as_arrays(by_numpy(computation, inputs))  # it insists on its own dtype
+
+
+def widened(inputs: Arguments) -> Arguments:
+    """Return the inputs with their floating-point values in at least float64."""
+    return tuple(map(_widened, inputs))
 
 
 def by_numpy(computation: Computation, inputs: Arguments) -> tuple[Any, ...]:

@@ -166,6 +166,9 @@ def _judge_values(
         return ValidationResult(Status.INACCURATE, f"{miss}; use float64, or sum in blocks", known)
     if expected.computation.well_conditioned:
         return ValidationResult(Status.WRONG, miss, known)
+    # The vectors of close eigenvalues mix at large sizes. The strict check finds real mistakes.
+    if not strict and known is not None and expected.answers.decomposes:
+        return ValidationResult(Status.INACCURATE, f"{miss}; use float64", known)
     if expected.answers.is_undecided(output, position):
         return ValidationResult(Status.INACCURATE, reasons.UNDECIDED, known)
     return ValidationResult(Status.WRONG, miss + reasons.hint(output, right, error), known)
