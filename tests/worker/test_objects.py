@@ -138,7 +138,7 @@ def test_a_port_gets_the_arrays_of_a_sparse_matrix_as_the_advice_says(on):
         (lambda x: pd.DataFrame({"a": x, "b": "c"}), lambda t: t.assign(d=t.a * 2), "DataFrame"),
         (lambda x: np.ma.masked_less(x, 0.5), lambda x: x - x.mean(), "MaskedArray"),
         (lambda x: (x * 9).astype("U1"), lambda x: (x == "3").sum(), "only numbers"),
-        (lambda x: (x * 9).astype("M8[D]"), lambda t: (t + 1, t.astype(str)), "only numbers"),
+        (lambda x: (x * 9).astype("M8[D]"), lambda t: (t - t[0], t.astype(str)), "only numbers"),
         (lambda x: x.astype(object), lambda x: x * 2, "Python objects"),
     ],
 )
