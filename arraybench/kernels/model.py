@@ -156,3 +156,8 @@ class Kernel:
 def is_array(value: Any) -> bool:
     """Tell a NumPy array from a plain value among a kernel's arguments."""
     return isinstance(value, np.ndarray)
+
+
+def on_arrays(change: Callable[[Array], Any], arguments: Arguments) -> Arguments:
+    """Apply `change` to each NumPy array among the arguments."""
+    return tuple([change(each) if isinstance(each, np.ndarray) else each for each in arguments])

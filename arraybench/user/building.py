@@ -14,7 +14,7 @@ from arraybench.adapter.strides import copy_with_strides
 from arraybench.adapter.user_code import without_compiler
 from arraybench.dtypes import precision_of
 from arraybench.errors import InputError, first_line
-from arraybench.kernels.model import ODD_SIZE, Arguments, Computation, Kernel, is_array
+from arraybench.kernels.model import ODD_SIZE, Arguments, Computation, Kernel, is_array, on_arrays
 from arraybench.user.binding import (
     Slot,
     check_slots,
@@ -25,9 +25,9 @@ from arraybench.user.binding import (
 )
 from arraybench.user.callables import Callee, callee_of
 from arraybench.user.declare import Declaration, declared_copy
+from arraybench.user.flattening import flatten, structure_of
 from arraybench.user.formulas import Values
 from arraybench.user.given import Asked, Given, given_by
-from arraybench.user.inputs import for_any_backend
 from arraybench.user.nested import numbers_in
 from arraybench.user.parameters import kernel_name
 
@@ -109,13 +109,11 @@ class Call:
     def _inputs(self, size: int, rng: np.random.Generator, dtype: str) -> Arguments:
         # Results are headed with the inputs' own dtype, which need not be one that was asked for.
         make = self.given.inputs.get(dtype) or self.given.inputs[self._asked_for(dtype)]
-
-        def arguments(size: int, rng: np.random.Generator, precision: str) -> Arguments:
-            values = make(size, rng, precision)
-            slots = self._slots_for(self.given.names or [None] * len(values))
-            return tuple(_value(slot, values) for slot in slots if not slot.is_code)
-
-        return for_any_backend(arguments)(size, rng, dtype)
+        values = make(size, rng, precision_of(dtype))
+        slots = self._slots_for(self.given.names or [None] * len(values))
+        flat = flatten([_value(slot, values) for slot in slots if not slot.is_code])
+        # An object may be the user's only one, as that of a bound method is.
+        return on_arrays(copy_with_strides, flat) if structure_of(flat) else flat
 
     def _asked_for(self, dtype: str) -> str:
         offered = self.given.inputs

@@ -3,17 +3,17 @@
 import inspect
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import lru_cache, partial
+from functools import partial
 from types import FunctionType, MethodType, ModuleType
 from typing import Any
 
 import numpy as np
 
 from arraybench.adapter.base import Function
+from arraybench.adapter.rebinding.decorators import CACHED
 from arraybench.errors import InputError, first_line
 from arraybench.user.declare import Declaration, declaration_of, declared_copy, is_a_librarys
 
-CACHED = type(lru_cache(len))
 _Parameter = inspect.Parameter
 
 

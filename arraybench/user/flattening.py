@@ -78,7 +78,6 @@ class Structure:
         sparse: Callable[[SparseParts], Any] = _in_scipy,
     ) -> tuple[Any, ...]:
         """Return new arguments around `arrays`. Each array and shared object is converted."""
-        made: dict[Any, Any] = {}
 
         def make(kind: str, position: int, *details: Any) -> Any:
             if kind == "sparse":
@@ -88,13 +87,21 @@ class Structure:
                 return pickle.loads(details[0])
             return convert((arrays if kind == "array" else self.shared)[position])
 
-        class Builder(pickle.Unpickler):
-            def persistent_load(self, key: Any) -> Any:
-                if key[:2] not in made:
-                    made[key[:2]] = make(*key)
-                return made[key[:2]]
+        return tuple(_Builder(self.pickled, make).load())
 
-        return tuple(Builder(io.BytesIO(self.pickled)).load())
+
+class _Builder(pickle.Unpickler):
+    """An unpickler that makes each object that `_Flattener` set aside, once."""
+
+    def __init__(self, pickled: bytes, make: Function) -> None:
+        super().__init__(io.BytesIO(pickled))
+        self._make = make
+        self._made: dict[Any, Any] = {}
+
+    def persistent_load(self, key: Any) -> Any:
+        if key[:2] not in self._made:
+            self._made[key[:2]] = self._make(*key)
+        return self._made[key[:2]]
 
 
 def flatten(arguments: Sequence[Any]) -> Arguments:

@@ -3,7 +3,6 @@
 import base64
 import os
 import pickle
-import random
 import sys
 from collections import Counter
 from collections.abc import Iterator
@@ -12,7 +11,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from types import FunctionType, ModuleType
 from typing import Any
-from unittest.mock import patch
 
 import numpy as np
 
@@ -21,11 +19,13 @@ from arraybench.errors import InputError, suggestion
 from arraybench.user.callables import Callee, callee_of, with_its_object
 from arraybench.user.declare import declaration_of
 from arraybench.user.importing import Importer
-from arraybench.user.inputs import seed_everything
+from arraybench.user.inputs import seeded
 from arraybench.user.source import Source
 from arraybench.user.targets import Target
 
 _MOST_CHOICES = 20
+# Constants that are drawn at random must be the same in every worker, and in every variant.
+_CONSTANTS_SEED = 0
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,7 @@ def load(source: Source) -> dict[str, Loaded]:
             continue
         with _running(target):
             module = importer.module_of(target)
-        with _repeatable():
+        with seeded(_CONSTANTS_SEED):
             for name, (owner, value) in _chosen(module, target).items():
                 function = with_its_object(value, bool(source.args), owner)
                 loaded.append(Loaded(callee_of(function), target, name))
@@ -67,18 +67,10 @@ def load(source: Source) -> dict[str, Loaded]:
 
 
 @contextmanager
-def _repeatable() -> Iterator[None]:
-    """Make the constants that are drawn at random the same in every worker, and every variant."""
-    seed_everything(0)
-    with patch.object(np.random.bit_generator, "randbits", random.getrandbits, create=True):
-        yield
-
-
-@contextmanager
 def _running(target: Target) -> Iterator[None]:
     """Turn whatever a target raises while it is imported into an `InputError`."""
     try:
-        with _repeatable():
+        with seeded(_CONSTANTS_SEED):
             yield
     except SyntaxError as error:
         line = Place(error.filename or target.label, error.lineno or 1)

@@ -18,10 +18,11 @@ import cloudpickle
 import msgspec
 
 from arraybench.adapter.base import Function
+from arraybench.adapter.rebinding.decorators import CACHED
 from arraybench.errors import InputError
 from arraybench.kernels.model import Trial
 from arraybench.results.model import FROM_PYTHON
-from arraybench.user.callables import CACHED, callee_of, with_its_object
+from arraybench.user.callables import callee_of, with_its_object
 from arraybench.user.data_files import with_files_apart
 from arraybench.user.parameters import Parameters
 from arraybench.user.targets import Target, read_target

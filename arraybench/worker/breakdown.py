@@ -7,13 +7,13 @@ from time import perf_counter
 from typing import Any
 
 from arraybench.adapter.base import Backend, Function
-from arraybench.kernels.model import Kernel
+from arraybench.kernels.model import Kernel, on_arrays
 from arraybench.modes import PINNED, RESIDENT
 from arraybench.protocol import SAMPLING_S
 from arraybench.results.gpu import Parts
 from arraybench.results.model import Key, Series
 from arraybench.user.nested import as_tuple
-from arraybench.worker.calls import Operands, fetcher, make_call, on_arrays, on_device
+from arraybench.worker.calls import Operands, fetcher, make_call, on_device
 from arraybench.worker.timing import SAMPLES, Call, Clock, sample, time_calls
 from arraybench.worker.validation.reference import make_inputs
 

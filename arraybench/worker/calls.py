@@ -11,7 +11,7 @@ import numpy as np
 
 from arraybench.adapter.base import Backend, Function
 from arraybench.adapter.strides import copy_with_strides
-from arraybench.kernels.model import Arguments, Array, Arrays, is_array
+from arraybench.kernels.model import Arguments, Array, Arrays, is_array, on_arrays
 from arraybench.modes import CPU, PINNED, RESIDENT
 from arraybench.user.nested import PYTHON_NUMBERS, as_tuple
 from arraybench.worker.conventions import Convention
@@ -97,11 +97,6 @@ class Operands:
 def copies(arguments: Arguments) -> Arguments:
     """Copy each NumPy array among the arguments, with its strides."""
     return on_arrays(copy_with_strides, arguments)
-
-
-def on_arrays(change: Callable[[Array], Any], arguments: Arguments) -> Arguments:
-    """Apply `change` to each NumPy array among the arguments."""
-    return tuple([change(each) if isinstance(each, np.ndarray) else each for each in arguments])
 
 
 def make_call(backend: Backend, function: Function, operands: Operands, mode: str) -> Call:

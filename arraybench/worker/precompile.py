@@ -9,11 +9,11 @@ import numpy as np
 
 from arraybench.adapter.base import Backend, Function
 from arraybench.adapter.precompile import CompilesEachShape
-from arraybench.kernels.model import Arguments
+from arraybench.kernels.model import Arguments, on_arrays
 from arraybench.kernels.registry import COMPUTATIONS
 from arraybench.modes import RESIDENT
 from arraybench.results.model import Key
-from arraybench.worker.calls import Operands, make_call, on_arrays
+from arraybench.worker.calls import Operands, make_call
 from arraybench.worker.timing import time_calls
 from arraybench.worker.validation.reference import make_inputs
 

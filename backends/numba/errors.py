@@ -97,14 +97,23 @@ def explain(error: Exception) -> Unsupported | None:
     modules = (frame.f_globals.get("__name__", "") for frame, _ in walk_tb(error.__traceback__))
     if not type(error).__module__.startswith("numba") and "numba.core.compiler" not in modules:
         return None
-    text = re.sub(r"\x1b\[[\d;]*m", "", str(error))
+    text = without_colours(error)
     # The first of the user's lines is the innermost: in a helper, if that is where it failed.
-    places = [(file, int(line)) for file, line in _PLACE.findall(text) if not is_installed(file)]
-    place = places[0] if places else None
+    place = next(iter(places_in(text)), None)
     for pattern, cause, remedy in _CASES:
         if found := re.search(pattern, text):
             return Unsupported(cause.format(*map(_in_words, found.groups())), remedy, place)
     return Unsupported("Numba cannot compile this line", _LOOP, place)
+
+
+def without_colours(error: Exception) -> str:
+    """Return an error's message without the codes that colour it in a terminal."""
+    return re.sub(r"\x1b\[[\d;]*m", "", str(error))
+
+
+def places_in(text: str) -> list[tuple[str, int]]:
+    """List the files and lines that a message of Numba names, outside installed packages."""
+    return [(file, int(line)) for file, line in _PLACE.findall(text) if not is_installed(file)]
 
 
 def _in_words(name: str) -> str:

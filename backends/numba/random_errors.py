@@ -4,10 +4,11 @@ import re
 from pathlib import Path
 
 from arraybench.adapter.base import Unsupported
-from arraybench.adapter.user_code import is_installed
+
+from .errors import places_in, without_colours
 
 WITHOUT_REPLACEMENT = "Numba has no such choice without replacement"
-_OWN_FOLDER = str(Path(__file__).resolve().parent)
+_OWN_FOLDER = Path(__file__).resolve().parent
 _IN_INPUTS = "draw those numbers in @kernel(inputs=...), and pass them in as an array"
 # A pattern, the cause that its groups fill in, and the remedy. The first that matches counts.
 _CASES = (
@@ -72,14 +73,10 @@ _CASES = (
 
 def explain_draws(error: Exception) -> Unsupported | None:
     """Return the cause, remedy and line of a draw that Numba refused, or None for other errors."""
-    text = re.sub(r"\x1b\[[\d;]*m", "", str(error))
+    text = without_colours(error)
     for pattern, cause, remedy in _CASES:
         if found := re.search(pattern, text):
-            places = (
-                (file, int(line))
-                for file, line in re.findall(r'File "(.+?)", line (\d+):', text)
-                if not (is_installed(file) or str(Path(file).resolve().parent) == _OWN_FOLDER)
-            )
+            places = (at for at in places_in(text) if Path(at[0]).resolve().parent != _OWN_FOLDER)
             place = next(places, None)
             return Unsupported(cause.format(*found.groups()), remedy.format(*found.groups()), place)
     return None

@@ -14,9 +14,10 @@ from pathlib import Path
 import numpy as np
 
 from arraybench.adapter.registry import load_backend
+from arraybench.kernels.model import on_arrays
 from arraybench.user.building import build_kernel
 from arraybench.user.nested import as_tuple
-from arraybench.worker.calls import Operands, observe, on_arrays
+from arraybench.worker.calls import Operands, observe
 
 from .common import ARRAYBENCH, Row
 

@@ -12,7 +12,7 @@ from arraybench.adapter.base import Function
 from arraybench.adapter.rebinding.names import LazyModule
 from arraybench.adapter.rebinding.target import Swap, Target, is_library_array
 
-_CACHE = type(functools.cache(len))
+CACHED = type(functools.cache(len))
 _SPECIAL = {"erf": "erf", "erfc": "erfc", "gamma": "gamma", "lgamma": "gammaln"}
 
 
@@ -35,7 +35,7 @@ def redecorated(value: Any, swap: Swap, target: Target) -> Any | None:
         cached = functools.cached_property(_eager(swap(value.func), target))
         cached.attrname = value.attrname
         return cached
-    if kind is _CACHE:
+    if kind is CACHED:
         if (function := swap(value.__wrapped__)) is value.__wrapped__:
             return value
         return functools.lru_cache(**value.cache_parameters())(_eager(function, target))

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from arraybench.adapter.base import Function
-from arraybench.adapter.rebinding import array_api, classes, decorators, packages, trivia
+from arraybench.adapter.rebinding import array_api, classes, decorators, fallbacks, packages
 from arraybench.adapter.rebinding.compiled import compiled_code
 from arraybench.adapter.rebinding.functions import FunctionCopier
 from arraybench.adapter.rebinding.names import (
@@ -159,9 +159,9 @@ class Rebinder:
         if not names or names[0][0] == "scipy":
             return self._followed(value, ".".join(names[0]) if names else None)
         for name in names:
-            if name in trivia.WRITTEN_IN_NUMPY:
-                return self.swap(trivia.WRITTEN_IN_NUMPY[name])
-        own = trivia.numpys_own(value, names, self.swap)
+            if name in fallbacks.WRITTEN_IN_NUMPY:
+                return self.swap(fallbacks.WRITTEN_IN_NUMPY[name])
+        own = fallbacks.numpys_own(value, names, self.swap)
         cause = f"{self._target.name} has no counterpart of {'.'.join(names[0])}"
         return Missing(cause) if own is None else own
 
@@ -214,7 +214,7 @@ class Rebinder:
 
     def _is_users(self, value: Any) -> bool:
         """Tell whether a function, a module or a class is the user's, and so is copied at once."""
-        if module_of(value) == trivia.__name__:
+        if module_of(value) == fallbacks.__name__:
             return True
         if package_of(value) in _BY_NAME:
             return False

@@ -1,4 +1,4 @@
-"""Find which parts of its arguments a call changes, and hold a port or a variant to the same."""
+"""Find which parts of its arguments a call changes."""
 
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping

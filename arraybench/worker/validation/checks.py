@@ -10,10 +10,10 @@ import numpy as np
 
 from arraybench.adapter.base import Backend, Function
 from arraybench.dtypes import precision_of
-from arraybench.kernels.model import Arguments, Array, Arrays, Kernel, is_array
+from arraybench.kernels.model import Arguments, Array, Arrays, Kernel, is_array, on_arrays
 from arraybench.modes import CPU, RESIDENT
 from arraybench.results.model import Key, Status
-from arraybench.worker.calls import Operands, Outputs, copies, observe, on_arrays
+from arraybench.worker.calls import Operands, Outputs, copies, observe
 from arraybench.worker.conventions import Convention
 from arraybench.worker.validation import reasons, reference, tolerances
 from arraybench.worker.validation.argument_use import misused_argument

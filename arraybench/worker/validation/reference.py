@@ -10,9 +10,9 @@ import numpy as np
 
 from arraybench.adapter.strides import copy_with_strides
 from arraybench.dtypes import is_bfloat16
-from arraybench.kernels.model import Arguments, Array, Arrays, Computation
+from arraybench.kernels.model import Arguments, Array, Arrays, Computation, on_arrays
 from arraybench.user.flattening import unflatten
-from arraybench.worker.calls import copies, on_arrays
+from arraybench.worker.calls import copies
 from arraybench.worker.results import results_of
 from arraybench.worker.validation.draws import same_draws
 
