@@ -34,6 +34,8 @@ TARGETS = {
     "machine.Machine.get_unique_machine_name": "",
     "commands.rm.Rm.run": "conf patterns ...",
     "commands.rm.iter_results": "results",
+    # parallel_builds: keep --parallel from hanging.
+    "util.get_multiprocessing_pool": "parallel",
     # unfinished: measure a commit again if its sweep did not finish.
     "commands.run.iter_results_for_machine_and_hash": "results machine_name commit",
     "repo.Repo.get_new_branch_commits": "self branches existing",
@@ -67,13 +69,14 @@ TARGETS = {
     "graph.Graph": "benchmark_name params",
     "step_detect.solve_potts_autogamma": "y w beta kw",
 }
-# The private attributes that the plugin uses, by the class whose constructor sets them.
+# The private attributes that the plugin uses, by the constructor or function that names them.
 ATTRIBUTES = {
     "benchmarks.Benchmarks": "_conf _all_benchmarks",
     "environment.Environment": "_path _build_root _repo_subdir _global_env_vars _tagged_env_vars",
     "environment.ExistingEnvironment": "_executable",
     "plugins.git.Git": "_path",
     "results.Results": "_results _stats _filename",
+    "util.get_multiprocessing_pool": "_global_locks _init_global_locks",
 }
 
 
@@ -118,7 +121,11 @@ def _is_as_listed(name: str) -> bool:
     except (ImportError, AttributeError):
         return False
     if name in ATTRIBUTES:
-        return set(ATTRIBUTES[name].split()) <= set(target.__init__.__code__.co_names)
+        function = target if inspect.isfunction(target) else target.__init__
+        if not set(ATTRIBUTES[name].split()) <= set(function.__code__.co_names):
+            return False
+    if name not in TARGETS:
+        return True
     found, listed = (
         [*inspect.signature(getattr(target, "fget", target)).parameters],
         TARGETS[name].split(),

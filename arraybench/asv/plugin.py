@@ -3,7 +3,6 @@
 import inspect
 import os
 import re
-import signal
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
@@ -13,7 +12,15 @@ from asv import util
 from asv.console import log
 from asv.repo import NoSuchNameError, get_repo
 
-from arraybench.asv import commands, durations, environment, listing, patches, storage
+from arraybench.asv import (
+    commands,
+    durations,
+    environment,
+    listing,
+    parallel_builds,
+    patches,
+    storage,
+)
 from arraybench.asv.commands import Stock
 from arraybench.asv.environment import ENV_DIR_VARIABLE
 from arraybench.asv.history import History, keep_out_of_history, uncommitted_files
@@ -35,9 +42,6 @@ _Replacement = Callable[[Stock, dict[str, Any]], Any]
 def setup() -> None:
     """Check asv and install the patches, once. asv calls this before each command."""
     patches.check()
-    if hasattr(os, "register_at_fork"):
-        # asv ends the processes of --parallel with SIGTERM, and they can hang if they handle it.
-        os.register_at_fork(after_in_child=lambda: signal.signal(signal.SIGTERM, signal.SIG_DFL))
     patches.apply(
         {
             # asv's own would prompt, name the machine after its host, and rewrite a file at home.
@@ -105,8 +109,9 @@ def _installing(replacement: _Replacement) -> _Replacement:
     def command(stock: Stock, arguments: dict[str, Any]) -> Any:
         conf = arguments["conf"]
         conf.env_dir = os.environ.get(ENV_DIR_VARIABLE) or conf.env_dir
+        pool = {"util.get_multiprocessing_pool": parallel_builds.pool}
         try:
-            with exit_on_signals(), machine_lock():
+            with exit_on_signals(), machine_lock(), patches.apply(pool):
                 return replacement(stock, arguments)
         finally:
             log.flush()

@@ -40,7 +40,7 @@ def test_a_missing_target_or_private_attribute_is_named(monkeypatch):
 
 def test_the_tables_hold_exactly_what_the_plugin_uses():
     assert {name for name in patches.TARGETS if f'"{name}"' in SOURCES} == set(patches.TARGETS)
-    private = set(re.findall(r"\b(?:results|benchmarks|env)\.(_[a-z_]+)", SOURCES))
+    private = set(re.findall(r"\b(?:results|benchmarks|env|util)\.(_[a-z_]+)", SOURCES))
     assert set() < private <= set(" ".join(patches.ATTRIBUTES.values()).split())
     assert not re.search(r"setattr|unittest", SOURCES)
     with pytest.raises(KeyError, match=r"add util\.which to TARGETS"):
