@@ -6,12 +6,15 @@ import signal
 import subprocess
 import sys
 import time
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import chdir, contextmanager, suppress
+from multiprocessing import get_context
 from unittest.mock import patch
 
 import psutil
 import pytest
 
+from arraybench.adapter.registry import load_backend
 from arraybench.cli.app import main
 
 PATIENCE_S = 120
@@ -69,3 +72,14 @@ def started(command, log, **options):
         if process.poll() is None:
             os.killpg(process.pid, signal.SIGKILL)
             process.wait()
+
+
+def with_backend_apart(name, function, *arguments):
+    """Call `function(backend, *arguments)` in a new process, as JAX keeps to its first device."""
+    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+        return pool.submit(_with_backend, name, function, *arguments).result()
+
+
+def _with_backend(name, function, *arguments):
+    (backend := load_backend(name)).open()
+    return function(backend, *arguments)

@@ -1,14 +1,14 @@
 """What is inside the clock and what is not, on a fake device with a clock of its own."""
 
+import ctypes
 import gc
-import hashlib
 import threading
-import time
 from functools import partial
 from itertools import groupby
 
 import pytest
 from fakes import Gpu, Plain
+from processes import PATIENCE_S, wait_until
 
 from arraybench.protocol import MeasureTime
 from arraybench.results.model import Key, Status
@@ -89,16 +89,25 @@ def test_validation_follows_timing_and_its_threads_are_waited_out(tmp_path, monk
     )
 
 
+@pytest.mark.skipif(not threads.thread_ids(), reason="needs Linux")
 def test_a_spinning_thread_is_seen_and_waited_for(monkeypatch):
-    monkeypatch.setattr(threads, "_LONGEST_WAIT_S", 60)
-    # Computes for a while without the GIL, as a BLAS thread does.
-    thread = threading.Thread(target=hashlib.pbkdf2_hmac, args=("sha256", b"", b"", 1_000_000))
-    threads.wait_for_idle_threads()
+    monkeypatch.setattr(threads, "_LONGEST_WAIT_S", PATIENCE_S)
+    # Spins without the GIL, as a BLAS thread does, until this test releases the lock.
+    libc, lock, released = ctypes.CDLL(None), ctypes.pointer(ctypes.c_int()), threading.Event()
+    libc.pthread_spin_init(lock, 0)
+    libc.pthread_spin_lock(lock)
+    thread = threading.Thread(target=libc.pthread_spin_lock, args=(lock,), daemon=True)
+
+    def release():
+        released.set()
+        libc.pthread_spin_unlock(lock)
+
     thread.start()
-    thread.join(0.02)
-    assert threads.others_running()
-    before = time.process_time()
+    try:
+        wait_until(lambda: threads.thread_times()[thread.native_id] > 50e6)
+        assert threads.others_running()
+    finally:
+        threading.Timer(0.2, release).start()
     threads.wait_for_idle_threads()
-    after = time.process_time()
+    assert released.is_set()
     thread.join()
-    assert time.process_time() - after < after - before
