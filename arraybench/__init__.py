@@ -4,7 +4,14 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from arraybench.adapter.base import Backend, Description, RemovedWork, Unavailable, Unsupported
+    from arraybench.adapter.base import (
+        Backend,
+        Description,
+        Edit,
+        RemovedWork,
+        Unavailable,
+        Unsupported,
+    )
     from arraybench.adapter.rebind import rebind
     from arraybench.analysis.crossover import find_crossover
     from arraybench.api import compare
@@ -13,6 +20,7 @@ if TYPE_CHECKING:
 __all__ = [
     "Backend",
     "Description",
+    "Edit",
     "RemovedWork",
     "Unavailable",
     "Unsupported",

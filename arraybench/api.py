@@ -44,18 +44,21 @@ def compare(
     explain: bool = False,
     cpu_price: float | str | None = None,
     gpu_price: float | str | None = None,
+    translate: bool | None = None,
 ) -> Comparison:
     """Run a NumPy function on every backend, validate it, and find the crossovers.
 
     `function` is any callable, "FILE.py:FUNCTION" or "package.module:FUNCTION", or several. With
     `variants`, they are validated against the first and ranked together. `args` gives a shape or a
     file for each array and scalars by name, as in "n,d steps=10", and `param` the values of other
-    variables, as in `{"d": [3, 30]}`. The rest are the options of `arraybench compare`. Bad input
-    raises `ValueError`.
+    variables, as in `{"d": [3, 30]}`. With `translate=False`, a library runs the code as it is or
+    not at all. The rest are the options of `arraybench compare`. Bad input raises `ValueError`.
     """
     selection = RawSelection(backend, None, dtype, mode, sizes)
     extras = Extras(explain, parse_prices(cpu_price, gpu_price))
-    options = session.parse_options(rounds, quick, timeout, threads, device, telemetry, explain)
+    options = session.parse_options(
+        rounds, quick, timeout, threads, device, telemetry, explain, translate=translate
+    )
     source = replace(
         from_targets(_targets(function, variants), words_of(args)),
         variants=bool(variants),

@@ -13,11 +13,14 @@ from arraybench.kernels.model import Trial
 from arraybench.results.gpu import GpuState, Parts, Window
 from arraybench.results.model import CACHE_STATES, BackendInfo, Key, Limit, Status
 from arraybench.results.numbers import Positive, Whole
+from arraybench.results.quoted_lines import BlockingLine, EditedLine
 
 # A point is sampled for about this long in a round. Slow calls give fewer samples.
 SAMPLING_S = 0.015
 # The promises that `CheckBackend` can check. The first three time nothing.
 CHECKS = ("dtypes", "placement", "copies", "float32", "waiting")
+# "on" or "off". The parent sets it for every worker, and a user may set it for the parent.
+TRANSLATE_VARIABLE = "ARRAYBENCH_TRANSLATE"
 
 
 class Message(msgspec.Struct, tag=True):
@@ -40,6 +43,10 @@ class Failure(Message):
     error: float | None = None
     # The size at which validation found the result wrong, if that is not the point's own.
     size: int | None = None
+    # Validation found a wrong result, whichever status that is reported as.
+    is_wrong: bool = False
+    # The line of a user's function that the backend refused.
+    blocker: BlockingLine | None = None
 
 
 class Started(Message):
@@ -70,11 +77,19 @@ class Timing(Message):
     error: float | None = None
     mutates: bool = False
     cautions: list[str] = []
+    edits: list[EditedLine] = []
 
     def unrank(self, reason: str) -> None:
         """Keep the time out of all verdicts, since it is not of the function's work."""
         self.status, self.reason = Status.INACCURATE, reason
         self.cautions.append(reason)
+
+
+class Blockers(Message):
+    """Holds the lines that a backend refuses, and why the search was cut short if it was."""
+
+    lines: list[BlockingLine]
+    unfinished: str | None = None
 
 
 class Memory(Message):
@@ -192,6 +207,13 @@ class MeasureTime(Request[Timing]):
     warms_up: bool = True
     # The GPU to read after the samples, by its number in nvidia-smi.
     gpu: int | None = None
+
+
+class FindBlockers(Request[Blockers]):
+    """Asks for all the lines that keep a user's function from running, within about `seconds`."""
+
+    key: Key
+    seconds: float
 
 
 class MeasureMemory(Request[Memory]):

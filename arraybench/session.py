@@ -16,7 +16,14 @@ from arraybench.results.model import Key, Run
 from arraybench.results.reader import read_run
 from arraybench.results.writer import RUNS_FOLDER, where_saved
 from arraybench.runner.kernel_info import BUILT_IN, KernelSet
-from arraybench.runner.plan import Plan, RunOptions, check_timeout, expand, telemetry_level
+from arraybench.runner.plan import (
+    Plan,
+    RunOptions,
+    check_timeout,
+    expand,
+    telemetry_level,
+    translation_is_on,
+)
 from arraybench.runner.progress import Progress
 from arraybench.runner.sweep import run_sweep
 from arraybench.runner.user_kernels import load_kernels
@@ -40,6 +47,7 @@ def parse_options(
     telemetry: str | None = None,
     explain: bool = False,
     machine: str | None = None,
+    translate: bool | None = None,
 ) -> RunOptions:
     """Check the options as they were given, and fill in the defaults."""
     for name, count in (("rounds", rounds), ("threads", threads)):
@@ -55,6 +63,7 @@ def parse_options(
         devices=devices,
         telemetry=telemetry_level(telemetry),
         explains=explain,
+        translates=translation_is_on(translate),
         machine=describe_machine(machine, devices),
     )
 
@@ -114,6 +123,7 @@ def _plan(raw: RawSelection, options: RunOptions, source: Source | None) -> Plan
         _check_selection(selection, kernels)
     else:
         selection, kernels = raw.read(installed, BUILT_IN.infos), BUILT_IN
+        options = replace(options, translates=True)  # the choice is about a user's code alone
     if raw.points is None:
         keys = _selected_points(selection, kernels, options.explains)
     else:  # asv's list can name what an older commit does not have

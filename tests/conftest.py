@@ -144,10 +144,11 @@ def measured(cli):
 def opened(tmp_path_factory):
     """Open a real backend in this process, as a worker would."""
 
-    def open_backend(name):
+    def open_backend(name, translates=True):
         if name.startswith("torch"):
             need_torch()
         backend = load_backend(name)
+        backend.translates = translates
         with pytest.MonkeyPatch.context() as patch:
             for variable, value in backend.environment(tmp_path_factory.mktemp(name)).items():
                 patch.setenv(variable, value)

@@ -46,10 +46,22 @@ class Description:
 
 @dataclass(frozen=True)
 class RemovedWork:
-    """A line whose work a compiler leaves out of each call, since it is unused or constant."""
+    """A line whose work a compiler leaves out of each call, or does once for a whole loop."""
 
-    cause: Literal["unused", "constant"]
+    cause: Literal["unused", "constant", "repeated"]
     place: tuple[str, int] | None
+
+
+@dataclass(frozen=True)
+class Edit:
+    """A line of a user's code that the adapter translated, and that the user would have to edit."""
+
+    # The file, and the first line of the statement.
+    place: tuple[str, int]
+    # Why the library cannot run it as it is, in a short sentence without a full stop.
+    cause: str
+    # The code to write in its place, in the library's idiom.
+    replacement: str
 
 
 class Backend(ABC):
@@ -80,6 +92,8 @@ class Backend(ABC):
     caveat: ClassVar[str | None] = None
     # The tuned kernels that it implements, such as "triad_tuned". It runs the others as written.
     tuned_forms: ClassVar[tuple[str, ...]] = ()
+    # The worker clears this before `open` if a user's code must run as it is, or not at all.
+    translates: bool = True
 
     def environment(self, cache: Path) -> dict[str, str]:
         """Return the variables to set before `open`. Every disk cache belongs under `cache`."""
@@ -138,6 +152,13 @@ class Backend(ABC):
     def explain(self, error: Exception) -> Unsupported | None:
         """Explain plainly why the library refused a user's function, or return None if unknown."""
         return None
+
+    def edits(self, function: Function, arguments: tuple[Any, ...]) -> list[Edit]:
+        """List the lines that were translated so that a compiled function could make this call.
+
+        The call has been made before. This may make it again, and so change the arguments.
+        """
+        return []
 
     def compile_advice(self, kernel: str, function: Function) -> str | None:
         """Return the likely cause and remedy if this kernel's first call times out, or None."""

@@ -25,6 +25,7 @@ def rebind(
     vectorize: Function | None = None,
     eagerly: Callable[[], AbstractContextManager[Any]] = nullcontext,
     native: Function | None = None,
+    translate: Function | None = None,
 ) -> Function:
     """Copy `function`, with the NumPy objects that it can reach swapped for `library`'s.
 
@@ -38,12 +39,15 @@ def rebind(
     `vectorize` is used in place of `library.vectorize`. Values that a cache will keep are computed
     in the context `eagerly`, for libraries that trace. `native` is applied to each function that
     is written for the Array API, if `library` only wraps the arrays that such code expects.
+    `translate` is applied to the copies of the user's own functions, in the place of `native`.
 
     Without `compile_each`, the copy's attribute `counterpart` swaps any other object likewise.
     """
     if not isinstance(function, FunctionType):
         raise TypeError(f"a kernel must be a Python function, not {type(function).__name__}")
-    target = Target(library, compile_each, upload, scipy, random, vectorize, eagerly, native)
+    target = Target(
+        library, compile_each, upload, scipy, random, vectorize, eagerly, native, translate
+    )
     rebinder = (CompilingRebinder if library is np else Rebinder)(UserCode(function), target)
     copy = rebinder.entry_point(function)
     if not compile_each:

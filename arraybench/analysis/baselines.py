@@ -7,6 +7,7 @@ from functools import cache
 
 from arraybench.analysis.competitors import Gaps, gaps_among
 from arraybench.analysis.crossover import Crossover, SeriesComparison
+from arraybench.analysis.effort import Effort, effort_of, efforts_by_series
 from arraybench.analysis.stats.size_comparison import Rounds, SizeComparison, compare_rounds
 from arraybench.modes import CPU, RESIDENT
 from arraybench.results.model import BackendInfo, Key, Point, Run, Series
@@ -45,6 +46,16 @@ class Verdict:
     def by_size(self) -> list[SizeComparison]:
         """Return the comparison at each size that both sides have, outliers included."""
         return self.comparison.by_size
+
+    @property
+    def effort(self) -> Effort:
+        """Return the edits or the port that the candidate's times rest on."""
+        return effort_of(self.ours[each.size] for each in self.by_size)
+
+    @property
+    def baseline_efforts(self) -> dict[Series, Effort]:
+        """Return the effort of each series that supplies the baseline and did not run as it is."""
+        return efforts_by_series(self.theirs[each.size] for each in self.by_size)
 
 
 def by_series_and_baseline(verdicts: Iterable[Verdict]) -> dict[Series, dict[str, Verdict]]:

@@ -105,6 +105,7 @@ def _facts(run: Run, backends: list[str]) -> dict[str, str]:
     facts |= {"commit": header.commit, "python": header.python}
     if origin := header.origin:
         facts |= {"file": origin.file, "--args": " ".join(origin.args), "code": origin.digest}
+        facts["translation"] = "on" if header.translates else "off"
         facts |= {f"{DATA}{name}": digest for name, digest in origin.data.items()}
     for name in backends:
         info = run.backends[name]

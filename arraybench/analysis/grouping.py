@@ -25,8 +25,8 @@ def group_of(run: Run) -> tuple[str, int, str, str]:
 def comparable_sets(runs: Iterable[Run]) -> Iterator[list[list[Run]]]:
     """Yield each group, split into sets that have one hardware and one setup for each function.
 
-    A setup is the `--args` and the first variant. The runs keep their order, and the set with the
-    last run comes first.
+    A setup is the `--args`, the first variant, and whether translation was on. The runs keep their
+    order, and the set with the last run comes first.
     """
     groups = defaultdict(list)
     for run in runs:
@@ -80,13 +80,17 @@ def parameter_order(kernel: str, traits: KernelTraits) -> tuple[str, list[tuple[
 
 
 def has_same_setups(run: Run, others: list[Run]) -> bool:
-    """Tell whether a run gave its functions the `--args` and first variant that the others did."""
+    """Tell whether a run gave its functions the setups that the others did."""
     return _agree(_setups([run]), _setups(others))
 
 
-def _setups(runs: list[Run]) -> dict[str, tuple[list[str], str]]:
+def _setups(runs: list[Run]) -> dict[str, tuple[list[str], str, bool]]:
     firsts = first_variants(runs)
-    return {name: (args, firsts[name]) for name, args in arguments_of(runs).items()}
+    return {
+        name: (args, firsts[name], run.header.translates)
+        for run in runs
+        for name, args in arguments_of([run]).items()
+    }
 
 
 def _agree(first: Mapping[str, object], second: Mapping[str, object]) -> bool:

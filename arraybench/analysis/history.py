@@ -3,12 +3,13 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from arraybench.analysis.baselines import verdicts_of
 from arraybench.analysis.combining import combine
 from arraybench.analysis.crossover import Crossover
 from arraybench.analysis.curves import Curves, curves_of
+from arraybench.analysis.effort import Effort, efforts_by_series
 from arraybench.analysis.grouping import comparable_sets
 from arraybench.modes import CPU
 from arraybench.results.model import Key, Run, Series
@@ -25,6 +26,8 @@ class Snapshot:
     crossovers: dict[tuple[Series, str], Crossover]
     # By kernel and dtype: how many series best-cpu was chosen among.
     cpu_series_counts: dict[tuple[str, str], int]
+    # The edits or the port of each series that did not run as it is.
+    efforts: dict[Series, Effort] = field(default_factory=dict)
 
     def narrowed(self, holds: Callable[[Key], bool]) -> "Snapshot":
         """Keep only the series with a key that `holds`. The crossovers are not recomputed."""
@@ -51,6 +54,7 @@ def snapshot(run: Run) -> Snapshot:
         curves,
         {(verdict.series, verdict.baseline): verdict.crossover for verdict in verdicts_of(run)},
         {(s.kernel, s.dtype): on_cpu[computations[s.kernel], s.dtype] for s in curves},
+        efforts_by_series(run.points.values()),
     )
 
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from statistics import geometric_mean, median_low
 
 from arraybench.analysis.baselines import NUMPY
+from arraybench.analysis.effort import Effort, effort_of
 from arraybench.analysis.stats.size_comparison import MARGIN
 from arraybench.modes import CPU
 from arraybench.results.model import BackendInfo, Key, Point, Series
@@ -48,6 +49,8 @@ class Overall:
     absent: list[str]
     rounds: int
     across_runs: bool
+    # The edits or the ports behind each score, by "written" or "tuned" and by backend.
+    efforts: dict[tuple[str, str], Effort]
     # The kernels that have only one size.
     of_one_size: frozenset[str] = frozenset()
 
@@ -146,6 +149,11 @@ def _overall(
         absent=[backend for backend in backends if backend not in included],
         rounds=min(len(point.round_medians) for point in counted),
         across_runs=len(runs_of_each) > len(sizes),
+        efforts={
+            (form, backend): effort_of(own)
+            for form, side in (("written", plain), ("tuned", fastest))
+            for backend, own in side.items()
+        },
     )
 
 

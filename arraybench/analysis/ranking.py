@@ -2,15 +2,16 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import combinations, groupby
 
 from arraybench.analysis.baselines import only_run
 from arraybench.analysis.competitors import gaps_among
 from arraybench.analysis.crossover import SeriesComparison
+from arraybench.analysis.effort import Effort, efforts_by_series
 from arraybench.analysis.stats.size_comparison import compare_points
 from arraybench.modes import CPU, MODES, MODES_IN_RANKING
-from arraybench.results.model import BackendInfo, Key, Point
+from arraybench.results.model import BackendInfo, Key, Point, Series
 from arraybench.results.work import KernelTraits
 
 # A backend, with a variant or with None for whichever of its kernels is the fastest.
@@ -31,6 +32,8 @@ class WinnerRange:
     absent: tuple[str, ...]
     # Where a user's variants compete: those that nothing beats, by backend.
     variants: dict[str, list[str]]
+    # The edits or the port of each winning series that did not run as it is.
+    efforts: dict[Series, Effort] = field(default_factory=dict)
 
     @property
     def is_tie(self) -> bool:
@@ -157,7 +160,8 @@ def _winner_ranges(best: dict[_Competitor, dict[int, Point]]) -> Iterator[Winner
                 variants.setdefault(backend, []).append(variant)
         names = tuple(f"{variant} on {name}" if variant else name for name, variant in absent)
         within_margin = sum(pairs) > len(pairs) / 2
-        yield WinnerRange(sizes[0], sizes[-1], kernels, within_margin, names, variants)
+        efforts = efforts_by_series(best[each][size] for each in winners for size in sizes)
+        yield WinnerRange(sizes[0], sizes[-1], kernels, within_margin, names, variants, efforts)
 
 
 def _filled_signs(compared: SeriesComparison) -> Iterator[tuple[int, int]]:

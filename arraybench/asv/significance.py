@@ -24,7 +24,7 @@ from arraybench.asv.record_links import read_linked, record_links
 from arraybench.asv.suite import is_ours, keys_of
 from arraybench.errors import InputError
 from arraybench.printable import printable
-from arraybench.report.diff import common_drift_notes
+from arraybench.report.diff import common_drift_notes, effort_notes
 from arraybench.results.model import Key, Series
 
 _TAG = "arraybench"
@@ -135,6 +135,8 @@ class _Judge:
         changes, drift = find_changes(old[0], new[0]) if old and new else ({}, None)
         if first is self._sides(first)[0]:
             self.notes.update(dict.fromkeys(common_drift_notes(drift)))
+            if old and new:
+                self.notes.update(dict.fromkeys(effort_notes(old[0], new[0])))
         return changes
 
     def _find_lost(self, first: Any, second: Any) -> set[Key]:

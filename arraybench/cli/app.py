@@ -115,6 +115,14 @@ def compare(
     explain: flags.Explain = False,
     cpu_price: flags.CpuPrice = None,
     gpu_price: flags.GpuPrice = None,
+    translate: Annotated[
+        bool | None,
+        typer.Option(
+            "--translate/--no-translate",
+            help="Translate the lines that a library cannot run, and list them as edits  "
+            "[default: on]",
+        ),
+    ] = None,
 ) -> None:
     """Measure your own NumPy function on every backend. Each result is checked."""
     from arraybench import selection, session
@@ -123,7 +131,9 @@ def compare(
     from arraybench.user.source import from_targets
 
     chosen = selection.RawSelection(backend, kernel, dtype, mode, sizes)
-    options = session.parse_options(rounds, quick, timeout, threads, device, telemetry, explain)
+    options = session.parse_options(
+        rounds, quick, timeout, threads, device, telemetry, explain, translate=translate
+    )
     extras = commands.extras_of(format_, explain, cpu_price, gpu_price)
     source = from_targets(((None, each) for each in targets), args or ())
     source = replace(source, variants=len(targets) > 1, parameters=parse_parameters(param))

@@ -12,6 +12,7 @@ from jinja2 import Environment, StrictUndefined
 from arraybench.analysis.verdicts import Findings
 from arraybench.errors import InputError
 from arraybench.report import labels, tables
+from arraybench.report.code_listings import code_listings
 from arraybench.report.conditions import cautions, library_words, run_lines
 from arraybench.report.export.formats import to_json
 from arraybench.report.export.rows import parameter_columns
@@ -87,6 +88,7 @@ class Comparison:
                 *tables.verdict_tables(findings),
                 *self._extras.tables(findings),
             ],
+            code=code_listings(findings),
             unranked=unranked_words(findings.points.values(), findings),
             cautions=cautions(findings),
             paybacks=tables.payback_tables(findings).values(),

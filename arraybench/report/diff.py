@@ -8,13 +8,14 @@ from typing import IO, Any
 from arraybench import units
 from arraybench.analysis.ceilings import Ceilings
 from arraybench.analysis.diff import Diff
+from arraybench.analysis.effort import Effort, effort_of, efforts_by_series
 from arraybench.analysis.grouping import parameter_order
 from arraybench.analysis.regressions import MOST_COMMON_DRIFT, MOVED, UNSEEN_DRIFT, Change, Drift
 from arraybench.analysis.verdicts import Findings
 from arraybench.report import labels
 from arraybench.report.export.formats import json_text
 from arraybench.report.export.markup import csv_text, escaped, markdown_list, markdown_tables
-from arraybench.report.export.rows import kernel_fields, parameter_columns
+from arraybench.report.export.rows import effort_fields, kernel_fields, parameter_columns
 from arraybench.report.tables import Table, ceiling_words
 from arraybench.report.terminal.screen import Screen
 from arraybench.results.model import Key, Series
@@ -82,7 +83,10 @@ def _rows(diff: Diff) -> list[dict[str, Any]]:
         old, new = diff.old.points[key], diff.new.points[key]
         times = old.median_s, new.median_s, _ratio(diff, key)
         values = (*key, change, *times, old.status, new.status)
-        row = dict(zip(_COLUMNS, values, strict=True))
+        row: dict[str, Any] = dict(zip(_COLUMNS, values, strict=True))
+        for side, point in (("old", old), ("new", new)):
+            fields = effort_fields(effort_of([point]))
+            row |= {f"{side}_{name}": value for name, value in fields.items()}
         rows.append(row | kernel_fields(row, diff.new))
     return rows
 
@@ -117,7 +121,10 @@ def _tables(diff: Diff) -> list[Table]:
         if change:
             by_series[Series.of(key)].append((change, _ratio(diff, key) or 1.0))
         if change in MOVED:
-            times = (units.seconds(point.median_s or 0.0) for point in (old, new))
+            times = (
+                labels.with_effort(units.seconds(point.median_s or 0.0), effort_of([point]))
+                for point in (old, new)
+            )
             changed.append([*where, *times, _times(_ratio(diff, key) or 1.0), str(change)])
         if old.status is not new.status:
             statuses.append([*where, old.status, ": ".join(filter(None, (new.status, new.reason)))])
@@ -141,6 +148,22 @@ def _tables(diff: Diff) -> list[Table]:
         Table("Ceilings that differ", ["device", "ceiling", "old", "new"], _ceilings(diff)),
     )
     return [table for table in tables if table.rows]
+
+
+def effort_notes(old: Findings, new: Findings) -> list[str]:
+    """Say where the two sides' times rest on other edits or ports, or on another flag."""
+    both = [k for k, p in new.points.items() if p.is_ranked and k in old.points]
+    both = [key for key in both if old.points[key].is_ranked]
+    sides = [efforts_by_series(side.points[key] for key in both) for side in (old, new)]
+    notes = []
+    for series in sorted(sides[0] | sides[1]):
+        before, after = (labels.effort_words(s.get(series, Effort())) or "as it is" for s in sides)
+        if before != after:
+            name = f"{labels.label(series, new)} {series.kernel} {series.dtype}"
+            notes.append(f"{name} ran {before}, and now runs {after}.")
+    if len({side.runs[-1].header.translates for side in (old, new)}) > 1:
+        notes.append("Only one side ran with --no-translate, which alone can change a status.")
+    return notes
 
 
 def _ceilings(diff: Diff) -> list[list[str]]:
@@ -167,7 +190,7 @@ def common_drift_notes(drift: Drift | None) -> list[str]:
 
 
 def _notes(diff: Diff) -> list[str]:
-    notes, drift = [], diff.drift
+    notes, drift = effort_notes(diff.old, diff.new), diff.drift
     compared = [key for key, change in diff.changes.items() if change]
     if not diff.environment:
         notes.append("The two environments are the same.")

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from arraybench import units
 from arraybench.analysis.baselines import Verdict
 from arraybench.analysis.crossover import Outcome
+from arraybench.analysis.effort import Effort
 from arraybench.analysis.verdicts import Findings
 from arraybench.modes import CPU, MODES, RESIDENT
 from arraybench.report.setups import set_apart_by
@@ -57,6 +58,39 @@ def backend_label(series: Series, info: BackendInfo) -> str:
     return series.backend if len(info.modes) == 1 else f"{series.backend} {series.mode}"
 
 
+def effort_words(effort: Effort) -> str:
+    """Describe an effort as "after 3 edits" or "with a port", and none as an empty string."""
+    count = effort.edit_count
+    edits = f"after {count} edit{'s' * (count > 1)}" * bool(count)
+    return " and ".join(filter(None, (edits, "with a port" * effort.port)))
+
+
+def with_effort(text: str, effort: Effort) -> str:
+    """End a result with any effort that it took, as in "14× faster, after 3 edits"."""
+    return f"{text}, {effort_words(effort)}" if effort else text
+
+
+def marked(name: str, effort: Effort) -> str:
+    """Follow a name with any effort that it took, as in "jax-cpu (after 3 edits)"."""
+    return f"{name} ({effort_words(effort)})" if effort else name
+
+
+def way_words(series: Series, kernel: str, effort: Effort) -> str:
+    """Name a series' backend and its effort, and its variant too if that is not `kernel`."""
+    variant = f"{series.kernel} on " * (series.kernel != kernel)
+    return f"{variant}{series.backend} {effort_words(effort)}".rstrip()
+
+
+def baseline_notes(verdict: Verdict) -> list[str]:
+    """Name each series that supplies a verdict's baseline after edits or with a port."""
+    notes = []
+    for series, effort in verdict.baseline_efforts.items():
+        is_all = all(Series.of(verdict.theirs[each.size].key) == series for each in verdict.by_size)
+        against = "against" if is_all else "partly against"
+        notes.append(f"{against} {way_words(series, verdict.series.kernel, effort)}")
+    return notes
+
+
 def is_plain_form(series: Series, info: BackendInfo, traits: KernelTraits) -> bool:
     """Tell whether a backend ran the plain kernel under a tuned form's name."""
     return bool(traits.form_of) and series.kernel not in info.tuned_forms
@@ -81,7 +115,7 @@ def verdict_words(verdict: Verdict, vocabulary: Vocabulary = IN_TIME) -> str:
         text = f"{_outcome_words(verdict, vocabulary)}; {at_top} at {last.size:,}"
     else:
         text = "level with it" if verdict.crossover.outcome is Outcome.TIE else at_top
-    return text + "".join(f" ({note})" for note in _notes(verdict))
+    return with_effort(text, verdict.effort) + "".join(f" ({note})" for note in _notes(verdict))
 
 
 def _outcome_words(verdict: Verdict, vocabulary: Vocabulary) -> str:
@@ -114,7 +148,7 @@ def _outcome_words(verdict: Verdict, vocabulary: Vocabulary) -> str:
 
 
 def _notes(verdict: Verdict) -> list[str]:
-    notes, compared = [], verdict.comparison
+    notes, compared = baseline_notes(verdict), verdict.comparison
     if verdict.slow_path:
         notes.append(f"against a slow path: the baseline emulates {verdict.series.dtype}")
     theirs, ours = (side[compared.last.size] for side in (verdict.theirs, verdict.ours))
@@ -175,6 +209,7 @@ def run_words(run: Run) -> str:
         parts.append(f"commit {header.commit[:8]}")
     if header.origin and header.origin.args:
         parts.append(f"--args {' '.join(header.origin.args)}")
+    parts += ["--no-translate"] * (not header.translates)
     for name, digest in header.origin.data.items() if header.origin else ():
         parts.append(f"data {name} (digest {digest[:_DIGEST_LENGTH]})")
     parts.append("PARTIAL: cut short" if run.seconds is None else units.duration(run.seconds))

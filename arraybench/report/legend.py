@@ -1,8 +1,9 @@
 """Explain the terms that a report uses."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 
 from arraybench.analysis.baselines import FIRST_VARIANT
+from arraybench.analysis.effort import effort_of
 from arraybench.analysis.verdicts import Findings
 
 _SIZES = (
@@ -20,9 +21,18 @@ _VARIANTS = (
 )
 
 
-def legend(machines: Iterable[Findings]) -> str:
+_EDITS = (
+    "after N edits: arraybench translated N statements of the function for that library; "
+    "you would have to make those edits to get that time."
+)
+_PORTS = "with a port: the time is of the function's hand-written version for that backend."
+
+
+def legend(machines: Sequence[Findings]) -> str:
     """Return the legend that ends a report of these machines."""
     kernels = [traits for findings in machines for traits in findings.kernels.values()]
     has_sizes = not all(traits.has_one_size for traits in kernels)
     has_variants = any(traits.variant_of for traits in kernels)
-    return " ".join([*[_SIZES] * has_sizes, _TERMS, *[_VARIANTS] * has_variants])
+    effort = effort_of(point for findings in machines for point in findings.points.values())
+    parts = [*[_SIZES] * has_sizes, _TERMS, *[_VARIANTS] * has_variants]
+    return " ".join(parts + [_EDITS] * bool(effort.edits) + [_PORTS] * effort.port)

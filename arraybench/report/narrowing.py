@@ -36,11 +36,13 @@ def narrowing_command(verdict: Verdict, findings: Findings) -> str | None:
         traits = findings.kernels[verdict.series.kernel]
         if origin.file == FROM_PYTHON:
             chosen = {"args": origin.args, "param": traits.parameters, **_chosen(keys, options)}
-            return _call(list(functions), {**chosen, "sizes": sizes, "rounds": _ROUNDS})
+            named = {**chosen, "sizes": sizes, "rounds": _ROUNDS}
+            return _call(list(functions), named, header.translates)
         targets = (each.target or f"{origin.file}:{name}" for name, each in functions.items())
         words = ["arraybench", "compare", *targets]
         words += ["--args", *origin.args] if origin.args else []
         words += [word for each in assignments(traits) for word in ("--param", each)]
+        words += ["--no-translate"] * (not header.translates)
     for option, values in _chosen(keys, options).items():
         words += [f"--{option}", values]
     words += ["--sizes", ",".join(map(str, sizes)), "--rounds", str(_ROUNDS)]
@@ -62,10 +64,10 @@ def _functions(kernel: str, header: Header) -> dict[str, KernelTraits]:
     return {traits.function_of(name): traits for name, traits in ordered}
 
 
-def _call(functions: list[str], named: dict[str, object]) -> str:
+def _call(functions: list[str], named: dict[str, object], translates: bool) -> str:
     keywords = ", ".join(f"{name}={value!r}" for name, value in named.items() if value)
     subject = f"[{', '.join(functions)}], variants=True" if len(functions) > 1 else functions[0]
-    return f"arraybench.compare({subject}, {keywords})"
+    return f"arraybench.compare({subject}, {keywords}{', translate=False' * (not translates)})"
 
 
 def _rounded(size: float) -> int:

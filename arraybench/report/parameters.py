@@ -85,4 +85,5 @@ def _crossover_words(verdict: Verdict) -> str:
         text = f"only {' and '.join(ranges)}"
     else:
         text = _WITHOUT_A_SIZE[crossover.outcome]
-    return text + " (so far)" * bool(verdict.unmeasured)
+    notes = [*labels.baseline_notes(verdict), *["so far"] * bool(verdict.unmeasured)]
+    return labels.with_effort(text, verdict.effort) + "".join(f" ({note})" for note in notes)

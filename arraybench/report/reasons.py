@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from arraybench import units
 from arraybench.analysis.baselines import NUMPY, Verdict
+from arraybench.analysis.effort import Effort, effort_of
 from arraybench.analysis.explain.causes import Cause
 from arraybench.analysis.explain.explanation import Explanation
 from arraybench.analysis.explain.remedies import Remedy, RemedyKind, unbeaten
@@ -19,9 +20,10 @@ _FAR_BELOW = 0.25
 def comparison_words(found: Explanation) -> str:
     """Describe how a point compares with each baseline at its size."""
     size = found.point.key.size
-    return "; ".join(
+    text = "; ".join(
         _against_baseline(each, size) for each in found.verdicts.values() if size in each.theirs
     )
+    return text and labels.with_effort(text, effort_of([found.point]))
 
 
 def _against_baseline(verdict: Verdict, size: int) -> str:
@@ -29,6 +31,7 @@ def _against_baseline(verdict: Verdict, size: int) -> str:
     # A user's variant is named, since best-cpu may have run another than this point did.
     is_other = theirs.work is None and theirs.key.kernel != verdict.series.kernel
     way = f"{theirs.key.kernel} on {theirs.key.backend}" if is_other else theirs.key.backend
+    way = labels.with_effort(way, effort_of([theirs]))
     name = verdict.baseline + f" ({way})" * (verdict.baseline != NUMPY)
     if not sign:
         return f"no clear difference from {name}"
@@ -91,7 +94,9 @@ def remedy_words(found: Explanation) -> list[str]:
     key, lines = found.point.key, []
     if found.diagnosis.cause is Cause.BUSY:
         lines.append("Free the card and measure again; `arraybench doctor` shows what is on it.")
-    lines += [_remedy(remedy, key) for remedy in found.remedies]
+    lines += [
+        _remedy(remedy, key, found.efforts.get(remedy.key, Effort())) for remedy in found.remedies
+    ]
     passed = {name for remedy in found.remedies for name in remedy.passes}
     last_sizes = {
         name: verdict.by_size[-1].size
@@ -106,7 +111,7 @@ def remedy_words(found: Explanation) -> list[str]:
     return [*lines, *_repaying(found)]
 
 
-def _remedy(remedy: Remedy, key: Key) -> str:
+def _remedy(remedy: Remedy, key: Key, effort: Effort) -> str:
     other = remedy.key
     match remedy.change:
         case RemedyKind.PIN:
@@ -122,6 +127,7 @@ def _remedy(remedy: Remedy, key: Key) -> str:
         case RemedyKind.OTHER_DTYPE:
             name = "TF32" if other.dtype == key.dtype else other.dtype
             action = f"Use {name}, if it is precise enough"
+    action = labels.with_effort(action, effort)
     passing = f", which passes {' and '.join(remedy.passes)}" if remedy.passes else ""
     about = "about " if remedy.estimated else ""
     return f"{action}: {about}{units.seconds(remedy.seconds)} a call{passing}."

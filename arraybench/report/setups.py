@@ -7,7 +7,7 @@ from arraybench.results.model import Run
 
 
 def set_apart_by(runs: list[Run], others: list[list[Run]]) -> str:
-    """Name the hardware, `--args` and variants of a set of runs, where other sets differ."""
+    """Name the hardware and the setups of a set of runs, where other sets differ."""
     theirs = zip(*map(_setup, others), strict=True)
     return ", ".join(a for a, b in zip(_setup(runs), theirs, strict=False) if set(b) != {a})
 
@@ -15,7 +15,8 @@ def set_apart_by(runs: list[Run], others: list[list[Run]]) -> str:
 def _setup(runs: list[Run]) -> tuple[str, ...]:
     machine = runs[-1].header.machine
     hardware = machine.arch, machine.cpu, f"{machine.cores} cores", machine.gpu or "no GPU"
-    return *hardware, _arguments(runs), _variants(runs)
+    translation = "translation" if all(run.header.translates for run in runs) else "--no-translate"
+    return *hardware, _arguments(runs), _variants(runs), translation
 
 
 def _arguments(runs: list[Run]) -> str:

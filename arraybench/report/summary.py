@@ -15,19 +15,18 @@ def overall_table(overall: Overall) -> Table:
         f"by geometric mean of {len(overall.sizes)} kernels"
     )
     rows = [
-        [backend, *_cells(score, overall), *_cells(overall.tuned[backend], overall)]
-        for backend, score in overall.written.items()
+        [backend, *_cells(overall, "written", backend), *_cells(overall, "tuned", backend)]
+        for backend in overall.written
     ]
     heads = ["backend", "as written", "place", "with its best forms", "place"]
     return Table(title, heads, rows, note=overall_words(overall))
 
 
-def _cells(score: Score, overall: Overall) -> list[str]:
+def _cells(overall: Overall, form: str, backend: str) -> list[str]:
+    score: Score = getattr(overall, form)[backend]
     speedup, low, high = (units.significant(n, 2) for n in (score.speedup, score.low, score.high))
-    return [
-        f"{speedup}× ({low} to {high})" if overall.rounds > 1 else f"{speedup}×",
-        str(score.place),
-    ]
+    text = f"{speedup}× ({low} to {high})" if overall.rounds > 1 else f"{speedup}×"
+    return [labels.with_effort(text, overall.efforts[form, backend]), str(score.place)]
 
 
 def overall_words(overall: Overall) -> str:

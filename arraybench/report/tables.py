@@ -5,8 +5,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from arraybench import units
-from arraybench.analysis.baselines import BASELINES, Verdict, by_series_and_baseline
+from arraybench.analysis.baselines import BASELINES, BEST_CPU, Verdict, by_series_and_baseline
 from arraybench.analysis.ceilings import Ceilings
+from arraybench.analysis.effort import Effort, effort_of
 from arraybench.analysis.payback import NEVER, UNDECIDED, Calls, paybacks, startups
 from arraybench.analysis.ranking import Ranking, WinnerRange
 from arraybench.analysis.verdicts import Findings
@@ -69,14 +70,18 @@ def payback_tables(findings: Findings) -> dict[tuple[str, str], Table]:
     resident = (each for each in findings.backend_verdicts if each.series.mode == RESIDENT)
     costs = ["transfer", "compilation"] if findings.gpu_verdicts else ["compilation"]
     heads = [f"{cost}, against {baseline}" for baseline in BASELINES for cost in costs]
-    tables = {}
+    tables, points = {}, findings.by_series()
     for (kernel, dtype), group in _by_kernel(resident, findings).items():
-        rows = []
+        rows, best = [], dict[str, None]()
         for series, verdicts in group.items():
+            name = labels.marked(series.backend, effort_of(points[series].values()))
+            efforts = verdicts[BEST_CPU].baseline_efforts if BEST_CPU in verdicts else {}
+            best |= {labels.way_words(other, kernel, each): None for other, each in efforts.items()}
             cells = [_payback_cells(verdicts.get(baseline), findings) for baseline in BASELINES]
-            rows.append([series.backend, *(each[cost] for each in cells for cost in costs)])
+            rows.append([name, *(each[cost] for each in cells for cost in costs)])
         title = f"{kernel}, {dtype}: calls on resident data that repay"
-        tables[kernel, dtype] = Table(title, ["backend", *heads], rows)
+        note = f"{BEST_CPU} includes {', '.join(best)}." if best else ""
+        tables[kernel, dtype] = Table(title, ["backend", *heads], rows, note=note)
     return tables
 
 
@@ -115,12 +120,21 @@ def winner_rows(subject: str, ranking: Ranking) -> list[list[str]]:
 
 def winner_names(winner_range: WinnerRange, ranking: Ranking) -> list[str]:
     """Name each of the fastest of a range of sizes: a backend, or a variant on a backend."""
+    efforts = {series[:2]: effort for series, effort in winner_range.efforts.items()}
+
+    def marked(name: str, backend: str, kernel: str) -> str:
+        return labels.marked(name, efforts.get((backend, kernel), Effort()))
+
     return [
-        variant if ranking.backend else f"{variant} on {backend}"
+        marked(variant if ranking.backend else f"{variant} on {backend}", backend, variant)
         for backend, variants in winner_range.variants.items()
         for variant in variants
     ] or [
-        name if kernel == (ranking.kernel or ranking.computation) else f"{name} ({kernel})"
+        marked(
+            name + f" ({kernel})" * (kernel != (ranking.kernel or ranking.computation)),
+            name,
+            kernel,
+        )
         for name, kernel in winner_range.winners.items()
     ]
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from arraybench import units
 from arraybench.analysis.ceilings import Excess, Speed
+from arraybench.analysis.effort import effort_of
 from arraybench.analysis.verdicts import Findings
 from arraybench.report import labels
 from arraybench.report.tables import Table
@@ -29,7 +30,10 @@ def time_tables(findings: Findings) -> list[Table]:
 
     for (kernel, dtype), columns in groups.items():
         has_sizes = not findings.kernels[kernel].has_one_size
-        heads = ["size" * has_sizes, *(labels.label(series, findings) for series in columns)]
+        heads = ["size" * has_sizes] + [
+            labels.marked(labels.label(series, findings), effort_of(cells[series].values()))
+            for series in columns
+        ]
         times, speeds, peaks = [], [], []
         for size in sorted({size for series in columns for size in cells[series]}):
             points = [cells[series].get(size) for series in columns]

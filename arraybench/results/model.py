@@ -11,9 +11,10 @@ import msgspec
 from arraybench.modes import PINNED, ROUNDTRIP
 from arraybench.results.gpu import GpuState, Link, Occupancy, Parts, Window
 from arraybench.results.numbers import Count, NonNegative, Positive, Whole
+from arraybench.results.quoted_lines import BlockingLine, EditedLine
 from arraybench.results.work import KernelTraits, Work
 
-FORMAT_VERSION = 8
+FORMAT_VERSION = 9
 # What the compile caches held of a function and dtype before a call, coldest first.
 CACHE_STATES = ("empty", "other-sizes", "filled")
 # Stands for a file's name, where the functions were given in a running program.
@@ -120,6 +121,13 @@ class Point:
     errors: dict[str, str] = field(default_factory=dict)
     # Why its time is not of the function as written, or not of the inputs as given.
     cautions: list[str] = field(default_factory=list)
+    # The lines that were translated so that it could run.
+    edits: list[EditedLine] = field(default_factory=list)
+    # The lines that keep it from running, and why there may be more.
+    blockers: list[BlockingLine] = field(default_factory=list)
+    blockers_unfinished: str | None = None
+    # It ran the user's own port. The reader fills this in from the kernel's traits.
+    port: bool = False
 
     @cached_property
     def round_medians(self) -> list[float]:
@@ -286,6 +294,8 @@ class Header:
     conditions: Conditions | None = None
     origin: Origin | None = None
     kernels: dict[str, KernelTraits] = field(default_factory=dict)
+    # False under `--no-translate`.
+    translates: bool = True
 
     @property
     def threads_asked(self) -> int | None:

@@ -12,6 +12,7 @@ from arraybench.modes import MODES
 from arraybench.results import legacy, model
 from arraybench.results.gpu import Link, Occupancy, Window
 from arraybench.results.model import Header, Key, Point, Run
+from arraybench.results.quoted_lines import BlockingLine, EditedLine, QuotedLine
 from arraybench.results.text import HEADER, excess_of, foreign, read_text
 from arraybench.sizes import LARGEST_SIZE
 
@@ -35,6 +36,18 @@ class _Withdrawal(msgspec.Struct):
 class _Error(msgspec.Struct):
     measure: str
     reason: str
+
+
+class _Numbered(msgspec.Struct):
+    number: int
+
+
+class _Quotes(msgspec.Struct):
+    """The numbers of the quoted lines that a point refers to."""
+
+    edits: list[int] = []
+    blockers: list[int] = []
+    unfinished: str | None = None
 
 
 class _End(msgspec.Struct):
@@ -72,15 +85,18 @@ def parse(path: Path, text: str) -> Run:
             raise _damaged(path, number, ValueError(excess))
     version, header = _header(path, lines[0][1] if lines else "")
     run, points = Run(header), dict[int | None, Point]()
+    quoted: dict[int, QuotedLine] = {}
     for number, line in lines[1:]:
         try:
-            _add(line, run, points)
+            _add(line, run, points, quoted)
         except DAMAGE as error:
             # An interruption can leave half a line at the end.
             if type(error) is not msgspec.DecodeError or number != lines[-1][0]:
                 raise _damaged(path, number, error) from error
     if version <= legacy.LAST_FORMAT:
         legacy.migrate(run)
+    for key, point in run.points.items() if header.origin else ():
+        point.port = key.backend in run.traits(key.kernel).ports
     return run
 
 
@@ -100,7 +116,9 @@ def _header(path: Path, line: str) -> tuple[int, Header]:
     )
 
 
-def _add(line: str, run: Run, points: dict[int | None, Point]) -> None:
+def _add(
+    line: str, run: Run, points: dict[int | None, Point], quoted: dict[int, QuotedLine]
+) -> None:
     head = _decoder(_Line)(line)
     match head.type:
         case "samples":
@@ -109,8 +127,15 @@ def _add(line: str, run: Run, points: dict[int | None, Point]) -> None:
             info = _decoder(model.BackendInfo)(line)
             run.backends[info.name] = info
         case "point":
-            point = points[head.point] = _point(_decoder(dict)(line))
+            point = points[head.point] = _point(_decoder(dict)(line), quoted)
             run.points[_of_a_known_backend(point.key, run)] = point
+        case "edit" | "blocker":
+            kind = EditedLine if head.type == "edit" else BlockingLine
+            quoted[_decoder(_Numbered)(line).number] = _decoder(kind)(line)
+        case "blockers":
+            point, found = points[head.point], _decoder(_Quotes)(line)
+            point.blockers = _looked_up(found.blockers, BlockingLine, quoted)
+            point.blockers_unfinished = found.unfinished
         case "status":
             point, withdrawal = points[head.point], _decoder(_Withdrawal)(line)
             point.status, point.reason = withdrawal.status, withdrawal.reason
@@ -138,12 +163,22 @@ def _decoder(kind: type[_T]) -> Callable[[str], _T]:
     return msgspec.json.Decoder(kind).decode
 
 
-def _point(fields: dict[str, Any]) -> Point:
+def _point(fields: dict[str, Any], quoted: dict[int, QuotedLine]) -> Point:
     fields["key"] = [fields[name] for name in Key._fields]
-    point = msgspec.convert(fields, Point)
+    numbers = msgspec.convert(fields, _Quotes)
+    point = msgspec.convert(fields | {"edits": [], "blockers": []}, Point)
+    point.edits = _looked_up(numbers.edits, EditedLine, quoted)
+    point.blockers = _looked_up(numbers.blockers, BlockingLine, quoted)
     if not 1 <= point.key.size <= LARGEST_SIZE or point.key.mode not in MODES:
         raise ValueError("a point needs a size from 1 to 2^40 and a known mode")
     return point
+
+
+def _looked_up(numbers: list[int], kind: type[_T], quoted: dict[int, QuotedLine]) -> list[_T]:
+    lines = [line for number in numbers if isinstance(line := quoted.get(number), kind)]
+    if len(lines) < len(numbers):
+        raise ValueError("it refers to a line of code that no earlier line quotes")
+    return lines
 
 
 def _of_a_known_backend(entry: Any, run: Run) -> Any:

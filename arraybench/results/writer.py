@@ -3,6 +3,7 @@
 import json
 import os
 import secrets
+from collections.abc import Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
@@ -13,6 +14,7 @@ from msgspec import to_builtins
 from arraybench.errors import InputError, cannot_write
 from arraybench.results.disk_space import check_disk_space
 from arraybench.results.model import FORMAT_VERSION, BackendInfo, Header, Key, Point
+from arraybench.results.quoted_lines import BlockingLine, EditedLine, QuotedLine
 
 # For runs that are no part of asv's history.
 RUNS_FOLDER = Path("arraybench-runs")
@@ -34,6 +36,7 @@ class RecordWriter:
     def __init__(self, path: Path, header: Header) -> None:
         self._path = path
         self._ids: dict[Key, int] = {}
+        self._quoted: dict[QuotedLine, int] = {}
         check_disk_space(path)
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
@@ -53,9 +56,22 @@ class RecordWriter:
     def point(self, point: Point) -> None:
         """Write a point and give it a number. Its samples, window and errors have own lines."""
         self._ids[point.key] = len(self._ids)
-        fields = to_builtins(replace(point, rounds=[], window=None, errors={}))
+        fields = to_builtins(replace(point, rounds=[], window=None, errors={}, port=False))
         del fields["key"]
+        fields |= {"edits": self._numbers(point.edits), "blockers": self._numbers(point.blockers)}
         self.add("point", point.key._asdict() | fields, point.key)
+
+    def blockers(self, key: Key, lines: list[BlockingLine], unfinished: str | None) -> None:
+        """Write all the lines that were found to block a point, and why there may be more."""
+        self.add("blockers", {"blockers": self._numbers(lines), "unfinished": unfinished}, key)
+
+    def _numbers(self, lines: Sequence[QuotedLine]) -> list[int]:
+        """Return the numbers of quoted lines. Each is written once, since points share them."""
+        for line in (each for each in lines if each not in self._quoted):
+            number = self._quoted[line] = len(self._quoted)
+            kind = "edit" if isinstance(line, EditedLine) else "blocker"
+            self._write(kind, {"number": number, **to_builtins(line)})
+        return [self._quoted[line] for line in lines]
 
     def error(self, key: Key, measure: str, reason: str) -> None:
         """Write why a timed point's "memory", "breakdown" or "power" could not be measured."""

@@ -8,6 +8,7 @@ from functools import cached_property
 from arraybench.dtypes import dtypes_meant
 from arraybench.errors import InputError, suggestion
 from arraybench.modes import MODES
+from arraybench.protocol import TRANSLATE_VARIABLE
 from arraybench.results.model import Key, Machine
 from arraybench.results.writer import new_run_id
 from arraybench.runner.kernel_info import BUILT_IN, KernelInfo, KernelSet
@@ -31,6 +32,8 @@ class RunOptions:
     telemetry: str = "basic"
     ceilings: bool = True
     explains: bool = False
+    # Adapters may translate the lines of a user's code that their libraries cannot run.
+    translates: bool = True
     run_id: str = field(default_factory=new_run_id)
     machine: Machine = field(default_factory=describe_machine)
     commit: str | None = None
@@ -106,6 +109,18 @@ def telemetry_level(asked: str | None = None) -> str:
         hint = suggestion(level, TELEMETRY)
         raise InputError(f"{source} is {asked!r}; {hint}choose from {', '.join(TELEMETRY)}")
     return level
+
+
+def translation_is_on(asked: bool | None = None) -> bool:
+    """Read the choice from the option, or else from the variable, which is asv's only way."""
+    if asked is not None:
+        if not isinstance(asked, bool):
+            raise InputError(f"translate is {asked!r}; give True or False")
+        return asked
+    word = os.environ.get(TRANSLATE_VARIABLE) or "on"
+    if (choice := word.strip().lower()) not in ("on", "off"):
+        raise InputError(f"{TRANSLATE_VARIABLE} is {word!r}; choose from on, off")
+    return choice == "on"
 
 
 def expand(

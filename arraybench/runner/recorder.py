@@ -3,8 +3,9 @@
 from collections import defaultdict
 from collections.abc import Mapping
 
-from arraybench.protocol import Breakdown, Failure, Memory, Timing
+from arraybench.protocol import Blockers, Breakdown, Failure, Memory, Timing
 from arraybench.results.model import CACHE_STATES, Key, Point, Samples, Status, note_call
+from arraybench.results.quoted_lines import BlockingLine
 from arraybench.results.writer import RecordWriter
 from arraybench.runner.gpu_monitor import GpuMonitor
 from arraybench.runner.kernel_info import KernelInfo
@@ -29,7 +30,17 @@ class Recorder:
             return
         note_call(self._sizes_called[key[:3]], key.size)
         computation = self._kernels[key.kernel].computation
-        self._writer.point(Point(key, computation, failure.status, failure.reason, failure.error))
+        point = Point(key, computation, failure.status, failure.reason, failure.error)
+        point.blockers = [failure.blocker] if failure.blocker else []
+        self._writer.point(point)
+
+    def blockers(self, keys: list[Key], first: BlockingLine, found: Blockers | Failure) -> None:
+        """Write what the search found for the points that were refused at the line `first`."""
+        if isinstance(found, Failure):
+            found = Blockers([], found.reason)
+        lines = sorted([first, *(line for line in found.lines if line.place != first.place)])
+        for key in keys if len(lines) > 1 or found.unfinished else ():
+            self._writer.blockers(key, lines, found.unfinished)
 
     def point(
         self,
@@ -43,7 +54,7 @@ class Recorder:
         info = self._kernels[key.kernel]
         point = Point(key, info.computation, timing.status, timing.reason, timing.error)
         point.mutates, point.work = timing.mutates, info.work(key.size, key.dtype)
-        point.cautions = timing.cautions
+        point.cautions, point.edits = timing.cautions, timing.edits
         # The worker knows which kernels are one function, but not what a lost worker cached.
         caches = note_call(self._sizes_called[key[:3]], key.size), timing.first_call_caches
         if timing.first_call_s is not None:

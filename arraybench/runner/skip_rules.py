@@ -147,7 +147,7 @@ class WrongResultRule:
 
     def __init__(self, plan: Plan) -> None:
         self._plan = plan
-        self._reasons: dict[tuple[str, str, str], str] = {}
+        self._failures: dict[tuple[str, str, str], Failure] = {}
 
     def add(self, key: Key, failure: Failure) -> None:
         """Note a wrong result. A well-conditioned kernel cannot pass elsewhere by chance."""
@@ -159,11 +159,12 @@ class WrongResultRule:
         # Rounding may be to blame in float32, and then says nothing against float64.
         for dtype in info.dtypes if key.dtype in ("float64", "complex128") else [key.dtype]:
             where = "" if dtype == key.dtype else f"in {key.dtype} "
-            self._reasons.setdefault((key.backend, key.kernel, dtype), where + reason)
+            alike = Failure(failure.status, where + reason, is_wrong=True)
+            self._failures.setdefault((key.backend, key.kernel, dtype), alike)
 
-    def reason_for(self, key: Key) -> str | None:
+    def failure_for(self, key: Key) -> Failure | None:
         """Return why a point counts as wrong without being measured, if it does."""
-        return self._reasons.get(key[:3])
+        return self._failures.get(key[:3])
 
 
 class SlowCallRule:

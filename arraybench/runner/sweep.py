@@ -1,5 +1,6 @@
 """Carry out a plan: rounds of fresh workers, one at a time, into a run record."""
 
+from collections import defaultdict
 from collections.abc import Callable
 from contextlib import closing
 from dataclasses import replace
@@ -11,7 +12,8 @@ from time import monotonic
 from arraybench import protocol
 from arraybench.modes import CPU
 from arraybench.protocol import Breakdown, Failure, MeasureTime, Memory, Timing
-from arraybench.results.model import Header, Key, Pass, Reading, Series, Status
+from arraybench.results.model import Header, Key, Pass, Reading, Series
+from arraybench.results.quoted_lines import BlockingLine
 from arraybench.results.writer import RecordWriter
 from arraybench.runner.ceilings import ceilings_to_measure
 from arraybench.runner.gpu_monitor import GpuMonitor, measure_links
@@ -26,13 +28,16 @@ from arraybench.system.cpu import limit_threads
 from arraybench.system.metadata import LoadMeter, available_memory, describe_conditions
 
 _PROGRESS_EVERY_S = 0.25
+# The search for blocking lines may take this share of the timeout.
+_SEARCH_SHARE = 1 / 4
 
 
 def run_sweep(plan: Plan, output: Path, show: Callable[[Progress], None] = lambda _: None) -> None:
     """Measure a plan into a new record. The caller holds the machine's lock."""
     started = datetime.now(UTC).isoformat(timespec="milliseconds")
     limit, used = limit_threads(plan.threads), {key.kernel for key in plan.keys}
-    limit = replace(limit, variables=limit.variables | plan.devices)
+    translation = {protocol.TRANSLATE_VARIABLE: "on" if plan.translates else "off"}
+    limit = replace(limit, variables=limit.variables | plan.devices | translation)
     with scratch_folder() as scratch:
         pool = WorkerPool(plan, limit, scratch)
         conditions = describe_conditions(limit, plan.threads)
@@ -42,6 +47,7 @@ def run_sweep(plan: Plan, output: Path, show: Callable[[Progress], None] = lambd
             conditions=replace(conditions, side_by_side=pool.side_by_side),
             origin=plan.kernel_set.origin,
             kernels={name: info.traits for name, info in plan.kernels.items() if name in used},
+            translates=plan.translates,
         )
         writer, began = RecordWriter(output, header), monotonic()
         _Sweep(plan, writer, pool, show).run()
@@ -139,6 +145,7 @@ class _Sweep:
     def _pass(self, backend: str, round_number: int, take: Callable[[str], WorkerProcess]) -> None:
         self._report(round_number, backend, always=True)
         live, began, meter = [], monotonic(), LoadMeter(self._pool.thread_limit.cores)
+        refused: dict[Key, BlockingLine] = {}
         with closing(take(backend)) as worker:
             self._estimator.started(monotonic() - began)
             for key in self._live[backend]:
@@ -152,7 +159,9 @@ class _Sweep:
                 else:
                     self._recorder.failure(key, round_number, reply)
                     self._estimator.dropped([key])
-                    if reply.status is Status.WRONG:
+                    if reply.blocker and round_number == 1:
+                        refused[key] = reply.blocker
+                    if reply.is_wrong:
                         live = self._withdraw(live, key, reply)
                 self._report(round_number, backend)
             # After the points, to leave first calls cold. Twice, in case the machine was busy.
@@ -162,6 +171,8 @@ class _Sweep:
             if live and round_number == 1 and backend == self._plan.backends()[-1]:
                 for link in measure_links(worker, self._plan):
                     self._writer.add("link", link)
+            # Last, so that its compilations warm no first call.
+            self._find_blockers(worker, refused)
         self._live[backend] = [key for key in live if self._slow.rounds_of(key) > round_number]
         seconds, others = meter.read()
         absence = worker.start_failure.reason if worker.start_failure and round_number > 1 else None
@@ -170,11 +181,23 @@ class _Sweep:
 
     def _withdraw(self, live: list[Key], wrong: Key, failure: Failure) -> list[Key]:
         self._wrong.add(wrong, failure)
-        reasons = {key: reason for key in live if (reason := self._wrong.reason_for(key))}
-        for key, reason in reasons.items():
-            self._recorder.withdraw(key, Status.WRONG, reason)
-        self._estimator.dropped(reasons)
-        return [key for key in live if key not in reasons]
+        withdrawn = {key: found for key in live if (found := self._wrong.failure_for(key))}
+        for key, found in withdrawn.items():
+            self._recorder.withdraw(key, found.status, found.reason)
+        self._estimator.dropped(withdrawn)
+        return [key for key in live if key not in withdrawn]
+
+    def _find_blockers(self, worker: WorkerProcess, refused: dict[Key, BlockingLine]) -> None:
+        """Ask for the other blocking lines, once for the points that one line has stopped."""
+        groups = defaultdict(list)
+        for key, line in refused.items():
+            function = self._plan.kernels[key.kernel].traits.function_of(key.kernel)
+            groups[function, line.place].append(key)
+        for keys in groups.values():
+            self._report(1, f"{keys[0].backend}, looking for more blocking lines", always=True)
+            request = protocol.FindBlockers(keys[0], _SEARCH_SHARE * self._plan.timeout_s)
+            found = worker.ask(request, self._plan.timeout_s)
+            self._recorder.blockers(keys, refused[keys[0]], found)
 
     def _measure_ceilings(self, worker: WorkerProcess, timed: list[Key]) -> None:
         info = worker.info
@@ -186,8 +209,8 @@ class _Sweep:
 
     def _measure(self, worker: WorkerProcess, key: Key, round_number: int) -> Timing | Failure:
         """Measure one round of a point unless a rule leaves it out, and record its time."""
-        if reason := self._wrong.reason_for(key):
-            return Failure(Status.WRONG, reason)
+        if wrong := self._wrong.failure_for(key):
+            return wrong
         if skipped := self._skipped(key, round_number):
             return skipped
         first = round_number == 1

@@ -42,6 +42,17 @@ class Convention:
         return whole if self.unflatten is tuple else lambda *flat: whole(*self.unflatten(flat))
 
 
+def compile_kernel(backend: Backend, kernel: Kernel, dtype: str, inputs: Arguments) -> Function:
+    """Have a backend compile a kernel for inputs like these."""
+    what = kernel.adapter_name, to_compile(backend, kernel, inputs), dtype
+    plain = tuple(position for position, each in enumerate(inputs) if not is_array(each))
+    if kernel.computation.draws:
+        return backend.compile_with_draws(*what, plain)
+    if plain:
+        return backend.compile_with_constants(*what, plain)
+    return backend.compile(*what)
+
+
 def to_compile(backend: Backend, kernel: Kernel, inputs: Arguments) -> Function:
     """Return the Python function that a backend is to compile for a kernel."""
     if not _needs_an_entry(backend, kernel, inputs):

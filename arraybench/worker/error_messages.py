@@ -1,8 +1,9 @@
 """Say where and why a function failed on a backend, and what to do about it."""
 
 import re
+from dataclasses import dataclass
 
-from arraybench.adapter.base import Backend, Unsupported
+from arraybench.adapter.base import Backend, Function, Unsupported
 from arraybench.adapter.rebinding.packages import function_that_failed
 from arraybench.adapter.user_code import Place, UserCode, definition_of, without_compiler
 from arraybench.errors import first_line
@@ -11,8 +12,12 @@ from arraybench.kernels.model import Kernel
 from arraybench.privacy import one_line
 from arraybench.protocol import Failure
 from arraybench.results.model import Key, Status
+from arraybench.results.quoted_lines import BlockingLine
+from arraybench.worker.edits import can_translate
+from arraybench.worker.source_lines import quote
 
 _LONGEST_CAUSE = 200
+_FLAG_ADVICE = " Translation is off, so dropping --no-translate may help."
 # What Python and the libraries print for classes, functions and arrays, and plain words for it.
 _INTERNAL = (
     (r"[\w.]+\.<locals>\.", ""),
@@ -61,28 +66,61 @@ def is_device_fault(error: Exception) -> bool:
     return bool(_DEVICE_FAULT.search(str(error)))
 
 
-def _with_line_and_port(error: Exception, kernel: Kernel, backend: Backend, name: str) -> Failure:
-    """Name the line and suggest a port. NumPy has run it, so elsewhere an error is a limit."""
+@dataclass(frozen=True)
+class Diagnosis:
+    """Where and why a user's function failed, and how else to write it."""
+
+    place: Place | None
+    # The first sentence of the error, or of the adapter's explanation.
+    message: str
+    cause: str
+    remedy: str
+    # NumPy has run the function, so an error at one of its lines is a limit of the library.
+    is_limit: bool
+
+    def blocking_line(self) -> BlockingLine:
+        """Return it in the form that a record keeps. It must have a place."""
+        assert self.place is not None
+        return BlockingLine(*quote(self.place), one_line(self.cause), one_line(self.remedy))
+
+
+def diagnose(error: Exception, written: Function, backend: Backend) -> Diagnosis:
+    """Find the line of a user's function that an error came from, and put the error in words."""
     told = error if isinstance(error, Unsupported) else backend.explain(error)
-    written = without_compiler(kernel.port or kernel.function)
     place = UserCode(written).last_place(error, type(backend).__module__)
     if told and told.place:
         place = Place(*told.place)
-    cause = first_sentence(told or error)
-    is_limit = bool(told or place) and not is_device_fault(error)
-    if kernel.port or name == "numpy" or not is_limit:
-        whose = f"the port for {name}: " if kernel.port else ""
-        where = f"{place}: " if place else ""
-        return Failure(Status.FAILED, one_line(f"{whose}{where}{named_cause(error, cause)}"))
+    cause = message = first_sentence(told or error)
     remedy = (told and told.remedy) or "write that line another way"
     if not told:
         cause = "it does not run here as written" + (f" ({cause})" if str(error) else "")
     if inside := function_that_failed(error):
         cause, remedy = f"in {inside}, {cause}", "write that step in a function of your own"
-    port = f'add a port with @{kernel.function.__name__}.on("{name}")'
-    where = f"{place}: " if (place := place or definition_of(written)) else ""
-    reason = f"{where}{cause}; {remedy}. Or put it under @kernel, and {port}"
-    return Failure(Status.UNSUPPORTED, one_line(reason))
+    is_limit = bool(told or place) and not is_device_fault(error)
+    return Diagnosis(place, message, cause, remedy, is_limit)
+
+
+def port_advice(kernel: Kernel, backend: str) -> str:
+    """Say how to add a port of a user's function for a backend."""
+    return f'put it under @kernel, and add a port with @{kernel.function.__name__}.on("{backend}")'
+
+
+def _with_line_and_port(error: Exception, kernel: Kernel, backend: Backend, name: str) -> Failure:
+    """Name the line, and suggest a port where the library is the limit."""
+    written = without_compiler(kernel.port or kernel.function)
+    found = diagnose(error, written, backend)
+    if kernel.port or name == "numpy" or not found.is_limit:
+        whose = f"the port for {name}: " if kernel.port else ""
+        where = f"{found.place}: " if found.place else ""
+        return Failure(
+            Status.FAILED, one_line(f"{whose}{where}{named_cause(error, found.message)}")
+        )
+    where = f"{place}: " if (place := found.place or definition_of(written)) else ""
+    # Before the port, since a long reason loses its end.
+    flag = _FLAG_ADVICE if can_translate(backend) and not backend.translates else ""
+    reason = f"{where}{found.cause}; {found.remedy}.{flag} Or {port_advice(kernel, name)}"
+    blocker = found.blocking_line() if found.place else None
+    return Failure(Status.UNSUPPORTED, one_line(reason), blocker=blocker)
 
 
 def named_cause(error: BaseException, cause: str) -> str:

@@ -8,20 +8,30 @@ from time import perf_counter
 
 from arraybench import protocol
 from arraybench.adapter.base import Backend, Function, Unsupported
+from arraybench.adapter.registry import load_backend
 from arraybench.adapter.user_code import without_compiler
-from arraybench.kernels.model import Arguments, Kernel, is_array
+from arraybench.kernels.model import Arguments, Kernel
 from arraybench.kernels.registry import KERNELS
 from arraybench.modes import CPU, RESIDENT
+from arraybench.privacy import one_line
 from arraybench.protocol import Failure, MeasureTime, Timing
 from arraybench.results.gpu import Parts
 from arraybench.results.model import Key, Series, Status, note_call
+from arraybench.results.quoted_lines import EditedLine
 from arraybench.system.gpu_counters import read_state
 from arraybench.system.nvml import Gpu
 from arraybench.system.threads import bound_to_cores, thread_times, wait_for_idle_threads
 from arraybench.worker.breakdown import PartsMeasurer
 from arraybench.worker.calls import Operands, make_call
-from arraybench.worker.conventions import convention_for, to_compile, why_not_passed
-from arraybench.worker.error_messages import failure_of, failure_of_point, is_device_fault
+from arraybench.worker.conventions import compile_kernel, convention_for, why_not_passed
+from arraybench.worker.edits import as_mistranslated, edited_lines
+from arraybench.worker.error_messages import (
+    failure_of,
+    failure_of_point,
+    first_sentence,
+    is_device_fault,
+    port_advice,
+)
 from arraybench.worker.memory import PeakMemory, peak_memory
 from arraybench.worker.power import measure_power
 from arraybench.worker.precompile import precompile
@@ -129,15 +139,15 @@ class PointMeasurer:
         if reason := why_not_passed(self._backend, kernel, operands.host):
             return Failure(Status.UNSUPPORTED, reason)
         written = without_compiler(kernel.port or kernel.function)
-        advice = self._backend.compile_advice(kernel.adapter_name, written)
-        self._announce("its first call, which includes compilation", advice)
+        advise = partial(self._backend.compile_advice, kernel.adapter_name, written)
+        self._announce("its first call, which includes compilation", advise())
         start = perf_counter()
         function, operands = self._prepared(request.key)
         compile_s = perf_counter() - start
         # Kernels that are one function on this backend are one measurement, not two.
         same = (function, request.key.mode, request.validate)
         if same not in self._timings:
-            self._timings[same] = self._time(request, function, operands, compile_s, advice)
+            self._timings[same] = self._time(request, function, operands, compile_s, advise)
         return self._timings[same]
 
     def _time(
@@ -146,7 +156,7 @@ class PointMeasurer:
         function: Function,
         operands: Operands,
         compile_s: float,
-        advice: str | None,
+        advise: Callable[[], str | None],
     ) -> Timing | Failure:
         key, backend = request.key, self._backend
         if request.mutates or function in self._mutating or operands.convention.spoils_inputs:
@@ -162,6 +172,8 @@ class PointMeasurer:
         # A worker that replaces a lost one has loaded nothing yet.
         is_ready = not request.warms_up and key in self._precompiled
         first_call_s = None if is_ready else compile_s + time_calls(call, 1)
+        # Only now does an adapter know whether it had to unroll a loop.
+        advice = advise()
         caches = note_call(self._sizes_called[function, key.dtype], key.size)
         if not intact():
             self._mutating.add(function)
@@ -182,12 +194,53 @@ class PointMeasurer:
         begin_step()
         result = self._validate(key, function, operands, begin_step)
         if not result.status.is_timed:
-            return Failure(result.status, result.reason or "", result.error, result.size)
+            return self._rejected(key, function, operands, result)
         timing.status, timing.reason, timing.error = result.status, result.reason, result.error
         if (kernel := self._kernel_for(key)).takes_ports:
             self._announce("the search for work that a compiler removes")
             add_cautions(timing, backend, kernel, function, key, operands)
+        try:
+            timing.edits = self._edits(key, function, operands)
+        except Exception as error:
+            if is_device_fault(error):
+                raise
+            cause = first_sentence(error)
+            timing.unrank(
+                one_line(f"it may have been translated, but its edits are unknown: {cause}")
+            )
         return timing
+
+    def _edits(self, key: Key, function: Function, operands: Operands) -> list[EditedLine]:
+        kernel = self._kernel_for(key)
+        if not kernel.takes_ports or kernel.port:
+            return []
+        self._announce("the listing of its edits")
+        return edited_lines(self._backend, function, operands)
+
+    def _rejected(
+        self, key: Key, function: Function, operands: Operands, result: ValidationResult
+    ) -> Failure:
+        """Report a result that failed validation, and blame any translation before the library."""
+        kernel, is_wrong = self._kernel_for(key), result.status is Status.WRONG
+        failure = Failure(result.status, result.reason or "", result.error, result.size, is_wrong)
+        if not (is_wrong and kernel.takes_ports):
+            return failure
+        edits = []
+        with suppress(Exception):  # the result is wrong, whatever else is unknown
+            if result.size:  # edits can differ between sizes
+                inputs = make_inputs(kernel.computation, key.dtype, result.size, seed=1)
+                operands = Operands(self._backend, inputs, convention=operands.convention)
+            edits = self._edits(key, function, operands)
+        if not edits or (kernel.is_variant and self._is_wrong_on_numpy(key)):
+            return failure
+        return as_mistranslated(failure, edits, port_advice(kernel, key.backend))
+
+    def _is_wrong_on_numpy(self, key: Key) -> bool:
+        plain = PointMeasurer(
+            load_backend("numpy"), self._references, self._announce, self._kernels
+        )
+        reply = plain.measure_time(MeasureTime(key._replace(mode=RESIDENT), validate=True))
+        return reply.status is Status.WRONG
 
     def _watch_inputs(
         self, request: MeasureTime, function: Function, operands: Operands
@@ -224,18 +277,9 @@ class PointMeasurer:
     def _function_for(self, key: Key, inputs: Arguments) -> Function:
         kernel = self._kernel_for(key)
         if (kernel.name, key.dtype) not in self._functions:
-            function = kernel.port or self._compile(kernel, key.dtype, inputs)
+            function = kernel.port or compile_kernel(self._backend, kernel, key.dtype, inputs)
             self._functions[kernel.name, key.dtype] = function
         return self._functions[kernel.name, key.dtype]
-
-    def _compile(self, kernel: Kernel, dtype: str, inputs: Arguments) -> Function:
-        what = kernel.adapter_name, to_compile(self._backend, kernel, inputs), dtype
-        plain = tuple(position for position, each in enumerate(inputs) if not is_array(each))
-        if kernel.computation.draws:
-            return self._backend.compile_with_draws(*what, plain)
-        if plain:
-            return self._backend.compile_with_constants(*what, plain)
-        return self._backend.compile(*what)
 
     def _validate(
         self, key: Key, function: Function, operands: Operands, begin_step: Callable[[], None]

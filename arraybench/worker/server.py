@@ -5,6 +5,7 @@ import sys
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from time import perf_counter
 from typing import Any
@@ -80,6 +81,9 @@ def _answer(
             return measurer.measure_time(request)
         case protocol.MeasureMemory() | protocol.MeasureBreakdown() | protocol.MeasurePower():
             return measurer.inspect(request)
+        case protocol.FindBlockers():
+            measurer.release_inputs()
+            return _find_blockers(request, backend, kernels[request.key.kernel], announce)
         case protocol.Precompile(keys):
             return protocol.Precompiled(measurer.precompile(keys))
         case protocol.ComputeReferences(keys):
@@ -98,6 +102,20 @@ def _answer(
             return kernels.search_sizes(request, announce)
 
 
+def _find_blockers(
+    request: protocol.FindBlockers, backend: Backend, kernel: Kernel, announce: Announce
+) -> Message:
+    # Here, since few workers need it.
+    from arraybench.worker.blockers.search import BlockerSearch
+
+    begin_step = partial(announce, "the trial of a statement")
+    begin_step()
+    try:
+        return BlockerSearch(backend, kernel, request.key.dtype).run(request.seconds, begin_step)
+    except Exception as error:
+        return failure_of(error, backend)
+
+
 def _measure_device(request: Any, backend: Backend) -> Message:
     try:
         if isinstance(request, protocol.MeasureLink):
@@ -114,6 +132,8 @@ def _start(
     info = BackendInfo(name, CPU, [RESIDENT])
     try:
         backend = load_backend(name)
+        if os.environ.get(protocol.TRANSLATE_VARIABLE) == "off":
+            backend.translates = False
         devices = backend.devices if isinstance(backend, MultiDevice) else None
         info = BackendInfo(name, backend.device, list(backend.modes), devices=devices)
         cache.mkdir(parents=True, exist_ok=True)

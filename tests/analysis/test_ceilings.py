@@ -155,7 +155,7 @@ def test_a_run_measures_its_ceilings(cli):
 
 
 def test_a_backend_that_reuses_its_result_is_flagged(sweep, tmp_path):
-    (point,) = sweep(["remembers"], [2**22], ceilings=True)
+    (point,) = sweep(["remembers"], [2**22], ceilings=True, sizes_named=True)
     assert point.status is Status.OK
     (flagged,) = analyse([read_run(tmp_path / "run.jsonl")])[0].points.values()
     assert flagged.reason.startswith("impossible speed")

@@ -170,6 +170,7 @@ def test_a_selection_keeps_what_the_rest_of_the_run_shows(cli, tmp_path):
     assert "explanations" not in json.loads(cli("report run.jsonl --format json").stdout)
 
 
+@pytest.mark.slow
 def test_compare_explains_a_users_function(cli, fake_plugins, tmp_path):
     code = "def f(a, b):\n    s = a[0] * 0\n    for x in a:\n        s += x\n    return s\n"
     (tmp_path / "mine.py").write_text(code)

@@ -86,6 +86,7 @@ def test_quick_and_dry_runs_stay_out_of_the_history(repo):
     assert [run.header.rounds for run in repo.runs("arraybench-runs")] == [1, 2, 3]
 
 
+@pytest.mark.slow
 def test_a_wrong_result_fails_the_run_and_is_published_as_wrong(repo):
     repo.set_numpy("wrong", "function(a, b) * 0")
     repo.commit()
@@ -104,6 +105,7 @@ def test_a_module_that_the_commit_lacks_is_not_taken_from_elsewhere(repo):
     assert re.search("numpy_backend came from outside the commit|No module named", output)
 
 
+@pytest.mark.slow
 def test_nothing_that_is_published_names_a_path(repo):
     repo.asv("run -a repeat=1 --set-commit-hash HEAD -E", f"existing:{sys.executable}", "-b", NUMPY)
     assert repo.published()["series"]
@@ -149,6 +151,7 @@ def test_a_bad_machine_name_is_refused_without_a_traceback(repo):
         assert "Traceback" not in output
 
 
+@pytest.mark.slow
 def test_an_option_without_effect_is_refused(repo):
     assert "has one Python" in repo.asv("run --python=3.8", status=1)
     assert "take no attribute number" in repo.asv("run -a number=3 -b", NUMPY, status=1)

@@ -32,7 +32,7 @@ def test_a_lost_time_fails_and_a_lasting_wrong_point_does_not(repo):
         repo.write("mine.py", (repo.path / "mine.py").read_text() + wrong)
         return repo.commit()
 
-    old, new = commit("return 2 * x", [16, 32]), commit("return 2 * np.array(x.tolist())", [16])
+    old, new = commit("return 2 * x", [16, 32]), commit("return 2 * np.unique(x)", [16])
     output = repo.asv("continuous --quick -b '(numba|jax-cpu)'", old, new, status=1)
     assert re.search(r"\| ! .*'jax-cpu'", output)
     assert "jax-cpu f float64 resident was ok, and is now unsupported at 16: mine.py" in output

@@ -1,5 +1,6 @@
 """A user tracks their own kernels with asv, by the steps in the documentation."""
 
+import json
 import re
 
 import pytest
@@ -60,6 +61,7 @@ def test_each_commit_is_measured_with_its_own_kernels_and_published(repo):
     assert not any(str(repo.path).encode() in content for content in repo.results().values())
 
 
+@pytest.mark.slow
 def test_a_kernel_without_sizes_and_an_uncommitted_file_are_refused(repo):
     (repo.path / "mine.py").write_text(KERNELS.replace("sizes=[16, 32], ", ""))
     repo.commit()
@@ -82,3 +84,19 @@ def test_a_kernel_runs_in_its_own_dtype_and_its_earlier_results_stay(repo):
     assert {each["dtype"] for each in repo.published()["series"]} == {"uint8"}
     page = (repo.path / ".asv/html/crossover.html").read_text(encoding="utf-8")
     assert {each["dtype"] for each in block(page, "history-0")["series"]} == {"float64", "uint8"}
+
+
+@pytest.mark.slow
+@pytest.mark.plugins("translates")
+def test_edits_are_published_and_a_variable_turns_translation_off(repo, fake_plugins):
+    repo.set_kernel("y = x.copy()", "y[0] = 0", "return y")
+    repo.commit()
+    assert "after 1 edit" in repo.asv("run -a repeat=2 -b", "'(numpy|translates)'")
+    assert [each["title"] for each in repo.published()["codeListings"]] == [
+        "f runs on translates after 1 edit"
+    ]
+    benchmarks = json.loads((repo.path / ".asv/html/index.json").read_bytes())["benchmarks"]
+    assert benchmarks["f.track_resident_translates"]["pretty_name"].endswith("after edits]")
+
+    repo.more_variables["ARRAYBENCH_TRANSLATE"] = "off"
+    assert "dropping --no-translate" in repo.asv("run --quick -b", "'translates'")

@@ -16,6 +16,7 @@ from scripts.targets import generated
 AS_IF_LONG = "import arraybench.asv.publishing.long_history as history; history.LONG_FROM = 0"
 
 
+@pytest.mark.slow
 def test_a_long_history_has_the_same_graphs_and_finds_a_regression(tmp_path, monkeypatch):
     monkeypatch.setattr(generated, "UPGRADE_EVERY", 6)
     project(tmp_path, commits=12)

@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from records import flat, linear, own_run
+from records import EDITS, flat, linear, own_run, with_edits, with_port
 from visitor import VIEWS
 
 from arraybench.results.model import Status
@@ -59,3 +59,17 @@ def test_no_view_shows_the_size_of_a_function_that_has_only_one(visit, page_of):
     for view in VIEWS:
         visitor.go(view=view, kernel="lut", dtype="uint8").unfold()
         assert re.findall(r"4,321|\b[Ss]izes?\b|[Cc]rossover|NaN", visitor.text()) == [], view
+
+
+def test_edits_and_ports_are_shown_wherever_a_backend_is_ranked(visit, page_of):
+    """Read the code as text on a phone, and find the effort in the other views."""
+    curves = {"numpy f": linear, "numba f": flat, "jax-cpu f": lambda n: linear(n) / 14}
+    run = with_edits(with_port(own_run(curves, sizes=SIZES), "numba"), EDITS, "jax-cpu")
+    visitor = visit(page_of(run), 360)
+    assert ["16 to 16,384", "jax-cpu (after 2 edits)"] in visitor.rows(".words")
+    shown = visitor.page.locator(".code ins").all_text_contents()
+    assert shown == [line for edit in EDITS for line in edit.replacement.splitlines()]
+    assert visitor.page.evaluate("document.documentElement.scrollWidth") <= 360
+    for view in ("explore", "history", "first-calls"):
+        text = visitor.go(view=view, hide="numba").text()
+        assert ("jax-cpu (after 2 edits)" in text, "numba (with a port)" in text) == (True, True)

@@ -80,6 +80,7 @@ def test_a_sweep_is_gathered_and_its_failures_can_be_resubmitted(repo):
     assert shown == {f"{hardware}-{name}": {"numpy", "first"} for name in ("short", "Long")}
 
 
+@pytest.mark.slow
 def test_jobs_outlast_the_command_and_a_cancelled_one_keeps_its_points(
     repo, fake_plugins, tmp_path
 ):

@@ -110,6 +110,7 @@ def kill_the_sweep(asv, number):
     sweep.send_signal(number)
 
 
+@pytest.mark.slow
 def test_a_second_run_waits_and_says_so(fake_plugins, tmp_path):
     repo, record, log = Project(tmp_path), tmp_path / "first.jsonl", tmp_path / "second.txt"
     run = [*ARRAYBENCH, "run", *SELECTION]

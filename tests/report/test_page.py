@@ -40,6 +40,7 @@ def test_colour_blind_readers_can_tell_the_backends_apart(vision):
     assert min(np.linalg.norm(a - b) for a, b in combinations(seen, 2)) > 15
 
 
+@pytest.mark.slow
 def test_the_page_of_the_largest_run_is_under_8_mb():
     """Check the page's size for the largest committed record."""
     largest = max(ROOT.glob("results/*/runs/*.jsonl"), key=lambda path: path.stat().st_size)

@@ -116,6 +116,7 @@ def test_publishing_names_bad_files_and_shows_the_rest(tmp_path):
     assert min(machine.glob("runs/*")).stem in block(page, "data")["machines"][0]["source"]
 
 
+@pytest.mark.slow
 def test_a_damaged_file_of_the_commit_is_set_aside_and_the_run_goes_on(tmp_path):
     repo = Project(tmp_path)
     python = "{}.{}".format(*sys.version_info)

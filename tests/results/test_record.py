@@ -17,6 +17,7 @@ FORMAT_5 = FORMAT_1.with_name("format-5.jsonl")
 FORMAT_6 = FORMAT_1.with_name("format-6.jsonl")
 FORMAT_7 = FORMAT_1.with_name("format-7.jsonl")
 FORMAT_8 = FORMAT_1.with_name("format-8.jsonl")
+FORMAT_9 = FORMAT_1.with_name("format-9.jsonl")
 
 
 def rewritten(tmp_path, change, encoding="utf-8"):
@@ -216,3 +217,22 @@ def test_format_8_opens_whole():
     assert {name: len(digest) for name, digest in run.header.origin.data.items()} == {"w.npy": 64}
     point = run.points[Key("numpy", "scaled_after[d=30]", "float64", 64, "resident")]
     assert (point.computation, len(point.rounds), len(run.points)) == (traits.variant_of, 2, 8)
+
+
+def test_format_9_has_edits_blockers_and_ports():
+    run = read_run(FORMAT_9)
+    points = {key[:2]: point for key, point in run.points.items()}
+    edit = points["translates", "smooth"].edits[1]
+    assert (edit.file, edit.line, edit.code) == ("mine.py", 10, "y[0] = 0")
+    assert edit.replacement == "y = put(\n    y, np.s_[0], 0)"
+    assert [each.line for each in points["translates", "spread"].blockers] == [24, 26]
+    assert [name for name, point in points.items() if point.port] == [("numba", "smooth")]
+    assert run.header.translates
+
+
+@pytest.mark.parametrize("numbers", ["[0,7]", '["0"]', "3"])
+def test_a_point_that_refers_to_no_quoted_line_is_damage(tmp_path, numbers):
+    path = tmp_path / "run.jsonl"
+    path.write_text(FORMAT_9.read_text().replace('"edits":[0,1]', f'"edits":{numbers}'))
+    with pytest.raises(InputError, match="is damaged"):
+        read_run(path)

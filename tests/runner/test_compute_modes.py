@@ -19,6 +19,7 @@ HELD = EXCLUSIVE | {"ComputeRunningProcesses": [1]}
 BUSY, BROKEN = "the device is busy or unavailable; reinstall", "no libnvrtc; reinstall"
 
 
+@pytest.mark.slow
 def test_a_long_run_never_has_two_workers_on_the_gpu(fake_gpus, monkeypatch, tmp_path):
     fake_gpus(EXCLUSIVE)
     monkeypatch.setattr(worker_pool, "_FEWEST_CORES", 1)

@@ -102,7 +102,7 @@ def test_a_kernel_that_writes_to_its_inputs_gets_new_ones_in_every_round(sweep, 
 
 
 def test_temporaries_take_no_new_pages_though_no_larger_point_ran_before(sweep, fake_plugins):
-    sweep(["temporaries"], [300], "matmul", dtype="float64")
+    sweep(["temporaries"], [300], "matmul", dtype="float64", sizes_named=True)
     # Each of its temporaries would otherwise be 176 new pages, in every call.
     assert median(entry["faults"] for entry in fake_plugins()) < 50
 

@@ -53,6 +53,7 @@ def test_a_crash_while_compiling_ahead_leaves_the_first_calls_cold(side_by_side)
     assert [(point.status, point.first_call_s >= 0.1) for point in points] == [("ok", True)] * 8
 
 
+@pytest.mark.slow
 def test_a_plugin_that_makes_no_promise_starts_only_at_its_turn(side_by_side, fake_plugins):
     side_by_side(["compiles-slowly", "first"])
     # First beside nobody, as the other has had its turn; then first in the round, so beside it.

@@ -1,5 +1,6 @@
 """Backends that misbehave on purpose, or that show what was done with them."""
 
+import ast
 import json
 import os
 import time
@@ -9,8 +10,9 @@ from typing import ClassVar
 import numpy as np
 import psutil
 
-from arraybench.adapter.base import Backend, Description, Unavailable
+from arraybench.adapter.base import Backend, Description, Edit, Unavailable, Unsupported
 from arraybench.adapter.precompile import CompilesEachShape
+from arraybench.adapter.syntax import definition
 from arraybench.backends.cupy.adapter import CupyBackend
 from arraybench.backends.jax.adapter import JaxCpuBackend
 
@@ -39,6 +41,9 @@ ENTRY_POINTS = {
     "exits": "Exits",
     "mistyped": "Mistyped",
     "misdescribed": "Misdescribed",
+    "translates": "Translates",
+    "mistranslates": "Mistranslates",
+    "dies-in-search": "DiesInSearch",
 }
 
 
@@ -184,6 +189,55 @@ class Chatty(Plain):
     def open(self):
         os.write(1, b'{"status": "not a message"}\n')
         return super().open()
+
+
+class Translates(Plain):
+    """A library with no `np.sort`, whose adapter has to translate item assignment."""
+
+    takes_objects = True
+
+    def compile(self, kernel, function, dtype):
+        def compiled(*arguments):
+            return self.call(function, *arguments)
+
+        compiled.edits = []
+        nodes = (
+            each for each in ast.walk(definition(function.__code__)) if hasattr(each, "lineno")
+        )
+        for node in sorted(nodes, key=lambda each: each.lineno):
+            place = function.__code__.co_filename, node.lineno
+            if isinstance(node, ast.Attribute) and node.attr == "sort":
+                raise Unsupported("it has no sort", "do without it", place)
+            if isinstance(node, ast.Assign) and isinstance(
+                target := node.targets[0], ast.Subscript
+            ):
+                if not self.translates:
+                    raise Unsupported("its arrays cannot change", "use put", place)
+                name, index, value = map(ast.unparse, (target.value, target.slice, node.value))
+                replacement = f"{name} = put(\n    {name}, np.s_[{index}], {value})"
+                compiled.edits.append(Edit(place, "its arrays cannot change", replacement))
+        return compiled
+
+    def call(self, function, *arguments):
+        return function(*arguments)
+
+    def edits(self, function, arguments):
+        function(*arguments)
+        return function.edits
+
+
+class Mistranslates(Translates):
+    """Is right up to size 100."""
+
+    def call(self, function, *arguments):
+        return function(*arguments) * (1 + (len(arguments[0]) > 100))
+
+
+class DiesInSearch(Translates):
+    def compile(self, kernel, function, dtype):
+        if function.__name__ == "one_statement":
+            os._exit(1)
+        return super().compile(kernel, function, dtype)
 
 
 class CountsThreads(JaxCpuBackend):

@@ -19,6 +19,7 @@ from arraybench.results.model import (
     Samples,
     Status,
 )
+from arraybench.results.quoted_lines import EditedLine
 from arraybench.results.writer import RecordWriter
 from arraybench.runner.kernel_info import BUILT_IN
 
@@ -133,3 +134,25 @@ def save(run, path):
         writer.add("ceiling", reading)
     writer.add("end", {"seconds": run.seconds})
     return path
+
+
+EDITS = [
+    EditedLine("mine.py", 3, "a[0] = b * c * d", "it cannot assign", "a = put(\n    a, 0)"),
+    EditedLine("mine.py", 5, "if a < b:", "it cannot branch", "=cond('<b>```</b>', '[red]$x$')"),
+]
+
+
+def with_edits(run, edits, backend, holds=lambda key: True):
+    """Mark a backend's points as translated."""
+    for key, point in run.points.items():
+        if key.backend == backend and holds(key):
+            point.edits = [*point.edits, *edits]
+    return run
+
+
+def with_port(run, backend):
+    for name, traits in run.header.kernels.items():
+        run.header.kernels[name] = replace(traits, ports=[backend])
+    for key, point in run.points.items():
+        point.port = key.backend == backend
+    return run

@@ -107,7 +107,8 @@ def test_every_library_is_held_to_the_threads(sweep, fake_plugins, cgroup, tmp_p
     before = os.sched_getaffinity(0)
     if by == "quota":
         cgroup("0::/", {"cpu.max": "100000 100000"})
-    (point,) = sweep(["counts-threads"], [256], "matmul", threads=1 if by == "option" else None)
+    threads = 1 if by == "option" else None
+    (point,) = sweep(["counts-threads"], [256], "matmul", threads=threads, sizes_named=True)
     seen = fake_plugins()[-1]
     assert (set(seen["pools"]), len(seen["cores"])) == ({1}, 1)
     assert 0 < point.cores_used <= 1

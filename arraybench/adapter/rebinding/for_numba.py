@@ -12,6 +12,9 @@ from arraybench.adapter.rebinding.packages import package_of
 from arraybench.adapter.rebinding.rebinder import Rebinder
 from arraybench.adapter.user_code import without_compiler
 
+# The attribute in which a stand-in for `np.vectorize` keeps the name of its scalar function.
+VECTORIZED = "__vectorized_from__"
+
 
 class CompilingRebinder(Rebinder):
     """Swaps only functions, and compiles each of them."""
@@ -31,7 +34,11 @@ class CompilingRebinder(Rebinder):
             )
         if isinstance(value, np.vectorize) and self._target.vectorize and not value.signature:
             scalar = without_compiler(self.swap(value.pyfunc))
-            return self._target.vectorize(scalar) if isinstance(scalar, FunctionType) else value
+            if not isinstance(scalar, FunctionType):
+                return value
+            ufunc = self._target.vectorize(scalar)
+            setattr(ufunc, VECTORIZED, scalar.__name__)
+            return ufunc
         if package_of(value) == "scipy":
             return value
         if isinstance(value, ModuleType) and self._may_follow(value):

@@ -35,7 +35,7 @@ def package_of(value: Any) -> str:
 
 def is_left_alone(value: Any) -> bool:
     """Tell whether a value belongs to Python, an array library, the Array API or arraybench."""
-    return _is_left_alone(module_of(value))
+    return is_left_alone_module(module_of(value))
 
 
 def is_array_api_support(module: str) -> bool:
@@ -43,7 +43,8 @@ def is_array_api_support(module: str) -> bool:
     return any(part.lstrip("_").startswith("array_api") for part in module.split("."))
 
 
-def _is_left_alone(module: str) -> bool:
+def is_left_alone_module(module: str) -> bool:
+    """Tell the same as `is_left_alone`, from the name of a module."""
     package = module.partition(".")[0]
     is_library = package in _ARRAY_LIBRARIES or is_array_api_support(module)
     return is_library or package in sys.stdlib_module_names or package == "arraybench"
@@ -58,7 +59,7 @@ def function_that_failed(error: BaseException) -> str | None:
         is_public = not any(part.startswith(("_", "<")) for part in function.split("."))
         if UserCode().runs_in(frame):  # a package can call the user's code in turn
             name = None
-        elif is_public and not _is_left_alone(module):
+        elif is_public and not is_left_alone_module(module):
             name = name or f"{function} of {module.partition('.')[0]}"
     return name
 

@@ -182,6 +182,8 @@ class Rebinder:
         copy, native = self._functions.copy(function), self._target.native
         if self._target.compile_each:
             return self._target.compile_each(copy)  # type: ignore[no-any-return]
+        if self._target.translate:
+            return self._target.translate(copy)  # type: ignore[no-any-return]
         return native(copy) if native and array_api.asks_for_namespace(function) else copy
 
     def _packages_function(self, function: FunctionType) -> Function:

@@ -28,6 +28,7 @@ class Target:
     vectorize: Function | None
     eagerly: Callable[[], AbstractContextManager[Any]]
     native: Function | None
+    translate: Function | None
 
     @property
     def name(self) -> str:

@@ -4,13 +4,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from arraybench.analysis.baselines import Verdict
+from arraybench.analysis.effort import Effort, effort_of
 from arraybench.analysis.explain.breakdown import Breakdown, break_down
 from arraybench.analysis.explain.causes import Diagnosis, diagnose
 from arraybench.analysis.explain.remedies import Remedy, remedies
 from arraybench.analysis.explain.run_index import RunIndex
 from arraybench.analysis.payback import one_off_costs
 from arraybench.analysis.verdicts import Findings
-from arraybench.results.model import Point, Series
+from arraybench.results.model import Key, Point, Series
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,8 @@ class Explanation:
     # The sequential steps of a call. They are counted for built-in kernels only.
     steps: int
     on_gpu: bool
+    # The edits or the port that the point of each remedy needs.
+    efforts: dict[Key, Effort]
 
 
 def explain(findings: Findings) -> Iterator[Explanation]:
@@ -38,13 +41,16 @@ def explain(findings: Findings) -> Iterator[Explanation]:
         if point.is_ranked and (index := by_run.get(findings.run_of[key])):
             parts = break_down(point, index)
             diagnosis = diagnose(point, parts, index)
+            found = remedies(point, diagnosis.cause, parts, index)
+            others = filter(None, (findings.all_points.get(each.key) for each in found))
             yield Explanation(
                 point,
                 parts,
                 costs[key].compile_s,
                 diagnosis,
-                remedies(point, diagnosis.cause, parts, index),
+                found,
                 index.verdicts.get(Series.of(key), {}),
                 index.steps(key),
                 index.on_gpu(key),
+                {other.key: effort_of([other]) for other in others},
             )

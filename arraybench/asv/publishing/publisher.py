@@ -20,10 +20,11 @@ from arraybench.analysis.history import (
 )
 from arraybench.analysis.verdicts import analyse
 from arraybench.asv import patches
+from arraybench.asv.environment import kernel_file
 from arraybench.asv.listing import drop_unmeasured, list_plugins_of
 from arraybench.asv.publishing.commits import ALL, SiteCommits, date_of
 from arraybench.asv.publishing.long_history import loaded_once
-from arraybench.asv.publishing.stock_pages import PAGE, adapt_pages
+from arraybench.asv.publishing.stock_pages import PAGE, adapt_pages, name_efforts
 from arraybench.asv.record_links import RecordLink, read_linked, record_links
 from arraybench.errors import InputError
 from arraybench.report.html.page import to_html
@@ -65,6 +66,11 @@ def publish(stock: Callable[..., Any], arguments: dict[str, Any]) -> None:
                 raise InputError(f"no commit of {asked} has results; give another range, or none")
             repo.place(dates, are_chosen=bool(asked))
             drop_unmeasured(benchmarks, measured)
+            if kernel_file(conf):  # otherwise asv need not wait for the records
+                futures = (future for _, pending in files for _, future in pending)
+                name_efforts(
+                    benchmarks, [each.result() for each in futures if not each.exception()]
+                )
             stock(**arguments)
         entries = _in_order(files, repo.get_revisions(repo.shown))
 

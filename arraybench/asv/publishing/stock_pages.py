@@ -1,8 +1,14 @@
 """Adapt the copies of asv's own pages in a site. They have no place for a plugin."""
 
+from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 from asv.console import log
+
+from arraybench.analysis.history import Snapshot
+from arraybench.asv.suite import is_ours, keys_of
+from arraybench.results.model import Series
 
 PAGE = "crossover.html"
 _LAST_TAB = '<li id="nav-li-regressions"><a href="#/regressions">Regressions</a></li>'
@@ -46,6 +52,20 @@ def adapt_pages(site: Path) -> None:
     for name, places in _RAW_HTML.items():
         for around, text in places:
             _replace(site / name, around.format(text), around.format(f"as_text({text})"))
+
+
+def name_efforts(benchmarks: Any, history: Iterable[Snapshot]) -> None:
+    """Add to each benchmark's title the backends that have times after edits or with a port."""
+    efforts = {(series, effort) for each in history for series, effort in each.efforts.items()}
+    for name, benchmark in benchmarks.items():
+        own = set(map(Series.of, keys_of(benchmark))) if is_ours(benchmark) else set()
+        marks = {
+            f"{series.backend} {'with a port' if effort.port else 'after edits'}"
+            for series, effort in efforts
+            if series in own
+        }
+        if marks:
+            benchmark["pretty_name"] = f"{name} [{', '.join(sorted(marks))}]"
 
 
 def _replace(path: Path, old: str, new: str) -> None:

@@ -9,11 +9,18 @@ from arraybench.analysis.baselines import BASELINES, FIRST_VARIANT
 from arraybench.analysis.environment import other_cores
 from arraybench.analysis.verdicts import Findings
 from arraybench.report import labels, scaling, tables, telemetry
+from arraybench.report.code_listings import code_listings, edits_text
 from arraybench.report.conditions import cautions, library_words, run_lines
 from arraybench.report.costs import cost_rows
 from arraybench.report.explanations import explanation_rows
 from arraybench.report.export import rows
-from arraybench.report.export.markup import csv_text, escaped, markdown_list, markdown_tables
+from arraybench.report.export.markup import (
+    csv_text,
+    escaped,
+    markdown_code,
+    markdown_list,
+    markdown_tables,
+)
 from arraybench.report.export.rows import EXPLAINED_COLUMNS, Rows
 from arraybench.report.extras import NO_EXTRAS, Extras
 from arraybench.report.legend import legend
@@ -22,6 +29,7 @@ from arraybench.report.summary import summary_tables
 from arraybench.report.times import time_tables, times_legend
 from arraybench.report.unranked import unranked_words
 from arraybench.report.variants import variant_tables
+from arraybench.results.quoted_lines import EditedLine
 
 # The JSON export's version, which is separate from the record's. A new field does not change it.
 EXPORT_VERSION = 1
@@ -87,14 +95,21 @@ def to_csv(machines: Sequence[Findings], extras: Extras = NO_EXTRAS) -> str:
     kernels = [traits for findings in machines for traits in findings.kernels.values()]
     has_variants = any(traits.variant_of for traits in kernels)
     if not has_variants and not any(traits.parameters for traits in kernels):
-        return csv_text(columns, _of_all(machines, rows_of))
+        return _points_csv(columns, _of_all(machines, rows_of))
     found = _of_all(machines, lambda findings: rows.with_crossovers(rows_of(findings), findings))
     found = [row | rows.parameter_columns(row) for row in found]
     columns += tuple(dict.fromkeys(name for row in found for name in rows.parameter_columns(row)))
     columns += ("variant_of",) * has_variants
     for baseline in BASELINES + (FIRST_VARIANT,) * has_variants:
         columns += rows.crossover_columns(baseline)
-    return csv_text(columns, (dict.fromkeys(columns) | row for row in found))
+    return _points_csv(columns, [dict.fromkeys(columns) | row for row in found])
+
+
+def _points_csv(columns: tuple[str, ...], found: list[dict[str, Any]]) -> str:
+    """Write the points' rows, with whether each is a port and its edits as the last columns."""
+    for row in found:
+        row["edits"] = edits_text(EditedLine(**edit) for edit in row["edits"])
+    return csv_text((*columns, "port", "edits"), found)
 
 
 def to_markdown(machines: Sequence[Findings], extras: Extras = NO_EXTRAS) -> str:
@@ -107,7 +122,9 @@ def to_markdown(machines: Sequence[Findings], extras: Extras = NO_EXTRAS) -> str
         shown = [*extras.tables(findings), *scaling.scaling_tables(findings)]
         shown += summary_tables(findings)[::-1] + tables.ranking_tables(findings)
         shown += [*variant_tables(findings), *parameter_tables(findings).values()]
-        shown += [*tables.verdict_tables(findings), *tables.payback_tables(findings).values()]
+        lines += markdown_tables([*shown, *tables.verdict_tables(findings)])
+        lines += markdown_code(code_listings(findings))
+        shown = list(tables.payback_tables(findings).values())
         shown += tables.machine_tables(findings) + telemetry.window_tables(findings)
         lines += markdown_tables(shown)
         if times := time_tables(findings):

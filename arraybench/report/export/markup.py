@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from arraybench.printable import printable
+from arraybench.report.code_listings import CodeListing
 from arraybench.report.tables import Table
 
 # Inline markup, the start of a list, and an address that GitHub would make a link of.
@@ -33,6 +34,21 @@ def markdown_tables(tables: Iterable[Table]) -> list[str]:
         lines += [escaped(table.note), ""] if table.note else []
         for purpose, command in table.commands:
             lines += [f"{escaped(purpose)}:", "", f"    {printable(command, ' ')}", ""]
+    return lines
+
+
+def markdown_code(listings: Iterable[CodeListing]) -> list[str]:
+    """Return the Markdown lines of each listing, with its code in fenced blocks."""
+    lines = []
+    for listing in listings:
+        lines += [f"### {escaped(listing.title)}", ""]
+        for entry in listing.entries:
+            lines += [escaped(f"{entry.where}: {entry.words}"), ""]
+            if code := [printable(f"{mark} {text}", " ") for mark, text in entry.code]:
+                # Only a run of as many backticks can close the block.
+                fence = max(["``", *re.findall("`+", "\n".join(code))], key=len) + "`"
+                lines += [f"{fence}diff", *code, fence, ""]
+        lines += [escaped(listing.note), ""] if listing.note else []
     return lines
 
 

@@ -5,6 +5,7 @@ from dataclasses import asdict, astuple
 from typing import Any
 
 from arraybench.analysis.baselines import by_series_and_baseline
+from arraybench.analysis.effort import Effort, effort_of
 from arraybench.analysis.payback import OneOff, one_off_costs, paybacks, startups
 from arraybench.analysis.ranking import Ranking
 from arraybench.analysis.verdicts import Findings
@@ -47,7 +48,15 @@ def point_rows(findings: Findings) -> Rows:
             **telemetry.telemetry_fields(point),
             "errors": point.errors,
             "cautions": point.cautions,
+            **effort_fields(effort_of([point])),
+            "blockers": list(map(asdict, point.blockers)),
+            "blockers_unfinished": point.blockers_unfinished,
         }
+
+
+def effort_fields(effort: Effort) -> dict[str, Any]:
+    """Return the fields `port` and `edits` of a row."""
+    return {"port": effort.port, "edits": list(map(asdict, effort.edits))}
 
 
 def explained_point_rows(findings: Findings) -> Rows:
@@ -101,6 +110,7 @@ def crossover_rows(findings: Findings) -> Rows:
             "narrow_with": narrowing_command(verdict, findings),
             "last_size": verdict.comparison.last.size,
             "speedup": verdict.comparison.last.speedup,
+            **effort_fields(verdict.effort),
         }
 
 
@@ -108,16 +118,23 @@ def winner_rows(rankings: list[Ranking]) -> Rows:
     """Yield a row for each range of sizes in each ranking."""
     for ranking in rankings:
         for winner_range in ranking.winner_ranges:
+            efforts = winner_range.efforts.items()
             yield {
                 "computation": ranking.computation,
                 **({"kernel": ranking.kernel} if ranking.kernel else {}),
                 **({"backend": ranking.backend} if ranking.backend else {}),
                 "dtype": ranking.dtype,
                 "mode": ranking.mode,
-                **asdict(winner_range),
+                **{name: each for name, each in vars(winner_range).items() if name != "efforts"},
                 "tie": winner_range.is_tie,
                 "run": ranking.run,
                 "words": tables.winner_words(winner_range, ranking),
+                "ports": [series.backend for series, each in efforts if each.port],
+                "edits": [
+                    {"backend": series.backend, "kernel": series.kernel, **asdict(edit)}
+                    for series, each in efforts
+                    for edit in each.edits
+                ],
             }
 
 
@@ -133,6 +150,7 @@ def overall_rows(findings: Findings) -> Rows:
                     **asdict(score),
                     "sizes": overall.sizes,
                     "words": overall_words(overall),
+                    **effort_fields(overall.efforts[form, backend]),
                 }
 
 
@@ -140,7 +158,12 @@ def payback_rows(findings: Findings) -> Rows:
     """Yield a row for the payback at each size of each verdict."""
     for verdict in findings.backend_verdicts:
         for payback in paybacks(verdict, findings):
-            yield {**verdict.series._asdict(), "baseline": verdict.baseline, **asdict(payback)}
+            effort = effort_fields(effort_of([verdict.ours[payback.size]]))
+            yield {
+                **verdict.series._asdict(),
+                "baseline": verdict.baseline,
+                **asdict(payback),
+            } | effort
 
 
 def ceiling_rows(findings: Findings) -> Rows:

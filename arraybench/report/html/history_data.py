@@ -3,10 +3,12 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import asdict
+from itertools import compress
 from typing import Any
 
 from arraybench.analysis.baselines import BASELINES, FIRST_VARIANT
 from arraybench.analysis.crossover import Crossover
+from arraybench.analysis.effort import Effort
 from arraybench.analysis.grouping import parameter_order
 from arraybench.analysis.history import Snapshot, libraries, version_order
 from arraybench.report import labels, tables
@@ -14,6 +16,8 @@ from arraybench.report.conditions import cautions_of, load_facts, setup_facts
 from arraybench.report.html.machine_data import own_traits
 from arraybench.results.model import BackendInfo, Run, Series
 from arraybench.results.work import KernelTraits
+
+_VARIES = "edits or port vary by run"
 
 
 def history_data(past: Sequence[Snapshot]) -> dict[str, Any]:
@@ -75,6 +79,7 @@ def _series(
         "device": info.device,
         "label": labels.label_on(series, info, traits),
         **own_traits(series.kernel, traits),
+        **_effort(series, past),
         "times": times,
         "crossovers": {
             baseline: [_crossover(each.crossovers.get((series, baseline))) for each in past]
@@ -84,6 +89,16 @@ def _series(
             each.cpu_series_counts.get((series.kernel, series.dtype), 0) for each in past
         ],
     }
+
+
+def _effort(series: Series, past: Sequence[Snapshot]) -> dict[str, Any]:
+    """Return the words for a series' edits or port, overall and in each run, if it has any."""
+    if not any(series in each.efforts for each in past):
+        return {}
+    words = [labels.effort_words(each.efforts.get(series, Effort())) for each in past]
+    timed = (series in each.curves and each.curves[series].times for each in past)
+    distinct = set(compress(words, timed))
+    return {"effort": distinct.pop() if len(distinct) == 1 else _VARIES, "efforts": words}
 
 
 def _crossover(found: Crossover | None) -> list[int | None] | str | None:

@@ -6,11 +6,13 @@ from dataclasses import asdict
 from typing import Any
 
 from arraybench.analysis.baselines import Verdict, by_series_and_baseline
+from arraybench.analysis.effort import effort_of
 from arraybench.analysis.payback import OneOff, one_off_costs, startups
 from arraybench.analysis.ranking import Ranking, WinnerRange
 from arraybench.analysis.verdicts import Findings
 from arraybench.report import labels, tables
 from arraybench.report.advice import gpu_advice
+from arraybench.report.code_listings import code_listings
 from arraybench.report.conditions import cautions, library_words
 from arraybench.report.narrowing import narrowing_command
 from arraybench.report.parameters import parameter_tables
@@ -45,6 +47,7 @@ def machine_data(findings: Findings) -> dict[str, Any]:
         "libraries": library_words(findings),
         "cautions": cautions(findings),
         "unranked": unranked_words(findings.points.values(), findings),
+        "codeListings": list(map(asdict, code_listings(findings))),
         "advice": list(map(asdict, gpu_advice(findings))),
         "rankings": list(map(_ranking, rankings)),
         "overall": [
@@ -101,6 +104,7 @@ def _series(series: Series, points: list[Point], findings: Findings) -> dict[str
         "isPlainForm": labels.is_plain_form(series, info, traits),
         "arithmetic": traits.precision or series.dtype,
         **own_traits(series.kernel, traits),
+        **({"effort": labels.effort_words(effort)} if (effort := effort_of(points)) else {}),
         "unranked": [
             {"status": status, "reason": reason or "no reason is recorded", "sizes": sizes}
             for (status, reason), sizes in reasons.items()
@@ -151,18 +155,18 @@ def _verdict(verdict: Verdict, findings: Findings) -> dict[str, Any]:
     }
 
 
-def _variant(winner_range: WinnerRange, ranking: Ranking) -> dict[str, str]:
-    """Return the label of a range in which variants compete, and the variant that it links to."""
-    if not winner_range.variants:
-        return {}
+def _band(winner_range: WinnerRange, ranking: Ranking) -> dict[str, str]:
+    """Return a range's label if it is more than a backend's name, and any variant to link to."""
     label = "tie" if winner_range.is_tie else tables.winner_names(winner_range, ranking)[0]
+    if not winner_range.variants:
+        return {"label": label} if winner_range.efforts else {}
     return {"label": label, "kernel": next(iter(winner_range.winners.values()))}
 
 
 def _ranking(ranking: Ranking) -> dict[str, Any]:
     winner_ranges = [
         {"first": each.first, "last": each.last, "winners": list(each.winners)}
-        | {"words": tables.winner_words(each, ranking), **_variant(each, ranking)}
+        | {"words": tables.winner_words(each, ranking), **_band(each, ranking)}
         for each in ranking.winner_ranges
     ]
     names = ("computation", "kernel", "dtype", "mode")

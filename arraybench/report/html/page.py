@@ -39,8 +39,8 @@ _SPARE_COLOURS = ("#8f8f8f", "#b5a800", "#8b5a2b", "#a52a6a")
 # Each script may use what those before it declare.
 _SCRIPTS = (
     *("dom", "results", "text", "charts", "map", "costs", "timeline", "outcomes"),
-    *("variants", "verdicts", "explore", "why", "history", "machines", "roofline", "first_calls"),
-    *("conditions", "app"),
+    *("code", "variants", "verdicts", "explore", "why", "history", "machines", "roofline"),
+    *("first_calls", "conditions", "app"),
 )
 
 

@@ -1,6 +1,7 @@
 """Print the report for a terminal. The conclusions come last, where they stay on the screen."""
 
 import io
+import textwrap
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import IO, Literal, TypeVar
@@ -13,6 +14,7 @@ from rich.text import Text
 from arraybench.analysis.verdicts import Findings
 from arraybench.printable import printable
 from arraybench.report import labels, tables
+from arraybench.report.code_listings import ADDED, REMOVED, CodeListing, code_listings
 from arraybench.report.conditions import cautions, library_words, run_lines
 from arraybench.report.extras import NO_EXTRAS, Extras
 from arraybench.report.legend import legend
@@ -28,6 +30,7 @@ from arraybench.report.variants import variant_tables
 _T = TypeVar("_T")
 # A file or a pipe has no width, and one line per row is easier to search.
 _UNWRAPPED = 400
+_CODE_STYLES = {REMOVED: "red", ADDED: "green"}
 
 
 class Screen:
@@ -47,6 +50,21 @@ class Screen:
             self.line(title, "bold")
         for line in lines:
             self.line(f"  {line}")
+
+    def code(self, listings: Iterable[CodeListing]) -> None:
+        """Print each listing, with its code as in a diff. Only the sentences are wrapped."""
+        for listing in listings:
+            self.line(listing.title, "bold")
+            for entry in listing.entries:
+                self._paragraph(f"{entry.where}: {entry.words}")
+                for mark, text in entry.code:
+                    self.line(f"    {mark} {text}", _CODE_STYLES.get(mark, "cyan"))
+            self._paragraph(listing.note, "dim")
+            self.line()
+
+    def _paragraph(self, text: str, style: str = "") -> None:
+        for line in textwrap.wrap(text, self._console.width - 2, break_on_hyphens=False):
+            self.line(f"  {line}", style)
 
     def tables(self, shown: Iterable[Table], justify: Literal["left", "right"] = "left") -> None:
         """Print each table, followed by its commands and its note."""
@@ -89,6 +107,7 @@ def print_report(machines: Sequence[Findings], file: IO[str], extras: Extras = N
         screen.tables(variant_tables(findings) + tables.ranking_tables(findings))
         screen.tables([*parameter_tables(findings).values(), *summary_tables(findings)])
         screen.tables(scaling_tables(findings) + extras.tables(findings))
+        screen.code(code_listings(findings))
         screen.listing("Not ranked", unranked_words(findings.points.values(), findings))
         screen.listing("Caution", cautions(findings) + extras.cautions(findings))
         screen.line()

@@ -17,6 +17,8 @@ _CAUSES = {
     "use that value, or delete the line",
     "constant": "the compiler does the work on constants once, and not in each call{where}; "
     "pass the constants in as array arguments, or move that work out of the function",
+    "repeated": "the compiler can do once what a loop repeats unchanged{where}; "
+    "move that work out of the loop",
 }
 _PACKED = (
     "the library cannot keep the strides of its inputs, so they were packed before the timing; "

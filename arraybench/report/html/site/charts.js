@@ -36,8 +36,8 @@ function keyEntry(label, colour, kind, outline = null) {
   return element("span.named", swatch, label);
 }
 
-const named = ({ backend, mode = RESIDENT, label = backend }) =>
-  keyEntry(label, colours.get(backend), mode, symbolOf(backend)[1]);
+const named = ({ backend, mode = RESIDENT, label = backend, effort }) =>
+  keyEntry(nameOf({ label, effort }), colours.get(backend), mode, symbolOf(backend)[1]);
 
 // Plotly's own legend cannot be used with a keyboard.
 function legend(all, state) {
@@ -90,7 +90,7 @@ function band(series, points) {
 
 function bracket(series, { size, low, high, words }, y) {
   const color = colours.get(series.backend);
-  return line(series, [{ x: size, y, details: [`${series.label} ${words}`] }], {
+  return line(series, [{ x: size, y, details: [`${nameOf(series)} ${words}`] }], {
     meta: "bracket",
     mode: "markers",
     marker: { color, symbol: "diamond", size: 9, line: { color: theme("ink"), width: 1 } },

@@ -51,7 +51,7 @@ function costRanking(all, size, calls) {
   const [best] = ranked;
   const close = ranked.filter(({ total, least }) =>
     total <= rules.marginRatio * best.total || least <= best.most);
-  const names = close.map((cost) => cost.series.label).join(", ");
+  const names = close.map((cost) => nameOf(cost.series)).join(", ");
   const verdict = close.length > 1 ? `too close to call between ${names}` : `${names} is quickest`;
   const transferWords = ({ series, movesOnce, transfer }) =>
     onCpu(series) ? "" : movesOnce ? `${seconds(transfer)} once` : "each call";

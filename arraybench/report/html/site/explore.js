@@ -10,7 +10,7 @@ const memoryWords = ({ hostBytes, deviceBytes }) => hostBytes !== undefined &&
 function pointWords(series, point, value) {
   const reason = reasonAt(series, point.size);
   return [
-    `${series.label}, ${count(point.size)}: ${value}`,
+    `${nameOf(series)}, ${count(point.size)}: ${value}`,
     `rounds: ${seconds(point.fastest)} to ${seconds(point.slowest)}`,
     shareWords(point),
     memoryWords(point),
@@ -75,7 +75,7 @@ function speedupChart(all, baseline) {
     ...each((series, { sizes, spans }) =>
       band(series, sizes.map((x, i) => ({ x, low: spans[i][0], high: spans[i][1] })))),
     ...each((series, { sizes, speedups }) => line(series, sizes.map((x, i) =>
-      ({ x, y: speedups[i], details: [`${series.label}, ${count(x)}: ${factor(speedups[i])}`] })))),
+      ({ x, y: speedups[i], details: [`${nameOf(series)}, ${count(x)}: ${factor(speedups[i])}`] })))),
   ];
   // Brackets would hide each other at 1×, so each has its own row under the curves.
   const drawn = [1, ...spanOf(traces, "y")];
@@ -138,7 +138,7 @@ function unrankedTable(all) {
 
 function figuresTable(all) {
   const rows = sizesOf(all).map((size) => [count(size), ...all.map((s) => timeWords(s, size))]);
-  return table(".figures", { heads: ["size", ...all.map((series) => series.label)], rows });
+  return table(".figures", { heads: ["size", ...all.map(nameOf)], rows });
 }
 
 // With one size there is no curve to draw, so each valid time is a bar.
@@ -157,7 +157,7 @@ const exploreView = {
   draw(state) {
     const machine = machineOf(state);
     const [all, tried] = [machine.series, everySeries(machine)].map((each) => selected(each, state));
-    if (!all.length) return [element("p", "No backend has a time for this."), unrankedTable(tried)];
+    if (!all.length) return [element("p", "No backend has a time for this."), unrankedTable(tried), codeListings(machine, tried)];
     const verdicts = (title) => element("section", element("h2", title), verdictTable(all, state.baseline));
     if (haveOneSize(all)) {
       const memories = all.map((series) => [named(series), memoryWords(series.points[0])]);
@@ -167,6 +167,7 @@ const exploreView = {
         note(link({ view: "why" }, "See where a call's time goes"), "."),
         element("div.columns", calculator(tried, state), verdicts("Verdicts")),
         table(".words", { rows: memories.filter(([, words]) => words) }),
+        codeListings(machine, tried),
         unrankedTable(tried),
       ];
     }
@@ -188,6 +189,7 @@ const exploreView = {
         ".",
       ),
       element("div.columns", calculator(tried, state), verdicts("Crossovers")),
+      codeListings(machine, tried),
       unrankedTable(tried),
       folded("The times as a table", () => figuresTable(all)),
     ];

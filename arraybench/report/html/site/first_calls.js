@@ -27,7 +27,7 @@ const firstCallsView = {
         y: point.firstCall,
         hollow: !point.ranked,
         details: [
-          `${series.label}, ${count(point.size)}: ${seconds(point.firstCall)}`,
+          `${nameOf(series)}, ${count(point.size)}: ${seconds(point.firstCall)}`,
           Object.hasOwn(rules.caches, point.caches) && `compile caches ${rules.caches[point.caches]}`,
           `later calls: ${seconds(point.seconds)}`,
         ],
@@ -50,8 +50,9 @@ const firstCallsView = {
       payback && table(".stacks", {
         title: "Calls that it takes to repay a one-off cost",
         heads: payback.heads,
-        rows: payback.rows.map(([backend, ...cells]) => [named({ backend }), ...cells]),
+        rows: payback.rows.map(([label, ...cells]) => [named({ backend: label.split(" (")[0], label }), ...cells]),
       }),
+      payback?.note && note(payback.note),
       payback && hasSizes && note(
         "Given at the first and the last size that repays it. For any other, ",
         link({ view: "explore" }, "enter your size and number of calls"),

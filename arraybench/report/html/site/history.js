@@ -3,6 +3,8 @@
 const entryWords = ({ run, changes }) =>
   [`${run.name}, measured ${run.started.slice(0, 10)}`, ...changes];
 
+const nameInRun = ({ label, efforts }, { column }) => nameOf({ label, effort: efforts?.[column] });
+
 function crossoverHistory(all, entries, state) {
   const crossovers = all.flatMap((series) => series.crossovers[state.baseline]);
   const { axis, levels, step } = outcomeScale(crossovers);
@@ -17,7 +19,7 @@ function crossoverHistory(all, entries, state) {
       const [y, low, high] = Array.isArray(found) ? found : [shift * levels.get(found)];
       const fewer = state.baseline === BEST_CPU && series.cpuSeriesCounts[entry.column] < most;
       const details = [
-        `${series.label}: ${crossoverWords(found)}`,
+        `${nameInRun(series, entry)}: ${crossoverWords(found)}`,
         fewer && `${BEST_CPU} was chosen among fewer series in this run`,
         ...entryWords(entry),
       ];
@@ -44,7 +46,7 @@ function crossoverHistory(all, entries, state) {
 function timeHistory(all, entries, state) {
   const traces = all.map((series) => line(series, entries.flatMap((entry) => {
     const y = series.times[state.at]?.[entry.column];
-    return y ? { x: entry.x, y, details: [`${series.label}: ${seconds(y)}`, ...entryWords(entry)] } : [];
+    return y ? { x: entry.x, y, details: [`${nameInRun(series, entry)}: ${seconds(y)}`, ...entryWords(entry)] } : [];
   })));
   const title = `Time of one call${atSize(all, state.at)}`;
   return chart(title, "Lower is faster. Only valid times are drawn.", traces, {
@@ -59,8 +61,8 @@ function historyTable(all, entries, state) {
   const compared = all.filter((series) => !series.hasOneSize && series.crossovers[state.baseline].some(Boolean));
   const heads = [
     "run",
-    ...compared.map((series) => `${series.label}, crossover`),
-    ...all.map((series) => `${series.label}, time`),
+    ...compared.map((series) => `${nameOf(series)}, crossover`),
+    ...all.map((series) => `${nameOf(series)}, time`),
   ];
   const rows = entries.map((entry) => [
     runLink(entry),

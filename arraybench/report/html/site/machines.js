@@ -25,7 +25,7 @@ function machineCrossovers(cases, state) {
     yaxis: {
       range: [rows.length - 0.4, -0.6],
       tickvals: labelled.map(({ y }) => y),
-      ticktext: labelled.map(({ label }) => escapeText(label)),
+      ticktext: labelled.map((series) => escapeText(nameOf(series))),
     },
     annotations: headings,
   };
@@ -38,8 +38,10 @@ function machineTimes(cases, state) {
   const labels = unique(cases.flatMap(({ all }) => all.map((series) => series.label)));
   const rows = cases.map(({ machine, tried }) => [
     machine.name,
-    ...labels.map((label) =>
-      timeWords(tried.find((series) => series.label === label), Number(state.at))),
+    ...labels.map((label) => {
+      const series = tried.find((each) => each.label === label);
+      return nameOf({ label: timeWords(series, Number(state.at)), effort: series?.effort });
+    }),
   ]);
   const title = `Time of one call${atSize(cases[0].all, state.at)}`;
   return table(".figures.stacks", { title, heads: ["machine", ...labels], rows });

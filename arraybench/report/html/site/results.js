@@ -40,6 +40,9 @@ function rankingOf(machine, { computation, kernel, dtype }, mode) {
   return fitting.find((each) => isOnlyKernel || each.kernel === kernel);
 }
 
+// `label` identifies a series in addresses. Its name also says if it ran after edits or as a port.
+const nameOf = ({ label, effort }) => (effort ? `${label} (${effort})` : label);
+
 const visible = (all, state) => all.filter((series) => !state.hide.includes(series.label));
 const reasonAt = (series, size) => series.unranked.find(({ sizes }) => sizes.includes(size));
 const reasonWords = ({ status, reason }) => `${status}: ${reason}`;

@@ -4,7 +4,8 @@ function verdictTable(all, baseline, title = null) {
   const rows = all.filter((series) => series.verdicts[baseline]).map((series) => {
     const { words, narrowWith } = series.verdicts[baseline];
     const command = narrowWith && folded("To narrow it", () => element("code", narrowWith));
-    return [named(series), [words, command]];
+    // The verdict itself names any edits or port.
+    return [named({ ...series, effort: null }), [words, command]];
   });
   if (!rows.length) return note(`${title ?? "This"} has no verdict against ${baseline}.`);
   return table(".words", { title, heads: title ? null : ["backend", `against ${baseline}`], rows });
@@ -111,6 +112,7 @@ const verdictsView = {
       inOtherDtypes(machine, all),
       !hasVariants && parameterPanels(machine, state),
       all.length ? element("div.columns", overallPanel(machine, state), panels) : element("p", "No point has a valid time."),
+      codeListings(machine, everySeries(machine).filter((series) => series.dtype === state.dtype)),
       all.length > 0 && [
         hasVariants && parameterPanels(machine, state),
         variantVerdicts(machine, state),

@@ -1,0 +1,1 @@
+"""Find every line that keeps a user's function from running on a backend."""
