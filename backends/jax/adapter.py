@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from arraybench.adapter.base import (
     Description,
+    Edit,
     Function,
     RemovedWork,
     Unavailable,
@@ -23,6 +24,7 @@ from arraybench.adapter.rebind import rebind
 from arraybench.adapter.user_code import has_a_loop
 from arraybench.errors import first_line
 from arraybench.kernels.model import is_array
+from arraybench.kernels.registry import KERNELS
 
 from .. import support
 from ..drawing import Drawing
@@ -41,6 +43,8 @@ class JaxBackend(Drawing):
 
     def __init__(self) -> None:
         self._compiled: dict[tuple[Function, tuple[int, ...]], Function] = {}
+        self._translators: dict[Function, Any] = {}
+        self._by_kernel: dict[str, Function] = {}
 
     def environment(self, cache: Path) -> dict[str, str]:
         """Put JAX's compile cache under `cache`, and have it store even quick compilations."""
@@ -78,24 +82,36 @@ class JaxBackend(Drawing):
         # Kernels with one source share a compilation, so return the same function for them.
         source = self._version_of(kernel, function)
         if (source, constants) not in self._compiled:
-            rebound = self._rebound(source, self._draws_once, self._jax.ensure_compile_time_eval)
-            self._compiled[source, constants] = self._jit(rebound, constants)
+            eagerly = self._jax.ensure_compile_time_eval
+            rebound = self._rebound(kernel, source, self._draws_once, eagerly)
+            self._compiled[source, constants] = compiled = self._jit(rebound, constants)
+            self._translators[compiled] = rebound
         return self._compiled[source, constants]
 
     def compile_with_draws(
         self, kernel: str, function: Function, dtype: str, constants: tuple[int, ...]
     ) -> Function:
         """Compile a function that draws, with `jax.random` and a key as an added argument."""
-        rebound = self._rebound(function, self._random.counterpart, self._random.for_caches)
+        if not self.translates:
+            raise Unsupported("JAX has no np.random", "draw with jax.random and a key")
+        rebound = self._rebound(kernel, function, self._random.counterpart, self._random.for_caches)
         keyed: Function = self._random.with_key(rebound, constants, self._jit)
+        self._translators[keyed] = rebound
         return keyed
+
+    def edits(self, function: Function, arguments: tuple[Any, ...]) -> list[Edit]:
+        """List the lines that were translated when the function was traced for these shapes."""
+        translator: Any = self._translators.get(function)
+        return list(translator.edits(arguments)) if hasattr(translator, "edits") else []
 
     def _make_random(self) -> Any:
         from .random import JaxRandom
 
         return JaxRandom()
 
-    def _rebound(self, function: Function, random: Function, eagerly: Function) -> Function:
+    def _rebound(
+        self, kernel: str, function: Function, random: Function, eagerly: Function
+    ) -> Function:
         scipy = partial(import_module, "jax.scipy")
         library, upload = self._jax.numpy, self._constant
         return rebind(function, library, upload=upload, scipy=scipy, random=random, eagerly=eagerly)
@@ -120,7 +136,8 @@ class JaxBackend(Drawing):
 
     def compile_advice(self, kernel: str, function: Function) -> str | None:
         """Advise `lax.fori_loop` or `lax.scan` if the kernel has a loop that `jit` would unroll."""
-        if not has_a_loop(self._version_of(kernel, function)):
+        may_unroll = getattr(self._by_kernel.get(kernel), "may_unroll", True)
+        if not (may_unroll and has_a_loop(self._version_of(kernel, function))):
             return None
         return "jit unrolls the kernel's Python loop: write it with lax.fori_loop or lax.scan"
 
@@ -236,6 +253,17 @@ class _Jitted(JaxBackend, CompilesEachShape):
     """JAX under `jit`, which can compile for a shape without making a call."""
 
     sharing_variables: ClassVar[dict[str, str]] = {"XLA_PYTHON_CLIENT_PREALLOCATE": "false"}
+
+    def _rebound(
+        self, kernel: str, function: Function, random: Function, eagerly: Function
+    ) -> Function:
+        as_it_is = super()._rebound(kernel, function, random, eagerly)
+        if kernel in KERNELS or not self.translates:
+            return as_it_is
+        from .translation.translator import Translator
+
+        self._by_kernel[kernel] = Translator(function, as_it_is, self._constant, random, eagerly)
+        return self._by_kernel[kernel]
 
     def precompile(self, function: Any, arguments: tuple[Any, ...]) -> None:
         """Lower and compile the function for the arguments' shapes and dtypes."""

@@ -5,7 +5,7 @@ import random
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import partial
+from functools import partial, reduce
 from itertools import count
 from typing import Any
 
@@ -17,11 +17,14 @@ from arraybench.adapter.base import Function, Unsupported
 from arraybench.adapter.distributions import Distributions, Shape
 from arraybench.adapter.numpy_random import NumpyRandom
 
+from .translation.conversion import from_jax, to_jax
+from .translation.reasons import DRAW
+from .translation.tracing import current, is_under_way, note
+from .translation.ufuncs import python_number
+
 
 class JaxRandom(NumpyRandom):
     """Derives each draw's key from the key of the call that is under way."""
-
-    has_immutable_arrays = True
 
     def __init__(self) -> None:
         super().__init__()
@@ -29,6 +32,11 @@ class JaxRandom(NumpyRandom):
         self._draws = count()
         # The call has seeded a generator or drawn from one.
         self.is_used = False
+
+    @property
+    def has_immutable_arrays(self) -> bool:  # type: ignore[override]
+        """Tell whether the running code has JAX's own arrays, and not translated ones."""
+        return not is_under_way()
 
     def with_key(self, function: Function, constants: tuple[int, ...], jit: Function) -> Function:
         """Compile a function that draws with `jit`, and bind its added first argument to a key."""
@@ -49,7 +57,7 @@ class JaxRandom(NumpyRandom):
                 return jitted(key, *arguments)
             # NumPy's draws need values, so run without `jit`, but take and return what it does.
             uploaded = (jnp.asarray(a) if isinstance(a, np.ndarray) else a for a in arguments)
-            return jax.tree.map(jnp.asarray, function(*uploaded))
+            return jax.tree.map(jnp.asarray, getattr(function, "eagerly", function)(*uploaded))
 
         for name in ("trace", "lower", "__wrapped__"):
             if hasattr(jitted, name):
@@ -80,10 +88,11 @@ class JaxRandom(NumpyRandom):
         with self.from_numpy(), jax.ensure_compile_time_eval():
             yield
 
-    def key_for(self, label: int | None) -> Any:
-        """Return the key for a draw. Those with the same label get the same key."""
+    def key_for(self, label: int | None, iterations: list[Any]) -> Any:
+        """Return the key for a draw, which is the same for the same label and iterations."""
         self.is_used = True
-        return jax.random.fold_in(self._key, next(self._draws) if label is None else label)
+        label = next(self._draws) if label is None else label
+        return reduce(jax.random.fold_in, [label, *iterations], self._key)
 
     def generator(self, seed: int | None, is_legacy: bool) -> Distributions:
         """Make a generator that holds no key, and so can outlast a trace."""
@@ -91,7 +100,14 @@ class JaxRandom(NumpyRandom):
 
     def native(self, values: Any) -> Any:
         """Return an array or a list as JAX's array."""
-        return jnp.asarray(list(values) if isinstance(values, range) else values)
+        return jnp.asarray(list(values) if isinstance(values, range) else to_jax(values, "a draw"))
+
+    def for_user(self, array: Any) -> Any:
+        """Return a draw as a translated value, if the running code works on those."""
+        if not is_under_way():
+            return array
+        note(DRAW, is_needed=False)
+        return from_jax(array)
 
     def on_host(self, array: Any) -> Any:
         """Copy an array to the host."""
@@ -100,8 +116,15 @@ class JaxRandom(NumpyRandom):
     def number(self, array: Any) -> Any:
         """Return a single draw as a weakly typed array."""
         if array.dtype not in (jnp.float64, jnp.int64):
-            return array
+            return self.for_user(array)
+        if is_under_way():
+            return python_number(self.for_user(array), array.dtype)
         return jax.lax.full_like(0.0 if array.dtype == jnp.float64 else 0, array)
+
+
+def _iterations() -> list[Any]:
+    """List the counters of the rolled loops, whose one traced draw stands for many."""
+    return [number for _, number in current().loops] if is_under_way() else []
 
 
 def _state_of_numpy() -> bytes:
@@ -116,12 +139,18 @@ class _JaxDistributions(Distributions):
         self.seed(seed)
 
     def seed(self, seed: int | None) -> None:
+        if is_under_way() and current().statement:
+            note(DRAW, is_needed=False)
         self._seed, self._draws = seed, count()
+        # The loops around a seeding repeat its numbers.
+        self._repeating = 0 if seed is None else len(_iterations())
         self._library.is_used = True
 
     def _key(self) -> Any:
         label = zlib.crc32(f"{self._seed} {next(self._draws)}".encode())
-        return self._library.key_for(None if self._seed is None else label)
+        return self._library.key_for(
+            None if self._seed is None else label, _iterations()[self._repeating :]
+        )
 
     def random(self, size: Shape, dtype: str = "float64") -> Any:
         return jax.random.uniform(self._key(), size, dtype)

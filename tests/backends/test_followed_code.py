@@ -63,17 +63,20 @@ def test_a_cache_keeps_the_librarys_array_from_one_size_to_the_next(backend):
         assert list(backend.download(compiled(backend.upload(np.ones(size))))) == pytest.approx(
             [0, 1]
         )
-    assert len(computed) == 1
-    assert not isinstance(computed[0], np.ndarray)
+    # To look for lines that need an edit, JAX's adapter also runs a copy on values of its own.
+    (table,) = [each for each in computed if not type(each).__module__.startswith("arraybench")]
+    assert not isinstance(table, np.ndarray)
 
 
-def test_numba_vectorizes_a_scalar_function_that_branches(opened):
-    assert_same(opened("numba"), lambda x: decorated.clamp(x) + decorated.softplus(x), X)
+@pytest.mark.parametrize("name", ["numba", "jax-cpu"])
+def test_a_scalar_function_that_branches_is_vectorized(opened, name):
+    assert_same(opened(name), lambda x: decorated.clamp(x) + decorated.softplus(x), X)
 
 
 @pytest.mark.parametrize("name", ["jax-cpu", "torch-cpu"])
-def test_other_libraries_say_that_they_cannot(opened, tmp_path, name):
-    reply = measure_own(opened(name), name, tmp_path, lambda x: decorated.clamp(x), "n")
+def test_pytorch_and_untranslated_jax_say_that_they_cannot(opened, tmp_path, name):
+    backend = opened(name, translates=name != "jax-cpu")
+    reply = measure_own(backend, name, tmp_path, lambda x: decorated.clamp(x), "n")
     assert reply.status is Status.UNSUPPORTED
     assert "cannot test" in reply.reason
 

@@ -75,9 +75,29 @@ def constant_ones(x):
 
 def constant_in_python(x):
     scale = 0.0
-    for i in range(5000):
+    for i in list(range(5000)):
         scale += math.sin(i)
     return x * scale
+
+
+def same_in_each_step(x):
+    total = np.zeros_like(x)
+    for _ in range(1000):
+        total += np.exp(np.outer(x, x)).sum(0)
+    return total
+
+
+def masked_steps(x):
+    for _ in range(20):
+        small = x < 0.9
+        x[small] = x[small] + x[small]
+
+
+def triangle(x):
+    y = np.empty_like(x)
+    for i in range(len(x)):
+        y[i] = x[:i] @ x[:i]
+    return y
 
 
 def grid(x):

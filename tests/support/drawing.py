@@ -125,9 +125,9 @@ def by_python(x):
 
 EVERYWHERE = [unseeded, seeded, legacy, fresh, imported, bit_generator, module_level]
 EVERYWHERE += [default_argument, array_parameters, by_rejection, in_a_loop, resampled, chosen]
+EVERYWHERE += [shuffled]
 # The library that cannot run each, and a part of its advice.
 LIMITS = {
-    shuffled: ("jax-cpu", "permutation"),
     computed_arguments: ("jax-cpu", "leave out"),
     by_python: ("jax-cpu", "draw with np.random"),
     cached: ("numba", "_weights"),

@@ -15,11 +15,11 @@ from arraybench.results.model import Status
 
 @pytest.fixture
 def on(opened, tmp_path):
-    def run(name, function, args="", port=None, **options):
+    def run(name, function, args="", port=None, translates=True, **options):
         if port:
             function = kernel(function) if args else function
             function.on(name)(port)
-        return measure_own(opened(name), name, tmp_path, function, args, **options)
+        return measure_own(opened(name, translates), name, tmp_path, function, args, **options)
 
     return run
 
@@ -92,7 +92,7 @@ def test_an_update_below_the_tolerance_is_still_required(on):
 
 
 def test_jax_is_unsupported_for_an_update_that_it_drops_and_the_advice_works(on):
-    reply = on("jax-cpu", centred, "n")
+    reply = on("jax-cpu", centred, "n", translates=False)
     assert reply.status is Status.UNSUPPORTED
     assert "changes x in place" in reply.reason
     assert "return it too" in reply.reason
@@ -101,7 +101,7 @@ def test_jax_is_unsupported_for_an_update_that_it_drops_and_the_advice_works(on)
         x -= x.mean()
         return x / x.std(), x
 
-    assert on("jax-cpu", advised, "n").status is Status.OK
+    assert on("jax-cpu", advised, "n", translates=False).status is Status.OK
 
 
 def test_a_port_for_jax_returns_the_new_values_after_its_results(on):

@@ -24,6 +24,9 @@ UNUSED, CONSTANT = "does not reach the result", "work on constants once"
         ("jax-cpu", "repeated", UNUSED, "y = np.exp(x) * x"),
         ("jax-cpu", "constant_ones", CONSTANT, "np.ones"),
         ("jax-cpu", "constant_in_python", CONSTANT, "range(5000)"),
+        ("jax-cpu", "dead_loop", UNUSED, "total += (1.0"),
+        ("jax-cpu", "dead_helper", UNUSED, "if i != j"),
+        ("jax-cpu", "same_in_each_step", "repeats unchanged", "total += np.exp"),
     ],
 )
 def test_removed_work_is_named_and_unranked(opened, tmp_path, backend, name, cause, line):
@@ -52,6 +55,8 @@ def test_work_on_a_constant_array_is_unranked_only_if_xla_folds_it(opened, tmp_p
         ("numba", "empty_search"),
         ("numba", "through_views"),
         ("jax-cpu", "grid"),
+        ("jax-cpu", "triangle"),
+        ("jax-cpu", "masked_steps"),
         ("jax-cpu", "weights"),
     ],
 )
