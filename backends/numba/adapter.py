@@ -6,14 +6,16 @@ from typing import Any, cast
 
 import numpy as np
 
-from arraybench.adapter.base import Description, Function, RemovedWork, Unsupported
+from arraybench.adapter.base import Description, Edit, Function, RemovedWork, Unsupported
 from arraybench.adapter.precompile import CompilesOnce
 from arraybench.adapter.rebind import rebind
 from arraybench.adapter.user_code import has_a_loop
 from arraybench.kernels import GROUPS
+from arraybench.kernels.registry import KERNELS
 
 from ..drawing import Drawing
 from ..support import TUNED_FORMS, OnNumpyArrays, blas_versions, import_library
+from .edits import edits_of
 from .errors import explain
 from .random_errors import explain_draws
 
@@ -53,7 +55,6 @@ class NumbaBackend(Drawing, OnNumpyArrays, CompilesOnce):
 
     def compile(self, kernel: str, function: Function, dtype: str) -> Function:
         """Return a tuned form, or else wrap the kernel and its helpers in `njit`."""
-        from .constants import Float32Compiler
         from .kernels import OVERRIDES
         from .tuned import FORMS
 
@@ -63,20 +64,39 @@ class NumbaBackend(Drawing, OnNumpyArrays, CompilesOnce):
             raise Unsupported("Numba has no FFT; call another library's outside compiled code")
         if kernel in FORMS:
             return FORMS[kernel]
-        # A user's function is compiled as they wrote it.
-        narrow = dtype == "float32" and kernel in GROUPS["workloads"]
-        njit = self._numba.njit(**{"pipeline_class": Float32Compiler} if narrow else {})
         source = OVERRIDES.get(kernel, function)
-        compiled = rebind(source, np, njit, vectorize=self._numba.vectorize)
+        compiled = rebind(source, np, self._njit(kernel, dtype), vectorize=self._numba.vectorize)
         return self._cached(compiled, kernel, function)
 
     def compile_with_draws(
         self, kernel: str, function: Function, dtype: str, constants: tuple[int, ...]
     ) -> Function:
         """Wrap a function that draws in `njit`, with what Numba lacks of `np.random` supplied."""
-        numba, random = self._numba, self._random.counterpart
-        compiled = rebind(function, np, numba.njit, random=random, vectorize=numba.vectorize)
+        njit, random = self._njit(kernel, dtype), self._random.counterpart
+        compiled = rebind(function, np, njit, random=random, vectorize=self._numba.vectorize)
         return self._cached(compiled, kernel, function)
+
+    def _njit(self, kernel: str, dtype: str) -> Any:
+        """Return the decorator for a kernel's functions. Only a user's are ever translated."""
+        from .constants import Float32Compiler
+
+        if kernel not in KERNELS:
+            from .translation.compiler import compiler_for_a_kernel
+
+            return self._numba.njit(pipeline_class=compiler_for_a_kernel(self.translates))
+        narrow = dtype == "float32" and kernel in GROUPS["workloads"]
+        return self._numba.njit(**{"pipeline_class": Float32Compiler} if narrow else {})
+
+    def edits(self, function: Any, arguments: tuple[Any, ...]) -> list[Edit]:
+        """Return the edits that were noted when the function was compiled for these arguments."""
+        compiled = self._compiled_for(function, arguments)
+        return edits_of(compiled) if compiled else []
+
+    def _compiled_for(self, function: Any, arguments: tuple[Any, ...]) -> Any:
+        for signature, compiled in getattr(function, "overloads", {}).items():
+            if signature[: len(arguments)] == tuple(map(self._numba.typeof, arguments)):
+                return compiled
+        return None
 
     def _make_random(self) -> Any:
         from .random import NumbaRandom
@@ -88,7 +108,8 @@ class NumbaBackend(Drawing, OnNumpyArrays, CompilesOnce):
 
         if self._cache:
             code = function.__code__
-            identity = kernel, code.co_filename, code.co_qualname, list(code.co_positions())
+            place = code.co_filename, code.co_qualname, list(code.co_positions())
+            identity = kernel, self.translates, place
             compiled._cache = WholeCache(self._cache, repr(identity))
         return cast(Function, compiled)
 
@@ -114,10 +135,8 @@ class NumbaBackend(Drawing, OnNumpyArrays, CompilesOnce):
     def restore_dtypes(self, function: Any, arguments: tuple[Any, ...], outputs: Any) -> Any:
         """Convert scalar outputs to the types in the compiled function's signature."""
         # Numba hands every scalar to Python as a float64. Its signature tells what it really was.
-        for signature in getattr(function, "nopython_signatures", ()):
-            if signature.args[: len(arguments)] == tuple(map(self._numba.typeof, arguments)):
-                return self._restored(outputs, signature.return_type)
-        return outputs
+        compiled = self._compiled_for(function, arguments)
+        return self._restored(outputs, compiled.signature.return_type) if compiled else outputs
 
     def _restored(self, value: Any, kind: Any) -> Any:
         types = self._numba.types

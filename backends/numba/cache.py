@@ -16,6 +16,8 @@ from numba.core.caching import NullCache
 from numba.core.compiler import CompileResult
 from numba.core.serialize import dumps
 
+from .edits import EDITS, edits_of
+
 # This symbol marks the code of a recursive function, which crashes when it is loaded.
 _UNRESOLVED = ".numba.unresolved$"
 _loaded: dict[bytes, Any] = {}
@@ -29,14 +31,14 @@ class WholeCache(NullCache):  # type: ignore[misc]
         self._identity = identity
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
-        """Store the compiled function and its routines atomically, if they can be reloaded."""
+        """Store the function, its routines and its edits atomically, if they can be reloaded."""
         with suppress(Exception):
             library = compiled.library
             if library.has_dynamic_globals or _UNRESOLVED in library.get_llvm_str():
                 return
             routines = [each.serialize_using_object_code() for each in _called_by(library, set())]
             unfinished = self._file(signature).with_suffix(".part")
-            unfinished.write_bytes(dumps((routines, compiled._reduce())))
+            unfinished.write_bytes(dumps((routines, compiled._reduce(), edits_of(compiled))))
             unfinished.replace(self._file(signature))
 
     def load_overload(self, signature: Any, context: Any) -> Any:
@@ -44,11 +46,11 @@ class WholeCache(NullCache):  # type: ignore[misc]
         with suppress(Exception):
             stored = self._file(signature).read_bytes()
             context.refresh()
-            routines, function = pickle.loads(stored)
+            routines, function, edits = pickle.loads(stored)
             for routine in routines:
                 if (code := routine[2][0]) not in _loaded:
                     _loaded[code] = context.codegen().unserialize_library(routine)
-            return CompileResult._rebuild(context, *function)
+            return CompileResult._rebuild(context, *function)._replace(metadata={EDITS: edits})
         return None
 
     def _file(self, signature: Any) -> Path:

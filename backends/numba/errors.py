@@ -29,6 +29,8 @@ _CASES = (
     (r"Unknown attribute '(\w+)' of type Function\(<ufunc '(\w+)'", "Numba has no {1}.{0}", _LOOP),
     (r"Unknown attribute '(\w+)' of type Module\(<module '(.+?)'", "Numba has no {1}.{0}", _LOOP),
     (r"Unknown attribute '(\w+)' of type (\w+)", "Numba's {1} has no {0}", _LOOP),
+    # Python's iterators are classes too, but people use them as functions.
+    (r"Untyped global name '([a-z]\w*)'.* of <class 'type'>", "Numba has no {0}", _LOOP),
     (
         r"Untyped global name '(\w+)'.* of <class '(?:type|abc\.ABCMeta)'>",
         "Numba cannot compile the class {0}",
@@ -73,6 +75,11 @@ _CASES = (
         r"found for signature:\s+>>> (?:array_)?(\w+)\(",
         "Numba's {0} does not take these arguments",
         _LOOP,
+    ),
+    (
+        r"No definition for lowering array.*\.shape =",
+        "Numba cannot assign to an array's shape",
+        "use reshape",
     ),
     (r"use of yield in a closure", "Numba cannot compile a generator expression", _LOOP),
     (r"Unsupported context manager", "Numba cannot compile this with statement", "leave it out"),
