@@ -1,6 +1,7 @@
 """PyTorch, run eagerly, on the CPU or the GPU."""
 
 import platform
+import re
 import warnings
 from abc import abstractmethod
 from contextlib import suppress
@@ -11,12 +12,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from arraybench.adapter.base import Description, Function, Unavailable, Unsupported
+from arraybench.adapter.base import Description, Edit, Function, Unavailable, Unsupported
 from arraybench.adapter.precompile import StartsAhead
 from arraybench.adapter.rebind import rebind
 from arraybench.adapter.strides import underlying
 from arraybench.dtypes import is_bfloat16, numpy_dtype
 from arraybench.errors import first_line
+from arraybench.kernels.registry import KERNELS
 from arraybench.system.driver import read_driver
 
 from .. import support
@@ -76,18 +78,26 @@ class _TorchBackend(Drawing, StartsAhead):
             return OVERRIDES[kernel]
         if kernel in AS_WRITTEN:
             return rebind(function, SAME_MEANING)
-        from .translation import translate
-
-        return translate(function, self._place, self.upload, self._draws_once)
+        return self._translated(kernel, function, self._draws_once)
 
     def compile_with_draws(
         self, kernel: str, function: Function, dtype: str, constants: tuple[int, ...]
     ) -> Function:
         """Translate a function that draws, so that it uses PyTorch's generators."""
+        return self._translated(kernel, function, self._random.counterpart, self._random.from_numpy)
+
+    def _translated(self, kernel: str, function: Function, *drawing: Any) -> Function:
+        from .edits import refusing_edits
         from .translation import translate
 
-        random = self._random
-        return translate(function, self._place, self.upload, random.counterpart, random.from_numpy)
+        translated = translate(function, self._place, self.upload, *drawing)
+        return translated if self.translates or kernel in KERNELS else refusing_edits(translated)
+
+    def edits(self, function: Function, arguments: tuple[Any, ...]) -> list[Edit]:
+        """Make one call, and list the lines in which the adapter supplied what PyTorch lacks."""
+        from .edits import recorded
+
+        return recorded(function, arguments)[1]
 
     def _make_random(self) -> Any:
         from .random import TorchRandom
@@ -95,7 +105,10 @@ class _TorchBackend(Drawing, StartsAhead):
         return TorchRandom(self._place, self.upload)
 
     def explain(self, error: Exception) -> Unsupported | None:
-        """Explain an error from an attribute that PyTorch's NumPy layer lacks."""
+        """Explain an error from a dtype or an attribute that PyTorch or its NumPy layer lacks."""
+        if found := re.search(r"not implemented for '(\w+)'", str(error)):
+            cause = f"PyTorch has no such operation for the dtype {found[1]} on this device"
+            return Unsupported(cause, "convert its operands to int64 or, for a product, to float64")
         return support.missing_attribute(error, "the NumPy layer that arraybench uses for PyTorch")
 
     def upload(self, array: NDArray[Any]) -> Any:

@@ -1,49 +1,84 @@
 """Add to PyTorch's NumPy layer what PyTorch itself has under other names."""
 
-from functools import partial
 from typing import Any
 
+import numpy as np
 import torch
 import torch._numpy as layer
 
 from arraybench.adapter.base import Function, Unsupported
 
+from .edits import note, noting
+from .wording import Wording, as_bincount, as_grid, as_open_mesh, as_vmap, from_call
+
 _Array: Any = layer.ndarray
-_REDUCTIONS = {
-    **{"add": "sum", "multiply": "prod", "maximum": "max", "minimum": "min"},
-    **{"logical_and": "all", "logical_or": "any"},
-}
-_SCANS = {
-    "add": torch.cumsum,
-    "multiply": torch.cumprod,
-    "maximum": lambda tensor, axis: torch.cummax(tensor, axis).values,
-    "minimum": lambda tensor, axis: torch.cummin(tensor, axis).values,
+_VECTORIZE = "PyTorch has no np.vectorize"
+_PARTITION = "PyTorch has no partition"
+_HISTOGRAM = "torch.histogram takes only floating-point tensors on the CPU"
+# The replacement of each name that `rebind` supplies: its parameters, and a template.
+_SUPPLIED = {
+    "asanyarray": ("a", "torch.as_tensor({a})"),
+    "asarray_chkfinite": ("a", "torch.as_tensor({a})"),
+    "asfortranarray": ("a", "{a:p}.T.contiguous().T"),
+    "require": ("a", "{a:p}.contiguous()"),
+    "astype": ("x dtype", "{x:p}.to({dtype})"),
+    "matrix_transpose": ("x", "{x:p}.mT"),
+    "fromfunction": (
+        "function shape",
+        '{function:p}(*torch.meshgrid([torch.arange(float(n)) for n in {shape}], indexing="ij"))',
+    ),
 }
 
 
 def add_functions(names: dict[str, Any]) -> None:
-    """Add `vectorize`, partitions, a `histogram` for GPUs and ufuncs' methods to `names`."""
-    names |= {"vectorize": _vectorize, "histogram": _histogram}
-    names |= {"argpartition": _argpartition, "partition": _partition}
-    _Array.argpartition = _argpartition
-    for name in layer._ufuncs._binary:
-        names[name].outer = partial(_outer, names[name])
-    for name, reduction in _REDUCTIONS.items():
-        names[name].reduce = partial(_reduce, names[reduction])
-    for name, scan in _SCANS.items():
-        names[name].accumulate = partial(_accumulate, scan)
+    """Add `vectorize`, partitions, a `histogram` for GPUs and functions of indices to `names`."""
+    names |= {"vectorize": _vectorize, "histogram": _histogram, "unravel_index": _unravel_index}
+    places, values = "torch.argsort({a}, dim={axis})", "torch.sort({a}, dim={axis}).values"
+    names["argpartition"] = noting(_argpartition, _PARTITION, from_call("a kth axis=-1", places))
+    names["partition"] = noting(_partition, _PARTITION, from_call("a kth axis=-1", values))
+    _Array.argpartition = noting(
+        _argpartition, _PARTITION, from_call("a kth axis=-1", places, True)
+    )
+    mask = "{mask_func:p}(torch.ones({n}, {n}), {k}).nonzero(as_tuple=True)"
+    _add(names, "mask_indices", _mask_indices, from_call("n mask_func k=0", mask))
+    flat = "torch.arange(math.prod({dims})).view({dims})[tuple({multi_index})]"
+    _add(names, "ravel_multi_index", _ravel_multi_index, from_call("multi_index dims", flat))
 
 
-def _outer(ufunc: Function, first: Any, second: Any) -> Any:
-    return ufunc(layer.asarray(first)[(..., *[None] * layer.ndim(second))], second)
+def note_supplied(names: dict[str, Any], numpy: Any) -> None:
+    """Add the names that `rebind` supplies in `numpy`, so that each use of them is an edit."""
+    for name, wording in _SUPPLIED.items():
+        _add(names, name, getattr(numpy, name), from_call(*wording))
+    _add(names, "ix_", numpy.ix_, as_open_mesh)
+    for name in ("mgrid", "ogrid"):
+        get = getattr(numpy, name).__getitem__
+        get = noting(get, f"PyTorch has no np.{name}", as_grid(name == "ogrid"))
+        names[name] = type(name, (), {"__getitem__": staticmethod(get)})()
 
 
-def _reduce(reduction: Function, array: Any, axis: Any = 0, **options: Any) -> Any:
-    return reduction(array, axis, **options)
+def _add(names: dict[str, Any], name: str, function: Function, wording: Wording) -> None:
+    names[name] = noting(function, f"PyTorch has no np.{name}", wording)
 
 
-def _accumulate(scan: Function, array: Any, axis: int = 0) -> Any:
-    return _Array(scan(layer.asarray(array).tensor, axis))
+def _unravel_index(indices: Any, shape: Any, order: str = "C") -> tuple[Any, ...]:
+    """Divide by hand, since the first call of PyTorch's own imports its compiler."""
+    rest, places = layer.asarray(indices).tensor.long(), []
+    lengths = [int(each) for each in shape] if np.iterable(shape) else [int(shape)]
+    for length in lengths[:: 1 if order == "F" else -1]:
+        places.append(_Array(rest % length))
+        rest = rest // length
+    return tuple(places[:: 1 if order == "F" else -1])
+
+
+def _ravel_multi_index(multi_index: Any, dims: Any) -> Any:
+    flat = 0
+    for places, length in zip(multi_index, dims, strict=True):
+        flat = flat * int(length) + layer.asarray(places, layer.int64)
+    return flat
+
+
+def _mask_indices(n: int, mask_func: Function, k: int = 0) -> Any:
+    return layer.nonzero(mask_func(layer.ones((n, n), layer.int64), k))
 
 
 def _argpartition(a: Any, kth: Any, axis: int | None = -1) -> Any:
@@ -74,6 +109,7 @@ def _histogram(
     values = layer.asarray(a).tensor.reshape(-1)
     if values.is_cpu and values.is_floating_point():
         return layer.histogram(a, bins, range, weights=weights, density=density)
+    note(_HISTOGRAM, as_bincount(bool(layer.ndim(bins)), range is not None, weights is not None))
     values = values if values.is_floating_point() else values.double()
     if layer.ndim(bins):
         edges = layer.asarray(bins).tensor
@@ -102,9 +138,11 @@ def _vectorize(scalar: Function, otypes: Any = None, **options: Any) -> Function
                 "write it on whole arrays",
             )
         given: dict[Any, Any] = dict(enumerate(arguments)) | keywords
-        arrays = {key: each.tensor for key, each in given.items() if type(each) is _Array}
+        arrays = {key: each.tensor for key, each in given.items() if isinstance(each, _Array)}
         if not arrays:
             return scalar(*arguments, **keywords)
+
+        note(_VECTORIZE, as_vmap(max(each.ndim for each in arrays.values())))
 
         def on_elements(*elements: Any) -> Any:
             now = given | dict(zip(arrays, map(_Array, elements), strict=True))

@@ -24,10 +24,10 @@ def given_tensors(function: Function, numpy: Any) -> Function:
         kinds = set()
 
         def as_tensor(value: Any) -> Any:
-            kinds.add(type(value))
+            kinds.add(_Array if isinstance(value, _Array) else type(value))
             if isinstance(value, layer.DType | type):
                 return getattr(value, "torch_dtype", value)
-            return value.tensor if type(value) is _Array else value
+            return value.tensor if isinstance(value, _Array) else value
 
         given = _replaced(as_tensor, (arguments, keywords), set())
         result = function(*given[0], **given[1])

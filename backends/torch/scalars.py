@@ -36,6 +36,23 @@ def _accept_scalars() -> None:
     layer._dtypes_impl.is_scalar_or_symbolic = lambda x: (
         is_scalar(x) and not isinstance(x, np.generic)
     )
+    # Where the layer expects a count or an option and not an array, it takes only Python's numbers.
+    normalize = layer._normalizations.maybe_normalize
+
+    def normalize_any(value: Any, parameter: Any) -> Any:
+        value = normalize(value, parameter)
+        return value.item() if isinstance(value, np.generic) else value
+
+    layer._normalizations.maybe_normalize = normalize_any
+    convert = layer._util._try_convert_to_tensor
+
+    def convert_any(value: Any) -> Any:
+        """Pass NumPy's scalars as arrays, since PyTorch loses or refuses some of their dtypes."""
+        parts = value if type(value) is list else (value,)
+        has_scalars = any(isinstance(each, np.generic) for each in parts)
+        return convert(np.asarray(value) if has_scalars else value)
+
+    layer._util._try_convert_to_tensor = convert_any
 
 
 def _accept_dtypes() -> None:

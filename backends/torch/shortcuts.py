@@ -16,6 +16,11 @@ from arraybench.adapter.base import Function
 
 _Array: Any = layer.ndarray
 _FLOATS = (torch.float32, torch.float64)
+# The scalars of NumPy that do not widen each of them.
+_NUMBERS = {
+    torch.float32: (np.float32,),
+    torch.float64: (np.float64, np.float32, np.int64, np.int32),
+}
 _ARITHMETIC = ("add", "sub", "mul", "truediv", "pow")
 _COMPARISONS = ("lt", "le", "gt", "ge")
 _ELEMENTWISE = (
@@ -40,24 +45,36 @@ def add_shortcuts(names: dict[str, Any]) -> None:
     names |= {name: _stacking(names[name]) for name in ("array", "asarray")}
 
 
+def operand_for(tensor: Any, other: Any) -> Any:
+    """Return a value as PyTorch takes it, if arithmetic keeps a tensor's floating-point dtype."""
+    numbers = _NUMBERS.get(dtype := tensor.dtype)
+    if numbers is None:
+        return None
+    if isinstance(other, _Array):
+        return operand if (operand := other.tensor).dtype is dtype else None
+    if type(other) in (int, float):
+        return other
+    return float(other) if type(other) in numbers else None
+
+
 def _binary(direct: Function, general: Function, numbers: bool = True) -> Function:
     def method(self: Any, other: Any) -> Any:
-        tensor = self.tensor
-        if tensor.dtype in _FLOATS:
-            if type(other) is _Array and other.tensor.dtype is tensor.dtype:
-                return _Array(direct(tensor, other.tensor))
-            if numbers and type(other) in (int, float):
-                return _Array(direct(tensor, other))
-            if numbers and type(other) is np.float64 and tensor.dtype is torch.float64:
-                return _Array(direct(tensor, float(other)))
-        return general(self, other)
+        operand = operand_for(tensor := self.tensor, other)
+        if operand is None or not (numbers or isinstance(other, _Array)):
+            return general(self, other)
+        return _Array(direct(tensor, operand))
 
     return method
 
 
 def _unary(direct: Function, general: Function) -> Function:
     def function(array: Any, *more: Any, **keywords: Any) -> Any:
-        if type(array) is _Array and array.tensor.dtype in _FLOATS and not more and not keywords:
+        if (
+            isinstance(array, _Array)
+            and array.tensor.dtype in _FLOATS
+            and not more
+            and not keywords
+        ):
             return _Array(direct(array.tensor))
         return general(array, *more, **keywords)
 
@@ -66,7 +83,7 @@ def _unary(direct: Function, general: Function) -> Function:
 
 def _reduction(direct: Function, general: Function) -> Function:
     def function(array: Any, axis: Any = None, *more: Any, **keywords: Any) -> Any:
-        is_plain = type(array) is _Array and not more and keywords.keys() <= {"keepdims"}
+        is_plain = isinstance(array, _Array) and not more and keywords.keys() <= {"keepdims"}
         if is_plain and array.tensor.dtype in _FLOATS and array.tensor.ndim:
             if type(axis) is int:
                 return _Array(direct(array.tensor, axis, keywords.get("keepdims", False)))
@@ -90,7 +107,9 @@ def _stacking(general: Function) -> Function:
 
 def _holds_array(value: Any) -> bool:
     return (
-        any(map(_holds_array, value)) if isinstance(value, tuple | list) else type(value) is _Array
+        any(map(_holds_array, value))
+        if isinstance(value, tuple | list)
+        else isinstance(value, _Array)
     )
 
 

@@ -19,11 +19,18 @@ from arraybench.adapter.base import Function, Unsupported
 from arraybench.adapter.rebind import rebind
 from arraybench.adapter.rebinding.array_api import supply_namespace
 
-from .additions import add_functions
+from .additions import add_functions, note_supplied
 from .array_api import given_tensors, with_tensors
 from .corrections import correct
+from .elements import as_array
+from .indexing import replace_indexing
+from .linked_copies import refusing_lost_writes
+from .promotion import correct_promotion
 from .scalars import accept_numpys
 from .shortcuts import add_shortcuts
+from .ufunc_methods import add_ufunc_methods
+from .updates import correct_updates
+from .views import correct_views
 
 _Array: Any = layer.ndarray
 _AS_NUMPY = torch.Tensor.__array__
@@ -52,23 +59,27 @@ def translate(
     def on_tensors(*arguments: Any) -> Any:
         arrays: Any = arguments
         if not takes_tensors:
-            arrays = [_Array(each) if type(each) is torch.Tensor else each for each in arguments]
+            arrays = [_wrapped(each) for each in arguments]
         # The default dtype is the result of dividing integers. Restore it, so a port is unaffected.
         default = torch.get_default_dtype()
         torch.set_default_dtype(torch.float64)
         try:
             with placing:
-                return _unwrapped(call(*arrays))
+                return refusing_lost_writes(lambda: _unwrapped(call(*arrays)))
         finally:
             torch.set_default_dtype(default)
 
     def counterpart(value: Any) -> Any:
         if type(value) is torch.Tensor:
-            return value if takes_tensors else _Array(value)
+            return value if takes_tensors else _wrapped(value)
         return vars(rebound)["counterpart"](value)
 
     vars(on_tensors)["counterpart"] = counterpart
     return on_tensors
+
+
+def _wrapped(value: Any) -> Any:
+    return as_array(_Array(value)) if type(value) is torch.Tensor else value
 
 
 def _unwrapped(outputs: Any) -> Any:
@@ -104,9 +115,15 @@ def _build_namespace() -> SimpleNamespace:
     dtypes._default_dtypes = dtypes.DefaultDTypes(torch.float64, torch.complex128, torch.int64)
     names = {name: value for name, value in vars(layer).items() if not name.startswith("_")}
     accept_numpys(names)
+    correct_promotion(names)
     correct(names)
+    replace_indexing()
     add_functions(names)
+    correct_updates(names)
     add_shortcuts(names)
+    correct_views(names)
+    add_ufunc_methods(names)
+    note_supplied(names, rebind(lambda: np, SimpleNamespace(**names))())
     _Array.__array__ = torch.Tensor.__array__ = _as_numpy
     supply_namespace(torch.Tensor, "torch")
     # For Array API code that meets the layer's arrays, as constants or inside an object.
