@@ -1,5 +1,7 @@
 """Unmodified functions on the real libraries."""
 
+import re
+
 import numpy as np
 import ordinary
 import pytest
@@ -36,9 +38,9 @@ def test_a_function_runs_unless_the_library_cannot_express_it(measure, backend, 
 
 @pytest.mark.parametrize("backend", BACKENDS)
 @pytest.mark.slow
-def test_a_function_that_changes_its_input_runs_where_arrays_can_change(measure, backend):
-    status = measure(backend, ordinary.changes_its_input, "n,3").status
-    assert status is (Status.UNSUPPORTED if backend == "jax-cpu" else Status.OK)
+def test_a_function_that_changes_its_input_needs_an_edit_where_arrays_cannot(measure, backend):
+    reply = measure(backend, ordinary.changes_its_input, "n,3")
+    assert (reply.status, bool(reply.edits)) == (Status.OK, backend == "jax-cpu")
 
 
 def centred(x):
@@ -77,12 +79,13 @@ def interpolates(x):
     ],
 )
 def test_a_limit_comes_with_the_line_the_cause_and_the_way_out(
-    measure, backend, function, line, cause, way_out
+    opened, tmp_path, backend, function, line, cause, way_out
 ):
-    reply = measure(backend, function, "n,3")
+    adapter = opened(backend, translates=backend == "torch-cpu")
+    reply = measure_own(adapter, backend, tmp_path, function, "n,3")
     assert reply.status is Status.UNSUPPORTED
     assert reply.reason.index(line) < reply.reason.index(cause) < reply.reason.index(way_out)
-    assert len(reply.reason) < 300
+    assert len(re.sub(r" Translation is off.*?help\.", "", reply.reason)) < 300
 
 
 def test_without_jit_jax_can_branch_and_mask(measure):

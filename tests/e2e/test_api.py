@@ -22,7 +22,7 @@ def elsewhere(tmp_path, monkeypatch):
 
 
 def test_the_whole_api_can_be_imported():
-    for_plugins = ["Backend", "Description", "RemovedWork", "Unavailable", "Unsupported"]
+    for_plugins = ["Backend", "Description", "Edit", "RemovedWork", "Unavailable", "Unsupported"]
     assert arraybench.__all__ == [*for_plugins, "compare", "find_crossover", "kernel", "rebind"]
     assert all(callable(getattr(arraybench, name)) for name in arraybench.__all__)
 
@@ -80,7 +80,8 @@ def test_the_notebook_runs_with_functions_from_its_cells(tmp_path):
     assert "Which library: pairwise, float32" in first
     assert "unsupported" not in first
     assert all(name in frame for name in ("numpy", "numba", "jax-cpu"))
-    assert re.search(r"unsupported: jax-cpu smooth: line \d+ \(`out\[0\] = x\[0\]`", second)
+    assert "smooth runs on jax-cpu after" in second
+    assert re.search(r"<li>line \d+: [^<]*<pre>- out\[0\] = x\[0\]\n", second)
     assert (tmp_path / "pairwise.html").exists()
 
 

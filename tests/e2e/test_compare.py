@@ -102,6 +102,7 @@ def test_a_script_as_windows_saves_it_with_a_sibling_and_spaces_in_its_path(comp
     ] * 3
 
 
+@pytest.mark.slow
 def test_a_module_of_a_package_can_import_relatively(compare, tmp_path):
     (tmp_path / "lab").mkdir()
     (tmp_path / "lab/__init__.py").write_text("")
@@ -113,7 +114,7 @@ def test_a_module_of_a_package_can_import_relatively(compare, tmp_path):
 
 @pytest.mark.slow
 def test_all_that_a_file_declares_is_run_and_a_wrong_port_is_ranked_nowhere(compare):
-    words = "mine.py --backend numpy,numba,jax-cpu --quick --format json"
+    words = "mine.py --backend numpy,numba,jax-cpu --quick --format json --no-translate"
     found = compare(DECLARED, words, status=1)
     points = {}
     for point in found["points"]:
@@ -134,10 +135,10 @@ def test_all_that_a_file_declares_is_run_and_a_wrong_port_is_ranked_nowhere(comp
 
 @pytest.mark.slow
 def test_what_one_library_cannot_express_is_no_fault_and_the_others_carry_on(compare):
-    text = "def f(x):\n    y = x.copy()\n    y[0] = 0\n    return y\n"
+    text = "import numpy as np\ndef f(x):\n    y = np.unique(x)\n    return y\n"
     done = compare(text, "mine.py:f --args n --sizes 16,32 --quick --backend jax-cpu,numpy,numba")
     (line,) = re.findall("unsupported: .*", done.stdout)
-    assert line.startswith("unsupported: jax-cpu f: mine.py, line 3 (`y[0] = 0`): JAX's arrays")
+    assert line.startswith("unsupported: jax-cpu f: mine.py, line 3 (`y = np.unique(x)`): under")
     assert "Which library: f, float64" in done.stdout
 
 
@@ -180,7 +181,7 @@ def test_a_function_that_needs_even_sizes_or_large_ones_still_runs(compare):
 
 @pytest.mark.slow
 def test_a_loop_that_jit_unrolls_ends_its_size_range_with_the_cause(compare):
-    text = "def f(x):\n    t = 0.0\n    for v in range(len(x)): t = t * 0.5 + x[v]\n    return t"
+    text = "def f(x):\n    t = 0.0\n    for v in list(x): t = t * 0.5 + v\n    return t"
     words = "mine.py:f --args n --quick --dtype f64 --backend jax-cpu --timeout 20 --format json"
     last = compare(text, words)["points"][-1]
     assert last["status"] == "skipped"

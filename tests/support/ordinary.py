@@ -159,16 +159,13 @@ ARGS = collections.defaultdict(lambda: "n,3", integer_argument="n,3 steps=4 dt=0
 EVERYWHERE = (
     *(imports, imports_inside, constants, closure, recursive_helper, defaults, integer_argument),
     *(several_outputs, named_outputs, complex_output, not_finite, prints),
-    *(loop, already_compiled),
+    *(loop, already_compiled, error_state, python_number, assigns),
 )
 # The libraries that cannot express each of the others.
 LIMITS = {
     dict_output: {"numba"},
-    error_state: {"numba"},
     special_functions: {"numba", "torch"},
     partial_helper: {"numba"},
-    python_number: {"jax"},
     method: {"numba"},
     checks_its_input: {"numba"},
-    assigns: {"jax"},
 }

@@ -25,7 +25,7 @@ INTERNAL = re.compile(r"Trace|Literal|<\w+[ =]|\._\w|0x|array\(float|pyobject|ge
 def test_following_the_advice_makes_a_function_run(
     opened, tmp_path, name, function, advice, advised
 ):
-    backend = opened(name)
+    backend = opened(name, translates=False)
     reply = measure_own(backend, name, tmp_path, function, "n")
     said = reply.reason.partition("`): ")[2] or reply.reason
     assert (reply.status, advice in said) == (Status.UNSUPPORTED, True)
@@ -56,7 +56,8 @@ def test_a_librarys_sentence_loses_its_internal_names_and_is_never_cut(message, 
 @pytest.mark.parametrize("dtype", ["float32", "float64"])
 def test_the_advice_about_a_narrower_result_works(opened, tmp_path, dtype):
     def judged(function):
-        return measure_own(opened("jax-cpu"), "jax-cpu", tmp_path, function, "n", dtype=dtype)
+        backend = opened("jax-cpu", translates=False)
+        return measure_own(backend, "jax-cpu", tmp_path, function, "n", dtype=dtype)
 
     assert "cast any booleans or integers" in judged(lambda x: (x < 0.3).mean()).reason
     assert judged(lambda x: (x < 0.3).astype(x.dtype).mean()).status is Status.OK
