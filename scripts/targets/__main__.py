@@ -2,6 +2,8 @@
 
 import argparse
 import sys
+from collections.abc import Callable, Iterable
+from functools import partial
 
 from arraybench.adapter.base import Unavailable
 from arraybench.system.metadata import describe_machine
@@ -19,11 +21,12 @@ from . import (
     telemetry,
     timing,
     tuned_forms,
-    unported,
 )
+from .common import Row
+from .npbench import part as npbench
 
 # CuPy comes last, because this process then holds the GPU until it ends.
-_PARTS = {
+_PARTS: dict[str, Callable[..., Iterable[Row]]] = {
     "asv": asv_run.core,
     "everything": asv_run.everything,
     "repeats": repeats.measure,
@@ -31,7 +34,7 @@ _PARTS = {
     "site": site.measure,
     "help": startup.measure,
     "verdict": first_verdict.measure,
-    "unported": unported.measure,
+    "npbench": npbench.measure,
     "doctor": diagnosis.doctor,
     "diagnosis": diagnosis.measure,
     "numba": numba_dot.measure,
@@ -47,7 +50,10 @@ def main() -> int:
     """Measure the chosen parts, print a Markdown table, and return 1 if any target is missed."""
     parser = argparse.ArgumentParser(prog="python -m scripts.targets", description=__doc__)
     parser.add_argument("parts", nargs="*", help=", ".join(_PARTS))
-    chosen = parser.parse_args().parts or list(_PARTS)
+    npbench.add_options(parser)
+    options = parser.parse_args()
+    chosen = options.parts or list(_PARTS)
+    parts = _PARTS | {"npbench": partial(npbench.measure, options)}
     for name in set(chosen) - _PARTS.keys():
         parser.error(f"there is no part {name!r}; choose from {', '.join(_PARTS)}")
 
@@ -56,7 +62,7 @@ def main() -> int:
     missed = False
     for name in filter(chosen.__contains__, _PARTS):
         try:
-            for row in _PARTS[name]():
+            for row in parts[name]():
                 print(row, flush=True)
                 missed |= not row.holds
         except Unavailable as reason:

@@ -1,0 +1,1 @@
+"""NPBench on each backend, against NumPy and against its hand-written ports."""
