@@ -16,7 +16,9 @@ from arraybench.adapter.rebinding.packages import is_left_alone_module
 from arraybench.adapter.syntax import tree_of
 
 # Returns the code to write in place of a node. For an assignment to an item or an attribute, the
-# node is the whole statement. A string serves where the code is always the same.
+# node is the whole statement, and a rewrite may instead change parts of it and return "". Lines of
+# statements may come before an expression, and a comment is added to the statement. A string
+# serves where the code is always the same.
 Rewrite = Callable[[Any], str] | str
 _OURS = f"{Path(__file__).parents[1]}{os.sep}"
 _NO_WORDING = "# write this line another way"
@@ -66,11 +68,6 @@ def is_ours(code: CodeType) -> bool:
     return code.co_filename.startswith((_OURS, "<wrapper"))
 
 
-def edit_at(span: Span, cause: str, rewrite: Rewrite) -> Edit:
-    """Word one change as an edit of the statement that holds it."""
-    return edits_from([Change(span, cause, rewrite)])[0]
-
-
 def edits_from(changes: Iterable[Change]) -> list[Edit]:
     """Word changes as one edit for each statement, in the order of the source."""
     trees, found = cache(tree_of), dict[tuple[str, int, int], Any]()
@@ -109,17 +106,33 @@ def _rewritten(statement: Any, changes: list[tuple[Any, Change]]) -> str:
     """Apply the changes to a statement, innermost first, and return its text without any body."""
     if statement is None:
         return next((c.rewrite for _, c in changes if isinstance(c.rewrite, str)), _NO_WORDING)
-    whole, order = None, list(ast.walk(statement))
+    steps: list[str] = []
+    comments: dict[str, None] = {}
+    whole, order, original = "", list(ast.walk(statement)), ast.unparse(statement)
     for node, (_, _, rewrite) in sorted(changes, key=lambda each: -order.index(each[0])):
         # The call may be spelled in a way that the rewrite does not foresee, as through `map`.
-        with suppress(AttributeError, LookupError, TypeError, ValueError):
+        with suppress(AttributeError, LookupError, SyntaxError, TypeError, ValueError):
             text = rewrite if isinstance(rewrite, str) else rewrite(node)
-            if node is statement:
+            if text.startswith("#"):
+                comments[text] = None
+            elif node is statement:
                 whole = whole or text
             else:
-                # A name prints as it is, so it can stand for any code.
-                node.__class__, node.id = ast.Name, text
-    lines = ast.unparse(statement).splitlines()
-    if whole is None and not any(isinstance(node, ast.Name) for node, _ in changes):
-        return _NO_WORDING
-    return whole or (lines[0] if hasattr(statement, "body") else "\n".join(lines))
+                steps += _replace(node, text)
+    text = whole or ast.unparse(statement)
+    if text == original and not steps:
+        return "  ".join(comments) or _NO_WORDING
+    is_header = not whole and hasattr(statement, "body")
+    is_unused = steps and isinstance(statement, ast.Expr) and type(statement.value) is not ast.Call
+    lines = steps if is_unused else [*steps, text.splitlines()[0] if is_header else text]
+    return "  ".join(["\n".join(lines), *comments])
+
+
+def _replace(node: Any, text: str) -> list[str]:
+    """Turn a node into the expression that ends some code, or None, and return the other lines."""
+    lines, last = text.splitlines(), ast.parse(text).body[-1]
+    new = last.value if isinstance(last, ast.Expr) else ast.Constant(None)
+    vars(node).clear()
+    vars(node).update(vars(new))
+    node.__class__ = type(new)
+    return lines[: last.lineno - 1] if isinstance(last, ast.Expr) else lines

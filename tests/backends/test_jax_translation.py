@@ -1,5 +1,6 @@
 """Imperative NumPy keeps its meaning under `jit`, and each translated line is listed."""
 
+import ast
 import inspect
 import linecache
 from functools import partial
@@ -55,7 +56,10 @@ def assert_as_numpy(backend, function):
     assert edits
     for edit in edits:
         assert edit.replacement != linecache.getline(*edit.place).strip()
-        assert not edit.replacement.startswith("#"), edit
+        code = ast.parse(edit.replacement)
+        stores = [n for n in ast.walk(code) if isinstance(getattr(n, "ctx", None), ast.Store)]
+        assert code.body, edit
+        assert not any(isinstance(each, ast.Subscript) for each in stores), edit
 
 
 @each_function(RUNNING)
@@ -119,12 +123,10 @@ def with_edits(x, m):
 def test_each_edit_is_listed_with_its_replacement(opened):
     assert edits_of(opened("jax-cpu"), with_edits) == {
         "u[1:-1] += u[2:] - u[:-2]": "u = u.at[1:-1].add(u[2:] - u[:-2])",
-        "view *= 2": "view = view * 2  # and pass it on to those",
+        "view *= 2": "view = view * 2  # also update the arrays that share its memory",
         "y[y > 1.5] = y[y > 1.5] / 2": "y = jnp.where(y > 1.5, y / 2, y)",
         "for i in range(20):": "y = lax.fori_loop(0, 20, body, y)",
-        "y[i] = np.sum(x[i : i + 3])": (
-            "y = y.at[i].set(jnp.sum(lax.dynamic_slice_in_dim(x, i, 3, 0)))"
-        ),
+        "y[i] = np.sum(x[i : i + 3])": "y = y.at[i].set(jnp.sum(x[jax.ds(i, 3)]))",
         "smooth(y)": "y = smooth(y)",
         "np.add.at(y, np.array([0, 0]), 1)": "y = y.at[jnp.array([0, 0])].add(1)",
         "np.multiply(y, 2, out=y)": "y = jnp.multiply(y, 2)",

@@ -9,9 +9,10 @@ from jax import lax
 
 from arraybench.adapter.statements import Span
 
+from . import reasons
 from .bounds import Affine
 from .integers import affine_of, integer
-from .tracing import current, finding_places, refuse
+from .tracing import current, finding_places, note, refuse
 from .values import Value, data_of, loops_of
 
 
@@ -23,6 +24,8 @@ class Window:
     offset: Any
     length: Any
     span: Span | None = None
+    # The start and the step of the user's slice, which decide the places of its items in an edit.
+    origin: Hashable = Affine(0), 1
 
     @property
     def key(self) -> Hashable:
@@ -51,6 +54,11 @@ class Selection:
     mask: Any
     key: Hashable
     span: Span | None
+
+    @property
+    def origin(self) -> Hashable:
+        """Return what decides the places of the items in an edit."""
+        return self.key
 
     @property
     def length(self) -> Any:
@@ -98,6 +106,8 @@ def filled(data: Any, extents: dict[int, Extent], fill: Any) -> Any:
 
 def moved(data: Any, axis: int, source: Extent, target: Extent) -> Any:
     """Move the items along an axis to the places of another extent. A single item broadcasts."""
+    if source.origin != target.origin:
+        note(reasons.MISALIGNED)
     if source.key == target.key:
         return data
     is_equal = affine_of(source.length) == affine_of(target.length)
@@ -161,5 +171,6 @@ def _common(extents: list[Extent]) -> Extent:
         if affine_of(first.length) != affine_of(other.length):
             size, (a, b) = max(first.size, other.size), (first.length, other.length)
             data = jnp.where(data_of(a) == 1, data_of(b), data_of(a))
-            first = Window(size, 0, integer(data, Affine.between(0, size), a, b))
+            length = integer(data, Affine.between(0, size), a, b)
+            first = Window(size, 0, length, origin=first.origin)
     return first

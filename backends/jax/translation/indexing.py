@@ -39,6 +39,8 @@ def get_item(array: Array, key: Any) -> Any:
     if is_view:
         return items
     current().spend(0 if items.ndim else _ITEM_READ)
+    if items.extents:
+        current().selections.add(items.token)
     return result(items.read(), [items], items.extents, items.token)
 
 
@@ -71,6 +73,8 @@ def locate(array: Array, key: Any) -> Located:
         and not others
         and (is_adjacent or axis == 0)
     ):
+        position = next(n for n, each in enumerate(given) if each is first)
+        note(reasons.mask(position, first.ndim, view.ndim - axis - first.ndim))
         return Located(_selected(view, axis, first), False)
     return _gathered(view, indices, axis if is_adjacent else 0)
 
@@ -112,7 +116,6 @@ def _axes_of(part: Any) -> int:
 
 def _selected(array: Array, axis: int, mask: Array) -> Array:
     """Merge the axes that a mask covers into one, whose extent is that mask."""
-    note(reasons.MASK)
     whole, end = array.padded_shape, axis + mask.ndim
     covered = {a - axis: each for a, each in array.extents.items() if axis <= a < end}
     data = filled(conformed(mask, whole[axis:end], covered), covered, False)

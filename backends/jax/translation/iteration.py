@@ -100,7 +100,10 @@ class _LoopRunner:
         )
         if rolled:
             is_needed = loops_of(frame.scope[EXIT], size) is None
-            note(reasons.loop(*rolled), self._span, is_needed)
+            # The translation tests at the end of the body, and `while_loop` before it.
+            tested = () if self._is_for else read_in(self._node.test) & bound_in(*body)
+            reason = reasons.loop(rolled.variables.union(tested), rolled.has_fixed_end)
+            note(reason, self._span, is_needed)
         return rolled is not None
 
     def _lists(self) -> set[str]:

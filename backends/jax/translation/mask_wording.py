@@ -1,89 +1,135 @@
-"""Word masks, and slices with traced bounds, as JAX's users write them."""
+"""Word masks as JAX's users write them: whole arrays, with zeros for the items left out."""
 
 import ast
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
-from .update_wording import assigning, calling, code, each_target, masked_assignment
+import numpy as np
+
+from .update_wording import (
+    MODULES,
+    as_array,
+    assigning,
+    attribute,
+    calling,
+    code,
+    each_target,
+    parsed,
+)
+
+# Given a subscript, returns the mask of what it selects, and the subscript without that selection.
+Selector = Callable[[Any], tuple[str, Any]]
+_WITH_WHERE = "sum", "prod", "any", "all", "mean", "var", "std"
 
 
-def _bounded(node: ast.Subscript) -> tuple[list[Any], dict[int, ast.Slice]]:
-    """Return the parts of a key, and by axis those slices whose bounds are not all literal."""
-    parts = list(node.slice.elts) if isinstance(node.slice, ast.Tuple) else [node.slice]
-    named = (any(isinstance(n, ast.Name) for n in ast.walk(each)) for each in parts)
-    pairs = enumerate(zip(parts, named, strict=True))
-    return parts, {n: part for n, (part, is_named) in pairs if is_named and type(part) is ast.Slice}
+def key_parts(node: ast.Subscript) -> list[Any]:
+    """List the parts of a subscript's key."""
+    return list(node.slice.elts) if isinstance(node.slice, ast.Tuple) else [node.slice]
 
 
-def _without_bounds(node: ast.Subscript, array: str) -> Any:
-    parts, bounded = _bounded(node)
-    rest = [ast.Slice() if axis in bounded else each for axis, each in enumerate(parts)]
-    is_whole = all(code(each) == ":" for each in rest)
-    return ast.Name(array) if is_whole else ast.Subscript(ast.Name(array), ast.Tuple(rest))
+def with_key(node: ast.Subscript, parts: list[Any]) -> Any:
+    """Return a subscript with another key, or its array if that key selects everything."""
+    if all(code(each) in (":", "...") for each in parts):
+        return node.value
+    return ast.Subscript(node.value, ast.Tuple(parts) if parts[1:] else parts[0])
 
 
-def moving_slice(node: Any) -> str:
-    """Word a slice of fixed length at a traced place, or an assignment to one."""
+def broadcasting(mask: Any, later_axes: int) -> Any:
+    """Return a mask with new axes, so that it broadcasts to an array that has later ones."""
+    key = ast.Tuple([ast.Constant(...), *[ast.Constant(None)] * later_axes])
+    return ast.Subscript(mask, key) if later_axes else mask
+
+
+def masked(select: Selector, node: Any) -> str:
+    """Word a selection, or an assignment to one."""
+
+    def word(target: Any, value: str) -> str:
+        if not isinstance(target, ast.Subscript):
+            return assigning(target, "set", value)
+        mask, whole = select(target)
+        new = code(_unmasked(parsed(value.replace(code(target), code(whole))))[0])
+        return assigning(whole, "set", calling("jnp.where", mask, new, whole))
+
     if isinstance(node, ast.stmt):
-        return each_target(node, _moving_target)
-    text = code(node.value)
-    for axis, part in _bounded(node)[1].items():
-        lower, upper = code(part.lower or ast.Constant(0)), code(part.upper or ast.Name("end"))
-        length = upper.removeprefix(f"{lower} + ") if upper.startswith(f"{lower} + ") else "length"
-        text = calling("lax.dynamic_slice_in_dim", text, lower, length, str(axis))
-    return code(_without_bounds(node, text))
+        return each_target(node, word)
+    return calling("jnp.where", *select(node), "0")
 
 
-def _moving_target(target: Any, value: str) -> str:
-    if not isinstance(target, ast.Subscript) or not _bounded(target)[1]:
-        return assigning(target, "set", value)
-    starts = [getattr(each, "lower", each) or ast.Constant(0) for each in _bounded(target)[0]]
-    update = calling("lax.dynamic_update_slice", target.value, value, ast.Tuple(starts))
-    return assigning(target.value, "set", update)
+def selection(position: int, ndim: int, later_axes: int, node: Any) -> str:
+    """Word the use of a mask with `ndim` axes at a position in a key, or a search for its items."""
 
+    def select(subscript: Any) -> tuple[str, Any]:
+        parts = key_parts(subscript)
+        mask, parts[position : position + 1] = parts[position], [ast.Slice()] * ndim
+        return code(broadcasting(mask, later_axes)), with_key(subscript, parts)
 
-def variable_slice(node: Any) -> str:
-    """Word a slice of traced length, or an assignment to one."""
-    if isinstance(node, ast.stmt):
-        return each_target(node, _variable_target)
-    return calling("jnp.where", _bounds_as_mask(node), _without_bounds(node, code(node.value)), "0")
-
-
-def _variable_target(target: Any, value: str) -> str:
-    if not isinstance(target, ast.Subscript) or not _bounded(target)[1]:
-        return assigning(target, "set", value)
-    whole = _without_bounds(target, code(target.value))
-    value = value.replace(code(target), code(whole))
-    return assigning(whole, "set", calling("jnp.where", _bounds_as_mask(target), value, whole))
-
-
-def _bounds_as_mask(node: ast.Subscript) -> str:
-    (parts, bounded), tests = _bounded(node), []
-    for axis, part in bounded.items():
-        later = ", None" * sum(type(each) is ast.Slice for each in parts[axis + 1 :])
-        index = f"jnp.arange({code(node.value)}.shape[{axis}])" + (f"[:{later}]" if later else "")
-        bounds = (">=", part.lower), ("<", part.upper)
-        tests += [f"{index} {sign} {code(bound)}" for sign, bound in bounds if bound]
-    return " & ".join(f"({each})" for each in tests) if tests[1:] else tests[0]
+    if hasattr(node, "func"):
+        (mask,) = node.args or [node.func.value]
+        return calling(code(node.func), *node.args, f"size={attribute(mask, 'size')}")
+    return masked(select, node)
 
 
 def masked_reduction(node: Any) -> str:
-    """Word a reduction of what a mask selects."""
-    name = node.func.attr if isinstance(node.func, ast.Attribute) else node.func.id
-    is_method = isinstance(node.func, ast.Attribute) and code(node.func.value) not in (
-        "np",
-        "numpy",
-    )
+    """Word a reduction or a sort of what a mask selects."""
+    name = code(node.func).rpartition(".")[2]
+    is_method = isinstance(node.func, ast.Attribute) and code(node.func.value) not in MODULES
     array, *rest = (node.func.value, *node.args) if is_method else node.args
-    if name in ("prod", "all", "mean", "var", "std"):
-        return calling(f"jnp.{name}", array, *rest, "where=mask", keywords=node.keywords)
-    padded = calling("jnp.where", "mask", array, "jnp.nan")
-    return calling(f"jnp.nan{name.removeprefix('nan')}", padded, *rest, keywords=node.keywords)
+    whole, mask = _unmasked(array)
+    more = [*map(as_array, rest), *node.keywords]
+    if name in _WITH_WHERE:
+        return calling(f"jnp.{name}", whole, *more, f"where={mask}")
+    padded = partial(calling, "jnp.where", mask, whole)
+    if name in ("norm", "count_nonzero", "sort"):
+        function = "jnp.linalg.norm" if name == "norm" else f"jnp.{name}"
+        return calling(function, padded("jnp.inf" if name == "sort" else "0"), *more)
+    name = {"amin": "min", "amax": "max"}.get(name, name).removeprefix("nan")
+    found = calling(f"jnp.nan{name}", padded("jnp.nan"), *more)
+    return f"jnp.cumsum({mask})[{found}] - 1" if name.startswith("arg") else found
 
 
-def selection(node: Any) -> str:
-    """Word a selection by a mask, or a search for its items."""
+def selected_count(node: Any) -> str:
+    """Word the number of items that a mask selects."""
+    return calling("jnp.count_nonzero", _unmasked(node)[1])
+
+
+def selected_item(node: Any) -> str:
+    """Word the reading of one of the items that a mask selects."""
+    (whole, mask), key = _unmasked(node.value), node.slice
+    if isinstance(key, ast.UnaryOp):
+        key = ast.BinOp(parsed(selected_count(node.value)), ast.Sub(), key.operand)
+    if mask == "mask" and isinstance(node.value, ast.Subscript):
+        # This is a search, whose indices are in front already.
+        return code(ast.Subscript(node.value, key))
+    items = calling("jnp.extract", mask, whole, f"size={attribute(whole, 'size')}")
+    return code(ast.Subscript(parsed(items), key))
+
+
+def _unmasked(node: Any) -> tuple[Any, str]:
+    """Take the masks off the operands of an elementwise expression, and return them as one.
+
+    A variable's mask was applied on another line, and so is only called `mask`.
+    """
+    masks: dict[str, Any] = {}
+
+    class Unmask(ast.NodeTransformer):
+        def visit(self, node: Any) -> Any:
+            match node:
+                case ast.Call(function, [mask, whole, ast.Constant(0)]) if (
+                    code(function) == "jnp.where"
+                ):
+                    masks[code(mask)] = mask
+                    return self.visit(whole)
+            return self.generic_visit(node) if _is_elementwise(node) else node
+
+    whole = Unmask().visit(parsed(code(node)))
+    joined = " & ".join(f"({each})" for each in masks)
+    return whole, code(parsed(joined or "mask"))
+
+
+def _is_elementwise(node: Any) -> bool:
     if isinstance(node, ast.Call):
-        return calling(code(node.func), *node.args, f"size={code(node.args[0])}.size")
-    if isinstance(node, ast.Subscript):
-        return calling("jnp.where", node.slice, node.value, "0")
-    return masked_assignment(node)
+        function = getattr(np, code(node.func).rpartition(".")[2], None)
+        return isinstance(function, np.ufunc) and function.signature is None
+    is_operator = isinstance(node, ast.BinOp | ast.UnaryOp | ast.Compare)
+    return is_operator and not isinstance(getattr(node, "op", None), ast.MatMult)

@@ -11,7 +11,7 @@ import numpy as np
 from . import reasons
 from .conversion import operand, to_jax
 from .extents import Window, aligned, extent_of, filled, moved, refuse_padded, valid
-from .tracing import note
+from .tracing import current, note
 from .values import Array, cast, result, sample_of
 
 
@@ -27,7 +27,8 @@ def _reduce(
         refuse_padded(a, f"this form of {name}")
     if name in ("mean", "var", "std", "median") and a.dtype.kind in "biu":
         data = cast(data, np.float64)
-    if reduced and name not in ("sum", "any", "count_nonzero", "norm"):
+    has_zeros = a.steps or a.buffer.token in current().selections
+    if reduced and not (has_zeros and name in ("sum", "any", "count_nonzero", "norm")):
         note(reasons.MASKED_REDUCTION)
     if not reduced:
         found = _function(name)(data, axis=axis, keepdims=keepdims, **given)
@@ -75,6 +76,7 @@ def _accumulate(name: str, a: Array, axis: Any = None) -> Any:
 
 
 def _sort(a: Array, axis: int = -1, kind: Any = None) -> Any:
+    note(reasons.MASKED_REDUCTION)
     own = {axis % a.ndim: extent_of(a, axis)}
     last = a.dtype.type(np.nan) if a.dtype.kind in "fc" else _neutral("min", a.dtype)
     extents = {n: Window(e.size, 0, e.length) if n in own else e for n, e in a.extents.items()}

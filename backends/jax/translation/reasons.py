@@ -1,25 +1,32 @@
 """Why JAX cannot run a line as it is, and how its users would write that line."""
 
 import ast
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from functools import partial
 from typing import Any
 
-from .mask_wording import masked_reduction, moving_slice, selection, variable_slice
+from arraybench.adapter.liveness import jumps
+
+from . import mask_wording, slice_wording
 from .tracing import Reason
 from .update_wording import (
+    MODULES,
+    SHARED,
     assigning,
     assignment,
+    assignment_to_view,
+    attribute,
     calling,
     code,
     each_target,
     in_place_call,
-    masked_assignment,
     new_value,
     ufunc_at,
     without_out,
 )
 
-_IMMUTABLE = "JAX's arrays cannot be changed in place"
+IMMUTABLE = "JAX's arrays cannot be changed in place"
+_ITERATORS = "enumerate", "zip", "product", "reversed", "ndindex"
 _BUILT_IN = {"max": "maximum", "min": "minimum"}
 _DRAWS = {
     **dict.fromkeys(("random", "rand", "random_sample"), "uniform"),
@@ -29,14 +36,25 @@ _DRAWS = {
 
 
 def _with_arrays(node: Any) -> str:
+    if isinstance(node, ast.Assign | ast.AugAssign):
+        subscripts = [each for each in ast.walk(node) if isinstance(each, ast.Subscript)]
+        for each in [*(p for s in subscripts for p in mask_wording.key_parts(s)), node.value]:
+            if isinstance(each, ast.List | ast.ListComp):
+                _make_array(each)
+        return ""
     parent = node.slice if isinstance(getattr(node, "slice", None), ast.Tuple) else node
     is_joining = code(getattr(node, "func", node)).endswith(("concatenate", "stack"))
     parts = list(ast.iter_child_nodes(node.args[0] if is_joining else parent))
     lists: list[Any] = [each for each in parts if isinstance(each, ast.List | ast.ListComp)]
     # A list that is not written out is taken to be the first argument, or the last operand.
     for each in lists or getattr(node, "args", parts[::-1][isinstance(node, ast.Subscript) :])[:1]:
-        each.id, each.__class__ = calling("jnp.array", each), ast.Name
+        _make_array(each)
     return code(node)
+
+
+def _make_array(node: Any) -> None:
+    # A name prints as it is, so it can stand for any code.
+    node.id, node.__class__ = calling("jnp.array", node), ast.Name
 
 
 def _condition(node: Any) -> str:
@@ -56,7 +74,7 @@ def _python_function(node: Any) -> str:
     if name in ("int", "float", "bool", "complex"):
         return calling("jnp.astype", *node.args, name)
     if name == "len":
-        return calling("jnp.count_nonzero", "mask")
+        return mask_wording.selected_count(node.args[0])
     name = _BUILT_IN.get(name, name) if len(node.args) == 2 else name
     is_many = len(node.args) > 2 or isinstance(
         node.args[0], ast.GeneratorExp | ast.List | ast.ListComp
@@ -74,7 +92,8 @@ def _draw(node: Any) -> str:
         key = calling("jax.random.key", *node.args[:1] or ["0"])
         return f"key = {key}" if name == "seed" else key
     if name == "shuffle":
-        return assigning(node.args[0], "set", calling("jax.random.permutation", "key", *node.args))
+        shuffled = calling("jax.random.permutation", "key", *node.args)
+        return assigning(node.args[0], "set", shuffled)
     return calling(f"jax.random.{_DRAWS.get(name, name)}", "key", "...")
 
 
@@ -90,10 +109,15 @@ def loop(names: Iterable[str], has_fixed_end: bool) -> Reason:
 
     def rewrite(node: Any) -> str:
         if not has_fixed_end:
-            test = f"lambda state: {code(node.test)}" if isinstance(node, ast.While) else "goes_on"
-            return f"{target} = lax.while_loop({test}, body, {value})"
-        is_range = isinstance(node.iter, ast.Call) and code(node.iter.func) == "range"
-        if not is_range:
+            call = f"{target} = lax.while_loop(goes_on, body, {value})"
+            if isinstance(node, ast.For) or jumps(node.body, ast.Break, ast.Return):
+                return call
+            test = f"def goes_on(state):\n    {target} = state\n    return {code(node.test)}"
+            return f"{test}\n{call}"
+        function = code(node.iter.func).rpartition(".")[2] if hasattr(node.iter, "func") else ""
+        if function in _ITERATORS:
+            return f"{target} = lax.fori_loop(0, count, body, {value})"
+        if function != "range":
             return f"{target} = lax.scan(body, {value}, {code(node.iter)})[0]"
         if len(node.iter.args) == 3:
             return f"{target} = lax.fori_loop(0, len({code(node.iter)}), body, {value})"
@@ -120,7 +144,11 @@ def changed_by_call(parameters: list[str], changed: list[str]) -> Reason:
         # A method's first argument is not written in the call.
         names = parameters[parameters[0] in ("self", "cls") :]
         given = dict(zip(names, node.args, strict=False)) | {k.arg: k.value for k in node.keywords}
-        return f"{', '.join(code(given[name]) for name in changed if name in given)} = {code(node)}"
+        arrays = [given[name] for name in changed if name in given]
+        if all(isinstance(each, ast.Name) for each in arrays):
+            return f"{', '.join(map(code, arrays))} = {code(node)}"
+        target = ast.Tuple(arrays) if arrays[1:] else arrays[0]
+        return assignment(ast.Assign([target], node))
 
     return f"the function must return {', '.join(changed)}, which it cannot change", rewrite
 
@@ -133,13 +161,14 @@ def promotion(dtype: Any) -> Reason:
             return ast.Name(calling("jnp.astype", value, f"jnp.{dtype}"))
 
         if isinstance(node, ast.AugAssign):
-            return (
-                f"{code(node.target)} = {code(ast.BinOp(wide(node.target), node.op, node.value))}"
-            )
+            value = ast.BinOp(wide(node.target), node.op, node.value)
+            return assigning(node.target, "set", code(value))
         if isinstance(node, ast.BinOp):
             return code(ast.BinOp(wide(node.left), node.op, node.right))
-        if node.args and code(node.func).startswith(("np.", "numpy.")):
-            return calling(code(node.func), wide(node.args[0]), *node.args[1:], *node.keywords)
+        if node.args and code(node.func).startswith(MODULES):
+            first = int(code(node.func).endswith(".where"))
+            node.args[first] = wide(node.args[first])
+            return code(node)
         return calling(
             f"{code(wide(node.func.value))}.{node.func.attr}", *node.args, *node.keywords
         )
@@ -159,14 +188,40 @@ def without(keyword: str) -> Reason:
     return f"JAX takes no {keyword}= here", rewrite
 
 
-ASSIGNMENT = _IMMUTABLE, assignment
-MASKED_ASSIGNMENT = _IMMUTABLE, masked_assignment
+def mask(position: int, ndim: int, later_axes: int) -> Reason:
+    """Return the reason for a mask with `ndim` axes at a position in a key."""
+    cause = "under jit, a mask cannot set a size, so the whole array is computed"
+    return cause, partial(mask_wording.selection, position, ndim, later_axes)
+
+
+def moving_slice(axes: Sequence[int], ndim: int) -> Reason:
+    """Return the reason for slices of fixed length at a traced place."""
+    cause = "under jit, a slice at a traced place must be a dynamic slice"
+    return cause, partial(slice_wording.moving_slice, axes, ndim)
+
+
+def variable_slice(axes: Sequence[int], ndim: int) -> Reason:
+    """Return the reason for slices of traced length."""
+    cause = "under jit, a slice needs a fixed length, so it is masked"
+    return cause, partial(slice_wording.variable_slice, axes, ndim)
+
+
+def _windows(node: Any) -> str:
+    array, size = node.args[:2]
+    starts = code(ast.BinOp(ast.Name(calling("len", array)), ast.Sub(), size))
+    places = f"jnp.arange({starts} + 1)[:, None] + {calling('jnp.arange', size)}"
+    is_plain = not (isinstance(size, ast.Tuple) or node.args[2:] or node.keywords)
+    return calling("jnp.take", array, places if is_plain else "indices_of_windows")
+
+
+ASSIGNMENT = IMMUTABLE, assignment
+VIEW_ASSIGNMENT = IMMUTABLE, assignment_to_view
 OUT = "JAX has no out= argument", without_out
-UFUNC_AT = _IMMUTABLE, ufunc_at
-IN_PLACE_CALL = _IMMUTABLE, in_place_call
+UFUNC_AT = IMMUTABLE, ufunc_at
+IN_PLACE_CALL = IMMUTABLE, in_place_call
 SHARED_UPDATE: Reason = (
     "in JAX this makes a new array, which its views, its aliases and the caller do not see",
-    lambda node: f"{code(node.target)} = {new_value(node)}  # and pass it on to those",
+    lambda node: assigning(node.target, "set", new_value(node)) + SHARED,
 )
 NARROWING_UPDATE: Reason = (
     "in JAX this would change the array's dtype",
@@ -175,10 +230,10 @@ NARROWING_UPDATE: Reason = (
     ),
 )
 SHAPE: Reason = (
-    _IMMUTABLE,
+    IMMUTABLE,
     lambda node: each_target(node, lambda t, v: f"{code(t.value)} = {code(t.value)}.reshape({v})"),
 )
-FLAT: Reason = "JAX's arrays have no flat", lambda node: f"{code(node.value)}.ravel()"
+FLAT: Reason = "JAX's arrays have no flat", lambda node: f"{attribute(node.value, 'ravel')}()"
 NDARRAY: Reason = (
     "JAX cannot call ndarray",
     lambda node: calling("jnp.empty", *node.args, keywords=node.keywords),
@@ -188,18 +243,10 @@ OUTER: Reason = (
     lambda node: calling(code(node.func.value), f"({code(node.args[0])})[..., None]", node.args[1]),
 )
 LIST = "JAX takes no list in the place of an array", _with_arrays
-MASK = "under jit, a mask cannot set a size, so the whole array is computed", selection
-MOVING_SLICE = "under jit, a slice needs fixed bounds", moving_slice
-MOVING_ASSIGNMENT = _IMMUTABLE, moving_slice
-VARIABLE_SLICE = "under jit, a slice needs a fixed length, so it is masked", variable_slice
-VARIABLE_ASSIGNMENT = _IMMUTABLE, variable_slice
-MASKED_REDUCTION = "this must leave out what the mask does not select", masked_reduction
-WINDOWS: Reason = (
-    "JAX has no sliding_window_view",
-    lambda node: (
-        f"{code(node.args[0])}[jnp.arange(count)[:, None] + jnp.arange({code(node.args[1])})]"
-    ),
-)
+MASKED_REDUCTION = "this must leave out what the mask hides", mask_wording.masked_reduction
+MISALIGNED = "masked items keep their places", "# also shift the operands' items into line"
+SELECTED_ITEM = "this index counts only what the mask selects", mask_wording.selected_item
+WINDOWS = "JAX has no sliding_window_view", _windows
 ENUMERATE: Reason = (
     "JAX has no ndenumerate",
     lambda node: "zip(itertools.product(*map(range, {0}.shape)), {0}.ravel())".format(
@@ -208,7 +255,7 @@ ENUMERATE: Reason = (
 )
 PADDED_FLIP: Reason = (
     "the masked items must stay in front",
-    lambda node: calling("jnp.roll", node, "length"),
+    lambda node: calling("jnp.roll", node, mask_wording.selected_count(node.args[0])),
 )
 CONDITION = "under jit, Python cannot branch on a traced value", _condition
 PYTHON_FUNCTION = "under jit, Python's own functions cannot take a traced value", _python_function

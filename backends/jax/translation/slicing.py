@@ -1,6 +1,6 @@
 """Make the view that integers, slices and new axes select, at fixed or at traced places."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -34,6 +34,7 @@ def sliced(array: Array, parts: Sequence[Any]) -> Array:
     shape: list[int] = []
     extents: dict[int, Extent] = {}
     strides: dict[int, int] = {}
+    moving, variable = [], []
     for part in parts:
         if part is None:
             shape.append(1)
@@ -41,11 +42,21 @@ def sliced(array: Array, parts: Sequence[Any]) -> Array:
         axis = len(ranges)
         if isinstance(array.extents.get(axis), Selection) and not is_whole(part):
             array = packed(array, axis)
+            if array.ndim == 1 and not isinstance(part, slice):
+                note(reasons.SELECTED_ITEM)
         ranges.append(found := _range_of(part, extent_of(array, axis)))
         if found.extent:
             extents[len(shape)], strides[len(shape)] = found.extent, found.stride
         if isinstance(part, slice):
             shape.append(-(-found.size // abs(found.step)))
+            if found.extent and not is_whole(part):
+                variable.append(axis)
+            elif isinstance(part.start, Value) or isinstance(part.stop, Value):
+                moving.append(axis)
+    if moving:
+        note(reasons.moving_slice(moving, array.ndim))
+    if variable:
+        note(reasons.variable_slice(variable, array.ndim))
     view = array.through(_step(ranges, array.padded_shape, tuple(shape)), shape, extents)
     for axis, stride in strides.items():
         view = packed(view, axis, stride) if stride > 1 else view
@@ -70,9 +81,8 @@ def packed(array: Array, axis: int, stride: int = 1, length: int | None = None) 
     )
     extents = {n: each for n, each in array.extents.items() if n != axis}
     if length is None:
-        extents[axis] = Window(
-            size, 0, (own.length + stride - 1) // stride if stride > 1 else own.length, own.span
-        )
+        count = (own.length + stride - 1) // stride if stride > 1 else own.length
+        extents[axis] = Window(size, 0, count, own.span, own.origin)
     return array.through(
         step, (*array.padded_shape[:axis], size, *array.padded_shape[axis + 1 :]), extents
     )
@@ -95,12 +105,11 @@ def _range_of(part: Any, own: Any) -> _Range:
     start, stop = (None if each is None else as_bound(each) for each in (part.start, part.stop))
     low, length = _covered(start, stop, step, own.length)
     if isinstance(length, int):
-        if isinstance(start, Value) or isinstance(stop, Value):
-            note(reasons.MOVING_SLICE)
         spare = (length - 1) % abs(step) if length else 0
         return _Range(own.offset + low + (spare if step < 0 else 0), length - spare, step)
-    note(reasons.VARIABLE_SLICE)
-    return _window(own.offset + low, length, step, own.size, _most_items(start, stop, step, length))
+    most = _most_items(start, stop, step, length)
+    origin = affine_of(0 if start is None else start), step
+    return _window(own.offset + low, length, step, own.size, most, origin)
 
 
 def _covered(start: Any, stop: Any, step: int, length: Any) -> tuple[Any, Any]:
@@ -125,12 +134,12 @@ def _most_items(start: Any, stop: Any, step: int, length: Any) -> float:
     return most
 
 
-def _window(low: Any, length: Any, step: int, size: int, most: float) -> _Range:
+def _window(low: Any, length: Any, step: int, size: int, most: float, origin: Hashable) -> _Range:
     """Cover a slice of traced length with a block of fixed size, which is small if it can be."""
     block = size if most > size / 2 else max(int(most), 1)
     start = 0 if block == size else least(low, size - block)
     offset = low - start if step > 0 else start + block - low - length
-    window = Window(block, offset, length, running_span())
+    window = Window(block, offset, length, running_span(), origin)
     return _Range(start, block, 1 if step > 0 else -1, window, abs(step))
 
 

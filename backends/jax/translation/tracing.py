@@ -61,6 +61,8 @@ class Attempt:
     # The statement that the interpreter is running, and the loop that it unrolled last.
     statement: Span | None = None
     last_unrolled: Span | None = None
+    # The tokens of copies of selected items, which an edit pads with zeros.
+    selections: set[Hashable] = field(default_factory=set)
     _tokens: dict[Hashable, Any] = field(default_factory=dict)
 
     @contextmanager

@@ -105,7 +105,9 @@ class Translator:
 
     def edits(self, arguments: Sequence[Any]) -> list[Edit]:
         """List the edits that a call with such arguments took."""
-        edits = edits_from(self._plans[_signature(arguments)].changes)
+        # An assignment is worded last, since its key may have to change first.
+        changes = self._plans[_signature(arguments)].changes
+        edits = edits_from(sorted(changes, key=lambda each: each.cause == reasons.IMMUTABLE))
         return [replace(each, replacement=_NUMPY.sub("jnp.", each.replacement)) for each in edits]
 
     def _best_trace(self, arguments: Sequence[Any]) -> _Trace:

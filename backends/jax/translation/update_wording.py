@@ -1,7 +1,6 @@
 """Word the updates of arrays as JAX's users write them."""
 
 import ast
-import re
 from collections.abc import Iterable
 from typing import Any
 
@@ -9,7 +8,15 @@ _AT = {
     **{ast.Add: "add", ast.Sub: "subtract", ast.Mult: "multiply", ast.Div: "divide"},
     ast.Pow: "power",
 }
+_RESHAPING = "reshape", "ravel"
+MODULES = "np", "numpy", "np.linalg", "numpy.linalg"
+SHARED = "  # also update the arrays that share its memory"
 code = ast.unparse
+
+
+def parsed(text: str) -> Any:
+    """Return the node of an expression."""
+    return ast.parse(text, mode="eval").body
 
 
 def calling(name: str, *arguments: Any, keywords: Iterable[ast.keyword] = ()) -> str:
@@ -18,21 +25,46 @@ def calling(name: str, *arguments: Any, keywords: Iterable[ast.keyword] = ()) ->
     return f"{name}({', '.join(words)})"
 
 
+def attribute(node: Any, name: str) -> str:
+    """Word an attribute of an expression, with any parentheses that the expression needs."""
+    return code(ast.Attribute(node, name))
+
+
+def as_array(node: Any) -> str:
+    """Word a list as an array, and any other expression as it is."""
+    return calling("jnp.array", node) if isinstance(node, ast.List | ast.ListComp) else code(node)
+
+
 def new_value(node: ast.AugAssign) -> str:
     """Word what an in-place operator computes."""
     return code(ast.BinOp(node.target, node.op, node.value))
 
 
 def assigning(target: Any, method: str, value: str) -> str:
-    """Word an update of `x[i]` or `x[i][j]` as an assignment to `x`."""
-    if not isinstance(target, ast.Subscript):
-        return f"{code(target)} = {value}"
-    key = code(ast.Subscript(ast.Name(""), target.slice))
-    array = target.value
-    update = f"{code(array)}.at{key}.{method}({value})"
-    if isinstance(array, ast.Attribute) and array.attr == "T":
-        return assigning(array.value, "set", f"{update}.T")
-    return assigning(array, "set", update)
+    """Word an update of `x[i]`, `x[i][j]` or another view of `x` as an assignment to `x`."""
+    match target:
+        case ast.Subscript(array, key):
+            update = f"{code(ast.Subscript(ast.Attribute(array, 'at'), key))}.{method}({value})"
+            is_named = _is_named(array)
+            return assigning(array, "set", update) if is_named else f"view = {update}{SHARED}"
+        case ast.Attribute(array, "T"):
+            return assigning(array, "set", attribute(parsed(value), "T"))
+        case ast.Attribute(array, "real" | "imag" as part):
+            parts = {each: attribute(array, each) for each in ("real", "imag")} | {part: value}
+            return assigning(array, "set", calling("lax.complex", *parts.values()))
+        case ast.Call(ast.Attribute(array)) if _is_named(target):
+            return assigning(array, "set", calling("jnp.reshape", value, attribute(array, "shape")))
+    return f"{code(target)} = {value}" if _is_named(target) else f"view = {value}{SHARED}"
+
+
+def _is_named(view: Any) -> bool:
+    """Tell whether a view leads back to a variable by steps that `assigning` can undo."""
+    match view:
+        case ast.Subscript(array) | ast.Attribute(array):
+            return _is_named(array)
+        case ast.Call(ast.Attribute(array, name)):
+            return name in _RESHAPING and code(array) not in MODULES and _is_named(array)
+    return isinstance(view, ast.Name)
 
 
 def each_target(node: Any, word: Any) -> str:
@@ -58,18 +90,10 @@ def assignment(node: Any) -> str:
     return each_target(node, lambda target, value: assigning(target, "set", value))
 
 
-def masked_assignment(node: Any) -> str:
-    """Word an assignment to the items that a mask selects."""
-
-    def word(target: Any, value: str) -> str:
-        if not isinstance(target, ast.Subscript):
-            return assigning(target, "set", value)
-        mask = code(target.slice)
-        whole = re.sub(rf"jnp.where\({re.escape(mask)}, (.+?), 0\)", r"\1", value)
-        whole = whole.replace(f"[{mask}]", "")
-        return assigning(target.value, "set", calling("jnp.where", mask, whole, target.value))
-
-    return each_target(node, word)
+def assignment_to_view(node: Any) -> str:
+    """Word an assignment to items of an array that is a view of another."""
+    target = node.target if isinstance(node, ast.AugAssign) else node.targets[0]
+    return assignment(node) + SHARED * isinstance(getattr(target, "value", None), ast.Name)
 
 
 def without_out(node: ast.Call) -> str:
@@ -88,7 +112,7 @@ def without_out(node: ast.Call) -> str:
         value = calling(code(node.func), *arguments, keywords=keywords)
     if "where" in named:
         value = calling("jnp.where", named["where"], value, out)
-    return assigning(out, "set", value)
+    return f"{assigning(out, 'set', value)}\n{code(out)}"
 
 
 def ufunc_at(node: Any) -> str:
@@ -96,7 +120,8 @@ def ufunc_at(node: Any) -> str:
     name = node.func.value.attr
     method = {"maximum": "max", "minimum": "min"}.get(name, name)
     array, key, *values = node.args
-    return assigning(ast.Subscript(array, key), method, ", ".join(map(code, values)))
+    target = ast.Subscript(array, parsed(as_array(key)))
+    return assigning(target, method, ", ".join(map(as_array, values)))
 
 
 def in_place_call(node: Any) -> str:
@@ -108,4 +133,5 @@ def in_place_call(node: Any) -> str:
         return assigning(array, "set", calling("jnp.where", *arguments, array))
     extra = [] if name in ("fill", "sort", "partition") else ["inplace=False"]
     function = "jnp.full_like" if name == "fill" else f"jnp.{name}"
-    return assigning(array, "set", calling(function, array, *arguments, *node.keywords, *extra))
+    value = calling(function, array, *map(as_array, arguments), *node.keywords, *extra)
+    return assigning(array, "set", value)

@@ -10,7 +10,7 @@ from jax import lax
 from arraybench.adapter.statements import running_span
 
 from . import reasons
-from .conversion import on_values, operand, values_in
+from .conversion import on_values, operand
 from .extents import conformed, filled
 from .indexing import locate
 from .tracing import current, note
@@ -36,14 +36,8 @@ def store(array: Array, value: Any) -> None:
 def set_item(array: Array, key: Any, value: Any) -> None:
     """Do `array[key] = value`."""
     current().need()
-    items, is_view, _ = locate(array, key)
-    slices = [each for each in (key if type(key) is tuple else [key]) if type(each) is slice]
-    if isinstance(key, Array) and key.dtype == bool:
-        note(reasons.MASKED_ASSIGNMENT)
-    elif is_view and values_in(slices):
-        note(reasons.VARIABLE_ASSIGNMENT if items.extents else reasons.MOVING_ASSIGNMENT)
-    else:
-        note(reasons.ASSIGNMENT)
+    items = locate(array, key).items
+    note(reasons.VIEW_ASSIGNMENT if array.steps else reasons.ASSIGNMENT)
     if isinstance(value, Array) and value.buffer is items.buffer and value.token is items.token:
         # This ends `array[key] += other`, which has been done through the view.
         array.buffer.updates -= value.updates - array.updates
