@@ -78,6 +78,10 @@ def edited(opened, tmp_path):
         "m[i + 1:, i + 1:] -= m[i + 1:, i, None] * m[i, i + 1:]",
         "m[i + 1:, i + 1:] -= np.outer(m[i + 1:, i], m[i, i + 1:])",
         "m[i:i + 2, :i] = 1",
+        "m[i:, i] = m[i, i:] = m[0] @ m[:, i:]",
+        "x[i:i + 2], m[0, :2], m[m > 0.9] = m[1, :2], 5, 0",
+        "m[:i] *= x[:6][:i, np.newaxis]",
+        "x[:i] += 2 * np.flip(x[:i])",
         # Expressions within others.
         "x[0] = (q / 3)[0] ** 2 + ((q / 2) ** 2)[1]",
         "x[0] = (x[0] > 0.5 or x[1] > 0.1) * 3 + 1",

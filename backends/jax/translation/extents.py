@@ -15,6 +15,9 @@ from .integers import affine_of, integer
 from .tracing import current, finding_places, note, refuse
 from .values import Value, data_of, loops_of
 
+# The origin of a slice such as `x[:i]`.
+FRONT = Affine(0), 1
+
 
 @dataclass(frozen=True, eq=False)
 class Window:
@@ -25,7 +28,7 @@ class Window:
     length: Any
     span: Span | None = None
     # The start and the step of the user's slice, which decide the places of its items in an edit.
-    origin: Hashable = Affine(0), 1
+    origin: Hashable = FRONT
 
     @property
     def key(self) -> Hashable:

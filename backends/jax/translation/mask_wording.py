@@ -7,6 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from arraybench.adapter.statements import Span
+
 from .update_wording import (
     MODULES,
     as_array,
@@ -14,7 +16,6 @@ from .update_wording import (
     attribute,
     calling,
     code,
-    each_target,
     parsed,
 )
 
@@ -41,22 +42,29 @@ def broadcasting(mask: Any, later_axes: int) -> Any:
     return ast.Subscript(mask, key) if later_axes else mask
 
 
-def masked(select: Selector, node: Any) -> str:
-    """Word a selection, or an assignment to one."""
+def subscript_at(span: Span | None, node: Any) -> Any:
+    """Return the subscript that a change is about, which may be one of a statement's targets."""
+    if not (span and isinstance(node, ast.stmt)):
+        return node
+    subscripts = (each for each in ast.walk(node) if isinstance(each, ast.Subscript))
+    stored = [each for each in subscripts if isinstance(getattr(each, "ctx", None), ast.Store)]
+    return {Span.of(span.file, each): each for each in stored}[span]
 
-    def word(target: Any, value: str) -> str:
-        if not isinstance(target, ast.Subscript):
-            return assigning(target, "set", value)
-        mask, whole = select(target)
-        new = code(_unmasked(parsed(value.replace(code(target), code(whole))))[0])
+
+def masked(select: Selector, span: Span | None, node: Any) -> str:
+    """Word a selection, or tell `assigning` how to word an assignment to one."""
+    subscript = subscript_at(span, node)
+    mask, whole = select(subscript)
+
+    def word(value: str) -> str:
+        new = _unmasked(parsed(value.replace(code(subscript), code(whole))))[0]
         return assigning(whole, "set", calling("jnp.where", mask, new, whole))
 
-    if isinstance(node, ast.stmt):
-        return each_target(node, word)
-    return calling("jnp.where", *select(node), "0")
+    subscript.word_assignment = word
+    return calling("jnp.where", mask, whole, "0") if subscript is node else ""
 
 
-def selection(position: int, ndim: int, later_axes: int, node: Any) -> str:
+def selection(position: int, ndim: int, later_axes: int, span: Span | None, node: Any) -> str:
     """Word the use of a mask with `ndim` axes at a position in a key, or a search for its items."""
 
     def select(subscript: Any) -> tuple[str, Any]:
@@ -67,7 +75,7 @@ def selection(position: int, ndim: int, later_axes: int, node: Any) -> str:
     if hasattr(node, "func"):
         (mask,) = node.args or [node.func.value]
         return calling(code(node.func), *node.args, f"size={attribute(mask, 'size')}")
-    return masked(select, node)
+    return masked(select, span, node)
 
 
 def masked_reduction(node: Any) -> str:

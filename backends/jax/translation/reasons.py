@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any
 
 from arraybench.adapter.liveness import jumps
+from arraybench.adapter.statements import running_span
 
 from . import mask_wording, slice_wording
 from .tracing import Reason
@@ -191,19 +192,19 @@ def without(keyword: str) -> Reason:
 def mask(position: int, ndim: int, later_axes: int) -> Reason:
     """Return the reason for a mask with `ndim` axes at a position in a key."""
     cause = "under jit, a mask cannot set a size, so the whole array is computed"
-    return cause, partial(mask_wording.selection, position, ndim, later_axes)
+    return cause, partial(mask_wording.selection, position, ndim, later_axes, running_span())
 
 
 def moving_slice(axes: Sequence[int], ndim: int) -> Reason:
     """Return the reason for slices of fixed length at a traced place."""
     cause = "under jit, a slice at a traced place must be a dynamic slice"
-    return cause, partial(slice_wording.moving_slice, axes, ndim)
+    return cause, partial(slice_wording.moving_slice, axes, ndim, running_span())
 
 
 def variable_slice(axes: Sequence[int], ndim: int) -> Reason:
     """Return the reason for slices of traced length."""
     cause = "under jit, a slice needs a fixed length, so it is masked"
-    return cause, partial(slice_wording.variable_slice, axes, ndim)
+    return cause, partial(slice_wording.variable_slice, axes, ndim, running_span())
 
 
 def _windows(node: Any) -> str:

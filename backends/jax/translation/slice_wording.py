@@ -6,21 +6,22 @@ from collections.abc import Sequence
 from itertools import product
 from typing import Any
 
-from .mask_wording import broadcasting, key_parts, masked, with_key
+from arraybench.adapter.statements import Span
+
+from .mask_wording import broadcasting, key_parts, masked, subscript_at, with_key
 from .update_wording import attribute, calling, code, parsed
 
+_NEW_AXIS = "None", "np.newaxis", "numpy.newaxis"
 
-def moving_slice(axes: Sequence[int], ndim: int, node: Any) -> str:
+
+def moving_slice(axes: Sequence[int], ndim: int, span: Span | None, node: Any) -> str:
     """Word slices of fixed length along some of an array's `ndim` axes."""
-    if isinstance(node, ast.Subscript):
-        return code(with_key(node, _as_dynamic(axes, ndim, node)))
-    for each in ast.walk(node):
-        if isinstance(each, ast.Subscript) and isinstance(each.ctx, ast.Store):
-            each.slice = with_key(each, _as_dynamic(axes, ndim, each)).slice
-    return ""
+    subscript = subscript_at(span, node)
+    subscript.slice = with_key(subscript, _as_dynamic(axes, ndim, subscript)).slice
+    return code(node) if subscript is node else ""
 
 
-def variable_slice(axes: Sequence[int], ndim: int, node: Any) -> str:
+def variable_slice(axes: Sequence[int], ndim: int, span: Span | None, node: Any) -> str:
     """Word slices of traced length along some of an array's `ndim` axes, as masks."""
 
     def select(subscript: Any) -> tuple[str, Any]:
@@ -33,16 +34,16 @@ def variable_slice(axes: Sequence[int], ndim: int, node: Any) -> str:
         mask = parsed(" & ".join(f"({each})" for each in tests))
         return code(mask), with_key(subscript, _shortened(parts))
 
-    return masked(select, node)
+    return masked(select, span, node)
 
 
 def _expanded(node: ast.Subscript, ndim: int) -> tuple[list[Any], list[int]]:
     """Return a key with a part for each axis, and the positions of those parts in it."""
     parts = key_parts(node)
     texts = [*map(code, parts), "..."]
-    dots, given = texts.index("..."), sum(each not in ("...", "None") for each in texts)
+    dots, given = texts.index("..."), sum(each not in ("...", *_NEW_AXIS) for each in texts)
     parts[dots : dots + 1] = [ast.Slice()] * (ndim - given)
-    return parts, [n for n, each in enumerate(parts) if code(each) != "None"]
+    return parts, [n for n, each in enumerate(parts) if code(each) not in _NEW_AXIS]
 
 
 def _shortened(parts: list[Any]) -> list[Any]:
@@ -50,7 +51,7 @@ def _shortened(parts: list[Any]) -> list[Any]:
 
 
 def _is_axis_of_result(part: Any) -> bool:
-    return isinstance(part, ast.Slice) or code(part).startswith(("None", "jax.ds("))
+    return isinstance(part, ast.Slice) or code(part).startswith((*_NEW_AXIS, "jax.ds("))
 
 
 def _within(part: ast.Slice, index: Any, size: str) -> list[str]:

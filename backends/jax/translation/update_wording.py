@@ -42,6 +42,8 @@ def new_value(node: ast.AugAssign) -> str:
 
 def assigning(target: Any, method: str, value: str) -> str:
     """Word an update of `x[i]`, `x[i][j]` or another view of `x` as an assignment to `x`."""
+    if hasattr(target, "word_assignment"):  # a mask selects its items
+        return str(target.word_assignment(value))
     match target:
         case ast.Subscript(array, key):
             update = f"{code(ast.Subscript(ast.Attribute(array, 'at'), key))}.{method}({value})"
@@ -85,7 +87,8 @@ def each_target(node: Any, word: Any) -> str:
 
 def assignment(node: Any) -> str:
     """Word an assignment to items."""
-    if isinstance(node, ast.AugAssign) and type(node.op) in _AT:
+    is_operator = isinstance(node, ast.AugAssign) and type(node.op) in _AT
+    if is_operator and not hasattr(node.target, "word_assignment"):
         return assigning(node.target, _AT[type(node.op)], code(node.value))
     return each_target(node, lambda target, value: assigning(target, "set", value))
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from operator import attrgetter
 from typing import Any
@@ -12,7 +13,7 @@ import numpy as np
 
 from . import reasons
 from .conversion import operand, stacked, to_jax
-from .extents import refuse_padded
+from .extents import FRONT, refuse_padded
 from .indexing import get_item
 from .slicing import packed
 from .tracing import note
@@ -78,7 +79,11 @@ def flip(m: Any, axis: Any = None) -> Any:
     if m.extents:
         note(reasons.PADDED_FLIP)
     axes = range(m.ndim) if axis is None else [each % m.ndim for each in np.atleast_1d(axis)]
-    return get_item(m, tuple(slice(None, None, -1 if n in axes else None) for n in range(m.ndim)))
+    view = get_item(m, tuple(slice(None, None, -1 if n in axes else None) for n in range(m.ndim)))
+    if m.ndim == 1 and m.extents and m.extents[0].origin == FRONT:
+        # The edit rolls such items back to the front.
+        view.extents = {0: replace(view.extents[0], origin=FRONT)}
+    return view
 
 
 def sliding_window_view(x: Any, window_shape: Any, axis: Any = None) -> Array:
