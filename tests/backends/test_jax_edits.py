@@ -50,6 +50,8 @@ def edited(opened, tmp_path):
         "y = x + 1j; y.real, y.imag = x * 2, x * 3; y.imag[0] += 1",
         "np.put(x, [0, -1], [5, 6])",
         "y = 2 * np.add(x[:6], 1, out=m[:, 0])",
+        "both = [x * 2, x * 3]; both[1][:i] = 0; both[0][2] += 1; y = both[0] + both[1]",
+        "state = {'u': m * 2}; state['u'][0][1] = 5; y = state['u']",
         # Masks.
         "x[KNOWN] = m[0, :4]",
         "m[2, m[3] < 0.5] = 0",

@@ -15,6 +15,7 @@ from .update_wording import (
     SHARED,
     assigning,
     assignment,
+    assignment_to_array,
     assignment_to_view,
     attribute,
     calling,
@@ -215,7 +216,7 @@ def _windows(node: Any) -> str:
     return calling("jnp.take", array, places if is_plain else "indices_of_windows")
 
 
-ASSIGNMENT = IMMUTABLE, assignment
+ASSIGNMENT = IMMUTABLE, assignment_to_array
 VIEW_ASSIGNMENT = IMMUTABLE, assignment_to_view
 OUT = "JAX has no out= argument", without_out
 UFUNC_AT = IMMUTABLE, ufunc_at

@@ -2,6 +2,7 @@
 
 import ast
 from collections.abc import Iterable
+from functools import partial
 from typing import Any
 
 _AT = {
@@ -42,9 +43,11 @@ def new_value(node: ast.AugAssign) -> str:
 
 def assigning(target: Any, method: str, value: str) -> str:
     """Word an update of `x[i]`, `x[i][j]` or another view of `x` as an assignment to `x`."""
-    if hasattr(target, "word_assignment"):  # a mask selects its items
+    if hasattr(target, "word_assignment"):  # it is masked, or is an item of a list or a dict
         return str(target.word_assignment(value))
     match target:
+        case ast.Subscript(_, ast.Constant(str())):
+            return _plain(target, value)
         case ast.Subscript(array, key):
             update = f"{code(ast.Subscript(ast.Attribute(array, 'at'), key))}.{method}({value})"
             is_named = _is_named(array)
@@ -56,7 +59,11 @@ def assigning(target: Any, method: str, value: str) -> str:
             return assigning(array, "set", calling("lax.complex", *parts.values()))
         case ast.Call(ast.Attribute(array)) if _is_named(target):
             return assigning(array, "set", calling("jnp.reshape", value, attribute(array, "shape")))
-    return f"{code(target)} = {value}" if _is_named(target) else f"view = {value}{SHARED}"
+    return _plain(target, value) if _is_named(target) else f"view = {value}{SHARED}"
+
+
+def _plain(target: Any, value: str) -> str:
+    return f"{code(target)} = {value}"
 
 
 def _is_named(view: Any) -> bool:
@@ -91,6 +98,15 @@ def assignment(node: Any) -> str:
     if is_operator and not hasattr(node.target, "word_assignment"):
         return assigning(node.target, _AT[type(node.op)], code(node.value))
     return each_target(node, lambda target, value: assigning(target, "set", value))
+
+
+def assignment_to_array(node: Any) -> str:
+    """Word an assignment to items of an array that is no view, so `a` in `a[k][i]` is no array."""
+    for each in ast.walk(node):
+        match each:
+            case ast.Subscript(ast.Subscript() as item, _, ast.Store()):
+                vars(item)["word_assignment"] = partial(_plain, item)
+    return assignment(node)
 
 
 def assignment_to_view(node: Any) -> str:
