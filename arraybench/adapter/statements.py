@@ -11,7 +11,7 @@ from pathlib import Path
 from types import CodeType, FrameType
 from typing import Any, NamedTuple
 
-from arraybench.adapter.base import Edit
+from arraybench.adapter.base import Edit, Unsupported
 from arraybench.adapter.rebinding.packages import is_left_alone_module
 from arraybench.adapter.syntax import tree_of
 
@@ -82,6 +82,11 @@ def edits_from(changes: Iterable[Change]) -> list[Edit]:
     return edits
 
 
+def as_refusal(edit: Edit) -> Unsupported:
+    """Return the error for a line that needs an edit while translation is off."""
+    return Unsupported(edit.cause, f"write `{edit.replacement}`", edit.place)
+
+
 @cache
 def _span_at(file: str, code: CodeType, offset: int) -> Span:
     line, end_line, column, end_column = next(islice(code.co_positions(), offset // 2, None))
@@ -89,9 +94,9 @@ def _span_at(file: str, code: CodeType, offset: int) -> Span:
     return Span(file, line, column or 0, end_line or line, end_column or 0)
 
 
-def _nodes_at(tree: ast.Module | None, span: Span) -> tuple[Any, Any]:
+def _nodes_at(tree: ast.Module, span: Span) -> tuple[Any, Any]:
     """Return the innermost statement and the innermost node that cover a span."""
-    placed = (n for n in (ast.walk(tree) if tree else ()) if isinstance(n, ast.stmt | ast.expr))
+    placed = (n for n in ast.walk(tree) if isinstance(n, ast.stmt | ast.expr))
     around = [node for node in placed if Span.of(span.file, node).covers(span)]
     # A field of an f-string cannot be replaced by itself.
     around = [node for node in around if not isinstance(node, ast.FormattedValue)]

@@ -17,8 +17,7 @@ _LONGEST_CODE = 8000
 def statements_of(file: str) -> dict[int, ast.stmt]:
     """Map each line of a file to its statement. A compound statement has only its head."""
     found: dict[int, ast.stmt] = {}
-    tree = tree_of(file)
-    for node in ast.walk(tree) if tree else ():
+    for node in ast.walk(tree_of(file)):
         if isinstance(node, ast.stmt):
             for line in range(node.lineno, _last_line(node) + 1):
                 found.setdefault(line, node)

@@ -2,8 +2,15 @@
 
 from typing import Any
 
-from arraybench.adapter.base import Edit, Function, Unsupported
-from arraybench.adapter.statements import Change, Rewrite, Span, edits_from, running_span
+from arraybench.adapter.base import Edit, Function
+from arraybench.adapter.statements import (
+    Change,
+    Rewrite,
+    Span,
+    as_refusal,
+    edits_from,
+    running_span,
+)
 
 # The changes of the call that is being recorded. It is empty otherwise, which is quick to test.
 RECORDING: list[dict[tuple[Span, str], Change]] = []
@@ -45,7 +52,7 @@ def refusing_edits(function: Function) -> Function:
             return function(*arguments)
         outputs, edits = recorded(function, arguments)
         if edits:
-            raise Unsupported(edits[0].cause, f"write `{edits[0].replacement}`", edits[0].place)
+            raise as_refusal(edits[0])
         passed.add(shapes)
         return outputs
 

@@ -82,6 +82,5 @@ def _updates_an_item(span: Span) -> bool:
 
 @cache
 def _item_updates(file: str) -> set[Span]:
-    tree = tree_of(file)
-    updates = (n for n in (ast.walk(tree) if tree else ()) if isinstance(n, ast.AugAssign))
+    updates = (n for n in ast.walk(tree_of(file)) if isinstance(n, ast.AugAssign))
     return {Span.of(file, each) for each in updates if isinstance(each.target, ast.Subscript)}

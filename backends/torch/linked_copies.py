@@ -15,6 +15,7 @@ from arraybench.adapter.base import Function, Unsupported
 from arraybench.adapter.statements import Rewrite, running_span
 
 from .edits import RECORDING, note
+from .overlap import base_of
 
 _Array: Any = layer.ndarray
 # The live links, by the id of their copy.
@@ -112,8 +113,7 @@ def linked(source: Any, forward: Function, backward: Function, edit: Rewrite) ->
 
 def link_of(tensor: Any) -> Link | None:
     """Return the link whose copy a tensor views, if there is one."""
-    base = tensor._base
-    found = LINKS.get(id(tensor if base is None else base))
+    found = LINKS.get(id(base_of(tensor)))
     return found() if found else None
 
 

@@ -32,10 +32,11 @@ def overlaps(source: Any, target: Any, in_order: bool = True) -> bool:
 
 def have_one_base(first: Any, second: Any) -> bool:
     """Tell whether two tensors are views of the same memory."""
-    return _root(first) is _root(second)
+    return base_of(first) is base_of(second)
 
 
-def _root(tensor: Any) -> Any:
+def base_of(tensor: Any) -> Any:
+    """Return the tensor that owns a view's memory, or else the tensor itself."""
     base = tensor._base
     return tensor if base is None else base
 

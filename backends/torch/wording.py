@@ -6,6 +6,8 @@ from typing import Any
 
 import torch
 
+from arraybench.adapter.syntax import called_name, comma_separated
+
 Wording = Callable[[Any], str]
 _ATOMS = (ast.Name, ast.Attribute, ast.Subscript, ast.Call, ast.Constant, ast.Tuple, ast.List)
 
@@ -49,7 +51,7 @@ def with_cloned_source(node: Any) -> str:
         is_named = any(each.arg == "out" for each in node.keywords)
         call, options = _without_options(node, node.args if is_named else node.args[:-1])
         return f"{_Code(options.get('out') or node.args[-1]):p}.copy_({call})"
-    values = node.value.elts if isinstance(node.value, ast.Tuple) else [node.value]
+    values = comma_separated(node.value)
     return _with_value(node, ", ".join(map(cloned, values)))
 
 
@@ -77,7 +79,7 @@ def with_flip(index: tuple[Any, ...], axes: list[int]) -> Wording:
     flip = f"flip({', '.join(map(str, axes))})"
 
     def forward(node: Any) -> str:
-        items = node.slice.elts if isinstance(node.slice, ast.Tuple) else [node.slice]
+        items = comma_separated(node.slice)
         texts = [
             _forward(each) if i in steps else ast.unparse(each) for i, each in enumerate(items)
         ]
@@ -162,7 +164,7 @@ def as_flatten(node: ast.Attribute) -> str:
 
 def _without_options(call: ast.Call, operands: list[ast.expr]) -> tuple[str, dict[Any, ast.expr]]:
     """Write a ufunc's call for PyTorch without `out` and `where`, and return its keywords too."""
-    name = ast.unparse(call.func).rpartition(".")[2]
+    name = called_name(call)
     kept = [each for each in call.keywords if each.arg not in ("out", "where")]
     text = ast.unparse(ast.Call(ast.Name(f"torch.{name}"), operands, kept))
     return text, {each.arg: each.value for each in call.keywords}

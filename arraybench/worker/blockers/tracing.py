@@ -14,6 +14,7 @@ import numpy as np
 
 from arraybench.adapter.base import Function
 from arraybench.adapter.line_trace import on_each
+from arraybench.adapter.liveness import read_in
 from arraybench.adapter.syntax import tree_of
 from arraybench.adapter.user_code import Place, UserCode, without_compiler
 from arraybench.kernels.model import Arguments, is_array
@@ -72,7 +73,7 @@ class Trace:
             return
         local = frame.f_locals
         try:
-            values = {name: _copy(local[name]) for name in _names_read(node) if name in local}
+            values = {name: _copy(local[name]) for name in sorted(read_in(node)) if name in local}
             self._bytes += sum(a.nbytes for a in flatten(list(values.values())) if is_array(a))
         except Exception:  # without its values, the statement cannot be tried
             return
@@ -120,22 +121,13 @@ def _without_body(node: ast.stmt) -> ast.stmt | None:
     return None
 
 
-def _names_read(node: ast.stmt) -> list[str]:
-    names = (each for each in ast.walk(node) if isinstance(each, ast.Name))
-    updated = node.target if isinstance(node, ast.AugAssign) else None
-    return sorted({n.id for n in names if isinstance(n.ctx, ast.Load) or n is updated})
-
-
 @cache
 def _guarded_lines(file: str) -> set[int]:
     """Return the lines under a `try` that catches errors, or under a test of a value's type."""
     lines: set[int] = set()
-    tree = tree_of(file)
-    for node in ast.walk(tree) if tree else ():
+    for node in ast.walk(tree_of(file)):
         catches = isinstance(node, ast.Try) and node.handlers
-        tests_a_type = isinstance(node, ast.If) and _TYPE_TESTS & {
-            *_names_read(ast.Expr(node.test))
-        }
+        tests_a_type = isinstance(node, ast.If) and _TYPE_TESTS & read_in(node.test)
         if isinstance(node, ast.stmt) and (catches or tests_a_type):
             lines.update(range(node.lineno + 1, (node.end_lineno or 0) + 1))
     return lines

@@ -10,7 +10,8 @@ from jax.extend.core import jaxpr_as_fun
 from arraybench.errors import first_line
 
 from .buffers import Buffer, Journal
-from .merging import is_unchanged, leaves_of, type_of
+from .conversion import leaves_of
+from .merging import is_unchanged, type_of
 from .snapshots import Slot, Snapshot
 from .tracing import Refusal, current, refuse
 from .values import Array, Value

@@ -12,8 +12,9 @@ from . import reasons
 from .aliasing import bound, memory_of
 from .blocks import Block, refreshed, write_back
 from .buffers import Journal
+from .conversion import leaves_of
 from .exits import EXIT, RESULT, RETURN
-from .merging import Type, are_alike, either, is_unchanged, joined, leaves_of, with_leaves
+from .merging import Type, are_alike, either, is_unchanged, joined, with_leaves
 from .snapshots import UNBOUND, Slot, Snapshot
 from .tracing import note, refuse
 from .ufuncs import python_number

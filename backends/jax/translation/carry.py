@@ -9,7 +9,8 @@ import numpy as np
 from arraybench.adapter.statements import Span
 
 from .blocks import Block, refreshed
-from .merging import Type, are_alike, is_unchanged, joined, leaves_of, type_of, with_leaves
+from .conversion import leaves_of
+from .merging import Type, are_alike, is_unchanged, joined, type_of, with_leaves
 from .snapshots import UNBOUND, Slot, Snapshot
 from .tracing import refuse
 from .values import NUMBERS, Array, Scalar, data_of, loops_of

@@ -88,11 +88,16 @@ def on_values(function: Callable[..., Any]) -> Callable[..., Any]:
     return call
 
 
+def leaves_of(nest: Any) -> list[Any]:
+    """List what is inside tuples, lists and dicts."""
+    leaves: list[Any] = []
+    mapped(leaves.append, nest)
+    return leaves
+
+
 def values_in(nest: Any) -> list[Value]:
     """List the translated values inside tuples, lists and dicts."""
-    found: list[Value] = []
-    mapped(lambda leaf: found.append(leaf) if isinstance(leaf, Value) else None, nest)
-    return found
+    return [each for each in leaves_of(nest) if isinstance(each, Value)]
 
 
 def _contents(leaf: Any, use: str) -> Any:

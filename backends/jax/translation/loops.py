@@ -16,9 +16,10 @@ from .blocks import Block, write_back
 from .bounds import Affine, Symbol
 from .buffers import Buffer, Journal
 from .carry import Carried, Carry, MustPeel
+from .conversion import leaves_of
 from .exits import EXIT
 from .integers import affine_of, refuse_overflow
-from .merging import either, leaves_of, with_leaves
+from .merging import either, with_leaves
 from .rows import row
 from .snapshots import UNBOUND, Slot, Snapshot
 from .tracing import current, refuse

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from arraybench.adapter.statements import Span
+from arraybench.adapter.syntax import called_name, comma_separated
 
 from .update_wording import (
     MODULES,
@@ -22,11 +23,6 @@ from .update_wording import (
 # Given a subscript, returns the mask of what it selects, and the subscript without that selection.
 Selector = Callable[[Any], tuple[str, Any]]
 _WITH_WHERE = "sum", "prod", "any", "all", "mean", "var", "std"
-
-
-def key_parts(node: ast.Subscript) -> list[Any]:
-    """List the parts of a subscript's key."""
-    return list(node.slice.elts) if isinstance(node.slice, ast.Tuple) else [node.slice]
 
 
 def with_key(node: ast.Subscript, parts: list[Any]) -> Any:
@@ -68,7 +64,7 @@ def selection(position: int, ndim: int, later_axes: int, span: Span | None, node
     """Word the use of a mask with `ndim` axes at a position in a key, or a search for its items."""
 
     def select(subscript: Any) -> tuple[str, Any]:
-        parts = key_parts(subscript)
+        parts = comma_separated(subscript.slice)
         mask, parts[position : position + 1] = parts[position], [ast.Slice()] * ndim
         return code(broadcasting(mask, later_axes)), with_key(subscript, parts)
 
@@ -80,7 +76,7 @@ def selection(position: int, ndim: int, later_axes: int, span: Span | None, node
 
 def masked_reduction(node: Any) -> str:
     """Word a reduction or a sort of what a mask selects."""
-    name = code(node.func).rpartition(".")[2]
+    name = called_name(node)
     is_method = isinstance(node.func, ast.Attribute) and code(node.func.value) not in MODULES
     array, *rest = (node.func.value, *node.args) if is_method else node.args
     whole, mask = _unmasked(array)
@@ -118,7 +114,7 @@ def _unmasked(node: Any) -> tuple[Any, str]:
 
     A variable's mask was applied on another line, and so is only called `mask`.
     """
-    masks: dict[str, Any] = {}
+    masks: dict[str, None] = {}
 
     class Unmask(ast.NodeTransformer):
         def visit(self, node: Any) -> Any:
@@ -126,7 +122,7 @@ def _unmasked(node: Any) -> tuple[Any, str]:
                 case ast.Call(function, [mask, whole, ast.Constant(0)]) if (
                     code(function) == "jnp.where"
                 ):
-                    masks[code(mask)] = mask
+                    masks[code(mask)] = None
                     return self.visit(whole)
             return self.generic_visit(node) if _is_elementwise(node) else node
 
@@ -137,7 +133,7 @@ def _unmasked(node: Any) -> tuple[Any, str]:
 
 def _is_elementwise(node: Any) -> bool:
     if isinstance(node, ast.Call):
-        function = getattr(np, code(node.func).rpartition(".")[2], None)
+        function = getattr(np, called_name(node), None)
         return isinstance(function, np.ufunc) and function.signature is None
     is_operator = isinstance(node, ast.BinOp | ast.UnaryOp | ast.Compare)
     return is_operator and not isinstance(getattr(node, "op", None), ast.MatMult)

@@ -92,13 +92,6 @@ def is_unchanged(a: Any, b: Any) -> bool:
     return is_constant and type(a) is type(b) and repr(a) == repr(b)
 
 
-def leaves_of(nest: Any) -> list[Any]:
-    """List what is inside tuples, lists and dicts."""
-    leaves: list[Any] = []
-    mapped(leaves.append, nest)
-    return leaves
-
-
 def with_leaves(nest: Any, leaves: Any) -> Any:
     """Build a nest again around other leaves."""
     rest = iter(leaves)

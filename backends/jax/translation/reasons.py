@@ -7,6 +7,7 @@ from typing import Any
 
 from arraybench.adapter.liveness import jumps
 from arraybench.adapter.statements import running_span
+from arraybench.adapter.syntax import arguments_by_name, called_name, comma_separated
 
 from . import mask_wording, slice_wording
 from .tracing import Reason
@@ -40,7 +41,7 @@ _DRAWS = {
 def _with_arrays(node: Any) -> str:
     if isinstance(node, ast.Assign | ast.AugAssign):
         subscripts = [each for each in ast.walk(node) if isinstance(each, ast.Subscript)]
-        for each in [*(p for s in subscripts for p in mask_wording.key_parts(s)), node.value]:
+        for each in [*(p for s in subscripts for p in comma_separated(s.slice)), node.value]:
             if isinstance(each, ast.List | ast.ListComp):
                 _make_array(each)
         return ""
@@ -72,7 +73,7 @@ def _condition(node: Any) -> str:
 
 
 def _python_function(node: Any) -> str:
-    name = code(node.func).rpartition(".")[2]
+    name = called_name(node)
     if name in ("int", "float", "bool", "complex"):
         return calling("jnp.astype", *node.args, name)
     if name == "len":
@@ -89,7 +90,7 @@ def _python_function(node: Any) -> str:
 
 
 def _draw(node: Any) -> str:
-    name = code(node.func).rpartition(".")[2]
+    name = called_name(node)
     if name in ("default_rng", "RandomState", "Generator", "seed"):
         key = calling("jax.random.key", *node.args[:1] or ["0"])
         return f"key = {key}" if name == "seed" else key
@@ -116,7 +117,7 @@ def loop(names: Iterable[str], has_fixed_end: bool) -> Reason:
                 return call
             test = f"def goes_on(state):\n    {target} = state\n    return {code(node.test)}"
             return f"{test}\n{call}"
-        function = code(node.iter.func).rpartition(".")[2] if hasattr(node.iter, "func") else ""
+        function = called_name(node.iter) if hasattr(node.iter, "func") else ""
         if function in _ITERATORS:
             return f"{target} = lax.fori_loop(0, count, body, {value})"
         if function != "range":
@@ -134,9 +135,8 @@ def loop(names: Iterable[str], has_fixed_end: bool) -> Reason:
 def branch(names: Iterable[str]) -> Reason:
     """Return the reason for an `if` statement that changes these variables."""
     target, value = _state(names)
-    return CONDITION[
-        0
-    ], lambda node: f"{target} = lax.cond({code(node.test)}, if_true, if_false, {value})"
+    cause = CONDITION[0]
+    return cause, lambda node: f"{target} = lax.cond({code(node.test)}, if_true, if_false, {value})"
 
 
 def changed_by_call(parameters: list[str], changed: list[str]) -> Reason:
@@ -145,7 +145,7 @@ def changed_by_call(parameters: list[str], changed: list[str]) -> Reason:
     def rewrite(node: ast.Call) -> str:
         # A method's first argument is not written in the call.
         names = parameters[parameters[0] in ("self", "cls") :]
-        given = dict(zip(names, node.args, strict=False)) | {k.arg: k.value for k in node.keywords}
+        given = arguments_by_name(node, names)
         arrays = [given[name] for name in changed if name in given]
         if all(isinstance(each, ast.Name) for each in arrays):
             return f"{', '.join(map(code, arrays))} = {code(node)}"
@@ -264,7 +264,7 @@ PYTHON_FUNCTION = "under jit, Python's own functions cannot take a traced value"
 ITEM: Reason = "under jit, an array cannot become a Python number", lambda n: code(n.func.value)
 KNOWN_NUMBER: Reason = (
     "under jit, NumPy's functions give traced values even for plain numbers",
-    lambda node: calling(f"math.{code(node.func).rpartition('.')[2]}", *node.args),
+    lambda node: calling(f"math.{called_name(node)}", *node.args),
 )
 PRINT = "under jit, a traced value cannot be formatted", 'jax.debug.print("{}", value)'
 DRAW = "JAX draws with jax.random and a key", _draw

@@ -7,8 +7,9 @@ from itertools import product
 from typing import Any
 
 from arraybench.adapter.statements import Span
+from arraybench.adapter.syntax import comma_separated
 
-from .mask_wording import broadcasting, key_parts, masked, subscript_at, with_key
+from .mask_wording import broadcasting, masked, subscript_at, with_key
 from .update_wording import attribute, calling, code, parsed
 
 _NEW_AXIS = "None", "np.newaxis", "numpy.newaxis"
@@ -39,7 +40,7 @@ def variable_slice(axes: Sequence[int], ndim: int, span: Span | None, node: Any)
 
 def _expanded(node: ast.Subscript, ndim: int) -> tuple[list[Any], list[int]]:
     """Return a key with a part for each axis, and the positions of those parts in it."""
-    parts = key_parts(node)
+    parts = comma_separated(node.slice)
     texts = [*map(code, parts), "..."]
     dots, given = texts.index("..."), sum(each not in ("...", *_NEW_AXIS) for each in texts)
     parts[dots : dots + 1] = [ast.Slice()] * (ndim - given)

@@ -5,6 +5,8 @@ from collections.abc import Iterable
 from functools import partial
 from typing import Any
 
+from arraybench.adapter.syntax import called_name
+
 _AT = {
     **{ast.Add: "add", ast.Sub: "subtract", ast.Mult: "multiply", ast.Div: "divide"},
     ast.Pow: "power",
@@ -117,7 +119,7 @@ def assignment_to_view(node: Any) -> str:
 
 def without_out(node: ast.Call) -> str:
     """Word a call that has an argument for its output."""
-    name = code(node.func).rpartition(".")[2]
+    name = called_name(node)
     named = {each.arg: each.value for each in node.keywords}
     if name == "copyto":
         out, value = (

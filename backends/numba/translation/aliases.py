@@ -11,6 +11,8 @@ from typing import Any, NamedTuple
 
 from numba import types
 
+from arraybench.adapter.syntax import arguments_by_name
+
 from .effects import output_of
 from .indices import line_up, picks_items
 from .source import Source
@@ -96,7 +98,7 @@ class Aliases:
         name, arguments = self._source.numpy_name(call.func), call.args
         if not name and (callee := self._callees.called(self._source, call)):
             returned = self._callees.returned(callee)
-            passed = passed_to(callee, call).items()
+            passed = arguments_by_name(call, callee.parameters).items()
             views = {view for key, each in passed if key in returned for view in self.views(each)}
             return _blurred(views) | {View(call, ())}
         if not name and isinstance(call.func, ast.Attribute):
@@ -127,7 +129,7 @@ class Callees:
         for call in (each for each in ast.walk(source.tree) if isinstance(each, ast.Call)):
             if callee := self.called(source, call):
                 self._calls[source.function].add(callee.function)
-                passed = passed_to(callee, call)
+                passed = arguments_by_name(call, callee.parameters)
                 pairs = ((a, b) for a in passed for b in passed if a != b)
                 shared = {a for a, b in pairs if aliases.collide(passed[a], passed[b])}
                 known = self._shared.get(callee.function)
@@ -159,12 +161,6 @@ class Callees:
             bases = {view.base for each in returns for view in aliases.views(each.value)}
             self._returned[callee.function] = bases & set(callee.parameters)
         return self._returned[callee.function]
-
-
-def passed_to(callee: Source, call: ast.Call) -> dict[str, ast.expr]:
-    """Return a call's arguments by the names of the parameters."""
-    keywords = {each.arg: each.value for each in call.keywords if each.arg}
-    return dict(zip(callee.parameters, call.args, strict=False)) | keywords
 
 
 def _unpacked(target: ast.AST, value: ast.expr) -> Iterator[tuple[str, ast.AST]]:

@@ -3,8 +3,10 @@
 import ast
 from typing import Any
 
+from arraybench.adapter.syntax import comma_separated
+
 from .effects import effects_in
-from .indices import parts_of, picks_items
+from .indices import picks_items
 from .sites import Site, translates
 from .values import require
 
@@ -28,7 +30,9 @@ def _read_update_write(site: Site) -> str:
         return name
 
     array = once(node.target.value, "array")
-    target = f"{array}[{', '.join(once(each, 'index') for each in parts_of(node.target.slice))}]"
+    target = (
+        f"{array}[{', '.join(once(each, 'index') for each in comma_separated(node.target.slice))}]"
+    )
     part = site.source.new_variable("part")
     update = ast.unparse(ast.AugAssign(ast.Name(part), node.op, node.value))
     return "\n".join([*lines, f"{part} = {target}", update, f"{target} = {part}"])
@@ -50,7 +54,9 @@ def _new_shape(site: Site) -> str:
 @translates(ast.Assign, cause=_CAUSE)
 def _one_target_each(site: Site) -> str:
     targets, value = site.node.targets, site.value(site.node.value)
-    require(any(isinstance(part, ast.Subscript) for each in targets for part in parts_of(each)))
+    require(
+        any(isinstance(part, ast.Subscript) for each in targets for part in comma_separated(each))
+    )
     if len(targets) > 1:
         names = [site.source.new_variable("value")] * len(targets)
         first = f"{names[0]} = {value}"
@@ -81,7 +87,7 @@ def _is_the_only_name(site: Site, name: str) -> bool:
 def _gives_new_objects(site: Site, statement: Any) -> bool:
     if not isinstance(statement, ast.Assign):
         return isinstance(statement, ast.AugAssign)
-    values = parts_of(statement.value)
+    values = comma_separated(statement.value)
     is_new = (
         isinstance(each, ast.BinOp | ast.Subscript) or _only_reads(site, each) for each in values
     )

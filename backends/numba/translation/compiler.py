@@ -14,6 +14,7 @@ from numba.core import errors
 from numba.core.compiler import Compiler
 
 from arraybench.adapter.base import Edit, Unsupported
+from arraybench.adapter.statements import as_refusal
 
 from ..edits import EDITS, edits_of
 from .aliases import Callees
@@ -52,7 +53,7 @@ class _Translating(Compiler):  # type: ignore[misc]
             state, compiled, edits = *self._compile(function), []
         edits += supplied_edits(function, state)
         if edits and not self.translates:
-            raise Unsupported(edits[0].cause, f"write `{edits[0].replacement}`", edits[0].place)
+            raise as_refusal(edits[0])
         compiled.metadata[EDITS] = _merged([*edits, *_edits_of_callees(state)])
         return compiled
 

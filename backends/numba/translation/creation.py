@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 from numba import types
 
+from arraybench.adapter.syntax import comma_separated
+
 from .dtypes import converted
-from .indices import parts_of
 from .loops import at, indented, measure, nest, sizes, tuple_of
 from .sites import NP, Site, translates
 from .values import Optional, Value, constant_or, require
@@ -70,7 +71,7 @@ def _linspace(
 def _joined(site: Site) -> str:
     name = site.source.numpy_name(site.node.value)
     require(name in ("r_", "c_"))
-    parts = list(map(site.value, parts_of(site.node.slice)))
+    parts = list(map(site.value, comma_separated(site.node.slice)))
     if name == "c_":
         require(all(each.ndim in (1, 2) for each in parts))
         return f"{NP}.column_stack({tuple_of(parts)})"

@@ -3,7 +3,8 @@
 import ast
 from typing import Any
 
-from .indices import parts_of
+from arraybench.adapter.syntax import comma_separated
+
 from .loops import at, nest, sizes, tuple_of
 from .sites import NP, Site, translates
 from .values import Optional, Value, constant_or, require
@@ -31,7 +32,7 @@ def _grid(site: Site) -> str:
     name = site.source.numpy_name(site.node.value)
     require(name in ("mgrid", "ogrid"))
     assert name
-    axes = {f"x{k}": _steps(site, each) for k, each in enumerate(parts_of(site.node.slice))}
+    axes = {f"x{k}": _steps(site, each) for k, each in enumerate(comma_separated(site.node.slice))}
     if not isinstance(site.node.slice, ast.Tuple):
         return axes["x0"]
     every = list(range(len(axes)))

@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 from numba import types
 
+from arraybench.adapter.syntax import comma_separated
+
 from .effects import effects_in
-from .indices import parts_of
 from .loops import Label, Lines, at, measure, nest, sizes, tuple_of
 from .sites import NP, Site, translates
 from .values import Value, require
@@ -177,12 +178,12 @@ def _at(site: Site, x: Value, indices: Value, values: Value | None = None) -> st
 
 
 def _arrays_in(site: Site, index: ast.expr) -> list[ast.expr]:
-    return [each for each in parts_of(index) if site.value(each).is_array]
+    return [each for each in comma_separated(index) if site.value(each).is_array]
 
 
 def _with_arrays_for_lists(site: Site, node: Any) -> str:
     require(isinstance(node, ast.Subscript) and site.value(node.value).is_array)
-    parts = list(map(site.value, parts_of(node.slice)))
+    parts = list(map(site.value, comma_separated(node.slice)))
     require(any(each.is_list for each in parts))
     codes = (f"{NP}.array({each})" if each.is_list else str(each) for each in parts)
     return f"{site.value(node.value)}[{', '.join(codes)}]"

@@ -7,6 +7,8 @@ from typing import Any
 
 from numba import types
 
+from arraybench.adapter.syntax import comma_separated
+
 _WHOLE = ast.Slice()
 # Constant indices are compared on axes of these lengths, of which one is odd.
 _LENGTHS = 1000, 1001
@@ -16,7 +18,7 @@ def line_up(first: tuple[ast.expr, ...], second: tuple[ast.expr, ...]) -> bool:
     """Tell whether two chains of indices surely give the very same view, or share no item."""
     for one, other in zip_longest(first, second, fillvalue=_WHOLE):
         is_alike = True
-        for a, b in zip_longest(parts_of(one), parts_of(other), fillvalue=_WHOLE):
+        for a, b in zip_longest(comma_separated(one), comma_separated(other), fillvalue=_WHOLE):
             if ast.dump(a) == ast.dump(b):
                 continue
             if not (_is_on_one_axis(a) and _is_on_one_axis(b)):
@@ -28,11 +30,6 @@ def line_up(first: tuple[ast.expr, ...], second: tuple[ast.expr, ...]) -> bool:
         if not is_alike:
             return False
     return True
-
-
-def parts_of(index: ast.expr) -> list[ast.expr]:
-    """List the parts of an index, which commas separate."""
-    return index.elts if isinstance(index, ast.Tuple) else [index]
 
 
 def picks_items(kind: Any) -> bool:

@@ -14,6 +14,7 @@ from numba.core import ir
 
 from arraybench.adapter.base import Edit
 from arraybench.adapter.rebinding.for_numba import VECTORIZED
+from arraybench.adapter.syntax import arguments_by_name
 
 from .signatures import numba_takes
 from .source import Source
@@ -133,8 +134,7 @@ def _choice(node: ast.Call, owner: str) -> list[str]:
 
 
 def _by_name(node: ast.Call, names: tuple[str, ...]) -> dict[str, str]:
-    keywords = {each.arg: ast.unparse(each.value) for each in node.keywords if each.arg}
-    return dict(zip(names, map(ast.unparse, node.args), strict=False)) | keywords
+    return {name: ast.unparse(each) for name, each in arguments_by_name(node, names).items()}
 
 
 def _calls_at(node: ast.Call, state: Any) -> list[Any]:
