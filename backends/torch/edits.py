@@ -3,7 +3,7 @@
 from typing import Any
 
 from arraybench.adapter.base import Edit, Function
-from arraybench.adapter.statements import (
+from arraybench.adapter.source_edits import (
     Change,
     Rewrite,
     Span,

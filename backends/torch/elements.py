@@ -11,7 +11,7 @@ from typing import Any
 import torch._numpy as layer
 
 from arraybench.adapter.base import Function
-from arraybench.adapter.statements import Span, running_span
+from arraybench.adapter.source_edits import Span, running_span
 from arraybench.adapter.syntax import tree_of
 
 from .edits import RECORDING, note

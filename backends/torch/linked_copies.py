@@ -12,7 +12,7 @@ import torch
 import torch._numpy as layer
 
 from arraybench.adapter.base import Function, Unsupported
-from arraybench.adapter.statements import Rewrite, running_span
+from arraybench.adapter.source_edits import Rewrite, running_span
 
 from .edits import RECORDING, note
 from .overlap import base_of

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
-from arraybench.adapter.statements import Span
+from arraybench.adapter.source_edits import Span
 
 from .buffers import Buffer, Journal
 from .merging import Type

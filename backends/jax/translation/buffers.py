@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import count
 from typing import Any, Self
 
-from arraybench.adapter.statements import Span
+from arraybench.adapter.source_edits import Span
 
 from .tracing import current, refuse
 

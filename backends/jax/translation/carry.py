@@ -6,7 +6,7 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from arraybench.adapter.statements import Span
+from arraybench.adapter.source_edits import Span
 
 from .blocks import Block, refreshed
 from .conversion import leaves_of

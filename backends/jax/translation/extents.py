@@ -7,10 +7,10 @@ from typing import Any, NoReturn
 import jax.numpy as jnp
 from jax import lax
 
-from arraybench.adapter.statements import Span
+from arraybench.adapter.source_edits import Span
 
 from . import reasons
-from .bounds import Affine
+from .affine import Affine
 from .integers import affine_of, integer
 from .tracing import current, finding_places, note, refuse
 from .values import Value, data_of, loops_of

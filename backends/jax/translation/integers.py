@@ -8,7 +8,7 @@ from typing import Any
 import jax.numpy as jnp
 import numpy as np
 
-from .bounds import Affine, Symbol
+from .affine import Affine, Symbol
 from .tracing import current, refuse
 from .values import Scalar, Value, cast, concrete, data_of, is_traced, loops_of
 

@@ -10,7 +10,7 @@ from types import FunctionType, SimpleNamespace
 from typing import Any
 
 from arraybench.adapter.liveness import read_in
-from arraybench.adapter.statements import Span, is_ours
+from arraybench.adapter.source_edits import Span, is_ours
 
 from . import reasons
 from .branches import branch, choose, truth

@@ -9,11 +9,11 @@ import jax.numpy as jnp
 import numpy as np
 from jax import lax
 
-from arraybench.adapter.statements import Span
+from arraybench.adapter.source_edits import Span
 
+from .affine import Affine, Symbol
 from .aliasing import State, bound, earlier, memory_of, overlap, states_of_loop
 from .blocks import Block, write_back
-from .bounds import Affine, Symbol
 from .buffers import Buffer, Journal
 from .carry import Carried, Carry, MustPeel
 from .conversion import leaves_of

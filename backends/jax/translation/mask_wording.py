@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from arraybench.adapter.statements import Span
+from arraybench.adapter.source_edits import Span
 from arraybench.adapter.syntax import called_name, comma_separated
 
 from .update_wording import (

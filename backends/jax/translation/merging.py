@@ -7,7 +7,7 @@ from typing import Any
 import jax.numpy as jnp
 import numpy as np
 
-from .bounds import Affine
+from .affine import Affine
 from .conversion import mapped
 from .extents import refuse_padded
 from .integers import affine_of

@@ -12,7 +12,7 @@ import jax.numpy as jnp
 import numpy as np
 
 from arraybench.adapter.rebinding.names import LazyModule
-from arraybench.adapter.statements import running_span
+from arraybench.adapter.source_edits import running_span
 
 from . import padded, reasons, updates, views
 from .conversion import from_jax, on_values, operand, to_jax, values_in

@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 from arraybench.adapter.liveness import jumps
-from arraybench.adapter.statements import running_span
+from arraybench.adapter.source_edits import running_span
 from arraybench.adapter.syntax import arguments_by_name, called_name, comma_separated
 
 from . import mask_wording, slice_wording

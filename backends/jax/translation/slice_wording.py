@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from itertools import product
 from typing import Any
 
-from arraybench.adapter.statements import Span
+from arraybench.adapter.source_edits import Span
 from arraybench.adapter.syntax import comma_separated
 
 from .mask_wording import broadcasting, masked, subscript_at, with_key

@@ -8,7 +8,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import lax
 
-from arraybench.adapter.statements import running_span
+from arraybench.adapter.source_edits import running_span
 
 from . import reasons
 from .extents import Extent, Selection, Window, extent_of

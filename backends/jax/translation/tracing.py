@@ -7,7 +7,7 @@ from typing import Any, NoReturn
 
 import jax
 
-from arraybench.adapter.statements import Change, Rewrite, Span, running_span
+from arraybench.adapter.source_edits import Change, Rewrite, Span, running_span
 
 # A cause, and how to write the code in JAX.
 Reason = tuple[str, Rewrite]

@@ -15,7 +15,7 @@ from jax.extend.core import jaxpr_as_fun
 
 from arraybench.adapter.base import Edit, Function, Unsupported
 from arraybench.adapter.rebind import rebind
-from arraybench.adapter.statements import Change, Span, edits_from
+from arraybench.adapter.source_edits import Change, Span, edits_from
 from arraybench.adapter.user_code import UserCode, definition_of
 from arraybench.errors import first_line
 

@@ -7,7 +7,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from arraybench.adapter.statements import running_span
+from arraybench.adapter.source_edits import running_span
 
 from . import reasons
 from .conversion import operand

@@ -7,7 +7,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import lax
 
-from arraybench.adapter.statements import running_span
+from arraybench.adapter.source_edits import running_span
 
 from . import reasons
 from .conversion import on_values, operand

@@ -13,10 +13,10 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from arraybench.adapter.statements import Span
+from arraybench.adapter.source_edits import Span
 
 from . import reasons
-from .bounds import Affine
+from .affine import Affine
 from .buffers import Buffer
 from .tracing import current, note, refuse
 

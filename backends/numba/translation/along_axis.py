@@ -6,7 +6,7 @@ import numpy as np
 from numba import types
 
 from .loops import Lines, at, for_axes, measure, nest, scalar_type, sizes
-from .reducing import result_dtype
+from .reduction_loops import result_dtype
 from .signatures import result_type
 from .sites import NP, Site, translates
 from .values import Optional, Value, constant_or, require

@@ -14,7 +14,7 @@ from numba.core import errors
 from numba.core.compiler import Compiler
 
 from arraybench.adapter.base import Edit, Unsupported
-from arraybench.adapter.statements import as_refusal
+from arraybench.adapter.source_edits import as_refusal
 
 from ..edits import EDITS, edits_of
 from .aliases import Callees

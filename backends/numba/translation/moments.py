@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from .loops import Lines, accumulator, at, scalar_type
-from .reducing import Reduction, reduce, result_dtype
+from .reduction_loops import Reduction, reduce, result_dtype
 from .sites import NP, Site, translates
 from .values import Optional, Value, constant_or, require
 

@@ -3,7 +3,7 @@
 from typing import Any
 
 from .loops import Lines, accumulator, at, cast, fold, for_axes, measure, memory_order, nest
-from .reducing import OPERATORS, Reduction, reduce, result_dtype
+from .reduction_loops import OPERATORS, Reduction, reduce, result_dtype
 from .sites import NP, Site, translates
 from .values import Optional, Value, require
 
