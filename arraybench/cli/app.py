@@ -228,11 +228,11 @@ def report(
 ) -> None:
     """Print the times and verdicts of saved runs."""
     from arraybench import selection
-    from arraybench.cli import commands
+    from arraybench.cli import commands, reports
 
     chosen = selection.RawSelection(backend, kernel, dtype, mode, sizes)
     extras = commands.extras_of(format_, explain, cpu_price, gpu_price)
-    raise typer.Exit(commands.report(paths or [], chosen, format_, output, extras))
+    raise typer.Exit(reports.report(paths or [], chosen, format_, output, extras))
 
 
 @app.command(cls=_Command)
@@ -249,10 +249,10 @@ def diff(
 ) -> None:
     """Say what is slower or faster in NEW, and what else differs. Exits 1 on a slowdown."""
     from arraybench import selection
-    from arraybench.cli import commands
+    from arraybench.cli import reports
 
     chosen = selection.RawSelection(backend, kernel, dtype, mode, sizes)
-    raise typer.Exit(commands.diff(old, new, chosen, format_, output))
+    raise typer.Exit(reports.diff(old, new, chosen, format_, output))
 
 
 def main() -> None:
