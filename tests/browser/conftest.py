@@ -10,7 +10,7 @@ from sites import ROOT
 from visitor import Visitor
 
 from arraybench.adapter.base import Unavailable
-from arraybench.cli.commands import RawSelection, report
+from arraybench.cli.reports import RawSelection, report
 from scripts.chromium import chromium
 
 

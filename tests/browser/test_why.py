@@ -4,7 +4,7 @@ from records import flat, linear, make_run, save
 from visitor import H100
 
 from arraybench.analysis.cost import Prices
-from arraybench.cli.commands import RawSelection, report
+from arraybench.cli.reports import RawSelection, report
 from arraybench.report.extras import Extras
 
 
