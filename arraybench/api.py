@@ -45,6 +45,8 @@ def compare(
     cpu_price: float | str | None = None,
     gpu_price: float | str | None = None,
     translate: bool | None = None,
+    budget: float | None = None,
+    resume: str | os.PathLike[str] | None = None,
 ) -> Comparison:
     """Run a NumPy function on every backend, validate it, and find the crossovers.
 
@@ -57,7 +59,15 @@ def compare(
     selection = RawSelection(backend, None, dtype, mode, sizes)
     extras = Extras(explain, parse_prices(cpu_price, gpu_price))
     options = session.parse_options(
-        rounds, quick, timeout, threads, device, telemetry, explain, translate=translate
+        rounds,
+        quick,
+        timeout,
+        threads,
+        device,
+        telemetry,
+        explain,
+        translate=translate,
+        budget=budget,
     )
     source = replace(
         from_targets(_targets(function, variants), words_of(args)),
@@ -65,8 +75,8 @@ def compare(
         parameters=parse_parameters(param),
         search_path=[str(Path(folder).resolve()) for folder in sys.path],
     )
-    saved = Path(output) if output else None
-    record, path = session.run(selection, options, show_in_place(), source, saved)
+    saved, resumed = (Path(each) if each else None for each in (output, resume))
+    record, path = session.run(selection, options, show_in_place(), source, saved, resumed)
     return Comparison(analyse([record]), path, extras)
 
 

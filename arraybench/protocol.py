@@ -1,7 +1,8 @@
 """The messages between the parent and a worker. Each is one line of JSON.
 
 A worker starts by sending `Started`. It then answers each request with the reply that the request's
-type names, or with a `Failure`. It may send any number of `Phase` messages before either.
+type names, or with a `Failure`. It may send any number of `Phase` messages before either. A worker
+that is launched ahead of its round first sends `Imported`, and waits for `Open`.
 """
 
 import json
@@ -47,6 +48,11 @@ class Failure(Message):
     is_wrong: bool = False
     # The line of a user's function that the backend refused.
     blocker: BlockingLine | None = None
+    is_timeout: bool = False
+
+
+class Imported(Message):
+    """Says that a worker has imported its library, and is idle."""
 
 
 class Started(Message):
@@ -196,6 +202,10 @@ class Request(Message, Generic[Reply]):
     """Anything that the parent asks for. Its parameter is the type of the reply."""
 
 
+class Open(Request[Started]):
+    """Asks a worker that was launched ahead to open its backend."""
+
+
 class MeasureTime(Request[Timing]):
     """Asks for one round of one point."""
 
@@ -203,7 +213,7 @@ class MeasureTime(Request[Timing]):
     validate: bool
     # Whether the kernel writes to its inputs. None until round one has found out.
     mutates: bool | None = None
-    # False where a call is slow, and round one saw no difference between the first and the next.
+    # False where a call is slow, and no difference was seen between a first call and the next.
     warms_up: bool = True
     # The GPU to read after the samples, by its number in nvidia-smi.
     gpu: int | None = None

@@ -1,9 +1,11 @@
 """The one way to start a run. The command line, `arraybench.compare` and asv all call `run`."""
 
+import shlex
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from pathlib import Path
+from time import monotonic
 from typing import Any
 
 from arraybench.adapter.registry import backend_names
@@ -15,6 +17,8 @@ from arraybench.results.disk_space import check_disk_space
 from arraybench.results.model import Key, Run
 from arraybench.results.reader import read_run
 from arraybench.results.writer import RUNS_FOLDER, where_saved
+from arraybench.resume import as_recorded
+from arraybench.runner.budget import BudgetSpent, check_budget, nothing_measured
 from arraybench.runner.kernel_info import BUILT_IN, KernelSet
 from arraybench.runner.plan import (
     Plan,
@@ -48,6 +52,7 @@ def parse_options(
     explain: bool = False,
     machine: str | None = None,
     translate: bool | None = None,
+    budget: float | None = None,
 ) -> RunOptions:
     """Check the options as they were given, and fill in the defaults."""
     for name, count in (("rounds", rounds), ("threads", threads)):
@@ -58,6 +63,9 @@ def parse_options(
     devices = choose_devices(split_words("--device", device))
     return RunOptions(
         rounds=1 if quick else rounds or RunOptions.rounds,
+        rounds_named=quick or rounds is not None,
+        narrows=True,
+        budget_s=check_budget(budget),
         timeout_s=check_timeout(RunOptions.timeout_s if timeout is None else timeout, "--timeout"),
         threads=threads,
         devices=devices,
@@ -74,8 +82,17 @@ def run(
     progress: ProgressDisplay,
     source: Source | None = None,
     output: Path | None = None,
+    resume: Path | None = None,
 ) -> tuple[Run, Path]:
-    """Measure a selection from `source` or the built-in kernels. Return the record and its path."""
+    """Measure a selection from `source` or the built-in kernels. Return the record and its path.
+
+    With `resume`, it measures what that record lacks.
+    """
+    if resume:
+        if output and output.expanduser().resolve() != resume.expanduser().resolve():
+            raise InputError("a resumed run adds to its own record; leave out --output")
+        output = resume.expanduser()
+        selection, options = as_recorded(output, selection, replace(options, resumes=True), source)
     if selection.points is None and names_several(options.devices):
         raise InputError("--device names several GPUs; give one, or use `arraybench scaling`")
     if source and output and output.suffix.lower() in _REPORT_SUFFIXES:
@@ -89,7 +106,7 @@ def run(
         plan = _plan(selection, options, source and replace(source, copies=str(copies)))
         _sweep(plan, progress, path)
     record = read_run(path)
-    if not record.points and selection.points is None:
+    if not record.points and selection.points is None and not record.left_open:
         path.unlink()
         raise InputError("no selected backend has that mode; CPU backends have resident only")
     return record, path
@@ -103,8 +120,17 @@ def _sweep(plan: Plan, progress: ProgressDisplay, path: Path) -> None:
             run_sweep(plan, path, show)
     except KeyboardInterrupt:
         if not plan.supervised:
-            note(f"Interrupted. {where_saved(path)}")
+            advice = f". {resume_advice(path, plan.kernel_set.source)}" if path.exists() else ""
+            note(f"Interrupted. {where_saved(path)}{advice}")
         raise
+
+
+def resume_advice(path: Path, source: Source | None) -> str:
+    """Say how to measure what a run that was cut short lacks."""
+    if source and source.pickled:
+        return f"To measure the rest, repeat the call with resume={str(path)!r}"
+    words = ["arraybench", "compare" if source else "run", "--resume", str(path)]
+    return f"To measure the rest: {shlex.join(words)}"
 
 
 def _lock(options: RunOptions) -> AbstractContextManager[None]:
@@ -114,12 +140,18 @@ def _lock(options: RunOptions) -> AbstractContextManager[None]:
 def _plan(raw: RawSelection, options: RunOptions, source: Source | None) -> Plan:
     if not (installed := backend_names(on_request=True)):
         raise InputError("no backend is installed; run `pip install -e .` in the checkout")
+    trial_s = 0.0
     # A file's kernels are known only once it has been run, so they are selected then.
     if source:
         selection = replace(raw, kernel=None).read(installed, (), {**DTYPES, **OTHER_DTYPES})
         source = replace(source, dtypes=list(selection.dtypes))
         with _lock(options):  # the search for sizes times the functions too
-            kernels = load_kernels(source, options, raw.kernels_among, selection.sizes)
+            began = monotonic()
+            try:
+                kernels = load_kernels(source, options, raw.kernels_among, selection.sizes)
+            except BudgetSpent:
+                raise nothing_measured(options.budget_s, "your code was tried on NumPy") from None
+            trial_s = monotonic() - began
         _check_selection(selection, kernels)
     else:
         selection, kernels = raw.read(installed, BUILT_IN.infos), BUILT_IN
@@ -129,7 +161,7 @@ def _plan(raw: RawSelection, options: RunOptions, source: Source | None) -> Plan
     else:  # asv's list can name what an older commit does not have
         dtypes = {name: info.dtypes for name, info in kernels.infos.items()}
         keys = tuple(key for key in raw.points if key.dtype in dtypes.get(key.kernel, ()))
-    return Plan(keys, kernels, bool(selection.sizes), **vars(options))
+    return Plan(keys, kernels, bool(selection.sizes), trial_s, **vars(options))
 
 
 def _check_selection(selection: Selection, kernels: KernelSet) -> None:

@@ -9,6 +9,8 @@ from arraybench.adapter.base import Backend, Function
 class StartsAhead(Backend, ABC):
     """An adapter whose worker may start early, since idle it holds little memory and no core."""
 
+    # Modules that are slow to import and touch no device. Later rounds' workers import them early.
+    modules: ClassVar[tuple[str, ...]] = ()
     # Variables for the workers that only compile, since several of them share the device.
     sharing_variables: ClassVar[dict[str, str]] = {}
 

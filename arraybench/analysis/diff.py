@@ -40,7 +40,7 @@ class Diff:
 def diff(old: Findings, new: Findings) -> Diff:
     """Compare two sets of results at the points that both hold."""
     changes, drift = find_changes(old, new)
-    both = [key for key in new.points if key in old.points]
+    both = [key for key in new.fixed_points if key in old.fixed_points]
     run_pairs = {(old.run_of[key], new.run_of[key]): (old.run(key), new.run(key)) for key in both}
     environment = dict.fromkeys(each for pair in run_pairs.values() for each in differences(*pair))
     moved = list(_moved(old, new, {key for key, change in changes.items() if change in MOVED}))
@@ -55,8 +55,8 @@ def lost_points(old: Findings, new: Findings) -> list[Key]:
     """
     return [
         key
-        for key, point in sorted(new.points.items())
-        if key in old.points and old.points[key].is_ranked and not point.is_ranked
+        for key, point in sorted(new.fixed_points.items())
+        if key in old.fixed_points and old.points[key].is_ranked and not point.is_ranked
         if point.status is not Status.SKIPPED or _is_skipped_for_the_code(key, old, new)
     ]
 
@@ -107,7 +107,7 @@ def _like_for_like(side: Findings, other: Findings) -> list[Verdict]:
 
     A different selection of points would have a different best-cpu and size range.
     """
-    theirs = {key for run in other.runs for key in run.points}
+    theirs = {key for run in other.runs for key, p in run.points.items() if not p.added}
     sizes = {(key.dtype, key.size) for key in side.points}
     (findings,) = analyse(side.runs, lambda key: key in theirs and (key.dtype, key.size) in sizes)
     return findings.narrowed(side.points.__contains__).verdicts

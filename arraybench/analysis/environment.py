@@ -39,10 +39,12 @@ def gpu_load(run: Run) -> dict[int, float]:
     """Return other programs' GPU utilisation by round: the larger of just before and just after."""
     seen = {each.after_round: each.utilisation for each in run.occupancy}
     ends = {n: [seen.get(n - 1), seen.get(n)] for n in {*seen, *(n + 1 for n in seen)}}
+    # Added sizes take a run beyond its number of rounds.
+    last = max([run.header.rounds, *seen])
     return {
         n: max(known)
         for n in sorted(ends)
-        if 1 <= n <= run.header.rounds and (known := [each for each in ends[n] if each is not None])
+        if 1 <= n <= last and (known := [each for each in ends[n] if each is not None])
     }
 
 

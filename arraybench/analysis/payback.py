@@ -116,7 +116,7 @@ def _cold_cost(run: Run, key: Key) -> float | None:
     """Return how much longer the kernel's first call with empty caches took than a later call."""
     for other, point in run.points.items():
         if other[:3] == key[:3] and point.first_call_caches == CACHE_STATES[0]:
-            return _first_call_excess(point)
+            return None if point.first_call_disturbed else _first_call_excess(point)
     return None
 
 
@@ -126,8 +126,10 @@ def _compile_cost(run: Run, key: Key, cold_s: float | None) -> float | None:
     Both are needed because Numba compiles once for all sizes, and JAX once for each.
     """
     at_size = (run.points.get(key._replace(mode=mode)) for mode in MODES)
-    first = (p for p in at_size if p and p.first_call_caches != CACHE_STATES[-1])
-    return None if cold_s is None else max([cold_s, *map(_first_call_excess, first)])
+    first = [p for p in at_size if p and p.first_call_caches != CACHE_STATES[-1]]
+    if cold_s is None or any(point.first_call_disturbed for point in first):
+        return None
+    return max([cold_s, *map(_first_call_excess, first)])
 
 
 def _first_call_excess(point: Point) -> float:

@@ -55,6 +55,11 @@ class Findings:
         """Return where the user's functions came from, or None for built-in kernels."""
         return self.runs[-1].header.origin
 
+    @cached_property
+    def fixed_points(self) -> dict[Key, Point]:
+        """Return the points without the added ones, which differ between backends and runs."""
+        return _fixed(self.points)
+
     @property
     def backend_verdicts(self) -> list[Verdict]:
         """Return the verdicts against other backends, without those between variants."""
@@ -158,17 +163,22 @@ def _findings(runs: list[Run], holds: Callable[[Key], bool]) -> Findings:
     backends = _backends(runs, current, run_of)
 
     verdicts = verdicts_among(points, backends, kernels, run_of.__getitem__)
+    fixed = _fixed(points)
     used = {run_of[key] for key in points} | {runs[-1].header.id}
     return Findings(
         *([run for run in runs if run.header.id in used], backends, kernels, points, run_of),
         verdicts=list(_marked_if_cut_short(verdicts, combination.overlaps)),
-        rankings=list(rank(points, backends, kernels, run_of)),
-        kernel_rankings=list(rank_each_kernel(points, backends, kernels, run_of)),
-        variant_rankings=list(rank_each_backend(points, backends, kernels, run_of)),
-        overall=list(overall_rankings(points, backends, kernels, run_of)),
+        rankings=list(rank(fixed, backends, kernels, run_of)),
+        kernel_rankings=list(rank_each_kernel(fixed, backends, kernels, run_of)),
+        variant_rankings=list(rank_each_backend(fixed, backends, kernels, run_of)),
+        overall=list(overall_rankings(fixed, backends, kernels, run_of)),
         all_points=current,
         overlaps=[each for each in combination.overlaps if any(map(holds, each.keys))],
     )
+
+
+def _fixed(points: dict[Key, Point]) -> dict[Key, Point]:
+    return {key: point for key, point in points.items() if not point.added}
 
 
 def _backends(

@@ -8,7 +8,7 @@ from typing import Any
 from arraybench.analysis.ceilings import without_impossible
 from arraybench.asv.suite import Benchmark, is_ours, keys_of
 from arraybench.errors import InputError
-from arraybench.results.model import Run
+from arraybench.results.model import Run, Series
 from arraybench.results.reader import read_run
 
 RECORDS = "runs"
@@ -29,7 +29,13 @@ class RecordLink:
         """Read the record, without the points that `asv rm` took from asv's file."""
         keys = {key for benchmark in self.held for key in keys_of(benchmark)}
         run = without_impossible(read_run(self.record))
-        return replace(run, points={key: p for key, p in run.points.items() if key in keys})
+        series = set(map(Series.of, keys))
+        points = {
+            key: point
+            for key, point in run.points.items()
+            if key in keys or (point.added and Series.of(key) in series)
+        }
+        return replace(run, points=points)
 
 
 def link_record(results: Any, names: Iterable[str], run: Run) -> None:

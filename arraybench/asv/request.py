@@ -12,6 +12,10 @@ from arraybench.errors import InputError
 from arraybench.results.model import Key
 
 VERSION = 1
+# An argument after the request's path, where older commits ignore it: add no sizes.
+FIXED_SIZES = "--fixed-sizes"
+# The sweep's exit code if the record that it was given exists and cannot be resumed.
+NOT_RESUMED = 3
 
 
 # Older commits know neither of the last two fields, so they are sent only where they are set.

@@ -11,6 +11,7 @@ from typing import Any
 
 from asv.console import log
 from asv.util import is_na
+from msgspec import structs
 
 from arraybench.analysis.ceilings import without_impossible
 from arraybench.analysis.verdicts import analyse
@@ -19,10 +20,10 @@ from arraybench.asv.environment import check_pins, kernel_file, process_in
 from arraybench.asv.history import History
 from arraybench.asv.own_kernels import IN_A_CHECKOUT, check_files, checkout_of, declared_points
 from arraybench.asv.publishing.commits import note_ancestors
-from arraybench.asv.record_links import link_record, read_linked, record_links
-from arraybench.asv.request import Request
+from arraybench.asv.record_links import RECORDS, link_record, read_linked, record_links
+from arraybench.asv.request import FIXED_SIZES, NOT_RESUMED, Request
 from arraybench.asv.suite import is_ours, keys_of, to_result
-from arraybench.asv.unfinished import note_killed
+from arraybench.asv.unfinished import note_killed, record_to_resume
 from arraybench.errors import InputError
 from arraybench.report.terminal.screen import print_report
 from arraybench.results.disk_space import check_disk_space
@@ -56,6 +57,7 @@ class Runner:
         self._compared = compared
         self._declared: dict[str, set[tuple[str, str, int]]] = {}
         self._last_run: Run | None = None
+        self._is_finding = False
 
     def run_benchmarks(
         self, stock: Any, benchmarks: Any, env: Any, results: Any, **options: Any
@@ -82,6 +84,7 @@ class Runner:
                 "an existing environment would measure the working tree for every commit; "
                 "leave out --python and -E"
             )
+        self._is_finding = True
         self.run_benchmarks(stock, benchmarks, env, results, **options)
         if not _split(benchmarks)[0]:
             return results
@@ -116,7 +119,8 @@ class Runner:
         )
         check_pins(env)
         check_disk_space(output, len(request.keys), request.rounds)
-        run = self._last_run = self._measure(request, env, results, output)
+        run, output = self._measure(request, env, results, output)
+        self._last_run = run
         if run:
             self._store(run, benchmarks, results, started, options)
         else:
@@ -178,13 +182,15 @@ class Runner:
             if key in run.points and not run.points[key].status.is_fault
         }
 
-    def _measure(self, request: Request, env: Any, results: Any, output: Path) -> Run | None:
-        """Check the commit and run its sweep. Return the record, or say why there is none."""
+    def _measure(
+        self, request: Request, env: Any, results: Any, output: Path
+    ) -> tuple[Run | None, Path]:
+        """Check the commit and run its sweep. Return the record and its path, or say why not."""
         try:
             untracked = check_files(self._conf, env, {key.kernel for key in request.keys})
         except InputError as error:
             log.error(f"This commit cannot be measured: {error}")
-            return None
+            return None, output
         if untracked:
             self._dirty = [name for name in self._dirty if name not in untracked]
             log.warning(
@@ -192,16 +198,30 @@ class Runner:
                 "tree's copy."
             )
         self._warn_if_dirty(env)
-        code = _sweep(self._conf, request, env, output)
+        code, output = self._resume_or_start(request, env, output)
         if code == 0:
-            return without_impossible(read_run(output))
+            return without_impossible(read_run(output)), output
         if code < 0:
             log.error(f"The sweep was ended by a signal: {signal.strsignal(-code)}")
         if not 0 < code < _SIGNALLED:
             note_killed(results)
         elif request.kernel_file and env.can_install_project():
             log.error(f"{IN_A_CHECKOUT}.")
-        return None
+        return None, output
+
+    def _resume_or_start(self, request: Request, env: Any, output: Path) -> tuple[int, Path]:
+        """Return the exit code of the commit's sweep, and the path of its record."""
+        # Commits that are compared need the same points, measured one soon after the other.
+        if self._compared or self._is_finding:
+            return _sweep(self._conf, request, env, output, FIXED_SIZES), output
+        if self._history.holds(env) and (
+            partial := record_to_resume(self._history.folder, request)
+        ):
+            log.info(f"Resuming {partial}")
+            resumed = structs.replace(request, output=str(partial.resolve()))
+            if (code := _sweep(self._conf, resumed, env, partial)) != NOT_RESUMED:
+                return code, partial
+        return _sweep(self._conf, request, env, output), output
 
     def _rounds(self, options: dict[str, Any]) -> int:
         """Count the rounds to measure.
@@ -271,7 +291,7 @@ def _summary(benchmark: Any, results: Any, run: Run | None) -> str:
     return "ok" if any(point.status is Status.OK for point in points) else "n/a"
 
 
-def _sweep(conf: Any, request: Request, env: Any, output: Path) -> int:
+def _sweep(conf: Any, request: Request, env: Any, output: Path, *flags: str) -> int:
     """Run the commit's sweep, and return its exit code."""
     log.info(f"Measuring up to {len(request.keys):,} points in {env.name}")
     log.flush()
@@ -279,13 +299,17 @@ def _sweep(conf: Any, request: Request, env: Any, output: Path) -> int:
     with scratch_folder() as scratch:
         path = scratch / "request.json"
         request.write(path)
-        process = subprocess.Popen(**process_in(conf, env, "arraybench.asv.sweep", str(path)))
+        process = subprocess.Popen(
+            **process_in(conf, env, "arraybench.asv.sweep", str(path), *flags)
+        )
         with cleaned_up_on_exit(process.pid):
             try:
                 return process.wait()
             except KeyboardInterrupt:
                 _stop(process)
-                print(f"Interrupted. {where_saved(output)}", file=sys.stderr)
+                resumes = not flags and output.parent.name == RECORDS and output.exists()
+                advice = ". The same command measures the rest" * resumes
+                print(f"Interrupted. {where_saved(output)}{advice}", file=sys.stderr)
                 raise
 
 

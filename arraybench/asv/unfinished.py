@@ -1,4 +1,4 @@
-"""Have `-k` and `NEW` measure a commit again if no sweep of it has finished."""
+"""Find the commits whose sweep did not finish, so that `asv run` takes them up again."""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -8,8 +8,11 @@ from typing import Any
 from asv.results import iter_results_for_machine
 
 from arraybench.asv.record_links import RECORDS, linked_records
+from arraybench.asv.request import Request
 from arraybench.errors import InputError
+from arraybench.results.model import Run
 from arraybench.results.reader import read_run
+from arraybench.runner.resuming import planned_points
 
 # asv keeps durations whose names are in angle brackets, and no other data of a plugin's.
 _KILLED = "<killed>"
@@ -36,6 +39,28 @@ def retrying(folder: Path, machine: str) -> dict[str, Callable[..., Any]]:
             _is_finished, stock(*arguments)
         ),
     }
+
+
+def record_to_resume(folder: Path, request: Request) -> Path | None:
+    """Return the commit's newest record of these points and rounds, if asv has yet to store it."""
+    files = iter_results_for_machine(folder, request.machine)
+    linked = {name for results in files for name in linked_records(results)}
+    for record in sorted((folder / request.machine / RECORDS).glob("*.jsonl"), reverse=True):
+        with suppress(InputError):
+            run = None if record.name in linked else read_run(record)
+            if run and _is_of(request, run):
+                # `arraybench run --resume` may have finished it meanwhile.
+                return record if run.seconds is None or run.resumed else None
+    return None
+
+
+def _is_of(request: Request, run: Run) -> bool:
+    header, asked = run.header, (request.commit, request.rounds, request.timeout_s)
+    is_alike = (header.commit, header.rounds, header.timeout_s) == asked
+    # Only the commit's own sweep knows which of the request's backends it has.
+    return bool(
+        is_alike and run.schedule and set(planned_points(run.schedule)) <= set(request.keys)
+    )
 
 
 def _is_finished(results: Any) -> bool:

@@ -59,27 +59,31 @@ def run(
     explain: flags.Explain = False,
     cpu_price: flags.CpuPrice = None,
     gpu_price: flags.GpuPrice = None,
+    budget: flags.Budget = None,
+    resume: flags.Resume = None,
 ) -> None:
     """Measure the built-in kernels. It saves the run, and prints the verdicts."""
     from arraybench import selection, session
     from arraybench.cli import commands
 
     chosen = selection.RawSelection(backend, kernel, dtype, mode, sizes)
-    options = session.parse_options(rounds, quick, timeout, threads, device, telemetry, explain)
+    options = session.parse_options(
+        rounds, quick, timeout, threads, device, telemetry, explain, budget=budget
+    )
     extras = commands.extras_of(format_, explain, cpu_price, gpu_price)
-    raise typer.Exit(commands.run(chosen, options, output, format_, extras))
+    raise typer.Exit(commands.run(chosen, options, output, format_, extras, resume=resume))
 
 
 @app.command(cls=_WithShapes)
 def compare(
     targets: Annotated[
-        list[str],
+        flags.Names,
         typer.Argument(
             metavar="TARGET",
             help="FILE.py:FUNCTION, FILE.py:OBJECT.METHOD, PACKAGE.MODULE:FUNCTION, or FILE.py for "
             "every @kernel in it. Several are variants, checked against the first",
         ),
-    ],
+    ] = None,
     args: Annotated[
         flags.Names,
         typer.Option(
@@ -123,21 +127,28 @@ def compare(
             "[default: on]",
         ),
     ] = None,
+    budget: flags.Budget = None,
+    resume: flags.Resume = None,
 ) -> None:
     """Measure your own NumPy function on every backend. Each result is checked."""
     from arraybench import selection, session
     from arraybench.cli import commands
-    from arraybench.user.parameters import parse_parameters
-    from arraybench.user.source import from_targets
 
     chosen = selection.RawSelection(backend, kernel, dtype, mode, sizes)
     options = session.parse_options(
-        rounds, quick, timeout, threads, device, telemetry, explain, translate=translate
+        rounds,
+        quick,
+        timeout,
+        threads,
+        device,
+        telemetry,
+        explain,
+        translate=translate,
+        budget=budget,
     )
     extras = commands.extras_of(format_, explain, cpu_price, gpu_price)
-    source = from_targets(((None, each) for each in targets), args or ())
-    source = replace(source, variants=len(targets) > 1, parameters=parse_parameters(param))
-    raise typer.Exit(commands.run(chosen, options, output, format_, extras, source))
+    source = commands.source_of(targets or [], args or [], param, resume)
+    raise typer.Exit(commands.run(chosen, options, output, format_, extras, source, resume))
 
 
 @app.command()
@@ -166,7 +177,8 @@ def scaling(
     options = session.parse_options(rounds, quick, timeout, device=device)
     chosen = selection.RawSelection(None, kernel, dtype, None, sizes)
     points = scaling_points(chosen, virtual, options.devices)
-    raise typer.Exit(commands.run(points, replace(options, ceilings=False), output, format_))
+    options = replace(options, ceilings=False, rounds_named=True)
+    raise typer.Exit(commands.run(points, options, output, format_))
 
 
 @app.command()

@@ -1,6 +1,7 @@
 """Carry out the commands that measure. Each returns the exit code."""
 
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 from arraybench import session
@@ -11,9 +12,11 @@ from arraybench.printable import note
 from arraybench.report.extras import NO_EXTRAS, Extras
 from arraybench.report.prices import parse_prices
 from arraybench.report.terminal.progress import show_progress
+from arraybench.resume import recorded_source
 from arraybench.runner.plan import RunOptions
 from arraybench.selection import RawSelection
-from arraybench.user.source import Source
+from arraybench.user.parameters import parse_parameters
+from arraybench.user.source import Source, from_targets
 
 
 def extras_of(form: str, explain: bool, cpu_price: str | None, gpu_price: str | None) -> Extras:
@@ -24,6 +27,20 @@ def extras_of(form: str, explain: bool, cpu_price: str | None, gpu_price: str | 
     return Extras(explain, prices)
 
 
+def source_of(
+    targets: list[str], args: list[str], param: list[str] | None, resume: Path | None
+) -> Source:
+    """Read the functions that `compare` is given, or else those of the run that it resumes."""
+    if targets:
+        source = from_targets(((None, each) for each in targets), args)
+        return replace(source, variants=len(targets) > 1, parameters=parse_parameters(param))
+    if not resume:
+        raise InputError("name a function to compare, as in mine.py:function --args n")
+    source = recorded_source(resume.expanduser())
+    parameters = parse_parameters(param) or source.parameters
+    return replace(source, args=args or source.args, parameters=parameters)
+
+
 def run(
     selection: RawSelection,
     options: RunOptions,
@@ -31,11 +48,12 @@ def run(
     form: str,
     extras: Extras = NO_EXTRAS,
     source: Source | None = None,
+    resume: Path | None = None,
 ) -> int:
     """Measure a selection and print its report, for `run`, `compare` and `scaling`."""
     progress = show_progress(bar=sys.stderr.isatty())
     try:
-        record, path = session.run(selection, options, progress, source, output)
+        record, path = session.run(selection, options, progress, source, output, resume)
     except KeyboardInterrupt:
         return 130
     try:
@@ -43,4 +61,6 @@ def run(
         emit_report(machines, form, extras, None)
     finally:
         note(f"Saved {path}")
+    if record.left_open:
+        note(session.resume_advice(path, source))
     return exit_code(machines)

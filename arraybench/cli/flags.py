@@ -61,6 +61,16 @@ Quick = Annotated[bool, typer.Option("--quick", help="One round, so no intervals
 Timeout = Annotated[
     float | None, typer.Option(metavar="SECONDS", help="Time allowed for one point  [default: 60]")
 ]
+Budget = Annotated[
+    float | None,
+    typer.Option(metavar="SECONDS", help="Stop the run after this long, and say what is left open"),
+]
+Resume = Annotated[
+    Path | None,
+    typer.Option(
+        metavar="RUN.jsonl", help="Measure only what this run, which was cut short, lacks"
+    ),
+]
 Threads = Annotated[
     int | None, typer.Option(min=1, help="Cores that every backend may use  [default: all]")
 ]

@@ -12,6 +12,7 @@ from arraybench.report.overlaps import overlap_cautions
 from arraybench.report.scaling import scaling_cautions
 from arraybench.report.telemetry import throttle_cautions
 from arraybench.results.model import BackendInfo, Point, Run
+from arraybench.results.schedule import LeftOpen
 
 _THREAD_VARIABLES = ("_NUM_THREADS", "_THREAD_LIMIT")
 
@@ -147,11 +148,28 @@ def _error_cautions(findings: Findings) -> Iterator[str]:
 
 
 def _missing_round_cautions(run: Run) -> Iterator[str]:
-    if run.seconds is None:
-        yield f"run {run.header.id} is partial, so points or rounds may be missing; run it again"
+    if run.left_open:
+        yield f"run {run.header.id} is partial: {_left_open_words(run.left_open)}"
+    elif run.seconds is None:
+        remedy = "resume it" if run.schedule else "run it again"
+        yield f"run {run.header.id} is partial, so points or rounds may be missing; {remedy}"
     for each in run.passes:
         if each.reason:
             yield f"{each.backend} missed round {each.round} of run {run.header.id}: {each.reason}"
+
+
+def _left_open_words(left: LeftOpen) -> str:
+    untried = ", ".join(f"{count:,} on {name}" for name, count in left.untried.items())
+    parts = {
+        "points not tried": untried,
+        "points with rounds to come": left.short_of_rounds and f"{left.short_of_rounds:,}",
+        "crossover intervals not yet narrowed": left.intervals and f"{left.intervals:,}",
+    }
+    found = "; ".join(f"{what}: {words}" for what, words in parts.items() if words)
+    return (
+        f"its budget of {left.budget_s:g} s was spent. Left open are "
+        f"{found or 'only measurements beside the times'}. Use --resume to measure the rest"
+    )
 
 
 def cautions_of(run: Run) -> list[str]:
@@ -169,10 +187,13 @@ def cautions_of(run: Run) -> list[str]:
             f"other programs kept the GPU up to {units.percent(max(busy))} busy around {len(busy)} "
             f"of the rounds of run {run.header.id}; stop them and run again"
         )
-    if conditions.side_by_side:
+    disturbed = (
+        p.key.backend for p in run.points.values() if p.first_call_disturbed and not p.added
+    )
+    if names := ", ".join(dict.fromkeys(disturbed)):
         lines.append(
-            "the backends started and compiled side by side, so start-up and first calls can be "
-            "several times too long; a run of one or two kernels has them undisturbed"
+            f"{names} compiled side by side in run {run.header.id}, so those first calls are not "
+            "used; a run of one or two kernels measures them undisturbed"
         )
     if family := conditions.variables.get("OPENBLAS_CORETYPE"):
         lines.append(

@@ -1,7 +1,9 @@
 """Build the command that narrows a wide crossover interval."""
 
 import shlex
+from itertools import pairwise
 
+from arraybench.analysis.added_sizes import NARROW
 from arraybench.analysis.baselines import Verdict
 from arraybench.analysis.stats.size_comparison import are_neighbours
 from arraybench.analysis.verdicts import Findings
@@ -22,6 +24,9 @@ def narrowing_command(verdict: Verdict, findings: Findings) -> str | None:
     if low is None or high is None or are_neighbours(low, high):
         return None
     measured = list(verdict.comparison.signs)
+    inside = measured[measured.index(low) : measured.index(high) + 1]
+    if all(larger <= NARROW * size for size, larger in pairwise(inside)):
+        return None  # the two sides are too close there for more sizes to help
     # One measured size beyond each end, in case the ends come out undecided this time.
     nearby = measured[max(measured.index(low) - 1, 0) : measured.index(high) + 2]
     between = (_rounded(low * (high / low) ** (i / _STEPS)) for i in range(1, _STEPS))

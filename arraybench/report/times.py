@@ -45,8 +45,10 @@ def time_tables(findings: Findings) -> list[Table]:
             if any(held := [labels.memory_words(point) if point else "" for point in points]):
                 peaks.append([subject, *held])
         slowest = [_slowest_first_call(cells[series].values()) for series in columns]
-        times.append(["first call", *(units.seconds(p.first_call_s or 0.0) for p in slowest)])
-        times.append(["caches", *(point.first_call_caches or "" for point in slowest)])
+        times.append(
+            ["first call", *(units.seconds(p.first_call_s or 0.0) if p else "" for p in slowest)]
+        )
+        times.append(["caches", *((point and point.first_call_caches) or "" for point in slowest)])
         tables.append(Table(f"{kernel}, {dtype}: time of one call", heads, times))
         if peaks:
             tables.append(Table(f"{kernel}, {dtype}: peak memory", heads, peaks))
@@ -96,5 +98,9 @@ def _time(point: Point | None) -> str:
     return units.seconds(point.median_s) + marks
 
 
-def _slowest_first_call(points: Iterable[Point]) -> Point:
-    return max(points, key=lambda point: point.first_call_s or 0.0)
+def _slowest_first_call(points: Iterable[Point]) -> Point | None:
+    """Return the point with the slowest first call, unless a disturbed one could be slower."""
+    fixed = [point for point in points if not point.added]
+    if any(point.first_call_disturbed for point in fixed):
+        return None
+    return max(fixed, key=lambda point: point.first_call_s or 0.0, default=None)

@@ -70,3 +70,10 @@ def migrate(run: Run) -> None:
             flops, read, written, scratch = _COUNTS[point.computation](key.size)
             passes = _PASSES.get(point.computation, 1)
             point.work = Work(flops, width * read, width * written, passes, width * scratch)
+
+
+def mark_disturbed_first_calls(run: Run, version: int) -> None:
+    """Mark the backends that compiled side by side, which formats before 10 say of no point."""
+    if version < 10 and run.header.conditions and run.header.conditions.side_by_side:
+        for key, point in run.points.items():
+            point.first_call_disturbed = key.backend in ("numba", "cupy", "jax-cpu", "jax-gpu")

@@ -12,9 +12,10 @@ from arraybench.modes import PINNED, ROUNDTRIP
 from arraybench.results.gpu import GpuState, Link, Occupancy, Parts, Window
 from arraybench.results.numbers import Count, NonNegative, Positive, Whole
 from arraybench.results.quoted_lines import BlockingLine, EditedLine
+from arraybench.results.schedule import LeftOpen, Schedule
 from arraybench.results.work import KernelTraits, Work
 
-FORMAT_VERSION = 9
+FORMAT_VERSION = 10
 # What the compile caches held of a function and dtype before a call, coldest first.
 CACHE_STATES = ("empty", "other-sizes", "filled")
 # Stands for a file's name, where the functions were given in a running program.
@@ -128,6 +129,15 @@ class Point:
     blockers_unfinished: str | None = None
     # It ran the user's own port. The reader fills this in from the kernel's traits.
     port: bool = False
+    # The run chose its size, to narrow a crossover interval.
+    added: bool = False
+    # It was compiled beside other kernels, which can take several times as long.
+    first_call_disturbed: bool = False
+
+    @property
+    def undisturbed_first_call_s(self) -> float | None:
+        """Return the time of its first call, if nothing else was compiling meanwhile."""
+        return None if self.first_call_disturbed else self.first_call_s
 
     @cached_property
     def round_medians(self) -> list[float]:
@@ -197,6 +207,8 @@ class BackendInfo:
     tuned_forms: list[str] = field(default_factory=list)
     # How many devices it splits each array over. On the CPU they are virtual.
     devices: Count | None = None
+    # A hash of the file that defines its adapter.
+    code: str | None = None
 
 
 @dataclass(frozen=True)
@@ -211,7 +223,7 @@ class Conditions:
     # The one-minute average, before the run.
     load: float
     variables: dict[str, str]
-    # Workers started and compiled side by side, which can lengthen start-up and first calls.
+    # Workers started side by side, which can lengthen start-up.
     side_by_side: bool = False
 
 
@@ -316,6 +328,11 @@ class Run:
     readings: list[Reading] = field(default_factory=list)
     occupancy: list[Occupancy] = field(default_factory=list)
     links: list[Link] = field(default_factory=list)
+    # None before format 10.
+    schedule: Schedule | None = None
+    # Set while the run is cut short by its budget.
+    left_open: LeftOpen | None = None
+    resumed: bool = False
 
     @property
     def is_split(self) -> bool:

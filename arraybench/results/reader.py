@@ -13,6 +13,7 @@ from arraybench.results import legacy, model
 from arraybench.results.gpu import Link, Occupancy, Window
 from arraybench.results.model import Header, Key, Point, Run
 from arraybench.results.quoted_lines import BlockingLine, EditedLine, QuotedLine
+from arraybench.results.schedule import LeftOpen, Schedule
 from arraybench.results.text import HEADER, excess_of, foreign, read_text
 from arraybench.sizes import LARGEST_SIZE
 
@@ -95,6 +96,7 @@ def parse(path: Path, text: str) -> Run:
                 raise _damaged(path, number, error) from error
     if version <= legacy.LAST_FORMAT:
         legacy.migrate(run)
+    legacy.mark_disturbed_first_calls(run, version)
     for key, point in run.points.items() if header.origin else ():
         point.port = key.backend in run.traits(key.kernel).ports
     return run
@@ -152,6 +154,12 @@ def _add(
             run.occupancy.append(_decoder(Occupancy)(line))
         case "link":
             run.links.append(_decoder(Link)(line))
+        case "schedule":
+            run.schedule = _decoder(Schedule)(line)
+        case "open":
+            run.left_open = _decoder(LeftOpen)(line)
+        case "resume":
+            run.left_open, run.resumed = None, True
         case "end":
             run.seconds = _decoder(_End)(line).seconds
         case other:

@@ -4,6 +4,7 @@ import json
 import os
 import secrets
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
@@ -31,23 +32,51 @@ def where_saved(record: Path) -> str:
 
 
 class RecordWriter:
-    """Creates a record with its header, and appends lines to it."""
+    """Appends lines to a record."""
 
-    def __init__(self, path: Path, header: Header) -> None:
+    def __init__(self, path: Path, header: Header | None = None) -> None:
+        """Create a record with this header, or without one, continue the record at `path`."""
         self._path = path
         self._ids: dict[Key, int] = {}
         self._quoted: dict[QuotedLine, int] = {}
+        # Points and quoted lines share one sequence of numbers.
+        self._numbers_used = 0
         check_disk_space(path)
         try:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            path.touch(exist_ok=False)
+            self._create(header) if header else self._continue()
         except OSError as error:
             raise cannot_write(path, error) from error
+
+    def _create(self, header: Header) -> None:
+        self._path.parent.mkdir(parents=True, exist_ok=True)
+        self._path.touch(exist_ok=False)
         try:
             self._write("run", {"format": FORMAT_VERSION, **to_builtins(header)})
         except BaseException:
-            path.unlink(missing_ok=True)
+            self._path.unlink(missing_ok=True)
             raise
+
+    def _continue(self) -> None:
+        """Learn the numbers in use, and remove any half of a line that an interruption left."""
+        data = self._path.read_bytes()
+        if not json.detect_encoding(data).startswith("utf-8"):
+            raise InputError(f"{self._path} is no longer in UTF-8; save it as UTF-8 to resume it")
+        whole = data.splitlines(keepends=True)
+        while not _fields(whole[-1]):
+            whole.pop()
+        for fields in map(_fields, whole):
+            if fields.get("type") == "point":
+                self._ids[Key(*(fields[name] for name in Key._fields))] = fields["point"]
+        # No line takes more than one number.
+        self._numbers_used = len(whole)
+        with self._path.open("r+b") as file:
+            file.seek(file.truncate(sum(map(len, whole))))
+            file.write(b"" if whole[-1].endswith(b"\n") else b"\n")
+        self._write("resume", {"started": datetime.now(UTC).isoformat(timespec="seconds")})
+
+    def _next_number(self) -> int:
+        self._numbers_used += 1
+        return self._numbers_used - 1
 
     def backend(self, info: BackendInfo) -> None:
         """Describe a backend, before any of its points."""
@@ -55,7 +84,7 @@ class RecordWriter:
 
     def point(self, point: Point) -> None:
         """Write a point and give it a number. Its samples, window and errors have own lines."""
-        self._ids[point.key] = len(self._ids)
+        self._ids[point.key] = self._next_number()
         fields = to_builtins(replace(point, rounds=[], window=None, errors={}, port=False))
         del fields["key"]
         fields |= {"edits": self._numbers(point.edits), "blockers": self._numbers(point.blockers)}
@@ -68,7 +97,7 @@ class RecordWriter:
     def _numbers(self, lines: Sequence[QuotedLine]) -> list[int]:
         """Return the numbers of quoted lines. Each is written once, since points share them."""
         for line in (each for each in lines if each not in self._quoted):
-            number = self._quoted[line] = len(self._quoted)
+            number = self._quoted[line] = self._next_number()
             kind = "edit" if isinstance(line, EditedLine) else "blocker"
             self._write(kind, {"number": number, **to_builtins(line)})
         return [self._quoted[line] for line in lines]
@@ -92,6 +121,12 @@ class RecordWriter:
         except OSError as error:
             kept = f". {where_saved(self._path)}" if self._ids and self._path.exists() else ""
             raise InputError(f"{cannot_write(self._path, error)}{kept}") from error
+
+
+def _fields(line: bytes) -> dict[str, Any]:
+    with suppress(ValueError):
+        return dict(json.loads(line))
+    return {}
 
 
 def _if_it_exists(path: str, flags: int) -> int:

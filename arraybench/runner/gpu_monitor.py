@@ -51,13 +51,16 @@ class GpuMonitor:
         self._clocks.setdefault(key, state.sm_mhz)
         return state if is_news or state.throttle else None
 
-    def record_power(self, timed: Iterable[Key], worker_of: Callable[[str], WorkerProcess]) -> None:
+    def record_power(
+        self, timed: Iterable[Key], done: set[Key], worker_of: Callable[[str], WorkerProcess]
+    ) -> None:
         """Record utilisation and power. It follows all timing, since the load warms the GPU."""
         if self._plan.telemetry != "full" or not self._gpu:
             return
         keys = sorted((key for key in timed if key.backend in self._backends), key=lambda k: k.size)
         if not self._plan.sizes_named:
             keys = list({Series.of(key): key for key in keys}.values())
+        keys = [key for key in keys if key not in done]
         timeout_s = self._plan.timeout_s + 3 * UTILISATION_WINDOW_S
         for backend in sorted({key.backend for key in keys}):
             is_alone = (occupancy(self._gpu, 0).utilisation or 0.0) < IDLE_BELOW

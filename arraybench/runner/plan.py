@@ -1,5 +1,6 @@
 """Describe what a run measures, and in which order."""
 
+import math
 import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
@@ -25,7 +26,14 @@ class RunOptions:
     """How to measure and what to call the run, whichever points are selected."""
 
     rounds: int = DEFAULT_ROUNDS
+    # The number of rounds was asked for, so slow calls get them too.
+    rounds_named: bool = False
+    # Sizes may be added inside the crossover intervals.
+    narrows: bool = False
     timeout_s: float = DEFAULT_TIMEOUT_S
+    budget_s: float = math.inf
+    # The record exists, and only what it lacks is measured.
+    resumes: bool = False
     threads: int | None = None
     # The variables that choose the GPUs.
     devices: dict[str, str] = field(default_factory=dict)
@@ -48,6 +56,8 @@ class Plan(RunOptions):
     keys: tuple[Key, ...]
     kernel_set: KernelSet = BUILT_IN
     sizes_named: bool = False
+    # The part of the budget that the first trial has taken.
+    trial_s: float = 0.0
 
     @property
     def kernels(self) -> Mapping[str, KernelInfo]:
@@ -55,10 +65,19 @@ class Plan(RunOptions):
         return self.kernel_set.infos
 
     @cached_property
+    def fixed(self) -> frozenset[Key]:
+        """Return its points as a set. Any other point of its run is an added one."""
+        return frozenset(self.keys)
+
+    @cached_property
     def is_long(self) -> bool:
-        """Tell whether it has more counted computations than the two of the core kernels."""
-        infos = (self.kernels[key.kernel] for key in self.keys)
-        return len({info.computation for info in infos if info.counts}) > 2
+        """Tell whether it has more computations than the two of the core kernels."""
+        return len({self.kernels[key.kernel].computation for key in self.keys}) > 2
+
+    def may_add_sizes(self, kernel: str) -> bool:
+        """Tell whether a kernel's sizes are the run's own choice, which it may then add to."""
+        is_free = not self.sizes_named and self.kernels[kernel].slowest_call_s is not None
+        return self.narrows and self.rounds > 1 and is_free
 
     def backends(self, round_number: int = 1) -> list[str]:
         """List the backends for a round, rotated so that none always follows the same one."""
@@ -67,8 +86,13 @@ class Plan(RunOptions):
         return names[shift:] + names[:shift]
 
     def keys_of(self, backend: str, modes: Iterable[str] = MODES) -> list[Key]:
-        """List a backend's points: smaller sizes first, and those that share inputs together."""
-        kernels, offered = list(self.kernels), set(modes)
+        """List a backend's points in some modes, in the order in which they are measured."""
+        offered = set(modes)
+        return self.in_order(k for k in self.keys if k.backend == backend and k.mode in offered)
+
+    def in_order(self, keys: Iterable[Key]) -> list[Key]:
+        """Sort points: smaller sizes first, and those that share inputs together."""
+        kernels = list(self.kernels)
         computations = [info.computation for info in self.kernels.values()]
 
         def place(info: KernelInfo) -> tuple[str, int]:
@@ -76,7 +100,7 @@ class Plan(RunOptions):
             return info.traits.function_of(info.computation), computations.index(info.computation)
 
         return sorted(
-            (key for key in self.keys if key.backend == backend and key.mode in offered),
+            keys,
             key=lambda key: (
                 place(self.kernels[key.kernel]),
                 key.dtype,

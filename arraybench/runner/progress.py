@@ -1,11 +1,13 @@
 """Estimate how far a sweep has come, and how long the rest should take."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, replace
 from statistics import fmean, median
 from time import monotonic
 
-from arraybench.results.model import Key
+from arraybench.results.model import Key, Run
+
+_PROGRESS_EVERY_S = 0.25
 
 
 @dataclass(frozen=True)
@@ -19,21 +21,30 @@ class Progress:
     elapsed_s: float
     # None until there is something to go by.
     remaining_s: float | None
+    # The record so far. It is given once, when every point has had a round and more are to come.
+    provisional: Run | None = None
 
 
 class ProgressEstimator:
-    """Estimates the time left.
+    """Estimates the time left, and passes a sweep's progress to its display.
 
     A point costs what it last cost, or what it cost on another backend.
     """
 
-    def __init__(self, keys: Iterable[Key], rounds: int) -> None:
+    def __init__(
+        self, keys: Iterable[Key], rounds: int, show: Callable[[Progress], None] = lambda _: None
+    ) -> None:
+        self._show, self._shown_at = show, 0.0
         self._rounds = rounds
         self._passes_left = dict.fromkeys(keys, rounds)
         self._costs: dict[Key, float] = {}
         self._alike: dict[tuple[str, str, int], float] = {}
         self._start_ups: list[float] = []
         self._began = monotonic()
+
+    def expect(self, rounds_left: Mapping[Key, int], last_round: int) -> None:
+        """Replace what is still to be measured."""
+        self._passes_left, self._rounds = dict(rounds_left), last_round
 
     def started(self, seconds: float) -> None:
         """Note how long a worker took to start."""
@@ -53,6 +64,16 @@ class ProgressEstimator:
         """Describe the sweep as it is now."""
         elapsed = monotonic() - self._began
         return Progress(round_number, self._rounds, backend, elapsed, self._remaining())
+
+    def report(self, round_number: int, backend: str, always: bool = False) -> None:
+        """Show the progress, unless it was shown a moment ago."""
+        if always or monotonic() - self._shown_at >= _PROGRESS_EVERY_S:
+            self._show(self.progress(round_number, backend))
+            self._shown_at = monotonic()
+
+    def answer(self, round_number: int, run: Run) -> None:
+        """Show the record so far as a provisional answer."""
+        self._show(replace(self.progress(round_number, ""), provisional=run))
 
     def _remaining(self) -> float | None:
         if not self._costs:

@@ -1,38 +1,58 @@
 """Turn workers' replies into the lines of a record."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable
 
 from arraybench.protocol import Blockers, Breakdown, Failure, Memory, Timing
 from arraybench.results.model import CACHE_STATES, Key, Point, Samples, Status, note_call
 from arraybench.results.quoted_lines import BlockingLine
 from arraybench.results.writer import RecordWriter
 from arraybench.runner.gpu_monitor import GpuMonitor
-from arraybench.runner.kernel_info import KernelInfo
+from arraybench.runner.plan import Plan
 
 
 class Recorder:
     """Writes each point and its rounds, and knows which points still have a time."""
 
-    def __init__(
-        self, writer: RecordWriter, kernels: Mapping[str, KernelInfo], monitor: GpuMonitor
-    ) -> None:
+    def __init__(self, writer: RecordWriter, plan: Plan, monitor: GpuMonitor) -> None:
         self._writer = writer
-        self._kernels = kernels
+        self._plan = plan
         self._monitor = monitor
         self._sizes_called: dict[tuple[str, str, str], set[int]] = defaultdict(set)
+        # The compilation with empty caches, where a pilot point paid for it.
+        self._cold_s: dict[tuple[str, str, str], float] = {}
         self.timed: set[Key] = set()
+        self.withdrawn: set[Key] = set()
+
+    def restore(self, points: Iterable[Point]) -> None:
+        """Learn from the points of a run that is resumed."""
+        self.timed = {point.key for point in points if point.round_medians}
+
+    def pilot(self, key: Key, timing: Timing) -> None:
+        """Keep a pilot point's compilation for the function's first point, which is spared it."""
+        if timing.first_call_caches == CACHE_STATES[0] and timing.first_call_s:
+            self._cold_s.setdefault(key[:3], timing.first_call_s - min(timing.seconds))
 
     def failure(self, key: Key, round_number: int, failure: Failure) -> None:
         """Write a point that has no time, or withdraw one that a later round lost."""
-        if round_number > 1:
+        if key in self.timed:
             self.withdraw(key, failure.status, f"in round {round_number}: {failure.reason}")
             return
         note_call(self._sizes_called[key[:3]], key.size)
-        computation = self._kernels[key.kernel].computation
-        point = Point(key, computation, failure.status, failure.reason, failure.error)
-        point.blockers = [failure.blocker] if failure.blocker else []
+        point = self._new_point(key, failure.status, failure.reason, failure.error)
+        if point.added and not failure.is_wrong:
+            # Nobody asked for this size, and a function need not work at it.
+            point.status = Status.SKIPPED
+            point.reason = f"at this size, which was added to narrow an interval: {failure.reason}"
+        elif failure.blocker:
+            point.blockers = [failure.blocker]
         self._writer.point(point)
+
+    def _new_point(
+        self, key: Key, status: Status, reason: str | None, error: float | None
+    ) -> Point:
+        computation = self._plan.kernels[key.kernel].computation
+        return Point(key, computation, status, reason, error, added=key not in self._plan.fixed)
 
     def blockers(self, keys: list[Key], first: BlockingLine, found: Blockers | Failure) -> None:
         """Write what the search found for the points that were refused at the line `first`."""
@@ -46,20 +66,24 @@ class Recorder:
         self,
         key: Key,
         timing: Timing,
-        precompiled_s: float,
+        precompiled_s: float | None,
         memory: Memory | Failure,
         breakdown: Breakdown | Failure,
     ) -> None:
         """Write a point after its first round. Its first call includes `precompiled_s`."""
-        info = self._kernels[key.kernel]
-        point = Point(key, info.computation, timing.status, timing.reason, timing.error)
+        info = self._plan.kernels[key.kernel]
+        point = self._new_point(key, timing.status, timing.reason, timing.error)
         point.mutates, point.work = timing.mutates, info.work(key.size, key.dtype)
         point.cautions, point.edits = timing.cautions, timing.edits
         # The worker knows which kernels are one function, but not what a lost worker cached.
         caches = note_call(self._sizes_called[key[:3]], key.size), timing.first_call_caches
         if timing.first_call_s is not None:
-            point.first_call_s = timing.first_call_s + precompiled_s
+            point.first_call_s = timing.first_call_s + (precompiled_s or 0.0)
             point.first_call_caches = max(caches, key=CACHE_STATES.index)
+            if (cold_s := self._cold_s.pop(key[:3], None)) is not None:
+                point.first_call_s = max(point.first_call_s, cold_s + min(timing.seconds))
+                point.first_call_caches = CACHE_STATES[0]
+        point.first_call_disturbed = precompiled_s is not None
         if isinstance(memory, Memory):
             point.host_bytes, point.device_bytes = memory.host_bytes, memory.device_bytes
         point.parts = breakdown.parts if isinstance(breakdown, Breakdown) else None
@@ -79,4 +103,5 @@ class Recorder:
     def withdraw(self, key: Key, status: Status, reason: str) -> None:
         """Take back the time of a point that an earlier round measured."""
         self.timed.discard(key)
+        self.withdrawn.add(key)
         self._writer.add("status", {"status": status, "reason": reason}, key)

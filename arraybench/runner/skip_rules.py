@@ -1,26 +1,24 @@
 """Decide which points and rounds a run leaves out."""
 
-import math
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 
 from arraybench import units
 from arraybench.modes import CPU, MODES, RESIDENT
 from arraybench.protocol import SAMPLING_S, Failure, Timing
-from arraybench.results.model import Key, Status
+from arraybench.results.model import Key, Point, Status
 from arraybench.runner.kernel_info import KernelInfo
 from arraybench.runner.plan import Plan
 
 # Launch cost is extrapolated along with the work, so a prediction reaches only this far.
 _REACH = 16
+# A user's call that NumPy makes this quickly needs no prediction, even on a far slower backend.
+_SAFE_ON_NUMPY_S = 0.02
 # A first call that grows with the size may take this share of the timeout.
 _COMPILE_SHARE = 1 / 20
 _COMPILE_GROWTH = 1.5
 # The first of several variants may take this share of the timeout to validate another.
 _REFERENCE_SHARE = 1 / 2
-# In a long run, calls this slow get a share of the rounds.
-_SLOW_S = 0.004
-_FEWEST_ROUNDS, _SHARE_OF_ROUNDS = 3, 0.6
 _AS_QUICK, _ONE_CORE = 1.05, 1.2
 
 
@@ -41,6 +39,17 @@ class SizeForecast:
         if is_uncounted and timing.compile_advice and timing.first_call_s:
             first_calls, _ = self._unrolling.setdefault(_series(key), ({}, timing.compile_advice))
             first_calls[key.size] = timing.first_call_s
+
+    def restore(self, points: Iterable[Point]) -> None:
+        """Learn from the points of a run that is resumed, which are in the order of the record."""
+        fixed = [point for point in points if not point.added]
+        for point in (each for each in fixed if each.rounds):
+            self._seconds[_series(point.key)][point.key.size] = min(point.rounds[0].seconds)
+        for point in (each for each in fixed if not each.status.is_timed):
+            has_larger = max(self._seconds[_series(point.key)], default=0) > point.key.size
+            if not has_larger and not self.reason_to_skip(point.key):
+                failure = Failure(point.status, point.reason or "")
+                self.observe_failure(point.key, failure, is_first_round=not point.rounds)
 
     def observe_failure(self, key: Key, failure: Failure, is_first_round: bool) -> None:
         """Leave out this size and the larger ones, where they would fare no better."""
@@ -115,14 +124,18 @@ class SizeForecast:
         return f"too slow to compile: predicted {units.seconds(predicted)}; {advice}"
 
 
-def pilot_points(keys: Iterable[Key], infos: Mapping[str, KernelInfo]) -> list[Key]:
+def pilot_points(
+    keys: Iterable[Key], infos: Mapping[str, KernelInfo], timed: Container[Key] = ()
+) -> list[Key]:
     """Choose smaller points to time first, where ascending `keys` leave gaps too wide."""
     previous: dict[Key, int] = {}
     beyond_reach: dict[Key, int] = {}
     for key in keys:
         info = infos[key.kernel]
         below = previous.get(_series(key), info.smallest)
-        if info.relative_time(key.size) > _REACH * info.relative_time(below):
+        is_quick = not info.counts and info.relative_time(key.size) <= _SAFE_ON_NUMPY_S
+        is_safe = key in timed or (is_quick and not info.traits.loops)
+        if not is_safe and info.relative_time(key.size) > _REACH * info.relative_time(below):
             beyond_reach[_series(key)] = key.size
         previous[_series(key)] = key.size
 
@@ -162,36 +175,35 @@ class WrongResultRule:
             alike = Failure(failure.status, where + reason, is_wrong=True)
             self._failures.setdefault((key.backend, key.kernel, dtype), alike)
 
+    def restore(self, points: Iterable[Point]) -> None:
+        """Learn from the points of a run that is resumed."""
+        for point in (each for each in points if each.status is Status.WRONG):
+            self.add(point.key, Failure(point.status, point.reason or "", size=point.key.size))
+
     def failure_for(self, key: Key) -> Failure | None:
         """Return why a point counts as wrong without being measured, if it does."""
         return self._failures.get(key[:3])
 
 
-class SlowCallRule:
-    """Gives the slow calls of a long run fewer rounds, and no warm-up that changes nothing."""
+class WarmUpRule:
+    """Spares a slow call the warm-up, where an earlier first call was as quick as the next."""
 
-    def __init__(self, plan: Plan) -> None:
-        self._plan = plan
-        self._slow: set[Key] = set()
+    def __init__(self) -> None:
         self._warm: set[Key] = set()
+        # By series on the CPU: whether the last size that was timed needed none.
+        self._last_was_warm: dict[Key, bool] = {}
 
     def observe(self, key: Key, timing: Timing, device: str) -> None:
         """Note a point's first round."""
         seconds = min(timing.seconds)
-        if not self._plan.is_long or seconds < _SLOW_S:
-            return
-        self._slow.add(key)
         # Threads on the CPU need a call to be found by, before they can be bound.
         is_alone = device != CPU or (timing.cores or 0) <= _ONE_CORE
         if is_alone and seconds >= SAMPLING_S and (timing.first_call_s or 0) <= _AS_QUICK * seconds:
             self._warm.add(key)
+        self._last_was_warm[_series(key)] = device == CPU and key in self._warm
 
-    def warms_up(self, key: Key) -> bool:
+    def warms_up(self, key: Key, follows_a_smaller_size: bool = False) -> bool:
         """Tell whether a point needs a call before its samples."""
+        if follows_a_smaller_size:
+            return not self._last_was_warm.get(_series(key))
         return key not in self._warm
-
-    def rounds_of(self, key: Key) -> int:
-        """Return the number of rounds that a point gets."""
-        rounds = self._plan.rounds
-        fewer = max(_FEWEST_ROUNDS, math.ceil(_SHARE_OF_ROUNDS * rounds))
-        return min(rounds, fewer) if key in self._slow else rounds

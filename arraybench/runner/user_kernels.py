@@ -5,6 +5,7 @@ import hashlib
 import json
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from time import monotonic
 
 from arraybench.adapter.registry import backend_names
 from arraybench.errors import InputError
@@ -28,9 +29,12 @@ def load_kernels(
 ) -> KernelSet:
     """Describe the kernels that `choose` picks by name. `sizes` replace their own."""
     limit, has_gpu = limit_threads(options.threads), bool(options.machine.gpu)
+    deadline = monotonic() + options.budget_s
     with (
         scratch_folder() as folder,
-        WorkerProcess("numpy", folder, folder, limit, source=source.save(folder)) as worker,
+        WorkerProcess(
+            "numpy", folder, folder, limit, "time", source.save(folder), deadline
+        ) as worker,
     ):
         if isinstance(listed := worker.ask(ListKernels(), START_TIMEOUT_S), Failure):
             raise InputError(listed.reason)

@@ -1,5 +1,6 @@
 """Start a worker, send it requests, and survive its crash, its hang or its growth."""
 
+import math
 import os
 import queue
 import signal
@@ -12,13 +13,14 @@ from pathlib import Path
 from typing import IO, Any
 
 import psutil
-from msgspec import ValidationError
+from msgspec import ValidationError, structs
 
 from arraybench import protocol, units
 from arraybench.modes import CPU, GPU, RESIDENT
 from arraybench.privacy import one_line
 from arraybench.protocol import Failure, Phase, Reply, Request, Started, decode, encode
 from arraybench.results.model import BackendInfo, Status
+from arraybench.runner.budget import BudgetSpent
 from arraybench.runner.memory_cap import MemoryWatch
 from arraybench.runner.suspension import Suspension
 from arraybench.runner.worker_output import WorkerOutput
@@ -49,12 +51,16 @@ class WorkerProcess:
         thread_limit: ThreadLimit,
         purpose: str = "time",
         source: Path | None = None,
+        deadline: float = math.inf,
     ) -> None:
-        """Prepare to time, describe, compile or check. A `source` replaces the built-in kernels."""
+        """Prepare to time, describe, compile or check. A `source` replaces the built-in kernels.
+
+        Waiting for the worker beyond `deadline`, on the monotonic clock, raises `BudgetSpent`.
+        """
         # -P keeps the current folder, and so a checkout's own code, off the path.
-        module = ["-P", "-m", "arraybench.worker"]
-        self._command = [sys.executable, *module, purpose, backend, str(references), str(cache)]
-        self._command += [str(source)] if source else []
+        self._command = [sys.executable, "-P", "-m", "arraybench.worker"]
+        self._purpose, self._deadline = purpose, deadline
+        self._arguments = [backend, str(references), str(cache), *([str(source)] if source else [])]
         self._thread_limit = thread_limit
         self._process: subprocess.Popen[str] | None = None
         self.info = BackendInfo(backend, CPU, [RESIDENT])
@@ -81,6 +87,13 @@ class WorkerProcess:
         """Tell whether the process that answered the last request is still there."""
         return self._process is not None
 
+    @property
+    def cpu_s(self) -> float:
+        """Return the CPU time that its process has used so far."""
+        with suppress(psutil.Error):
+            return sum(psutil.Process(self._process.pid).cpu_times()[:2]) if self._process else 0.0
+        return 0.0
+
     def ask(self, request: Request[Reply], timeout_s: float) -> Reply | Failure:
         """Send a request and wait for its reply. A crash, a hang or too much memory is a `Failure`.
 
@@ -104,14 +117,19 @@ class WorkerProcess:
             self.close()  # a CUDA error would fail every later call of this process
         return reply
 
-    def start(self) -> None:
-        """Start the process, and wait until it has described its backend."""
+    def launch(self) -> None:
+        """Start the process ahead of its turn, and wait until it has imported its library."""
+        self._spawn("wait")
+        if not isinstance(self._receive("start-up", START_TIMEOUT_S), protocol.Imported):
+            self.close()  # `start` then tries again, and reports the cause
+
+    def _spawn(self, purpose: str) -> None:
         self._memory, self._output = MemoryWatch(), WorkerOutput()
         self._held.enter_context(self._output.file)
         variables = WORKER_DEFAULTS | os.environ | self._thread_limit.variables | {IN_A_WORKER: "1"}
         with self._thread_limit.inherited():
             self._process = subprocess.Popen(
-                self._command,
+                [*self._command, purpose, *self._arguments],
                 env=variables,
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
@@ -128,7 +146,13 @@ class WorkerProcess:
         self._lines: queue.SimpleQueue[str] = queue.SimpleQueue()
         arguments = (self._process.stdout, self._lines)
         threading.Thread(target=_forward, args=arguments, daemon=True).start()
-        started: Started | Failure = self._receive("start-up", START_TIMEOUT_S)
+
+    def start(self) -> None:
+        """Start the process unless it was launched, and wait until it has described its backend."""
+        request = protocol.Open() if self._process else None
+        if not self._process:
+            self._spawn(self._purpose)
+        started: Started | Failure = self._receive("start-up", START_TIMEOUT_S, request)
         if isinstance(started, Failure):
             started = Started(self.info, started)
         self.info, self.start_failure = started.info, started.failure
@@ -149,15 +173,19 @@ class WorkerProcess:
                     process.stdin.write(encode(request))
             deadline = time.monotonic() + timeout_s
             while True:
-                line = self._next_line(deadline)
+                line = self._next_line(min(deadline, self._deadline))
+                if time.monotonic() >= self._deadline:
+                    self._kill_family()
+                    raise BudgetSpent
                 if suspension.has_occurred():
                     # Every other reply has a time in it, which could include the suspension.
-                    if not isinstance(request, protocol.MeasureMemory | None):
+                    if not isinstance(request, protocol.MeasureMemory | protocol.Open | None):
                         self._kill_family()
                         return _SUSPENDED
                     deadline, was_suspended = time.monotonic() + timeout_s, True
                 if line is None and time.monotonic() >= deadline:
-                    return self._lost(self._timeout_reason(phase, timeout_s, advice))
+                    failure = self._lost(self._timeout_reason(phase, timeout_s, advice))
+                    return structs.replace(failure, is_timeout=True)
                 message = None if line is None else self._message_of(line, phase)
                 if isinstance(message, Phase):
                     phase, advice, message = message.name, message.advice, None

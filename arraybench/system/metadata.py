@@ -95,9 +95,10 @@ def _without_folders(path: re.Match[str]) -> str:
 class LoadMeter:
     """A meter of other programs' use of some cores. Read it only once the workers have exited."""
 
-    def __init__(self, cores: list[int]) -> None:
+    def __init__(self, cores: list[int], earlier_s: float = 0.0) -> None:
+        """Start the meter. `earlier_s` is the CPU time that a running worker has already used."""
         self._cores = set(cores)
-        self._began, self._others = monotonic(), self._others_seconds()
+        self._began, self._others = monotonic(), self._others_seconds() - earlier_s
 
     def read(self) -> tuple[float, float]:
         """Return the seconds since the meter was made, and the mean cores that others used."""

@@ -8,6 +8,7 @@ from time import perf_counter
 
 from arraybench import protocol
 from arraybench.adapter.base import Backend, Function, Unsupported
+from arraybench.adapter.precompile import CompilesEachShape, StartsAhead
 from arraybench.adapter.registry import load_backend
 from arraybench.adapter.user_code import without_compiler
 from arraybench.kernels.model import Arguments, Kernel
@@ -95,12 +96,12 @@ class PointMeasurer:
     def precompile(self, keys: list[Key]) -> list[float]:
         """Compile these points' kernels, and return the seconds that each first call is spared."""
         self._precompiled.update(keys)
-        return precompile(self._backend, keys, self._function_for)
+        return precompile(self._backend, keys, self._kernels, self._function_for)
 
     def compute_references(self, keys: list[Key]) -> None:
         """Store NumPy's results for these points, for every worker of the run."""
         for key in keys:
-            with suppress(MemoryError):  # the point's own turn reports it
+            with suppress(Exception):  # the point's own turn reports it
                 computation = self._kernels[key.kernel].computation
                 self._references.get(computation, key.dtype, key.size, self._operands_for(key).host)
 
@@ -169,13 +170,12 @@ class PointMeasurer:
         self._ran_last = None
         # An asynchronous library's threads sleep and share out work, so they need no binding.
         before = None if backend.asynchronous else thread_times()
-        # A worker that replaces a lost one has loaded nothing yet.
-        is_ready = not request.warms_up and key in self._precompiled
+        is_ready = not request.warms_up and self._is_compiled(key, function)
         first_call_s = None if is_ready else compile_s + time_calls(call, 1)
         # Only now does an adapter know whether it had to unroll a loop.
         advice = advise()
         caches = note_call(self._sizes_called[function, key.dtype], key.size)
-        if not intact():
+        if not is_ready and not intact():
             self._mutating.add(function)
             self._operands.clear()
             operands = self._disposable(self._prepared(key)[1])
@@ -184,6 +184,10 @@ class PointMeasurer:
         with nullcontext() if before is None else bound_to_cores(before):
             self._announce("timing")
             sampled = sample_with_load(call)
+        if is_ready and not intact():  # it writes to its inputs at this size, and did not before
+            self._mutating.add(function)
+            self._operands.clear()
+            return self._time(request, *self._prepared(key), compile_s, advise)
         timing = Timing(*sampled, read_state(gpu) if gpu else None, first_call_s, caches, advice)
         timing.mutates = operands.disposable
         if not request.validate:
@@ -209,6 +213,13 @@ class PointMeasurer:
                 one_line(f"it may have been translated, but its edits are unknown: {cause}")
             )
         return timing
+
+    def _is_compiled(self, key: Key, function: Function) -> bool:
+        """Tell whether this worker can call a point's function without compiling or loading it."""
+        backend = self._backend
+        serves_all = isinstance(backend, StartsAhead) and not isinstance(backend, CompilesEachShape)
+        was_called = bool(self._sizes_called[function, key.dtype])
+        return key in self._precompiled or (serves_all and was_called)
 
     def _edits(self, key: Key, function: Function, operands: Operands) -> list[EditedLine]:
         kernel = self._kernel_for(key)

@@ -4,8 +4,9 @@ import ctypes
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -21,6 +22,7 @@ from arraybench.worker.timing import time_calls
 _SYSTEM_SLACK_BYTES = 2**22
 _PROCESS = Path("/proc/self")
 _RESET_PEAK = "5"
+_T = TypeVar("_T")
 
 
 @dataclass(frozen=True)
@@ -45,15 +47,18 @@ class PeakMemory:
 def peak_memory(backend: Backend, function: Function, operands: Operands) -> PeakMemory | None:
     """Measure a call's peak memory, or return None if the library cannot tell its part."""
     inputs = sum(each.nbytes for each in operands.host if is_array(each))
-    allocated = backend.allocated_by(function, operands.resident())
+    account = partial(backend.allocated_by, function, operands.resident())
+    allocated, grown = resident_growth(account) if backend.device == CPU else (account(), 0)
     if allocated is None:
         return None
     if backend.device == CPU:
         # Its allocator's account is exact, but lacks the scratch memory of an FFT or a sort.
-        call = replace(make_call(backend, function, operands, RESIDENT), renew=None)
-        grown = resident_growth(lambda: time_calls(call, 1))
-        allocated = grown if grown > 1.1 * allocated + _SYSTEM_SLACK_BYTES else allocated
-        return PeakMemory(CPU, inputs, allocated)
+        most = 1.1 * allocated + _SYSTEM_SLACK_BYTES
+        # Growth that matches a large account shows that a call was made, and took nothing more.
+        if not _SYSTEM_SLACK_BYTES < 0.9 * allocated <= grown <= most:
+            call = replace(make_call(backend, function, operands, RESIDENT), renew=None)
+            grown = resident_growth(lambda: time_calls(call, 1))[1]
+        return PeakMemory(CPU, inputs, grown if grown > most else allocated)
 
     arguments, whole = operands.resident(), operands.convention.with_results(function)
     outputs, on_host = traced_peak(lambda: as_tuple(whole(*arguments)))
@@ -66,17 +71,16 @@ def peak_memory(backend: Backend, function: Function, operands: Operands) -> Pea
     return PeakMemory(GPU, inputs, allocated, on_host, sum(map(size_of, on_gpu)))
 
 
-def resident_growth(work: Callable[[], object]) -> int:
-    """Return how far `work` raises resident memory at its peak. It is 0 without Linux and glibc."""
+def resident_growth(work: Callable[[], _T]) -> tuple[_T, int]:
+    """Return the result of `work`, and its peak of new resident bytes, or 0 without glibc."""
     try:
         # Otherwise the work could reuse freed pages, and grow by nothing.
         ctypes.CDLL(None).malloc_trim(0)
         (_PROCESS / "clear_refs").write_text(_RESET_PEAK)
         before = _peak()
     except (OSError, AttributeError, TypeError):
-        return 0
-    work()
-    return _peak() - before
+        return work(), 0
+    return work(), _peak() - before
 
 
 def _peak() -> int:

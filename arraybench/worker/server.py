@@ -1,13 +1,16 @@
 """Serve the parent's requests for one backend. `python -m arraybench.worker` starts it."""
 
+import hashlib
+import inspect
 import os
 import sys
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+from importlib import import_module
 from pathlib import Path
-from time import perf_counter
+from time import perf_counter, thread_time
 from typing import Any
 
 from arraybench import protocol
@@ -46,7 +49,12 @@ def main(numpy_import_s: float, purpose: str, name: str, *paths: str) -> None:
     def announce(phase: str, advice: str | None = None) -> None:
         channel.write(protocol.encode(Phase(phase, advice)))
 
-    backend, started = _start(name, cache, purpose, numpy_import_s)
+    def wait_for_turn() -> None:
+        channel.write(protocol.encode(protocol.Imported()))
+        if not requests.readline():
+            sys.exit()
+
+    backend, started = _start(name, cache, purpose, numpy_import_s, wait_for_turn)
     kernels: Mapping[str, Kernel] = KERNELS
     if backend and source:
         # Here, since a run of the built-in kernels starts dozens of workers that need none of it.
@@ -126,7 +134,7 @@ def _measure_device(request: Any, backend: Backend) -> Message:
 
 
 def _start(
-    name: str, cache: Path, purpose: str, numpy_import_s: float
+    name: str, cache: Path, purpose: str, startup_s: float, wait_for_turn: Callable[[], None]
 ) -> tuple[Backend | None, Started]:
     """Open the backend if it can run, and make the first message to the parent."""
     info = BackendInfo(name, CPU, [RESIDENT])
@@ -141,9 +149,12 @@ def _start(
         if purpose in ("compile", "check") and isinstance(backend, StartsAhead):
             variables |= backend.sharing_variables
         os.environ.update(variables)
+        if purpose == "wait":
+            startup_s += _import_ahead(backend)
+            wait_for_turn()
         began = perf_counter()
         description = backend.open()
-        startup_s = numpy_import_s + perf_counter() - began
+        startup_s += perf_counter() - began
         check_imports()
         settings = {key: value.replace(str(cache), "<cache>") for key, value in variables.items()}
         settings |= {key: os.environ[key] for key in WORKER_DEFAULTS if key in os.environ}
@@ -163,6 +174,7 @@ def _start(
             cache_bytes=int(description.cache_bytes or 0) or None,
             tuned_forms=list(map(str, backend.tuned_forms)),
             caveat=str(backend.caveat) if backend.caveat else None,
+            code=_digest_of(backend) if purpose == "describe" else None,
         )
     except Unavailable as error:
         return None, Started(info, Failure(Status.SKIPPED, one_line(str(error))))
@@ -170,3 +182,18 @@ def _start(
         reason = one_line(f"the backend did not start: {type(error).__name__}: {error}")
         return None, Started(info, Failure(Status.FAILED, reason))
     return backend, Started(info, None, startup_s, abilities_of(backend))
+
+
+def _import_ahead(backend: Backend) -> float:
+    """Import a backend's modules, and return the CPU time, which leaves out any wait for a core."""
+    began = thread_time()
+    for module in backend.modules if isinstance(backend, StartsAhead) else ():
+        with suppress(Exception):  # opening the backend says why
+            import_module(module)
+    return thread_time() - began
+
+
+def _digest_of(backend: Backend) -> str | None:
+    with suppress(OSError, TypeError):  # it need not have a file
+        return hashlib.sha256(Path(inspect.getfile(type(backend))).read_bytes()).hexdigest()[:16]
+    return None

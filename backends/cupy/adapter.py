@@ -26,6 +26,7 @@ class CupyBackend(Drawing, CompilesOnce):
     asynchronous = True
     takes_objects = True
     tuned_forms = support.TUNED_FORMS
+    modules = ("cupy", "cupyx")
 
     def environment(self, cache: Path) -> dict[str, str]:
         """Put CuPy's and the driver's compile caches under `cache`, and turn TF32 off."""

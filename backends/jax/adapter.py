@@ -252,6 +252,7 @@ class OnGpu(JaxBackend):
 class _Jitted(JaxBackend, CompilesEachShape):
     """JAX under `jit`, which can compile for a shape without making a call."""
 
+    modules = ("jax",)
     sharing_variables: ClassVar[dict[str, str]] = {"XLA_PYTHON_CLIENT_PREALLOCATE": "false"}
 
     def _rebound(

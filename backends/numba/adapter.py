@@ -28,6 +28,7 @@ class NumbaBackend(Drawing, OnNumpyArrays, CompilesOnce):
         "write constants as x.dtype.type(0.25)"
     )
     tuned_forms = TUNED_FORMS
+    modules = ("numba", "scipy.linalg.cython_blas")
 
     def __init__(self) -> None:
         self._cache: Path | None = None

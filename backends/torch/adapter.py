@@ -50,6 +50,7 @@ class _TorchBackend(Drawing, StartsAhead):
         "operation but plain arithmetic; a port shows PyTorch's own speed at small sizes"
     )
     takes_objects = True
+    modules = ("torch",)
     _place = "cpu"
 
     def environment(self, cache: Path) -> dict[str, str]:

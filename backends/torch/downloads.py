@@ -16,6 +16,11 @@ def count_downloads(function: Function, arguments: tuple[Any, ...]) -> int:
     class Counting(TorchDispatchMode):  # type: ignore[misc]
         """A dispatch mode that records the size of each host tensor made from a CUDA tensor."""
 
+        @classmethod
+        def _should_skip_dynamo(cls) -> bool:
+            # Otherwise PyTorch imports its compiler, which takes seconds.
+            return False
+
         def __torch_dispatch__(
             self, operation: Any, types: Any, args: Any = (), kwargs: Any = None
         ) -> Any:

@@ -88,6 +88,8 @@ def to_csv(machines: Sequence[Findings], extras: Extras = NO_EXTRAS) -> str:
     """Format the findings as CSV, with a row for each point."""
     has_telemetry = any(p.gpu_state or p.window for each in machines for p in each.points.values())
     columns = _POINT_COLUMNS + telemetry.FIELDS * has_telemetry
+    is_disturbed = any(p.first_call_disturbed for each in machines for p in each.points.values())
+    columns += ("first_call_disturbed",) * is_disturbed
     columns += EXPLAINED_COLUMNS * extras.explain
     # Only then do the other columns fail to tell two rows apart.
     columns += ("title",) * any(findings.apart_from for findings in machines)

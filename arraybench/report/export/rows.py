@@ -51,6 +51,8 @@ def point_rows(findings: Findings) -> Rows:
             **effort_fields(effort_of([point])),
             "blockers": list(map(asdict, point.blockers)),
             "blockers_unfinished": point.blockers_unfinished,
+            "first_call_disturbed": point.first_call_disturbed,
+            "added": point.added,
         }
 
 

@@ -123,7 +123,7 @@ def _point(point: Point, cost: OneOff, findings: Findings) -> dict[str, Any]:
         "fastest": min(point.round_medians),
         "slowest": max(point.round_medians),
         "ranked": point.is_ranked,
-        "firstCall": point.first_call_s,
+        "firstCall": point.undisturbed_first_call_s,
         "caches": point.first_call_caches,
         "compile": cost.compile_s,
         "transfer": cost.transfer_s,

@@ -8,6 +8,7 @@ from rich import progress as rich_progress
 from rich.console import Console
 
 from arraybench import units
+from arraybench.report.provisional import provisional_lines
 from arraybench.runner.progress import Progress
 
 _LINE_EVERY_S = 15.0
@@ -30,6 +31,8 @@ def show_progress(bar: bool) -> Iterator[Callable[[Progress], None]]:
         task = display.add_task("starting", total=1.0)
 
         def update(progress: Progress) -> None:
+            for line in _answer(progress):
+                display.console.print(line, markup=False, highlight=False, emoji=False)
             display.update(
                 task, completed=_share(progress), description=_words(progress), refresh=True
             )
@@ -41,13 +44,17 @@ def show_progress(bar: bool) -> Iterator[Callable[[Progress], None]]:
 def show_in_place() -> Iterator[Callable[[Progress], None]]:
     """Yield a callback that shows progress by rewriting one line, which works in a notebook too."""
 
-    def write(text: str) -> None:
-        print(
-            f"\r{text:<80}\r", end="", file=sys.stdout if _in_notebook() else sys.stderr, flush=True
-        )
+    def write(text: str, end: str = "\r") -> None:
+        file = sys.stdout if _in_notebook() else sys.stderr
+        print(f"\r{text:<80}", end=end, file=file, flush=True)
+
+    def update(progress: Progress) -> None:
+        for line in _answer(progress):
+            write(line, "\n")
+        write(_line(progress))
 
     try:
-        yield lambda progress: write(_line(progress))
+        yield update
     finally:
         write("")
 
@@ -66,11 +73,19 @@ class _Lines:
     def __call__(self, progress: Progress) -> None:
         """Print a line, unless one was printed recently for the same backend and round."""
         last = self._last
+        if progress.provisional:
+            for line in _answer(progress):
+                print(line, file=sys.stderr, flush=True)
+            return
         same_pass = last and (last.round, last.backend) == (progress.round, progress.backend)
         if last and same_pass and progress.elapsed_s - last.elapsed_s < _LINE_EVERY_S:
             return
         self._last = progress
         print(_line(progress), file=sys.stderr, flush=True)
+
+
+def _answer(progress: Progress) -> list[str]:
+    return provisional_lines(progress.provisional) if progress.provisional else []
 
 
 def _line(progress: Progress) -> str:

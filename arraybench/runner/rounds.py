@@ -1,0 +1,89 @@
+"""Decide from a run's record how many more rounds each point needs."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable
+
+from arraybench.analysis.baselines import Verdict
+from arraybench.results.model import Key, Point, Run
+from arraybench.runner.plan import Plan
+
+# A quicker call takes so little of a round that it gets them all.
+_SLOW_S = 0.004
+_FEWEST_ROUNDS, _SHARE_OF_ROUNDS = 3, 0.6
+# One round alone could be disturbed without a trace.
+_ROUNDS_TO_BE_CLEAR = 2
+_CLEAR_RATIO = 1.25
+
+
+def rounds_left(plan: Plan, run: Run, verdicts: Iterable[Verdict]) -> dict[Key, int]:
+    """Return the most rounds that each point has to come, for the points that have any."""
+    left = {
+        key: plan.rounds
+        for name, info in run.backends.items()
+        for key in plan.keys_of(name, info.modes)
+        if not is_recorded(run, key)
+    }
+    timed = [point for point in run.points.values() if point.round_medians]
+    competitors = defaultdict(list)
+    for point in timed:
+        competitors[_case(point)].append(point)
+    at_a_crossover = _at_crossovers(verdicts)
+    for point in timed:
+        wanted = plan.rounds
+        if point.key not in at_a_crossover:
+            wanted = _rounds_away_from_a_crossover(plan, point, competitors[_case(point)])
+        left[point.key] = wanted - _rounds_used(run, point)
+    return {key: count for key, count in left.items() if count > 0}
+
+
+def is_recorded(run: Run, key: Key) -> bool:
+    """Tell whether a point has samples, or a status that says why it has none."""
+    point = run.points.get(key)
+    return point is not None and (bool(point.rounds) or not point.status.is_timed)
+
+
+def _rounds_used(run: Run, point: Point) -> int:
+    """Count a point's rounds, with those that it missed because its worker did not start."""
+    own = {samples.round for samples in point.rounds}
+    missed = (each for each in run.passes if each.reason and each.backend == point.key.backend)
+    return len(own | {each.round for each in missed if each.round > min(own)})
+
+
+def _case(point: Point) -> tuple[str, str, int]:
+    return point.computation, point.key.dtype, point.key.size
+
+
+def _at_crossovers(verdicts: Iterable[Verdict]) -> set[Key]:
+    """Return the points of both sides from one end of each crossover interval to the other."""
+    return {
+        side[each.size].key
+        for verdict in verdicts
+        if (low := verdict.crossover.low) and (high := verdict.crossover.high)
+        for each in verdict.by_size
+        if low <= each.size <= high
+        for side in (verdict.ours, verdict.theirs)
+    }
+
+
+def _rounds_away_from_a_crossover(plan: Plan, point: Point, competitors: list[Point]) -> int:
+    if plan.sizes_named or plan.rounds_named or point.added or point.round_medians[0] < _SLOW_S:
+        return plan.rounds
+    # asv's results are compared with other commits' too, which takes more rounds.
+    if not plan.commit and _is_clear(point, competitors):
+        return min(plan.rounds, _ROUNDS_TO_BE_CLEAR)
+    return min(plan.rounds, max(_FEWEST_ROUNDS, math.ceil(_SHARE_OF_ROUNDS * plan.rounds)))
+
+
+def _is_clear(point: Point, competitors: list[Point]) -> bool:
+    """Tell whether a point's rounds agree, and lie well apart from every other backend's."""
+    least, most = min(point.round_medians), max(point.round_medians)
+    # Variants on one backend are ranked against each other, and its modes are not.
+    others = (
+        each.round_medians
+        for each in competitors
+        if each.key.backend != point.key.backend or each.key.kernel != point.key.kernel
+    )
+    return most <= _CLEAR_RATIO * least and all(
+        min(times) > _CLEAR_RATIO * most or _CLEAR_RATIO * max(times) < least for times in others
+    )
