@@ -101,7 +101,8 @@ def run(
             "end it in .jsonl, or redirect the report with --format html > page.html"
         )
     path = output.expanduser() if output else RUNS_FOLDER / f"{options.run_id}.jsonl"
-    check_disk_space(path)
+    if not resume:
+        check_disk_space(path)
     with scratch_folder() if source else nullcontext() as copies:
         plan = _plan(selection, options, source and replace(source, copies=str(copies)))
         _sweep(plan, progress, path)
@@ -114,7 +115,8 @@ def run(
 
 def _sweep(plan: Plan, progress: ProgressDisplay, path: Path) -> None:
     # Before the lock, so that nobody waits for their turn only to be refused.
-    check_disk_space(path, len(plan.keys), plan.rounds)
+    if not plan.resumes:
+        check_disk_space(path, len(plan.keys), plan.rounds)
     try:
         with _lock(plan), progress as show:
             run_sweep(plan, path, show)

@@ -106,7 +106,9 @@ def _cases(old: Findings, new: Findings) -> dict[Key, _Case]:
     def origin(key: Key) -> tuple[Series, str, str]:
         return Series.of(key), old.run_of[key], new.run_of[key]
 
-    both = set.intersection(*({k for k, p in f.points.items() if p.is_ranked} for f in (old, new)))
+    both = set.intersection(
+        *({k for k, p in f.fixed_points.items() if p.is_ranked} for f in (old, new))
+    )
     cases = {}
     for _, group in groupby(sorted(both, key=lambda key: (origin(key), key.size)), origin):
         pairs = {key: (old.points[key], new.points[key]) for key in group}

@@ -198,7 +198,7 @@ class Runner:
                 "tree's copy."
             )
         self._warn_if_dirty(env)
-        code, output = self._resume_or_start(request, env, output)
+        code, output = self._resume_or_start(request, env, results, output)
         if code == 0:
             return without_impossible(read_run(output)), output
         if code < 0:
@@ -209,14 +209,15 @@ class Runner:
             log.error(f"{IN_A_CHECKOUT}.")
         return None, output
 
-    def _resume_or_start(self, request: Request, env: Any, output: Path) -> tuple[int, Path]:
+    def _resume_or_start(
+        self, request: Request, env: Any, results: Any, output: Path
+    ) -> tuple[int, Path]:
         """Return the exit code of the commit's sweep, and the path of its record."""
         # Commits that are compared need the same points, measured one soon after the other.
         if self._compared or self._is_finding:
             return _sweep(self._conf, request, env, output, FIXED_SIZES), output
-        if self._history.holds(env) and (
-            partial := record_to_resume(self._history.folder, request)
-        ):
+        folder = self._history.folder
+        if self._history.holds(env) and (partial := record_to_resume(folder, request, results)):
             log.info(f"Resuming {partial}")
             resumed = structs.replace(request, output=str(partial.resolve()))
             if (code := _sweep(self._conf, resumed, env, partial)) != NOT_RESUMED:

@@ -41,11 +41,16 @@ def retrying(folder: Path, machine: str) -> dict[str, Callable[..., Any]]:
     }
 
 
-def record_to_resume(folder: Path, request: Request) -> Path | None:
-    """Return the commit's newest record of these points and rounds, if asv has yet to store it."""
+def record_to_resume(folder: Path, request: Request, own: Any) -> Path | None:
+    """Return the commit's newest record of these points and rounds, if asv has yet to store it.
+
+    `own` is asv's file for this commit and environment.
+    """
     files = iter_results_for_machine(folder, request.machine)
     linked = {name for results in files for name in linked_records(results)}
     for record in sorted((folder / request.machine / RECORDS).glob("*.jsonl"), reverse=True):
+        if record.name in linked_records(own):
+            break
         with suppress(InputError):
             run = None if record.name in linked else read_run(record)
             if run and _is_of(request, run):

@@ -152,7 +152,7 @@ def _tables(diff: Diff) -> list[Table]:
 
 def effort_notes(old: Findings, new: Findings) -> list[str]:
     """Say where the two sides' times rest on other edits or ports, or on another flag."""
-    both = [k for k, p in new.points.items() if p.is_ranked and k in old.points]
+    both = [k for k, p in new.fixed_points.items() if p.is_ranked and k in old.fixed_points]
     both = [key for key in both if old.points[key].is_ranked]
     sides = [efforts_by_series(side.points[key] for key in both) for side in (old, new)]
     notes = []
@@ -205,7 +205,7 @@ def _notes(diff: Diff) -> list[str]:
     if any(len(side.points[key].rounds) < 2 for key in compared for side in sides):
         notes.append("One round shows no noise, so it decides nothing; leave out --quick.")
     for name, side in zip(("old", "new"), sides, strict=True):
-        if alone := len(side.points) - len(diff.changes):
+        if alone := len(side.fixed_points) - len(diff.changes):
             notes.append(f"Points that only the {name} side holds: {alone:,}.")
     return notes
 

@@ -16,6 +16,7 @@ from arraybench.errors import InputError, cannot_write
 from arraybench.results.disk_space import check_disk_space
 from arraybench.results.model import FORMAT_VERSION, BackendInfo, Header, Key, Point
 from arraybench.results.quoted_lines import BlockingLine, EditedLine, QuotedLine
+from arraybench.results.schedule import Schedule
 
 # For runs that are no part of asv's history.
 RUNS_FOLDER = Path("arraybench-runs")
@@ -41,13 +42,13 @@ class RecordWriter:
         self._quoted: dict[QuotedLine, int] = {}
         # Points and quoted lines share one sequence of numbers.
         self._numbers_used = 0
-        check_disk_space(path)
         try:
             self._create(header) if header else self._continue()
         except OSError as error:
             raise cannot_write(path, error) from error
 
     def _create(self, header: Header) -> None:
+        check_disk_space(self._path)
         self._path.parent.mkdir(parents=True, exist_ok=True)
         self._path.touch(exist_ok=False)
         try:
@@ -77,6 +78,10 @@ class RecordWriter:
     def _next_number(self) -> int:
         self._numbers_used += 1
         return self._numbers_used - 1
+
+    def schedule(self, schedule: Schedule) -> None:
+        """Say what the run is to measure, before anything else."""
+        self._write("schedule", to_builtins(schedule))
 
     def backend(self, info: BackendInfo) -> None:
         """Describe a backend, before any of its points."""

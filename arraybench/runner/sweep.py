@@ -60,7 +60,7 @@ def run_sweep(plan: Plan, output: Path, show: Callable[[Progress], None] = lambd
             writer, began = RecordWriter(output), began - resuming.seconds_so_far(earlier)
         else:
             writer = RecordWriter(output, header)
-            writer.add("schedule", resuming.schedule_of(plan))
+            writer.schedule(resuming.schedule_of(plan))
             try:
                 described = _describe(plan, pool, estimator)
             except InputError:

@@ -76,6 +76,29 @@ def test_each_commit_is_measured_with_its_own_code(repo):
 
 
 @pytest.mark.slow
+def test_a_sweep_that_was_cut_short_is_resumed_unless_the_versions_changed(repo):
+    def cut_short(change=lambda data: data):
+        *_, record = sorted((repo.path / "results").rglob("*.jsonl"))
+        record.write_bytes(change(record.read_bytes().partition(b'{"type":"pass"')[0]))
+        for file in record.parents[1].glob("*-*.json"):
+            file.unlink()
+        return record, record.read_bytes()
+
+    command = "run -a repeat=2 -b", NUMPY
+    repo.asv(*command)
+    record, finished = cut_short()
+    repo.asv(*command)
+    (run,) = repo.runs()
+    assert record.read_bytes().startswith(finished)
+    assert [len(point.rounds) for point in run.points.values()] == [2]
+    assert len(repo.published()["series"][0]["points"]) == 1
+
+    record, finished = cut_short(lambda data: data.replace(b'"numpy":"2', b'"numpy":"1'))
+    assert "is not resumed, since numpy: numpy was 1" in repo.asv(*command)
+    assert (record.read_bytes(), len(repo.runs())) == (finished, 2)
+
+
+@pytest.mark.slow
 def test_quick_and_dry_runs_stay_out_of_the_history(repo):
     repo.asv("run -a repeat=1 -b", NUMPY)
     repo.commit()

@@ -70,9 +70,10 @@ def test_asv_keeps_its_finished_points_and_its_earlier_results(interrupt, tmp_pa
     # The sweep alone, as when memory runs out.
     interrupt([*ASV, "run", "-b", HANGING], kill_the_sweep, 9, 2, repo.path, repo.variables)
 
-    whole, *partial = repo.runs()
-    assert [run.seconds for run in partial] == [None] * 4
-    assert all([p.key.size for p in run.points.values() if p.is_ranked] == [16] for run in partial)
+    # Each attempt took up the first one's record.
+    whole, partial = repo.runs()
+    assert (partial.seconds, partial.resumed) == (None, True)
+    assert [(p.key.size, len(p.rounds)) for p in partial.points.values()] == [(16, 1)]
     assert earlier.items() <= repo.results().items()
     (point,) = repo.published()["series"][0]["points"]
     assert [point["seconds"]] == [each.median_s for each in whole.points.values()]

@@ -50,6 +50,16 @@ def test_a_lone_large_size_is_predicted_from_smaller_ones(sweep, fake_plugins):
     assert 1024 not in {entry["size"] for entry in fake_plugins()}
 
 
+def test_smaller_sizes_that_are_timed_first_cost_no_second_compilation(sweep, fake_plugins):
+    (point,) = sweep(["first"], [2**16])
+    assert (len(fake_plugins()), point.first_call_caches) == (1, "empty")
+
+
+def test_the_compilation_that_a_smaller_size_paid_counts_in_the_first_call(sweep):
+    (point,) = sweep(["autotunes"], [64], "matmul")
+    assert point.first_call_s >= 0.5
+
+
 def test_a_size_beyond_memory_is_skipped_unattempted(sweep):
     (point,) = sweep(["first"], [2**40])
     assert point.status is Status.SKIPPED

@@ -1,7 +1,9 @@
-"""A long run on many cores prepares side by side, and still times one worker at a time."""
+"""A run on many cores prepares side by side, and still times one worker at a time."""
 
 import pytest
 
+from arraybench.analysis.payback import one_off_costs
+from arraybench.analysis.verdicts import analyse
 from arraybench.results.reader import read_run
 from arraybench.runner import worker_pool
 from arraybench.runner.plan import Plan, expand
@@ -15,8 +17,8 @@ KERNELS = ["dot", "loop", "triad", "sort"]
 def side_by_side(fake_plugins, monkeypatch, tmp_path):
     monkeypatch.setattr(worker_pool, "_FEWEST_CORES", 1)
 
-    def run(backends, rounds=2):
-        keys = expand(backends, KERNELS, ["float32"], sizes=[16, 32])
+    def run(backends, rounds=2, kernels=KERNELS):
+        keys = expand(backends, kernels, ["float32"], sizes=[16, 32])
         plan = Plan(keys, rounds=rounds, ceilings=False)
         run_sweep(plan, tmp_path / "run.jsonl")
         return read_run(tmp_path / "run.jsonl")
@@ -24,33 +26,38 @@ def side_by_side(fake_plugins, monkeypatch, tmp_path):
     return run
 
 
-@pytest.mark.parametrize(
-    ("kernels", "cores", "expected"),
-    [(KERNELS, 8, True), (KERNELS, 7, False), (["loop", "dot", "tuned", "matmul"], 64, False)],
-)
-def test_only_a_long_run_on_many_cores_does(kernels, cores, expected, tmp_path):
-    plan = Plan(expand(["numpy"], kernels))
-    assert (
-        worker_pool.WorkerPool(plan, ThreadLimit(list(range(cores))), tmp_path).side_by_side
-        is expected
-    )
+@pytest.mark.parametrize(("cores", "expected"), [(8, True), (7, False)])
+def test_only_a_run_on_many_cores_does(cores, expected, tmp_path):
+    pool = worker_pool.WorkerPool(Plan(()), ThreadLimit(list(range(cores))), tmp_path)
+    assert pool.side_by_side is expected
 
 
-def test_each_shape_is_compiled_once_and_counts_in_its_first_call(side_by_side, fake_plugins):
+def test_a_short_run_keeps_its_first_calls_undisturbed(side_by_side, fake_plugins):
+    run = side_by_side(["compiles-slowly"], kernels=["dot"])
+    assert all(point.undisturbed_first_call_s >= 0.1 for point in run.points.values())
+    assert not any(entry["sharing"] for entry in fake_plugins())
+    assert all(cost.compile_s for cost in one_off_costs(analyse([run])[0]).values())
+
+
+def test_each_shape_is_compiled_once_and_that_time_is_not_used(side_by_side, fake_plugins):
     run = side_by_side(["compiles-slowly"])
     assert run.header.conditions.side_by_side
     for point in run.points.values():
         assert (point.status, len(point.rounds)) == ("ok", 2)
         assert point.first_call_s >= 0.1 > point.median_s
+    for key, cost in one_off_costs(analyse([run])[0]).items():
+        assert (cost.compile_s is None) is run.points[key].first_call_disturbed
+        assert run.points[key].first_call_disturbed is (key.kernel != "loop")
     compiled = [(e["kernel"], e["size"], e["sharing"]) for e in fake_plugins() if "size" in e]
     # A loop is not compiled ahead, so that its size range can end before a size takes too long.
     expected = [(kernel, size, kernel != "loop") for kernel in KERNELS for size in (16, 32, 67)]
     assert sorted(compiled) == sorted(expected)
 
 
-def test_a_crash_while_compiling_ahead_leaves_the_first_calls_cold(side_by_side):
+def test_after_a_crash_while_compiling_ahead_no_warm_first_call_is_used(side_by_side):
     points = side_by_side(["crashes-ahead"], rounds=1).points.values()
-    assert [(point.status, point.first_call_s >= 0.1) for point in points] == [("ok", True)] * 8
+    assert [point.status for point in points] == ["ok"] * 8
+    assert all(point.first_call_disturbed or point.first_call_s >= 0.1 for point in points)
 
 
 @pytest.mark.slow
@@ -65,6 +72,6 @@ def test_references_are_worked_out_ahead_once_each(side_by_side, tmp_path):
     plan = Plan(expand(["numpy"], KERNELS, ["float32"], ["resident"], [16, 32]))
     team = worker_pool.WorkerPool(plan, ThreadLimit(visible_cores()), tmp_path)
     team.describe_backends(["numpy"])
-    team.compile_ahead({"numpy": plan.keys_of("numpy")})
-    assert len(list((tmp_path / "references").iterdir())) == 3 * 2
+    with team.for_round({"numpy": plan.keys_of("numpy")}, plan.fixed, {"numpy": 1}):
+        assert len(list((tmp_path / "references").iterdir())) == 3 * 2
     assert team.precompiled_s == {}

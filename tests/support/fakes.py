@@ -289,7 +289,9 @@ class Remembers(Plain):
 
 
 class Unrolls(JaxCpuBackend):
-    """JAX with no spelling of its own for the loop, as a user's function has none."""
+    """JAX with no spelling of its own for the loop, and no translation that would roll it."""
+
+    translates = False
 
     def compile(self, kernel, function, dtype):
         return super().compile("other", function, dtype)

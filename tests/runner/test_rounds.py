@@ -1,0 +1,138 @@
+"""A sweep spends its rounds, and adds sizes, where they can change a verdict."""
+
+import pytest
+from planted import CROSSING, planted_sweep
+
+from arraybench.analysis.baselines import verdicts_of
+from arraybench.analysis.diff import diff
+from arraybench.analysis.verdicts import analyse
+from arraybench.protocol import Failure, Timing
+from arraybench.report.provisional import provisional_lines
+from arraybench.results.model import Key, Status
+from arraybench.runner import narrowing
+
+LARGEST = 2**26
+
+
+@pytest.fixture
+def record(tmp_path):
+    return tmp_path / "run.jsonl"
+
+
+def crossover(run, backend="flat"):
+    return next(v.crossover for v in verdicts_of(run) if v.series.backend == backend)
+
+
+def rounds_at(run, size, backend="numpy"):
+    return len(run.points[Key(backend, "dot", "float32", size, "resident")].rounds)
+
+
+def added(run):
+    return [point for point in run.points.values() if point.added]
+
+
+def test_added_sizes_narrow_the_interval_with_fresh_rounds_of_their_own(record):
+    run, asked = planted_sweep(record)
+    found = crossover(run)
+    assert found.low <= CROSSING <= found.high <= 1.5 * found.low
+    assert 2 <= len(added(run)) <= 8
+    for point in added(run):
+        assert len(point.rounds) == 5
+        assert point.rounds[0].round > 1
+    assert sorted(each.key for each in asked if each.validate) == sorted(run.points)
+
+
+@pytest.mark.parametrize("options", [{"sizes_named": True}, {"rounds": 1}, {"narrows": False}])
+def test_no_size_is_added_to_named_sizes_or_one_round(record, options):
+    assert not added(planted_sweep(record, **options)[0])
+
+
+def test_no_size_is_added_without_a_crossover(record):
+    assert not added(planted_sweep(record, ["numpy", "close"])[0])
+
+
+@pytest.mark.parametrize(
+    ("backends", "options", "rounds"),
+    [
+        (["numpy", "flat"], {}, 2),
+        (["numpy", "close"], {}, 3),
+        (["numpy", "flat"], {"commit": "abc"}, 3),
+        (["numpy", "flat"], {"sizes_named": True}, 5),
+        (["numpy", "flat"], {"rounds_named": True}, 5),
+    ],
+)
+def test_the_rounds_of_a_slow_call(record, backends, options, rounds):
+    run, _ = planted_sweep(record, backends, **options)
+    assert (rounds_at(run, LARGEST), rounds_at(run, 16)) == (rounds, 5)
+
+
+def test_a_slow_call_whose_rounds_disagree_gets_another(record):
+    disturbed = iter([Timing(1, [0.15])])
+    run, _ = planted_sweep(
+        record, answer=lambda key, _: key[::3] == ("numpy", LARGEST) and next(disturbed, None)
+    )
+    assert (rounds_at(run, LARGEST), rounds_at(run, LARGEST // 2)) == (3, 2)
+
+
+def test_slow_calls_at_a_crossover_get_every_round(record):
+    def slow(key, _):
+        return key.backend == "flat" and Timing(1, [0.012 + key.size * 1e-13])
+
+    run, _ = planted_sweep(record, answer=slow, narrows=False, timeout_s=600)
+    assert (crossover(run).low, crossover(run).high) == (2**23, 2**24)
+    assert [rounds_at(run, 2**power) for power in (22, 23, 24, 25)] == [2, 5, 5, 2]
+
+
+def test_a_function_that_fails_between_its_sizes_loses_nothing(record):
+    def powers_only(key, _):
+        return key.size.bit_count() > 1 and Failure(Status.FAILED, "ValueError: no power of two")
+
+    run, _ = planted_sweep(record, answer=powers_only)
+    assert {point.status for point in added(run)} == {"skipped"}
+    assert len(added(run)) <= 8
+    assert all(point.is_ranked for point in run.points.values() if not point.added)
+    assert (crossover(run).low, crossover(run).high) == (2**15, 2**16)
+
+
+def test_a_wrong_result_at_an_added_size_is_wrong(record):
+    def wrong(key, _):
+        is_added = key.backend == "flat" and key.size.bit_count() > 1
+        return is_added and Failure(Status.WRONG, "it is off", is_wrong=True)
+
+    run, _ = planted_sweep(record, answer=wrong)
+    assert {p.status for p in added(run) if p.key.backend == "flat"} == {"wrong"}
+
+
+def test_the_allowance_goes_to_the_verdict_against_numpy_first(record, monkeypatch):
+    def others(key, _):
+        return key.backend == "close" and Timing(1, [key.size * 1e-10])
+
+    # The leading verdict may take twice this, which is a few points' worth.
+    monkeypatch.setattr(narrowing, "_LEAST_ALLOWANCE_S", 0.2)
+    monkeypatch.setattr(narrowing, "_SHARE_OF_ROUND_ONE", 0)
+    run, _ = planted_sweep(record, ["numpy", "flat", "close"], answer=others)
+    assert {point.key.backend for point in added(run)} == {"numpy", "flat"}
+
+
+def test_the_provisional_answer_comes_once_and_after_round_one(record):
+    shown = []
+    planted_sweep(record, show=shown.append)
+    (run,) = [each.provisional for each in shown if each.provisional]
+    assert {len(point.rounds) for point in run.points.values()} == {1}
+    title, subject, verdict = provisional_lines(run)
+    assert (title.startswith("Provisional"), "against numpy" in subject) == (True, True)
+    assert "flat: passes it near 4" in verdict
+
+
+def test_one_round_has_no_provisional_answer(record):
+    shown = []
+    planted_sweep(record, show=shown.append, rounds=1)
+    assert shown
+    assert not any(each.provisional for each in shown)
+
+
+def test_added_sizes_enter_no_ranking_and_no_diff(record):
+    (findings,) = analyse([planted_sweep(record)[0]])
+    assert len(findings.points) > len(diff(findings, findings).changes) == 2 * 23
+    ends = [(each.first, each.last) for each in findings.rankings[0].winner_ranges]
+    assert ends == [(16, 2**15), (2**16, LARGEST)]

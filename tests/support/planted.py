@@ -1,0 +1,60 @@
+"""Sweeps whose workers answer at once with planted times, so that no test depends on a clock."""
+
+from contextlib import contextmanager
+from unittest.mock import patch
+
+from arraybench import protocol
+from arraybench.results.model import BackendInfo
+from arraybench.results.reader import read_run
+from arraybench.runner import worker_pool
+from arraybench.runner.plan import Plan, expand
+from arraybench.runner.sweep import run_sweep
+
+CROSSING = 45_000
+CURVES = {
+    "numpy": lambda size: size * 1e-9,
+    "flat": lambda size: CROSSING * 1e-9 + size * 1e-13,
+    # Slower than NumPy by a tenth throughout.
+    "close": lambda size: size * 1.1e-9,
+}
+
+
+@contextmanager
+def planted_workers(answer=None):
+    """Yield the list of timing requests. `answer` may replace the reply to one."""
+    asked = []
+
+    class Worker:
+        start_failure, startup_s, is_running, cpu_s, abilities = None, 0.1, True, 0.0, ()
+
+        def __init__(self, backend, *rest):
+            self.info = BackendInfo(backend, "cpu", ["resident"], device_name="CPU")
+
+        def ask(self, request, timeout_s):
+            if not isinstance(request, protocol.MeasureTime):
+                return protocol.Memory()
+            key = request.key
+            reply = answer and answer(key, len(asked))
+            asked.append(request)
+            seconds = CURVES[key.backend](key.size) * (1 + len(asked) % 3 / 100)
+            return reply or protocol.Timing(1, [seconds], first_call_s=seconds)
+
+        def start(self):
+            pass
+
+        close = cancel = start
+
+    with (
+        patch.object(worker_pool, "WorkerProcess", Worker),
+        patch.object(worker_pool, "_FEWEST_CORES", 10**6),
+    ):
+        yield asked
+
+
+def planted_sweep(path, backends=("numpy", "flat"), answer=None, show=lambda _: None, **options):
+    """Return the record of a sweep of `dot`, and its timing requests."""
+    keys = expand(backends, ["dot"], ["float32"], ["resident"])
+    plan = Plan(keys, **{"narrows": True, "ceilings": False, "telemetry": "off"} | options)
+    with planted_workers(answer) as asked:
+        run_sweep(plan, path, show)
+    return read_run(path), asked
