@@ -22,13 +22,14 @@ from arraybench.units import duration, gigabytes, seconds
 
 from .common import ASV, Row
 
+CORE_SELECTION = "-b", rf"^({'|'.join(GROUPS['core'])})\."
 _POLL_S = 0.05
 _POLLS_PER_SCAN = 10
 
 
 def everything() -> Iterator[Row]:
     """Yield the time and memory of an `asv run` of every kernel."""
-    run, elapsed, peak = _asv_run()
+    run, elapsed, peak = asv_run()
     has_gpu = run.header.machine.gpu is not None
     what, backends = f"bare asv run, {run.header.machine.name}", _timed_backends(run)
     yield Row(
@@ -44,7 +45,7 @@ def _timed_backends(run: Run) -> str:
 
 def core() -> Iterator[Row]:
     """Yield the time of an `asv run` of the core kernels, and its memory or its cost per point."""
-    run, elapsed, peak = _asv_run("-b", rf"^({'|'.join(GROUPS['core'])})\.")
+    run, elapsed, peak = asv_run(*CORE_SELECTION)
     has_gpu = run.header.machine.gpu is not None
     what = f"asv run of the core, {run.header.machine.name}"
     yield Row(what, duration(elapsed), "", elapsed / 60, most=6 if has_gpu else 4, unit=" min")
@@ -52,17 +53,17 @@ def core() -> Iterator[Row]:
         yield Row(f"{what}, memory", gigabytes(peak), "", peak / 1e9, most=4, unit=" GB")
         return
 
-    # Kernels that share a measurement count once.
+    # Kernels that share a measurement count once, and a point with fewer rounds counts in part.
     medians = {tuple(point.round_medians) for point in run.points.values()}
-    points = sum(len(rounds) == run.header.rounds for rounds in medians)
+    points = sum(map(len, medians)) / run.header.rounds
     ours, theirs = elapsed / points, _plain_cost(["numpy", "numba", "cupy", "jax"])
-    measured = f"{seconds(ours)} ({points:,} points)"
+    measured = f"{seconds(ours)} ({points:,.0f} points)"
     yield Row(
         "cost per point", measured, f"time_* suite {seconds(theirs)}", ours / theirs, most=0.1
     )
 
 
-def _asv_run(*arguments: str) -> tuple[Run, float, int]:
+def asv_run(*arguments: str) -> tuple[Run, float, int]:
     """Run asv, and return its record, its seconds, and the peak bytes of its processes together.
 
     The system's own peaks are no use: a worker resets its peak to measure each point's memory.
