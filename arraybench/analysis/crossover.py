@@ -8,8 +8,14 @@ from itertools import groupby
 from statistics import median
 
 from arraybench.analysis.stats.outliers import without_outliers
-from arraybench.analysis.stats.significance import has_risen, neighbours, proven_signs
-from arraybench.analysis.stats.size_comparison import MARGIN, SizeComparison, Timings, compare
+from arraybench.analysis.stats.significance import CRITICAL_Z, pooled_noise, proven_signs
+from arraybench.analysis.stats.size_comparison import (
+    MARGIN,
+    SizeComparison,
+    Timings,
+    compare,
+    has_two_neighbours,
+)
 
 # Wins needed to claim a crossover where no size was shown to be slower.
 _WINS_WITHOUT_A_LOSS = 3
@@ -44,6 +50,9 @@ def find_crossover(baseline: Timings, candidate: Timings) -> Crossover:
 
     Each maps a size to its times in seconds, one per round. Sizes that either lacks are ignored,
     and the answer speaks of the measured range only.
+
+    The interval's nominal confidence level is 95 %, since each end passes a one-sided test at
+    2.5 %. The level is approximate, and does not allow for changes between runs.
     """
     return SeriesComparison(compare(baseline, candidate)).crossover
 
@@ -54,7 +63,9 @@ class SeriesComparison:
     def __init__(self, steps: list[SizeComparison]) -> None:
         self.by_size = steps
         self._kept = without_outliers(steps)
-        self._signs = proven_signs(self._kept)
+        # The standard deviation of one round's log speed-up.
+        self.noise = pooled_noise(self._kept)
+        self._signs = proven_signs(self._kept, self.noise)
         # By size: 1 if the candidate is faster, -1 if slower, 0 if undecided. Outliers are absent.
         self.signs = {s.size: sign for s, sign in zip(self._kept, self._signs, strict=True)}
 
@@ -78,25 +89,24 @@ class SeriesComparison:
         """Return the outcome, with the crossover interval if there is one."""
         steps, signs = self._kept, self._signs
         ahead = [sign > 0 or (sign == 0 and self._is_ahead(i)) for i, sign in enumerate(signs)]
-        last_behind = max([i for i, is_ahead in enumerate(ahead) if not is_ahead], default=-1)
-        wins = [i for i, sign in enumerate(signs) if sign > 0 and i > last_behind]
+        behind = [i for i, is_ahead in enumerate(ahead) if not is_ahead]
+        wins = [i for i in range(max(behind, default=0), len(signs)) if signs[i] > 0]
         losses = [i for i, sign in enumerate(signs) if sign < 0]
 
         if not wins:
             return Crossover(self._outcome_without_a_last_win(ahead))
-        if last_behind < 0 or (not losses and signs[0] > 0):
-            return Crossover(Outcome.ALWAYS)
-        behind = [steps[i] for i in losses or range(last_behind + 1) if not ahead[i]]
-        enough = losses or len(wins) >= _WINS_WITHOUT_A_LOSS
-        if not enough or not has_risen(behind, [steps[i] for i in wins]):
-            mostly = not losses and signs.count(1) > len(signs) / 2
-            return Crossover(Outcome.ALWAYS if mostly else Outcome.UNKNOWN)
+        if not losses:
+            if not behind or signs[0] > 0:
+                return Crossover(Outcome.ALWAYS)
+            rise = median(steps[i].lead for i in wins) - median(steps[i].lead for i in behind)
+            if len(wins) < _WINS_WITHOUT_A_LOSS or rise < CRITICAL_Z * self.noise:
+                mostly = signs.count(1) > len(signs) / 2
+                return Crossover(Outcome.ALWAYS if mostly else Outcome.UNKNOWN)
 
-        interval = _tightened(steps[losses[-1] if losses else last_behind : wins[0] + 1])
-        size = _interpolate(interval)
-        if min(each.rounds for each in interval) < 2:
-            return Crossover(Outcome.CROSSES, size)
-        return Crossover(Outcome.CROSSES, size, interval[0].size, interval[-1].size)
+        size = _interpolate(steps[(losses or behind)[-1] : wins[0] + 1])
+        lows = [steps[i].size for i in losses or behind if steps[i].rounds > 1]
+        highs = [steps[i].size for i in wins if steps[i].rounds > 1]
+        return Crossover(Outcome.CROSSES, size, *((lows[-1], highs[0]) if lows and highs else ()))
 
     def _outcome_without_a_last_win(self, ahead: list[bool]) -> Outcome:
         if 1 in self._signs:
@@ -111,18 +121,8 @@ class SeriesComparison:
 
     def _is_ahead(self, i: int) -> bool:
         """Tell whether the median speed-up at a size and its two neighbours exceeds the margin."""
-        beside = neighbours(self._kept, i)
-        steps = (self._kept[i], *beside) if len(beside) == 2 else (self._kept[i],)
-        return median(each.lead for each in steps) > MARGIN
-
-
-def _tightened(interval: list[SizeComparison]) -> list[SizeComparison]:
-    """Move each end of a crossover interval inward over sizes that pass at half the margin."""
-    while len(interval) > 2 and interval[1].sign_beyond(MARGIN / 2) < 0:
-        interval = interval[1:]
-    while len(interval) > 2 and interval[-2].sign_beyond(MARGIN / 2) > 0:
-        interval = interval[:-1]
-    return interval
+        reach = has_two_neighbours(self._kept, i)
+        return median(each.lead for each in self._kept[i - reach : i + reach + 1]) > MARGIN
 
 
 def _interpolate(interval: list[SizeComparison]) -> int:

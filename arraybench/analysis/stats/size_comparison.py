@@ -31,8 +31,9 @@ class Rounds:
     def __init__(self, logs: list[float]) -> None:
         # In the order of the rounds.
         self.logs = logs
-        self.median = self.centre = median(logs)
-        self.least, self.most = min(logs), max(logs)
+        ordered, half = sorted(logs), len(logs) // 2
+        self.median = self.centre = (ordered[half] + ordered[-1 - half]) / 2
+        self.least, self.most = ordered[0], ordered[-1]
         # The rounds that remain once the slow ones are removed, by position.
         self.kept = dict(enumerate(logs))
         if self.most > (limit := self.median + SLOW_ROUND) and len(logs) > 2:
@@ -49,18 +50,15 @@ class Rounds:
 class SizeComparison:
     """The comparison of a candidate with a baseline at one size. `lead` is the log speed-up."""
 
-    __slots__ = ("baseline", "candidate", "lead", "sign", "size")
+    __slots__ = ("baseline", "candidate", "lead", "rounds", "sign", "size")
 
     def __init__(self, size: int, baseline: Rounds, candidate: Rounds) -> None:
         self.size, self.baseline, self.candidate = size, baseline, candidate
         self.lead = baseline.centre - candidate.centre
+        # Of the side that has fewer.
+        self.rounds = min(len(baseline.logs), len(candidate.logs))
         # 1 for faster, -1 for slower, 0 for undecided.
         self.sign = self.sign_beyond(MARGIN)
-
-    @property
-    def rounds(self) -> int:
-        """Return the number of rounds on the side that has fewer."""
-        return min(len(self.baseline.logs), len(self.candidate.logs))
 
     @property
     def speedup(self) -> float:
@@ -120,6 +118,13 @@ def compare_points(
 def are_neighbours(size: int, other: int) -> bool:
     """Tell whether two sizes are at most `NEIGHBOUR_RATIO` times apart."""
     return size <= NEIGHBOUR_RATIO * other and other <= NEIGHBOUR_RATIO * size
+
+
+def has_two_neighbours(curve: list[SizeComparison], i: int) -> bool:
+    """Tell whether the sizes on both sides of position `i` are its neighbours."""
+    return 0 < i < len(curve) - 1 and all(
+        are_neighbours(curve[i].size, curve[j].size) for j in (i - 1, i + 1)
+    )
 
 
 def variance_of_mean(values: Collection[float]) -> float:
