@@ -4,11 +4,8 @@ import math
 from itertools import combinations
 from statistics import NormalDist
 
-import numpy as np
-
 from arraybench.analysis.crossover import SeriesComparison
-from arraybench.analysis.stats.significance import CRITICAL_Z
-from arraybench.analysis.stats.size_comparison import MARGIN, SizeComparison
+from arraybench.analysis.stats.size_comparison import MARGIN, SIZE_Z, SizeComparison
 
 # An interval whose ends are at most this far apart needs no more sizes.
 NARROW = 1.5
@@ -16,8 +13,8 @@ NARROW = 1.5
 _ROUNDS = 5
 # Gains and costs are log ratios of widths. Reaching the width is worth as much again as a halving.
 _REWARD = math.log(2)
-# A new size must be expected to narrow the interval by a tenth, and an eighth step by more.
-_COST, _COST_OF_AN_EIGHTH = 0.1, 0.25
+# A new size must be expected to narrow the interval by a tenth, and an eighth step by a fifth.
+_COST, _COST_OF_AN_EIGHTH = 0.1, 0.2
 
 
 def sizes_to_add(comparison: SeriesComparison, width: float = NARROW) -> list[int]:
@@ -38,8 +35,9 @@ def sizes_to_add(comparison: SeriesComparison, width: float = NARROW) -> list[in
 
     costs = _grid(low, high) | {n: 0.0 for n in signs if low <= n <= high}
     sizes = sorted(costs.keys() - comparison.outliers)
-    leads = dict(zip(sizes, _final_leads(comparison, sizes), strict=True))
-    needed = max(MARGIN, CRITICAL_Z * comparison.noise / math.sqrt(_ROUNDS))
+    curve = [each for each in comparison.by_size if each.size in signs]
+    leads = {size: _final_lead(curve, size, comparison.noise) for size in sizes}
+    needed = max(MARGIN, SIZE_Z * comparison.noise / math.sqrt(_ROUNDS))
     slower = {n: lead.cdf(-needed if has_a_loss else MARGIN) for n, lead in leads.items()}
     faster = {n: 1 - lead.cdf(needed) for n, lead in leads.items()}
 
@@ -64,26 +62,22 @@ def _grid(low: int, high: int) -> dict[int, float]:
     }
 
 
-def _final_leads(comparison: SeriesComparison, sizes: list[int]) -> list[NormalDist]:
-    """Predict the log speed-up at each size once it has all its rounds.
-
-    The rounds still to come are predicted by local linear regression, over about one doubling.
-    """
-    curve = {each.size: each for each in comparison.by_size if each.size in comparison.signs}
-    leads = {size: _lead_so_far(each) for size, each in curve.items()}
-    x = np.log2(np.array(list(curve), float) / np.array(sizes, float)[:, None])
-    weights = np.array([each.rounds for each in curve.values()]) / (1 + x**2) ** 3
-    # A weighted least-squares line's value at x = 0 is a weighted mean of the points.
-    weights *= (weights * x**2).sum(1, keepdims=True) - x * (weights * x).sum(1, keepdims=True)
-    predictions = []
-    for size, fitted in zip(sizes, weights @ list(leads.values()) / weights.sum(1), strict=True):
-        done = min(1, curve[size].rounds / _ROUNDS) if size in curve else 0
-        # The fit is about as uncertain as the new rounds. A normal distribution needs some spread.
-        spread = comparison.noise * math.sqrt(2 * (1 - done) / _ROUNDS) + 0.01
-        predictions.append(NormalDist(done * leads.get(size, 0) + (1 - done) * fitted, spread))
-    return predictions
+def _final_lead(curve: list[SizeComparison], size: int, noise: float) -> NormalDist:
+    """Predict the log speed-up at a size once it has all its rounds."""
+    own = next((each for each in curve if each.size == size), None)
+    done, so_far = (min(1, own.rounds / _ROUNDS), own.lead) if own else (0, 0)
+    # The fit is about as uncertain as the new rounds. A normal distribution needs some spread.
+    spread = noise * math.sqrt(2 * (1 - done) / _ROUNDS) + 0.01
+    return NormalDist(done * so_far + (1 - done) * _fitted_lead(curve, size), spread)
 
 
-def _lead_so_far(step: SizeComparison) -> float:
-    """Return the log speed-up, from the faster of two rounds, since their median may be slow."""
-    return step.lead if step.rounds > 2 else step.baseline.least - step.candidate.least
+def _fitted_lead(curve: list[SizeComparison], size: int) -> float:
+    """Estimate the log speed-up at a size by local linear regression, over about one doubling."""
+    total = sum_x = sum_y = sum_xx = sum_xy = 0.0
+    for each in curve:
+        x, y = math.log2(each.size / size), each.lead
+        weight = each.rounds / (1 + x * x) ** 3
+        total += weight
+        sum_x, sum_xx = sum_x + weight * x, sum_xx + weight * x * x
+        sum_y, sum_xy = sum_y + weight * y, sum_xy + weight * x * y
+    return (sum_y * sum_xx - sum_x * sum_xy) / (total * sum_xx - sum_x * sum_x)

@@ -8,7 +8,7 @@ from itertools import groupby
 from statistics import median
 
 from arraybench.analysis.stats.outliers import without_outliers
-from arraybench.analysis.stats.significance import CRITICAL_Z, pooled_noise, proven_signs
+from arraybench.analysis.stats.significance import GROUP_Z, pooled_noise, proven_signs
 from arraybench.analysis.stats.size_comparison import (
     MARGIN,
     SizeComparison,
@@ -51,8 +51,9 @@ def find_crossover(baseline: Timings, candidate: Timings) -> Crossover:
     Each maps a size to its times in seconds, one per round. Sizes that either lacks are ignored,
     and the answer speaks of the measured range only.
 
-    The interval's nominal confidence level is 95 %, since each end passes a one-sided test at
-    2.5 %. The level is approximate, and does not allow for changes between runs.
+    The interval's nominal confidence level is 85 %, since each end passes a one-sided test at
+    7.5 %. Each end must also differ by 10 %, so the coverage is higher in simulation: see
+    docs/performance.md. Neither figure allows for changes from one run to the next.
     """
     return SeriesComparison(compare(baseline, candidate)).crossover
 
@@ -99,7 +100,7 @@ class SeriesComparison:
             if not behind or signs[0] > 0:
                 return Crossover(Outcome.ALWAYS)
             rise = median(steps[i].lead for i in wins) - median(steps[i].lead for i in behind)
-            if len(wins) < _WINS_WITHOUT_A_LOSS or rise < CRITICAL_Z * self.noise:
+            if len(wins) < _WINS_WITHOUT_A_LOSS or rise < GROUP_Z * self.noise:
                 mostly = signs.count(1) > len(signs) / 2
                 return Crossover(Outcome.ALWAYS if mostly else Outcome.UNKNOWN)
 

@@ -82,6 +82,11 @@ def test_two_slow_rounds_move_nothing():
     assert (found.low, found.size, found.high) == (4096, pytest.approx(6000, rel=0.01), 8192)
 
 
+def test_a_slow_round_of_two_makes_no_crossover():
+    baseline = rounds(linear) | {n: [linear(n), 3 * linear(n)] for n in SIZES[-4:]}
+    assert find_crossover(baseline, rounds(linear)).outcome == "tie"
+
+
 def test_a_cache_cliff_is_no_outlier():
     found = find_crossover(rounds(lambda n: linear(n) * (4 if n > 3000 else 1)), rounds(flat))
     assert (found.low, found.high) == (2048, 4096)
@@ -96,6 +101,33 @@ def test_missing_sizes_widen_the_bracket():
     gappy = {size: times for size, times in rounds(flat).items() if size not in (4096, 8192)}
     found = find_crossover(rounds(linear), gappy | {4096: []})
     assert (found.low, found.size, found.high) == (2048, 6000, 16384)
+
+
+def test_a_size_with_one_round_is_no_end_of_a_bracket():
+    def side(curve):
+        return rounds(curve) | rounds(curve, 1, [5120, 7168])
+
+    found = find_crossover(side(linear), side(flat))
+    assert (found.low, found.size, found.high) == (4096, 6000, 8192)
+
+
+def test_each_end_of_a_bracket_differs_by_the_margin():
+    sizes = [*SIZES, 5120, 5632, 6400, 7168]
+    found = find_crossover(rounds(linear, sizes=sizes), rounds(flat, sizes=sizes))
+    assert (found.low, found.high) == (5120, 7168)
+
+
+def test_an_undecided_close_size_does_not_cut_off_the_next_one():
+    sizes = [*SIZES, 4608, 5120, 7168]
+    baseline = rounds(lambda n: flat(n) if n == 4608 else linear(n), sizes=sizes)
+    found = find_crossover(baseline, rounds(flat, sizes=sizes))
+    assert (found.low, found.high) == (5120, 7168)
+
+
+def test_close_sizes_do_not_turn_a_win_at_the_last_size_into_a_spike():
+    sizes = [*SIZES[:10], 5632, 6144]
+    found = find_crossover(rounds(linear, sizes=sizes), rounds(flat, sizes=sizes))
+    assert (found.low, found.high) == (4096, 8192)
 
 
 def test_a_size_range_that_ends_early_says_nothing_of_larger_sizes():

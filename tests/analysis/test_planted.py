@@ -3,11 +3,14 @@
 import math
 import random
 from collections import Counter
-from statistics import median
+from statistics import fmean, median
 
 import pytest
 
 from arraybench import find_crossover
+from arraybench.analysis.added_sizes import NARROW, sizes_to_add
+from arraybench.analysis.crossover import SeriesComparison
+from arraybench.analysis.stats.size_comparison import Rounds, compare_rounds
 
 SIZES = [2**power for power in range(4, 27)]
 NOISE = 0.08
@@ -81,3 +84,87 @@ def test_identical_curves_never_cross(find):
     print({str(outcome): count for outcome, count in outcomes.items()})
     assert outcomes["crosses"] == 0
     assert outcomes["tie"] + outcomes["unknown"] >= 950
+
+
+def adaptive_run(curves, fixed, rng):
+    """Measure as the runner does, and return the crossovers with and without the added sizes.
+
+    `fixed` maps each fixed size to its number of rounds. The added sizes are returned too.
+    """
+    shared, slow_rounds = rng.choice([0, 0.5, 1]), [rng.randrange(5) for _ in curves]
+    last_round, sides = dict(fixed), [{} for _ in curves]
+
+    def slowdown(applies):
+        return math.log(rng.uniform(1.3, 3)) if applies else 0
+
+    def compared(sizes):
+        return SeriesComparison(compare_rounds(*({n: side[n] for n in sizes} for side in sides)))
+
+    for done in range(10):
+        if 1 <= done <= 5:
+            last_round |= dict.fromkeys(sizes_to_add(compared(last_round)), done + 5)
+        for side, curve, slow_round in zip(sides, curves, slow_rounds, strict=True):
+            common = rng.gauss(0, NOISE * math.sqrt(shared)) + slowdown(done == slow_round)
+            for size in (size for size, last in last_round.items() if done < last):
+                own = rng.gauss(0, NOISE * math.sqrt(1 - shared)) + slowdown(rng.random() < 0.03)
+                earlier = side[size].logs if size in side else []
+                side[size] = Rounds([*earlier, math.log(curve(size)) + common + own])
+    return compared(last_round).crossover, compared(fixed).crossover, last_round.keys() - fixed
+
+
+def fixed_rounds(sizes, crossing, rng):
+    """Give the sizes whose calls are slow three rounds, or two if far from the crossing."""
+    slow_from = crossing * 2 ** rng.uniform(-2, 8)
+    return {n: 5 if n < slow_from else 3 if n <= 4 * crossing else 2 for n in sizes}
+
+
+def like_dot(rng):
+    """The log speed-up has a slope of 0.55 to 1 at the crossing."""
+    truth, gain = 2 ** rng.uniform(12, 23), 10 ** rng.uniform(0.5, 2)
+    return SIZES, truth, (baseline, lambda size: baseline(truth) + (size - truth) * 1e-9 / gain)
+
+
+def like_matmul(rng):
+    """The log speed-up has a slope of 1.9 to 2.8 at the crossing."""
+    truth, power = 2 ** rng.uniform(6, 13), rng.uniform(2, 3)
+    curves = (
+        lambda size: 0.05 + 0.95 * (size / truth) ** power,
+        lambda size: 0.98 + 0.02 * (size / truth) ** power,
+    )
+    return SIZES[:11], truth, curves
+
+
+def width(found):
+    return found.high / found.low if found.low else math.inf
+
+
+@pytest.mark.parametrize("step", [1, 2], ids=["2x apart", "4x apart"])
+@pytest.mark.parametrize("plant", [like_dot, like_matmul])
+def test_a_few_added_sizes_narrow_the_bracket_around_the_truth(plant, step):
+    rng, trials = random.Random(7), []
+    for _ in range(300):
+        sizes, truth, curves = plant(rng)
+        found, before, added = adaptive_run(curves, fixed_rounds(sizes[::step], truth, rng), rng)
+        is_inside = found.low is not None and found.low <= truth <= found.high
+        trials.append((is_inside, width(found), len(added), width(found) > width(before)))
+    inside, widths, counts, worse = zip(*trials, strict=True)
+    print(
+        f"inside: {fmean(inside):.1%}, median width: {median(widths):.2f}×, "
+        f"narrow: {fmean(each <= NARROW for each in widths):.0%}, "
+        f"added: {fmean(counts):.1f}, wider or lost: {fmean(worse):.1%}"
+    )
+    assert fmean(inside) >= 0.95
+    assert median(widths) <= NARROW
+    assert fmean(counts) <= 3 + step
+    assert fmean(worse) <= 0.01
+
+
+@pytest.mark.parametrize("step", [1, 2], ids=["2x apart", "4x apart"])
+def test_identical_curves_never_cross_when_sizes_may_be_added(step):
+    rng = random.Random(8)
+    runs = [
+        adaptive_run((baseline, baseline), fixed_rounds(SIZES[::step], 2**18, rng), rng)
+        for _ in range(300)
+    ]
+    assert [found for found, _, _ in runs if found.outcome == "crosses"] == []
+    assert fmean(len(added) for _, _, added in runs) <= 0.1

@@ -28,9 +28,9 @@ def _is_off_the_curve(curve: list[SizeComparison], i: int) -> bool:
     The lines pass through the two sizes before it, the two after it, and its two neighbours. A real
     bend, such as the edge of a cache, lies on one of the three.
     """
-    own = curve[i]
-    across = _on_line(curve[i - 1], curve[i + 1], own.size)
-    if abs(own.lead - across) <= _JUMP or own.sign * across > MARGIN:
+    before, own, after = curve[i - 1 : i + 2]
+    across = _on_line(before, after, own.size)
+    if own.sign * across > MARGIN or abs(own.lead - across) <= _JUMP:
         return False  # its neighbours imply the same result
     pairs = [curve[a : a + 2] for a in (i - 2, i + 1) if 0 <= a < len(curve) - 1]
     side = math.copysign(1, own.lead - across)

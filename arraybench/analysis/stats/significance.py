@@ -5,13 +5,14 @@ from itertools import pairwise
 from statistics import median
 
 from arraybench.analysis.stats.size_comparison import (
+    SIZE_Z,
     SizeComparison,
     are_neighbours,
     has_two_neighbours,
 )
 
-# In standard errors. A test at each end of an interval then makes its nominal level 95 %.
-CRITICAL_Z = 1.96
+# The critical value for a group of sizes, in standard errors.
+GROUP_Z = 2.0
 # The noise of a time cannot be measured from one round, so this much is assumed.
 _ASSUMED_NOISE = 0.08
 
@@ -27,10 +28,10 @@ def proven_signs(curve: list[SizeComparison], noise: float) -> list[int]:
     """Return each size's sign, or 0 if the noise could explain it, alone or with its group."""
     scaled = [each.sign * each.lead * math.sqrt(each.rounds) for each in curve]
     signs = [0] * len(curve)
-    for group in _groups(curve, [i for i, lead in enumerate(scaled) if lead > CRITICAL_Z * noise]):
+    for group in _groups(curve, [i for i, lead in enumerate(scaled) if lead > SIZE_Z * noise]):
         # A slow process shifts all sizes at once, so the first term does not shrink with their
         # number. The second is how far the luckiest group strays when the sizes are independent.
-        by_chance = noise * (CRITICAL_Z + math.sqrt(2 * math.log(len(curve)) / len(group)))
+        by_chance = noise * (GROUP_Z + math.sqrt(2 * math.log(len(curve)) / len(group)))
         is_lone = len(group) == 1 and has_two_neighbours(curve, group[0])
         if not is_lone and sum(scaled[i] for i in group) / len(group) > by_chance:
             for i in group:

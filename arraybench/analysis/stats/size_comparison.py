@@ -14,8 +14,8 @@ Timings = Mapping[int, Iterable[float]]
 MARGIN = math.log(1.1)
 # A round that is this far above its point's median was disturbed, and is removed.
 SLOW_ROUND = math.log(1.25)
-# The U test's critical value, in standard deviations. At five rounds, 20 of 25 pairs must agree.
-_MANN_WHITNEY_Z = 1.46
+# One size's critical value, in standard deviations. At five rounds, 20 of 25 pairs must agree.
+SIZE_Z = 1.46
 # Sizes further apart than this say nothing about each other.
 NEIGHBOUR_RATIO = 2.5
 
@@ -39,6 +39,9 @@ class Rounds:
         if self.most > (limit := self.median + SLOW_ROUND) and len(logs) > 2:
             self.kept = {i: value for i, value in self.kept.items() if value <= limit}
             self.centre, self.most = median(self.kept.values()), max(self.kept.values())
+        elif len(logs) == 2 and self.most > self.least + SLOW_ROUND:
+            # The median of two would follow the slow one. Both stay in the test for a difference.
+            self.centre = self.least
         self.variance = variance_of_mean(self.kept.values())
 
     @classmethod
@@ -71,7 +74,7 @@ class SizeComparison:
         theirs, ours = self.baseline.kept.values(), self.candidate.kept.values()
         leads = sorted([a - b for a in theirs for b in ours])
         deviation = math.sqrt(len(leads) * (len(theirs) + len(ours) + 1) / 12)
-        critical_u = max(0, int(len(leads) / 2 - _MANN_WHITNEY_Z * deviation))
+        critical_u = max(0, int(len(leads) / 2 - SIZE_Z * deviation))
         return leads[critical_u], leads[-1 - critical_u]
 
     def sign_beyond(self, margin: float) -> int:
