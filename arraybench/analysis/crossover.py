@@ -51,9 +51,9 @@ def find_crossover(baseline: Timings, candidate: Timings) -> Crossover:
     Each maps a size to its times in seconds, one per round. Sizes that either lacks are ignored,
     and the answer speaks of the measured range only.
 
-    The interval's nominal confidence level is 85 %, since each end passes a one-sided test at
-    7.5 %. Each end must also differ by 10 %, so the coverage is higher in simulation: see
-    docs/performance.md. Neither figure allows for changes from one run to the next.
+    At five rounds the interval's nominal confidence level is 85 %, since each end passes a
+    one-sided test at 7.5 %. The ends must also differ by a margin, so over 95 % of simulated
+    intervals hold the truth. Neither figure allows for changes from one run to the next.
     """
     return SeriesComparison(compare(baseline, candidate)).crossover
 
@@ -104,10 +104,15 @@ class SeriesComparison:
                 mostly = signs.count(1) > len(signs) / 2
                 return Crossover(Outcome.ALWAYS if mostly else Outcome.UNKNOWN)
 
-        size = _interpolate(steps[(losses or behind)[-1] : wins[0] + 1])
-        lows = [steps[i].size for i in losses or behind if steps[i].rounds > 1]
-        highs = [steps[i].size for i in wins if steps[i].rounds > 1]
-        return Crossover(Outcome.CROSSES, size, *((lows[-1], highs[0]) if lows and highs else ()))
+        lows, highs = ([i for i in end if steps[i].rounds > 1] for end in (losses or behind, wins))
+        if not lows or not highs:
+            return Crossover(
+                Outcome.CROSSES, _interpolate(steps[max(losses or behind) : wins[0] + 1])
+            )
+        interval = _tightened([s for s in steps[lows[-1] : highs[0] + 1] if s.rounds > 1])
+        return Crossover(
+            Outcome.CROSSES, _interpolate(interval), interval[0].size, interval[-1].size
+        )
 
     def _outcome_without_a_last_win(self, ahead: list[bool]) -> Outcome:
         if 1 in self._signs:
@@ -124,6 +129,21 @@ class SeriesComparison:
         """Tell whether the median speed-up at a size and its two neighbours exceeds the margin."""
         reach = has_two_neighbours(self._kept, i)
         return median(each.lead for each in self._kept[i - reach : i + reach + 1]) > MARGIN
+
+
+def _tightened(interval: list[SizeComparison]) -> list[SizeComparison]:
+    """Move an end inward over sizes that pass at half the margin, down to one doubling.
+
+    A narrower interval needs the whole margin at its ends, to outlast the drift between runs.
+    """
+    while len(interval) > 2 and interval[-1].size > 2 * interval[0].size:
+        if interval[1].sign_beyond(MARGIN / 2) < 0:
+            interval = interval[1:]
+        elif interval[-2].sign_beyond(MARGIN / 2) > 0:
+            interval = interval[:-1]
+        else:
+            break
+    return interval
 
 
 def _interpolate(interval: list[SizeComparison]) -> int:

@@ -111,7 +111,7 @@ def test_a_size_with_one_round_is_no_end_of_a_bracket():
     assert (found.low, found.size, found.high) == (4096, 6000, 8192)
 
 
-def test_each_end_of_a_bracket_differs_by_the_margin():
+def test_each_end_of_a_narrow_bracket_differs_by_the_margin():
     sizes = [*SIZES, 5120, 5632, 6400, 7168]
     found = find_crossover(rounds(linear, sizes=sizes), rounds(flat, sizes=sizes))
     assert (found.low, found.high) == (5120, 7168)
