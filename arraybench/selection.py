@@ -9,7 +9,7 @@ from arraybench.dtypes import ALIASES, DTYPES, dtypes_meant
 from arraybench.errors import InputError, suggestion
 from arraybench.kernels import GROUPS
 from arraybench.modes import MODES, ROUNDTRIP
-from arraybench.results.model import Key, Run
+from arraybench.results.model import Key, Series
 from arraybench.sizes import parse_size
 
 _ALIASES = {
@@ -69,12 +69,12 @@ class RawSelection:
             parse_sizes(self.sizes),
         )
 
-    def among(self, runs: list[Run]) -> Selection:
-        """Check each part against the names that these runs hold."""
-        keys = dict.fromkeys(key[1:3] for run in runs for key in run.points)
+    def among(self, backends: Iterable[str], series: Iterable[Series]) -> Selection:
+        """Check each part against the backends and the series that some runs hold."""
+        keys = dict.fromkeys((each.kernel, each.dtype) for each in series)
         dtypes = dict.fromkeys(dtype for _, dtype in keys)
         chosen = self.read(
-            dict.fromkeys(name for run in runs for name in run.backends),
+            dict.fromkeys(backends),
             dict.fromkeys(kernel for kernel, _ in keys),
             {**DTYPES, **dtypes},
         )

@@ -50,13 +50,6 @@ class Combination:
     sources: dict[Series, dict[int, Curve]] = field(default_factory=dict)
     overlaps: list[Overlap] = field(default_factory=list)
 
-    @property
-    def run_ids(self) -> set[str]:
-        """Return the runs that matter. Combining only these gives the same result."""
-        curves = {curve for by_size in self.sources.values() for curve in by_size.values()}
-        curves.update(curve for each in self.overlaps for curve in (each.earlier, each.later))
-        return {curve.run.header.id for curve in curves}
-
 
 def combine(runs: Sequence[Curves]) -> Combination:
     """Combine the runs of one machine, which are given oldest first."""

@@ -2,6 +2,7 @@
 
 import math
 from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -32,6 +33,21 @@ class Curve:
 
 
 Curves = dict[Series, Curve]
+
+
+@dataclass(frozen=True)
+class Outline:
+    """What combining needs of a run, and the way to its points."""
+
+    # The run that the curves refer to, which need not hold its points.
+    run: Run
+    curves: Curves
+    whole: Callable[[], Run]
+
+    @classmethod
+    def of(cls, run: Run) -> "Outline":
+        """Return the outline of a run that stays in memory."""
+        return cls(run, curves_of(run), lambda: run)
 
 
 def curves_of(run: Run, source: Run | None = None) -> Curves:

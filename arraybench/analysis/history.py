@@ -2,15 +2,13 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field, replace
 
-from arraybench.analysis.baselines import verdicts_of
-from arraybench.analysis.combining import combine
+from arraybench.analysis.baselines import BASELINES, verdicts_of
 from arraybench.analysis.crossover import Crossover
 from arraybench.analysis.curves import Curves, curves_of
 from arraybench.analysis.effort import Effort, efforts_by_series
-from arraybench.analysis.grouping import comparable_sets
 from arraybench.modes import CPU
 from arraybench.results.model import Key, Run, Series
 
@@ -38,6 +36,20 @@ class Snapshot:
         }
         return replace(self, curves=curves)
 
+    def with_baselines_in(self, dtypes: Collection[str]) -> "Snapshot":
+        """Drop the crossovers of reduced-precision kernels whose exact one has another dtype."""
+        others = {
+            kernel
+            for kernel, traits in self.run.header.kernels.items()
+            if traits.exact and traits.exact[1] not in dtypes
+        }
+        crossovers = {
+            (series, baseline): found
+            for (series, baseline), found in self.crossovers.items()
+            if series.kernel not in others or baseline not in BASELINES
+        }
+        return replace(self, crossovers=crossovers)
+
 
 def snapshot(run: Run) -> Snapshot:
     """Reduce a run to its snapshot. The run must have been through `without_impossible`."""
@@ -56,17 +68,6 @@ def snapshot(run: Run) -> Snapshot:
         {(s.kernel, s.dtype): on_cpu[computations[s.kernel], s.dtype] for s in curves},
         efforts_by_series(run.points.values()),
     )
-
-
-def runs_that_count(history: Sequence[Snapshot]) -> set[str]:
-    """Return the ids of the runs that `analyse` needs whole, to give what all of them would."""
-    curves = {each.run.header.id: each.curves for each in history}
-    return {
-        run_id
-        for sets in comparable_sets(each.run for each in history)
-        for runs in sets
-        for run_id in combine([curves[run.header.id] for run in runs]).run_ids
-    }
 
 
 def libraries(run: Run) -> dict[str, str]:

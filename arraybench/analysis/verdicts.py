@@ -1,14 +1,14 @@
 """Combine all of a machine's runs into its current verdicts and rankings."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from arraybench.analysis.baselines import BASELINES, Verdict, verdicts_among
 from arraybench.analysis.ceilings import Ceilings, Speed, without_impossible
 from arraybench.analysis.combining import Overlap, Resolution, combine
-from arraybench.analysis.curves import curves_of
+from arraybench.analysis.curves import Outline
 from arraybench.analysis.grouping import comparable_sets, parameter_order
 from arraybench.analysis.overall import Overall, overall_rankings
 from arraybench.analysis.ranking import Ranking, rank, rank_each_backend, rank_each_kernel
@@ -38,6 +38,7 @@ class Findings:
     all_points: dict[Key, Point] = field(default_factory=dict)
     overlaps: list[Overlap] = field(default_factory=list)
     # The other sets of runs of this machine and file, which have other hardware or inputs.
+    # They need not hold their points.
     apart_from: list[list[Run]] = field(default_factory=list)
 
     @property
@@ -130,23 +131,35 @@ def analyse(runs: Iterable[Run], holds: Callable[[Key], bool] = lambda key: True
 
     The runs are given oldest first. Every verdict and ranking follows from `Findings.points` alone.
     """
+    return analyse_outlines([Outline.of(without_impossible(run)) for run in runs], holds)
+
+
+def analyse_outlines(
+    outlines: Sequence[Outline], holds: Callable[[Key], bool] = lambda key: True
+) -> list[Findings]:
+    """Do as `analyse`, with the points of only the last runs and those that supply a result."""
+    outline_of = {id(each.run): each for each in outlines}
     return [
-        replace(_findings(each, holds), apart_from=[other for other in sets if other is not each])
-        for sets in comparable_sets(map(without_impossible, runs))
-        for each in sets
+        replace(
+            _findings([outline_of[id(run)] for run in runs], holds),
+            apart_from=[other for other in sets if other is not runs],
+        )
+        for sets in comparable_sets(each.run for each in outlines)
+        for runs in sets
     ]
 
 
-def _findings(runs: list[Run], holds: Callable[[Key], bool]) -> Findings:
+def _findings(outlines: list[Outline], holds: Callable[[Key], bool]) -> Findings:
     # Before any selection, so that a point has the same time in every report.
-    combination = combine([curves_of(run) for run in runs])
-    sources = {
+    combination = combine([each.curves for each in outlines])
+    suppliers = {
         series.at(size): curve.run
         for series, by_size in combination.sources.items()
         for size, curve in by_size.items()
     }
-    supplying = {run.header.id for run in sources.values()}
-    runs = [run for run in runs if run.header.id in supplying or run is runs[-1]]
+    needed = {id(run) for run in (*suppliers.values(), outlines[-1].run)}
+    whole = {id(each.run): each.whole() for each in outlines if id(each.run) in needed}
+    runs, sources = list(whole.values()), {key: whole[id(run)] for key, run in suppliers.items()}
     # In the order in which they were first measured, but with a parameter's values ascending.
     keys = dict.fromkeys(key for run in runs for key in run.points if key in sources)
     kernels = {key.kernel: sources[key].traits(key.kernel) for key in keys}

@@ -8,8 +8,8 @@ from arraybench.analysis.grouping import group_of
 from arraybench.analysis.history import libraries
 from arraybench.cli.sources import FOLDERS, IN_THE_FOLDERS, Warn, commit_named, runs_in
 from arraybench.errors import InputError
-from arraybench.results.model import Run
-from arraybench.results.reader import read_runs
+from arraybench.stored.files import RecordFiles
+from arraybench.stored.runs import StoredRun
 from arraybench.system.metadata import describe_machine
 
 _PIN = re.compile(r"(?:^|[,\s])\s*([a-z][\w-]*)\s*==?\s*v?(\d[\w.+]*?)(?:\.\*)?(?=$|[,\s])", re.I)
@@ -17,16 +17,16 @@ _PIN = re.compile(r"(?:^|[,\s])\s*([a-z][\w-]*)\s*==?\s*v?(\d[\w.+]*?)(?:\.\*)?(
 _Pins = list[tuple[str, str]]
 
 
-def runs_of_side(typed: str, warn: Warn) -> list[Run]:
+def runs_of_side(typed: str, files: RecordFiles, warn: Warn) -> list[StoredRun]:
     """Find one machine's runs from a file, a folder, a commit, a run's id or a machine's name."""
     if not typed.strip():
         raise InputError("a side of the diff is empty; name a record, a folder or a commit")
     pins = [] if Path(typed).expanduser().exists() else _PIN.findall(typed)
     name = _PIN.sub("", typed).strip(", ") if pins else typed
     if name and (path := Path(name).expanduser()).exists():
-        runs = _pinned(runs_in([path], warn), pins)
+        runs = _pinned(runs_in([path], files), pins)
     else:
-        runs = _named(name.strip(), pins, warn)
+        runs = _named(name.strip(), pins, files)
     machines = sorted({run.header.machine.name for run in runs})
     machine = machines[0] if len(machines) == 1 else describe_machine().name
     if machine not in machines:
@@ -35,18 +35,18 @@ def runs_of_side(typed: str, warn: Warn) -> list[Run]:
             "name a machine's folder, or choose one with ARRAYBENCH_MACHINE"
         )
     runs = [run for run in runs if run.header.machine.name == machine]
-    runs = [run for run in runs if group_of(run) == group_of(runs[-1])]
+    runs = [each for each in runs if group_of(each.run) == group_of(runs[-1].run)]
     _warn_of_a_matrix(typed, runs, warn)
     return runs
 
 
-def _named(name: str, pins: _Pins, warn: Warn) -> list[Run]:
+def _named(name: str, pins: _Pins, files: RecordFiles) -> list[StoredRun]:
     commit, named = name and commit_named(name), []
     # The history comes first, so that a later trial of a commit does not stand in for it.
     for folder in filter(Path.is_dir, FOLDERS):
         named += [
             run
-            for run in read_runs([folder], warn)
+            for run in files.runs_in([folder])
             if name in ("", run.header.id, run.header.machine.name)
             or (commit and (run.header.commit or "").startswith(commit))
         ]
@@ -60,7 +60,7 @@ def _named(name: str, pins: _Pins, warn: Warn) -> list[Run]:
     return _pinned(named, pins)
 
 
-def _pinned(runs: list[Run], pins: _Pins) -> list[Run]:
+def _pinned(runs: list[StoredRun], pins: _Pins) -> list[StoredRun]:
     for library, version in pins:
         known = _versions(runs)
         if library.lower() not in known:
@@ -72,7 +72,7 @@ def _pinned(runs: list[Run], pins: _Pins) -> list[Run]:
     return runs
 
 
-def _fits(run: Run, pins: _Pins) -> bool:
+def _fits(run: StoredRun, pins: _Pins) -> bool:
     """Tell whether a run has these versions. 0.8 fits 0.8.3, and 0.1 does not fit 0.10."""
     known = _versions([run])
     return all(
@@ -81,21 +81,21 @@ def _fits(run: Run, pins: _Pins) -> bool:
     )
 
 
-def _versions(runs: list[Run]) -> dict[str, list[str]]:
+def _versions(runs: list[StoredRun]) -> dict[str, list[str]]:
     """Collect the versions of each library whose version is a number."""
     found: dict[str, dict[str, None]] = defaultdict(dict)
-    for run in runs:
-        for name, version in libraries(run).items():
+    for each in runs:
+        for name, version in libraries(each.run).items():
             if version[:1].isdigit():
                 found[name.rpartition(": ")[2].lower()][version] = None
     return {library: list(versions) for library, versions in found.items()}
 
 
-def _warn_of_a_matrix(typed: str, runs: list[Run], warn: Warn) -> None:
+def _warn_of_a_matrix(typed: str, runs: list[StoredRun], warn: Warn) -> None:
     """Warn if a commit has several versions, since the last measured need not be the newest."""
     commit = runs[-1].header.commit
     seen: dict[str, str] = {}
-    for run in reversed([run for run in runs if commit and run.header.commit == commit]):
+    for run in reversed([each.run for each in runs if commit and each.header.commit == commit]):
         for name, version in libraries(run).items():
             library, counted = name.rpartition(": ")[2], seen.setdefault(name, version)
             if version != counted and version[:1].isdigit():

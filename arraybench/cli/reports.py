@@ -1,21 +1,22 @@
 """Carry out the commands that read stored runs. Each returns the exit code."""
 
-from dataclasses import replace
 from pathlib import Path
 
-from arraybench.analysis.ceilings import without_impossible
-from arraybench.analysis.history import Snapshot, snapshot
-from arraybench.analysis.verdicts import Findings, analyse
+from arraybench.analysis.history import Snapshot
+from arraybench.analysis.verdicts import Findings, analyse_outlines
 from arraybench.cli.diff_args import runs_of_side
 from arraybench.cli.output import emit, emit_report, exit_code
 from arraybench.cli.sources import in_commit_order, runs_in
 from arraybench.errors import InputError
 from arraybench.printable import note
 from arraybench.report.extras import NO_EXTRAS, Extras
-from arraybench.results.model import Run
-from arraybench.selection import RawSelection, Selection
+from arraybench.selection import RawSelection, Selection, parse_sizes
+from arraybench.stored.files import RecordFiles
+from arraybench.stored.pool import rare_collections
+from arraybench.stored.runs import Keep, StoredRun
 
 
+@rare_collections()
 def report(
     paths: list[Path],
     selection: RawSelection,
@@ -24,10 +25,12 @@ def report(
     extras: Extras = NO_EXTRAS,
 ) -> int:
     """Print or save the report of stored runs."""
-    runs = runs_in(paths, note)
-    chosen = selection.among(runs)
+    keep = Keep(snapshot=form == "html", sizes=parse_sizes(selection.sizes))
+    runs = runs_in(paths, RecordFiles(note, keep))
+    chosen = _checked(selection, runs)
     # A run that was cut short at once has no points, and is still shown as what it is.
-    machines = _selected(runs, chosen) if any(run.points for run in runs) else analyse(runs)
+    has_points = any(run.curves for run in runs)
+    machines = _selected(runs, chosen) if has_points else analyse_outlines(runs)
     for run in (run for each in machines for run in each.runs if form == "csv"):
         if run.seconds is None:
             note(f"Run {run.header.id} is partial, which CSV cannot show")
@@ -36,6 +39,7 @@ def report(
     return exit_code(machines)
 
 
+@rare_collections()
 def diff(old: str, new: str, selection: RawSelection, form: str, output: Path | None) -> int:
     """Print or save what differs between two sets of runs."""
     # Here, since SciPy's import would hold up the other commands.
@@ -44,8 +48,9 @@ def diff(old: str, new: str, selection: RawSelection, form: str, output: Path | 
 
     if form == "html":
         raise InputError("a diff has no page; choose the format table, json, csv or markdown")
-    sides = runs_of_side(old, note), runs_of_side(new, note)
-    chosen = selection.among([*sides[0], *sides[1]])
+    files = RecordFiles(note)
+    sides = runs_of_side(old, files, note), runs_of_side(new, files, note)
+    chosen = _checked(selection, [*sides[0], *sides[1]])
     found = diff_of(*(_selected(runs, chosen)[0] for runs in sides))
     if not any(found.changes.values()) and not found.is_worse:
         raise InputError(
@@ -56,18 +61,22 @@ def diff(old: str, new: str, selection: RawSelection, form: str, output: Path | 
     return int(found.is_worse)
 
 
-def _selected(runs: list[Run], chosen: Selection) -> list[Findings]:
-    machines = [
-        each.narrowed(chosen.holds) for each in analyse(runs, chosen.with_baselines().holds)
-    ]
+def _checked(selection: RawSelection, runs: list[StoredRun]) -> Selection:
+    backends = (name for each in runs for name in each.run.backends)
+    return selection.among(backends, (series for each in runs for series in each.curves))
+
+
+def _selected(runs: list[StoredRun], chosen: Selection) -> list[Findings]:
+    found = analyse_outlines(runs, chosen.with_baselines().holds)
+    machines = [each.narrowed(chosen.holds) for each in found]
     if not any(findings.points for findings in machines):
         raise InputError("these runs hold no such point; widen the selection")
     return [findings for findings in machines if findings.points]
 
 
-def _history(runs: list[Run], chosen: Selection) -> list[Snapshot]:
-    history, comparable = [], chosen.with_baselines()
-    for run in map(without_impossible, in_commit_order(runs)):
-        points = {key: p for key, p in run.points.items() if comparable.holds(key)}
-        history.append(snapshot(replace(run, points=points)).narrowed(chosen.holds))
+def _history(runs: list[StoredRun], chosen: Selection) -> list[Snapshot]:
+    history = (run.snapshot.narrowed(chosen.holds) for run in in_commit_order(runs) if run.snapshot)
+    # A dtype can be chosen only once all the records are read, which is after their verdicts.
+    if chosen.dtypes:
+        history = (each.with_baselines_in(chosen.dtypes) for each in history)
     return [each for each in history if each.curves]

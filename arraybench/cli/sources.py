@@ -7,25 +7,25 @@ from pathlib import Path
 
 from arraybench.errors import InputError
 from arraybench.git import git
-from arraybench.results.model import Run
-from arraybench.results.reader import read_runs
 from arraybench.results.writer import RUNS_FOLDER
+from arraybench.stored.files import RecordFiles
+from arraybench.stored.runs import StoredRun
 
 Warn = Callable[[str], None]
 FOLDERS = (Path("results"), RUNS_FOLDER)
 IN_THE_FOLDERS = " or ".join(f"{folder}/" for folder in FOLDERS)
 
 
-def runs_in(paths: list[Path], warn: Warn) -> list[Run]:
+def runs_in(paths: list[Path], files: RecordFiles) -> list[StoredRun]:
     """Read the runs in these paths, or in the usual folders, and refuse to find none."""
-    runs = read_runs([p.expanduser() for p in paths] or filter(Path.is_dir, FOLDERS), warn)
+    runs = files.runs_in([p.expanduser() for p in paths] or filter(Path.is_dir, FOLDERS))
     if not runs:
         where = ", ".join(map(str, paths)) or IN_THE_FOLDERS
         raise InputError(f"no run records in {where}; name one, or make one with `arraybench run`")
     return runs
 
 
-def in_commit_order(runs: list[Run]) -> list[Run]:
+def in_commit_order(runs: list[StoredRun]) -> list[StoredRun]:
     """Sort runs by their commits. Those of no commit on this branch come last."""
     commits = git(Path(), "rev-list", "--reverse", "--date-order", "HEAD", "--").split()
     places = {commit: place for place, commit in enumerate(commits)}

@@ -1,9 +1,9 @@
 """Read run records. A record is data, and reading one executes nothing."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Protocol, TypeVar
 
 import msgspec
 
@@ -18,6 +18,14 @@ from arraybench.sizes import LARGEST_SIZE
 
 _T = TypeVar("_T")
 DAMAGE = (msgspec.DecodeError, ValueError, TypeError, KeyError, OverflowError, RecursionError)
+
+
+class _HasHeader(Protocol):
+    @property
+    def header(self) -> Header: ...
+
+
+_Run = TypeVar("_Run", bound=_HasHeader)
 
 
 class _Line(msgspec.Struct):
@@ -56,18 +64,32 @@ class _End(msgspec.Struct):
 
 def read_runs(paths: Iterable[Path], warn: Callable[[str], None]) -> list[Run]:
     """Read files and folders, oldest run first. A bad file inside a folder is only warned of."""
-    runs = []
+    return gather(record_files(paths), read_run, warn)
+
+
+def record_files(paths: Iterable[Path]) -> Iterator[tuple[Path, bool]]:
+    """Yield each file that is named or lies in a named folder, and whether it was named."""
     for path in paths:
-        if not path.is_dir():
-            runs.append(read_run(path))
-            continue
-        for file in sorted(path.rglob("*.jsonl")):
-            try:
-                if not file.is_file():  # a pipe would never answer
-                    raise foreign(file)
-                runs.append(read_run(file))
-            except InputError as error:
-                warn(f"passed over: {error}")
+        if path.is_dir():
+            yield from ((file, False) for file in sorted(path.rglob("*.jsonl")))
+        else:
+            yield path, True
+
+
+def gather(
+    files: Iterable[tuple[Path, bool]], read: Callable[[Path], _Run], warn: Callable[[str], None]
+) -> list[_Run]:
+    """Read what `record_files` found, oldest run first. The last copy of a run counts."""
+    runs = []
+    for file, is_named in files:
+        try:
+            if not is_named and not file.is_file():  # a pipe would never answer
+                raise foreign(file)
+            runs.append(read(file))
+        except InputError as error:
+            if is_named:
+                raise
+            warn(f"passed over: {error}")
     return sorted({run.header.id: run for run in runs}.values(), key=lambda r: r.header.started)
 
 

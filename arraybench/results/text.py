@@ -26,8 +26,11 @@ def is_record(path: Path) -> bool:
         return _starts_a_record(file.read(_HEAD_BYTES))
 
 
-def read_text(path: Path) -> str:
-    """Read a record's text. A foreign or oversized file is refused before it is read whole."""
+def read_text(path: Path, length: int | None = None) -> str:
+    """Read a record's text, up to `length` bytes if that is given.
+
+    A foreign or oversized file is refused before it is read whole.
+    """
     try:
         with path.open("rb") as file:
             data = file.read(_HEAD_BYTES)
@@ -44,7 +47,7 @@ def read_text(path: Path) -> str:
             "keep each run in a file of its own"
         )
     try:
-        text = _decoded(data)
+        text = _decoded(data[:length])
     except UnicodeDecodeError as error:
         raise InputError(
             f"{path} is damaged at byte {error.start:,}; restore the file or run again"

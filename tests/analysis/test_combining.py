@@ -12,7 +12,6 @@ from records import SIZES, as_users, flat, linear, make_run
 
 from arraybench.analysis.crossover import Outcome
 from arraybench.analysis.explain.explanation import explain
-from arraybench.analysis.history import runs_that_count, snapshot
 from arraybench.analysis.verdicts import analyse
 from arraybench.report.advice import gpu_advice
 from arraybench.report.conditions import cautions, library_words
@@ -269,7 +268,3 @@ def test_a_verdict_never_contradicts_the_times_beside_it(seed):
             shown = theirs.median_s / ours.median_s
             assert step.speedup == pytest.approx(shown, rel=0.01)
             assert verdict.comparison.signs.get(step.size, 0) * math.log(shown) >= 0
-    # The site reads only some runs whole, and must come to the same.
-    needed = runs_that_count(list(map(snapshot, runs)))
-    (on_site,) = analyse([run for run in runs if run.header.id in needed])
-    assert on_site.run_of == findings.run_of

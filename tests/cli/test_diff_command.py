@@ -10,6 +10,7 @@ from records import flat, linear, make_run, save
 from arraybench.cli.diff_args import runs_of_side
 from arraybench.errors import InputError
 from arraybench.results.model import Status
+from arraybench.stored.files import RecordFiles
 from scripts.targets.generated import make_commits
 
 
@@ -75,6 +76,10 @@ def test_sides_are_found_by_commit_run_and_machine(cli, tmp_path):
     assert "none of this machine" in cli("diff 1 HEAD", ARRAYBENCH_MACHINE="c").stderr
 
 
+def side_of(typed, warn=pytest.fail):
+    return runs_of_side(typed, RecordFiles(warn), warn)
+
+
 @pytest.fixture
 def matrix(tmp_path, monkeypatch):
     """Runs 1 to 3. One commit has two versions of JAX, the older measured last."""
@@ -98,12 +103,12 @@ def matrix(tmp_path, monkeypatch):
     ],
 )
 def test_a_side_can_be_a_library_version(matrix, side, runs):
-    assert [run.header.id for run in runs_of_side(side, pytest.fail)] == list(runs)
+    assert [run.header.id for run in side_of(side)] == list(runs)
 
 
 def test_a_commit_with_two_versions_says_which_counts(matrix):
     warnings = []
-    runs_of_side("bbbbbb", warnings.append)
+    side_of("bbbbbb", warnings.append)
     assert warnings == [
         "bbbbbb has jax 0.10.2 and 0.8.3, and the later run counts; "
         "to choose, write bbbbbb,jax==0.10.2"
@@ -120,7 +125,7 @@ def test_a_commit_with_two_versions_says_which_counts(matrix):
 )
 def test_a_version_that_was_not_measured_is_refused(matrix, side, remedy):
     with pytest.raises(InputError, match=remedy):
-        runs_of_side(side, pytest.fail)
+        side_of(side)
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,1 @@
+"""Read any number of stored runs, without holding them all in memory."""
