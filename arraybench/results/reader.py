@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache
+from operator import itemgetter
 from pathlib import Path
 from typing import Any, Protocol, TypeVar
 
@@ -13,11 +14,12 @@ from arraybench.results import legacy, model
 from arraybench.results.gpu import Link, Occupancy, Window
 from arraybench.results.model import Header, Key, Point, Run
 from arraybench.results.quoted_lines import BlockingLine, EditedLine, QuotedLine
-from arraybench.results.text import HEADER, excess_of, foreign, read_text
+from arraybench.results.text import HEADER, excesses, foreign, read_text
 from arraybench.sizes import LARGEST_SIZE
 
 _T = TypeVar("_T")
 DAMAGE = (msgspec.DecodeError, ValueError, TypeError, KeyError, OverflowError, RecursionError)
+_key_of = itemgetter(*Key._fields)
 
 
 class _HasHeader(Protocol):
@@ -100,11 +102,10 @@ def read_run(path: Path) -> Run:
 
 def parse(path: Path, text: str) -> Run:
     """Build a run from a record's text. `path` names it in errors."""
-    lines = [(number, line) for number, line in enumerate(text.split("\n"), 1) if line.strip()]
-    for number, line in lines:
-        # A power cut can leave a long tail of zeros.
-        if (excess := excess_of(line)) and line.strip("\0"):
-            raise _damaged(path, number, ValueError(excess))
+    every_line = text.split("\n")
+    for number, excess in excesses(text, every_line):
+        raise _damaged(path, number, ValueError(excess))
+    lines = [numbered for numbered in enumerate(every_line, 1) if numbered[1].strip()]
     version, header = _header(path, lines[0][1] if lines else "")
     run, points = Run(header), dict[int | None, Point]()
     quoted: dict[int, QuotedLine] = {}
@@ -186,11 +187,14 @@ def _decoder(kind: type[_T]) -> Callable[[str], _T]:
 
 
 def _point(fields: dict[str, Any], quoted: dict[int, QuotedLine]) -> Point:
-    fields["key"] = [fields[name] for name in Key._fields]
-    numbers = msgspec.convert(fields, _Quotes)
-    point = msgspec.convert(fields | {"edits": [], "blockers": []}, Point)
-    point.edits = _looked_up(numbers.edits, EditedLine, quoted)
-    point.blockers = _looked_up(numbers.blockers, BlockingLine, quoted)
+    fields["key"] = _key_of(fields)
+    if fields.keys().isdisjoint(_Quotes.__struct_fields__):
+        point = msgspec.convert(fields, Point)
+    else:
+        numbers = msgspec.convert(fields, _Quotes)
+        point = msgspec.convert(fields | {"edits": [], "blockers": []}, Point)
+        point.edits = _looked_up(numbers.edits, EditedLine, quoted)
+        point.blockers = _looked_up(numbers.blockers, BlockingLine, quoted)
     if not 1 <= point.key.size <= LARGEST_SIZE or point.key.mode not in MODES:
         raise ValueError("a point needs a size from 1 to 2^40 and a known mode")
     return point

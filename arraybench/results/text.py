@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Iterator
 from itertools import accumulate
 from pathlib import Path
 
@@ -18,6 +19,7 @@ _STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"?')
 # A file name that is not UTF-8 leaves a lone surrogate, which msgspec refuses. It is read as text.
 _ESCAPE = re.compile(r"\\(?:\\|ud[89ab]..\\ud[c-f]..|(ud[89a-f]))")
 _BRACKET = re.compile(r"[][{}]")
+_ALL_BUT_OPENINGS = bytes(set(range(256)) - set(b"[{\n"))
 
 
 def is_record(path: Path) -> bool:
@@ -52,7 +54,10 @@ def read_text(path: Path, length: int | None = None) -> str:
         raise InputError(
             f"{path} is damaged at byte {error.start:,}; restore the file or run again"
         ) from error
-    text = text.replace("\r\n", "\n").replace("\r", "\n")
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    if "\\" not in text:
+        return text
     return _ESCAPE.sub(lambda found: "\\" + found[0] if found[1] else found[0], text)
 
 
@@ -61,8 +66,19 @@ def foreign(path: Path) -> InputError:
     return InputError(f"{path} is not a run record; name a .jsonl file that arraybench wrote")
 
 
-def excess_of(line: str) -> str | None:
-    """Name the limit of length or depth that a line exceeds, if any."""
+def excesses(text: str, lines: list[str]) -> Iterator[tuple[int, str]]:
+    """Yield the number of each of a text's lines that exceeds a limit, and that limit."""
+    # Counting the brackets of all lines at once takes a third of the time.
+    openings = text.encode(errors="replace").translate(None, _ALL_BUT_OPENINGS).split(b"\n")
+    has_long_lines = max(map(len, lines)) > LONGEST_LINE
+    for index in [i for i, each in enumerate(openings) if len(each) > DEEPEST or has_long_lines]:
+        line = lines[index]
+        # A power cut can leave a long tail of zeros.
+        if (excess := _excess_of(line)) and line.strip() and line.strip("\0"):
+            yield index + 1, excess
+
+
+def _excess_of(line: str) -> str | None:
     if len(line) > LONGEST_LINE:
         return f"over the limit of {LONGEST_LINE:,} characters"
     if line.count("[") + line.count("{") > DEEPEST:

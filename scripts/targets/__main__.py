@@ -14,6 +14,7 @@ from . import (
     diagnosis,
     first_verdict,
     numba_dot,
+    page,
     regressions,
     repeats,
     site,
@@ -32,6 +33,7 @@ _PARTS: dict[str, Callable[..., Iterable[Row]]] = {
     "repeats": repeats.measure,
     "regressions": regressions.measure,
     "site": site.measure,
+    "page": page.measure,
     "help": startup.measure,
     "verdict": first_verdict.measure,
     "npbench": npbench.measure,
@@ -51,9 +53,10 @@ def main() -> int:
     parser = argparse.ArgumentParser(prog="python -m scripts.targets", description=__doc__)
     parser.add_argument("parts", nargs="*", help=", ".join(_PARTS))
     npbench.add_options(parser)
+    page.add_options(parser)
     options = parser.parse_args()
     chosen = options.parts or list(_PARTS)
-    parts = _PARTS | {"npbench": partial(npbench.measure, options)}
+    parts = _PARTS | {name: partial(_PARTS[name], options) for name in ("npbench", "page")}
     for name in set(chosen) - _PARTS.keys():
         parser.error(f"there is no part {name!r}; choose from {', '.join(_PARTS)}")
 

@@ -1,4 +1,4 @@
-"""A made-up history for the publishing target: real runs with new noise, in a scratch folder."""
+"""A made-up history for the targets: real runs with new noise, in a scratch folder."""
 
 import json
 import re
@@ -16,6 +16,12 @@ from arraybench.asv.suite import keys_of
 from arraybench.results.model import Key
 from arraybench.results.reader import parse
 
+MACHINES = 5
+# Default runs, which three and two of the machines imitate. The released commit reads their format.
+SOURCES = [
+    Path("results/h100-80gb-hbm3-intel-xeon-16c/8a261e4f-current-py3.12.json"),
+    Path("results/amd-epyc-2c/8a261e4f-current-py3.11.json"),
+]
 _SECONDS = re.compile(r'(?<="type":"samples","point":)(\d+)(,.*?"seconds":\[)([^\]]*)')
 _NOISE = 0.04
 # JAX gets a new version this often, and is 25 % slower in every second one.

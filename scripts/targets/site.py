@@ -1,15 +1,10 @@
 """The time and memory of publishing a long history, and how soon its page can be used."""
 
-import subprocess
-import sys
 import tempfile
 from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
 from statistics import median
 from time import monotonic
-
-import psutil
 
 from arraybench.analysis.verdicts import analyse
 from arraybench.report.html.page import to_html
@@ -17,16 +12,10 @@ from arraybench.results.reader import read_run
 from arraybench.units import duration, gigabytes, seconds
 
 from .common import ASV, Row
-from .generated import generate
+from .generated import MACHINES, SOURCES, generate
+from .usage import usage_of
 
 _COMMITS = (50, 100, 200)
-_MACHINES = 5
-# Default runs, which three and two of the machines imitate.
-_SOURCES = [
-    Path("results/h100-80gb-hbm3-intel-xeon-16c/8a261e4f-current-py3.12.json"),
-    Path("results/amd-epyc-2c/8a261e4f-current-py3.11.json"),
-]
-_POLL_S = 0.5
 _VISITS = 5
 
 
@@ -39,10 +28,10 @@ def measure() -> Iterator[Row]:
     costs = []
     for commits in _COMMITS:
         with tempfile.TemporaryDirectory() as scratch:
-            generate(Path(), Path(scratch), commits, _SOURCES, _MACHINES)
-            elapsed, peak = _publish(Path(scratch))
+            generate(Path(), Path(scratch), commits, SOURCES, MACHINES)
+            elapsed, peak = usage_of([*ASV, "publish"], Path(scratch))
             costs.append((elapsed / commits, peak / commits))
-            what = f"publish, {commits} commits × {_MACHINES} machines"
+            what = f"publish, {commits} commits × {MACHINES} machines"
             yield Row(what, duration(elapsed), "", elapsed, most=60, unit=" s")
             yield Row(f"{what}, memory", gigabytes(peak), "", peak / 1e9, most=2, unit=" GB")
             if commits == _COMMITS[-1]:
@@ -51,21 +40,6 @@ def measure() -> Iterator[Row]:
     sides = f"among {_COMMITS[-1]}", f"among {_COMMITS[0]}"
     for name, few, many in zip(("time", "memory"), costs[0], costs[-1], strict=True):
         yield Row(f"{name} for each commit", *sides, many / few, most=1.2)
-
-
-def _publish(folder: Path) -> tuple[float, int]:
-    """Run `asv publish`, and return its seconds and the peak bytes of its processes together."""
-    began, peak = monotonic(), 0
-    with subprocess.Popen([*ASV, "publish"], cwd=folder, stdout=sys.stderr) as asv:
-        while asv.poll() is None:
-            with suppress(psutil.Error, subprocess.TimeoutExpired):
-                top = psutil.Process(asv.pid)
-                processes = (top, *top.children(recursive=True))
-                peak = max(peak, sum(each.memory_info().rss for each in processes))
-                asv.wait(_POLL_S)
-    if asv.returncode:
-        raise SystemExit(f"asv publish ended with status {asv.returncode}")
-    return monotonic() - began, peak
 
 
 def _opening(page: Path) -> Iterator[Row]:
