@@ -7,6 +7,7 @@ from functools import cache
 
 from arraybench.analysis.competitors import Gaps, gaps_among
 from arraybench.analysis.crossover import Crossover, SeriesComparison
+from arraybench.analysis.curves import points_by_series
 from arraybench.analysis.effort import Effort, effort_of, efforts_by_series
 from arraybench.analysis.stats.size_comparison import Rounds, SizeComparison, compare_rounds
 from arraybench.modes import CPU, RESIDENT
@@ -84,15 +85,13 @@ def verdicts_among(
     run_of: Callable[[Key], str],
 ) -> Iterator[Verdict]:
     """Yield the verdict of each ranked series in `points` against each baseline."""
-    ranked: dict[Series, dict[int, Point]] = defaultdict(dict)
     on_cpu: dict[tuple[str, str], list[Point]] = defaultdict(list)
-    rounds: dict[Key, Rounds] = {}
     for key, point in points.items():
         if backends[key.backend].device == CPU:
             on_cpu[point.computation, key.dtype].append(point)
-        if point.is_ranked:
-            ranked[Series.of(key)][key.size] = point
-            rounds[key] = Rounds.of(point.round_medians)
+    timed = [point for point in points.values() if point.is_ranked]
+    ranked = points_by_series(timed)
+    rounds = {point.key: Rounds.of(point.round_medians) for point in timed}
 
     @cache
     def best_cpu(case: tuple[str, str], but: str | None) -> tuple[dict[int, Point], Gaps]:
@@ -117,10 +116,11 @@ def verdicts_among(
             lacking = gaps.lacking
         if traits.variant_of and traits.variant_of != series.kernel:
             sides[FIRST_VARIANT] = ranked.get(series._replace(kernel=traits.variant_of), {})
+        our_rounds = rounds_of(ours)
         for baseline, theirs in sides.items():
-            if steps := compare_rounds(rounds_of(theirs), rounds_of(ours)):
+            if steps := compare_rounds(rounds_of(theirs), our_rounds):
                 at_top = theirs[steps[-1].size].key
-                keys = (side[step.size].key for side in (ours, theirs) for step in steps)
+                keys = [side[step.size].key for side in (ours, theirs) for step in steps]
                 yield Verdict(
                     *(series, baseline, SeriesComparison(steps), ours, theirs),
                     run=only_run(map(run_of, keys)),
@@ -133,8 +133,14 @@ def verdicts_among(
 
 def _fastest(points: list[Point]) -> tuple[dict[int, Point], Gaps]:
     """Return the fastest ranked point at each size at which that is known."""
-    gaps, fastest = gaps_among(points), dict[int, Point]()
+    # Series that were all tried at the same sizes have no gaps, which is the usual case.
+    tried = {frozenset(by_size) for by_size in points_by_series(points).values()}
+    gaps, fastest = gaps_among(points if len(tried) > 1 else ()), dict[int, Point]()
     for point in sorted(points, key=lambda point: point.median_s or 0.0):
-        if point.is_ranked and point.key.size not in gaps.left_out:
-            fastest.setdefault(point.key.size, point)
+        if (
+            point.key.size not in fastest
+            and point.is_ranked
+            and point.key.size not in gaps.left_out
+        ):
+            fastest[point.key.size] = point
     return fastest, gaps

@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -52,17 +52,24 @@ class Outline:
 
 def curves_of(run: Run, source: Run | None = None) -> Curves:
     """Return the curve of each series. They refer to `source` in place of the run, if given."""
-    points: dict[tuple[str, str, str, str], dict[int, Point]] = defaultdict(dict)
-    for (backend, kernel, dtype, size, mode), point in run.points.items():
-        points[backend, kernel, dtype, mode][size] = point
     return {
-        Series(*series): Curve(
+        series: Curve(
             source or run,
             {size: _result(point) for size, point in by_size.items()},
             max(len(point.round_medians) for point in by_size.values()),
         )
-        for series, by_size in points.items()
+        for series, by_size in points_by_series(run.points.values()).items()
     }
+
+
+def points_by_series(points: Iterable[Point]) -> dict[Series, dict[int, Point]]:
+    """Group points by series and then by size, in their own order."""
+    # A plain tuple is made in a fraction of the time that a `Series` takes.
+    found: dict[tuple[str, str, str, str], dict[int, Point]] = defaultdict(dict)
+    for point in points:
+        backend, kernel, dtype, size, mode = point.key
+        found[backend, kernel, dtype, mode][size] = point
+    return {Series(*series): by_size for series, by_size in found.items()}
 
 
 def _result(point: Point) -> float | Status:

@@ -37,6 +37,6 @@ def measure(options: argparse.Namespace) -> Iterator[Row]:
         )
     what = f"page from {commits * options.machines:,} records"
     before = f"{duration(old_seconds)} at {RELEASED}"
-    yield Row(what, duration(seconds), before, seconds / old_seconds, most=1 / 3)
+    yield Row(what, duration(seconds), before, seconds / old_seconds, most=0.333)
     before = f"{gigabytes(old_peak)} at {RELEASED}"
     yield Row(f"{what}, memory", gigabytes(peak), before, peak / 1e9, most=2, unit=" GB")

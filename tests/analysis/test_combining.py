@@ -11,8 +11,10 @@ import pytest
 from records import SIZES, as_users, flat, linear, make_run
 
 from arraybench.analysis.crossover import Outcome
+from arraybench.analysis.curves import Outline
 from arraybench.analysis.explain.explanation import explain
-from arraybench.analysis.verdicts import analyse
+from arraybench.analysis.history import snapshot
+from arraybench.analysis.verdicts import analyse, analyse_outlines
 from arraybench.report.advice import gpu_advice
 from arraybench.report.conditions import cautions, library_words
 from arraybench.report.export.formats import to_csv
@@ -268,3 +270,8 @@ def test_a_verdict_never_contradicts_the_times_beside_it(seed):
             shown = theirs.median_s / ours.median_s
             assert step.speedup == pytest.approx(shown, rel=0.01)
             assert verdict.comparison.signs.get(step.size, 0) * math.log(shown) >= 0
+    # Stored runs are combined without their points, and must come to the same.
+    reduced = [(snapshot(run), run) for run in runs]
+    outlines = [Outline(each.run, each.curves, lambda run=run: run) for each, run in reduced]
+    (stored,) = analyse_outlines(outlines)
+    assert (stored.run_of, cautions(stored)) == (findings.run_of, cautions(findings))
