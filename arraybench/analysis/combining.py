@@ -96,7 +96,8 @@ class _Merge:
         if successor := self._successor_of(curve):
             # One mention is enough, and a long history then need not be kept in memory.
             if all(each.resolution is not Resolution.DROPPED for each in self.overlaps):
-                lost = [size for size in curve.times if not self._spans(size)]
+                first, last = min(self.sources, default=math.inf), max(self.sources, default=0)
+                lost = [size for size in curve.times if not first <= size <= last]
                 self._note(Resolution.DROPPED, lost, curve, successor)
             return
         self._drop_single_rounds_within(curve)
@@ -144,9 +145,6 @@ class _Merge:
             for size in dropped:
                 del self.sources[size]
 
-    def _spans(self, size: int) -> bool:
-        return bool(self.sources) and min(self.sources) <= size <= max(self.sources)
-
     def _changed(self, earlier: Curve, later: Curve) -> list[Difference]:
         return self._changes.between(self._series.backend, earlier.run, later.run)
 
@@ -184,7 +182,11 @@ def _refutes(later: Curve, earlier: Curve) -> bool:
     if earlier.times and not later.times and Status.WRONG in later.results.values():
         return True
     pairs = (later, earlier), (earlier, later)
-    return any(one.results.get(size) in _REFUSALS for one, other in pairs for size in other.times)
+    return any(
+        one.results[size] in _REFUSALS
+        for one, other in pairs
+        for size in (other.times.keys() - one.times.keys()) & one.results.keys()
+    )
 
 
 def _difference(earlier: Curve, later: Curve) -> Literal["status", "time"] | None:

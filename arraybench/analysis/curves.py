@@ -24,12 +24,13 @@ class Curve:
     @cached_property
     def times(self) -> dict[int, float]:
         """Return the seconds of the ranked points, by size."""
-        return {n: each for n, each in self.results.items() if not isinstance(each, Status)}
+        return {n: each for n, each in self.results.items() if type(each) is not Status}
 
     @cached_property
     def measured(self) -> list[int]:
         """Return the sizes that were not skipped. Sets would take 80 MB for 100 commits."""
-        return [size for size, result in self.results.items() if result is not Status.SKIPPED]
+        skipped = Status.SKIPPED
+        return [size for size, result in self.results.items() if result is not skipped]
 
 
 Curves = dict[Series, Curve]
