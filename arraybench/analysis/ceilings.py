@@ -74,9 +74,9 @@ class Ceilings:
         backend, kernel, dtype, _, mode = point.key
         info, arithmetic = self._run.backends[backend], self._run.traits(kernel).precision or dtype
         case = info.device, dtype in info.slow_dtypes, point.work, arithmetic, mode
-        if case not in self._demands:
-            self._demands[case] = self._demand(*case)
-        return self._demands[case]
+        if (demand := self._demands.get(case)) is None:
+            demand = self._demands[case] = self._demand(*case)
+        return demand
 
     def speed_of(self, point: Point) -> Speed | None:
         """Return a point's speed and bottleneck, or None if it has no time or no counted work."""

@@ -142,10 +142,10 @@ def _header(path: Path, line: str) -> tuple[int, Header]:
 def _add(
     line: str, run: Run, points: dict[int | None, Point], quoted: dict[int, QuotedLine]
 ) -> None:
-    head = _decoder(_Line)(line)
+    head = _head_of(line)
     match head.type:
         case "samples":
-            points[head.point].rounds.append(_decoder(model.Samples)(line))
+            points[head.point].rounds.append(_samples_of(line))
         case "backend":
             info = _decoder(model.BackendInfo)(line)
             run.backends[info.name] = info
@@ -184,6 +184,10 @@ def _add(
 @cache
 def _decoder(kind: type[_T]) -> Callable[[str], _T]:
     return msgspec.json.Decoder(kind).decode
+
+
+# Nearly every line needs these two, so they are looked up once.
+_head_of, _samples_of = _decoder(_Line), _decoder(model.Samples)
 
 
 def _point(fields: dict[str, Any], quoted: dict[int, QuotedLine]) -> Point:
