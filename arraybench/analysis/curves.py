@@ -24,7 +24,7 @@ class Curve:
     @cached_property
     def times(self) -> dict[int, float]:
         """Return the seconds of the ranked points, by size."""
-        return {n: each for n, each in self.results.items() if type(each) is not Status}
+        return {n: each for n, each in self.results.items() if isinstance(each, float)}
 
     @cached_property
     def measured(self) -> list[int]:
