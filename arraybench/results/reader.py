@@ -1,9 +1,10 @@
 """Read run records. A record is data, and reading one executes nothing."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache
+from operator import itemgetter
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Protocol, TypeVar
 
 import msgspec
 
@@ -14,11 +15,20 @@ from arraybench.results.gpu import Link, Occupancy, Window
 from arraybench.results.model import Header, Key, Point, Run
 from arraybench.results.quoted_lines import BlockingLine, EditedLine, QuotedLine
 from arraybench.results.schedule import LeftOpen, Schedule
-from arraybench.results.text import HEADER, excess_of, foreign, read_text
+from arraybench.results.text import HEADER, excesses, foreign, read_text
 from arraybench.sizes import LARGEST_SIZE
 
 _T = TypeVar("_T")
 DAMAGE = (msgspec.DecodeError, ValueError, TypeError, KeyError, OverflowError, RecursionError)
+_key_of = itemgetter(*Key._fields)
+
+
+class _HasHeader(Protocol):
+    @property
+    def header(self) -> Header: ...
+
+
+_Run = TypeVar("_Run", bound=_HasHeader)
 
 
 class _Line(msgspec.Struct):
@@ -57,18 +67,32 @@ class _End(msgspec.Struct):
 
 def read_runs(paths: Iterable[Path], warn: Callable[[str], None]) -> list[Run]:
     """Read files and folders, oldest run first. A bad file inside a folder is only warned of."""
-    runs = []
+    return gather(record_files(paths), read_run, warn)
+
+
+def record_files(paths: Iterable[Path]) -> Iterator[tuple[Path, bool]]:
+    """Yield each file that is named or lies in a named folder, and whether it was named."""
     for path in paths:
-        if not path.is_dir():
-            runs.append(read_run(path))
-            continue
-        for file in sorted(path.rglob("*.jsonl")):
-            try:
-                if not file.is_file():  # a pipe would never answer
-                    raise foreign(file)
-                runs.append(read_run(file))
-            except InputError as error:
-                warn(f"passed over: {error}")
+        if path.is_dir():
+            yield from ((file, False) for file in sorted(path.rglob("*.jsonl")))
+        else:
+            yield path, True
+
+
+def gather(
+    files: Iterable[tuple[Path, bool]], read: Callable[[Path], _Run], warn: Callable[[str], None]
+) -> list[_Run]:
+    """Read what `record_files` found, oldest run first. The last copy of a run counts."""
+    runs = []
+    for file, is_named in files:
+        try:
+            if not is_named and not file.is_file():  # a pipe would never answer
+                raise foreign(file)
+            runs.append(read(file))
+        except InputError as error:
+            if is_named:
+                raise
+            warn(f"passed over: {error}")
     return sorted({run.header.id: run for run in runs}.values(), key=lambda r: r.header.started)
 
 
@@ -79,11 +103,10 @@ def read_run(path: Path) -> Run:
 
 def parse(path: Path, text: str) -> Run:
     """Build a run from a record's text. `path` names it in errors."""
-    lines = [(number, line) for number, line in enumerate(text.split("\n"), 1) if line.strip()]
-    for number, line in lines:
-        # A power cut can leave a long tail of zeros.
-        if (excess := excess_of(line)) and line.strip("\0"):
-            raise _damaged(path, number, ValueError(excess))
+    every_line = text.split("\n")
+    for number, excess in excesses(text, every_line):
+        raise _damaged(path, number, ValueError(excess))
+    lines = [numbered for numbered in enumerate(every_line, 1) if numbered[1].strip()]
     version, header = _header(path, lines[0][1] if lines else "")
     run, points = Run(header), dict[int | None, Point]()
     quoted: dict[int, QuotedLine] = {}
@@ -121,10 +144,10 @@ def _header(path: Path, line: str) -> tuple[int, Header]:
 def _add(
     line: str, run: Run, points: dict[int | None, Point], quoted: dict[int, QuotedLine]
 ) -> None:
-    head = _decoder(_Line)(line)
+    head = _head_of(line)
     match head.type:
         case "samples":
-            points[head.point].rounds.append(_decoder(model.Samples)(line))
+            points[head.point].rounds.append(_samples_of(line))
         case "backend":
             info = _decoder(model.BackendInfo)(line)
             run.backends[info.name] = info
@@ -171,12 +194,19 @@ def _decoder(kind: type[_T]) -> Callable[[str], _T]:
     return msgspec.json.Decoder(kind).decode
 
 
+# Nearly every line needs these two, so they are looked up once.
+_head_of, _samples_of = _decoder(_Line), _decoder(model.Samples)
+
+
 def _point(fields: dict[str, Any], quoted: dict[int, QuotedLine]) -> Point:
-    fields["key"] = [fields[name] for name in Key._fields]
-    numbers = msgspec.convert(fields, _Quotes)
-    point = msgspec.convert(fields | {"edits": [], "blockers": []}, Point)
-    point.edits = _looked_up(numbers.edits, EditedLine, quoted)
-    point.blockers = _looked_up(numbers.blockers, BlockingLine, quoted)
+    fields["key"] = _key_of(fields)
+    if fields.keys().isdisjoint(_Quotes.__struct_fields__):
+        point = msgspec.convert(fields, Point)
+    else:
+        numbers = msgspec.convert(fields, _Quotes)
+        point = msgspec.convert(fields | {"edits": [], "blockers": []}, Point)
+        point.edits = _looked_up(numbers.edits, EditedLine, quoted)
+        point.blockers = _looked_up(numbers.blockers, BlockingLine, quoted)
     if not 1 <= point.key.size <= LARGEST_SIZE or point.key.mode not in MODES:
         raise ValueError("a point needs a size from 1 to 2^40 and a known mode")
     return point
