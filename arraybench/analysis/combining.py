@@ -102,6 +102,9 @@ class _Merge:
             return
         self._drop_single_rounds_within(curve)
         taken = [size for size in curve.results if self._is_better_at(size, curve)]
+        # Added sizes are too close together to stand among another run's times.
+        if all(size in curve.added for size in taken):
+            return
         for later in self._later:
             replaced = [size for size in taken if self.sources.get(size) is later]
             if self._changed(curve, later) or any(size in later.measured for size in replaced):

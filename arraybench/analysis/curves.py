@@ -20,6 +20,8 @@ class Curve:
     # By size: the seconds of a ranked point, and the status of any other.
     results: dict[int, float | Status]
     rounds: int
+    # The sizes that the run added, to narrow an interval.
+    added: tuple[int, ...] = ()
 
     @cached_property
     def times(self) -> dict[int, float]:
@@ -53,11 +55,14 @@ class Outline:
 
 def curves_of(run: Run, source: Run | None = None) -> Curves:
     """Return the curve of each series. They refer to `source` in place of the run, if given."""
+    # Such a run gave a point fewer rounds only where more could change no verdict.
+    least = run.header.rounds if run.schedule and run.seconds is not None else 0
     return {
         series: Curve(
             source or run,
             {size: _result(point) for size, point in by_size.items()},
-            max(len(point.round_medians) for point in by_size.values()),
+            max(len(p.round_medians) and max(len(p.rounds), least) for p in by_size.values()),
+            tuple(size for size, point in by_size.items() if point.added),
         )
         for series, by_size in points_by_series(run.points.values()).items()
     }

@@ -53,7 +53,7 @@ class Snapshot:
 
 def snapshot(run: Run) -> Snapshot:
     """Reduce a run to its snapshot. The run must have been through `without_impossible`."""
-    without_points = replace(run, points={})
+    without_points = replace(run, points={}, schedule=None)
     curves = curves_of(run, without_points)
     computations = {key.kernel: point.computation for key, point in run.points.items()}
     on_cpu = Counter(

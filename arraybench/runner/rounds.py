@@ -8,16 +8,25 @@ from arraybench.analysis.baselines import Verdict
 from arraybench.results.model import Key, Point, Run
 from arraybench.runner.plan import Plan
 
-# A quicker call takes so little of a round that it gets them all.
+# A call this slow takes most of a round, so it gets fewer.
 _SLOW_S = 0.004
-_FEWEST_ROUNDS, _SHARE_OF_ROUNDS = 3, 0.6
+FEWEST_ROUNDS, _SHARE_OF_ROUNDS = 3, 0.6
 # One round alone could be disturbed without a trace.
-_ROUNDS_TO_BE_CLEAR = 2
+_ROUNDS_OF_A_CLEAR_SLOW_CALL = 2
 _CLEAR_RATIO = 1.25
+# A run that may add sizes takes up to this many more rounds, for their sake.
+_EXTRA_ROUNDS = 2
+
+
+def last_round(plan: Plan, run: Run) -> int:
+    """Return the number of a run's last round, given that every planned point has had one."""
+    fixed = (point for point in run.points.values() if point.rounds and not point.added)
+    first = max((point.rounds[0].round for point in fixed), default=1)
+    return first + plan.rounds - 1 + _EXTRA_ROUNDS * any(map(plan.may_add_sizes, plan.kernels))
 
 
 def rounds_left(plan: Plan, run: Run, verdicts: Iterable[Verdict]) -> dict[Key, int]:
-    """Return the most rounds that each point has to come, for the points that have any."""
+    """Return how many more rounds each point wants, for the points that want any."""
     left = {
         key: plan.rounds
         for name, info in run.backends.items()
@@ -31,9 +40,9 @@ def rounds_left(plan: Plan, run: Run, verdicts: Iterable[Verdict]) -> dict[Key, 
     at_a_crossover = _at_crossovers(verdicts)
     for point in timed:
         wanted = plan.rounds
-        if point.key not in at_a_crossover:
-            wanted = _rounds_away_from_a_crossover(plan, point, competitors[_case(point)])
-        left[point.key] = wanted - _rounds_used(run, point)
+        if not (plan.sizes_named or plan.rounds_named or point.key in at_a_crossover):
+            wanted = min(wanted, _rounds_elsewhere(plan, point, competitors[_case(point)]))
+        left[point.key] = wanted - len(point.rounds)
     return {key: count for key, count in left.items() if count > 0}
 
 
@@ -41,13 +50,6 @@ def is_recorded(run: Run, key: Key) -> bool:
     """Tell whether a point has samples, or a status that says why it has none."""
     point = run.points.get(key)
     return point is not None and (bool(point.rounds) or not point.status.is_timed)
-
-
-def _rounds_used(run: Run, point: Point) -> int:
-    """Count a point's rounds, with those that it missed because its worker did not start."""
-    own = {samples.round for samples in point.rounds}
-    missed = (each for each in run.passes if each.reason and each.backend == point.key.backend)
-    return len(own | {each.round for each in missed if each.round > min(own)})
 
 
 def _case(point: Point) -> tuple[str, str, int]:
@@ -66,13 +68,14 @@ def _at_crossovers(verdicts: Iterable[Verdict]) -> set[Key]:
     }
 
 
-def _rounds_away_from_a_crossover(plan: Plan, point: Point, competitors: list[Point]) -> int:
-    if plan.sizes_named or plan.rounds_named or point.added or point.round_medians[0] < _SLOW_S:
-        return plan.rounds
-    # asv's results are compared with other commits' too, which takes more rounds.
-    if not plan.commit and _is_clear(point, competitors):
-        return min(plan.rounds, _ROUNDS_TO_BE_CLEAR)
-    return min(plan.rounds, max(_FEWEST_ROUNDS, math.ceil(_SHARE_OF_ROUNDS * plan.rounds)))
+def _rounds_elsewhere(plan: Plan, point: Point, competitors: list[Point]) -> int:
+    """Return the rounds of a point that is at no crossover."""
+    fewer = max(FEWEST_ROUNDS, math.ceil(_SHARE_OF_ROUNDS * plan.rounds))
+    # asv's results are compared with other commits' too, however clear they are.
+    is_clear = (point.added or not plan.commit) and _is_clear(point, competitors)
+    if point.round_medians[0] >= _SLOW_S and not point.added:
+        return _ROUNDS_OF_A_CLEAR_SLOW_CALL if is_clear else fewer
+    return fewer if is_clear else plan.rounds
 
 
 def _is_clear(point: Point, competitors: list[Point]) -> bool:

@@ -27,7 +27,7 @@ from arraybench.runner.narrowing import count_open_intervals, points_to_add
 from arraybench.runner.passes import Passes
 from arraybench.runner.plan import Plan
 from arraybench.runner.progress import Progress, ProgressEstimator
-from arraybench.runner.rounds import is_recorded, rounds_left
+from arraybench.runner.rounds import FEWEST_ROUNDS, is_recorded, last_round, rounds_left
 from arraybench.runner.worker_pool import WorkerPool
 from arraybench.runner.worker_process import WorkerProcess
 from arraybench.system.cleanup import scratch_folder
@@ -140,9 +140,12 @@ class _Sweep:
         """Count the rounds to come of each point, with the points that this round adds."""
         plan, verdicts = self._plan, list(verdicts_of(without_impossible(run)))
         left = rounds_left(plan, run, verdicts)
-        if number <= plan.rounds + 1 and not self._untried(run, left):
+        if self._untried(run, left):
+            return left
+        most = last_round(plan, run) - number + 1
+        if most >= min(plan.rounds, FEWEST_ROUNDS):
             left |= dict.fromkeys(points_to_add(plan, run, verdicts), plan.rounds)
-        return left
+        return {key: min(count, most) for key, count in left.items() if most > 0}
 
     def _untried(self, run: Run, left: dict[Key, int]) -> list[Key]:
         """List the planned points that have not had their first round."""

@@ -92,12 +92,10 @@ class WorkerPool:
         """
         untried = {name: [key for key in own if key in new] for name, own in keys.items()}
         references = self._references(untried.get("numpy", []))
-        if compilers := self._compilers(untried):
-            _together(compilers | references)
-            references = {}
         ahead = [name for name in keys if self._is(name, StartsAhead)]
-        if not all(self._waiting[name] for name in ahead):
-            self._launch({name: rounds[name] for name in ahead})
+        if work := self._compilers(untried) | self._later_launches({n: rounds[n] for n in ahead}):
+            _together(work | references)
+            references = {}
         workers = {n: self._waiting[n].pop() if n in ahead else self.worker(n) for n in keys}
         is_first, self._rounds_begun = not self._rounds_begun, self._rounds_begun + 1
 
@@ -115,8 +113,10 @@ class WorkerPool:
             _together(references | {workers[name]: load for name in ahead})
             yield workers
 
-    def _launch(self, rounds: Mapping[str, int]) -> None:
-        """Launch the workers of several rounds at once, which takes little longer than one's."""
+    def _later_launches(self, rounds: Mapping[str, int]) -> _Work:
+        """Return the work of launching the workers of several rounds, if any backend needs one."""
+        if all(self._waiting[name] for name in rounds):
+            return {}
         room = min(
             _WAITING_PER_CORE * len(self.thread_limit.cores),
             available_memory() / _FREE_BYTES_PER_WAITING,
@@ -124,7 +124,7 @@ class WorkerPool:
         most = max(1, int(room / len(rounds))) if self._rounds_begun else 1
         # Sizes that the next round adds would need one more.
         wanted = {name: min(count + self._plan.narrows, most) for name, count in rounds.items()}
-        _together(self._launches({n: count - len(self._waiting[n]) for n, count in wanted.items()}))
+        return self._launches({n: count - len(self._waiting[n]) for n, count in wanted.items()})
 
     def _launches(self, counts: Mapping[str, int]) -> _Work:
         work: _Work = {}

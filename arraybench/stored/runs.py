@@ -53,7 +53,7 @@ def _reduced(read: Read, keep: Keep) -> tuple[Run, Curves, Snapshot | None]:
     if keep.snapshot and not keep.sizes:
         whole = snapshot(run)
         return whole.run, whole.curves, whole
-    without_points, kept = replace(run, points={}), None
+    without_points, kept = replace(run, points={}, schedule=None), None
     if keep.snapshot:
         points = {key: point for key, point in run.points.items() if key.size in keep.sizes}
         kept = snapshot(replace(run, points=points))

@@ -13,6 +13,7 @@ from . import (
     cupy_dot,
     diagnosis,
     first_verdict,
+    narrowing,
     numba_dot,
     page,
     regressions,
@@ -30,6 +31,9 @@ from .npbench import part as npbench
 _PARTS: dict[str, Callable[..., Iterable[Row]]] = {
     "asv": asv_run.core,
     "everything": asv_run.everything,
+    "pairwise": narrowing.pairwise,
+    "bench": narrowing.bench,
+    "workloads": narrowing.workloads,
     "repeats": repeats.measure,
     "regressions": regressions.measure,
     "site": site.measure,
@@ -46,6 +50,7 @@ _PARTS: dict[str, Callable[..., Iterable[Row]]] = {
     "telemetry": telemetry.measure,
     "cupy": cupy_dot.measure,
 }
+_TAKE_OPTIONS = ("npbench", "page", "pairwise", "bench", "workloads")
 
 
 def main() -> int:
@@ -54,9 +59,10 @@ def main() -> int:
     parser.add_argument("parts", nargs="*", help=", ".join(_PARTS))
     npbench.add_options(parser)
     page.add_options(parser)
+    narrowing.add_options(parser)
     options = parser.parse_args()
     chosen = options.parts or list(_PARTS)
-    parts = _PARTS | {name: partial(_PARTS[name], options) for name in ("npbench", "page")}
+    parts = _PARTS | {name: partial(_PARTS[name], options) for name in _TAKE_OPTIONS}
     for name in set(chosen) - _PARTS.keys():
         parser.error(f"there is no part {name!r}; choose from {', '.join(_PARTS)}")
 

@@ -46,11 +46,13 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     """Add the options of these parts."""
     group = parser.add_argument_group("pairwise, bench and workloads")
     group.add_argument("--alone", action="store_true", help=f"leave out {RELEASED}, and the ratios")
-    group.add_argument("--keep", type=Path, metavar="FOLDER", help="work and leave the records here")
+    group.add_argument(
+        "--keep", type=Path, metavar="FOLDER", help="work and leave the records here"
+    )
 
 
 def pairwise(options: argparse.Namespace) -> Iterator[Row]:
-    """Yield the time and the intervals of the README's `compare`, and check them by a dense sweep."""
+    """Yield the time and the intervals of the README's `compare`, checked by a dense sweep."""
     with _folder(options) as folder:
         (folder / "mine.py").write_text(_PAIRWISE)
         # Neither side is to pay for reading the libraries from a cold disk.
@@ -67,14 +69,16 @@ def pairwise(options: argparse.Namespace) -> Iterator[Row]:
 
 
 def bench(options: argparse.Namespace) -> Iterator[Row]:
-    """Yield the time and the intervals of `make bench`. The released commit skips asv's overhead."""
+    """Yield the time and the intervals of `make bench`. The old side skips asv's overhead."""
     new = _Timed(*asv_run(*CORE_SELECTION)[:2])
     assert new.run.schedule
     keys = list(planned_points(new.run.schedule))
     with _folder(options) as folder:
         record, file = folder / "bench-old.jsonl", folder / "request.json"
         run_id, machine = record.stem, new.run.header.machine.name
-        Request(keys, DEFAULT_ROUNDS, DEFAULT_TIMEOUT_S, run_id, machine, None, str(record)).write(file)
+        Request(keys, DEFAULT_ROUNDS, DEFAULT_TIMEOUT_S, run_id, machine, None, str(record)).write(
+            file
+        )
         command = [sys.executable, "-P", "-m", "arraybench.asv.sweep", str(file)]
         old = _released(options, lambda tree: _timed(command, record, tree, takes_output=False))
     yield _time_row("make bench", new.seconds, old, 1)
@@ -147,7 +151,9 @@ def _width_row(
         return [(each.high or 0) / (each.low or 1) for each in found] or [math.inf]
 
     before = f"{median(widths(old.run)):.3g}× at {RELEASED}" if old else ""
-    return Row(what, f"{len(widths(new.run))} intervals", before, median(widths(new.run)), most=most)
+    return Row(
+        what, f"{len(widths(new.run))} intervals", before, median(widths(new.run)), most=most
+    )
 
 
 def _dense_sizes(verdicts: Iterable[Verdict]) -> list[int]:

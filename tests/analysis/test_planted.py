@@ -100,9 +100,9 @@ def adaptive_run(curves, fixed, rng):
     def compared(sizes):
         return SeriesComparison(compare_rounds(*({n: side[n] for n in sizes} for side in sides)))
 
-    for done in range(10):
-        if 1 <= done <= 5:
-            last_round |= dict.fromkeys(sizes_to_add(compared(last_round)), done + 5)
+    for done in range(7):
+        if 1 <= done <= 4:
+            last_round |= dict.fromkeys(sizes_to_add(compared(last_round)), min(done + 5, 7))
         for side, curve, slow_round in zip(sides, curves, slow_rounds, strict=True):
             common = rng.gauss(0, NOISE * math.sqrt(shared)) + slowdown(done == slow_round)
             for size in (size for size, last in last_round.items() if done < last):
@@ -113,9 +113,10 @@ def adaptive_run(curves, fixed, rng):
 
 
 def fixed_rounds(sizes, crossing, rng):
-    """Give the sizes whose calls are slow three rounds, or two if far from the crossing."""
+    """Give the sizes far from the crossing three rounds, or two if their calls are slow."""
     slow_from = crossing * 2 ** rng.uniform(-2, 8)
-    return {n: 5 if n < slow_from else 3 if n <= 4 * crossing else 2 for n in sizes}
+    is_near = {n: crossing / 2 <= n <= 2 * crossing for n in sizes}
+    return {n: 5 if is_near[n] else 3 if n < slow_from else 2 for n in sizes}
 
 
 def like_dot(rng):
@@ -154,7 +155,7 @@ def test_a_few_added_sizes_narrow_the_bracket_around_the_truth(plant, step):
         f"added: {fmean(counts):.1f}, wider or lost: {fmean(worse):.1%}"
     )
     assert fmean(inside) >= 0.95
-    assert median(widths) <= NARROW
+    assert median(widths) <= (NARROW, 2)[step - 1]
     assert fmean(counts) <= 3 + step
     assert fmean(worse) <= 0.01
 
@@ -162,9 +163,8 @@ def test_a_few_added_sizes_narrow_the_bracket_around_the_truth(plant, step):
 @pytest.mark.parametrize("step", [1, 2], ids=["2x apart", "4x apart"])
 def test_identical_curves_never_cross_when_sizes_may_be_added(step):
     rng = random.Random(8)
-    runs = [
-        adaptive_run((baseline, baseline), fixed_rounds(SIZES[::step], 2**18, rng), rng)
-        for _ in range(300)
-    ]
+    # No size is clear, so only slow calls get fewer rounds.
+    fixed = {size: 5 if baseline(size) < 0.004 else 3 for size in SIZES[::step]}
+    runs = [adaptive_run((baseline, baseline), fixed, rng) for _ in range(300)]
     assert [found for found, _, _ in runs if found.outcome == "crosses"] == []
     assert fmean(len(added) for _, _, added in runs) <= 0.1

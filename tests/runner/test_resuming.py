@@ -46,7 +46,7 @@ def test_a_record_cut_anywhere_is_finished_and_keeps_its_lines(whole, tmp_path, 
     assert path.read_bytes().startswith(finished)
     assert samples(run) == before + Counter(each.key for each in asked)
     assert not any(before[each.key] for each in asked if each.validate)
-    assert {len(p.rounds) for p in run.points.values() if p.median_s < 0.004} == {5}
+    assert samples(run) == samples(read_run(cut(whole, tmp_path, share=1)))
     for point in run.points.values():
         assert len({each.round for each in point.rounds}) == len(point.rounds)
     found = next(verdicts_of(run)).crossover
@@ -112,8 +112,7 @@ def test_a_spent_budget_says_what_is_open_until_the_run_is_resumed(tmp_path):
 
 def test_a_size_that_failed_is_not_tried_again_nor_any_larger(tmp_path):
     def answer(key, count):
-        if key[::3] == ("flat", 1024):
-            return Failure(Status.FAILED, "it crashed")
+        return key[::3] == ("flat", 1024) and Failure(Status.FAILED, "it crashed")
 
     path = tmp_path / "run.jsonl"
     planted_sweep(path, answer=answer)

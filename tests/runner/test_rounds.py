@@ -36,9 +36,8 @@ def test_added_sizes_narrow_the_interval_with_fresh_rounds_of_their_own(record):
     found = crossover(run)
     assert found.low <= CROSSING <= found.high <= 1.5 * found.low
     assert 2 <= len(added(run)) <= 8
-    for point in added(run):
-        assert len(point.rounds) == 5
-        assert point.rounds[0].round > 1
+    assert all(point.rounds[0].round > 1 for point in added(run))
+    assert [rounds_at(run, size) for size in (found.low, found.high)] == [5, 5]
     assert sorted(each.key for each in asked if each.validate) == sorted(run.points)
 
 
@@ -54,16 +53,16 @@ def test_no_size_is_added_without_a_crossover(record):
 @pytest.mark.parametrize(
     ("backends", "options", "rounds"),
     [
-        (["numpy", "flat"], {}, 2),
-        (["numpy", "close"], {}, 3),
-        (["numpy", "flat"], {"commit": "abc"}, 3),
-        (["numpy", "flat"], {"sizes_named": True}, 5),
-        (["numpy", "flat"], {"rounds_named": True}, 5),
+        (["numpy", "flat"], {}, (2, 3)),
+        (["numpy", "close"], {}, (3, 5)),
+        (["numpy", "flat"], {"commit": "abc"}, (3, 5)),
+        (["numpy", "flat"], {"sizes_named": True}, (5, 5)),
+        (["numpy", "flat"], {"rounds_named": True}, (5, 5)),
     ],
 )
-def test_the_rounds_of_a_slow_call(record, backends, options, rounds):
+def test_the_rounds_of_a_slow_and_of_a_quick_call(record, backends, options, rounds):
     run, _ = planted_sweep(record, backends, **options)
-    assert (rounds_at(run, LARGEST), rounds_at(run, 16)) == (rounds, 5)
+    assert (rounds_at(run, LARGEST), rounds_at(run, 16)) == rounds
 
 
 def test_a_slow_call_whose_rounds_disagree_gets_another(record):
@@ -129,6 +128,17 @@ def test_one_round_has_no_provisional_answer(record):
     planted_sweep(record, show=shown.append, rounds=1)
     assert shown
     assert not any(each.provisional for each in shown)
+
+
+def test_a_second_run_replaces_the_first_with_its_added_sizes(tmp_path):
+    def later_crossing(key, _):
+        return key.backend == "flat" and Timing(1, [6e-5])
+
+    first = planted_sweep(tmp_path / "a.jsonl", rounds_named=True, run_id="a")[0]
+    second = planted_sweep(tmp_path / "b.jsonl", answer=later_crossing, run_id="b")[0]
+    assert first.points.keys() - second.points.keys()
+    (findings,) = analyse([first, second])
+    assert (findings.points, findings.overlaps) == (second.points, [])
 
 
 def test_added_sizes_enter_no_ranking_and_no_diff(record):

@@ -73,7 +73,8 @@ def _series(
         if curve := each.curves.get(series):
             for size, seconds in curve.times.items():
                 # Keep only the figures that the page shows, since times are most of its bytes.
-                times[size][column] = float(f"{seconds:.3g}")
+                if size not in curve.added:
+                    times[size][column] = float(f"{seconds:.3g}")
     return {
         **series._asdict(),
         "device": info.device,
