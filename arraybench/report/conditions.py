@@ -159,16 +159,13 @@ def _missing_round_cautions(run: Run) -> Iterator[str]:
 
 
 def _left_open_words(left: LeftOpen) -> str:
-    untried = ", ".join(f"{count:,} on {name}" for name, count in left.untried.items())
-    parts = {
-        "points not tried": untried,
-        "points with rounds to come": left.short_of_rounds and f"{left.short_of_rounds:,}",
-        "crossover intervals not yet narrowed": left.intervals and f"{left.intervals:,}",
-    }
-    found = "; ".join(f"{what}: {words}" for what, words in parts.items() if words)
+    counts = [(count, "point", f"of {name} untried") for name, count in left.untried.items()]
+    counts += [(left.short_of_rounds, "point", "short of rounds")]
+    counts += [(left.intervals, "crossover interval", "still to be narrowed")]
+    found = ", ".join(f"{n:,} {noun}{'s' * (n > 1)} {state}" for n, noun, state in counts if n)
     return (
-        f"its budget of {left.budget_s:g} s was spent. Left open are "
-        f"{found or 'only measurements beside the times'}. Use --resume to measure the rest"
+        f"its budget of {left.budget_s:g} s was spent, which left "
+        f"{found or 'only measurements beside the times'}; --resume measures the rest"
     )
 
 

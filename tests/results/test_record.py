@@ -5,6 +5,8 @@ from pathlib import Path
 import pytest
 from records import add_ceilings, linear, make_run, save
 
+from arraybench.analysis.payback import one_off_costs
+from arraybench.analysis.verdicts import analyse
 from arraybench.errors import InputError
 from arraybench.results.model import Key, Status
 from arraybench.results.reader import read_run, read_runs
@@ -18,6 +20,7 @@ FORMAT_6 = FORMAT_1.with_name("format-6.jsonl")
 FORMAT_7 = FORMAT_1.with_name("format-7.jsonl")
 FORMAT_8 = FORMAT_1.with_name("format-8.jsonl")
 FORMAT_9 = FORMAT_1.with_name("format-9.jsonl")
+FORMAT_10 = FORMAT_1.with_name("format-10.jsonl")
 
 
 def rewritten(tmp_path, change, encoding="utf-8"):
@@ -228,6 +231,26 @@ def test_format_9_has_edits_blockers_and_ports():
     assert [each.line for each in points["translates", "spread"].blockers] == [24, 26]
     assert [name for name, point in points.items() if point.port] == [("numba", "smooth")]
     assert run.header.translates
+
+
+def test_format_10_has_its_schedule_and_added_sizes_and_was_resumed(tmp_path):
+    run = read_run(FORMAT_10)
+    assert (run.schedule.targets, run.resumed, run.left_open) == (["mine.py:pairwise"], True, None)
+    fixed = {key.size for key, point in run.points.items() if not point.added}
+    assert fixed == set(run.schedule.grids[0].sizes) < {key.size for key in run.points}
+    (path := tmp_path / "run.jsonl").write_text(FORMAT_10.read_text().split('{"type":"resume"')[0])
+    assert (read_run(path).left_open.short_of_rounds, read_run(path).seconds) == (13, None)
+
+
+def test_an_older_record_that_compiled_side_by_side_has_no_compilation_cost(tmp_path):
+    def costs(text):
+        (path := tmp_path / "run.jsonl").write_text(text)
+        found = one_off_costs(analyse([read_run(path)])[0])
+        return [cost.compile_s for key, cost in found.items() if key.backend == "numba"]
+
+    text = FORMAT_9.read_text()
+    assert all(costs(text))
+    assert set(costs(text.replace('"side_by_side":false', '"side_by_side":true'))) == {None}
 
 
 @pytest.mark.parametrize("numbers", ["[0,7]", '["0"]', "3"])

@@ -102,8 +102,7 @@ def test_a_spent_budget_says_what_is_open_until_the_run_is_resumed(tmp_path):
     assert (run.seconds, run.left_open.untried) == (None, {"flat": 6})
     assert (run.left_open.short_of_rounds, run.left_open.intervals) == (40, 2)
     assert (
-        "budget of 600 s was spent. Left open are points not tried: 6 on flat"
-        in cautions_of(run)[0]
+        "budget of 600 s was spent, which left 6 points of flat untried, 40" in cautions_of(run)[0]
     )
     run, _ = planted_sweep(path, resumes=True)
     assert (run.left_open, run.seconds > 0) == (None, True)
