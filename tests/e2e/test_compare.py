@@ -77,7 +77,7 @@ def test_one_command_finds_sizes_and_gives_verdicts_payback_and_a_page(compare, 
     words = "mine.py:pairwise --args n,3 --backend numpy,jax-cpu --dtype f32 --rounds 2"
     found = compare(PAIRWISE, f"{words} --format json")
     assert {point["status"] for point in found["points"]} == {"ok"}
-    sizes = sorted({point["size"] for point in found["points"]})
+    sizes = sorted({point["size"] for point in found["points"] if not point["added"]})
     assert sizes[0] == 8
     assert len(sizes) >= 6
     assert all(b == 2 * a for a, b in pairwise(sizes))
