@@ -39,6 +39,8 @@ def time_tables(findings: Findings) -> list[Table]:
             points = [cells[series].get(size) for series in columns]
             subject = f"{size:,}" if has_sizes else "one call"
             times.append([subject, *map(_time, points)])
+            if all(point.added for point in points if point):
+                continue
             found = [findings.speeds.get(point.key) if point else None for point in points]
             if any(found):
                 speeds.append([subject, *map(_marked_speed, found)])

@@ -60,6 +60,9 @@ def pairwise(options: argparse.Namespace) -> Iterator[Row]:
         new = _timed(_COMPARE, folder / "pairwise.jsonl")
         old = _released(options, lambda tree: _timed(_COMPARE, folder / "pairwise-old.jsonl", tree))
         yield _time_row("compare of pairwise", new.seconds, old, 0.5)
+        if old:  # near its limit, the first trial can stop one size sooner in either run
+            ours, theirs = (max(key.size for key in each.run.points) for each in (new, old))
+            yield Row("its largest size", f"{ours:,}", f"{theirs:,}", ours / theirs, least=1)
         yield _time_row("its provisional answer", new.provisional_s, old, 0.25)
         yield _width_row("its median interval against NumPy", new, old, lambda _: True, 1.5)
         verdicts = _crossing(new.run)

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import pytest
+from planted import planted_sweep
 from records import add_ceilings, flat, linear, make_run
 from visitor import VIEWS
 
@@ -73,11 +74,19 @@ def test_sizes_as_people_type_them(visit, page_of):
     plain = answer("1000000")
     assert visitor.rows("#ranking")[0][3] == "1 ms"
     assert "cupy resident: its transfer was not measured" in plain
+    assert "numpy is quickest, unless the transfer of cupy resident takes under 99" in plain
     for typed in (" 1e6", "1,000,000", "1.000.000", "1 000 000", "1_000_000", "10**6", "1M"):
         assert answer(typed) == plain, typed
     for typed in ("", "0", "-5", "1.5", "1.000", "many", "1e400"):
         assert "is not clearly a whole number" in answer(typed), typed
     assert "measured only at 16 to 1,048,576" in answer("2^21")
+
+
+def test_added_sizes_leave_no_gap_in_the_map(visit, page_of, tmp_path):
+    run, _ = planted_sweep(tmp_path / "run.jsonl")
+    cells = visit(page_of(run)).page.locator(".map .band a").all()
+    first, second = (cell.bounding_box() for cell in cells)
+    assert first["x"] + first["width"] == pytest.approx(second["x"], abs=2)
 
 
 @pytest.mark.parametrize("curve", [linear, lambda n: Status.FAILED])

@@ -91,7 +91,7 @@ def own_traits(kernel: str, traits: KernelTraits) -> dict[str, str | bool]:
 def _series(series: Series, points: list[Point], findings: Findings) -> dict[str, Any]:
     reasons = defaultdict(list)
     for point in points:
-        if point.status is not Status.OK:
+        if point.status is not Status.OK and not (point.added and point.status is Status.SKIPPED):
             reasons[point.status, point.reason].append(point.key.size)
     info, computation = findings.backends[series.backend], points[0].computation
     traits = findings.kernels[series.kernel]
@@ -123,6 +123,7 @@ def _point(point: Point, cost: OneOff, findings: Findings) -> dict[str, Any]:
         "fastest": min(point.round_medians),
         "slowest": max(point.round_medians),
         "ranked": point.is_ranked,
+        "added": point.added or None,
         "firstCall": point.undisturbed_first_call_s,
         "caches": point.first_call_caches,
         "compile": cost.compile_s,

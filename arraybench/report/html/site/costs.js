@@ -12,7 +12,7 @@ const here = (all) => (haveOneSize(all) ? "" : " at this size");
 
 // Return a series' `total` time, or a `refusal` outside its sizes or next to an unranked point.
 function costOf(series, size, calls) {
-  const timed = series.points.map((point) => point.size);
+  const timed = fixedPoints(series).map((point) => point.size);
   const tried = [...timed, ...series.unranked.flatMap((each) => each.sizes)];
   const ends = [
     Math.max(...tried.filter((each) => each <= size)),
@@ -28,7 +28,9 @@ function costOf(series, size, calls) {
   const movesOnce = !onCpu(series) && series.mode === RESIDENT;
   const [call, compile, transfer] = [at("seconds"), at("compile"), movesOnce ? at("transfer") : 0];
   for (const [name, cost] of [["compilation", compile], ["transfer", transfer]]) {
-    if (!(cost >= 0)) return { series, refusal: `its ${name} was not measured${here([series])}` };
+    if (cost >= 0) continue;
+    const atLeast = calls * call + (compile || 0) + (transfer || 0);
+    return { series, refusal: `its ${name} was not measured${here([series])}`, lacks: name, atLeast };
   }
   const total = (field) => compile + transfer + calls * at(field);
   return {
@@ -65,8 +67,13 @@ function costRanking(all, size, calls) {
   ]);
   const heads = ["backend", "in all", "ratio", "one call", "compile", "transfer"];
   const subject = `${count(calls)} call${calls > 1 ? "s" : ""}${atSize(all, size)}`;
+  // Without this, a backend whose compilation is unknown would seem to have lost.
+  const [rival] = refused.filter(({ atLeast }) => atLeast < best.total).sort((a, b) => a.atLeast - b.atLeast);
+  const unless = rival
+    ? `, unless the ${rival.lacks} of ${nameOf(rival.series)} takes under ${seconds(best.total - rival.atLeast)}`
+    : "";
   return [
-    element("p", element("strong", `${subject}: ${verdict}.`)),
+    element("p", element("strong", `${subject}: ${verdict}${unless}.`)),
     table(".figures.stacks", { heads, rows }),
     reasons,
     note(
@@ -79,7 +86,7 @@ function costRanking(all, size, calls) {
 const workloadWords = (all) => `enter your ${haveOneSize(all) ? "" : "size and "}number of calls`;
 
 function calculator(all, state) {
-  const sizes = sizesOf(all);
+  const sizes = fixedSizesOf(all);
   const answer = withAttributes(element("div"), { id: "ranking", "aria-live": "polite" });
   const field = (name, value) => withAttributes(element("input"), { type: "text", name, value });
   const preferred = sizes[Math.floor(0.7 * sizes.length)];

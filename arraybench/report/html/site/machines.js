@@ -58,7 +58,7 @@ function machineMap(cases, state) {
   return rows.length > 0 && element(
     "section.panel",
     element("h2", `Fastest backend for ${state.kernel}, ${state.dtype}`),
-    winnerMap(rows, sizesOf(every), every[0].sizeIs),
+    winnerMap(rows, fixedSizesOf(every), every[0].sizeIs),
     mapKey(rows),
   );
 }
@@ -68,7 +68,7 @@ const machinesView = {
   controls: ["kernel", "dtype", "mode", "baseline", "at"],
   allSeries: () => machines.flatMap(everySeries),
   sizes: (state) => selected(machines.flatMap((machine) => machine.series), state)
-    .flatMap((series) => series.points.filter((point) => point.ranked).map((point) => point.size)),
+    .flatMap((series) => fixedPoints(series).filter((point) => point.ranked).map((point) => point.size)),
   draw(state) {
     const cases = [...machines].sort((a, b) => a.name.localeCompare(b.name)).map((machine) => ({
       machine, all: selected(machine.series, state), tried: selected(everySeries(machine), state),

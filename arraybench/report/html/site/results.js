@@ -23,6 +23,9 @@ const historyOf = (state) => block(`history-${machines.indexOf(machineOf(state))
 const everySeries = (machine) => [...machine.series, ...machine.untimed];
 const sizesOf = (all) =>
   unique(all.flatMap((series) => series.points.map((point) => point.size))).sort((a, b) => a - b);
+// A run adds sizes for single verdicts, so only its fixed ones can compare all the backends.
+const fixedPoints = (series) => series.points.filter((point) => !point.added);
+const fixedSizesOf = (all) => sizesOf(all.map((series) => ({ points: fixedPoints(series) })));
 
 const onCpu = (series) => series.device === CPU;
 // Real data and fixed shapes have one size, which is then never shown.

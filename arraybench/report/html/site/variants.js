@@ -24,7 +24,7 @@ function parameterMap(machine, name, { dtype, mode }) {
     const ranking = rankingOf(machine, all.find((series) => series.kernel === kernel), mode);
     return ranking ? { name: kernel, winnerRanges: ranking.winnerRanges, settings: { kernel } } : [];
   });
-  return rows.length > 0 && !haveOneSize(all) && [winnerMap(rows, sizesOf(all), all[0].sizeIs), mapKey(rows)];
+  return rows.length > 0 && !haveOneSize(all) && [winnerMap(rows, fixedSizesOf(all), all[0].sizeIs), mapKey(rows)];
 }
 
 function parameterPanels(machine, state) {

@@ -52,7 +52,7 @@ function computationPanel(machine, computation, state) {
       !variants && timeBars(all.filter((series) => isInMode(series, state.mode))),
     ]
     : [
-      winnerMap(rows, sizesOf(all), all[0].sizeIs),
+      winnerMap(rows, fixedSizesOf(all), all[0].sizeIs),
       mapKey(rows),
       table(".words", { title: `Fastest by ${all[0].sizeIs}${where}`, rows: picks }),
     ];

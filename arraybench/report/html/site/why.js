@@ -45,7 +45,7 @@ const whyView = {
   controls: ["machine", "kernel", "dtype", "mode", "at"],
   anyMode: true,
   sizes: (state) => selected(machineOf(state).series, state).flatMap((series) =>
-    series.points.map((point) => point.size)),
+    fixedPoints(series).map((point) => point.size)),
   load: (state) => unpack(whyId(state)),
   draw(state) {
     const machine = machineOf(state);
