@@ -6,6 +6,9 @@ from visitor import H100
 from arraybench import units
 from arraybench.kernels.registry import KERNELS
 
+# Its run compiled nothing side by side, so it has every first call.
+H200 = "h200-intel-xeon-16c"
+
 
 def rows(document, name, **wanted):
     """Return the rows of an export that have the wanted fields, of which there must be some."""
@@ -69,7 +72,7 @@ def test_the_explorer(visit, committed, kernel, rate):
 def test_the_ranking_counts_compilation_and_transfer(visit, committed):
     """Check the calculator's totals against the export, for one call and for many."""
     page, document = committed
-    case = {"machine": H100, "kernel": "dot", "dtype": "float32", "mode": "resident"}
+    case = {"machine": H200, "kernel": "dot", "dtype": "float32", "mode": "resident"}
     visitor, orders = visit(page, view="explore", size="2^24", **case), []
     for calls in (1, 100_000):
         visitor.page.fill("[name=calls]", str(calls))
@@ -110,8 +113,10 @@ def test_machines_first_calls_and_the_roofline(visit, committed):
         assert drawn(visitor.traces(chart)) == curves(points, "median_s")
 
     cupy = rows(document, "points", machine=H100, backend="cupy", status="ok", **case)
-    first_calls = visitor.go(view="first-calls", machine=H100, **case).traces(0)["cupy"]
-    assert first_calls["y"] == [point["first_call_s"] for point in cupy]
+    for machine in (H100, H200):
+        points = rows(document, "points", machine=machine, backend="cupy", status="ok", **case)
+        shown = visitor.go(view="first-calls", machine=machine, **case).traces(0)["cupy"]
+        assert shown["y"] == [p["first_call_s"] for p in points if not p["first_call_disturbed"]]
 
     visitor.go(view="roofline", machine=H100, dtype="float64")
     # Of a backend's kernels, only matmul has more than one point there.

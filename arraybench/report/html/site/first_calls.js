@@ -10,7 +10,7 @@ function firstCallRow(series, startups) {
   const words = (point) =>
     point ? `${seconds(point.firstCall)}${where(point)}, then ${seconds(point.seconds)}` : "";
   const startup = startups.get(series.backend);
-  return [named(series), startup ? seconds(startup) : "not measured", words(cold), words(worst)];
+  return [named(series), startup ? seconds(startup) : "not measured", words(cold) || "not measured", words(worst)];
 }
 
 const firstCallsView = {
