@@ -71,8 +71,9 @@ class Plan(RunOptions):
 
     @cached_property
     def is_long(self) -> bool:
-        """Tell whether it has more computations than the two of the core kernels."""
-        return len({self.kernels[key.kernel].computation for key in self.keys}) > 2
+        """Tell whether it has more than two built-in computations, or kernels of a user's."""
+        infos = {key.kernel: self.kernels[key.kernel] for key in self.keys}
+        return len({info.computation if info.counts else name for name, info in infos.items()}) > 2
 
     def may_add_sizes(self, kernel: str) -> bool:
         """Tell whether a kernel's sizes are the run's own choice, which it may then add to."""

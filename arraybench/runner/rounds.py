@@ -82,11 +82,17 @@ def _is_clear(point: Point, competitors: list[Point]) -> bool:
     """Tell whether a point's rounds agree, and lie well apart from every other backend's."""
     least, most = min(point.round_medians), max(point.round_medians)
     # Variants on one backend are ranked against each other, and its modes are not.
-    others = (
+    others = [
         each.round_medians
         for each in competitors
         if each.key.backend != point.key.backend or each.key.kernel != point.key.kernel
-    )
-    return most <= _CLEAR_RATIO * least and all(
-        min(times) > _CLEAR_RATIO * most or _CLEAR_RATIO * max(times) < least for times in others
+    ]
+    # Without a competitor there is no verdict, and the time itself is the answer.
+    return (
+        bool(others)
+        and most <= _CLEAR_RATIO * least
+        and all(
+            min(times) > _CLEAR_RATIO * most or _CLEAR_RATIO * max(times) < least
+            for times in others
+        )
     )

@@ -149,6 +149,8 @@ class WorkerProcess:
 
     def start(self) -> None:
         """Start the process unless it was launched, and wait until it has described its backend."""
+        if self._process and self._process.poll() is not None:  # it was killed while it waited
+            self.close()
         request = protocol.Open() if self._process else None
         if not self._process:
             self._spawn(self._purpose)

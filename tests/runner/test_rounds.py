@@ -54,6 +54,7 @@ def test_no_size_is_added_without_a_crossover(record):
     ("backends", "options", "rounds"),
     [
         (["numpy", "flat"], {}, (2, 3)),
+        (["numpy"], {}, (3, 5)),
         (["numpy", "close"], {}, (3, 5)),
         (["numpy", "flat"], {"commit": "abc"}, (3, 5)),
         (["numpy", "flat"], {"sizes_named": True}, (5, 5)),

@@ -1,5 +1,7 @@
 """A run on many cores prepares side by side, and still times one worker at a time."""
 
+from contextlib import closing
+
 import pytest
 
 from arraybench.analysis.payback import one_off_costs
@@ -66,6 +68,16 @@ def test_a_plugin_that_makes_no_promise_starts_only_at_its_turn(side_by_side, fa
     # First beside nobody, as the other has had its turn; then first in the round, so beside it.
     beside = {e["pid"]: e["workers"] - 1 for e in fake_plugins() if e.get("name") == "first"}
     assert list(beside.values()) == [0, 1]
+
+
+def test_a_worker_that_is_killed_while_it_waits_is_replaced(tmp_path):
+    pool = worker_pool.WorkerPool(Plan(()), ThreadLimit(visible_cores()), tmp_path)
+    with closing(pool.worker("numpy")) as worker:
+        worker.launch()
+        worker._process.kill()
+        worker._process.wait()
+        worker.start()
+        assert (worker.start_failure, worker.is_running) == (None, True)
 
 
 def test_references_are_worked_out_ahead_once_each(side_by_side, tmp_path):
