@@ -117,7 +117,7 @@ class _Sweep:
             if not (left := self._rounds_left(run, number)):
                 break
             # The round in which a run was cut short is finished first.
-            due = {key: n for key, n in left.items() if _last_round(run, key) < number}
+            due = {key: n for key, n in left.items() if _latest_round_of(run, key) < number}
             self._estimator.expect(left, number - 1 + max(left.values()))
             if not has_answered and number > 1 and not self._untried(run, left):
                 self._estimator.answer(number, without_impossible(run))
@@ -172,6 +172,6 @@ class _Sweep:
         self._passes.end_round(number)
 
 
-def _last_round(run: Run, key: Key) -> int:
+def _latest_round_of(run: Run, key: Key) -> int:
     point = run.points.get(key)
     return point.rounds[-1].round if point and point.rounds else 0
