@@ -2,8 +2,10 @@
 
 from contextlib import closing
 
+import psutil
 import pytest
 
+import arraybench
 from arraybench.analysis.payback import one_off_costs
 from arraybench.analysis.verdicts import analyse
 from arraybench.results.reader import read_run
@@ -87,3 +89,31 @@ def test_references_are_worked_out_ahead_once_each(side_by_side, tmp_path):
     with team.for_round({"numpy": plan.keys_of("numpy")}, plan.fixed, {"numpy": 1}):
         assert len(list((tmp_path / "references").iterdir())) == 3 * 2
     assert team.precompiled_s == {}
+
+
+@pytest.mark.slow
+def test_a_users_three_functions_compile_ahead(side_by_side, fake_plugins, tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(tmp_path / "plugins")
+    functions = {name: lambda x: x + 1 for name in "abc"}
+    options = {"backend": "compiles-slowly", "dtype": "float32", "sizes": [16], "rounds": 2}
+    points = arraybench.compare(functions, "n", output=tmp_path / "run.jsonl", **options).points
+    assert [(p["status"], p["first_call_disturbed"]) for p in points] == [("ok", True)] * 3
+    compiled = [(e["kernel"], e["sharing"]) for e in fake_plugins() if e["size"] == 16]
+    assert sorted(compiled) == [(f"user:{name}", True) for name in "abc"]
+
+
+@pytest.mark.slow
+def test_an_interruption_ends_the_workers_that_wait(side_by_side, tmp_path):
+    def workers():
+        return [each for each in psutil.Process().children() if "wait" in each.cmdline()]
+
+    def interrupt(progress):
+        if (progress.round, progress.backend) == (2, "numpy"):
+            seen.extend(workers())
+            raise KeyboardInterrupt
+
+    seen, plan = [], Plan(expand(["numpy"], ["dot"], ["float32"], sizes=[16]), ceilings=False)
+    with pytest.raises(KeyboardInterrupt):
+        run_sweep(plan, tmp_path / "run.jsonl", interrupt)
+    assert len(seen) > 1
+    assert not workers()
