@@ -20,6 +20,7 @@ def cut_short(cli, tmp_path, command):
     return path, head
 
 
+@pytest.mark.slow
 def test_run_resumes_with_the_same_options_or_none_and_refuses_others(cli, tmp_path):
     path, finished = cut_short(cli, tmp_path, RUN)
     for words, cause in {
