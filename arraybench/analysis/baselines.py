@@ -44,6 +44,11 @@ class Verdict:
         return self.comparison.crossover
 
     @property
+    def priority(self) -> tuple[bool, bool]:
+        """Return a sort key that puts verdicts against NumPy first, and then the resident ones."""
+        return self.baseline != NUMPY, self.series.mode != RESIDENT
+
+    @property
     def by_size(self) -> list[SizeComparison]:
         """Return the comparison at each size that both sides have, outliers included."""
         return self.comparison.by_size

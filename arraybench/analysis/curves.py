@@ -55,13 +55,11 @@ class Outline:
 
 def curves_of(run: Run, source: Run | None = None) -> Curves:
     """Return the curve of each series. They refer to `source` in place of the run, if given."""
-    # Such a run gave a point fewer rounds only where more could change no verdict.
-    least = run.header.rounds if run.schedule and run.seconds is not None else 0
     return {
         series: Curve(
             source or run,
             {size: _result(point) for size, point in by_size.items()},
-            max(len(p.round_medians) and max(len(p.rounds), least) for p in by_size.values()),
+            _rounds(run, by_size.values()),
             tuple(size for size, point in by_size.items() if point.added),
         )
         for series, by_size in points_by_series(run.points.values()).items()
@@ -76,6 +74,13 @@ def points_by_series(points: Iterable[Point]) -> dict[Series, dict[int, Point]]:
         backend, kernel, dtype, size, mode = point.key
         found[backend, kernel, dtype, mode][size] = point
     return {Series(*series): by_size for series, by_size in found.items()}
+
+
+def _rounds(run: Run, points: Iterable[Point]) -> int:
+    most = max(len(point.round_medians) for point in points)
+    # A finished run with a schedule left out only the rounds that could change no verdict.
+    is_complete = most and run.schedule and run.seconds is not None
+    return max(most, run.header.rounds) if is_complete else most
 
 
 def _result(point: Point) -> float | Status:

@@ -8,7 +8,7 @@ from functools import cached_property
 from arraybench.analysis.baselines import BASELINES, Verdict, verdicts_among
 from arraybench.analysis.ceilings import Ceilings, Speed, without_impossible
 from arraybench.analysis.combining import Overlap, Resolution, combine
-from arraybench.analysis.curves import Outline
+from arraybench.analysis.curves import Outline, points_by_series
 from arraybench.analysis.grouping import comparable_sets, parameter_order
 from arraybench.analysis.overall import Overall, overall_rankings
 from arraybench.analysis.ranking import Ranking, rank, rank_each_backend, rank_each_kernel
@@ -97,10 +97,7 @@ class Findings:
 
     def by_series(self) -> dict[Series, dict[int, Point]]:
         """Return each series' points by size, smallest first."""
-        series: dict[Series, dict[int, Point]] = defaultdict(dict)
-        for key in sorted(self.points):
-            series[Series.of(key)][key.size] = self.points[key]
-        return series
+        return defaultdict(dict, points_by_series(self.points[key] for key in sorted(self.points)))
 
     def narrowed(self, holds: Callable[[Key], bool]) -> "Findings":
         """Keep only the points whose key `holds`, without recomputing verdicts or rankings."""

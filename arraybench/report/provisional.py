@@ -2,8 +2,7 @@
 
 from collections import defaultdict
 
-from arraybench.analysis.baselines import NUMPY, Verdict, verdicts_of
-from arraybench.modes import RESIDENT
+from arraybench.analysis.baselines import Verdict, verdicts_of
 from arraybench.printable import printable
 from arraybench.report import labels
 from arraybench.results.model import Run
@@ -13,22 +12,21 @@ _MOST_VERDICTS = 12
 
 def provisional_lines(run: Run) -> list[str]:
     """Return the leading verdicts of each kernel in its first dtype, largest speed-up first."""
-    verdicts, groups = list(verdicts_of(run)), defaultdict(list)
+    verdicts, by_kernel = list(verdicts_of(run)), defaultdict(list)
     first = min(map(_case, verdicts), default=None)
     for verdict in (each for each in verdicts if _case(each) == first):
-        groups[verdict.series.kernel, verdict.series.dtype].append(verdict)
-    kernels = dict(reversed(groups))
+        by_kernel[verdict.series.kernel].append(verdict)
     lines = []
-    for kernel, dtype in filter(kernels.items().__contains__, groups):
-        own = sorted(groups[kernel, dtype], key=lambda verdict: -verdict.comparison.last.speedup)
+    for kernel, found in by_kernel.items():
+        dtype = found[0].series.dtype
+        own = [verdict for verdict in found if verdict.series.dtype == dtype]
+        own.sort(key=lambda verdict: -verdict.comparison.last.speedup)
         lines.append(f"  {kernel}, {dtype}, {own[0].series.mode}, against {own[0].baseline}")
-        for verdict in own[: max(1, _MOST_VERDICTS // len(kernels))]:
+        for verdict in own[: max(1, _MOST_VERDICTS // len(by_kernel))]:
             lines.append(f"    {verdict.series.backend}: {labels.verdict_words(verdict)}")
     title = "Provisional answer, which the remaining rounds may change:"
     return [title, *map(printable, lines)] if lines else []
 
 
-def _case(verdict: Verdict) -> tuple[bool, bool, str, str]:
-    """Put resident data against NumPy first, as the report does."""
-    mode = verdict.series.mode
-    return verdict.baseline != NUMPY, mode != RESIDENT, verdict.baseline, mode
+def _case(verdict: Verdict) -> tuple[tuple[bool, bool], str, str]:
+    return verdict.priority, verdict.baseline, verdict.series.mode

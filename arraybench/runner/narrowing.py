@@ -3,8 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from arraybench.analysis.added_sizes import NARROW, sizes_to_add
-from arraybench.analysis.baselines import NUMPY, Verdict
-from arraybench.modes import RESIDENT
+from arraybench.analysis.baselines import Verdict
 from arraybench.results.model import CACHE_STATES, Key, Point, Run, Series, Status
 from arraybench.runner.plan import Plan
 from arraybench.runner.rounds import is_recorded
@@ -22,11 +21,11 @@ def points_to_add(plan: Plan, run: Run, verdicts: Iterable[Verdict]) -> list[Key
     first_round_s = sum(each.seconds for each in run.passes if each.round == 1)
     allowance_s = max(_LEAST_ALLOWANCE_S, _SHARE_OF_ROUND_ONE * first_round_s)
     spent_s = sum(_cost_s(point, plan) for point in run.points.values() if point.added)
-    wanted = [(_rank(verdict), costs) for verdict, costs in _wanted(plan, run, verdicts)]
+    wanted = [(verdict.priority, costs) for verdict, costs in _wanted(plan, run, verdicts)]
     chosen: dict[Key, float] = {}
-    for rank, costs in sorted(wanted, key=lambda pair: (pair[0], sum(pair[1].values()))):
+    for priority, costs in sorted(wanted, key=lambda pair: (pair[0], sum(pair[1].values()))):
         more_s = sum(cost for key, cost in costs.items() if key not in chosen)
-        if spent_s + more_s <= allowance_s * (1 if any(rank) else 2):
+        if spent_s + more_s <= allowance_s * (1 if any(priority) else 2):
             chosen |= costs
             spent_s += more_s
     return list(chosen)
@@ -47,10 +46,6 @@ def _wanted(
         costs = _costs(verdict, plan, run)
         if costs and given_up.isdisjoint([verdict.series, *map(Series.of, costs)]):
             yield verdict, costs
-
-
-def _rank(verdict: Verdict) -> tuple[bool, bool]:
-    return verdict.baseline != NUMPY, verdict.series.mode != RESIDENT
 
 
 def _costs(verdict: Verdict, plan: Plan, run: Run) -> dict[Key, float]:

@@ -52,7 +52,7 @@ class WorkerPool:
         self._described: dict[str, WorkerProcess] = {}
         # By backend: the workers of coming rounds, which have imported their library.
         self._waiting: dict[str, list[WorkerProcess]] = defaultdict(list)
-        self._rounds_begun = 0
+        self._is_first_round = True
         # The seconds of compilation that were done ahead of each first call.
         self.precompiled_s: dict[Key, float] = {}
 
@@ -97,7 +97,7 @@ class WorkerPool:
             _together(work | references)
             references = {}
         workers = {n: self._waiting[n].pop() if n in ahead else self.worker(n) for n in keys}
-        is_first, self._rounds_begun = not self._rounds_begun, self._rounds_begun + 1
+        is_first, self._is_first_round = self._is_first_round, False
 
         def load(worker: WorkerProcess) -> None:
             worker.start()
@@ -121,7 +121,7 @@ class WorkerPool:
             _WAITING_PER_CORE * len(self.thread_limit.cores),
             available_memory() / _FREE_BYTES_PER_WAITING,
         )
-        most = max(1, int(room / len(rounds))) if self._rounds_begun else 1
+        most = 1 if self._is_first_round else max(1, int(room / len(rounds)))
         # Sizes that the next round adds would need one more.
         wanted = {name: min(count + self._plan.narrows, most) for name, count in rounds.items()}
         return self._launches({n: count - len(self._waiting[n]) for n, count in wanted.items()})
@@ -136,7 +136,7 @@ class WorkerPool:
     def _references(self, keys: list[Key]) -> _Work:
         """Return the work of computing the references of these points ahead."""
         # A named size may prove too slow for every backend, and so for the reference too.
-        if not self.side_by_side or self._plan.sizes_named or self._rounds_begun:
+        if not self.side_by_side or self._plan.sizes_named or not self._is_first_round:
             return {}
 
         def compute(own: list[Key], worker: WorkerProcess) -> None:

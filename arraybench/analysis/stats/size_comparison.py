@@ -34,15 +34,15 @@ class Rounds:
         ordered, half = sorted(logs), len(logs) // 2
         self.median = self.centre = (ordered[half] + ordered[-1 - half]) / 2
         self.least, self.most = ordered[0], ordered[-1]
-        # The rounds that remain once the slow ones are removed, by position.
-        self.kept = dict(enumerate(logs))
+        # The rounds that remain once the slow ones are removed.
+        self.kept = logs
         if self.most > (limit := self.median + SLOW_ROUND) and len(logs) > 2:
-            self.kept = {i: value for i, value in self.kept.items() if value <= limit}
-            self.centre, self.most = median(self.kept.values()), max(self.kept.values())
+            self.kept = [value for value in logs if value <= limit]
+            self.centre, self.most = median(self.kept), max(self.kept)
         elif len(logs) == 2 and self.most > self.least + SLOW_ROUND:
             # The median of two would follow the slow one. Both stay in the test for a difference.
             self.centre = self.least
-        self.variance = variance_of_mean(self.kept.values())
+        self.variance = variance_of_mean(self.kept)
 
     @classmethod
     def of(cls, seconds: Iterable[float]) -> "Rounds":
@@ -71,7 +71,7 @@ class SizeComparison:
     @property
     def span(self) -> tuple[float, float]:
         """Return the Hodges-Lehmann confidence interval for the log speed-up."""
-        theirs, ours = self.baseline.kept.values(), self.candidate.kept.values()
+        theirs, ours = self.baseline.kept, self.candidate.kept
         leads = sorted([a - b for a in theirs for b in ours])
         deviation = math.sqrt(len(leads) * (len(theirs) + len(ours) + 1) / 12)
         critical_u = max(0, int(len(leads) / 2 - SIZE_Z * deviation))

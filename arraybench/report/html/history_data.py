@@ -72,8 +72,8 @@ def _series(
     for column, each in enumerate(past):
         if curve := each.curves.get(series):
             for size, seconds in curve.times.items():
-                # Keep only the figures that the page shows, since times are most of its bytes.
                 if size not in curve.added:
+                    # Keep only the figures that the page shows, since times are most of its bytes.
                     times[size][column] = float(f"{seconds:.3g}")
     return {
         **series._asdict(),
