@@ -13,7 +13,8 @@ from arraybench.results.reader import read_run
 from arraybench.results.schedule import Schedule
 from arraybench.runner.kernel_info import BUILT_IN
 from arraybench.runner.plan import RunOptions
-from arraybench.runner.resuming import OPTIONS, CannotResume, planned_points
+from arraybench.runner.resume_checks import CannotResume
+from arraybench.runner.schedule import OPTIONS, planned_points
 from arraybench.selection import RawSelection
 from arraybench.user.source import Source, from_targets
 

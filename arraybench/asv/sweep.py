@@ -13,7 +13,7 @@ from arraybench.report.terminal.progress import show_progress
 from arraybench.results.model import Key, Series
 from arraybench.runner.kernel_info import BUILT_IN
 from arraybench.runner.plan import DEFAULT_ROUNDS
-from arraybench.runner.resuming import CannotResume
+from arraybench.runner.resume_checks import CannotResume
 from arraybench.selection import RawSelection
 from arraybench.signals import exit_on_signals
 from arraybench.system.import_check import check_imports

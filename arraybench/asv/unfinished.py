@@ -12,7 +12,7 @@ from arraybench.asv.request import Request
 from arraybench.errors import InputError
 from arraybench.results.model import Run
 from arraybench.results.reader import read_run
-from arraybench.runner.resuming import planned_points
+from arraybench.runner.schedule import planned_points
 
 # asv keeps durations whose names are in angle brackets, and no other data of a plugin's.
 _KILLED = "<killed>"

@@ -21,13 +21,14 @@ from arraybench.results.model import Header, Key, Run
 from arraybench.results.reader import read_run
 from arraybench.results.schedule import LeftOpen
 from arraybench.results.writer import RecordWriter
-from arraybench.runner import resuming
+from arraybench.runner.added_points import count_open_intervals, points_to_add
 from arraybench.runner.budget import BudgetSpent, nothing_measured
-from arraybench.runner.narrowing import count_open_intervals, points_to_add
 from arraybench.runner.passes import Passes
 from arraybench.runner.plan import Plan
 from arraybench.runner.progress import Progress, ProgressEstimator
+from arraybench.runner.resume_checks import check_backends, check_setup
 from arraybench.runner.rounds import FEWEST_ROUNDS, is_recorded, last_round, rounds_left
+from arraybench.runner.schedule import schedule_of
 from arraybench.runner.worker_pool import WorkerPool
 from arraybench.runner.worker_process import WorkerProcess
 from arraybench.system.cleanup import scratch_folder
@@ -52,15 +53,15 @@ def run_sweep(plan: Plan, output: Path, show: Callable[[Progress], None] = lambd
         if plan.resumes:
             # Nothing is written until everything has been checked.
             earlier = read_run(output)
-            resuming.check_setup(output, earlier, header)
+            check_setup(output, earlier, header)
             described = _describe(plan, pool, estimator)
-            resuming.check_backends(output, earlier, [worker.info for worker in described])
+            check_backends(output, earlier, [worker.info for worker in described])
             if earlier.seconds is not None:
                 return
-            writer, began = RecordWriter(output), began - resuming.seconds_so_far(earlier)
+            writer, began = RecordWriter(output), began - _seconds_so_far(earlier)
         else:
             writer = RecordWriter(output, header)
-            writer.schedule(resuming.schedule_of(plan))
+            writer.schedule(schedule_of(plan))
             try:
                 described = _describe(plan, pool, estimator)
             except InputError:
@@ -73,6 +74,11 @@ def run_sweep(plan: Plan, output: Path, show: Callable[[Progress], None] = lambd
             writer.add("open", sweep.left_open(monotonic() - began))
             return
     writer.add("end", {"seconds": monotonic() - began})
+
+
+def _seconds_so_far(run: Run) -> float:
+    """Return how long a run has taken, or after an interruption, how long its passes did."""
+    return run.left_open.seconds if run.left_open else sum(each.seconds for each in run.passes)
 
 
 def _header(plan: Plan, pool: WorkerPool) -> Header:

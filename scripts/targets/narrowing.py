@@ -18,7 +18,7 @@ from arraybench.modes import RESIDENT
 from arraybench.results.model import Run
 from arraybench.results.reader import read_run
 from arraybench.runner.plan import DEFAULT_ROUNDS, DEFAULT_TIMEOUT_S
-from arraybench.runner.resuming import planned_points
+from arraybench.runner.schedule import planned_points
 from arraybench.units import duration
 
 from .asv_run import CORE_SELECTION, asv_run

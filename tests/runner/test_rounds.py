@@ -9,7 +9,7 @@ from arraybench.analysis.verdicts import analyse
 from arraybench.protocol import Failure, Timing
 from arraybench.report.provisional import provisional_lines
 from arraybench.results.model import Key, Status
-from arraybench.runner import narrowing
+from arraybench.runner import added_points
 
 LARGEST = 2**26
 
@@ -108,8 +108,8 @@ def test_the_allowance_goes_to_the_verdict_against_numpy_first(record, monkeypat
         return key.backend == "close" and Timing(1, [key.size * 1e-10])
 
     # The leading verdict may take twice this, which is a few points' worth.
-    monkeypatch.setattr(narrowing, "_LEAST_ALLOWANCE_S", 0.2)
-    monkeypatch.setattr(narrowing, "_SHARE_OF_ROUND_ONE", 0)
+    monkeypatch.setattr(added_points, "_LEAST_ALLOWANCE_S", 0.2)
+    monkeypatch.setattr(added_points, "_SHARE_OF_ROUND_ONE", 0)
     run, _ = planted_sweep(record, ["numpy", "flat", "close"], answer=others)
     assert {point.key.backend for point in added(run)} == {"numpy", "flat"}
 
