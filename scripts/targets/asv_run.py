@@ -15,6 +15,7 @@ from time import monotonic, sleep
 
 import psutil
 
+from arraybench.adapter.registry import backend_names
 from arraybench.kernels import GROUPS
 from arraybench.results.model import Run
 from arraybench.results.reader import read_run
@@ -22,7 +23,6 @@ from arraybench.units import duration, gigabytes, seconds
 
 from .common import ASV, Row
 
-CORE_SELECTION = "-b", rf"^({'|'.join(GROUPS['core'])})\."
 _POLL_S = 0.05
 _POLLS_PER_SCAN = 10
 
@@ -43,9 +43,14 @@ def _timed_backends(run: Run) -> str:
     return ", ".join(dict.fromkeys(k.backend for k, p in run.points.items() if p.is_ranked))
 
 
+def core_selection(backends: list[str]) -> tuple[str, str]:
+    """Return asv's arguments for the core kernels on some backends."""
+    return "-b", rf"^({'|'.join(GROUPS['core'])})\..*'({'|'.join(backends)})'"
+
+
 def core() -> Iterator[Row]:
     """Yield the time of an `asv run` of the core kernels, and its memory or its cost per point."""
-    run, elapsed, peak = asv_run(*CORE_SELECTION)
+    run, elapsed, peak = asv_run(*core_selection(backend_names()))
     has_gpu = run.header.machine.gpu is not None
     what = f"asv run of the core, {run.header.machine.name}"
     yield Row(what, duration(elapsed), "", elapsed / 60, most=6 if has_gpu else 4, unit=" min")

@@ -2,16 +2,19 @@
 
 import argparse
 import math
+import pickle
 import subprocess
 import sys
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from statistics import median
 from time import monotonic
 
+from arraybench.adapter.registry import backend_names
 from arraybench.analysis.baselines import NUMPY, Verdict, verdicts_of
 from arraybench.asv.request import Request
 from arraybench.modes import RESIDENT
@@ -21,7 +24,7 @@ from arraybench.runner.plan import DEFAULT_ROUNDS, DEFAULT_TIMEOUT_S
 from arraybench.runner.schedule import planned_points
 from arraybench.units import duration
 
-from .asv_run import CORE_SELECTION, asv_run
+from .asv_run import asv_run, core_selection
 from .common import ARRAYBENCH, Row
 from .released import RELEASED, WORKING_TREE, environment_of, released_tree
 
@@ -31,7 +34,7 @@ import numpy as np
 def pairwise(points):
     return np.sqrt(((points[:, None] - points[None]) ** 2).sum(-1))
 """
-_COMPARE = [*ARRAYBENCH, "compare", "mine.py:pairwise", "--args", "n,3"]
+_COMPARE = "compare", "mine.py:pairwise", "--args", "n,3"
 _DENSE_STEPS_PER_DOUBLING, _FEWEST_VERDICTS = 8, 20
 
 
@@ -42,23 +45,29 @@ class _Timed:
     provisional_s: float = math.inf
 
 
+# Makes a record at a path, with the code of a tree.
+_Measure = Callable[[Path, Path], _Timed]
+
+
 def add_options(parser: argparse.ArgumentParser) -> None:
     """Add the options of these parts."""
     group = parser.add_argument_group("pairwise, bench and workloads")
     group.add_argument("--alone", action="store_true", help=f"leave out {RELEASED}, and the ratios")
     group.add_argument(
-        "--keep", type=Path, metavar="FOLDER", help="work and leave the records here"
+        "--keep", type=Path, metavar="FOLDER", help="leave the runs here, and reuse those it has"
     )
+    group.add_argument("--only", nargs="+", metavar="BACKEND", help="measure these backends alone")
 
 
 def pairwise(options: argparse.Namespace) -> Iterator[Row]:
     """Yield the time and the intervals of the README's `compare`, checked by a dense sweep."""
+    compare = partial(_arraybench, options, *_COMPARE)
     with _folder(options) as folder:
         (folder / "mine.py").write_text(_PAIRWISE)
         # Neither side is to pay for reading the libraries from a cold disk.
-        _timed([*_COMPARE, "--sizes=8", "--dtype=float32", "--quick"], folder / "warm-up.jsonl")
-        new = _timed(_COMPARE, folder / "pairwise.jsonl")
-        old = _released(options, lambda tree: _timed(_COMPARE, folder / "pairwise-old.jsonl", tree))
+        _once(folder / "warm-up", compare("--sizes=8", "--dtype=float32", "--quick"))
+        new = _once(folder / "pairwise", compare())
+        old = _released(options, folder / "pairwise-old", compare())
         yield _time_row("compare of pairwise", new.seconds, old, 0.5)
         if old:  # near its limit, the first trial can stop one size sooner in either run
             ours, theirs = (max(key.size for key in each.run.points) for each in (new, old))
@@ -67,23 +76,16 @@ def pairwise(options: argparse.Namespace) -> Iterator[Row]:
         yield _width_row("its median interval against NumPy", new, old, lambda _: True, 1.5)
         verdicts = _crossing(new.run)
         sizes = ",".join(map(str, _dense_sizes(verdicts)))
-        dense = _timed([*_COMPARE, "--sizes", sizes, "--rounds=3"], folder / "dense.jsonl")
+        dense = _once(folder / "dense", compare("--sizes", sizes, "--rounds=3"))
         yield _dense_row(verdicts, dense.run)
 
 
 def bench(options: argparse.Namespace) -> Iterator[Row]:
     """Yield the time and the intervals of `make bench`. The old side skips asv's overhead."""
-    new = _Timed(*asv_run(*CORE_SELECTION)[:2])
-    assert new.run.schedule
-    keys = list(planned_points(new.run.schedule))
     with _folder(options) as folder:
-        record, file = folder / "bench-old.jsonl", folder / "request.json"
-        run_id, machine = record.stem, new.run.header.machine.name
-        Request(keys, DEFAULT_ROUNDS, DEFAULT_TIMEOUT_S, run_id, machine, None, str(record)).write(
-            file
-        )
-        command = [sys.executable, "-P", "-m", "arraybench.asv.sweep", str(file)]
-        old = _released(options, lambda tree: _timed(command, record, tree, takes_output=False))
+        selection = core_selection(options.only or backend_names())
+        new = _once(folder / "bench", lambda *_: _Timed(*asv_run(*selection)[:2]))
+        old = _released(options, folder / "bench-old", partial(_sweep_like, new.run))
     yield _time_row("make bench", new.seconds, old, 1)
     for kernel in ("dot", "matmul"):
         what = f"its median interval of {kernel} against NumPy"
@@ -92,10 +94,10 @@ def bench(options: argparse.Namespace) -> Iterator[Row]:
 
 def workloads(options: argparse.Namespace) -> Iterator[Row]:
     """Yield the time and the intervals of a run of the workloads."""
-    command = [*ARRAYBENCH, "run", "--kernel", "workloads"]
+    measure = _arraybench(options, "run", "--kernel", "workloads")
     with _folder(options) as folder:
-        new = _timed(command, folder / "workloads.jsonl")
-        old = _released(options, lambda tree: _timed(command, folder / "workloads-old.jsonl", tree))
+        new = _once(folder / "workloads", measure)
+        old = _released(options, folder / "workloads-old", measure)
     yield _time_row("run of the workloads", new.seconds, old, 1)
     what = "its median interval against NumPy, resident"
     yield _width_row(what, new, old, lambda verdict: verdict.series.mode == RESIDENT, 2)
@@ -108,20 +110,41 @@ def _folder(options: argparse.Namespace) -> Iterator[Path]:
         yield folder
 
 
-def _released(options: argparse.Namespace, measure: Callable[[Path], _Timed]) -> _Timed | None:
+def _once(name: Path, measure: _Measure, tree: Path = WORKING_TREE) -> _Timed:
+    """Measure a run unless the folder has it, so that a long part can be done in steps."""
+    if not (kept := name.with_suffix(".pickle")).exists():
+        (record := name.with_suffix(".jsonl")).unlink(missing_ok=True)
+        kept.write_bytes(pickle.dumps(measure(record, tree)))
+    timed: _Timed = pickle.loads(kept.read_bytes())
+    return timed
+
+
+def _released(options: argparse.Namespace, name: Path, measure: _Measure) -> _Timed | None:
     if options.alone:
         return None
     with released_tree() as tree:
-        return measure(tree)
+        return _once(name, measure, tree)
 
 
-def _timed(
-    command: list[str], record: Path, tree: Path = WORKING_TREE, takes_output: bool = True
-) -> _Timed:
+def _arraybench(options: argparse.Namespace, *words: str) -> _Measure:
+    command = [*ARRAYBENCH, *words, "--backend", ",".join(options.only or backend_names())]
+    return lambda record, tree: _timed([*command, "--output", str(record)], record, tree)
+
+
+def _sweep_like(run: Run, record: Path, tree: Path) -> _Timed:
+    """Measure the planned points of a run as asv's plugin would, with a tree's code."""
+    assert run.schedule
+    keys, machine = list(planned_points(run.schedule)), run.header.machine.name
+    request = Request(keys, DEFAULT_ROUNDS, DEFAULT_TIMEOUT_S, "old", machine, None, str(record))
+    request.write(file := record.with_suffix(".json"))
+    return _timed([sys.executable, "-P", "-m", "arraybench.asv.sweep", str(file)], record, tree)
+
+
+def _timed(command: list[str], record: Path, tree: Path) -> _Timed:
     """Run a command in the record's folder, and note when it shows a provisional answer."""
     began, provisional_s = monotonic(), math.inf
     with subprocess.Popen(
-        [*command, *["--output", str(record)] * takes_output],
+        command,
         cwd=record.parent,
         env=environment_of(tree),
         stdout=subprocess.DEVNULL,
@@ -132,7 +155,8 @@ def _timed(
             print(line, end="", file=sys.stderr)
             if line.startswith("Provisional"):
                 provisional_s = monotonic() - began
-    return _Timed(read_run(record), monotonic() - began, provisional_s)
+    seconds = monotonic() - began
+    return _Timed(read_run(record), seconds, provisional_s)
 
 
 def _time_row(what: str, seconds: float, old: _Timed | None, most: float) -> Row:
