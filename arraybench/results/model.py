@@ -15,7 +15,7 @@ from arraybench.results.quoted_lines import BlockingLine, EditedLine
 from arraybench.results.schedule import LeftOpen, Schedule
 from arraybench.results.work import KernelTraits, Work
 
-FORMAT_VERSION = 10
+FORMAT_VERSION = 11
 # What the compile caches held of a function and dtype before a call, coldest first.
 CACHE_STATES = ("empty", "other-sizes", "filled")
 # Stands for a file's name, where the functions were given in a running program.
@@ -94,6 +94,14 @@ class Samples(msgspec.Struct):
     reference_loop_s: Positive | None = msgspec.field(default=None, name="yardstick_s")
     # Kept for round one, and for a later one in which the GPU was throttled or at another clock.
     gpu_state: GpuState | None = msgspec.field(default=None, name="card")
+
+
+class Inspection(msgspec.Struct):
+    """What is measured of a point beside its time. Before format 11 it is on the point's line."""
+
+    host_bytes: Whole | None = None
+    device_bytes: Whole | None = None
+    parts: Parts | None = None
 
 
 @dataclass

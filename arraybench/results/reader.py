@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, Protocol, TypeVar
 
 import msgspec
+from msgspec.structs import asdict
 
 from arraybench.errors import InputError
 from arraybench.modes import MODES
@@ -164,6 +165,8 @@ def _add(
         case "status":
             point, withdrawal = points[head.point], _decoder(_Withdrawal)(line)
             point.status, point.reason = withdrawal.status, withdrawal.reason
+        case "inspection":
+            vars(points[head.point]).update(asdict(_decoder(model.Inspection)(line)))
         case "error":
             error = _decoder(_Error)(line)
             points[head.point].errors[error.measure] = error.reason

@@ -7,7 +7,7 @@ from time import monotonic
 
 from arraybench import protocol
 from arraybench.modes import CPU
-from arraybench.protocol import Breakdown, Failure, MeasureTime, Memory, Timing
+from arraybench.protocol import Breakdown, Failure, MeasureTime, Timing
 from arraybench.results.model import Key, Limit, Pass, Reading, Run, Series
 from arraybench.results.quoted_lines import BlockingLine
 from arraybench.results.writer import RecordWriter
@@ -180,24 +180,30 @@ class Passes:
             answer.unrank(stored)
         if is_first:
             self._record_point(worker, key, answer)
+        # In its second round, so that the provisional answer does not wait for it.
+        if self._recorder.rounds[key] + 1 == min(2, self._plan.rounds):
+            self._inspect(worker, key, answer)
         self._recorder.samples(key, number, answer)
         return answer
 
     def _record_point(self, worker: WorkerProcess, key: Key, timing: Timing) -> None:
-        """Measure what a point's first round learns beside the time, and write the point."""
         self._warm_up.observe(key, timing, worker.info.device)
         if timing.mutates:
             self._mutating.add(key)
-        memory: Memory | Failure = Memory()
-        parts: Breakdown | Failure = Breakdown()
+        self._recorder.point(key, timing, self._pool.precompiled_s.get(key))
+
+    def _inspect(self, worker: WorkerProcess, key: Key, timing: Timing) -> None:
+        """Measure a point's memory and the parts of its call."""
         # Each of these makes several calls, which must fit in the timeout together.
-        if min(timing.seconds) <= self._plan.timeout_s / 10:
-            # Its own request: tracing slows a Python loop, and a timeout must not cost the time.
-            memory = worker.ask(protocol.MeasureMemory(key), self._plan.timeout_s)
-            # A worker that replaced a lost one would time its compilation as a part.
-            if worker.info.device != CPU and not worker.info.devices and worker.is_running:
-                parts = worker.ask(protocol.MeasureBreakdown(key), self._plan.timeout_s)
-        self._recorder.point(key, timing, self._pool.precompiled_s.get(key), memory, parts)
+        if min(timing.seconds) > self._plan.timeout_s / 10:
+            return
+        # Its own request: tracing slows a Python loop, and a timeout must not cost the time.
+        memory = worker.ask(protocol.MeasureMemory(key), self._plan.timeout_s)
+        parts: Breakdown | Failure = Breakdown()
+        # A worker that replaced a lost one would time its compilation as a part.
+        if worker.info.device != CPU and not worker.info.devices and worker.is_running:
+            parts = worker.ask(protocol.MeasureBreakdown(key), self._plan.timeout_s)
+        self._recorder.inspection(key, memory, parts)
 
     def _withdraw(self, wrong: Key, failure: Failure) -> None:
         self._wrong.add(wrong, failure)

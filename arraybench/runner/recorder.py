@@ -1,10 +1,18 @@
 """Turn workers' replies into the lines of a record."""
 
-from collections import defaultdict
-from collections.abc import Iterable
+from collections import Counter, defaultdict
+from collections.abc import Collection
 
 from arraybench.protocol import Blockers, Breakdown, Failure, Memory, Timing
-from arraybench.results.model import CACHE_STATES, Key, Point, Samples, Status, note_call
+from arraybench.results.model import (
+    CACHE_STATES,
+    Inspection,
+    Key,
+    Point,
+    Samples,
+    Status,
+    note_call,
+)
 from arraybench.results.quoted_lines import BlockingLine
 from arraybench.results.writer import RecordWriter
 from arraybench.runner.gpu_monitor import GpuMonitor
@@ -22,11 +30,13 @@ class Recorder:
         # The compilation with empty caches, where a pilot point paid for it.
         self._cold_s: dict[tuple[str, str, str], float] = {}
         self.timed: set[Key] = set()
+        self.rounds = Counter[Key]()
         self.withdrawn: set[Key] = set()
 
-    def restore(self, points: Iterable[Point]) -> None:
+    def restore(self, points: Collection[Point]) -> None:
         """Learn from the points of a run that is resumed."""
         self.timed = {point.key for point in points if point.round_medians}
+        self.rounds.update({point.key: len(point.rounds) for point in points})
 
     def pilot(self, key: Key, timing: Timing) -> None:
         """Keep a pilot point's compilation for the function's first point, which is spared it."""
@@ -62,14 +72,7 @@ class Recorder:
         for key in keys if len(lines) > 1 or found.unfinished else ():
             self._writer.blockers(key, lines, found.unfinished)
 
-    def point(
-        self,
-        key: Key,
-        timing: Timing,
-        precompiled_s: float | None,
-        memory: Memory | Failure,
-        breakdown: Breakdown | Failure,
-    ) -> None:
+    def point(self, key: Key, timing: Timing, precompiled_s: float | None) -> None:
         """Write a point after its first round. Its first call includes `precompiled_s`."""
         info = self._plan.kernels[key.kernel]
         point = self._new_point(key, timing.status, timing.reason, timing.error)
@@ -84,17 +87,22 @@ class Recorder:
                 point.first_call_s = max(point.first_call_s, cold_s + min(timing.seconds))
                 point.first_call_caches = CACHE_STATES[0]
         point.first_call_disturbed = precompiled_s is not None
-        if isinstance(memory, Memory):
-            point.host_bytes, point.device_bytes = memory.host_bytes, memory.device_bytes
-        point.parts = breakdown.parts if isinstance(breakdown, Breakdown) else None
         self._writer.point(point)
-        for measure, reply in (("memory", memory), ("breakdown", breakdown)):
+        self.timed.add(key)
+
+    def inspection(self, key: Key, memory: Memory | Failure, parts: Breakdown | Failure) -> None:
+        """Write a point's memory and the parts of its call, or why they are unknown."""
+        found = Inspection(parts=parts.parts if isinstance(parts, Breakdown) else None)
+        if isinstance(memory, Memory):
+            found.host_bytes, found.device_bytes = memory.host_bytes, memory.device_bytes
+        self._writer.add("inspection", found, key)
+        for measure, reply in (("memory", memory), ("breakdown", parts)):
             if isinstance(reply, Failure):
                 self._writer.error(key, measure, reply.reason)
-        self.timed.add(key)
 
     def samples(self, key: Key, round_number: int, timing: Timing) -> None:
         """Write one round of a point."""
+        self.rounds[key] += 1
         load = timing.cores, timing.reference_loop_s, self._monitor.state_to_keep(key, timing)
         self._writer.add(
             "samples", Samples(round_number, timing.number, timing.seconds, *load), key

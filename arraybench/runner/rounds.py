@@ -3,8 +3,10 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterable
+from itertools import permutations
 
-from arraybench.analysis.baselines import Verdict
+from arraybench.analysis.baselines import NUMPY, Verdict
+from arraybench.modes import CPU
 from arraybench.results.model import Key, Point, Run
 from arraybench.runner.plan import Plan
 
@@ -14,15 +16,22 @@ FEWEST_ROUNDS, _SHARE_OF_ROUNDS = 3, 0.6
 # One round alone could be disturbed without a trace.
 _ROUNDS_OF_A_CLEAR_SLOW_CALL = 2
 _CLEAR_RATIO = 1.25
-# A run that may add sizes takes up to this many more rounds, for their sake.
-_EXTRA_ROUNDS = 2
+# A run that may add sizes takes one more round for them. Each round starts every backend anew,
+# so it takes a second only if that is little beside a round one of this length.
+_LONG_ROUND_ONE_S = 60.0
 
 
 def last_round(plan: Plan, run: Run) -> int:
     """Return the number of a run's last round, given that every planned point has had one."""
     fixed = (point for point in run.points.values() if point.rounds and not point.added)
     first = max((point.rounds[0].round for point in fixed), default=1)
-    return first + plan.rounds - 1 + _EXTRA_ROUNDS * any(map(plan.may_add_sizes, plan.kernels))
+    extra = 1 + (round_one_s(run) >= _LONG_ROUND_ONE_S)
+    return first + plan.rounds - 1 + extra * any(map(plan.may_add_sizes, plan.kernels))
+
+
+def round_one_s(run: Run) -> float:
+    """Return the seconds of the backends' turns in round one."""
+    return sum(each.seconds for each in run.passes if each.round == 1)
 
 
 def rounds_left(plan: Plan, run: Run, verdicts: Iterable[Verdict]) -> dict[Key, int]:
@@ -33,16 +42,17 @@ def rounds_left(plan: Plan, run: Run, verdicts: Iterable[Verdict]) -> dict[Key, 
         for key in plan.keys_of(name, info.modes)
         if not is_recorded(run, key)
     }
-    timed = [point for point in run.points.values() if point.round_medians]
-    competitors = defaultdict(list)
-    for point in timed:
-        competitors[_case(point)].append(point)
+    by_case = defaultdict(list)
+    for point in (each for each in run.points.values() if each.round_medians):
+        by_case[_case(point)].append(point)
     at_a_crossover = _at_crossovers(verdicts)
-    for point in timed:
-        wanted = plan.rounds
-        if not (plan.sizes_named or plan.rounds_named or point.key in at_a_crossover):
-            wanted = min(wanted, _rounds_elsewhere(plan, point, competitors[_case(point)]))
-        left[point.key] = wanted - len(point.rounds)
+    for points in by_case.values():
+        competitors = _competitors(run, points)
+        for point in points:
+            wanted = plan.rounds
+            if not (plan.sizes_named or plan.rounds_named or point.key in at_a_crossover):
+                wanted = min(wanted, _rounds_elsewhere(plan, point, competitors[point.key]))
+            left[point.key] = wanted - len(point.rounds)
     return {key: count for key, count in left.items() if count > 0}
 
 
@@ -54,6 +64,22 @@ def is_recorded(run: Run, key: Key) -> bool:
 
 def _case(point: Point) -> tuple[str, str, int]:
     return point.computation, point.key.dtype, point.key.size
+
+
+def _competitors(run: Run, points: list[Point]) -> dict[Key, list[Point]]:
+    """Map each point of one case to those whose order with it can change a verdict."""
+    on_cpu = {point.key for point in points if run.backends[point.key.backend].device == CPU}
+    found = defaultdict(list)
+    for mode in {point.key.mode for point in points}:
+        ranking = [point for point in points if point.key in on_cpu or point.key.mode == mode]
+        ranking.sort(key=lambda point: point.median_s or 0.0)
+        ranked = [point.key for point in ranking if point.is_ranked]
+        best_cpu = [key for key in ranked if key in on_cpu][:1]
+        leaders = {*ranked[:1], *best_cpu, *(key for key in ranked if key.backend == NUMPY)}
+        for one, other in permutations(ranking, 2):
+            if one.key.backend == other.key.backend or leaders & {one.key, other.key}:
+                found[one.key].append(other)
+    return found
 
 
 def _at_crossovers(verdicts: Iterable[Verdict]) -> set[Key]:
@@ -79,14 +105,9 @@ def _rounds_elsewhere(plan: Plan, point: Point, competitors: list[Point]) -> int
 
 
 def _is_clear(point: Point, competitors: list[Point]) -> bool:
-    """Tell whether a point's rounds agree, and lie well apart from every other backend's."""
+    """Tell whether a point's rounds agree, and lie well apart from its competitors'."""
     least, most = min(point.round_medians), max(point.round_medians)
-    # Variants on one backend are ranked against each other, and its modes are not.
-    others = [
-        each.round_medians
-        for each in competitors
-        if each.key.backend != point.key.backend or each.key.kernel != point.key.kernel
-    ]
+    others = [each.round_medians for each in competitors]
     # Without a competitor there is no verdict, and the time itself is the answer.
     return (
         bool(others)

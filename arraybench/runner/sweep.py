@@ -120,9 +120,9 @@ class _Sweep:
         numbers = (samples.round for point in run.points.values() for samples in point.rounds)
         first, has_answered = max(numbers, default=1), False
         for number in count(first):
-            if not (left := self._rounds_left(run, number)):
+            # The round in which a run was cut short is finished first, as it was planned.
+            if not (left := self._rounds_left(_before_round(run, number), number)):
                 break
-            # The round in which a run was cut short is finished first.
             due = {key: n for key, n in left.items() if _latest_round_of(run, key) < number}
             self._estimator.expect(left, number - 1 + max(left.values()))
             if not has_answered and number > 1 and not self._untried(run, left):
@@ -168,6 +168,8 @@ class _Sweep:
         if self._pool.side_by_side:
             self._estimator.report(number, "and preparing every backend", always=True)
         to_come = {name: max(map(due.__getitem__, own)) for name, own in keys.items()}
+        if self._plan.narrows:  # sizes that are added later can keep any backend to the end
+            to_come = dict.fromkeys(keys, last_round(self._plan, run) - number + 1)
         is_shared = bool(self._untried(run, due))
         with self._pool.for_round(possible, new, to_come) as workers:
             for place, (backend, own) in enumerate(keys.items()):
@@ -176,6 +178,17 @@ class _Sweep:
                 share_s = (self._pool.deadline - monotonic()) / shares
                 self._passes.run(workers[backend], number, {key: due[key] for key in own}, share_s)
         self._passes.end_round(number)
+
+
+def _before_round(run: Run, number: int) -> Run:
+    """Return a run without the samples of a round that it has begun."""
+    points = dict(run.points)
+    for key in (key for key in run.points if _latest_round_of(run, key) == number):
+        if earlier := points[key].rounds[:-1]:
+            points[key] = replace(points[key], rounds=earlier)
+        else:
+            del points[key]
+    return replace(run, points=points)
 
 
 def _latest_round_of(run: Run, key: Key) -> int:

@@ -13,10 +13,10 @@ from functools import partial
 from pathlib import Path
 
 from arraybench.adapter.precompile import CompilesEachShape, CompilesOnce, StartsAhead
-from arraybench.modes import GPU
+from arraybench.modes import GPU, RESIDENT
 from arraybench.protocol import ComputeReferences, Failure, Precompile
 from arraybench.results.model import Key
-from arraybench.runner.compile_tasks import compile_tasks
+from arraybench.runner.compile_tasks import compile_tasks, loads_ahead
 from arraybench.runner.memory_cap import stated_cap
 from arraybench.runner.plan import Plan
 from arraybench.runner.worker_process import WorkerProcess
@@ -52,7 +52,7 @@ class WorkerPool:
         self._described: dict[str, WorkerProcess] = {}
         # By backend: the workers of coming rounds, which have imported their library.
         self._waiting: dict[str, list[WorkerProcess]] = defaultdict(list)
-        self._is_first_round = True
+        self._is_first_round, self._has_references = True, False
         # The seconds of compilation that were done ahead of each first call.
         self.precompiled_s: dict[Key, float] = {}
 
@@ -76,7 +76,11 @@ class WorkerPool:
             for worker in work:
                 _describe(worker)
         else:
-            _together(work | self._launches(dict.fromkeys(backends, int(self.side_by_side))))
+            work |= self._launches(dict.fromkeys(backends, int(self.side_by_side)))
+            # A long run has more time for the references while it compiles ahead.
+            if not (self._plan.is_long or self._plan.resumes):
+                work |= self._references(self._plan.keys_of("numpy", [RESIDENT]))
+            _together(work)
         for name in (name for name in backends if not self._is(name, StartsAhead)):
             for worker in self._waiting.pop(name, []):
                 worker.close()
@@ -91,11 +95,12 @@ class WorkerPool:
         `new` has the points that have had no round, and `rounds` each backend's rounds to come.
         """
         untried = {name: [key for key in own if key in new] for name, own in keys.items()}
-        references = self._references(untried.get("numpy", []))
         ahead = [name for name in keys if self._is(name, StartsAhead)]
-        if work := self._compilers(untried) | self._later_launches({n: rounds[n] for n in ahead}):
-            _together(work | references)
-            references = {}
+        work = self._references(untried.get("numpy", []))
+        work |= self._later_launches({name: rounds[name] for name in ahead})
+        if compilers := self._compilers(untried):
+            _together(compilers | work)
+            work = {}
         workers = {n: self._waiting[n].pop() if n in ahead else self.worker(n) for n in keys}
         is_first, self._is_first_round = self._is_first_round, False
 
@@ -103,14 +108,14 @@ class WorkerPool:
             worker.start()
             if not is_first:  # it was one of so many that even its CPU time grew
                 worker.startup_s = None
-            # Tracing a user's function can take GPU memory, which the others need first.
-            own = [key for key in keys[worker.info.name] if self._plan.kernels[key.kernel].counts]
-            self._prepare(worker, [k for k in own if k not in new or k in self.precompiled_s])
+            own = keys[worker.info.name]
+            compiled = [key for key in own if key not in new or key in self.precompiled_s]
+            self._prepare(worker, [key for key in compiled if loads_ahead(self._plan, key)])
 
         with ExitStack() as stack:
             for worker in workers.values():
                 stack.callback(worker.close)
-            _together(references | {workers[name]: load for name in ahead})
+            _together(work | {workers[name]: load for name in ahead})
             yield workers
 
     def _later_launches(self, rounds: Mapping[str, int]) -> _Work:
@@ -122,8 +127,7 @@ class WorkerPool:
             available_memory() / _FREE_BYTES_PER_WAITING,
         )
         most = 1 if self._is_first_round else max(1, int(room / len(rounds)))
-        # Sizes that the next round adds would need one more.
-        wanted = {name: min(count + self._plan.narrows, most) for name, count in rounds.items()}
+        wanted = {name: min(count, most) for name, count in rounds.items()}
         return self._launches({n: count - len(self._waiting[n]) for n, count in wanted.items()})
 
     def _launches(self, counts: Mapping[str, int]) -> _Work:
@@ -136,8 +140,9 @@ class WorkerPool:
     def _references(self, keys: list[Key]) -> _Work:
         """Return the work of computing the references of these points ahead."""
         # A named size may prove too slow for every backend, and so for the reference too.
-        if not self.side_by_side or self._plan.sizes_named or not self._is_first_round:
+        if not self.side_by_side or self._plan.sizes_named or self._has_references:
             return {}
+        self._has_references = True
 
         def compute(own: list[Key], worker: WorkerProcess) -> None:
             with closing(worker):

@@ -160,7 +160,9 @@ class PointMeasurer:
         advise: Callable[[], str | None],
     ) -> Timing | Failure:
         key, backend = request.key, self._backend
-        if request.mutates or function in self._mutating or operands.convention.spoils_inputs:
+        if request.mutates:
+            self._mutating.add(function)
+        if function in self._mutating or operands.convention.spoils_inputs:
             operands = self._disposable(operands)
         call = make_call(backend, function, operands, key.mode)
         intact = self._watch_inputs(request, function, operands)

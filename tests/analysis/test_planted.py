@@ -86,7 +86,7 @@ def test_identical_curves_never_cross(find):
     assert outcomes["tie"] + outcomes["unknown"] >= 950
 
 
-def adaptive_run(curves, fixed, rng):
+def adaptive_run(curves, fixed, rng, rounds):
     """Measure as the runner does, and return the crossovers with and without the added sizes.
 
     `fixed` maps each fixed size to its number of rounds. The added sizes are returned too.
@@ -100,9 +100,9 @@ def adaptive_run(curves, fixed, rng):
     def compared(sizes):
         return SeriesComparison(compare_rounds(*({n: side[n] for n in sizes} for side in sides)))
 
-    for done in range(7):
-        if 1 <= done <= 4:
-            last_round |= dict.fromkeys(sizes_to_add(compared(last_round)), min(done + 5, 7))
+    for done in range(rounds):
+        if 1 <= done <= rounds - 3:
+            last_round |= dict.fromkeys(sizes_to_add(compared(last_round)), min(done + 5, rounds))
         for side, curve, slow_round in zip(sides, curves, slow_rounds, strict=True):
             common = rng.gauss(0, NOISE * math.sqrt(shared)) + slowdown(done == slow_round)
             for size in (size for size, last in last_round.items() if done < last):
@@ -141,11 +141,13 @@ def width(found):
 
 @pytest.mark.parametrize("step", [1, 2], ids=["2x apart", "4x apart"])
 @pytest.mark.parametrize("plant", [like_dot, like_matmul])
-def test_a_few_added_sizes_narrow_the_bracket_around_the_truth(plant, step):
+@pytest.mark.parametrize("rounds", [6, 7])
+def test_a_few_added_sizes_narrow_the_bracket_around_the_truth(plant, step, rounds):
     rng, trials = random.Random(7), []
     for _ in range(300):
         sizes, truth, curves = plant(rng)
-        found, before, added = adaptive_run(curves, fixed_rounds(sizes[::step], truth, rng), rng)
+        fixed = fixed_rounds(sizes[::step], truth, rng)
+        found, before, added = adaptive_run(curves, fixed, rng, rounds)
         is_inside = found.low is not None and found.low <= truth <= found.high
         trials.append((is_inside, width(found), len(added), width(found) > width(before)))
     inside, widths, counts, worse = zip(*trials, strict=True)
@@ -155,16 +157,19 @@ def test_a_few_added_sizes_narrow_the_bracket_around_the_truth(plant, step):
         f"added: {fmean(counts):.1f}, wider or lost: {fmean(worse):.1%}"
     )
     assert fmean(inside) >= 0.95
-    assert median(widths) <= (NARROW, 2)[step - 1]
+    # A short run leaves a shallow crossing a little wider.
+    narrowest = 1.75 if (plant, rounds) == (like_dot, 6) else NARROW
+    assert median(widths) <= (narrowest, 2)[step - 1]
     assert fmean(counts) <= 3 + step
     assert fmean(worse) <= 0.01
 
 
 @pytest.mark.parametrize("step", [1, 2], ids=["2x apart", "4x apart"])
-def test_identical_curves_never_cross_when_sizes_may_be_added(step):
+@pytest.mark.parametrize("rounds", [6, 7])
+def test_identical_curves_never_cross_when_sizes_may_be_added(step, rounds):
     rng = random.Random(8)
     # No size is clear, so only slow calls get fewer rounds.
     fixed = {size: 5 if baseline(size) < 0.004 else 3 for size in SIZES[::step]}
-    runs = [adaptive_run((baseline, baseline), fixed, rng) for _ in range(300)]
+    runs = [adaptive_run((baseline, baseline), fixed, rng, rounds) for _ in range(300)]
     assert [found for found, _, _ in runs if found.outcome == "crosses"] == []
     assert fmean(len(added) for _, _, added in runs) <= 0.1

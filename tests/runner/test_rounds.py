@@ -1,5 +1,7 @@
 """A sweep spends its rounds, and adds sizes, where they can change a verdict."""
 
+import json
+
 import pytest
 from planted import CROSSING, planted_sweep
 
@@ -31,13 +33,18 @@ def added(run):
     return [point for point in run.points.values() if point.added]
 
 
-def test_added_sizes_narrow_the_interval_with_fresh_rounds_of_their_own(record):
+@pytest.mark.parametrize(("is_long", "at_the_ends"), [(True, 5), (False, 4)])
+def test_added_sizes_narrow_the_interval_with_fresh_rounds_of_their_own(
+    record, monkeypatch, is_long, at_the_ends
+):
+    if is_long:
+        monkeypatch.setattr("arraybench.runner.rounds._LONG_ROUND_ONE_S", 0)
     run, asked = planted_sweep(record)
     found = crossover(run)
     assert found.low <= CROSSING <= found.high <= 1.5 * found.low
     assert 2 <= len(added(run)) <= 8
     assert all(point.rounds[0].round > 1 for point in added(run))
-    assert [rounds_at(run, size) for size in (found.low, found.high)] == [5, 5]
+    assert [rounds_at(run, size) for size in (found.low, found.high)] == [at_the_ends] * 2
     assert sorted(each.key for each in asked if each.validate) == sorted(run.points)
 
 
@@ -147,3 +154,24 @@ def test_added_sizes_enter_no_ranking_and_no_diff(record):
     assert len(findings.points) > len(diff(findings, findings).changes) == 2 * 23
     ends = [(each.first, each.last) for each in findings.rankings[0].winner_ranges]
     assert ends == [(16, 2**15), (2**16, LARGEST)]
+
+
+@pytest.mark.parametrize(("others", "rounds"), [(1e-3, 3), (1e-9, 5)])
+def test_two_close_backends_get_every_round_only_if_one_of_them_leads(record, others, rounds):
+    def level(key, _):
+        return key.backend != "numpy" and Timing(1, [others])
+
+    run, _ = planted_sweep(record, ["numpy", "flat", "close"], answer=level, narrows=False)
+    assert len(run.points[Key("flat", "dot", "float32", 16, "resident")].rounds) == rounds
+
+
+@pytest.mark.parametrize(("rounds", "earlier_samples"), [(5, 1), (1, 0)])
+def test_memory_is_measured_once_and_not_before_the_provisional_answer(
+    record, rounds, earlier_samples
+):
+    run, _ = planted_sweep(record, rounds=rounds)
+    lines = [json.loads(line) for line in record.read_text().splitlines()]
+    for number in range(len(run.points)):
+        kinds = [each["type"] for each in lines if each.get("point") == number]
+        assert kinds.count("inspection") == 1
+        assert kinds[: kinds.index("inspection")].count("samples") == earlier_samples

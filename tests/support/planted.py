@@ -20,8 +20,11 @@ CURVES = {
 
 
 @contextmanager
-def planted_workers(answer=None):
-    """Yield the list of timing requests. `answer` may replace the reply to one."""
+def planted_workers(answer=None, earlier=0):
+    """Yield the list of timing requests. `answer` may replace the reply to one.
+
+    After `earlier` requests, the times go on as they would have without a break.
+    """
     asked = []
 
     class Worker:
@@ -36,7 +39,7 @@ def planted_workers(answer=None):
             key = request.key
             reply = answer and answer(key, len(asked))
             asked.append(request)
-            seconds = CURVES[key.backend](key.size) * (1 + len(asked) % 3 / 100)
+            seconds = CURVES[key.backend](key.size) * (1 + (earlier + len(asked)) % 3 / 100)
             return reply or protocol.Timing(1, [seconds], first_call_s=seconds)
 
         def start(self):
@@ -55,6 +58,7 @@ def planted_sweep(path, backends=("numpy", "flat"), answer=None, show=lambda _: 
     """Return the record of a sweep of `dot`, and its timing requests."""
     keys = expand(backends, ["dot"], ["float32"], ["resident"])
     plan = Plan(keys, **{"narrows": True, "ceilings": False, "telemetry": "off"} | options)
-    with planted_workers(answer) as asked:
+    earlier = read_run(path).points.values() if plan.resumes else ()
+    with planted_workers(answer, sum(len(point.rounds) for point in earlier)) as asked:
         run_sweep(plan, path, show)
     return read_run(path), asked
