@@ -10,11 +10,9 @@ from arraybench.modes import CPU
 from arraybench.results.model import Key, Point, Run
 from arraybench.runner.plan import Plan
 
-# A call this slow takes most of a round, so it gets fewer.
-_SLOW_S = 0.004
+# Calls this slow take most of a round, so they get fewer. asv's are compared between commits too.
+_SLOW_S, _SLOW_S_UNDER_ASV = 0.001, 0.004
 FEWEST_ROUNDS, _SHARE_OF_ROUNDS = 3, 0.6
-# One round alone could be disturbed without a trace.
-_ROUNDS_OF_A_CLEAR_SLOW_CALL = 2
 _CLEAR_RATIO = 1.25
 # A run that may add sizes takes one more round for them. Each round starts every backend anew,
 # so it takes a second only if that is little beside a round one of this length.
@@ -77,7 +75,11 @@ def _competitors(run: Run, points: list[Point]) -> dict[Key, list[Point]]:
         best_cpu = [key for key in ranked if key in on_cpu][:1]
         leaders = {*ranked[:1], *best_cpu, *(key for key in ranked if key.backend == NUMPY)}
         for one, other in permutations(ranking, 2):
-            if one.key.backend == other.key.backend or leaders & {one.key, other.key}:
+            if one.key.backend != other.key.backend:
+                competes = bool(leaders & {one.key, other.key})
+            else:  # kernels that are one function on a backend share their samples
+                competes = one.rounds[0].seconds != other.rounds[0].seconds
+            if competes:
                 found[one.key].append(other)
     return found
 
@@ -97,11 +99,12 @@ def _at_crossovers(verdicts: Iterable[Verdict]) -> set[Key]:
 def _rounds_elsewhere(plan: Plan, point: Point, competitors: list[Point]) -> int:
     """Return the rounds of a point that is at no crossover."""
     fewer = max(FEWEST_ROUNDS, math.ceil(_SHARE_OF_ROUNDS * plan.rounds))
-    # asv's results are compared with other commits' too, however clear they are.
-    is_clear = (point.added or not plan.commit) and _is_clear(point, competitors)
-    if point.round_medians[0] >= _SLOW_S and not point.added:
-        return _ROUNDS_OF_A_CLEAR_SLOW_CALL if is_clear else fewer
-    return fewer if is_clear else plan.rounds
+    if point.added:
+        return fewer if _is_clear(point, competitors) else plan.rounds
+    if plan.commit:
+        return fewer if point.round_medians[0] >= _SLOW_S_UNDER_ASV else plan.rounds
+    # Even a clear and slow call gets two, since one alone could be disturbed without a trace.
+    return fewer + 1 - _is_clear(point, competitors) - (point.round_medians[0] >= _SLOW_S)
 
 
 def _is_clear(point: Point, competitors: list[Point]) -> bool:

@@ -61,8 +61,8 @@ def test_no_size_is_added_without_a_crossover(record):
     ("backends", "options", "rounds"),
     [
         (["numpy", "flat"], {}, (2, 3)),
-        (["numpy"], {}, (3, 5)),
-        (["numpy", "close"], {}, (3, 5)),
+        (["numpy"], {}, (3, 4)),
+        (["numpy", "close"], {}, (3, 4)),
         (["numpy", "flat"], {"commit": "abc"}, (3, 5)),
         (["numpy", "flat"], {"sizes_named": True}, (5, 5)),
         (["numpy", "flat"], {"rounds_named": True}, (5, 5)),
@@ -156,13 +156,23 @@ def test_added_sizes_enter_no_ranking_and_no_diff(record):
     assert ends == [(16, 2**15), (2**16, LARGEST)]
 
 
-@pytest.mark.parametrize(("others", "rounds"), [(1e-3, 3), (1e-9, 5)])
-def test_two_close_backends_get_every_round_only_if_one_of_them_leads(record, others, rounds):
+@pytest.mark.parametrize(("others", "rounds"), [(5e-4, 3), (1e-9, 4)])
+def test_two_close_backends_get_another_round_only_if_one_of_them_leads(record, others, rounds):
     def level(key, _):
         return key.backend != "numpy" and Timing(1, [others])
 
     run, _ = planted_sweep(record, ["numpy", "flat", "close"], answer=level, narrows=False)
     assert len(run.points[Key("flat", "dot", "float32", 16, "resident")].rounds) == rounds
+
+
+@pytest.mark.parametrize(("factor", "rounds"), [(1, 3), (1.1, 4)])
+def test_two_kernels_that_share_their_samples_do_not_compete(record, factor, rounds):
+    def answer(key, _):
+        seconds = 1e-6 if key.backend == "numpy" else 1e-4
+        return Timing(1, [seconds * (factor if key.kernel == "tuned" else 1)])
+
+    run, _ = planted_sweep(record, answer=answer, kernels=["dot", "tuned"])
+    assert rounds_at(run, 16, "flat") == rounds
 
 
 @pytest.mark.parametrize(("rounds", "earlier_samples"), [(5, 1), (1, 0)])

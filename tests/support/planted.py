@@ -54,9 +54,11 @@ def planted_workers(answer=None, earlier=0):
         yield asked
 
 
-def planted_sweep(path, backends=("numpy", "flat"), answer=None, show=lambda _: None, **options):
+def planted_sweep(
+    path, backends=("numpy", "flat"), answer=None, show=lambda _: None, kernels=("dot",), **options
+):
     """Return the record of a sweep of `dot`, and its timing requests."""
-    keys = expand(backends, ["dot"], ["float32"], ["resident"])
+    keys = expand(backends, kernels, ["float32"], ["resident"])
     plan = Plan(keys, **{"narrows": True, "ceilings": False, "telemetry": "off"} | options)
     earlier = read_run(path).points.values() if plan.resumes else ()
     with planted_workers(answer, sum(len(point.rounds) for point in earlier)) as asked:
