@@ -5,10 +5,9 @@ process, each worker that may use it runs alone.
 """
 
 import math
-from collections import defaultdict, deque
-from collections.abc import Callable, Collection, Iterator, Mapping
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, closing, contextmanager, suppress
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import ExitStack, closing, contextmanager
 from functools import partial
 from pathlib import Path
 
@@ -19,6 +18,7 @@ from arraybench.results.model import Key
 from arraybench.runner.compile_tasks import compile_tasks, loads_ahead
 from arraybench.runner.memory_cap import stated_cap
 from arraybench.runner.plan import Plan
+from arraybench.runner.side_by_side import CompileQueues, Work, together
 from arraybench.runner.worker_process import WorkerProcess
 from arraybench.system.compute_mode import admits_one_process
 from arraybench.system.cpu import ThreadLimit
@@ -27,11 +27,10 @@ from arraybench.system.metadata import available_memory
 _FEWEST_CORES = 8
 # XLA's tuning for a GPU is the largest part, so it gets the most processes.
 _CORES_PER_TUNER, _CORES_PER_COMPILER = 3, 5
+_CORES_FOR_REFERENCES = 2
 _TIMEOUTS_TO_PREPARE = 3
 # Workers of later rounds are launched together within these limits. Each holds about 0.4 GB.
-_WAITING_PER_CORE, _FREE_BYTES_PER_WAITING = 3, 2.5e9
-
-_Work = dict[WorkerProcess, Callable[[WorkerProcess], object]]
+_WAITING_PER_CORE, _FREE_BYTES_PER_WORKER = 3, 2.5e9
 
 
 class WorkerPool:
@@ -70,7 +69,7 @@ class WorkerPool:
     def describe_backends(self, backends: list[str]) -> list[WorkerProcess]:
         """Start all backends once, and return the ended workers with their metadata."""
         self._described = {name: self.worker(name, "unused", "describe") for name in backends}
-        work: _Work = dict.fromkeys(self._described.values(), _describe)
+        work: Work = dict.fromkeys(self._described.values(), _describe)
         # Only a started worker can tell whether its backend uses the GPU.
         if self._is_gpu_exclusive:
             for worker in work:
@@ -80,7 +79,7 @@ class WorkerPool:
             # A long run has more time for the references while it compiles ahead.
             if not (self._plan.is_long or self._plan.resumes):
                 work |= self._references(self._plan.keys_of("numpy", [RESIDENT]))
-            _together(work)
+            together(work)
         for name in (name for name in backends if not self._is(name, StartsAhead)):
             for worker in self._waiting.pop(name, []):
                 worker.close()
@@ -99,7 +98,7 @@ class WorkerPool:
         work = self._references(untried.get("numpy", []))
         work |= self._later_launches({name: rounds[name] for name in ahead})
         if compilers := self._compilers(untried):
-            _together(compilers | work)
+            together(compilers | work)
             work = {}
         workers = {n: self._waiting[n].pop() if n in ahead else self.worker(n) for n in keys}
         is_first, self._is_first_round = self._is_first_round, False
@@ -115,29 +114,29 @@ class WorkerPool:
         with ExitStack() as stack:
             for worker in workers.values():
                 stack.callback(worker.close)
-            _together(work | {workers[name]: load for name in ahead})
+            together(work | {workers[name]: load for name in ahead})
             yield workers
 
-    def _later_launches(self, rounds: Mapping[str, int]) -> _Work:
+    def _later_launches(self, rounds: Mapping[str, int]) -> Work:
         """Return the work of launching the workers of several rounds, if any backend needs one."""
         if all(self._waiting[name] for name in rounds):
             return {}
         room = min(
             _WAITING_PER_CORE * len(self.thread_limit.cores),
-            available_memory() / _FREE_BYTES_PER_WAITING,
+            available_memory() / _FREE_BYTES_PER_WORKER,
         )
         most = 1 if self._is_first_round else max(1, int(room / len(rounds)))
         wanted = {name: min(count, most) for name, count in rounds.items()}
         return self._launches({n: count - len(self._waiting[n]) for n, count in wanted.items()})
 
-    def _launches(self, counts: Mapping[str, int]) -> _Work:
-        work: _Work = {}
+    def _launches(self, counts: Mapping[str, int]) -> Work:
+        work: Work = {}
         for name in (name for name, count in counts.items() for _ in range(count)):
             self._waiting[name].append(worker := self.worker(name))
             work[worker] = WorkerProcess.launch
         return work
 
-    def _references(self, keys: list[Key]) -> _Work:
+    def _references(self, keys: list[Key]) -> Work:
         """Return the work of computing the references of these points ahead."""
         # A named size may prove too slow for every backend, and so for the reference too.
         if not self.side_by_side or self._plan.sizes_named or self._has_references:
@@ -152,31 +151,32 @@ class WorkerPool:
         by_dtype = ([key for key in keys if key.dtype == dtype] for dtype in dtypes)
         return {self.worker("numpy"): partial(compute, own) for own in by_dtype}
 
-    def _compilers(self, keys: Mapping[str, list[Key]]) -> _Work:
+    def _compilers(self, keys: Mapping[str, list[Key]]) -> Work:
         """Return the work of filling the run's compile caches for these points."""
-        tasks = {backend: deque(self._tasks(backend, own)) for backend, own in keys.items()}
+        tasks = {backend: self._tasks(backend, own) for backend, own in keys.items()}
+        cores, first, helpers = len(self.thread_limit.cores), [], []
+        room = int(min(cores - _CORES_FOR_REFERENCES, available_memory() / _FREE_BYTES_PER_WORKER))
+        for name, own in tasks.items():
+            tunes = self._is(name, CompilesEachShape) and self._described[name].info.device == GPU
+            share = max(1, cores // (_CORES_PER_TUNER if tunes else _CORES_PER_COMPILER))
+            # More processes that tune would disturb each other's timings on the GPU.
+            most = min(len(own), share if tunes else max(share, room))
+            workers = [self.worker(name, purpose="compile") for _ in range(most)]
+            first += workers[:share]
+            helpers += workers[share:]
+        return CompileQueues(tasks, self._compile).work(first, helpers, room)
 
-        def work_through_tasks(worker: WorkerProcess) -> None:
-            with suppress(IndexError), closing(worker):
-                while task := tasks[worker.info.name].popleft():
-                    # What a lost worker left in the cache makes these first calls unusable too.
-                    self.precompiled_s |= dict.fromkeys(task, 0.0)
-                    if not (seconds := self._prepare(worker, task)):
-                        return
-                    self.precompiled_s.update(zip(task, seconds, strict=True))
-
-        names = (n for n in tasks for _ in range(min(self._most_compilers(n), len(tasks[n]))))
-        return {self.worker(name, purpose="compile"): work_through_tasks for name in names}
+    def _compile(self, worker: WorkerProcess, task: list[Key]) -> bool:
+        # What a lost worker left in the cache makes these first calls unusable too.
+        self.precompiled_s |= dict.fromkeys(task, 0.0)
+        if seconds := self._prepare(worker, task):
+            self.precompiled_s.update(zip(task, seconds, strict=True))
+        return bool(seconds)
 
     def _is(self, backend: str, ability: type) -> bool:
         described = self._described[backend]
         runs_alone = self._is_gpu_exclusive and described.info.device == GPU
         return self.side_by_side and not runs_alone and ability.__name__ in described.abilities
-
-    def _most_compilers(self, backend: str) -> int:
-        tunes = self._is(backend, CompilesEachShape) and self._described[backend].info.device == GPU
-        cores_each = _CORES_PER_TUNER if tunes else _CORES_PER_COMPILER
-        return max(1, len(self.thread_limit.cores) // cores_each)
 
     def _tasks(self, backend: str, keys: list[Key]) -> list[list[Key]]:
         each_shape = self._is(backend, CompilesEachShape)
@@ -192,15 +192,3 @@ class WorkerPool:
 def _describe(worker: WorkerProcess) -> None:
     with closing(worker):
         worker.start()
-
-
-def _together(work: _Work) -> None:
-    """Do each worker's work, all at the same time."""
-    with ThreadPoolExecutor(max(1, len(work))) as pool:
-        try:
-            list(pool.map(lambda worker: work[worker](worker), work))
-        except BaseException:
-            # Otherwise an interrupt would wait for them to finish.
-            for worker in work:
-                worker.cancel()
-            raise

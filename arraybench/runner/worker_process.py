@@ -68,7 +68,7 @@ class WorkerProcess:
         self.start_failure: Failure | None = None
         self.startup_s: float | None = None
         self.abilities: list[str] = []
-        self._cancelled = False
+        self.is_cancelled = False
         self._held = ExitStack()
 
     def __enter__(self) -> "WorkerProcess":
@@ -141,7 +141,7 @@ class WorkerProcess:
                 creationflags=NO_CTRL_C,
             )
         self._held.enter_context(cleaned_up_on_exit(-self._process.pid))
-        if self._cancelled:
+        if self.is_cancelled:
             kill(-self._process.pid)
         self._lines: queue.SimpleQueue[str] = queue.SimpleQueue()
         arguments = (self._process.stdout, self._lines)
@@ -255,7 +255,7 @@ class WorkerProcess:
 
     def cancel(self) -> None:
         """Kill it from another thread. The thread that waits for it then gets a `Failure`."""
-        self._cancelled = True
+        self.is_cancelled = True
         if process := self._process:
             kill(-process.pid)
 
