@@ -92,6 +92,9 @@ class Backend(ABC):
     caveat: ClassVar[str | None] = None
     # The tuned kernels that it implements, such as "triad_tuned". It runs the others as written.
     tuned_forms: ClassVar[tuple[str, ...]] = ()
+    # The backend that this one adds one switch to, and that switch as a user would name it.
+    switch_of: ClassVar[str | None] = None
+    switch: ClassVar[str | None] = None
     # The worker clears this before `open` if a user's code must run as it is, or not at all.
     translates: bool = True
 

@@ -11,6 +11,8 @@ if TYPE_CHECKING:
     from arraybench.adapter.base import Backend
 
 GROUP = "arraybench.backends"
+# Each of these adds one switch to the backend whose name it begins with.
+SWITCH_GROUP = "arraybench.backends_with_a_switch"
 # These run only when they are named.
 ON_REQUEST_GROUP = "arraybench.backends_on_request"
 # These are loaded as NAME-xN, for N devices.
@@ -53,7 +55,9 @@ def load_backend(name: str) -> "Backend":
     return backend
 
 
-def _entry_points(groups: tuple[str, ...] = (GROUP, ON_REQUEST_GROUP)) -> dict[str, EntryPoint]:
+def _entry_points(
+    groups: tuple[str, ...] = (GROUP, SWITCH_GROUP, ON_REQUEST_GROUP),
+) -> dict[str, EntryPoint]:
     """Return the entry points by name, skipping packages with damaged metadata.
 
     A plugin cannot take the name of a built-in backend.

@@ -15,7 +15,7 @@ from arraybench.results.quoted_lines import BlockingLine, EditedLine
 from arraybench.results.schedule import LeftOpen, Schedule
 from arraybench.results.work import KernelTraits, Work
 
-FORMAT_VERSION = 10
+FORMAT_VERSION = 11
 # What the compile caches held of a function and dtype before a call, coldest first.
 CACHE_STATES = ("empty", "other-sizes", "filled")
 # Stands for a file's name, where the functions were given in a running program.
@@ -129,6 +129,8 @@ class Point:
     blockers_unfinished: str | None = None
     # It ran the user's own port. The reader fills this in from the kernel's traits.
     port: bool = False
+    # The adapter ran other code under a plain kernel's name, as some did before format 11.
+    substituted: bool = False
     # The run chose its size, to narrow a crossover interval.
     added: bool = False
     # It was compiled beside other kernels, which can take several times as long.
@@ -209,6 +211,9 @@ class BackendInfo:
     devices: Count | None = None
     # A hash of the file that defines its adapter.
     code: str | None = None
+    # The backend that it adds one switch to, and that switch as a user would name it.
+    switch_of: str | None = None
+    switch: str | None = None
 
 
 @dataclass(frozen=True)

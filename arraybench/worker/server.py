@@ -144,6 +144,8 @@ def _start(
             backend.translates = False
         devices = backend.devices if isinstance(backend, MultiDevice) else None
         info = BackendInfo(name, backend.device, list(backend.modes), devices=devices)
+        if backend.switch_of and backend.switch:
+            info = replace(info, switch_of=str(backend.switch_of), switch=str(backend.switch))
         cache.mkdir(parents=True, exist_ok=True)
         variables = backend.environment(cache)
         if purpose in ("compile", "check") and isinstance(backend, StartsAhead):
