@@ -66,27 +66,36 @@ class NumbaBackend(Drawing, OnNumpyArrays, CompilesOnce):
         if kernel in FORMS:
             return FORMS[kernel]
         source = OVERRIDES.get(kernel, function)
-        compiled = rebind(source, np, self._njit(kernel, dtype), vectorize=self._numba.vectorize)
-        return self._cached(compiled, kernel, function)
+        return self._compiled(kernel, source, dtype)
 
     def compile_with_draws(
         self, kernel: str, function: Function, dtype: str, constants: tuple[int, ...]
     ) -> Function:
         """Wrap a function that draws in `njit`, with what Numba lacks of `np.random` supplied."""
-        njit, random = self._njit(kernel, dtype), self._random.counterpart
-        compiled = rebind(function, np, njit, random=random, vectorize=self._numba.vectorize)
-        return self._cached(compiled, kernel, function)
+        return self._compiled(kernel, function, dtype, self._random.counterpart)
 
-    def _njit(self, kernel: str, dtype: str) -> Any:
-        """Return the decorator for a kernel's functions. Only a user's are ever translated."""
-        from .constants import Float32Compiler
+    def _compiled(
+        self, kernel: str, function: Function, dtype: str, random: Function | None = None
+    ) -> Function:
+        return self._njit(kernel, function, self._compiler(kernel, dtype), random)
 
+    def _njit(
+        self, kernel: str, function: Function, compiler: type, random: Function | None
+    ) -> Function:
+        """Wrap a kernel's functions in `njit`. Only a user's are ever translated."""
         if kernel not in KERNELS:
             from .translation.compiler import compiler_for_a_kernel
 
-            return self._numba.njit(pipeline_class=compiler_for_a_kernel(self.translates))
+            compiler = compiler_for_a_kernel(self.translates, compiler)
+        njit = self._numba.njit(pipeline_class=compiler)
+        compiled = rebind(function, np, njit, random=random, vectorize=self._numba.vectorize)
+        return self._cached(compiled, kernel, function)
+
+    def _compiler(self, kernel: str, dtype: str) -> type:
+        from .constants import Float32Compiler
+
         narrow = dtype == "float32" and kernel in GROUPS["workloads"]
-        return self._numba.njit(**{"pipeline_class": Float32Compiler} if narrow else {})
+        return cast(type, Float32Compiler if narrow else self._numba.core.compiler.Compiler)
 
     def edits(self, function: Any, arguments: tuple[Any, ...]) -> list[Edit]:
         """Return the edits that were noted when the function was compiled for these arguments."""
@@ -110,7 +119,7 @@ class NumbaBackend(Drawing, OnNumpyArrays, CompilesOnce):
         if self._cache:
             code = function.__code__
             place = code.co_filename, code.co_qualname, list(code.co_positions())
-            identity = kernel, self.translates, place
+            identity = kernel, self.switch, self.translates, place
             compiled._cache = WholeCache(self._cache, repr(identity))
         return cast(Function, compiled)
 

@@ -6,7 +6,7 @@ The order of statements is ignored, so the answer errs towards sharing.
 
 import ast
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 from numba import types
@@ -122,9 +122,12 @@ class Callees:
         """Analyse a function, given what its callers pass."""
         return Aliases(source, kinds, self, self._shared.get(source.function, set()))
 
-    def follow(self, source: Source) -> None:
-        """Note the parameters for which a function, or any that it calls, passes shared memory."""
-        self._shared.setdefault(source.function, set())
+    def follow(self, source: Source, given: Iterable[str] = ()) -> None:
+        """Note the parameters for which a function, or any that it calls, passes shared memory.
+
+        `given` are its own parameters that overlap.
+        """
+        self._shared.setdefault(source.function, set()).update(given)
         aliases = self.aliases(source, {})
         for call in (each for each in ast.walk(source.tree) if isinstance(each, ast.Call)):
             if callee := self.called(source, call):

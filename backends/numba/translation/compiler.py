@@ -4,19 +4,17 @@ Each helper is compiled in the same way, once for each signature. The edits are 
 metadata of the compiled function, together with those of the functions that it calls.
 """
 
-from collections.abc import Iterator
 from contextlib import suppress
 from types import FunctionType
 from typing import Any
 
-from numba import types
 from numba.core import errors
 from numba.core.compiler import Compiler
 
 from arraybench.adapter.base import Edit, Unsupported
 from arraybench.adapter.source_edits import as_refusal
 
-from ..edits import EDITS, edits_of
+from ..edits import add_edits
 from .aliases import Callees
 from .hazards import has_suspects
 from .rewriting import Rewriter
@@ -26,14 +24,18 @@ from .supplied import supplied_edits
 _NOT_REFUSALS = Unsupported, MemoryError, errors.ForceLiteralArg
 
 
-def compiler_for_a_kernel(translates: bool) -> type:
-    """Return a `pipeline_class` for `njit`, to be shared by the functions of one kernel."""
-    shared = {"translates": translates, "callees": Callees(), "written": {}}
+def compiler_for_a_kernel(translates: bool, inner: type = Compiler) -> type:
+    """Return a `pipeline_class` for `njit`, to be shared by the functions of one kernel.
+
+    `inner` compiles each function, as it is or as it was translated.
+    """
+    shared = {"translates": translates, "inner": inner, "callees": Callees(), "written": {}}
     return type("KernelCompiler", (_Translating,), shared)
 
 
 class _Translating(Compiler):  # type: ignore[misc]
     translates: bool
+    inner: type
     callees: Callees
     written: dict[str, str]
 
@@ -54,7 +56,7 @@ class _Translating(Compiler):  # type: ignore[misc]
         edits += supplied_edits(function, state)
         if edits and not self.translates:
             raise as_refusal(edits[0])
-        compiled.metadata[EDITS] = _merged([*edits, *_edits_of_callees(state)])
+        add_edits(compiled, state, edits)
         return compiled
 
     def _compile_or_translate(self, source: Source) -> tuple[Any, Any, list[Edit]]:
@@ -80,29 +82,6 @@ class _Translating(Compiler):  # type: ignore[misc]
         return *self._compile(source.build(source.file) if edits else source.function), edits
 
     def _compile(self, function: FunctionType | None) -> tuple[Any, Any]:
-        compiler = Compiler(*self._settings)
-        return compiler.state, compiler.compile_extra(function)
-
-
-def _edits_of_callees(state: Any) -> Iterator[Edit]:
-    for call, signature in (state.calltypes or {}).items():
-        if getattr(call, "op", None) == "call":
-            callee = state.typemap[call.func.name]
-            if isinstance(callee, types.Dispatcher):
-                compiled = callee.dispatcher.overloads.get(signature.args)
-                yield from edits_of(compiled) if compiled else ()
-            # A function that is passed on may be called by code that notes no edits.
-            for passed in (each for each in signature.args if isinstance(each, types.Dispatcher)):
-                for compiled in passed.dispatcher.overloads.values():
-                    yield from edits_of(compiled)
-
-
-def _merged(edits: list[Edit]) -> list[Edit]:
-    """Keep one edit for each line, which may have been compiled for several signatures."""
-    by_place: dict[tuple[str, int], Edit] = {}
-    for edit in edits:
-        first = by_place.setdefault(edit.place, edit)
-        if edit.cause not in first.cause:
-            replacement = f"{first.replacement}\n\n{edit.replacement}"
-            by_place[edit.place] = Edit(edit.place, f"{first.cause}; {edit.cause}", replacement)
-    return [by_place[place] for place in sorted(by_place)]
+        compiler = self.inner(*self._settings)
+        compiled = compiler.compile_extra(function)
+        return compiler.state, compiled

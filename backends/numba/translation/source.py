@@ -12,6 +12,8 @@ import numpy as np
 from arraybench.adapter.syntax import definition, recompiled, tree_of
 
 UNKNOWN: Any = type("Unknown", (), {})()
+# The attribute in which a function that was made from a changed tree keeps its original.
+WRITTEN = "__translated_from__"
 
 
 class Source:
@@ -97,6 +99,7 @@ class Source:
         namespace = old.__globals__ | self.added
         new = FunctionType(code, namespace, old.__name__, old.__defaults__, old.__closure__)
         new.__kwdefaults__ = old.__kwdefaults__
+        vars(new)[WRITTEN] = old
         return new
 
 

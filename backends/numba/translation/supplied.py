@@ -81,7 +81,7 @@ def _for_a_draw(node: ast.expr, source: Source, state: Any) -> _Found:
         return _for_a_distribution(node, function, state)
     if getattr(node.func, "attr", None) == "choice" and any(
         isinstance(getattr(state.typemap[call.func.name], "this", None), _GENERATOR)
-        for call in _calls_at(node, state)
+        for call in calls_at(node, state)
     ):
         return "Numba's generators have no choice", _choice(node, ast.unparse(node.func.value))  # type: ignore[attr-defined]
     return None
@@ -89,7 +89,7 @@ def _for_a_draw(node: ast.expr, source: Source, state: Any) -> _Found:
 
 def _for_a_distribution(node: ast.Call, function: FunctionType, state: Any) -> _Found:
     name, callee = function.__name__.lstrip("_"), ast.unparse(node.func)
-    for call in _calls_at(node, state):
+    for call in calls_at(node, state):
         if (
             getattr(getattr(state.typemap[call.func.name], "dispatcher", None), "py_func", None)
             is not function
@@ -137,7 +137,8 @@ def _by_name(node: ast.Call, names: tuple[str, ...]) -> dict[str, str]:
     return {name: ast.unparse(each) for name, each in arguments_by_name(node, names).items()}
 
 
-def _calls_at(node: ast.Call, state: Any) -> list[Any]:
+def calls_at(node: ast.Call, state: Any) -> list[Any]:
+    """List the typed calls on the lines of a node."""
     lines = range(node.lineno, (node.end_lineno or node.lineno) + 1)
     calls = (each for each in state.calltypes or () if isinstance(each, ir.Expr))
     return [each for each in calls if each.op == "call" and each.loc.line in lines]
