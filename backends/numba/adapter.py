@@ -15,6 +15,7 @@ from arraybench.kernels.registry import KERNELS
 
 from ..drawing import Drawing
 from ..support import TUNED_FORMS, OnNumpyArrays, blas_versions, import_library
+from . import result_pool
 from .edits import edits_of
 from .errors import explain
 from .random_errors import explain_draws
@@ -141,6 +142,11 @@ class NumbaBackend(Drawing, OnNumpyArrays, CompilesOnce):
             is_compiled = hasattr(function, "py_func") and has_a_loop(written)
             self._removed[written] = unused_work(written, small) if is_compiled else None
         return self._removed[written]
+
+    def allocated_by(self, function: Function, arguments: tuple[Any, ...]) -> int:
+        """Return the call's peak bytes, including those that a tuned form would have reused."""
+        result_pool.release()
+        return super().allocated_by(function, arguments)
 
     def restore_dtypes(self, function: Any, arguments: tuple[Any, ...], outputs: Any) -> Any:
         """Convert scalar outputs to the types in the compiled function's signature."""

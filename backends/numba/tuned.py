@@ -1,7 +1,7 @@
 """Numba's tuned forms of the workloads: threads, SIMD and no temporaries.
 
-NumPy allocates each result, since it asks Linux for huge pages and Numba does not. Inner loops take
-slices and count from zero, which spares the check for a negative index that would stop SIMD.
+Large results come from a pool, which spares their page faults. Inner loops take slices and count
+from zero, which spares the check for a negative index that would stop SIMD.
 """
 
 from typing import Any
@@ -15,6 +15,7 @@ from arraybench.kernels.model import Array
 from arraybench.kernels.stencil import DIFFUSION
 from arraybench.kernels.triad import SCALE
 
+from .result_pool import POOLED_FROM, empty
 from .simd import exp, log, reinterpret, simd
 from .tuned_dot import tuned
 
@@ -23,6 +24,7 @@ _LIGHT_FROM, _HEAVY_FROM = 2**19, 2**16
 _BLOCK = 1024
 # Distances are computed this many columns at a time, so that their points stay in cache.
 _STRIP = 2048
+_LENGTHS_DIFFER = "the vectors must have the same length"
 
 
 @simd()
@@ -40,8 +42,20 @@ def _triad(b: Array, c: Array, a: Array) -> None:
             _triad_block(b, c, a, block * _BLOCK, (block + 1) * _BLOCK)
 
 
+@simd()
+def _short_triad(b: Array, c: Array) -> Array:
+    """Allocate the result in compiled code, since Python's microsecond would show."""
+    if b.size != c.size:
+        raise ValueError(_LENGTHS_DIFFER)
+    a = np.empty(b.size, b.dtype)
+    _triad(b, c, a)
+    return a
+
+
 def triad(b: Array, c: Array) -> Array:
     """Compute the triad in one pass, with threads for large vectors."""
+    if b.nbytes < POOLED_FROM:
+        return _short_triad(b, c)
     a = _result_for(b, c)
     _triad(b, c, a)
     return a
@@ -109,7 +123,7 @@ def _heat_row(before: Array, after: Array, i: int) -> None:
 
 @simd(parallel=True)
 def _heat_step(before: Array, after: Array) -> None:
-    if after.nbytes < _LIGHT_FROM:
+    if after.nbytes < 2 * _HEAVY_FROM:
         for i in range(len(after)):
             _heat_row(before, after, i)
     else:
@@ -189,7 +203,7 @@ def _distances(x: Array, axes: Array, distances: Array) -> None:
 
 def pairwise(x: Array) -> Array:
     """Compute the pairwise distances row by row, from a transposed copy so that loops vectorise."""
-    distances = np.empty((len(x), len(x)), x.dtype)
+    distances = empty((len(x), len(x)), x.dtype)
     _distances(x, np.ascontiguousarray(x.T), distances)
     return distances
 
@@ -197,8 +211,8 @@ def pairwise(x: Array) -> Array:
 def _result_for(first: Array, *others: Array) -> Array:
     for other in others:
         if other.shape != first.shape:
-            raise ValueError("the vectors must have the same length")
-    return np.empty(first.shape, first.dtype)
+            raise ValueError(_LENGTHS_DIFFER)
+    return empty(first.shape, first.dtype)
 
 
 FORMS: dict[str, Function] = {
