@@ -22,7 +22,7 @@ from .translation.source import Source
 Kinds = dict[str, set[Any]]
 _NUMBERS = types.Number, types.Boolean
 _PLAIN = *_NUMBERS, types.Array, types.NoneType, types.Omitted, types.DType, types.NumberClass
-_OPERATORS = {ast.Add: "+", ast.Sub: "+", ast.Mult: "*"}
+_OPERATORS = {ast.Add: "+", ast.Sub: "-", ast.Mult: "*"}
 
 
 class Loops:

@@ -61,7 +61,7 @@ class NumbaParallelBackend(NumbaBackend):
             if not any(map(has_parallel_loop, [own] if own else compiled.overloads.values())):
                 raise Unsupported(
                     "parallel=True does nothing here, since Numba found no array operation or "
-                    "independent loop to share among threads",
+                    "loop that it can safely share among threads",
                     "use plain Numba, or write numba.prange where you know that to be safe",
                 )
 

@@ -231,6 +231,12 @@ def test_a_step_that_numba_would_give_a_race_is_turned_off(backend, statements, 
     assert edits == [f"@numba.njit(parallel={{'{option}': False}})  # on f"]
 
 
+@pytest.mark.slow
+def test_a_loop_that_numba_cannot_compile_with_prange_keeps_its_range(backend):
+    statements = "s = 1.0 | for i in range(len(a)): s += a[i]; s = s + a[i] | return s * a"
+    assert edits_when_right(backend, function_of("a", statements), X) == []
+
+
 def peaks(table):
     highest = table.max(axis=1)
     for i in range(len(table)):
