@@ -69,7 +69,9 @@ class CallGraph:
             return
         known |= {name: roots | known.get(name, set()) for name, roots in shared.items()}
         memory, nodes = self.memory(source), list(ast.walk(source.tree))
-        calls = {each.func: each for each in nodes if isinstance(each, ast.Call)}
+        calls: dict[Any, ast.Call] = {
+            each.func: each for each in nodes if isinstance(each, ast.Call)
+        }
         for node in nodes:
             if callee := self.callee(source, node):
                 self.follow(callee, _overlaps(callee, calls.get(node), memory))

@@ -11,21 +11,20 @@ from typing import Any
 
 import numpy as np
 
-from arraybench.adapter.syntax import arguments_by_name, called_name
+from arraybench.adapter.syntax import arguments_by_name
 
 from .translation.effects import output_of
 from .translation.source import UNKNOWN, Source
 
-# A parameter's name or the node that made an array, and then the fields of a named tuple.
+# The node that made an array, or a parameter's name, which a named tuple's field may follow.
 Root = tuple[Any, ...]
 ANYWHERE: Root = ()
 # These attributes describe an array without reading its items.
 DESCRIPTIONS = {"shape", "size", "ndim", "dtype", "itemsize", "nbytes"}
-_MOST_FIELDS = 3
 _NEW = {"empty", "zeros", "ones", "full", "empty_like", "zeros_like", "ones_like", "full_like"}
 _NEW |= {"copy", "array", "astype", "flatten", "arange", "linspace", "eye", "identity", "where"}
 _NEW |= {"dot", "outer", "sum", "mean", "min", "max", "cumsum", "sort", "argsort", "concatenate"}
-_NEW |= {"len", "range", "int", "float", "abs"}
+_NOT_CONTAINERS = range, zip, enumerate, int, float, complex, bool
 
 
 def overlap(first: set[Root], second: set[Root]) -> bool:
@@ -66,8 +65,10 @@ class Memory:
             case ast.Attribute() if node.attr in DESCRIPTIONS:
                 return set()
             case ast.Attribute() if not hasattr(np.ndarray, node.attr):
-                roots = self.of(node.value)
-                return {(*each, node.attr)[:_MOST_FIELDS] if each else each for each in roots}
+                whole = {(name,) for name in self.source.parameters}
+                return {
+                    (*each, node.attr) if each in whole else each for each in self.of(node.value)
+                }
             case ast.Attribute() | ast.Subscript() | ast.Starred():
                 return self.of(node.value)
             case ast.Tuple() | ast.IfExp() | ast.BoolOp():
@@ -100,25 +101,34 @@ class Memory:
         return {root for each in nodes for root in self.of(each)}
 
     def _returned_by(self, call: ast.Call) -> set[Root]:
-        function, new = self.source.value_of(call.func), {(call,)}
-        arguments = [*call.args, *(each.value for each in call.keywords)]
+        """Return the roots of a call's result, which is new or comes from its arguments."""
+        new = {(call,)}
         if callee := self._of_callee(call):
             returns = [n.value for n in ast.walk(callee.source.tree) if isinstance(n, ast.Return)]
             passed = passed_to(callee.source, call, callee.parameters_behind(returns))
-            return new | self._of_all(passed)
+            return new | self._of_all(passed) | (callee._of_all(returns) & {ANYWHERE})
         if output := output_of(call, self.source):
             return self.of(output)
-        is_method = function is UNKNOWN and hasattr(np.ndarray, getattr(call.func, "attr", ""))
-        is_built_in = getattr(function, "__module__", None) == "builtins"
-        if not (is_method or is_built_in or self.source.numpy_name(call.func)):
+        if self._makes_a_container(call):
             return {ANYWHERE}
-        name = called_name(call) if is_method else getattr(function, "__name__", "")
-        may_not_copy = any(each.arg == "copy" for each in call.keywords)
-        if (isinstance(function, np.ufunc) or name in _NEW) and not may_not_copy:
-            return new
-        return (
-            {ANYWHERE} if name in ("list", "dict") else new | self._of_all([call.func, *arguments])
+        given = [call.func, *call.args, *(each.value for each in call.keywords)]
+        return new if self._allocates(call) else new | self._of_all(given)
+
+    def _makes_a_container(self, call: ast.Call) -> bool:
+        makers = call.func, getattr(call.func, "value", None)
+        return any(
+            isinstance(kind, type) and kind not in _NOT_CONTAINERS and kind.__module__ != "numpy"
+            for kind in map(self.source.value_of, makers)
         )
+
+    def _allocates(self, call: ast.Call) -> bool:
+        function = self.source.value_of(call.func)
+        if any(each.arg == "copy" for each in call.keywords):
+            return False
+        if function is UNKNOWN and isinstance(call.func, ast.Attribute):
+            return call.func.attr in _NEW or hasattr(np.random.Generator, call.func.attr)
+        is_known = self.source.numpy_name(call.func) in _NEW or isinstance(function, np.ufunc)
+        return is_known or any(function is each for each in (len, range, int, float, abs))
 
 
 def passed_to(callee: Source, call: ast.Call, parameters: set[str]) -> list[ast.expr]:

@@ -33,6 +33,7 @@ class NumbaParallelBackend(NumbaBackend):
     def __init__(self) -> None:
         super().__init__()
         self._draws_on_threads = False
+        self._races: dict[Function, str | None] = {}
 
     def open(self) -> Description:
         """Open Numba, and name the compiler's settings."""
@@ -99,7 +100,9 @@ class NumbaParallelBackend(NumbaBackend):
         from .races import race_in
         from .thread_plan import has_own_prange
 
-        return race_in(written, small) if has_own_prange(written) else None
+        if written not in self._races:
+            self._races[written] = race_in(written, small) if has_own_prange(written) else None
+        return self._races[written]
 
 
 def _guarded(

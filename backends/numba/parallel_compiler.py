@@ -29,6 +29,7 @@ class ParallelCompiler(CompilerBase):  # type: ignore[misc]
     """A base to put before another compiler's class. Each kernel has a subclass with its `plan`."""
 
     plan: ThreadPlan
+    state: Any
 
     def __init__(self, *settings: Any) -> None:
         super().__init__(*settings)

@@ -111,12 +111,12 @@ def edits_for_draws(source: Source, state: Any) -> Iterator[Edit]:
     """List the draws of arrays that stay on one thread, given the state of a typed function."""
     for node in (each for each in ast.walk(source.tree) if isinstance(each, ast.Call)):
         dispatcher = source.value_of(node.func)
-        function = getattr(dispatcher, "py_func", None)
+        function: Any = getattr(dispatcher, "py_func", None)
         is_ours = getattr(function, "__module__", "").startswith(__package__)
         if (
             is_ours
             and function.__name__.lstrip("_") in random_calls
-            and any(  # type: ignore[union-attr]
+            and any(
                 getattr(state.typemap[call.func.name], "dispatcher", None) is dispatcher
                 and isinstance(state.calltypes[call].return_type, types.Array)
                 for call in calls_at(node, state)

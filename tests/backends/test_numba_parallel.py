@@ -31,6 +31,7 @@ def square(t): return t * t
 def fill(row, t): row[:] = t
 def bump(a): a[0] += 1
 def same(a): return a
+def twice(a): return Pair(a, a)
 def checked(t):
     if t < 0: raise ValueError
     return t
@@ -54,6 +55,8 @@ s = 1.0 | for p in range(n): s = s * a[p] | return s
 s = 0.0 | for p in range(n): s = max(s, a[p]) | return s
 c = a.copy() | for p in range(1, n): c[p] = a[p - 1]
 for p in range(n): |  for j in range(n): m[p, j] = a[j]
+c = rng.random(n); d = rng.random(n) | for p in range(n): c[p] += d[p + 1]
+c = np.random.rand(n) | for p in range(n): a[p] += c[p + 1]
 for p in range(n): |  for j in range(n): |   if a[j] > 0: break |   m[p, j] = 1
 for i in range(1, n): |  for p in range(n): m[i, p] += m[i - 1, p]
 for i in range(n): |  for p in range(i + 1, n): a[p] -= b[i]
@@ -104,6 +107,9 @@ c = a if n else b | for i in range(n): c[i] = a[i + 1]
 c = [a][0] | for i in range(n): c[i] = a[i + 1]
 c = d = np.zeros(n) | for i in range(n): c[i] = d[i + 1]
 c = pair.x | for i in range(n): c[i] = pair.x[i + 1]
+c = Pair(a, a).x; d = Pair(a, a).v | for i in range(n): c[i] = d[i + 1]
+c, d = twice(a.copy()) | for i in range(n): c[i] = d[i + 1]
+c = np.lib.stride_tricks.as_strided(a) | for i in range(n): c[i] = a[i + 1]
 c, d = both | for i in range(n): c[i] = d[i + 1]
 for i in range(n): both[i][0] += 1
 c = a | a, b = b, a | a = c | for i in range(n): a[i] = b[i + 1]
@@ -119,6 +125,7 @@ def defined(text):
     file = f"<case {next(_files)}>"
     linecache.cache[file] = len(text), None, text.splitlines(True), file
     names = {"np": np, "numba": numba, "prange": prange, "math": math, "__name__": "case"}
+    names["Pair"] = Pair
     exec(compile(text, file, "exec"), names)
     return names
 
