@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import cache
 from importlib.resources import files
 from types import ModuleType
-from typing import Any
+from typing import Any, NamedTuple
 
 import cupy
 import numpy as np
@@ -18,15 +18,30 @@ _DOT_THREADS = 512
 # Two 16-byte loads of each vector per thread before another block is worth adding.
 _DOT_BYTES_PER_BLOCK = _DOT_THREADS * 32
 _THREADS = 256
-_STENCIL_ROWS = 2
+_WARP = 32
 _PAIRWISE_SIDE, _PAIRWISE_EACH = 16, 4
 
 
+class StencilTile(NamedTuple):
+    """The part of a plate that a block of threads works on. `cuda/stencil.cu` explains it."""
+
+    # The values of one thread.
+    rows: int = 8
+    columns: int = 4
+    warps: int = 8
+    # The overlap with each neighbour, and so the most steps in one launch.
+    halo: int = 8
+
+
+_STENCIL_TILE = StencilTile()
+
+
 def _raw_kernel(name: str, dtype: str, **macros: float) -> Any:
+    """Compile a kernel for the current GPU, which spares each launch the look-up of its device."""
     parts = ["wide.cuh"] * ("LANES" in macros) + [f"{name}.cu"]
     source = "\n".join((files(__package__) / "cuda" / part).read_text("utf-8") for part in parts)
     options = (f"-D{macro}=({value!r})" for macro, value in macros.items())
-    return cupy.RawKernel(source, name, options=(f"-DREAL={_C_TYPES[dtype]}", *options))
+    return cupy.RawKernel(source, name, options=(f"-DREAL={_C_TYPES[dtype]}", *options)).kernel
 
 
 def _by_lanes(name: str, dtype: str, plain: ModuleType, **macros: float) -> Callable[[int], Any]:
@@ -48,18 +63,21 @@ def _blocks(count: int, each: int) -> int:
 
 
 def _elementwise(name: str, dtype: str, plain: ModuleType, outputs: int) -> Function:
-    kernel = _by_lanes(name, dtype, plain)
+    kernel, result_type = _by_lanes(name, dtype, plain), np.dtype(dtype)
 
+    # Plain loops are quicker than generators, and at small sizes this code is most of a call.
     def tuned(*given: Any) -> Any:
-        inputs = list(map(cupy.ascontiguousarray, given))
-        shape, size = inputs[0].shape, inputs[0].size
-        if any(each.shape != shape for each in inputs):
-            raise ValueError("the vectors must have the same length")
-        results = [cupy.ndarray(shape, dtype) for _ in range(outputs)]
-        lanes = _lanes(size, *inputs)
+        arrays = list(map(cupy.ascontiguousarray, given))
+        shape, size = arrays[0].shape, arrays[0].size
+        for each in arrays[1:]:
+            if each.shape != shape:
+                raise ValueError("the vectors must have the same length")
+        lanes = _lanes(size, *arrays)
+        for _ in range(outputs):
+            arrays.append(cupy.ndarray(shape, result_type))
         wides = size // lanes
-        kernel(lanes)((_blocks(wides, _THREADS),), (_THREADS,), (*inputs, *results, wides))
-        return results[0] if outputs == 1 else tuple(results)
+        kernel(lanes)((_blocks(wides, _THREADS),), (_THREADS,), (*arrays, wides))
+        return arrays[-1] if outputs == 1 else tuple(arrays[-outputs:])
 
     return tuned
 
@@ -70,7 +88,7 @@ def build_dot(dtype: str) -> Function:
     # Launch only as many blocks as run at once: a second wave would leave most of the GPU idle.
     occupancy = cupy.cuda.driver.occupancyMaxActiveBlocksPerMultiprocessor
     multiprocessors = cupy.cuda.Device().attributes["MultiProcessorCount"]
-    most_blocks = multiprocessors * occupancy(kernel.kernel.ptr, _DOT_THREADS, 0)
+    most_blocks = multiprocessors * occupancy(kernel.ptr, _DOT_THREADS, 0)
     partial_sums = cupy.empty(most_blocks, np.float64)
     finished_blocks = cupy.zeros(1, np.uint32)
     result_type = np.dtype(dtype)
@@ -87,22 +105,24 @@ def build_dot(dtype: str) -> Function:
     return tuned
 
 
-def build_stencil(dtype: str) -> Function:
-    """Build a stencil that makes one launch for each step, alternating between two buffers."""
-    by_lanes = _by_lanes("stencil", dtype, stencil, ROWS=_STENCIL_ROWS)
+def build_stencil(dtype: str, tile: StencilTile = _STENCIL_TILE) -> Function:
+    """Build a stencil that makes several steps in each launch, alternating between two buffers."""
+    macros = {name.upper(): value for name, value in tile._asdict().items()}
+    by_lanes, threads = _by_lanes("stencil", dtype, stencil, **macros), (_WARP * tile.warps,)
+    stored_height = tile.warps * tile.rows - 2 * tile.halo
+    stored_width = _WARP * tile.columns - 2 * tile.halo
 
     def tuned(start: Any, steps: int) -> Any:
         before = cupy.ascontiguousarray(start)
         height, width = before.shape
-        lanes = _lanes(width, before)
-        kernel, wides = by_lanes(lanes), width // lanes
-        grid = _blocks(height, _STENCIL_ROWS), _blocks(wides, _THREADS)
-        plates = [cupy.ndarray(before.shape, dtype) for _ in range(min(steps, 2))]
-        for step in range(steps):
-            after = plates[step % 2]
-            kernel(grid, (_THREADS,), (before, after, height, wides))
+        kernel, across = by_lanes(_lanes(width, before)), _blocks(width, stored_width)
+        grid, launches = (across * _blocks(height, stored_height),), _blocks(steps, tile.halo)
+        plates = [cupy.ndarray(before.shape, dtype) for _ in range(min(launches, 2))]
+        for launch in range(launches):
+            after, steps_now = plates[launch % 2], min(tile.halo, steps - launch * tile.halo)
+            kernel(grid, threads, (before, after, height, width, across, steps_now))
             before = after
-        return before if steps else before.copy()
+        return before if plates else before.copy()
 
     return tuned
 
