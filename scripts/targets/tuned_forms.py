@@ -1,13 +1,16 @@
-"""The workloads' tuned forms against other backends, on data far larger than any cache."""
+"""The workloads' tuned forms against the switches, and on data far larger than any cache."""
 
 import math
 import os
+import sys
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import nullcontext, suppress
 from dataclasses import replace
 from functools import partial
+from importlib import import_module
+from importlib.util import module_from_spec, spec_from_file_location
 from itertools import product
 from multiprocessing import get_context
 from pathlib import Path
@@ -32,7 +35,9 @@ from arraybench.worker.validation.reference import make_inputs
 from arraybench.worker.validation.relative_error import relative_error
 from arraybench.worker.validation.tolerances import STRICT
 
+from . import tuned_against_switches
 from .common import Row, by_arraybench, interleaved
+from .released import RELEASED, released_tree
 
 # Each moves 270 MB to 1.6 GB in float32. The CPU's stencil has few steps, to spare NumPy minutes.
 _ON_GPU = {
@@ -50,7 +55,8 @@ _ON_CPU = {
     "pairwise": 8192,
 }
 _CPU_STEPS = 4
-_SHARES_OF_COPY = {"triad": 85, "softmax": 70, "stencil": 70}
+_SHARES_OF_COPY = {"triad": 85, "softmax": 70}
+_STENCIL_SIDES = (512, 12_288)
 _DTYPES = ("float32", "float64")
 # From 4,096 points, JAX 0.11 takes over two minutes to compile it with the autotuner on.
 _STALLS_XLA = ("pairwise", "float64")
@@ -66,15 +72,18 @@ _under_way: dict[_Rows, Iterator[Row]] = {}
 
 
 def on_gpu() -> Iterator[Row]:
-    """Yield CuPy's tuned forms against JAX under `jit`, and against the GPU's copy bandwidth."""
+    """Yield CuPy's tuned forms against the switches, JAX, the released stencil and a copy."""
+    yield from _in_a_process(_stencil_rows)
+    yield from tuned_against_switches.measure("cupy")
     sharing = {"XLA_PYTHON_CLIENT_PREALLOCATE": "false"}
     yield from _in_a_process(_usual_gpu_rows, **sharing)
     yield from _in_a_process(_untuned_gpu_rows, XLA_FLAGS=_NO_AUTOTUNER, **sharing)
 
 
 def on_cpu() -> Iterator[Row]:
-    """Return the rows for Numba's tuned forms against the other CPU backends."""
-    return _in_a_process(_cpu_rows)
+    """Yield Numba's tuned forms against the switches and the other CPU backends."""
+    yield from tuned_against_switches.measure("numba")
+    yield from _in_a_process(_cpu_rows)
 
 
 def _in_a_process(rows: _Rows, **variables: str) -> Iterator[Row]:
@@ -121,6 +130,30 @@ def _check_agreement(backends: dict[str, Backend], calls: dict[str, Call], dtype
         raise SystemExit(f"{' and '.join(calls)} disagree in {dtype}; run the tests")
 
 
+def _module_in(package: Path, name: str) -> Any:
+    """Import a module of another copy of a package, so that it finds that copy's data files."""
+    spec = spec_from_file_location("other_copy", package / "__init__.py")
+    assert spec
+    sys.modules[spec.name] = module_from_spec(spec)
+    return import_module(f"{spec.name}.{name}")
+
+
+def _stencil_rows(cache: Path) -> Iterator[Row]:
+    backend = _opened("cupy", cache)
+    with released_tree() as tree:
+        build_released = _module_in(tree / "arraybench/backends", "cupy_tuned").build_stencil
+        for side, dtype in product(_STENCIL_SIDES, _DTYPES):
+            new = _call(backend, "stencil", make_inputs(COMPUTATIONS["stencil"], dtype, side, 0))
+            calls = {"cupy": new, RELEASED: replace(new, function=build_released(dtype))}
+            _check_agreement(dict.fromkeys(calls, backend), calls, dtype)
+            times = interleaved({each: partial(by_arraybench, c) for each, c in calls.items()})
+            what = f"CuPy stencil_tuned {side:,}, {dtype}"
+            theirs = f"one step a launch {seconds(times[RELEASED])} at {RELEASED}"
+            yield Row(
+                what, seconds(times["cupy"]), theirs, times[RELEASED] / times["cupy"], least=2
+            )
+
+
 def _usual_gpu_rows(cache: Path) -> Iterator[Row]:
     return _gpu_rows(cache, (c for c in product(_ON_GPU, _DTYPES) if c != _STALLS_XLA))
 
@@ -141,21 +174,18 @@ def _gpu_rows(cache: Path, cases: Iterable[tuple[str, str]]) -> Iterator[Row]:
         inputs = make_inputs(COMPUTATIONS[name], dtype, size, seed=0)
         calls = {each: _call(backend, name, inputs) for each, backend in backends.items()}
         _check_agreement(backends, calls, dtype)
-        one_pass = calls["cupy"]
-        if name == "stencil":
-            one_pass = Call(one_pass.function, (one_pass.arguments[0], 1), one_pass.wait)
-        calls |= {"copy": copy, "one pass": one_pass}
+        calls["copy"] = copy
         times = interleaved({each: partial(by_arraybench, c) for each, c in calls.items()})
 
         what = f"CuPy {name}_tuned {size:,}, {dtype}"
         ours, theirs = seconds(times["cupy"]), f"JAX jit {seconds(times['jax-gpu'])}"
         yield Row(what, ours, theirs, times["jax-gpu"] / times["cupy"], least=1)
         if name in _SHARES_OF_COPY:
-            rate = COMPUTATIONS[name].elements(size) * inputs[0].itemsize / times["one pass"]
+            rate = COMPUTATIONS[name].elements(size) * inputs[0].itemsize / times["cupy"]
             ceiling = 2 * _COPY_BYTES / times["copy"]
             rates = bandwidth(rate), f"device copy {bandwidth(ceiling)}"
             share = 100 * rate / ceiling
-            yield Row(f"{what}, one pass", *rates, share, _SHARES_OF_COPY[name], unit=" %")
+            yield Row(f"{what}, bandwidth", *rates, share, _SHARES_OF_COPY[name], unit=" %")
 
 
 def _cpu_rows(cache: Path) -> Iterator[Row]:

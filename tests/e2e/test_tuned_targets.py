@@ -1,0 +1,41 @@
+"""The target that no tuned form is slower than a switch, judged on made-up runs."""
+
+from dataclasses import replace
+
+from records import make_run
+
+from arraybench.kernels.registry import KERNELS
+from arraybench.results.model import Status
+from scripts.targets.tuned_against_switches import rows_of
+
+SIZES = KERNELS["triad"].computation.sizes
+
+
+def judged(tuned, parallel):
+    curves = {
+        "numba triad_tuned": tuned,
+        "numba-parallel triad": parallel,
+        "jax-cpu triad": lambda n: 3e-4,
+        # Neither is a rival: one has no switch, and the other is on another device.
+        "numpy triad": lambda n: 1e-6,
+        "jax-gpu triad": lambda n: 1e-6,
+    }
+    run = make_run(curves, sizes=SIZES)
+    run.backends["numba"] = replace(run.backends["numba"], tuned_forms=["triad_tuned"])
+    run.backends["numba-parallel"] = replace(run.backends["numba-parallel"], switch_of="numba")
+    (row,) = rows_of(run, "numba")
+    return row
+
+
+def test_the_worst_size_of_the_upper_half_is_judged_against_the_best_rival():
+    slow_at = {SIZES[0]: 9e-4, SIZES[-2]: 2.2e-4}
+    row = judged(lambda n: slow_at.get(n, 1e-4), lambda n: 2e-4)
+    assert (round(row.figure, 6), row.holds) == (1.1, False)
+    assert f"{SIZES[-2]:,}" in row.what
+    assert row.baseline.startswith("numba-parallel triad")
+
+
+def test_a_rival_that_is_wrong_is_passed_over_and_a_form_that_is_wrong_misses():
+    row = judged(lambda n: 1e-4, lambda n: Status.WRONG)
+    assert (row.baseline.split()[0], row.holds) == ("jax-cpu", True)
+    assert not judged(lambda n: Status.WRONG if n == SIZES[-1] else 1e-4, lambda n: 2e-4).holds
