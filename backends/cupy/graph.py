@@ -5,7 +5,7 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from arraybench.adapter.base import Description, Function
+from arraybench.adapter.base import Description, Function, Unsupported
 from arraybench.adapter.rebinding.target import is_plain
 
 from .blocks import Blocks
@@ -15,6 +15,8 @@ from .switch import CupyWithSwitch, changes_python_values
 
 # The second serves a caller that still holds the first one's outputs, or alternates its inputs.
 _MOST_GRAPHS = 2
+# Validation needs a few captures in a row. Far more would make a time that of capturing.
+_MOST_CAPTURES_IN_A_ROW = 16
 
 
 class CupyGraphBackend(CupyWithSwitch):
@@ -35,6 +37,7 @@ class CupyGraphBackend(CupyWithSwitch):
         self._plans.set_size(-1)
         self._kind: list[Any] = []
         self._captures: list[Capture] = []
+        self._captures_in_a_row = 0
         return description
 
     def upload(self, array: NDArray[Any]) -> Any:
@@ -58,18 +61,28 @@ class CupyGraphBackend(CupyWithSwitch):
         kind, arrays = self._described(function, arguments)
         if kind != self._kind:
             self._release()
-            self._kind = kind
+            self._kind, self._captures_in_a_row = kind, 0
         addresses = [array.data.ptr for array in arrays]
         for capture in self._captures:
             if capture.addresses == addresses and capture.is_free():
+                self._captures_in_a_row = 0
                 return capture.launch(arrays)
+        return self._capture(function, arguments, arrays).launch(arrays)
+
+    def _capture(self, function: Function, arguments: Any, arrays: list[Any]) -> Capture:
+        if self._captures_in_a_row == _MOST_CAPTURES_IN_A_ROW:
+            raise Unsupported(
+                "each call needs a new CUDA graph, since earlier inputs or outputs are still held",
+                "reuse the same input arrays, and copy any output that must be kept",
+            )
         del self._captures[_MOST_GRAPHS - 1 :]
         capture = Capture(self._cupy, self._stream, function, arguments, arrays)
         kind_after, arrays_after = self._described(function, arguments)
-        if kind_after != kind or list(map(id, arrays_after)) != list(map(id, arrays)):
+        if kind_after != self._kind or list(map(id, arrays_after)) != list(map(id, arrays)):
             raise changes_python_values(SWITCH)
         self._captures.insert(0, capture)
-        return capture.launch(arrays)
+        self._captures_in_a_row += 1
+        return capture
 
     def _described(self, function: Function, arguments: Any) -> tuple[list[Any], list[Any]]:
         """Return all that a graph depends on apart from addresses, and the arguments' arrays."""

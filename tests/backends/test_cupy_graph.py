@@ -136,6 +136,12 @@ def test_holding_the_last_output_needs_only_two_graphs(backend, captures):
     assert (len(captures), last.get().tolist()) == (2, list(scaled(X)))
 
 
+def test_a_caller_that_would_time_only_captures_is_refused(backend):
+    function, x = compiled(backend, scaled), backend.upload(X)
+    with pytest.raises(Unsupported, match="each call needs a new CUDA graph"):
+        [function(x) for _ in range(50)]
+
+
 def test_a_graphs_memory_is_not_handed_out_again(backend):
     cupy, function, x = backend._cupy, compiled(backend, scaled), backend.upload(X)
     function(x)
