@@ -10,7 +10,6 @@ from arraybench.adapter.base import (
     Function,
     RemovedWork,
     Unavailable,
-    Unsupported,
 )
 from arraybench.adapter.precompile import CompilesEachShape
 from arraybench.adapter.user_code import has_a_loop, without_compiler
@@ -32,7 +31,6 @@ class _Compiled(_TorchBackend, CompilesEachShape):
     def __init__(self) -> None:
         super().__init__()
         self._functions: dict[tuple[Function, str], Function] = {}
-        self._uses_numpys_draws = False
 
     def environment(self, cache: Path) -> dict[str, str]:
         """Put Inductor's and Triton's caches under `cache`."""
@@ -53,7 +51,7 @@ class _Compiled(_TorchBackend, CompilesEachShape):
         from .compiling import hooks, toolchain
 
         versions = found.versions | toolchain.check(self.device)
-        settings = found.settings | toolchain.configure(self.device)
+        settings = found.settings | toolchain.configure()
         hooks.install()
         return Description(found.device_name, versions, settings, found.cache_bytes)
 
@@ -107,10 +105,6 @@ class _Compiled(_TorchBackend, CompilesEachShape):
         from .compiling.errors import UNROLLS, WITHOUT_THE_LOOP
 
         return f"{UNROLLS}: {WITHOUT_THE_LOOP}" if has_a_loop(function) else None
-
-    def explain(self, error: Exception) -> Unsupported | None:
-        """Return None, since a compiled function explains its own refusals."""
-        return None
 
     def offers(self, precision: str) -> bool:
         """Offer no reduced precision: NumPy code has no way to ask `torch.compile` for one."""

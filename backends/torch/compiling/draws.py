@@ -9,6 +9,8 @@ import torch
 
 from arraybench.adapter.base import Function
 
+from .graphs import MARKS, marks_of
+
 
 class _Draws:
     """Tells compiled functions whose numbers to draw."""
@@ -66,5 +68,5 @@ def _with_inputs(module: Any) -> Any:
     for node in module.graph.nodes:
         if node not in copies:
             copies[node] = graph.node_copy(node, copies.__getitem__)
-            copies[node].meta.clear()
+            copies[node].meta = {MARKS: marks_of(node)}
     return torch.fx.GraphModule(module, graph)

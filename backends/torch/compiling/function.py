@@ -1,27 +1,24 @@
 """A NumPy function under `torch.compile`, which runs as one compiled graph or is refused."""
 
-import ast
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from types import FunctionType
 from typing import Any
 
 import torch
 from torch._dynamo.exc import TorchDynamoException
-from torch._inductor.compile_fx import compile_fx
 
 from arraybench.adapter.base import Edit, Function, RemovedWork, Unsupported
-from arraybench.adapter.source_edits import Change, as_refusal, edits_from
+from arraybench.adapter.source_edits import as_refusal, edits_from
 from arraybench.adapter.user_code import UserCode
 from arraybench.user.nested import numbers_in
 
-from . import graphs
+from . import graphs, inductor
 from .draws import with_numpys_draws
-from .errors import explain
+from .errors import explain, on_the_host
 from .hooks import AS_ARRAY, TRACE, Trace
 from .removed_work import removed_work
-
-_MADE = "torch.compile makes a new array on the host"
 
 
 @dataclass(frozen=True)
@@ -39,8 +36,6 @@ class _Stopped(Exception):
 class CompiledFunction:
     """Takes and returns tensors on `place`, and compiles again for each shape."""
 
-    # Turns a graph and its example inputs into a function.
-    compiler = staticmethod(compile_fx)
     may_edit = True
 
     def __init__(self, function: Function, place: str, upload: Function) -> None:
@@ -100,12 +95,14 @@ class CompiledFunction:
         """Serve as Dynamo's backend: check the graph, and hand it to Inductor."""
         trace = self._trace
         signature = _signature(trace.output.root_tx.f_locals["arguments"])
+        compiler = partial(inductor.compile_graph, place=trace.place)
+        # A failure from here on is not that of the last line.
+        trace.is_finished, trace.span = True, None
         try:
             report = self._checked(module.graph, signature)
+            compiled = with_numpys_draws(module, examples, compiler, self._upload)
         except Unsupported as refusal:
             trace.refuse(refusal)
-        trace.span = None  # a failure from here on is not that of the last line
-        compiled = with_numpys_draws(module, examples, self.compiler, self._upload)
         self._reports[signature] = report
 
         def run(*inputs: Any) -> Any:
@@ -125,11 +122,10 @@ class CompiledFunction:
             )
         if not any(map(graphs.is_operation, graph.nodes)):
             raise _nothing_to_compile()
-        changes = trace.changes
-        if trace.place != "cpu":
-            graphs.refuse_host_arrays(graph)
-            changes = changes + [Change(span, _MADE, _on_gpu) for span in graphs.new_arrays(graph)]
-        if (edits := edits_from(changes)) and not self.may_edit:
+        for node in graph.nodes if trace.place != "cpu" else ():
+            if graphs.has_host_array(graphs.tensors_of(node)):
+                raise on_the_host(graphs.marks_of(node).line)
+        if (edits := edits_from(trace.changes)) and not self.may_edit:
             raise as_refusal(edits[0])
         return Report(edits, removed_work(graph, trace.lines))
 
@@ -158,7 +154,3 @@ def _signature(arguments: tuple[Any, ...]) -> str:
 
     words = [each for each in arguments if isinstance(each, str)]
     return repr([words, *((path, described(each)) for path, each in numbers_in(arguments, []))])
-
-
-def _on_gpu(node: ast.expr) -> str:
-    return f'torch.as_tensor({ast.unparse(node)}, device="cuda").numpy()'

@@ -1,21 +1,55 @@
 """Read the graph that Dynamo has traced. Each node carries tensors that have no data."""
 
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass, field
 from typing import Any
 
 import torch
 from torch.utils._pytree import tree_leaves
 
-from arraybench.adapter.base import Unsupported
-from arraybench.adapter.source_edits import Span
 from arraybench.adapter.user_code import Place
 
+# The key of a node's `Marks`, in its `meta`.
+MARKS = "arraybench"
 # These only turn a tensor into an array, and back.
 _CONVERSIONS = ("view_as", torch.as_tensor)
 
 
+@dataclass
+class Marks:
+    """What was noted about a node while it was traced."""
+
+    line: Place | None = None
+    # The device on which it makes any new tensor.
+    place: str = "cpu"
+    # The memory of its operands that it writes to.
+    written: set[int] = field(default_factory=set)
+
+
+def marks_of(node: Any) -> Marks:
+    """Return a node's marks, which are empty if Dynamo added it after the trace."""
+    marks: Marks = node.meta.get(MARKS) or Marks()
+    return marks
+
+
+def placing(place: str) -> AbstractContextManager[Any]:
+    """Return a context in which new tensors are made on `place`."""
+    return nullcontext() if place == "cpu" else torch.device(place)
+
+
+def tensors_in(nest: Any) -> list[Any]:
+    """List the tensors in any nest of tuples, lists and dicts."""
+    return [each for each in tree_leaves(nest) if isinstance(each, torch.Tensor)]
+
+
 def tensors_of(node: Any) -> list[Any]:
     """List the tensors that a node gives."""
-    return [each for each in tree_leaves(node.meta.get("example_value")) if torch.is_tensor(each)]
+    return tensors_in(node.meta.get("example_value"))
+
+
+def has_host_array(nest: Any) -> bool:
+    """Tell whether a nest has a tensor on the host that is more than a single number."""
+    return any(each.is_cpu and each.ndim for each in tensors_in(nest))
 
 
 def memory_of(tensor: Any) -> int:
@@ -23,33 +57,7 @@ def memory_of(tensor: Any) -> int:
     return int(tensor.untyped_storage()._cdata)
 
 
-def line_of(node: Any) -> Place | None:
-    """Return the user's line that a node came from."""
-    span = node.meta.get("span")
-    return Place(*span[:2]) if span else None
-
-
 def is_operation(node: Any) -> bool:
     """Tell whether a node stands for something that the function does."""
-    has_effect = tensors_of(node) or node.meta.get("written")
+    has_effect = tensors_of(node) or marks_of(node).written
     return bool(has_effect) and node.op.startswith("call_") and node.target not in _CONVERSIONS
-
-
-def new_arrays(graph: Any) -> list[Span]:
-    """List the expressions that make an array from no other, as `np.zeros` does."""
-    from_inputs, spans = set(), []
-    for node in graph.nodes:
-        if node.op == "placeholder" or from_inputs.intersection(node.all_input_nodes):
-            from_inputs.add(node)
-        elif any(each.ndim for each in tensors_of(node)):
-            from_inputs.add(node)
-            spans.append(node.meta.get("span"))
-    return list(filter(None, spans))
-
-
-def refuse_host_arrays(graph: Any) -> None:
-    """Raise `Unsupported` if a graph for the GPU has more than single numbers on the host."""
-    for node in graph.nodes:
-        if any(each.is_cpu and each.ndim for each in tensors_of(node)):
-            cause = "torch.compile would do this step on the host"
-            raise Unsupported(cause, "keep its arrays on the GPU", line_of(node))

@@ -4,26 +4,26 @@ PyTorch's guide places them with `torch.device`, but under that Dynamo fails eve
 These hooks act only during the compilation of a `CompiledFunction`, and add nothing to a call.
 """
 
+import ast
 from collections import Counter
 from collections.abc import Callable
-from contextlib import nullcontext
-from dataclasses import dataclass, field
-from functools import cache
-from typing import Any
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from functools import cache, partial
+from typing import Any, NoReturn
 
-import torch
 from torch._dynamo import utils
+from torch._dynamo.codegen import PyCodegen
 from torch._dynamo.source import GlobalSource
 from torch._dynamo.symbolic_convert import InstructionTranslatorBase, tls
 from torch._dynamo.variables.builder import VariableBuilder
-from torch.utils._pytree import tree_leaves
 
 from arraybench.adapter.base import Function, Unsupported
-from arraybench.adapter.source_edits import Change, Span
+from arraybench.adapter.source_edits import Change, Rewrite, Span
 from arraybench.adapter.user_code import Place, UserCode
 
-from .errors import too_long
-from .graphs import memory_of
+from .errors import on_the_host, too_long
+from .graphs import MARKS, Marks, has_host_array, memory_of, placing, tensors_in
 
 # The global of a traced function that holds its `Trace`.
 TRACE = "trace"
@@ -32,7 +32,7 @@ AS_ARRAY = "stands_for_an_array"
 # Inductor takes about a minute for this many operations, and Dynamo seconds for the instructions.
 _MOST_OPERATIONS, _MOST_INSTRUCTIONS = 600, 50_000
 _HELD = "torch.compile leaves on the host an array that is not an argument"
-_HOLD_IT = "# keep each such array as a tensor on the GPU, and read it with .numpy()"
+_MADE = "torch.compile makes a new array on the host"
 
 
 @dataclass
@@ -51,9 +51,10 @@ class Trace:
     # The package of the code that is being traced.
     package: str = ""
     changes: list[Change] = field(default_factory=list)
-    # The memory that has been written to since the last node was marked.
-    written: set[int] = field(default_factory=set)
-    # Dynamo wraps an error in others of its own, so the cause is kept here.
+    # They are for the next node of the graph.
+    marks: Marks = field(default_factory=Marks)
+    is_finished: bool = False
+    # Dynamo wraps an error and adds to its message, so the cause is kept here.
     refusal: Unsupported | None = None
 
     @property
@@ -64,12 +65,18 @@ class Trace:
     def restart(self, output: Any = None) -> None:
         """Forget the last trace."""
         self.output, self.span, self.refusal = output, None, None
-        self.lines, self.instructions, self.changes, self.written = Counter(), 0, [], set()
+        self.lines, self.instructions, self.changes = Counter(), 0, []
+        self.marks, self.is_finished = Marks(), False
 
-    def refuse(self, refusal: Unsupported) -> None:
+    def note(self, cause: str, rewrite: Rewrite) -> None:
+        """Record a change to the user's expression that is being traced."""
+        if self.span:
+            self.changes.append(Change(self.span, cause, rewrite))
+
+    def refuse(self, refusal: Unsupported) -> NoReturn:
         """End the compilation."""
         self.refusal = refusal
-        raise refusal
+        raise RuntimeError(str(refusal))
 
 
 @cache
@@ -78,6 +85,7 @@ def install() -> None:
     _wrap(InstructionTranslatorBase, "step", _step)
     _wrap(VariableBuilder, "wrap_numpy_ndarray", _read_array)
     _wrap(VariableBuilder, "wrap_tensor", _read_tensor)
+    _wrap(PyCodegen, "load_import_from", _load_helper)
     for kind in ("to_tensor", "method", "operator"):
         _wrap(getattr(utils, f"numpy_{kind}_wrapper"), "__call__", _operate)
 
@@ -106,21 +114,20 @@ def _step(trace: Trace, step: Function, translator: Any) -> Any:
         trace.refuse(too_long(f"{_MOST_OPERATIONS} array operations", trace.line))
     if trace.instructions > _MOST_INSTRUCTIONS:
         trace.refuse(too_long(f"{_MOST_INSTRUCTIONS:,} steps of Python", trace.line))
-    if span := _next_span(trace.code, translator):
+    if span := _next_span(trace.code, translator, trace.package):
         trace.span, trace.package = span, ""
         trace.lines[Place(*span[:2])] += 1
     result = step(translator)
     for node in reversed(nodes):
-        if "span" in node.meta:
+        if MARKS in node.meta:
             break
-        node.meta["span"] = span or trace.span
-        node.meta["written"], trace.written = trace.written, set()
+        node.meta[MARKS], trace.marks = replace(trace.marks, line=trace.line), Marks()
     return result
 
 
-def _next_span(code: UserCode, translator: Any) -> Span | None:
+def _next_span(code: UserCode, translator: Any, package: str) -> Span | None:
     position = translator.instruction_pointer
-    if position is None or not code.runs_in(translator):
+    if position is None or package == "torch" or not code.runs_in(translator):
         return None
     at = translator.instructions[position].positions
     if not at or at.lineno is None:
@@ -130,12 +137,38 @@ def _next_span(code: UserCode, translator: Any) -> Span | None:
 
 
 def _operate(trace: Trace, call: Function, /, *arguments: Any, **keywords: Any) -> Any:
-    """Trace one of NumPy's operations with any new array on the device, and note its writes."""
-    versions = [(t, t._version) for t in tree_leaves((arguments, keywords)) if torch.is_tensor(t)]
-    with nullcontext() if trace.place == "cpu" else torch.device(trace.place):
-        result = call(*arguments, **keywords)
-    trace.written |= {memory_of(t) for t, before in versions if t._version != before}
+    """Trace one of NumPy's operations, and note what it writes to."""
+    if trace.is_finished:
+        return call(*arguments, **keywords)
+    versions = [(each, each._version) for each in tensors_in((arguments, keywords))]
+    has_operand = any(not each.is_cpu for each, _ in versions)
+    operation = partial(call, *arguments, **keywords)
+    result = operation() if trace.place == "cpu" else _on_device(trace, operation, has_operand)
+    trace.marks.written |= {memory_of(each) for each, before in versions if each._version != before}
     return result
+
+
+def _on_device(trace: Trace, operation: Function, has_operand: bool) -> Any:
+    """Trace an operation as it is if it stays on the device, and otherwise place it there."""
+    if has_operand:
+        with suppress(RuntimeError):
+            if not has_host_array(result := operation()):
+                return result
+    with placing(trace.place):
+        result = operation()
+    trace.marks.place = trace.place
+    if has_operand:
+        trace.note(_MADE, "# make each array that this needs as a tensor on the GPU")
+    elif any(each.ndim for each in tensors_in(result)):
+        trace.note(_MADE, lambda n: f'torch.as_tensor({ast.unparse(n)}, device="cuda").numpy()')
+    return result
+
+
+def _load_helper(trace: Trace, load: Function, writer: Any, module: str, name: str) -> Any:
+    """Refuse to store an array outside the function, which Dynamo would download for that."""
+    if name == utils.to_numpy_helper.__name__ and trace.place != "cpu":
+        trace.refuse(on_the_host(None))
+    return load(writer, module, name)
 
 
 def _read_array(trace: Trace, wrap: Function, builder: Any, array: Any) -> Any:
@@ -153,6 +186,5 @@ def _read_tensor(trace: Trace, wrap: Function, builder: Any, tensor: Any) -> Any
     variable = wrap(builder, tensor)
     if not getattr(tensor, AS_ARRAY, False):
         return variable
-    if trace.span:
-        trace.changes.append(Change(trace.span, _HELD, _HOLD_IT))
+    trace.note(_HELD, "# keep each such array as a tensor on the GPU, and read it with .numpy()")
     return variable.call_method(builder.tx, "numpy", [], {})

@@ -9,7 +9,7 @@ from arraybench.adapter.base import RemovedWork
 from arraybench.adapter.user_code import Place
 
 from .draws import is_draw
-from .graphs import is_operation, line_of, memory_of, tensors_of
+from .graphs import is_operation, marks_of, memory_of, tensors_of
 
 # Rough costs on NumPy, where one value of a plain operation counts as 1.
 _CALL, _INSTRUCTION, _PRODUCTS_PER_VALUE = 500, 10, 16
@@ -27,13 +27,15 @@ def removed_work(graph: Any, lines: Counter[Place]) -> RemovedWork | None:
     """
     costs = {node: _cost(node) for node in graph.nodes if is_operation(node)}
     total = sum(costs.values())
-    for cause, nodes, share in (
-        ("unused", _unused(graph), 0.5),
-        ("repeated", _repeated(graph), _MOSTLY),
-    ):
+
+    def costliest(nodes: list[Any], share: float) -> Any:
         own = {node: costs[node] for node in nodes if node in costs}
-        if sum(own.values()) >= max(share * total, 1):
-            return RemovedWork(cause, line_of(max(own, key=own.__getitem__)))  # type: ignore[arg-type]
+        return max(own, key=own.__getitem__) if sum(own.values()) >= max(share * total, 1) else None
+
+    if node := costliest(_unused(graph), 0.5):
+        return RemovedWork("unused", marks_of(node).line)
+    if node := costliest(_repeated(graph), _MOSTLY):
+        return RemovedWork("repeated", marks_of(node).line)
     if lines.total() >= max(_FEWEST, (total + _CALL * len(costs)) / _INSTRUCTION):
         return RemovedWork("constant", lines.most_common(1)[0][0])
     return None
@@ -72,8 +74,7 @@ def _memory(node: Any) -> set[int]:
 
 
 def _written(node: Any) -> set[int]:
-    """Return the memory that a node writes to, apart from that of a new array."""
-    return set(node.meta.get("written", ()))
+    return marks_of(node).written
 
 
 def _cost(node: Any) -> int:

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import torch
 from torch._dynamo import config as dynamo
+from torch._dynamo import guards
 from torch._inductor import codecache, config, cpp_builder, cpu_vec_isa
 from torch._inductor.exc import InvalidCxxCompiler
 from torch._inductor.runtime.runtime_utils import cache_dir
@@ -35,17 +36,19 @@ def check(device: str) -> dict[str, str]:
     return _cpp_compiler() if device == CPU else _triton()
 
 
-def configure(device: str) -> dict[str, str]:
+def configure() -> dict[str, str]:
     """Set the compiler's options, and return those that a result depends on."""
     dynamo.suppress_errors = False
     dynamo.recompile_limit = dynamo.accumulated_recompile_limit = _MOST_SHAPES
     # It is the dtype of a quotient of integers, which is float64 in NumPy.
     torch.set_default_dtype(torch.float64)
     settings = {"torch.compile": "fullgraph=True, dynamic=False", "default_dtype": "float64"}
-    if device == CPU:
-        _skip_slow_probes()
-        _keep_header_in_cache()
-        settings["cpp.vec_isa_ok"] = str(config.cpp.vec_isa_ok)
+    # For every shape, Dynamo would flush the processor's caches to log how long its guards take.
+    guards.profile_guard_manager = lambda *_: 0.0
+    # A graph for the GPU needs C++ too, if it computes with single numbers on the host.
+    _skip_slow_probes()
+    _keep_header_in_cache()
+    settings["cpp.vec_isa_ok"] = str(config.cpp.vec_isa_ok)
     given = (name for name in os.environ if name.startswith("TORCHINDUCTOR_"))
     return settings | {name: os.environ[name] for name in given if not name.endswith("_DIR")}
 
@@ -58,9 +61,8 @@ def _cpp_compiler() -> dict[str, str]:
             "torch.compile found no C++ compiler; install one, as with `apt install g++`, "
             "or name one in CXX"
         ) from error
-    found = re.search(
-        r"(gcc|clang) version [\d.]+", cpp_builder.get_compiler_version_info(compiler)
-    )
+    about = cpp_builder.get_compiler_version_info(compiler)
+    found = re.search(r"(gcc|clang) version [\d.]+", about)
     return {"c++": found[0].replace(" version", "") if found else Path(compiler).name}
 
 
