@@ -1,13 +1,13 @@
 """Compile kernels inside a worker, or load them from its cache, before any is timed."""
 
+import math
 from collections.abc import Callable, Iterable, Mapping
-from contextlib import suppress
 from time import perf_counter
 from typing import Any
 
 import numpy as np
 
-from arraybench.adapter.base import Backend, Function
+from arraybench.adapter.base import Backend, Function, Unsupported
 from arraybench.adapter.precompile import CompilesEachShape
 from arraybench.kernels.model import Arguments, CountedComputation, Kernel, on_arrays
 from arraybench.modes import RESIDENT
@@ -33,8 +33,12 @@ def precompile(
     # The first point that needed each compilation, and its seconds.
     done: dict[tuple[Any, ...], tuple[Key, float]] = {}
     spared = dict.fromkeys(keys, 0.0)
+    # The size at which each kernel was refused. A refusal can take seconds, and holds above it too.
+    refused: dict[tuple[str, str], int] = {}
     for key in keys:
-        with suppress(Exception):
+        if key.size >= refused.get((key.kernel, key.dtype), math.inf):
+            continue
+        try:
             computation = (kernel := kernels[key.kernel]).computation
             is_counted = isinstance(computation, CountedComputation)
             # The shapes of a user's arguments are known only from the arguments themselves.
@@ -58,6 +62,10 @@ def precompile(
             # Kernels that are one function here are one measurement, with one first call.
             if first._replace(kernel=key.kernel) == key:
                 spared[key] = seconds
+        except Unsupported:
+            refused[key.kernel, key.dtype] = key.size
+        except Exception:
+            continue
     return list(spared.values())
 
 

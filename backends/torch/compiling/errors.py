@@ -12,9 +12,10 @@ _CANNOT_CALL = "torch.compile cannot call an object of the class {0}"
 _PLAIN = "write it as a plain function of whole arrays"
 # A pattern in Dynamo's message, the cause that it stands for, and the remedy.
 _KNOWN = (
+    (r"Could not run \\?'aten::(\w+)", "PyTorch has no {0} on this device", None),
     (
         r"Data-dependent (branching|assertion|jump)|[Cc]ould not (guard on|extract specialized)",
-        "torch.compile cannot let an array's values steer Python code",
+        "torch.compile cannot let an array's values steer the code",
         "use np.where, or a fixed number of steps",
     ),
     (
@@ -65,7 +66,7 @@ def explain(error: Exception, line: Place | None, package: str) -> Unsupported:
         cause = f"torch.compile cannot trace the code of {package} that this calls"
         return Unsupported(cause, "write that step with NumPy's functions", line)
     # The rest quotes the user's code, which must not be taken for the cause.
-    message = re.split(r"\n\s*from user code:", str(error))[0]
+    message = str(getattr(error, "inner_exception", error)).partition("from user code:")[0]
     for pattern, cause, remedy in _KNOWN:
         if found := re.search(pattern, message):
             return Unsupported(cause.format(*found.groups()), remedy, line)

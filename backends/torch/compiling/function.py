@@ -54,7 +54,7 @@ class CompiledFunction:
         """Call the compiled function, or raise `Unsupported`."""
         try:
             return self._call(*arguments)
-        except TorchDynamoException as error:
+        except (TorchDynamoException, NotImplementedError) as error:
             if "out of memory" in str(error):
                 raise
             refusal = self._trace.refusal or explain(error, self._trace.line, self._trace.package)

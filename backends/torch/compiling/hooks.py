@@ -7,7 +7,6 @@ These hooks act only during the compilation of a `CompiledFunction`, and add not
 import ast
 from collections import Counter
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
 from typing import Any, NoReturn
@@ -151,9 +150,12 @@ def _operate(trace: Trace, call: Function, /, *arguments: Any, **keywords: Any) 
 def _on_device(trace: Trace, operation: Function, has_operand: bool) -> Any:
     """Trace an operation as it is if it stays on the device, and otherwise place it there."""
     if has_operand:
-        with suppress(RuntimeError):
+        try:
             if not has_host_array(result := operation()):
                 return result
+        except RuntimeError as error:
+            if isinstance(error, NotImplementedError) or "device" not in str(error).lower():
+                raise
     with placing(trace.place):
         result = operation()
     trace.marks.place = trace.place
