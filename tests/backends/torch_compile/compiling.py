@@ -1,29 +1,18 @@
-"""Functions for `torch.compile`, and a way to open its backends without leaving their settings."""
-
-from contextlib import contextmanager
+"""Functions for `torch.compile`, and a way to open its backends."""
 
 import numpy as np
-import pytest
 
 from arraybench.adapter.registry import load_backend
 
 TABLE = np.array([3.0, 1.0, 4.0, 1.5])
 
 
-@contextmanager
-def compile_backend(name, cache):
-    torch = pytest.importorskip("torch")
-    backend, default = load_backend(name), torch.get_default_dtype()
-    with pytest.MonkeyPatch.context() as patch:
-        for variable, value in backend.environment(cache).items():
-            # This process may go on to use a GPU.
-            if variable != "CUDA_VISIBLE_DEVICES":
-                patch.setenv(variable, value)
-        try:
-            backend.open()
-            yield backend
-        finally:
-            torch.set_default_dtype(default)
+def open_backend(name, cache, monkeypatch):
+    backend = load_backend(name)
+    for variable, value in backend.environment(cache).items():
+        monkeypatch.setenv(variable, value)
+    backend.open()
+    return backend
 
 
 def scaled(x):

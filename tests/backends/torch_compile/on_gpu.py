@@ -19,9 +19,8 @@ NAME = "torch-gpu-compile"
 
 
 @pytest.fixture
-def backend(tmp_path):
-    with compiling.compile_backend(NAME, tmp_path) as opened:
-        yield opened
+def backend(tmp_path_factory, monkeypatch):
+    return compiling.open_backend(NAME, tmp_path_factory.getbasetemp(), monkeypatch)
 
 
 def mixes_in_numbers(x):
@@ -39,7 +38,7 @@ def mixes_in_numbers(x):
         (mixes_in_numbers, 1),
         (kernel(inputs=compiling.model_inputs)(compiling.uses_an_object), 1),
     ],
-    ids=["plain", "in place", "new array", "constant", "draws", "numbers", "object"],
+    ids=["plain", "in_place", "new_array", "constant", "draws", "numbers", "object"],
 )
 def test_a_function_runs_on_the_gpu_with_its_edits_listed(backend, tmp_path, function, edits):
     before = set(psutil.Process().children())
