@@ -14,13 +14,15 @@ from threadpoolctl import threadpool_info
 from arraybench.adapter.base import Backend, Function, Unavailable, Unsupported
 from arraybench.adapter.tracing import traced_peak
 from arraybench.errors import first_line
-from arraybench.kernels.registry import KERNELS
 from arraybench.system.driver import Driver, read_driver
 
 # The compute capability from which a GPU has TF32 and bfloat16 products.
 REDUCED_PRECISION_FROM = 8
 _NOT_FOR_INTEL_MACS = ("jax", "torch")
-TUNED_FORMS = tuple(kernel.name for kernel in KERNELS.values() if kernel.form_of)
+# The tuned forms that are written by hand for both Numba and CuPy.
+TUNED_FORMS = tuple(
+    f"{name}_tuned" for name in ("triad", "black_scholes", "stencil", "softmax", "pairwise")
+)
 
 
 def import_library(module: str, remedy: str | Callable[[], str]) -> Any:

@@ -7,7 +7,7 @@ CORE = ("loop", "vectorized", "dot", "tuned", "matmul")
 REDUCED_PRECISION = ("matmul_tf32", "matmul_bf16")
 WORKLOADS = (
     *("triad", "triad_tuned", "black_scholes", "black_scholes_tuned", "stencil", "stencil_tuned"),
-    *("softmax", "softmax_tuned", "attention", "pairwise", "pairwise_tuned", "recurrence"),
-    *("histogram", "fft", "sort"),
+    *("softmax", "softmax_tuned", "attention", "attention_tuned", "pairwise", "pairwise_tuned"),
+    *("recurrence", "histogram", "histogram_tuned", "fft", "sort"),
 )
 GROUPS = {"core": CORE, "workloads": WORKLOADS, "all": (*CORE, *REDUCED_PRECISION, *WORKLOADS)}

@@ -33,4 +33,5 @@ KERNELS = workload(
     shapes=lambda n: [(n, WIDTH)] * 3,
     values_out=lambda n: n * WIDTH,
     scratch_values=lambda n: 3 * n * n,
+    tuned=True,
 )

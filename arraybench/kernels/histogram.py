@@ -26,4 +26,5 @@ KERNELS = workload(
     shapes=lambda n: [(n,)],
     values_out=lambda n: BINS,
     output_dtype=lambda dtype: "int64",
+    tuned=True,
 )

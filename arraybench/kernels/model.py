@@ -100,7 +100,7 @@ class CountedComputation(Computation):
     # The shapes of its input arrays. Each input value is read once, and each output written once.
     shapes: Callable[[int], list[tuple[int, ...]]]
     values_out: Callable[[int], int]
-    # How often the data goes through memory, where each step needs all of the last one's result.
+    # How often the data goes through memory, unless several steps are fused into one pass.
     passes: int = 1
     # The number of values in the plain kernel's temporaries, if those outgrow its other arrays.
     scratch_values: Callable[[int], int] = lambda size: 0

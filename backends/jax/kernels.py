@@ -1,4 +1,4 @@
-"""JAX's own versions of kernels. `jit` would unroll a Python `for`, and be slow to compile."""
+"""JAX's versions of kernels: loops with `lax`, which `jit` would unroll, and the tuned forms."""
 
 from typing import Any
 
@@ -6,6 +6,7 @@ import jax
 import jax.numpy as jnp
 
 from arraybench.adapter.base import Function
+from arraybench.kernels.attention import SCALE
 from arraybench.kernels.stencil import heating
 
 
@@ -40,6 +41,19 @@ def recurrence(inputs: jax.Array, weights: jax.Array) -> Any:
     return jax.lax.scan(step, jnp.zeros_like(inputs[0]), inputs)[0]
 
 
+def softmax_tuned(x: jax.Array) -> Any:
+    """Compute the softmax of each row with `jax.nn.softmax`."""
+    return jax.nn.softmax(x, axis=1)
+
+
+def attention_tuned(queries: jax.Array, keys: jax.Array, values: jax.Array) -> Any:
+    """Call `jax.nn.dot_product_attention`, unless its float32 softmax would lose precision."""
+    if queries.dtype == jnp.float64:
+        return softmax_tuned((SCALE * queries) @ keys.T) @ values
+    heads = (each[:, None] for each in (queries, keys, values))
+    return jax.nn.dot_product_attention(*heads, scale=SCALE)[:, 0]
+
+
 def matmul_tf32(a: jax.Array, b: jax.Array) -> Any:
     """Multiply matrices in TF32."""
     return jnp.matmul(a, b, precision="tensorfloat32")
@@ -50,11 +64,13 @@ def matmul_bf16(a: jax.Array, b: jax.Array) -> Any:
     return jnp.matmul(a, b, precision="bfloat16")
 
 
-_REDUCED: dict[str, Function] = {"matmul_tf32": matmul_tf32, "matmul_bf16": matmul_bf16}
+_WITHOUT_LOOPS: dict[str, Function] = {
+    each.__name__: each for each in (softmax_tuned, attention_tuned, matmul_tf32, matmul_bf16)
+}
 OVERRIDES: dict[str, Function] = {
     "loop": loop,
     "stencil": stencil,
     "recurrence": recurrence,
-    **_REDUCED,
+    **_WITHOUT_LOOPS,
 }
-EAGER_OVERRIDES: dict[str, Function] = {"stencil": eager_stencil, **_REDUCED}
+EAGER_OVERRIDES: dict[str, Function] = {"stencil": eager_stencil, **_WITHOUT_LOOPS}

@@ -1,28 +1,35 @@
-"""Numba's own versions of kernels, to be compiled like the plain ones."""
+"""Compile the built-in kernels as they are written. Numba has no versions of its own."""
 
+from types import FunctionType
 from typing import Any
 
-import numpy as np
+from numba.core.compiler import Compiler
+from numba.core.errors import TypingError
 
-from arraybench.adapter.base import Function
-from arraybench.kernels.attention import SCALE
-from arraybench.kernels.model import Array
-
-
-def softmax(x: Array) -> Any:
-    """Compute the softmax by rows, as Numba's `max` has no `axis` and its `sum` no `keepdims`."""
-    result = np.empty_like(x)
-    for i in range(x.shape[0]):
-        weights = np.exp(x[i] - x[i].max())
-        total = weights.sum()
-        for j in range(x.shape[1]):
-            result[i, j] = weights[j] / total
-    return result
+from .constants import Float32Compiler
 
 
-def attention(queries: Array, keys: Array, values: Array) -> Any:
-    """Compute attention as the plain kernel does, but with this module's `softmax`."""
-    return softmax(SCALE * (queries @ keys.T)) @ values
+def built_in_compiler(narrows: bool) -> type:
+    """Return a `pipeline_class` for `njit`, which makes constants float32 if it `narrows`."""
+    return _AsWrittenInFloat32 if narrows else _AsWritten
 
 
-OVERRIDES: dict[str, Function] = {"softmax": softmax, "attention": attention}
+class _AsWritten(Compiler):  # type: ignore[misc]
+    """Numba's compiler, which gives a function that it refuses the edits that a user's gets."""
+
+    def __init__(self, *settings: Any) -> None:
+        super().__init__(*settings)
+        self._settings = settings
+
+    def compile_extra(self, function: FunctionType) -> Any:
+        try:
+            return super().compile_extra(function)
+        except TypingError:
+            # Imported late, so that it adds nothing to the other kernels' first calls.
+            from .translation.compiler import compiler_for_a_kernel
+
+            return compiler_for_a_kernel(True)(*self._settings).compile_extra(function)
+
+
+class _AsWrittenInFloat32(Float32Compiler, _AsWritten):
+    pass

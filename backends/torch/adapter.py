@@ -7,7 +7,7 @@ from abc import abstractmethod
 from contextlib import suppress
 from itertools import accumulate
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -50,6 +50,7 @@ class _TorchBackend(Drawing, StartsAhead):
         "operation but plain arithmetic; a port shows PyTorch's own speed at small sizes"
     )
     takes_objects = True
+    tuned_forms: ClassVar[tuple[str, ...]] = ("softmax_tuned", "attention_tuned", "histogram_tuned")
     modules = ("torch",)
     _place = "cpu"
 

@@ -104,7 +104,7 @@ def test_the_first_step_of_the_recurrence_shows_in_its_result():
 @pytest.mark.parametrize("name", ["numpy", "numba", "jax-cpu", "torch-cpu"])
 @pytest.mark.slow
 def test_every_workload_is_valid_or_refused_by_name(measured, opened, name):
-    opened(name)
+    tuned_forms = opened(name).tuned_forms
     points = measured(f"--backend {name} --kernel workloads,matmul_tf32,matmul_bf16 --sizes 40")
     assert len(points) == len(GROUPS["workloads"]) * 2 + 2
     refused = {p["kernel"]: (p["status"], p["reason"]) for p in points if p["status"] != "ok"}
@@ -117,7 +117,7 @@ def test_every_workload_is_valid_or_refused_by_name(measured, opened, name):
     times = {(p["kernel"], p["dtype"]): p["median_s"] for p in points}
     for (kernel, dtype), seconds in times.items():
         if plain := KERNELS[kernel].form_of:
-            assert (seconds == times[plain, dtype]) == (name != "numba")
+            assert (seconds == times[plain, dtype]) == (kernel not in tuned_forms)
 
 
 @pytest.mark.slow

@@ -88,7 +88,7 @@ def blow_up_is_measured(backend, fused):
     kernel, n = KERNELS["pairwise"], 4096 if fused else 512
     operands = Operands(backend, make_inputs(kernel.computation, "float32", n, seed=0))
     for name, values in [("pairwise", 1 if fused else 33), ("pairwise_tuned", 1)]:
-        if name == "pairwise" or backend.tuned_forms:
+        if name == "pairwise" or name in backend.tuned_forms:
             function = backend.compile(name, kernel.function, "float32")
             backend.wait(function(*operands.placed("resident")))
             host, device = peak_memory(backend, function, operands).in_mode("resident")
