@@ -9,6 +9,7 @@ from arraybench.analysis.baselines import BASELINES, verdicts_of
 from arraybench.analysis.crossover import Crossover
 from arraybench.analysis.curves import Curves, curves_of
 from arraybench.analysis.effort import Effort, efforts_by_series
+from arraybench.analysis.meaning import best_cpu_meanings
 from arraybench.modes import CPU
 from arraybench.results.model import Key, Run, Series
 
@@ -26,6 +27,8 @@ class Snapshot:
     cpu_series_counts: dict[tuple[str, str], int]
     # The edits or the port of each series that did not run as it is.
     efforts: dict[Series, Effort] = field(default_factory=dict)
+    # By kernel and dtype: the kinds of code that best-cpu was chosen among.
+    best_cpu_meanings: dict[tuple[str, str], str] = field(default_factory=dict)
 
     def narrowed(self, holds: Callable[[Key], bool]) -> "Snapshot":
         """Keep only the series with a key that `holds`. The crossovers are not recomputed."""
@@ -67,6 +70,7 @@ def snapshot(run: Run) -> Snapshot:
         {(verdict.series, verdict.baseline): verdict.crossover for verdict in verdicts_of(run)},
         {(s.kernel, s.dtype): on_cpu[computations[s.kernel], s.dtype] for s in curves},
         efforts_by_series(run.points.values()),
+        best_cpu_meanings((point, run) for point in run.points.values()),
     )
 
 

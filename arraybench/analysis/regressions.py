@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from scipy import stats
 
 from arraybench.analysis.environment import BUSY_CORES, is_same_machine
+from arraybench.analysis.meaning import Meaning, meaning_of
 from arraybench.analysis.stats.size_comparison import MARGIN, SLOW_ROUND, variance_of_mean
 from arraybench.analysis.verdicts import Findings
 from arraybench.results.model import Key, Point, Run, Series
@@ -37,9 +38,12 @@ class Change(StrEnum):
     FASTER = "faster"
     SAME = "same"
     UNDECIDED = "undecided"
+    # The two runs measured different kinds of code under its name, so it is not tested.
+    REDEFINED = "redefined"
 
 
 MOVED = (Change.SLOWER, Change.FASTER)
+TESTED = (*MOVED, Change.SAME, Change.UNDECIDED)
 
 
 @dataclass(frozen=True)
@@ -73,6 +77,18 @@ class _Case:
     threaded: bool
 
 
+def redefined_points(old: Findings, new: Findings) -> dict[Key, tuple[Meaning, Meaning]]:
+    """Return the old and the new meaning of each point that had a time, where those differ."""
+    meanings = {
+        key: (meaning_of(Series.of(key), old.run(key)), meaning_of(Series.of(key), new.run(key)))
+        for key, point in old.fixed_points.items()
+        if point.is_ranked and key in new.fixed_points
+        # A backend that did not start says nothing of its forms.
+        if new.run(key).backends[key.backend].device_name
+    }
+    return {key: pair for key, pair in meanings.items() if pair[0] is not pair[1]}
+
+
 def find_changes(old: Findings, new: Findings) -> tuple[dict[Key, Change], Drift | None]:
     """Classify each point that both sides rank, and return the machine's drift too.
 
@@ -80,9 +96,13 @@ def find_changes(old: Findings, new: Findings) -> tuple[dict[Key, Change], Drift
     procedure over all points. Equivalence is found by two one-sided tests (TOST). Between two
     different machines the drift is None, since their difference is what was asked for.
     """
-    cases = _cases(old, new)
+    both = set.intersection(
+        *({k for k, p in f.fixed_points.items() if p.is_ranked} for f in (old, new))
+    )
+    redefined = dict.fromkeys(both & redefined_points(old, new).keys(), Change.REDEFINED)
+    cases = _cases(old, new, both - redefined.keys())
     if not cases:
-        return {}, None
+        return redefined, None
     drift = _drift(cases, old) if is_same_machine(old.runs[-1], new.runs[-1]) else None
     beyond = np.array([_beyond_drift(case, drift) for case in cases.values()])
     shifted = (case.shift for case in cases.values())
@@ -99,18 +119,15 @@ def find_changes(old: Findings, new: Findings) -> tuple[dict[Key, Change], Drift
         [Change.SLOWER, Change.FASTER, Change.SAME],
         Change.UNDECIDED,
     )
-    return dict(zip(cases, map(Change, found), strict=True)), drift
+    return dict(zip(cases, map(Change, found), strict=True)) | redefined, drift
 
 
-def _cases(old: Findings, new: Findings) -> dict[Key, _Case]:
+def _cases(old: Findings, new: Findings, keys: set[Key]) -> dict[Key, _Case]:
     def origin(key: Key) -> tuple[Series, str, str]:
         return Series.of(key), old.run_of[key], new.run_of[key]
 
-    both = set.intersection(
-        *({k for k, p in f.fixed_points.items() if p.is_ranked} for f in (old, new))
-    )
     cases = {}
-    for _, group in groupby(sorted(both, key=lambda key: (origin(key), key.size)), origin):
+    for _, group in groupby(sorted(keys, key=lambda key: (origin(key), key.size)), origin):
         pairs = {key: (old.points[key], new.points[key]) for key in group}
         first = next(iter(pairs))
         runs = [old.run(first), new.run(first)]

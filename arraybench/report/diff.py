@@ -7,10 +7,17 @@ from typing import IO, Any
 
 from arraybench import units
 from arraybench.analysis.ceilings import Ceilings
-from arraybench.analysis.diff import Diff
+from arraybench.analysis.diff import Diff, Redefinition
 from arraybench.analysis.effort import Effort, effort_of, efforts_by_series
 from arraybench.analysis.grouping import parameter_order
-from arraybench.analysis.regressions import MOST_COMMON_DRIFT, MOVED, UNSEEN_DRIFT, Change, Drift
+from arraybench.analysis.regressions import (
+    MOST_COMMON_DRIFT,
+    MOVED,
+    TESTED,
+    UNSEEN_DRIFT,
+    Change,
+    Drift,
+)
 from arraybench.analysis.verdicts import Findings
 from arraybench.report import labels
 from arraybench.report.export.formats import json_text
@@ -73,6 +80,7 @@ def to_json(diff: Diff) -> str:
             "points": _rows(diff),
             "lost": [key._asdict() for key in diff.lost],
             "crossovers": moved,
+            "redefined": [each._asdict() for each in diff.redefinitions],
         }
     )
 
@@ -118,7 +126,7 @@ def _tables(diff: Diff) -> list[Table]:
         old, new, change = diff.old.points[key], diff.new.points[key], diff.changes[key]
         has_one_size = diff.new.kernels[key.kernel].has_one_size
         where = [name(Series.of(key)), "" if has_one_size else f"{key.size:,}"]
-        if change:
+        if change in TESTED:
             by_series[Series.of(key)].append((change, _ratio(diff, key) or 1.0))
         if change in MOVED:
             times = (
@@ -133,21 +141,30 @@ def _tables(diff: Diff) -> list[Table]:
     for series, found in by_series.items():
         counts = Counter(change for change, _ in found)
         ratio = _times(median(ratio for _, ratio in found))
-        overview.append([name(series), ratio, *(str(counts[each] or "") for each in Change)])
+        overview.append([name(series), ratio, *(str(counts[each] or "") for each in TESTED)])
     moved = [
         [name(new.series), new.baseline, labels.verdict_words(old), labels.verdict_words(new)]
         for old, new in diff.moved
     ]
     environment = [[d.what, d.old or "none", d.new or "none"] for d in diff.environment]
     tables = (
-        Table("Sizes of each series", ["series", "new / old", *Change], overview),
+        Table("Sizes of each series", ["series", "new / old", *TESTED], overview),
         Table("Changed points", ["series", "size", "old", "new", "new / old", "change"], changed),
         Table("Changed statuses", ["series", "size", "old", "new"], statuses),
+        Table("Changed meanings", ["series", "old", "new"], redefinition_rows(diff.redefinitions)),
         Table("Moved crossovers", ["series", "against", "old", "new"], moved),
         Table("Differences in the environment", ["what", "old", "new"], environment),
         Table("Ceilings that differ", ["device", "ceiling", "old", "new"], _ceilings(diff)),
     )
     return [table for table in tables if table.rows]
+
+
+def redefinition_rows(redefinitions: list[Redefinition]) -> list[list[str]]:
+    """Return a row for each backend and change of meaning, which names its kernels."""
+    kernels = defaultdict(list)
+    for each in redefinitions:
+        kernels[each.backend, each.old, each.new].append(each.kernel)
+    return [[f"{name} {', '.join(own)}", *meanings] for (name, *meanings), own in kernels.items()]
 
 
 def effort_notes(old: Findings, new: Findings) -> list[str]:
@@ -191,7 +208,12 @@ def common_drift_notes(drift: Drift | None) -> list[str]:
 
 def _notes(diff: Diff) -> list[str]:
     notes, drift = effort_notes(diff.old, diff.new), diff.drift
-    compared = [key for key, change in diff.changes.items() if change]
+    compared = [key for key, change in diff.changes.items() if change in TESTED]
+    if diff.redefinitions:
+        notes.append(
+            "A series that has changed its meaning is called neither slower nor faster. Crossovers "
+            "are compared without it, and without the series that only one side holds."
+        )
     if not diff.environment:
         notes.append("The two environments are the same.")
     if drift and drift.yardstick:
@@ -212,9 +234,13 @@ def _notes(diff: Diff) -> list[str]:
 
 def _summary(diff: Diff) -> str:
     counts = Counter(diff.changes.values())
-    parts = [f"{counts[change]:,} {change}" for change in Change]
+    parts = [f"{counts[change]:,} {change}" for change in TESTED]
     lost = len(diff.lost)
-    others = {"no longer timed validly": lost, "not ranked on both sides": counts[None] - lost}
+    others = {
+        "with a changed meaning": counts[Change.REDEFINED],
+        "no longer timed validly": lost,
+        "not ranked on both sides": counts[None] - lost,
+    }
     return ", ".join(parts + [f"{count:,} {words}" for words, count in others.items() if count])
 
 

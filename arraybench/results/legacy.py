@@ -1,4 +1,4 @@
-"""Supply the work and the kernels' traits that records of formats 1 to 5 do not store.
+"""Supply what older records do not store, such as the work and the traits in formats 1 to 5.
 
 These figures describe the kernels as those records measured them. They must never change.
 """
@@ -57,6 +57,17 @@ _TRAITS |= {
     for name in ("triad", "black_scholes", "stencil", "softmax", "pairwise")
 }
 
+# From the first workloads up to format 10, PyTorch ran `torch.softmax`, also within attention, and
+# `torch.histc`. Numba ran a hand-written softmax. PyTorch had no tuned forms, so it ran its plain
+# one as "softmax_tuned" too.
+_TORCH = ("torch-cpu", "torch-gpu")
+_SUBSTITUTED_ON = {
+    "softmax": ("numba", *_TORCH),
+    "softmax_tuned": _TORCH,
+    "attention": ("numba", *_TORCH),
+    "histogram": _TORCH,
+}
+
 
 def migrate(run: Run) -> None:
     """Fill in what format 6 added."""
@@ -77,3 +88,14 @@ def mark_disturbed_first_calls(run: Run, version: int) -> None:
     if version < 10 and run.header.conditions and run.header.conditions.side_by_side:
         for key, point in run.points.items():
             point.first_call_disturbed = key.backend in ("numba", "cupy", "jax-cpu", "jax-gpu")
+
+
+def mark_substitutes(run: Run, version: int) -> None:
+    """Mark the built-in kernels in whose place an adapter ran other code, before format 11."""
+    if version >= 11 or run.header.origin:
+        return
+    for name in run.header.kernels.keys() & _SUBSTITUTED_ON.keys():
+        backends = list(_SUBSTITUTED_ON[name])
+        run.header.kernels[name] = replace(run.traits(name), substituted_on=backends)
+    for key, point in run.points.items():
+        point.substituted = key.backend in _SUBSTITUTED_ON.get(key.kernel, ())

@@ -120,6 +120,7 @@ def parse(path: Path, text: str) -> Run:
     if version <= legacy.LAST_FORMAT:
         legacy.migrate(run)
     legacy.mark_disturbed_first_calls(run, version)
+    legacy.mark_substitutes(run, version)
     for key, point in run.points.items() if header.origin else ():
         point.port = key.backend in run.traits(key.kernel).ports
     return run

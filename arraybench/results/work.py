@@ -13,7 +13,7 @@ class Work(Struct, frozen=True, omit_defaults=True):
     flops: Count
     bytes_in: Count
     bytes_out: Count
-    # How often the data goes through memory, where each step needs all of the last one's result.
+    # How often the data goes through memory, unless several steps are fused into one pass.
     passes: Count = 1
     # The temporaries of the plain form, where they outgrow its inputs and outputs.
     scratch_bytes: Whole = 0
@@ -50,6 +50,8 @@ class KernelTraits:
     has_one_size: bool = False
     # How the command line names it, as in "other.py:gram", where that is not FILE:NAME.
     target: str | None = None
+    # The backends that ran other code in place of its plain form, as some did before format 11.
+    substituted_on: list[str] = field(default_factory=list)
 
     def steps_at(self, size: int) -> int:
         """Return the sequential steps of one call, or 1 if they are not counted."""

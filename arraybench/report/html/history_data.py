@@ -6,11 +6,12 @@ from dataclasses import asdict
 from itertools import compress
 from typing import Any
 
-from arraybench.analysis.baselines import BASELINES, FIRST_VARIANT
+from arraybench.analysis.baselines import BASELINES, BEST_CPU, FIRST_VARIANT
 from arraybench.analysis.crossover import Crossover
 from arraybench.analysis.effort import Effort
 from arraybench.analysis.grouping import parameter_order
 from arraybench.analysis.history import Snapshot, libraries, version_order
+from arraybench.analysis.meaning import meaning_of
 from arraybench.report import labels, tables
 from arraybench.report.conditions import cautions_of, load_facts, setup_facts
 from arraybench.report.html.machine_data import own_traits
@@ -81,6 +82,7 @@ def _series(
         "label": labels.label_on(series, info, traits),
         **own_traits(series.kernel, traits),
         **_effort(series, past),
+        **_meanings(series, past),
         "times": times,
         "crossovers": {
             baseline: [_crossover(each.crossovers.get((series, baseline))) for each in past]
@@ -97,9 +99,28 @@ def _effort(series: Series, past: Sequence[Snapshot]) -> dict[str, Any]:
     if not any(series in each.efforts for each in past):
         return {}
     words = [labels.effort_words(each.efforts.get(series, Effort())) for each in past]
-    timed = (series in each.curves and each.curves[series].times for each in past)
-    distinct = set(compress(words, timed))
+    distinct = set(compress(words, (_is_timed(series, each) for each in past)))
     return {"effort": distinct.pop() if len(distinct) == 1 else _VARIES, "efforts": words}
+
+
+def _meanings(series: Series, past: Sequence[Snapshot]) -> dict[str, Any]:
+    """Return what a series, and its best-cpu, measured in each run, where that varies."""
+    found = {
+        "meanings": [
+            meaning_of(series, each.run) if _is_timed(series, each) else None for each in past
+        ],
+        "bestCpuMeanings": [
+            each.best_cpu_meanings.get((series.kernel, series.dtype))
+            if (series, BEST_CPU) in each.crossovers
+            else None
+            for each in past
+        ],
+    }
+    return {name: by_run for name, by_run in found.items() if len(set(by_run) - {None}) > 1}
+
+
+def _is_timed(series: Series, snapshot: Snapshot) -> bool:
+    return series in snapshot.curves and bool(snapshot.curves[series].times)
 
 
 def _crossover(found: Crossover | None) -> list[int | None] | str | None:

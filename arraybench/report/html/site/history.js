@@ -3,7 +3,34 @@
 const entryWords = ({ run, changes }) =>
   [`${run.name}, measured ${run.started.slice(0, 10)}`, ...changes];
 
-const nameInRun = ({ label, efforts }, { column }) => nameOf({ label, effort: efforts?.[column] });
+// Only a series whose meaning varies by run has `meanings`, and likewise `bestCpuMeanings`.
+const nameInRun = ({ label, backend, efforts, meanings }, { column }) => (meanings
+  ? `${backend} (${meanings[column]})`
+  : nameOf({ label, effort: efforts?.[column] }));
+
+const baselineMeaning = (series, { baseline }, column) =>
+  baseline === BEST_CPU && series.bestCpuMeanings?.[column];
+
+const meaningsIn = (all, state) => (column) => Object.fromEntries(all.flatMap((series) => [
+  [`what ${series.backend} runs`, series.meanings?.[column]],
+  [`what ${BEST_CPU} is chosen among`, baselineMeaning(series, state, column)],
+]).filter(([, meaning]) => meaning));
+
+// Cut a series' points wherever their meaning changes, so that no line joins two meanings.
+function pieces(points) {
+  const starts = points.flatMap(({ meaning }, i) => (i && meaning === points[i - 1].meaning ? [] : i));
+  return points.length ? starts.map((start, i) => points.slice(start, starts[i + 1])) : [[]];
+}
+
+function withBrackets(series, points, asBars) {
+  const error_y = {
+    visible: asBars,
+    array: points.map(({ y, high }) => high - y),
+    arrayminus: points.map(({ y, low }) => y - low),
+    color: colours.get(series.backend), thickness: 1.5, width: 0,
+  };
+  return [...(asBars ? [] : [band(series, points)]), line(series, points, { error_y })];
+}
 
 function crossoverHistory(all, entries, state) {
   const crossovers = all.flatMap((series) => series.crossovers[state.baseline]);
@@ -23,18 +50,10 @@ function crossoverHistory(all, entries, state) {
         fewer && `${BEST_CPU} was chosen among fewer series in this run`,
         ...entryWords(entry),
       ];
-      return { x: entry.x + 0.2 * offset, y, low: low ?? y, high: high ?? y, details, hollow: fewer };
+      const meaning = [series.meanings?.[entry.column], baselineMeaning(series, state, entry.column)].join();
+      return { x: entry.x + 0.2 * offset, y, low: low ?? y, high: high ?? y, details, hollow: fewer, meaning };
     });
-    const error_y = {
-      visible: entries.length <= 40,
-      array: points.map(({ y, high }) => high - y),
-      arrayminus: points.map(({ y, low }) => y - low),
-      color: colours.get(series.backend), thickness: 1.5, width: 0,
-    };
-    return [
-      ...(error_y.visible ? [] : [band(series, points)]),
-      line(series, points, { error_y }),
-    ];
+    return pieces(points).flatMap((piece) => withBrackets(series, piece, entries.length <= 40));
   });
   const title = `Size from which it beats ${state.baseline}`;
   return chart(title, "Lower is better. Each size comes with its bracket.", traces, {
@@ -44,10 +63,15 @@ function crossoverHistory(all, entries, state) {
 }
 
 function timeHistory(all, entries, state) {
-  const traces = all.map((series) => line(series, entries.flatMap((entry) => {
-    const y = series.times[state.at]?.[entry.column];
-    return y ? { x: entry.x, y, details: [`${nameInRun(series, entry)}: ${seconds(y)}`, ...entryWords(entry)] } : [];
-  })));
+  const traces = all.flatMap((series) => {
+    const points = entries.flatMap((entry) => {
+      const y = series.times[state.at]?.[entry.column];
+      if (!y) return [];
+      const details = [`${nameInRun(series, entry)}: ${seconds(y)}`, ...entryWords(entry)];
+      return { x: entry.x, y, details, meaning: series.meanings?.[entry.column] };
+    });
+    return pieces(points).map((piece) => line(series, piece));
+  });
   const title = `Time of one call${atSize(all, state.at)}`;
   return chart(title, "Lower is faster. Only valid times are drawn.", traces, {
     ...timelineLayout(entries, state.order),
@@ -65,7 +89,7 @@ function historyTable(all, entries, state) {
     ...all.map((series) => `${nameOf(series)}, time`),
   ];
   const rows = entries.map((entry) => [
-    runLink(entry),
+    [runLink(entry), entry.redefined.length > 0 && element("div.note", "new meaning")],
     ...compared.map((series) => crossoverWords(series.crossovers[state.baseline][entry.column])),
     ...all.map((series) => series.times[state.at]?.[entry.column]).map((y) => y && seconds(y)),
   ]);
@@ -82,7 +106,7 @@ const historyView = {
   draw(state) {
     const all = selected(historyOf(state).series, state);
     if (!all.length) return element("p", "No run has a valid time for this.");
-    const entries = timeline(historyOf(state).runs, state.order);
+    const entries = timeline(historyOf(state).runs, state.order, meaningsIn(all, state));
     const shown = visible(all, state);
     const rows = entries.filter((entry) => entry.changes.length).reverse()
       .map((entry) => [runLink(entry), entry.changes.map((words) => element("div", words))]);
@@ -96,6 +120,8 @@ const historyView = {
       ),
       note(
         "A dashed line marks a change of library version, and a dotted one a change of setup. ",
+        entries.some((entry) => entry.redefined.length) && "A solid one marks a change of meaning: a series "
+          + "measures another kind of code from there on, so its step is no regression or improvement. ",
         "A step can also come from the machine: identical hosts share a name, and a busy one is slower. ",
         element("code", "arraybench diff"),
         " says which changes are more than noise.",

@@ -14,23 +14,32 @@ function changesIn(facts, known) {
 }
 
 // Return an entry for each run: its `column` in the data, its position `x`, and what changed.
-function timeline(runs, order) {
+// `meaningsIn(column)` gives the kind of code that each series measured in that run, by its name.
+function timeline(runs, order, meaningsIn) {
   const entries = runs.map((run, column) => ({ run, column }));
   if (order === "versions") entries.sort((a, b) => a.run.versionRank - b.run.versionRank);
-  const [libraries, setup] = [new Map(), new Map()];
+  const [libraries, setup, meanings] = [new Map(), new Map(), new Map()];
   return entries.map((entry, x) => {
     const upgrades = changesIn(entry.run.libraries, libraries);
     const others = changesIn(entry.run.setup, setup);
+    const redefined = changesIn(meaningsIn(entry.column), meanings);
     const words = (changes) =>
       unique(changes.map(({ name, from, to }) => `${partOf(name)}: ${from} → ${to}`));
-    return { ...entry, x, upgrades, others, changes: [...words(upgrades), ...words(others)] };
+    const changes = [redefined, upgrades, others].flatMap(words);
+    return { ...entry, x, redefined, upgrades, others, changes };
   });
 }
 
-function markLabel({ upgrades, others, changes }) {
+function firstChange({ redefined, upgrades, others }) {
+  if (redefined.length) return { label: "new meaning", dash: "solid" };
   const { name, to } = upgrades[0] ?? others[0];
   const label = /^\d/.test(to) && upgrades.length ? `${partOf(name)} ${to}` : `new ${partOf(name)}`;
-  return label.slice(0, 18) + (changes.length > 1 ? ` +${changes.length - 1}` : "");
+  return { label, dash: upgrades.length ? "dash" : "dot" };
+}
+
+function markLabel(entry) {
+  const more = entry.changes.length - 1;
+  return firstChange(entry).label.slice(0, 18) + (more ? ` +${more}` : "");
 }
 
 // Return the x axis, and a mark between two runs wherever something changed.
@@ -60,9 +69,9 @@ function timelineLayout(entries, order) {
       showgrid: false,
       ticks: "outside",
     },
-    shapes: marked.map(({ x, upgrades }) => ({
-      type: "line", yref: "paper", x0: x - 0.5, x1: x - 0.5, y0: 0, y1: 1, layer: "below",
-      line: { color: theme("faint"), width: 1, dash: upgrades.length ? "dash" : "dot" },
+    shapes: marked.map((entry) => ({
+      type: "line", yref: "paper", x0: entry.x - 0.5, x1: entry.x - 0.5, y0: 0, y1: 1, layer: "below",
+      line: { color: theme("faint"), width: 1, dash: firstChange(entry).dash },
     })),
     annotations: labelled.map((entry) => ({
       text: escapeText(markLabel(entry)),
