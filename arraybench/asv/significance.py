@@ -6,8 +6,9 @@ are tested beside it, or of the machine's drift between the two commits.
 
 import math
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +17,7 @@ from asv.console import log
 from asv.results import iter_results_for_machine_and_hash
 from asv.util import is_na
 
-from arraybench.analysis.diff import lost_points
+from arraybench.analysis.diff import lost_points, redefined_series
 from arraybench.analysis.regressions import Change, find_changes
 from arraybench.analysis.verdicts import Findings, analyse
 from arraybench.asv import patches
@@ -24,11 +25,15 @@ from arraybench.asv.record_links import read_linked, record_links
 from arraybench.asv.suite import is_ours, keys_of
 from arraybench.errors import InputError
 from arraybench.printable import printable
-from arraybench.report.diff import common_drift_notes, effort_notes
+from arraybench.report.diff import common_drift_notes, effort_notes, redefinition_rows
 from arraybench.results.model import Key, Series
 
 _TAG = "arraybench"
 _ONE_ROUND = "One round shows no noise, so no change in time is claimed; leave out --quick"
+_REDEFINED = "{} is not compared, since its meaning has changed from a {} to a {}."
+# A benchmark's name, parameters, these columns, version, machine and environment.
+_Row = tuple[Any, ...]
+_COLUMNS = ("value", "stats", "samples")
 
 
 def judged_table(stock: Callable[..., Any], arguments: dict[str, Any]) -> Any:
@@ -44,7 +49,8 @@ def judged_table(stock: Callable[..., Any], arguments: dict[str, Any]) -> Any:
         "commands.compare._is_result_better": judge.is_better,
     }
     with patches.apply(replacements):
-        worsened, improved = stock(**arguments)
+        rows = arguments.get("resultset_2") or judge.stored_rows(arguments)
+        worsened, improved = stock(**arguments | {"resultset_2": judge.marked(rows)})
     for note in judge.notes:
         log.warning(printable(note))
     if judge.lasting_faults:
@@ -69,6 +75,7 @@ class _Judge:
         self._findings = cache(self._read_findings)
         self._changes_between = cache(self._find_changes)
         self._lost_between = cache(self._find_lost)
+        self._redefinitions_between = cache(self._note_redefinitions)
         self.notes: dict[str, None] = {}
         self.lasting_faults = 0
         # For the points of either commit: whether the other has a time too.
@@ -109,6 +116,35 @@ class _Judge:
             s and {**s, _TAG: (file or results, key)} for s, key in zip(found, keys, strict=True)
         ]
 
+    def stored_rows(self, arguments: dict[str, Any]) -> Iterator[_Row]:
+        """Yield the new commit's rows, as asv would if it were given none."""
+        machine, wanted = arguments["machine"], arguments.get("env_names")
+        for env, results in self._files(machine, self._commits[1]).items():
+            for name in results.get_all_result_keys() if wanted is None or env in wanted else ():
+                params = results.get_result_params(name)
+                getters = (getattr(results, f"get_result_{part}") for part in _COLUMNS)
+                columns = (get(name, params) for get in getters)
+                yield name, params, *columns, results.benchmark_version.get(name), machine, env
+
+    def marked(self, rows: Iterable[_Row]) -> Iterator[_Row]:
+        """Give each point that has changed its meaning a row with a version of its own.
+
+        asv then marks it as "not comparable", and takes it for neither slower nor faster.
+        """
+        for row in rows:
+            name, params, *columns, version, machine, env = row
+            old, new = (self._files(machine, commit).get(env) for commit in self._commits)
+            is_judged = is_ours(self._benchmarks.get(name, {})) and old and new and old is not new
+            if not (is_judged and self._redefinitions_between(old, new)):
+                yield row
+                continue
+            changes = self._changes_between(old, new)
+            keys = keys_of({"name": name, "params": params})
+            for i, (key, values) in enumerate(zip(keys, product(*params), strict=True)):
+                own = Change.REDEFINED if changes.get(key) is Change.REDEFINED else version
+                cells = (column and column[i : i + 1] for column in columns)
+                yield name, [[each] for each in values], *cells, own, machine, env
+
     def is_better(
         self,
         stock: Any,
@@ -138,6 +174,12 @@ class _Judge:
             if old and new:
                 self.notes.update(dict.fromkeys(effort_notes(old[0], new[0])))
         return changes
+
+    def _note_redefinitions(self, first: Any, second: Any) -> bool:
+        old, new = self._findings(first), self._findings(second)
+        rows = redefinition_rows(redefined_series(old[0], new[0])) if old and new else []
+        self.notes.update(dict.fromkeys(_REDEFINED.format(*row) for row in rows))
+        return bool(rows)
 
     def _find_lost(self, first: Any, second: Any) -> set[Key]:
         old, new = self._findings(first), self._findings(second)

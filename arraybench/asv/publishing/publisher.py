@@ -15,6 +15,7 @@ from arraybench.asv.environment import kernel_file
 from arraybench.asv.listing import drop_unmeasured, list_plugins_of
 from arraybench.asv.publishing.commits import ALL, SiteCommits, date_of
 from arraybench.asv.publishing.long_history import loaded_once
+from arraybench.asv.publishing.meanings import ChangesOfMeaning
 from arraybench.asv.publishing.stock_pages import PAGE, adapt_pages, name_efforts
 from arraybench.asv.record_links import record_links
 from arraybench.errors import InputError
@@ -62,7 +63,10 @@ def publish(stock: Callable[..., Any], arguments: dict[str, Any]) -> None:
             drop_unmeasured(benchmarks, measured)
             if kernel_file(conf):  # otherwise asv need not wait for the records
                 records = (each for _, pending in files for each in pending)
-                name_efforts(benchmarks, _snapshots(_finished(records, lambda _: None)))
+                name_efforts(benchmarks, _snapshots(_finished(records, _ignore)))
+            ChangesOfMeaning.runs = lambda: [
+                (commit, run) for commit, pending in files for run in _finished(pending, _ignore)
+            ]
             stock(**arguments)
         runs = _in_order(files, repo.get_revisions(repo.shown))
 
@@ -75,6 +79,10 @@ def publish(stock: Callable[..., Any], arguments: dict[str, Any]) -> None:
         f"Open {os.path.relpath(site / PAGE)} in a browser. "
         "`asv preview` serves it together with asv's own graphs."
     )
+
+
+def _ignore(warning: str) -> None:
+    """Leave a warning to the last reading of the records, which gives it once."""
 
 
 def _snapshots(runs: list[StoredRun]) -> list[Snapshot]:

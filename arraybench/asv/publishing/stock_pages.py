@@ -1,6 +1,7 @@
 """Adapt the copies of asv's own pages in a site. They have no place for a plugin."""
 
 from collections.abc import Iterable
+from html import escape
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,7 @@ from arraybench.results.model import Series
 PAGE = "crossover.html"
 _LAST_TAB = '<li id="nav-li-regressions"><a href="#/regressions">Regressions</a></li>'
 _OUR_TAB = f'<li id="nav-li-crossover"><a href="{PAGE}">Crossovers</a></li>'
+_REGRESSIONS = '<div id="regressions-body">'
 _AS_TEXT = """
 function as_text(value) {
     return String(value).replace(/[&<>"']/g, function(mark) {
@@ -66,6 +68,13 @@ def name_efforts(benchmarks: Any, history: Iterable[Snapshot]) -> None:
         }
         if marks:
             benchmark["pretty_name"] = f"{name} [{', '.join(sorted(marks))}]"
+
+
+def note_on_regressions(site: Path, heading: str, lines: list[str]) -> None:
+    """Put a list above the table of the Regressions page."""
+    items = "".join(f"<li>{escape(line)}</li>" for line in lines)
+    note = f'<details class="container" open><summary>{heading}</summary><ul>{items}</ul></details>'
+    _replace(site / "index.html", _REGRESSIONS, note + _REGRESSIONS)
 
 
 def _replace(path: Path, old: str, new: str) -> None:
