@@ -101,6 +101,24 @@ def test_a_ceiling_that_other_programs_lowered_unranks_nothing(backend, other_co
     assert {point.status for point in analyse([run])[0].points.values()} == {status}
 
 
+@pytest.mark.parametrize(
+    ("kernel", "size", "seconds", "status"),
+    [
+        # 32 passes over its data would take 13 ms, and one pass 0.4 ms.
+        ("stencil_tuned", 12_288, 2e-3, Status.OK),
+        ("stencil_tuned", 12_288, 100e-6, Status.INACCURATE),
+        # Writing and reading its temporaries would take 1.5 ms.
+        ("pairwise", 4096, 30e-6, Status.OK),
+        ("attention_tuned", 16_384, 2e-3, Status.OK),
+        ("attention_tuned", 16_384, 100e-6, Status.INACCURATE),
+    ],
+)
+def test_fusion_is_possible_and_a_missing_wait_is_not(kernel, size, seconds, status):
+    run = make_run({f"cupy {kernel}": lambda n: seconds}, sizes=[size])
+    add_ceilings(run, "cupy", memory=2.9e12, matmul=51e12)
+    assert [point.status for point in analyse([run])[0].points.values()] == [status]
+
+
 def test_emulated_float16_is_held_against_float32():
     run = make_run({"numpy matmul": lambda n: 2 * n**3 / 1e9}, dtype="float16")
     found = speed(add_ceilings(run, "numpy", **CPU), kernel="matmul", dtype="float16")
