@@ -40,6 +40,7 @@ class JaxBackend(Drawing):
     asynchronous = True
     uploads_arguments = True
     immutable_arrays = True
+    tuned_forms = ("softmax_tuned", "attention_tuned")
 
     def __init__(self) -> None:
         self._compiled: dict[tuple[Function, tuple[int, ...]], Function] = {}

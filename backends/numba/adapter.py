@@ -56,7 +56,6 @@ class NumbaBackend(Drawing, OnNumpyArrays, CompilesOnce):
 
     def compile(self, kernel: str, function: Function, dtype: str) -> Function:
         """Return a tuned form, or else wrap the kernel and its helpers in `njit`."""
-        from .kernels import OVERRIDES
         from .tuned import FORMS
 
         if dtype == "float16":
@@ -65,8 +64,7 @@ class NumbaBackend(Drawing, OnNumpyArrays, CompilesOnce):
             raise Unsupported("Numba has no FFT; call another library's outside compiled code")
         if kernel in FORMS:
             return FORMS[kernel]
-        source = OVERRIDES.get(kernel, function)
-        compiled = rebind(source, np, self._njit(kernel, dtype), vectorize=self._numba.vectorize)
+        compiled = rebind(function, np, self._njit(kernel, dtype), vectorize=self._numba.vectorize)
         return self._cached(compiled, kernel, function)
 
     def compile_with_draws(
@@ -78,15 +76,17 @@ class NumbaBackend(Drawing, OnNumpyArrays, CompilesOnce):
         return self._cached(compiled, kernel, function)
 
     def _njit(self, kernel: str, dtype: str) -> Any:
-        """Return the decorator for a kernel's functions. Only a user's are ever translated."""
+        """Return the decorator for a kernel's functions."""
         from .constants import Float32Compiler
+        from .kernels import translating_if_refused
 
         if kernel not in KERNELS:
             from .translation.compiler import compiler_for_a_kernel
 
             return self._numba.njit(pipeline_class=compiler_for_a_kernel(self.translates))
         narrow = dtype == "float32" and kernel in GROUPS["workloads"]
-        return self._numba.njit(**{"pipeline_class": Float32Compiler} if narrow else {})
+        compiler = Float32Compiler if narrow else self._numba.core.compiler.Compiler
+        return self._numba.njit(pipeline_class=translating_if_refused(compiler))
 
     def edits(self, function: Any, arguments: tuple[Any, ...]) -> list[Edit]:
         """Return the edits that were noted when the function was compiled for these arguments."""
