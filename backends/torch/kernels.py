@@ -35,7 +35,7 @@ def histogram_by_bincount(x: Any) -> Any:
 
 def attention_tuned(queries: Any, keys: Any, values: Any) -> Any:
     """Call `scaled_dot_product_attention`, whose fused kernels need axes for batch and heads."""
-    heads = (each[None, None] for each in (queries, keys, values))
+    heads = queries[None, None], keys[None, None], values[None, None]
     return scaled_dot_product_attention(*heads, scale=SCALE)[0, 0]
 
 

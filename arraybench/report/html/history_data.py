@@ -105,7 +105,7 @@ def _effort(series: Series, past: Sequence[Snapshot]) -> dict[str, Any]:
 
 def _meanings(series: Series, past: Sequence[Snapshot]) -> dict[str, Any]:
     """Return what a series, and its best-cpu, measured in each run, where that varies."""
-    found = {
+    found: dict[str, list[str | None]] = {
         "meanings": [
             meaning_of(series, each.run) if _is_timed(series, each) else None for each in past
         ],
