@@ -57,7 +57,6 @@ class NumbaBackend(Drawing, OnNumpyArrays, CompilesOnce):
 
     def compile(self, kernel: str, function: Function, dtype: str) -> Function:
         """Return a tuned form, or else wrap the kernel and its helpers in `njit`."""
-        from .kernels import OVERRIDES
         from .tuned import FORMS
 
         if dtype == "float16":
@@ -66,8 +65,7 @@ class NumbaBackend(Drawing, OnNumpyArrays, CompilesOnce):
             raise Unsupported("Numba has no FFT; call another library's outside compiled code")
         if kernel in FORMS:
             return FORMS[kernel]
-        source = OVERRIDES.get(kernel, function)
-        return self._compiled(kernel, source, dtype)
+        return self._compiled(kernel, function, dtype)
 
     def compile_with_draws(
         self, kernel: str, function: Function, dtype: str, constants: tuple[int, ...]
@@ -83,8 +81,12 @@ class NumbaBackend(Drawing, OnNumpyArrays, CompilesOnce):
     def _njit(
         self, kernel: str, function: Function, compiler: type, random: Function | None
     ) -> Function:
-        """Wrap a kernel's functions in `njit`. Only a user's are ever translated."""
-        if kernel not in KERNELS:
+        """Wrap a kernel's functions in `njit`. A built-in one is translated only if refused."""
+        if kernel in KERNELS:
+            from .kernels import translating_if_refused
+
+            compiler = translating_if_refused(compiler)
+        else:
             from .translation.compiler import compiler_for_a_kernel
 
             compiler = compiler_for_a_kernel(self.translates, compiler)
