@@ -1,11 +1,51 @@
-"""Sum up what a user would have to change to get the times of some points."""
+"""Find what a user would have to change to get a time: the level of effort, and the edits."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from enum import IntEnum
 
-from arraybench.results.model import Point, Series
+from arraybench.results.model import BackendInfo, Point, Series
 from arraybench.results.quoted_lines import EditedLine
+from arraybench.results.work import KernelTraits
+
+# The dot product's tuned form is a kernel in its own right, so no record marks it as a form.
+_TUNED_DOT = "tuned"
+
+
+class Level(IntEnum):
+    """The levels of effort. A ranking at one level includes the times of those below it."""
+
+    AS_WRITTEN = 0
+    ONE_SWITCH = 1
+    REWRITTEN = 2
+
+    @property
+    def words(self) -> str:
+        """Return its name in reports and exports, such as "one switch"."""
+        return self.name.lower().replace("_", " ")
+
+
+def level_of(
+    point: Point, backends: Mapping[str, BackendInfo], kernels: Mapping[str, KernelTraits]
+) -> Level:
+    """Return the effort that a point's time takes. Listed edits do not change it."""
+    info, kernel = backends[point.key.backend], point.key.kernel
+    is_tuned = kernel == _TUNED_DOT or kernel in info.tuned_forms
+    if point.port or point.substituted or (is_tuned and is_tuned_form(kernel, kernels)):
+        return Level.REWRITTEN
+    return Level.ONE_SWITCH if info.switch_of else Level.AS_WRITTEN
+
+
+def is_tuned_form(kernel: str, kernels: Mapping[str, KernelTraits]) -> bool:
+    """Tell whether a kernel stands for the backends' tuned code. A user's function never does."""
+    traits = kernels.get(kernel) or KernelTraits()
+    return bool(traits.form_of) or (kernel == _TUNED_DOT and not traits.takes_ports)
+
+
+def library_of(info: BackendInfo) -> str:
+    """Name the backend that a switch is added to. Any other backend is its own library."""
+    return info.switch_of or info.name
 
 
 @dataclass(frozen=True)

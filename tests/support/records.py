@@ -24,6 +24,14 @@ from arraybench.results.writer import RecordWriter
 from arraybench.runner.kernel_info import BUILT_IN
 
 SIZES = [2**power for power in range(4, 21)]
+# By backend: its library, and its switch.
+SWITCHES = {
+    "numba-parallel": ("numba", "parallel=True"),
+    "cupy-fuse": ("cupy", "cupy.fuse"),
+    "cupy-graph": ("cupy", "a CUDA graph"),
+    "torch-cpu-compile": ("torch-cpu", "torch.compile"),
+    "torch-gpu-compile": ("torch-gpu", "torch.compile"),
+}
 
 
 def make_run(curves, name="1", machine="box", dtype="float32", sizes=SIZES, rounds=5, **conditions):
@@ -36,13 +44,16 @@ def make_run(curves, name="1", machine="box", dtype="float32", sizes=SIZES, roun
     for label, curve in curves.items():
         backend, kernel, mode, *_ = [*label.split(), "resident"]
         info = BUILT_IN.infos[kernel]
-        gpu = backend in ("cupy", "jax-gpu")
+        library, switch = SWITCHES.get(backend, (None, None))
+        gpu = (library or backend) in ("cupy", "jax-gpu", "torch-gpu")
         run.backends[backend] = BackendInfo(
             backend,
             "gpu" if gpu else "cpu",
             ["resident", "roundtrip"] if gpu else ["resident"],
             ["float16"] if backend == "numpy" else [],
             "device",
+            switch_of=library,
+            switch=switch,
         )
         for size in sizes:
             key, value = Key(backend, kernel, dtype, size, mode), curve(size)
