@@ -31,6 +31,19 @@ def built_in_names() -> list[str]:
     return [name for name in backend_names() if entries[name].module.startswith("arraybench.")]
 
 
+def switch_libraries() -> dict[str, str]:
+    """Name the library of each installed backend that adds a switch, without importing any."""
+    entries = _entry_points()
+    libraries = sorted(name for name, each in entries.items() if each.group != SWITCH_GROUP)
+    # Of several libraries whose names fit, the longest comes last and stays.
+    return {
+        name: library
+        for name, each in entries.items()
+        for library in libraries
+        if each.group == SWITCH_GROUP and name.startswith(f"{library}-")
+    }
+
+
 def split_names(family: str, devices: int) -> list[str]:
     """Name a family's backends over 1 to `devices` devices, or none if it is not installed."""
     is_installed = family in _entry_points((SPLIT_GROUP,))

@@ -1,14 +1,21 @@
-"""Compare each series with NumPy, the fastest other CPU backend, and its first variant."""
+"""Compare each series with NumPy, the fastest other CPU library, and its first variant."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 
 from arraybench.analysis.competitors import Gaps, gaps_among
 from arraybench.analysis.crossover import Crossover, SeriesComparison
 from arraybench.analysis.curves import points_by_series
-from arraybench.analysis.effort import Effort, effort_of, efforts_by_series
+from arraybench.analysis.effort import (
+    Effort,
+    Level,
+    effort_of,
+    efforts_by_series,
+    level_of,
+    library_of,
+)
 from arraybench.analysis.stats.size_comparison import Rounds, SizeComparison, compare_rounds
 from arraybench.modes import CPU, RESIDENT
 from arraybench.results.model import BackendInfo, Key, Point, Run, Series
@@ -37,6 +44,11 @@ class Verdict:
     # A series that could change the verdict, but has no current time at the largest sizes.
     unmeasured: Series | None = None
     has_one_size: bool = False
+    # The series adds a switch that is at no size its library's best choice.
+    is_outdone: bool = False
+    # What the points' levels of effort follow from. Only `best-cpu` needs them.
+    backends: Mapping[str, BackendInfo] = field(default_factory=dict)
+    kernels: Mapping[str, KernelTraits] = field(default_factory=dict)
 
     @property
     def crossover(self) -> Crossover:
@@ -44,9 +56,9 @@ class Verdict:
         return self.comparison.crossover
 
     @property
-    def priority(self) -> tuple[bool, bool]:
-        """Return a sort key that puts verdicts against NumPy first, and then the resident ones."""
-        return self.baseline != NUMPY, self.series.mode != RESIDENT
+    def priority(self) -> tuple[bool, bool, bool]:
+        """Return a sort key: outdone switches last, then NumPy's and resident verdicts first."""
+        return self.is_outdone, self.baseline != NUMPY, self.series.mode != RESIDENT
 
     @property
     def by_size(self) -> list[SizeComparison]:
@@ -62,6 +74,15 @@ class Verdict:
     def baseline_efforts(self) -> dict[Series, Effort]:
         """Return the effort of each series that supplies the baseline and did not run as it is."""
         return efforts_by_series(self.theirs[each.size] for each in self.by_size)
+
+    @property
+    def baseline_beyond_written(self) -> list[Point]:
+        """List best-cpu's points that take a switch or a rewrite, at the sizes that it quotes."""
+        if self.baseline != BEST_CPU:
+            return []
+        sizes = filter(None, (self.crossover.low, self.crossover.high, self.comparison.last.size))
+        points = (self.theirs[size] for size in sizes)
+        return [p for p in points if level_of(p, self.backends, self.kernels) > Level.AS_WRITTEN]
 
 
 def by_series_and_baseline(verdicts: Iterable[Verdict]) -> dict[Series, dict[str, Verdict]]:
@@ -100,7 +121,7 @@ def verdicts_among(
 
     @cache
     def best_cpu(case: tuple[str, str], but: str | None) -> tuple[dict[int, Point], Gaps]:
-        return _fastest([point for point in on_cpu[case] if point.key.backend != but])
+        return _fastest([p for p in on_cpu[case] if library_of(backends[p.key.backend]) != but])
 
     def rounds_of(side: dict[int, Point]) -> dict[int, Rounds]:
         return {size: rounds[point.key] for size, point in side.items()}
@@ -111,17 +132,20 @@ def verdicts_among(
         traits = kernels.get(series.kernel) or KernelTraits()
         sides: dict[str, dict[int, Point]] = {}
         lacking: dict[int, Series] = {}
+        info = backends[series.backend]
         if series.backend != NUMPY:
             # A reduced-precision kernel replaces the exact one, so the exact one is its baseline.
             case = traits.exact or (next(iter(ours.values())).computation, series.dtype)
-            is_on_cpu = backends[series.backend].device == CPU
-            fastest, gaps = best_cpu(case, series.backend if is_on_cpu else None)
+            fastest, gaps = best_cpu(case, library_of(info) if info.device == CPU else None)
             sides[NUMPY] = ranked.get(Series(NUMPY, *(traits.exact or series[1:3]), RESIDENT), {})
             sides[BEST_CPU] = {size: fastest[size] for size in ours if size in fastest}
             lacking = gaps.lacking
         if traits.variant_of and traits.variant_of != series.kernel:
             sides[FIRST_VARIANT] = ranked.get(series._replace(kernel=traits.variant_of), {})
         our_rounds = rounds_of(ours)
+        is_outdone = bool(info.switch_of) and _is_outdone(
+            series, ranked, backends, kernels, rounds_of
+        )
         for baseline, theirs in sides.items():
             if steps := compare_rounds(rounds_of(theirs), our_rounds):
                 at_top = theirs[steps[-1].size].key
@@ -133,7 +157,31 @@ def verdicts_among(
                     and at_top.dtype in backends[at_top.backend].slow_dtypes,
                     unmeasured=lacking.get(at_top.size) if baseline == BEST_CPU else None,
                     has_one_size=traits.has_one_size,
+                    is_outdone=is_outdone,
+                    backends=backends,
+                    kernels=kernels,
                 )
+
+
+def _is_outdone(
+    series: Series,
+    ranked: Mapping[Series, dict[int, Point]],
+    backends: Mapping[str, BackendInfo],
+    kernels: Mapping[str, KernelTraits],
+    rounds_of: Callable[[dict[int, Point]], dict[int, Rounds]],
+) -> bool:
+    """Tell whether a switch is nowhere both faster than its library and its fastest switch."""
+    library, ours = backends[series.backend].switch_of, ranked[series]
+    plain = ranked.get(series._replace(backend=library or ""), {})
+    plain = {n: p for n, p in plain.items() if level_of(p, backends, kernels) is Level.AS_WRITTEN}
+    signs = SeriesComparison(compare_rounds(rounds_of(plain), rounds_of(ours))).signs
+    siblings = (name for name, info in backends.items() if info.switch_of == library)
+    switches = [ranked.get(series._replace(backend=name), {}) for name in siblings]
+    return not any(
+        all((point.median_s or 0.0) <= (each.get(size, point).median_s or 0.0) for each in switches)
+        for size, point in ours.items()
+        if signs.get(size, 0) > 0 or size > max(plain, default=0)
+    )
 
 
 def _fastest(points: list[Point]) -> tuple[dict[int, Point], Gaps]:

@@ -1,7 +1,7 @@
 """Find what a user would have to change to get a time: the level of effort, and the edits."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from enum import IntEnum
 
@@ -41,6 +41,22 @@ def is_tuned_form(kernel: str, kernels: Mapping[str, KernelTraits]) -> bool:
     """Tell whether a kernel stands for the backends' tuned code. A user's function never does."""
     traits = kernels.get(kernel) or KernelTraits()
     return bool(traits.form_of) or (kernel == _TUNED_DOT and not traits.takes_ports)
+
+
+def without_repeats(
+    points: Collection[Point],
+    backends: Mapping[str, BackendInfo],
+    kernels: Mapping[str, KernelTraits],
+) -> list[Point]:
+    """Leave out a plain kernel that ran under a tuned form's name, if it has its own point too."""
+    keys = {point.key for point in points}
+    return [
+        point
+        for point in points
+        if not (plain := kernels[point.key.kernel].form_of)
+        or point.key.kernel in backends[point.key.backend].tuned_forms
+        or point.key._replace(kernel=plain) not in keys
+    ]
 
 
 def library_of(info: BackendInfo) -> str:

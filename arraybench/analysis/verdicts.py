@@ -9,9 +9,10 @@ from arraybench.analysis.baselines import BASELINES, Verdict, verdicts_among
 from arraybench.analysis.ceilings import Ceilings, Speed, without_impossible
 from arraybench.analysis.combining import Overlap, Resolution, combine
 from arraybench.analysis.curves import Outline, points_by_series
+from arraybench.analysis.effort import library_of
 from arraybench.analysis.grouping import comparable_sets, parameter_order
 from arraybench.analysis.overall import Overall, overall_rankings
-from arraybench.analysis.ranking import Ranking, rank, rank_each_backend, rank_each_kernel
+from arraybench.analysis.ranking import Ranker, Ranking
 from arraybench.modes import CPU
 from arraybench.results.model import BackendInfo, Key, Origin, Point, Run, Series
 from arraybench.results.work import KernelTraits
@@ -28,10 +29,11 @@ class Findings:
     points: dict[Key, Point]
     run_of: dict[Key, str]
     verdicts: list[Verdict]
+    # Each is at its highest level of effort, and holds those at the lower levels.
     rankings: list[Ranking]
     # Separate rankings of the kernels that share their computation with others.
     kernel_rankings: list[Ranking] = field(default_factory=list)
-    # Separate rankings of a user's variants on each backend.
+    # Separate rankings of a user's variants on each library.
     variant_rankings: list[Ranking] = field(default_factory=list)
     overall: list[Overall] = field(default_factory=list)
     # The points before any selection.
@@ -72,6 +74,21 @@ class Findings:
         return [v for v in self.backend_verdicts if self.backends[v.series.backend].device != CPU]
 
     @cached_property
+    def outdone(self) -> set[Series]:
+        """Return the series of switches that a summary leaves out, as their library does better."""
+        shown = set(map(Series.of, self.points))
+        return {
+            verdict.series
+            for verdict in self.verdicts
+            if verdict.is_outdone
+            and verdict.series._replace(backend=self.library(verdict.series.backend)) in shown
+        }
+
+    def library(self, backend: str) -> str:
+        """Name a backend's library, which is the backend itself unless it adds a switch."""
+        return library_of(self.backends[backend])
+
+    @cached_property
     def all_verdicts(self) -> list[Verdict]:
         """Return the backends' verdicts over all sizes and backends, whichever were selected."""
         run_of = self.run_of.__getitem__
@@ -105,7 +122,7 @@ class Findings:
         series = {Series.of(key) for key in points}
         cases = {(point.computation, key.dtype, key.mode) for key, point in points.items()}
         kernels = {(key.kernel, key.dtype, key.mode) for key in points}
-        backends = {key.backend for key in points}
+        libraries = {self.library(key.backend) for key in points}
         return replace(
             self,
             points=points,
@@ -117,7 +134,7 @@ class Findings:
             variant_rankings=[
                 r
                 for r in self.variant_rankings
-                if (r.computation, r.dtype, r.mode) in cases and r.backend in backends
+                if (r.computation, r.dtype, r.mode) in cases and r.backend in libraries
             ],
             overall=[
                 each
@@ -174,13 +191,14 @@ def _findings(outlines: list[Outline], holds: Callable[[Key], bool]) -> Findings
 
     verdicts = verdicts_among(points, backends, kernels, run_of.__getitem__)
     fixed = _fixed(points)
+    ranker = Ranker(fixed, backends, kernels, run_of)
     used = {run_of[key] for key in points} | {runs[-1].header.id}
     return Findings(
         *([run for run in runs if run.header.id in used], backends, kernels, points, run_of),
         verdicts=list(_marked_if_cut_short(verdicts, combination.overlaps)),
-        rankings=list(rank(fixed, backends, kernels, run_of)),
-        kernel_rankings=list(rank_each_kernel(fixed, backends, kernels, run_of)),
-        variant_rankings=list(rank_each_backend(fixed, backends, kernels, run_of)),
+        rankings=list(ranker.each_computation()),
+        kernel_rankings=list(ranker.each_kernel()),
+        variant_rankings=list(ranker.each_library()),
         overall=list(overall_rankings(fixed, backends, kernels, run_of)),
         all_points=current,
         overlaps=[each for each in combination.overlaps if any(map(holds, each.keys))],

@@ -28,6 +28,7 @@ class Advice:
     computation: str
     dtype: str
     mode: str
+    # The library, with any switch.
     backend: str
     kernel: str
     answer: str
@@ -39,7 +40,7 @@ def gpu_advice(findings: Findings) -> list[Advice]:
     groups = defaultdict(list)
     for verdict in findings.gpu_verdicts:
         series = verdict.series
-        if verdict.baseline == BEST_CPU:
+        if verdict.baseline == BEST_CPU and series not in findings.outdone:
             computation = next(iter(verdict.ours.values())).computation
             groups[computation, series.dtype, series.mode].append(verdict)
     advice = []
@@ -52,7 +53,8 @@ def gpu_advice(findings: Findings) -> list[Advice]:
             if verdict.by_size[-1].size == top or 1 in verdict.comparison.signs.values()
         )
         best = min(candidates, key=_best_first)
-        backend, kernel, *_ = best.series
+        backend = labels.backend_name(best.series.backend, findings.backends)
+        kernel = best.series.kernel
         answer = _ANSWERS[Outcome.UNKNOWN if best.unmeasured else best.crossover.outcome]
         advice.append(Advice(*case, backend, kernel, answer, labels.verdict_words(best)))
     return advice

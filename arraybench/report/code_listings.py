@@ -42,11 +42,18 @@ def code_listings(findings: Findings) -> list[CodeListing]:
 
 def edit_listings(findings: Findings) -> list[CodeListing]:
     """List each function's edits once, with the backends that need the same ones together."""
-    listings = []
-    for (function, entries), backends in _alike(findings, _edit_entries).items():
+    listings, groups = [], _alike(findings, _edit_entries)
+    entries_of = {(f, name): each for (f, each), names in groups.items() for name in names}
+    for (function, entries), backends in groups.items():
         count = f"{len(entries)} edit{'s' * (len(entries) > 1)}"
         title = f"{function} runs on {', '.join(backends)} after {count}"
-        listings.append(CodeListing(title, function, entries))
+        # A switch lists only what it needs beyond its library's edits.
+        library, note = findings.library(backends[0]), ""
+        shared = set(entries_of.get((function, library), ()))
+        if library not in backends and shared and shared < set(entries):
+            entries = tuple(entry for entry in entries if entry not in shared)
+            note = f"It also needs the edits for {library}."
+        listings.append(CodeListing(title, function, entries, note))
     return listings
 
 

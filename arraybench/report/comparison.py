@@ -20,7 +20,9 @@ from arraybench.report.extras import NO_EXTRAS, Extras
 from arraybench.report.html.page import asset, to_html
 from arraybench.report.legend import legend
 from arraybench.report.parameters import parameter_tables
+from arraybench.report.rankings import ranking_tables
 from arraybench.report.saving import save
+from arraybench.report.switches import missing_switch_commands, switch_tables
 from arraybench.report.terminal.screen import to_text
 from arraybench.report.times import time_tables, times_legend
 from arraybench.report.unranked import unranked_words
@@ -82,12 +84,14 @@ class Comparison:
         return environment.from_string(asset("notebook.html")).render(
             heading=f"{labels.title(findings)}: {labels.machine_words(findings)}",
             verdicts=[
-                *tables.ranking_tables(findings),
+                *ranking_tables(findings),
+                *switch_tables(findings),
                 *variant_tables(findings),
                 *parameter_tables(findings).values(),
                 *tables.verdict_tables(findings),
                 *self._extras.tables(findings),
             ],
+            missing=missing_switch_commands(findings),
             code=code_listings(findings),
             unranked=unranked_words(findings.points.values(), findings),
             cautions=cautions(findings),

@@ -1,7 +1,7 @@
 """Describe a run's conditions, and warn of those that may distort its figures."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 
 from arraybench import units
@@ -73,19 +73,23 @@ def library_words(findings: Findings) -> list[str]:
     """Return a line for each backend with its libraries' versions, or more if its runs differ."""
     used = {(key.backend, findings.run_of[key]) for key in findings.points}
     lines = []
-    for name, newest in findings.backends.items():
+    for name in findings.backends:
         runs = [run for run in findings.runs if (name, run.header.id) in used]
-        by_versions = {_versions(run.backends[name]): run.header.id for run in runs}
+        by_versions = {_versions(name, run.backends): run.header.id for run in runs}
         by_versions.pop("", None)
         if len(by_versions) > 1:
             lines += [f"{name}: {words} (run {run_id})" for words, run_id in by_versions.items()]
-        elif words := next(iter(by_versions), _versions(newest)):
+        elif words := next(iter(by_versions), _versions(name, findings.backends)):
             lines.append(f"{name}: {words}")
     return lines
 
 
-def _versions(info: BackendInfo) -> str:
-    return ", ".join(f"{part} {version}" for part, version in info.versions.items())
+def _versions(name: str, backends: Mapping[str, BackendInfo]) -> str:
+    """List a backend's versions. A switch lists only those that its library does not."""
+    info = backends[name]
+    known = backends[info.switch_of].versions if info.switch_of in backends else {}
+    own = (each for each in info.versions.items() if each not in known.items())
+    return ", ".join(f"{part} {version}" for part, version in own)
 
 
 def cautions(findings: Findings) -> list[str]:
@@ -131,7 +135,9 @@ def _port_cautions(findings: Findings) -> list[str]:
                 f"{key.backend} ran a hand-written port of {traits.function_of(key.kernel)}"
             )
         elif traits.takes_ports and (caveat := findings.backends[key.backend].caveat):
-            lines.append(f"{key.backend} {caveat}")
+            library = findings.backends.get(findings.library(key.backend))
+            name = library.name if library and library.caveat == caveat else key.backend
+            lines.append(f"{name} {caveat}")
     return lines
 
 

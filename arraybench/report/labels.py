@@ -1,12 +1,12 @@
 """Describe verdicts, runs and unranked points in words that every format shares."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from arraybench import units
 from arraybench.analysis.baselines import Verdict
 from arraybench.analysis.crossover import Outcome
-from arraybench.analysis.effort import Effort
+from arraybench.analysis.effort import Effort, library_of
 from arraybench.analysis.verdicts import Findings
 from arraybench.modes import CPU, MODES, RESIDENT
 from arraybench.report.setups import set_apart_by
@@ -23,6 +23,7 @@ class Vocabulary(NamedTuple):
 
 
 _DIGEST_LENGTH = 8
+SUBSTITUTED = "with a substituted primitive"
 IN_TIME = Vocabulary("faster", "slower", "passes")
 IN_COST = Vocabulary("cheaper", "dearer", "undercuts")
 
@@ -58,6 +59,20 @@ def backend_label(series: Series, info: BackendInfo) -> str:
     return series.backend if len(info.modes) == 1 else f"{series.backend} {series.mode}"
 
 
+def backend_name(backend: str, backends: Mapping[str, BackendInfo]) -> str:
+    """Name a backend as its library with any switch, as in "cupy with cupy.fuse"."""
+    info = backends.get(backend)
+    return f"{info.switch_of} with {info.switch or backend}" if info and info.switch_of else backend
+
+
+def series_name(series: Series, findings: Findings) -> str:
+    """Name a series as `label` does, but a switch as in "cupy resident with cupy.fuse"."""
+    info, text = findings.backends[series.backend], label(series, findings)
+    if not info.switch_of:
+        return text
+    return f"{info.switch_of}{text.removeprefix(info.name)} with {info.switch or info.name}"
+
+
 def effort_words(effort: Effort) -> str:
     """Describe an effort as "after 3 edits" or "with a port", and none as an empty string."""
     count = effort.edit_count
@@ -75,20 +90,24 @@ def marked(name: str, effort: Effort) -> str:
     return f"{name} ({effort_words(effort)})" if effort else name
 
 
-def way_words(series: Series, kernel: str, effort: Effort) -> str:
-    """Name a series' backend and its effort, and its variant too if that is not `kernel`."""
-    variant = f"{series.kernel} on " * (series.kernel != kernel)
-    return f"{variant}{series.backend} {effort_words(effort)}".rstrip()
+def baseline_ways(verdict: Verdict) -> dict[Series, str]:
+    """Name each series that supplies a verdict's baseline after edits, a switch or a rewrite."""
+    efforts, ways = verdict.baseline_efforts, {}
+    beyond = {Series.of(point.key): point for point in verdict.baseline_beyond_written}
+    for series in (*efforts, *beyond):
+        kernel = f"{series.kernel} on " * (series.kernel != verdict.series.kernel)
+        words = effort_words(efforts.get(series, Effort()))
+        words = SUBSTITUTED if series in beyond and beyond[series].substituted else words
+        ways[series] = f"{kernel}{backend_name(series.backend, verdict.backends)} {words}".rstrip()
+    return ways
 
 
 def baseline_notes(verdict: Verdict) -> list[str]:
-    """Name each series that supplies a verdict's baseline after edits or with a port."""
-    notes = []
-    for series, effort in verdict.baseline_efforts.items():
-        is_all = all(Series.of(verdict.theirs[each.size].key) == series for each in verdict.by_size)
-        against = "against" if is_all else "partly against"
-        notes.append(f"{against} {way_words(series, verdict.series.kernel, effort)}")
-    return notes
+    """Return a note of what a verdict's baseline is, unless that all ran as it is."""
+    if not (ways := baseline_ways(verdict)):
+        return []
+    is_all = all(Series.of(verdict.theirs[each.size].key) in ways for each in verdict.by_size)
+    return [f"{'partly ' * (not is_all)}against {' and '.join(ways.values())}"]
 
 
 def is_plain_form(series: Series, info: BackendInfo, traits: KernelTraits) -> bool:
@@ -115,6 +134,7 @@ def verdict_words(verdict: Verdict, vocabulary: Vocabulary = IN_TIME) -> str:
         text = f"{_outcome_words(verdict, vocabulary)}; {at_top} at {last.size:,}"
     else:
         text = "level with it" if verdict.crossover.outcome is Outcome.TIE else at_top
+    text += f", {SUBSTITUTED}" * verdict.ours[last.size].substituted
     return with_effort(text, verdict.effort) + "".join(f" ({note})" for note in _notes(verdict))
 
 
@@ -175,9 +195,15 @@ def factor_words(speedup: float, sign: int, vocabulary: Vocabulary = IN_TIME) ->
 
 
 def in_order(series: Iterable[Series], findings: Findings) -> list[Series]:
-    """Sort series by kernel as measured, then by dtype, backend (CPU before GPU) and mode."""
+    """Sort series by kernel as measured, then by dtype, library (CPU first), switch and mode."""
     kernels = list(dict.fromkeys(key.kernel for key in findings.points))
-    backends = sorted(findings.backends, key=lambda name: findings.backends[name].device)
+    infos = findings.backends
+    libraries = list(dict.fromkeys(map(library_of, infos.values())))
+
+    def place(info: BackendInfo) -> tuple[str, int, bool]:
+        return info.device, libraries.index(library_of(info)), bool(info.switch_of)
+
+    backends = sorted(infos, key=lambda name: place(infos[name]))
     return sorted(
         series,
         key=lambda each: (

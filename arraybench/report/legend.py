@@ -12,15 +12,18 @@ _SIZES = (
 _TERMS = (
     "resident: data already on the device; "
     "roundtrip: NumPy arrays in and out; pinned: the same through page-locked buffers. "
-    "best-cpu: the fastest valid way to the same result on any other CPU backend, size by size. "
+    "best-cpu: the fastest valid way to the same result on any other CPU library, size by size, "
+    "with any switch or rewrite. "
     "(plain): the backend has no tuned form of that kernel, and runs it as written."
 )
 _VARIANTS = (
     f"{FIRST_VARIANT}: the function that was named first, on the same backend. "
     "best-cpu chooses among all the variants."
 )
-
-
+_LEVELS = (
+    "Levels of effort, each including those before it: as written (the import swapped, with any "
+    "listed edits), one switch (one decorator or flag more), rewritten (new code)."
+)
 _EDITS = (
     "after N edits: arraybench translated N statements of the function for that library; "
     "you would have to make those edits to get that time."
@@ -34,5 +37,6 @@ def legend(machines: Sequence[Findings]) -> str:
     has_sizes = not all(traits.has_one_size for traits in kernels)
     has_variants = any(traits.variant_of for traits in kernels)
     effort = effort_of(point for findings in machines for point in findings.points.values())
-    parts = [*[_SIZES] * has_sizes, _TERMS, *[_VARIANTS] * has_variants]
+    has_levels = any(each.level for findings in machines for each in findings.rankings)
+    parts = [*[_SIZES] * has_sizes, _TERMS, *[_LEVELS] * has_levels, *[_VARIANTS] * has_variants]
     return " ".join(parts + [_EDITS] * bool(effort.edits) + [_PORTS] * effort.port)

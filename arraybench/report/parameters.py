@@ -43,7 +43,7 @@ def _table(function: str, dtype: str, group: list[Series], findings: Findings) -
     verdicts, points = by_series_and_baseline(findings.verdicts), findings.by_series()
     by_label = defaultdict(list)
     for series in group:
-        by_label[labels.label(series, findings)].append(series)
+        by_label[labels.series_name(series, findings)].append(series)
     present = {baseline for series in group for baseline in verdicts[series]}
     baselines = [each for each in (*BASELINES, FIRST_VARIANT) if each in present]
 
@@ -60,7 +60,7 @@ def _table(function: str, dtype: str, group: list[Series], findings: Findings) -
             *(cell(series, baseline) for baseline in baselines),
         ]
         for label, own in by_label.items()
-        if any(verdicts[series] for series in own)
+        if any(verdicts[series] and series not in findings.outdone for series in own)
         for series in own
     ]
     traits = findings.kernels[group[0].kernel]

@@ -3,6 +3,7 @@
 from collections import defaultdict
 
 from arraybench.analysis.baselines import Verdict, verdicts_of
+from arraybench.analysis.effort import library_of
 from arraybench.printable import printable
 from arraybench.report import labels
 from arraybench.results.model import Run
@@ -11,7 +12,7 @@ _MOST_VERDICTS = 12
 
 
 def provisional_lines(run: Run) -> list[str]:
-    """Return the leading verdicts of each kernel in its first dtype, largest speed-up first."""
+    """Return each library's leading verdict on each kernel in its first dtype, fastest first."""
     verdicts, by_kernel = list(verdicts_of(run)), defaultdict(list)
     first = min(map(_case, verdicts), default=None)
     for verdict in (each for each in verdicts if _case(each) == first):
@@ -22,11 +23,15 @@ def provisional_lines(run: Run) -> list[str]:
         own = [verdict for verdict in found if verdict.series.dtype == dtype]
         own.sort(key=lambda verdict: -verdict.comparison.last.speedup)
         lines.append(f"  {kernel}, {dtype}, {own[0].series.mode}, against {own[0].baseline}")
-        for verdict in own[: max(1, _MOST_VERDICTS // len(by_kernel))]:
-            lines.append(f"    {verdict.series.backend}: {labels.verdict_words(verdict)}")
+        best: dict[str, Verdict] = {}
+        for verdict in own:
+            best.setdefault(library_of(run.backends[verdict.series.backend]), verdict)
+        for verdict in list(best.values())[: max(1, _MOST_VERDICTS // len(by_kernel))]:
+            name = labels.backend_name(verdict.series.backend, run.backends)
+            lines.append(f"    {name}: {labels.verdict_words(verdict)}")
     title = "Provisional answer, which the remaining rounds may change:"
     return [title, *map(printable, lines)] if lines else []
 
 
-def _case(verdict: Verdict) -> tuple[tuple[bool, bool], str, str]:
+def _case(verdict: Verdict) -> tuple[tuple[bool, ...], str, str]:
     return verdict.priority, verdict.baseline, verdict.series.mode

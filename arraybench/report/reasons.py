@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from arraybench import units
 from arraybench.analysis.baselines import NUMPY, Verdict
-from arraybench.analysis.effort import Effort, effort_of
+from arraybench.analysis.effort import Effort, effort_of, level_of, library_of
 from arraybench.analysis.explain.causes import Cause
 from arraybench.analysis.explain.explanation import Explanation
 from arraybench.analysis.explain.remedies import Remedy, RemedyKind, unbeaten
@@ -28,9 +28,11 @@ def comparison_words(found: Explanation) -> str:
 
 def _against_baseline(verdict: Verdict, size: int) -> str:
     theirs, sign = verdict.theirs[size], verdict.comparison.signs.get(size, 0)
-    # A user's variant is named, since best-cpu may have run another than this point did.
-    is_other = theirs.work is None and theirs.key.kernel != verdict.series.kernel
-    way = f"{theirs.key.kernel} on {theirs.key.backend}" if is_other else theirs.key.backend
+    way = labels.backend_name(theirs.key.backend, verdict.backends)
+    # best-cpu may have run another of a user's variants than this point did, or a tuned form.
+    is_other = theirs.work is None or level_of(theirs, verdict.backends, verdict.kernels)
+    if is_other and theirs.key.kernel != verdict.series.kernel:
+        way = f"{theirs.key.kernel} on {way}"
     way = labels.with_effort(way, effort_of([theirs]))
     name = verdict.baseline + f" ({way})" * (verdict.baseline != NUMPY)
     if not sign:
@@ -94,9 +96,7 @@ def remedy_words(found: Explanation) -> list[str]:
     key, lines = found.point.key, []
     if found.diagnosis.cause is Cause.BUSY:
         lines.append("Free the card and measure again; `arraybench doctor` shows what is on it.")
-    lines += [
-        _remedy(remedy, key, found.efforts.get(remedy.key, Effort())) for remedy in found.remedies
-    ]
+    lines += [_remedy(remedy, found) for remedy in found.remedies]
     passed = {name for remedy in found.remedies for name in remedy.passes}
     last_sizes = {
         name: verdict.by_size[-1].size
@@ -111,8 +111,18 @@ def remedy_words(found: Explanation) -> list[str]:
     return [*lines, *_repaying(found)]
 
 
-def _remedy(remedy: Remedy, key: Key, effort: Effort) -> str:
-    other = remedy.key
+def _other_way(other: Key, found: Explanation) -> str:
+    """Say how to get from a point to another of the same result: by a switch, if that is all."""
+    ours, theirs = (found.backends[key.backend] for key in (found.point.key, other))
+    if other.kernel != found.point.key.kernel or library_of(ours) != library_of(theirs):
+        return f"Use {other.kernel} on {labels.backend_name(other.backend, found.backends)}"
+    if ours.switch and theirs.switch:
+        return f"Use {theirs.switch} in place of {ours.switch}"
+    return f"Add {theirs.switch}" if theirs.switch else f"Leave out {ours.switch}"
+
+
+def _remedy(remedy: Remedy, found: Explanation) -> str:
+    key, other = found.point.key, remedy.key
     match remedy.change:
         case RemedyKind.PIN:
             action = "Pin the host's memory"
@@ -123,11 +133,11 @@ def _remedy(remedy: Remedy, key: Key, effort: Effort) -> str:
             where = "" if other.mode == key.mode else ", with the data on the device"
             action = f"Batch to size {other.size:,}{where}"
         case RemedyKind.OTHER_WAY:
-            action = f"Use {other.kernel} on {other.backend}"
+            action = _other_way(other, found)
         case RemedyKind.OTHER_DTYPE:
             name = "TF32" if other.dtype == key.dtype else other.dtype
             action = f"Use {name}, if it is precise enough"
-    action = labels.with_effort(action, effort)
+    action = labels.with_effort(action, found.efforts.get(other, Effort()))
     passing = f", which passes {' and '.join(remedy.passes)}" if remedy.passes else ""
     about = "about " if remedy.estimated else ""
     return f"{action}: {about}{units.seconds(remedy.seconds)} a call{passing}."

@@ -1,32 +1,56 @@
 """Build the tables that span the workloads: the overall ranking, and the gain from tuning."""
 
+from collections import Counter
+
 from arraybench import units
-from arraybench.analysis.overall import Overall, Score
+from arraybench.analysis.effort import Level
+from arraybench.analysis.overall import Overall, Sizes
 from arraybench.analysis.verdicts import Findings
 from arraybench.modes import RESIDENT
 from arraybench.report import labels
+from arraybench.report.switches import switch_tables
 from arraybench.report.tables import Table
+
+_REFERENCE_AT = {level: level.words for level in Level} | {Level.ONE_SWITCH: "with one switch"}
 
 
 def overall_table(overall: Overall) -> Table:
-    """Return the table of an overall ranking, with each backend's score as written and tuned."""
-    title = (
-        f"Overall, {overall.dtype}, {overall.mode}: speed-up over {overall.reference} as written, "
+    """Return the table of an overall ranking, with each library's score at each level of effort."""
+    among = f" among {overall.device.upper()} libraries" if overall.device else ""
+    title = f"Overall{among}, {overall.dtype}, {overall.mode}: "
+    if not overall.scores:
+        title += "too few kernels are within every library's reach"
+        return Table(title, [], [], note=" ".join(_left_out_lines(overall.choice)))
+    least = next(level for level in Level if overall.reference in overall.scores[level])
+    title += (
+        f"speed-up over {overall.reference} {_REFERENCE_AT[least]}, "
         f"by geometric mean of {len(overall.sizes)} kernels"
     )
+    levels = [level for level in overall.levels if overall.scores[level]]
     rows = [
-        [backend, *_cells(overall, "written", backend), *_cells(overall, "tuned", backend)]
-        for backend in overall.written
+        [library, *(cell for level in levels for cell in _cells(overall, level, library))]
+        for library in dict.fromkeys(name for level in levels for name in overall.scores[level])
     ]
-    heads = ["backend", "as written", "place", "with its best forms", "place"]
+    heads = ["library", *(head for level in levels for head in (level.words, "place"))]
+    if Level.ONE_SWITCH in levels:
+        heads.append("best switch (kernels)")
+        for row in rows:
+            row.append(_switch_words(overall, row[0]))
     return Table(title, heads, rows, note=overall_words(overall))
 
 
-def _cells(overall: Overall, form: str, backend: str) -> list[str]:
-    score: Score = getattr(overall, form)[backend]
+def _cells(overall: Overall, level: Level, library: str) -> list[str]:
+    if (score := overall.scores[level].get(library)) is None:
+        return ["not timed", ""]
     speedup, low, high = (units.significant(n, 2) for n in (score.speedup, score.low, score.high))
     text = f"{speedup}× ({low} to {high})" if overall.rounds > 1 else f"{speedup}×"
-    return [labels.with_effort(text, overall.efforts[form, backend]), str(score.place)]
+    return [labels.with_effort(text, overall.effort(level, library)), str(score.place)]
+
+
+def _switch_words(overall: Overall, library: str) -> str:
+    """Name the switches behind a library's score, each with the number of kernels that take it."""
+    counts = overall.switches.get((Level.ONE_SWITCH, library), Counter()).most_common()
+    return ", ".join(f"{switch} ({count})" for switch, count in counts)
 
 
 def overall_words(overall: Overall) -> str:
@@ -36,15 +60,29 @@ def overall_words(overall: Overall) -> str:
         for kernel, size in overall.sizes.items()
     )
     lines = [f"Each kernel counts at the largest size that all have: {counted}."]
-    lines += [
-        f"{kernel} is left out: "
-        + (f"it is not ranked on {', '.join(lacking)}." if lacking else "no size is common to all.")
-        for kernel, lacking in overall.left_out.items()
-    ]
-    lines += [f"{backend} has too few of these kernels." for backend in overall.absent]
+    if within := ", ".join(overall.choice.within_launch):
+        lines.append(f"Even at its largest size, a GPU is within its launch cost on {within}.")
+    lines += _left_out_lines(overall.choice)
+    lines += [f"{library} has too few of these kernels." for library in overall.absent]
     lines += ["It joins times across runs."] * overall.across_runs
     spread = "Brackets span the rounds" if overall.rounds > 1 else "One round gives no interval"
-    return " ".join([*lines, f"{spread}, and backends too close to call share a place."])
+    return " ".join([*lines, f"{spread}, and libraries too close to call share a place."])
+
+
+def _left_out_lines(choice: Sizes) -> list[str]:
+    lines = [
+        f"{kernel} is left out: "
+        + (f"it is not ranked on {', '.join(lacking)}." if lacking else "no size is common to all.")
+        for kernel, lacking in choice.left_out.items()
+    ]
+    causes = {
+        "these libraries have no time as written": choice.needing_more,
+        "these libraries stop at sizes where a GPU is within its launch cost": choice.out_of_reach,
+    }
+    for cause, kernels in causes.items():
+        if listed := ", ".join(f"{name} ({', '.join(each)})" for name, each in kernels.items()):
+            lines.append(f"Left out, since {cause}: {listed}.")
+    return lines
 
 
 def tuning_table(findings: Findings, dtype: str) -> Table:
@@ -64,7 +102,8 @@ def tuning_table(findings: Findings, dtype: str) -> Table:
         gain = f"{units.significant(before / after, 2)}×"
         if len({findings.run_of[point.key] for point in pair}) > 1:
             gain += " (across runs)"
-        times = units.seconds(before), units.seconds(after), gain
+        written = units.seconds(before) + f", {labels.SUBSTITUTED}" * pair[0].substituted
+        times = written, units.seconds(after), gain
         subject = f"{series.backend} {plain_name}", f"{sizes[-1]:,}"
         rows.append([*subject, *times, *map(labels.memory_words, pair)])
     heads = ["kernel", "size", "as written", "tuned", "gain", "memory as written", "memory tuned"]
@@ -77,6 +116,6 @@ def tuning_tables(findings: Findings) -> dict[str, Table]:
     return {dtype: table for dtype in dtypes if (table := tuning_table(findings, dtype)).rows}
 
 
-def summary_tables(findings: Findings) -> list[Table]:
-    """Return the tuning tables, followed by the overall rankings."""
-    return [*tuning_tables(findings).values(), *map(overall_table, findings.overall)]
+def gain_tables(findings: Findings) -> list[Table]:
+    """Return the tables of what each switch buys, followed by those of what tuning does."""
+    return [*switch_tables(findings), *tuning_tables(findings).values()]

@@ -1,15 +1,13 @@
 """Build the tables of conclusions that the terminal, Markdown and the page all show."""
 
-from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from arraybench import units
 from arraybench.analysis.baselines import BASELINES, BEST_CPU, Verdict, by_series_and_baseline
 from arraybench.analysis.ceilings import Ceilings
-from arraybench.analysis.effort import Effort, effort_of
+from arraybench.analysis.effort import effort_of
 from arraybench.analysis.payback import NEVER, UNDECIDED, Calls, paybacks, startups
-from arraybench.analysis.ranking import Ranking, WinnerRange
 from arraybench.analysis.verdicts import Findings
 from arraybench.modes import CPU, RESIDENT
 from arraybench.report import labels
@@ -46,13 +44,13 @@ def machine_tables(findings: Findings) -> list[Table]:
 
 
 def verdict_tables(findings: Findings) -> list[Table]:
-    """Return a table for each kernel and dtype, with each series' verdict against each baseline."""
+    """Return a table for each kernel and dtype, of the libraries' and best switches' verdicts."""
     tables = []
     for (kernel, dtype), group in _by_kernel(findings.backend_verdicts, findings).items():
         rows = []
         commands: dict[str, str] = {}
         for series, verdicts in group.items():
-            label = labels.label(series, findings)
+            label = labels.series_name(series, findings)
             found = {baseline: labels.verdict_words(each) for baseline, each in verdicts.items()}
             rows.append([label, *(found.get(baseline, "not measured") for baseline in BASELINES)])
             for baseline, verdict in verdicts.items():
@@ -74,79 +72,18 @@ def payback_tables(findings: Findings) -> dict[tuple[str, str], Table]:
     for (kernel, dtype), group in _by_kernel(resident, findings).items():
         rows, best = [], dict[str, None]()
         for series, verdicts in group.items():
-            name = labels.marked(series.backend, effort_of(points[series].values()))
-            efforts = verdicts[BEST_CPU].baseline_efforts if BEST_CPU in verdicts else {}
-            best |= {labels.way_words(other, kernel, each): None for other, each in efforts.items()}
+            name = labels.marked(
+                labels.backend_name(series.backend, findings.backends),
+                effort_of(points[series].values()),
+            )
+            if BEST_CPU in verdicts:
+                best |= dict.fromkeys(labels.baseline_ways(verdicts[BEST_CPU]).values())
             cells = [_payback_cells(verdicts.get(baseline), findings) for baseline in BASELINES]
             rows.append([name, *(each[cost] for each in cells for cost in costs)])
         title = f"{kernel}, {dtype}: calls on resident data that repay"
         note = f"{BEST_CPU} includes {', '.join(best)}." if best else ""
         tables[kernel, dtype] = Table(title, ["backend", *heads], rows, note=note)
     return tables
-
-
-def ranking_tables(findings: Findings) -> list[Table]:
-    """Return a table for each computation and dtype, of the fastest backends by mode and size."""
-    groups = defaultdict(list)
-    for ranking in findings.rankings:
-        groups[ranking.computation, ranking.dtype].append(ranking)
-    tables = []
-    for (computation, dtype), rankings in groups.items():
-        has_variants = any(each.winner_ranges[0].variants for each in rankings)
-        title = f"Which {'variant and ' * has_variants}library: {computation}, {dtype}"
-        rows = [row for each in rankings for row in winner_rows(each.mode, each)]
-        tables.append(ranking_table(title, "mode", rows))
-    return tables
-
-
-def ranking_table(title: str, subject: str, rows: list[list[str]]) -> Table:
-    """Return a table of `winner_rows`, without a column of sizes if it would be empty."""
-    if any(sizes for _, sizes, _ in rows):
-        return Table(title, [subject, "sizes", "fastest"], rows)
-    return Table(title, [subject, "fastest"], [row[::2] for row in rows])
-
-
-def winner_rows(subject: str, ranking: Ranking) -> list[list[str]]:
-    """Return a row for each range of a ranking: the subject once, the sizes and the winners."""
-    return [
-        [
-            subject if each is ranking.winner_ranges[0] else "",
-            "" if ranking.has_one_size else labels.size_range(each.first, each.last),
-            winner_words(each, ranking),
-        ]
-        for each in ranking.winner_ranges
-    ]
-
-
-def winner_names(winner_range: WinnerRange, ranking: Ranking) -> list[str]:
-    """Name each of the fastest of a range of sizes: a backend, or a variant on a backend."""
-    efforts = {series[:2]: effort for series, effort in winner_range.efforts.items()}
-
-    def marked(name: str, backend: str, kernel: str) -> str:
-        return labels.marked(name, efforts.get((backend, kernel), Effort()))
-
-    return [
-        marked(variant if ranking.backend else f"{variant} on {backend}", backend, variant)
-        for backend, variants in winner_range.variants.items()
-        for variant in variants
-    ] or [
-        marked(
-            name + f" ({kernel})" * (kernel != (ranking.kernel or ranking.computation)),
-            name,
-            kernel,
-        )
-        for name, kernel in winner_range.winners.items()
-    ]
-
-
-def winner_words(winner_range: WinnerRange, ranking: Ranking) -> str:
-    """Name the fastest of a range of sizes, saying if they tie and adding any notes."""
-    text = ", ".join(winner_names(winner_range, ranking))
-    if winner_range.is_tie:
-        text = f"{'tie' if winner_range.within_margin else 'tie within the noise'}: {text}"
-    notes = [f"{name} is not ranked here" for name in winner_range.absent]
-    notes += ["one round"] * (ranking.rounds < 2) + ["across runs"] * (ranking.run is None)
-    return "; ".join([text, *notes])
 
 
 def ceiling_words(reading: Reading) -> tuple[str, str]:
@@ -162,7 +99,7 @@ def _by_kernel(
 ) -> dict[tuple[str, str], dict[Series, dict[str, Verdict]]]:
     by_series = by_series_and_baseline(verdicts)
     groups: dict[tuple[str, str], dict[Series, dict[str, Verdict]]] = {}
-    for series in labels.in_order(by_series, findings):
+    for series in labels.in_order(by_series.keys() - findings.outdone, findings):
         groups.setdefault((series.kernel, series.dtype), {})[series] = by_series[series]
     return groups
 

@@ -25,7 +25,9 @@ def time_tables(findings: Findings) -> list[Table]:
     timed = {Series.of(key) for key, point in findings.points.items() if point.status.is_timed}
     groups = defaultdict(list)
     for series in labels.in_order(timed, findings):
-        groups[series.kernel, series.dtype].append(series)
+        # Beside their libraries, the switches would make a table too wide for a terminal.
+        switches = ", with a switch" * bool(findings.backends[series.backend].switch_of)
+        groups[series.kernel, series.dtype + switches].append(series)
     cells, tables = findings.by_series(), []
 
     for (kernel, dtype), columns in groups.items():

@@ -14,9 +14,10 @@ def unranked_words(points: Iterable[Point], findings: Findings) -> list[str]:
     """Explain the unranked points, with a line for each series and status.
 
     A backend that never started, a kernel that a backend refused entirely, and a wrong variant
-    each get a single line.
+    each get a single line. A switch gets none for what already keeps its library from a time.
     """
-    points, by_backend = list(points), defaultdict(list)
+    points = [point for point in points if not repeats_its_library(point, findings)]
+    by_backend = defaultdict(list)
     wrong = wrong_variants(points, findings)
     for point in points:
         if point.key.kernel not in wrong or point.status is not Status.WRONG:
@@ -38,8 +39,10 @@ def unranked_words(points: Iterable[Point], findings: Findings) -> list[str]:
                 groups[Series.of(point.key), point.status].append(point)
         refused = _refused_outright(own, findings.kernels)
         alike = defaultdict(list)
+        is_switch = findings.library(backend) != backend
         for name, point in refused.items():
-            alike[findings.kernels[name].function_of(name), point.status, point.reason].append(name)
+            function = "" if is_switch else findings.kernels[name].function_of(name)
+            alike[function, point.status, point.reason].append(name)
         lines += [
             f"{s}: {backend} {', '.join(names)}: {why}" for (_, s, why), names in alike.items()
         ]
@@ -49,6 +52,15 @@ def unranked_words(points: Iterable[Point], findings: Findings) -> list[str]:
                 subject = f"{label(series, findings)} {series.kernel} {series.dtype}"
                 lines.append(f"{status}: {subject}{where}: {group[0].reason}")
     return lines
+
+
+def repeats_its_library(point: Point, findings: Findings) -> bool:
+    """Tell whether a switch has no time at a point for a cause that its library shows too."""
+    library = findings.backends[point.key.backend].switch_of
+    plain = findings.points.get(point.key._replace(backend=library or ""))
+    if plain is None or plain.status is not point.status or point.status.is_timed:
+        return False
+    return point.reason == plain.reason or not point.status.is_fault
 
 
 def wrong_variants(points: Iterable[Point], findings: Findings) -> dict[str, list[Point]]:

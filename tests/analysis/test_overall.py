@@ -5,9 +5,10 @@ import json
 import pytest
 from records import linear, make_run, save
 
+from arraybench.analysis.effort import Level
 from arraybench.analysis.verdicts import analyse
 from arraybench.report import labels
-from arraybench.report.summary import overall_words, tuning_tables
+from arraybench.report.summary import overall_table, overall_words, tuning_tables
 from arraybench.results.model import Status
 
 SHARED = ("triad", "softmax", "sort")
@@ -25,8 +26,8 @@ def overall_of(*runs):
     return analyse(runs)[0].overall
 
 
-def speedups(scores):
-    return {name: (round(score.speedup, 3), score.place) for name, score in scores.items()}
+def speedups(overall, level=Level.AS_WRITTEN):
+    return {name: (round(s.speedup, 3), s.place) for name, s in overall.scores[level].items()}
 
 
 def test_it_is_the_geometric_mean_over_the_kernels_that_all_have():
@@ -37,26 +38,101 @@ def test_it_is_the_geometric_mean_over_the_kernels_that_all_have():
         | {"numpy fft": linear, "cupy fft": times(1e-6), "numba fft": lambda n: Status.UNSUPPORTED}
         | {"numba triad_tuned": times(1 / 8000)}
     )
+    run.backends["numba"].tuned_forms.append("triad_tuned")
     (overall,) = overall_of(run)
-    assert speedups(overall.written) == {"cupy": (10, 1), "numba": (2, 2), "numpy": (1, 3)}
-    assert speedups(overall.tuned) == {"numba": (20, 1), "cupy": (10, 2), "numpy": (1, 3)}
+    assert speedups(overall) == {"cupy": (10, 1), "numba": (2, 2), "numpy": (1, 3)}
+    assert speedups(overall, Level.REWRITTEN) == {
+        "numba": (20, 1),
+        "cupy": (10, 2),
+        "numpy": (1, 3),
+    }
     assert "fft is left out: it is not ranked on numba." in overall_words(overall)
 
 
-def test_a_kernel_counts_at_the_largest_size_that_all_have():
-    growing = {"cupy sort": lambda n: 1e-6, "numba sort": times(1, up_to=4096)}
-    run = make_run(
-        curves("numpy", 1, 1, 1) | curves("numba", 1, 1, 1) | curves("cupy", 1, 1, 1) | growing
+def launching(launch_s):
+    return lambda n: launch_s + linear(n) / 10
+
+
+def with_a_slow_sort(up_to, kernels=(*SHARED, "fft")):
+    """The GPUs' sort is within its launch cost up to size 8,192, and Numba's stops at `up_to`."""
+    given = {}
+    for name, factor in {"numpy": 1, "numba": 2, "cupy": 0.1, "jax-gpu": 0.2}.items():
+        given |= curves(name, *[factor] * len(kernels), kernels=kernels)
+    slow = {"numba sort": times(2, up_to), "cupy sort": launching(1e-6)}
+    return overall_of(make_run(given | slow))
+
+
+def test_a_kernel_counts_at_the_largest_size_that_all_have_if_the_gpu_is_past_its_launch():
+    (overall,) = with_a_slow_sort(up_to=16384)
+    assert overall.sizes == {"fft": 2**20, "softmax": 2**20, "sort": 16384, "triad": 2**20}
+    assert "launch" not in overall_words(overall)
+
+
+def test_a_slow_library_never_holds_the_gpu_to_its_launch_cost():
+    everyone, gpu, cpu = with_a_slow_sort(up_to=8192)
+    assert list(everyone.sizes) == ["fft", "softmax", "triad"]
+    assert speedups(everyone)["cupy"] == (10, 1)
+    assert "a GPU is within its launch cost: sort (numba)." in overall_words(everyone)
+    assert (gpu.reference, gpu.sizes["sort"], list(speedups(gpu))) == (
+        "jax-gpu",
+        2**20,
+        ["cupy", "jax-gpu"],
     )
+    assert (cpu.sizes["sort"], speedups(cpu)) == (8192, {"numpy": (1, 1), "numba": (0.5, 2)})
+
+
+def test_it_says_so_where_slow_libraries_leave_too_few_kernels():
+    everyone, *others = with_a_slow_sort(up_to=8192, kernels=SHARED)
+    table = overall_table(everyone)
+    assert (table.rows, [each.device for each in others]) == ([], ["gpu", "cpu"])
+    assert "too few kernels" in table.title
+    assert "sort (numba)" in table.note
+
+
+def test_a_kernel_whose_sizes_end_within_the_launch_cost_is_named():
+    run = make_run(curves("numpy", 1, 1, 1) | curves("cupy", 1, 1, 1) | {"cupy sort": launching(1)})
+    assert "a GPU is within its launch cost on sort." in overall_words(*overall_of(run))
+
+
+def test_each_level_has_a_library_once_with_its_best_switch_for_each_kernel():
+    run = make_run(
+        curves("numpy", 1, 1, 1)
+        | curves("cupy", 1, 1, 1)
+        | curves("cupy-fuse", 1 / 16, 5, 0.99)
+        | curves("cupy-graph", 1 / 2, 0.99 / 4, 3)
+        | curves("jax-gpu", 0.5, 0.5, 0.5)
+        | {"cupy triad_tuned": times(1 / 128)}
+    )
+    run.backends["cupy"].tuned_forms.append("triad_tuned")
+    table = overall_table(*overall_of(run))
+    assert table.heads[1:6:2] == ["as written", "one switch", "rewritten"]
+    assert {row[0]: [cell.partition(" (")[0] for cell in row[1:7]] for row in table.rows} == {
+        "jax-gpu": ["2×", "1", "2×", "2", "2×", "2"],
+        "cupy": ["1×", "2", "4×", "1", "8.1×", "1"],
+        "numpy": ["1×", "2", "1×", "3", "1×", "3"],
+    }
+    assert {row[-1] for row in table.rows} == {"", "a CUDA graph (1), cupy.fuse (1)"}
+
+
+@pytest.mark.parametrize(("substituted", "counted"), [(["sort"], 3), (SHARED, 4)])
+def test_as_written_holds_no_substitute(substituted, counted):
+    kernels = (*SHARED, "fft")
+    run = make_run(
+        curves("numpy", 1, 1, 1, 1, kernels=kernels) | curves("numba", 2, 2, 2, 2, kernels=kernels)
+    )
+    for key, point in run.points.items():
+        point.substituted = key.backend == "numba" and key.kernel in substituted
     (overall,) = overall_of(run)
-    assert overall.sizes == {"softmax": 2**20, "sort": 4096, "triad": 2**20}
-    assert overall.written["cupy"].speedup == pytest.approx(4.096 ** (1 / 3))
+    assert len(overall.sizes) == counted
+    assert ("numba" in speedups(overall)) == (counted == 3)
+    assert ("no time as written: sort (numba)" in overall_words(overall)) == (counted == 3)
+    assert speedups(overall, Level.REWRITTEN)["numba"] == (0.5, 2)
 
 
 def test_close_backends_share_a_place_but_a_chain_of_them_does_not():
     factors = {"numpy": 1, "numba": 0.93, "jax-cpu": 0.86}
     run = make_run({k: v for name, f in factors.items() for k, v in curves(name, f, f, f).items()})
-    places = {name: score.place for name, score in overall_of(run)[0].written.items()}
+    places = {name: score.place for name, score in overall_of(run)[0].scores[0].items()}
     assert places == {"jax-cpu": 1, "numba": 1, "numpy": 3}
 
 
@@ -66,7 +142,7 @@ def test_each_mode_has_its_own_and_the_cpu_enters_both():
         | curves("cupy", 0.1, 0.1, 0.1)
         | curves("cupy", 4, 4, 4, mode="roundtrip")
     )
-    assert {each.mode: speedups(each.written) for each in overall_of(run)} == {
+    assert {each.mode: speedups(each) for each in overall_of(run)} == {
         "resident": {"cupy": (10, 1), "numpy": (1, 2)},
         "roundtrip": {"numpy": (1, 1), "cupy": (0.25, 2)},
     }
@@ -76,7 +152,7 @@ def test_a_narrow_later_run_is_named_and_spoils_nothing():
     whole = make_run(curves("numpy", 1, 1, 1) | curves("numba", 2, 2, 2))
     narrow = make_run({"jax-cpu sort": linear, "numba sort": times(2)}, name="2")
     (overall,) = overall_of(whole, narrow)
-    assert list(overall.written) == ["numpy", "numba"]
+    assert list(speedups(overall)) == ["numpy", "numba"]
     assert "jax-cpu has too few of these kernels. It joins times across runs." in overall_words(
         overall
     )

@@ -1,7 +1,7 @@
 from records import SIZES, flat, linear, make_run
 
 from arraybench.analysis.verdicts import analyse
-from arraybench.report.tables import winner_words
+from arraybench.report.rankings import winner_words
 from arraybench.results.model import Status
 
 TOP = SIZES[-1]

@@ -17,7 +17,8 @@ from arraybench.report.export.formats import to_csv, to_json, to_markdown
 from arraybench.report.extras import Extras
 from arraybench.report.labels import title
 from arraybench.report.narrowing import narrowing_command
-from arraybench.report.tables import ranking_tables, verdict_tables
+from arraybench.report.rankings import ranking_tables
+from arraybench.report.tables import verdict_tables
 from arraybench.report.terminal.screen import to_text
 from arraybench.report.unranked import unranked_words
 from arraybench.report.variants import variants_of

@@ -1,6 +1,6 @@
 """Explain why each point takes the time that it does, and what would change its verdict."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from arraybench.analysis.baselines import Verdict
@@ -11,7 +11,7 @@ from arraybench.analysis.explain.remedies import Remedy, remedies
 from arraybench.analysis.explain.run_index import RunIndex
 from arraybench.analysis.payback import one_off_costs
 from arraybench.analysis.verdicts import Findings
-from arraybench.results.model import Key, Point, Series
+from arraybench.results.model import BackendInfo, Key, Point, Series
 
 
 @dataclass(frozen=True)
@@ -31,6 +31,7 @@ class Explanation:
     on_gpu: bool
     # The edits or the port that the point of each remedy needs.
     efforts: dict[Key, Effort]
+    backends: Mapping[str, BackendInfo]
 
 
 def explain(findings: Findings) -> Iterator[Explanation]:
@@ -53,4 +54,5 @@ def explain(findings: Findings) -> Iterator[Explanation]:
                 index.steps(key),
                 index.on_gpu(key),
                 {other.key: effort_of([other]) for other in others},
+                findings.backends,
             )

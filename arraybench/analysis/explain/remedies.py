@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from arraybench.analysis.baselines import Verdict
+from arraybench.analysis.effort import Level
 from arraybench.analysis.explain.breakdown import Breakdown, transfer_estimates
 from arraybench.analysis.explain.causes import Cause
 from arraybench.analysis.explain.run_index import RunIndex
@@ -142,20 +143,27 @@ class _Search:
             yield Remedy(RemedyKind.BATCH, key, self._index.run.points[key].median_s or 0.0, passes)
 
     def _other_ways(self) -> Iterator[Remedy]:
-        """Yield its own backend's fastest kernel, then another backend's if that is much faster."""
-        ways, to_beat = self._index.alternatives_to(self._point), self._parts.total
-        for among in ([way for way in ways if way.key.backend == self._key.backend], ways):
+        """Yield its library's best switch, its best kernel, and any library's, as each gains."""
+        index, to_beat = self._index, self._parts.total
+        ways, library = index.alternatives_to(self._point), index.library(self._key.backend)
+        own = [way for way in ways if index.library(way.key.backend) == library]
+        unchanged = (way for way in own if way.key.kernel == self._key.kernel)
+        for among in ([way for way in unchanged if index.level(way) < Level.REWRITTEN], own, ways):
             best = self._simplest_fastest(among)
             if best and _LEAST_GAIN * (best.median_s or 0.0) <= to_beat:
                 to_beat = best.median_s or 0.0
                 yield self._measured(RemedyKind.OTHER_WAY, best)
 
     def _simplest_fastest(self, ways: list[Point]) -> Point | None:
-        """Return a point within the margin of the fastest, preferring this or the plain kernel."""
+        """Return a point within the margin of the fastest, preferring less effort and change."""
         limit_s = math.exp(MARGIN) * min((way.median_s or 0.0 for way in ways), default=0.0)
         return min(
             (way for way in ways if (way.median_s or 0.0) <= limit_s),
-            key=lambda p: (p.key.kernel not in (self._key.kernel, p.computation), p.median_s),
+            key=lambda way: (
+                self._index.level(way),
+                way.key.kernel not in (self._key.kernel, way.computation),
+                way.median_s,
+            ),
             default=None,
         )
 

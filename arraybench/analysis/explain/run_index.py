@@ -4,6 +4,7 @@ from collections import defaultdict
 from dataclasses import replace
 
 from arraybench.analysis.baselines import by_series_and_baseline
+from arraybench.analysis.effort import Level, level_of, library_of
 from arraybench.analysis.verdicts import Findings
 from arraybench.modes import CPU
 from arraybench.results.model import Key, Limit, Point, Run, Series
@@ -63,7 +64,15 @@ class RunIndex:
         Call latency and transfer rates depend on the library, and not only on the device.
         """
         best = min if limit is Limit.LATENCY else max
-        return best(self._readings[backend, limit], default=None)
+        return best(self._readings[self.library(backend), limit], default=None)
+
+    def library(self, backend: str) -> str:
+        """Name a backend's library, which measures the ceilings for its switches too."""
+        return library_of(self.run.backends[backend])
+
+    def level(self, point: Point) -> Level:
+        """Return a point's level of effort."""
+        return level_of(point, self.run.backends, self.run.header.kernels)
 
     def steps(self, key: Key) -> int:
         """Return the sequential steps of a point's call, or 1 if they are not counted."""

@@ -13,11 +13,12 @@ from arraybench.report.code_listings import code_listings, edits_text
 from arraybench.report.conditions import cautions, library_words, run_lines
 from arraybench.report.costs import cost_rows
 from arraybench.report.explanations import explanation_rows
-from arraybench.report.export import rows
+from arraybench.report.export import ranking_rows, rows
 from arraybench.report.export.markup import (
     csv_text,
     escaped,
     markdown_code,
+    markdown_commands,
     markdown_list,
     markdown_tables,
 )
@@ -25,7 +26,9 @@ from arraybench.report.export.rows import EXPLAINED_COLUMNS, Rows
 from arraybench.report.extras import NO_EXTRAS, Extras
 from arraybench.report.legend import legend
 from arraybench.report.parameters import parameter_tables
-from arraybench.report.summary import summary_tables
+from arraybench.report.rankings import ranking_tables
+from arraybench.report.summary import gain_tables, overall_table
+from arraybench.report.switches import missing_switch_commands
 from arraybench.report.times import time_tables, times_legend
 from arraybench.report.unranked import unranked_words
 from arraybench.report.variants import variant_tables
@@ -46,10 +49,15 @@ def to_json(machines: Sequence[Findings], extras: Extras = NO_EXTRAS) -> str:
     lists: dict[str, Callable[[Findings], Rows]] = {
         "points": rows.point_rows,
         "crossovers": rows.crossover_rows,
-        "winners": lambda findings: rows.winner_rows(findings.rankings),
-        "kernel_winners": lambda findings: rows.winner_rows(findings.kernel_rankings),
-        "variant_winners": lambda findings: rows.winner_rows(findings.variant_rankings),
-        "overall": rows.overall_rows,
+        "winners": lambda findings: ranking_rows.winner_rows(findings.rankings),
+        "kernel_winners": lambda findings: ranking_rows.winner_rows(findings.kernel_rankings),
+        "variant_winners": lambda findings: ranking_rows.winner_rows(findings.variant_rankings),
+        "lower_level_winners": ranking_rows.lower_winner_rows,
+        "overall": ranking_rows.overall_rows,
+        "device_overall": lambda findings: ranking_rows.overall_rows(findings, of_one_device=True),
+        "missing_switches": lambda findings: (
+            {"words": words, "command": each} for words, each in missing_switch_commands(findings)
+        ),
         "paybacks": rows.payback_rows,
         "ceilings": rows.ceiling_rows,
         "startups": rows.startup_rows,
@@ -121,8 +129,10 @@ def to_markdown(machines: Sequence[Findings], extras: Extras = NO_EXTRAS) -> str
         lines += [f"## {escaped(labels.title(findings))}", ""]
         lines += [escaped(labels.machine_words(findings)), ""]
         lines += markdown_list("Caution", cautions(findings) + extras.cautions(findings))
+        lines += markdown_commands(missing_switch_commands(findings))
         shown = [*extras.tables(findings), *scaling.scaling_tables(findings)]
-        shown += summary_tables(findings)[::-1] + tables.ranking_tables(findings)
+        shown += [*map(overall_table, findings.overall), *gain_tables(findings)]
+        shown += ranking_tables(findings)
         shown += [*variant_tables(findings), *parameter_tables(findings).values()]
         lines += markdown_tables([*shown, *tables.verdict_tables(findings)])
         lines += markdown_code(code_listings(findings))

@@ -29,11 +29,20 @@ def markdown_tables(tables: Iterable[Table]) -> list[str]:
     """Return the Markdown lines of each table, with its title, note and commands."""
     lines = []
     for table in tables:
-        lines += [f"### {escaped(table.title)}", "", _row(table.heads)]
-        lines += ["| --- " * len(table.heads) + "|", *map(_row, table.rows), ""]
+        lines += [f"### {escaped(table.title)}", ""]
+        if table.heads:
+            rule = "| --- " * len(table.heads) + "|"
+            lines += [_row(table.heads), rule, *map(_row, table.rows), ""]
         lines += [escaped(table.note), ""] if table.note else []
-        for purpose, command in table.commands:
-            lines += [f"{escaped(purpose)}:", "", f"    {printable(command, ' ')}", ""]
+        lines += markdown_commands(table.commands)
+    return lines
+
+
+def markdown_commands(commands: Iterable[tuple[str, str]]) -> list[str]:
+    """Return the Markdown lines of each purpose, with its command as a block of code."""
+    lines = []
+    for purpose, command in commands:
+        lines += [f"{escaped(purpose)}:", "", f"    {printable(command, ' ')}", ""]
     return lines
 
 

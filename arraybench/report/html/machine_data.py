@@ -6,7 +6,7 @@ from dataclasses import asdict
 from typing import Any
 
 from arraybench.analysis.baselines import Verdict, by_series_and_baseline
-from arraybench.analysis.effort import effort_of
+from arraybench.analysis.effort import Level, effort_of, is_tuned_form, level_of
 from arraybench.analysis.payback import OneOff, one_off_costs, startups
 from arraybench.analysis.ranking import Ranking, WinnerRange
 from arraybench.analysis.verdicts import Findings
@@ -16,9 +16,11 @@ from arraybench.report.code_listings import code_listings
 from arraybench.report.conditions import cautions, library_words
 from arraybench.report.narrowing import narrowing_command
 from arraybench.report.parameters import parameter_tables
+from arraybench.report.rankings import needing_more_words, winner_names, winner_words
 from arraybench.report.scaling import scaling_tables
 from arraybench.report.summary import overall_table, tuning_tables
-from arraybench.report.unranked import unranked_words
+from arraybench.report.switches import missing_switch_commands, switch_tables_by_kernel
+from arraybench.report.unranked import repeats_its_library, unranked_words
 from arraybench.report.variants import variants_of
 from arraybench.results.model import Point, Series, Status
 from arraybench.results.work import KernelTraits
@@ -32,6 +34,8 @@ def machine_data(findings: Findings) -> dict[str, Any]:
     untimed: list[dict[str, Any]] = []
     for series in labels.in_order(by_series, findings):
         points = list(by_series[series].values())
+        if all(repeats_its_library(point, findings) for point in points):
+            continue
         entry = _series(series, points, findings)
         entry["verdicts"] = {name: _verdict(v, findings) for name, v in verdicts[series].items()}
         entry["points"] = [
@@ -39,7 +43,7 @@ def machine_data(findings: Findings) -> dict[str, Any]:
         ]
         (timed if entry["points"] else untimed).append(entry)
 
-    rankings = (*findings.rankings, *findings.kernel_rankings)
+    rankings = [*findings.rankings, *_of_plain_kernels(findings)]
     return {
         "name": labels.title(findings),
         "hardware": labels.machine_words(findings),
@@ -49,7 +53,9 @@ def machine_data(findings: Findings) -> dict[str, Any]:
         "unranked": unranked_words(findings.points.values(), findings),
         "codeListings": list(map(asdict, code_listings(findings))),
         "advice": list(map(asdict, gpu_advice(findings))),
-        "rankings": list(map(_ranking, rankings)),
+        "rankings": [_ranking(level) for each in rankings for level in each.by_level],
+        "switches": keyed_tables(switch_tables_by_kernel(findings)),
+        "missingSwitches": missing_switch_commands(findings),
         "overall": [
             {"dtype": each.dtype, "mode": each.mode, **asdict(overall_table(each))}
             for each in findings.overall
@@ -71,6 +77,14 @@ def machine_data(findings: Findings) -> dict[str, Any]:
         "series": timed,
         "untimed": untimed,
     }
+
+
+def _of_plain_kernels(findings: Findings) -> list[Ranking]:
+    """List the rankings of single kernels that say more than their computation's levels do."""
+    plain = {name for name in findings.kernels if not is_tuned_form(name, findings.kernels)}
+    others = (p for p in findings.all_points.values() if p.key.kernel != p.computation)
+    shared = {point.computation for point in others if point.key.kernel in plain}
+    return [r for r in findings.kernel_rankings if r.kernel in plain and r.computation in shared]
 
 
 def keyed_tables(found: dict[tuple[str, str], tables.Table]) -> list[dict[str, Any]]:
@@ -95,6 +109,13 @@ def _series(series: Series, points: list[Point], findings: Findings) -> dict[str
             reasons[point.status, point.reason].append(point.key.size)
     info, computation = findings.backends[series.backend], points[0].computation
     traits = findings.kernels[series.kernel]
+    level = max(level_of(point, findings.backends, findings.kernels) for point in points)
+    is_substituted = any(point.substituted for point in points)
+    optional = {
+        "effort": labels.SUBSTITUTED if is_substituted else labels.effort_words(effort_of(points)),
+        "level": level,
+        "isOutdone": series in findings.outdone,
+    }
     return {
         **series._asdict(),
         "label": labels.label(series, findings),
@@ -104,7 +125,7 @@ def _series(series: Series, points: list[Point], findings: Findings) -> dict[str
         "isPlainForm": labels.is_plain_form(series, info, traits),
         "arithmetic": traits.precision or series.dtype,
         **own_traits(series.kernel, traits),
-        **({"effort": labels.effort_words(effort)} if (effort := effort_of(points)) else {}),
+        **{name: value for name, value in optional.items() if value},
         "unranked": [
             {"status": status, "reason": reason or "no reason is recorded", "sizes": sizes}
             for (status, reason), sizes in reasons.items()
@@ -158,17 +179,24 @@ def _verdict(verdict: Verdict, findings: Findings) -> dict[str, Any]:
 
 def _band(winner_range: WinnerRange, ranking: Ranking) -> dict[str, str]:
     """Return a range's label if it is more than a backend's name, and any variant to link to."""
-    label = "tie" if winner_range.is_tie else tables.winner_names(winner_range, ranking)[0]
-    if not winner_range.variants:
-        return {"label": label} if winner_range.efforts else {}
-    return {"label": label, "kernel": next(iter(winner_range.winners.values()))}
+    kernel = next(iter(winner_range.winners.values()))
+    label = "tie" if winner_range.is_tie else winner_names(winner_range, ranking)[0]
+    if winner_range.variants:
+        return {"label": label, "kernel": kernel}
+    tuned = (
+        {"kernel": kernel}
+        if ranking.level is Level.REWRITTEN and kernel != ranking.computation
+        else {}
+    )
+    return tuned | ({"label": label} if winner_range.efforts else {})
 
 
 def _ranking(ranking: Ranking) -> dict[str, Any]:
     winner_ranges = [
         {"first": each.first, "last": each.last, "winners": list(each.winners)}
-        | {"words": tables.winner_words(each, ranking), **_band(each, ranking)}
+        | {"words": winner_words(each, ranking), **_band(each, ranking)}
         for each in ranking.winner_ranges
     ]
-    names = ("computation", "kernel", "dtype", "mode")
-    return {**{name: getattr(ranking, name) for name in names}, "winnerRanges": winner_ranges}
+    names = ("computation", "kernel", "dtype", "mode", "level")
+    found = {**{name: getattr(ranking, name) for name in names}, "winnerRanges": winner_ranges}
+    return found | ({"note": needing_more_words([ranking])} if ranking.needing_more else {})

@@ -4,7 +4,7 @@ import base64
 import gzip
 import json
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from importlib.resources import files
 from itertools import cycle
@@ -14,6 +14,7 @@ from jinja2 import Environment, StrictUndefined
 from markupsafe import Markup
 from plotly.offline import get_plotlyjs
 
+from arraybench.analysis.effort import library_of
 from arraybench.analysis.grouping import group_of, has_same_setups
 from arraybench.analysis.history import Snapshot, snapshot
 from arraybench.analysis.verdicts import Findings
@@ -24,6 +25,7 @@ from arraybench.report.html.machine_data import machine_data
 from arraybench.report.html.rules import RULES
 from arraybench.report.html.why_data import why_data
 from arraybench.report.legend import legend
+from arraybench.results.model import BackendInfo
 
 # The Okabe-Ito palette and a violet, which colour-blind readers can tell apart.
 COLOURS = {
@@ -61,10 +63,10 @@ def to_html(
         pasts[group_of(each.run)].append(each)
     # The machine measured last is most likely the reader's own, so it opens first.
     ordered = sorted(machines, key=lambda each: each.runs[-1].header.started, reverse=True)
-    backends = {name for each in history for name in each.run.backends}
+    infos = [info for each in history for info in each.run.backends.values()]
     data = {
         "machines": [machine_data(findings) for findings in ordered],
-        "colours": COLOURS | dict(zip(sorted(backends - COLOURS.keys()), cycle(_SPARE_COLOURS))),
+        **_looks(infos),
         "rules": RULES,
     }
     # The page parses a block only once a view needs it.
@@ -85,6 +87,23 @@ def to_html(
         plotly=Markup(_plotly()),
         script=Markup("\n".join(asset(f"{name}.js") for name in _SCRIPTS)),
     )
+
+
+def _looks(infos: list[BackendInfo]) -> dict[str, Any]:
+    """Give each library a colour, and each switch its library's colour and a number within it."""
+    adding = {info.name: info for info in sorted(infos, key=lambda e: e.name) if info.switch_of}
+    libraries = {library_of(adding.get(info.name, info)) for info in infos}
+    colours = COLOURS | dict(zip(sorted(libraries - COLOURS.keys()), cycle(_SPARE_COLOURS)))
+    switches, counts = {}, Counter[str]()
+    for name, info in adding.items():
+        counts[library := library_of(info)] += 1
+        colours[name] = colours[library]
+        switches[name] = {
+            "library": library,
+            "name": info.switch or name,
+            "number": counts[library],
+        }
+    return {"colours": colours, "switches": switches}
 
 
 def _plotly() -> str:

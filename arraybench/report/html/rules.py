@@ -5,6 +5,7 @@ import math
 from arraybench import sizes, units
 from arraybench.analysis.baselines import BASELINES, BEST_CPU, FIRST_VARIANT
 from arraybench.analysis.crossover import Outcome
+from arraybench.analysis.effort import Level
 from arraybench.analysis.stats.size_comparison import MARGIN
 from arraybench.dtypes import DEFAULT_DTYPES
 from arraybench.modes import CPU, MODES_IN_RANKING, PINNED, RESIDENT, ROUNDTRIP
@@ -22,6 +23,7 @@ RULES = {
     "sizeSuffixes": sizes.SUFFIXES,
     "ambiguousSize": sizes.AMBIGUOUS_PATTERN,
     "baselines": BASELINES,
+    "levels": [level.words for level in Level],
     "defaultDtype": DEFAULT_DTYPES[0],
     "modesInRanking": MODES_IN_RANKING,
     "modes": {

@@ -19,8 +19,10 @@ from arraybench.report.conditions import cautions, library_words, run_lines
 from arraybench.report.extras import NO_EXTRAS, Extras
 from arraybench.report.legend import legend
 from arraybench.report.parameters import parameter_tables
+from arraybench.report.rankings import ranking_tables
 from arraybench.report.scaling import scaling_tables
-from arraybench.report.summary import summary_tables
+from arraybench.report.summary import gain_tables, overall_table
+from arraybench.report.switches import missing_switch_commands
 from arraybench.report.tables import Table
 from arraybench.report.telemetry import window_tables
 from arraybench.report.times import time_tables, times_legend
@@ -77,7 +79,7 @@ class Screen:
                 drawn.add_column(_text(head), justify=justify, overflow="fold")
             for row in table.rows:
                 drawn.add_row(*map(_text, row))
-            self._console.print(drawn)
+            self._console.print(drawn if table.heads else title)
             for purpose, command in table.commands:
                 self.line(f"  {purpose}: {command}", "dim")
             if table.note:
@@ -104,12 +106,15 @@ def print_report(machines: Sequence[Findings], file: IO[str], extras: Extras = N
         if not findings.verdicts and not findings.runs[-1].is_split:
             screen.line("No verdicts: they need valid times from a CPU backend and one other.")
             screen.line()
-        screen.tables(variant_tables(findings) + tables.ranking_tables(findings))
-        screen.tables([*parameter_tables(findings).values(), *summary_tables(findings)])
+        screen.tables(variant_tables(findings) + ranking_tables(findings))
+        screen.tables([*parameter_tables(findings).values(), *gain_tables(findings)])
+        screen.tables(map(overall_table, findings.overall))
         screen.tables(scaling_tables(findings) + extras.tables(findings))
         screen.code(code_listings(findings))
         screen.listing("Not ranked", unranked_words(findings.points.values(), findings))
         screen.listing("Caution", cautions(findings) + extras.cautions(findings))
+        for purpose, command in missing_switch_commands(findings):
+            screen.line(f"{purpose}: {command}")
         screen.line()
     screen.line(legend(machines), "dim")
 

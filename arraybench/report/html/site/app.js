@@ -18,6 +18,12 @@ function matchingSeries(view, state) {
     ["kernel", "dtype"].every((name) => !(name in state) || series[name] === state[name]));
 }
 
+// Offer the levels of all kernels, so that the choice outlasts a change of kernel.
+function levelsOf(view, state) {
+  const all = view.allSeries ? view.allSeries(state) : machineOf(state).series;
+  return rules.levels.filter((_, level) => level === 0 || all.some((series) => series.level === level));
+}
+
 const asChoices = (values) => unique(values).map((value) => [value, value]);
 
 // `choices` returns values with their labels. The default is `preferred`, or else the first.
@@ -43,6 +49,12 @@ const CONTROLS = {
       const choices = modes.map((mode) => [mode, `${mode}: ${rules.modes[mode].words}`]);
       return view.anyMode && modes.length > 1 ? [...choices, ["all", "all modes"]] : choices;
     },
+  },
+  effort: {
+    label: "Effort, at most",
+    hidden: (view, state) => levelsOf(view, state).length < 2,
+    preferred: (view, state) => levelsOf(view, state).at(-1),
+    choices: (view, state) => asChoices(levelsOf(view, state)),
   },
   baseline: {
     label: "Baseline",
@@ -111,7 +123,7 @@ async function show() {
     .map((name) => `There is no ${name} “${asked.get(name)}” here, so this is ${state[name]}.`)
     .join(" ");
   // With the defaults written out, a link shows the same after new results are published.
-  const resolved = view.controls.filter((name) => state[name] && !["at", "run"].includes(name));
+  const resolved = view.controls.filter((name) => state[name] && !["at", "run", "effort"].includes(name));
   const settings = Object.fromEntries(resolved.map((name) => [name, state[name]]));
   history.replaceState(null, "", addressOf({ view: id, ...settings }));
 

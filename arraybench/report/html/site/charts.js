@@ -1,8 +1,13 @@
 // Draw log-log charts. A backend has the same colour and symbol in all of them.
+// A switch has its library's colour, a symbol of its own, and dots in its line.
 
 // Return the lengths of dash and gap for a mode, or for the CPU's ceiling.
-const dashes = (kind) => (kind === CPU ? [8, 2, 2, 2] : rules.modes[kind].dashes);
-const dashOf = (kind) => dashes(kind).map((length) => `${length}px`).join() || "solid";
+function dashes(kind, backend) {
+  const plain = kind === CPU ? [8, 2, 2, 2] : rules.modes[kind].dashes;
+  const dots = Array(switches.get(backend)?.number ?? 0).fill([1, 3]).flat();
+  return dots.length && !plain.length ? [12, 3, ...dots] : [...plain, ...dots];
+}
+const dashOf = (kind, backend) => dashes(kind, backend).map((length) => `${length}px`).join() || "solid";
 // Each Plotly symbol has an outline for legends. Symbols tell backends apart without colour.
 const SYMBOLS = [
   ["circle", "M9 6a4 4 0 1 0 8 0a4 4 0 1 0-8 0"],
@@ -26,18 +31,19 @@ const wrapped = (text, width) => text.match(new RegExp(`\\S.{0,${width}}(?=\\s|$
 const tooltip = (lines) =>
   lines.filter(Boolean).flatMap((text) => wrapped(text, 42)).map(escapeText).join("<br>");
 
-function keyEntry(label, colour, kind, outline = null) {
+function keyEntry(label, colour, kind, backend = null) {
+  const outline = backend && symbolOf(backend)[1];
   const shape = (tag, attributes) =>
     withAttributes(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes);
   const stroke = { stroke: colour, "stroke-width": outline ? 2 : 1 };
   const swatch = shape("svg", { width: 26, height: 12, "aria-hidden": true });
-  swatch.append(shape("path", { d: "M0 6h26", ...stroke, "stroke-dasharray": dashes(kind).join() }));
+  swatch.append(shape("path", { d: "M0 6h26", ...stroke, "stroke-dasharray": dashes(kind, backend).join() }));
   if (outline) swatch.append(shape("path", { d: outline, fill: colour }));
   return element("span.named", swatch, label);
 }
 
 const named = ({ backend, mode = RESIDENT, label = backend, effort }) =>
-  keyEntry(nameOf({ label, effort }), colours.get(backend), mode, symbolOf(backend)[1]);
+  keyEntry(nameOf({ label, effort }), colours.get(backend), mode, backend);
 
 // Plotly's own legend cannot be used with a keyboard.
 function legend(all, state) {
@@ -63,7 +69,7 @@ function line(series, points, more = {}) {
     y: points.map((point) => point.y),
     text: points.map((point) => tooltip(point.details)),
     mode: "lines+markers",
-    line: { color, dash: dashOf(series.mode), width: 2 },
+    line: { color, dash: dashOf(series.mode, series.backend), width: 2 },
     marker: {
       color,
       size: points.length > 40 ? 3 : 7,

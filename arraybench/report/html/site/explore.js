@@ -152,13 +152,13 @@ function timeBars(all) {
 
 const exploreView = {
   title: "Explore",
-  controls: ["machine", "kernel", "dtype", "mode", "baseline"],
+  controls: ["machine", "kernel", "dtype", "mode", "effort", "baseline"],
   anyMode: true,
   draw(state) {
     const machine = machineOf(state);
     const [all, tried] = [machine.series, everySeries(machine)].map((each) => selected(each, state));
     if (!all.length) return [element("p", "No backend has a time for this."), unrankedTable(tried), codeListings(machine, tried)];
-    const verdicts = (title) => element("section", element("h2", title), verdictTable(all, state.baseline));
+    const verdicts = (title) => element("section", element("h2", title), verdictTable(all, state.baseline), switchDetails(machine, all));
     if (haveOneSize(all)) {
       const memories = all.map((series) => [named(series), memoryWords(series.points[0])]);
       return [

@@ -13,6 +13,10 @@ function firstCallRow(series, startups) {
   return [named(series), startup ? seconds(startup) : "not measured", words(cold) || "not measured", words(worst)];
 }
 
+// Return the backend that a row's name stands for, which may end in its edits or port.
+const backendIn = (name) =>
+  [...colours.keys()].find((label) => `${name} (`.startsWith(`${nameOf({ label })} (`));
+
 const firstCallsView = {
   title: "First calls",
   controls: ["machine", "kernel", "dtype"],
@@ -50,7 +54,7 @@ const firstCallsView = {
       payback && table(".stacks", {
         title: "Calls that it takes to repay a one-off cost",
         heads: payback.heads,
-        rows: payback.rows.map(([label, ...cells]) => [named({ backend: label.split(" (")[0], label }), ...cells]),
+        rows: payback.rows.map(([label, ...cells]) => [named({ backend: backendIn(label), label }), ...cells]),
       }),
       payback?.note && note(payback.note),
       payback && hasSizes && note(

@@ -3,7 +3,7 @@
 function machineCrossovers(cases, state) {
   const rows = cases.flatMap(({ machine, all }) => [
     { heading: machine.name },
-    ...visible(all, state).filter((series) => series.verdicts[state.baseline]),
+    ...visible(withoutOutdone(all), state).filter((series) => series.verdicts[state.baseline]),
   ]);
   const crossovers = rows.flatMap((series) => series.verdicts?.[state.baseline] ?? [])
     .map(({ size, low, high, outcome }) => (size ? [size, low, high] : outcome));
@@ -35,7 +35,7 @@ function machineCrossovers(cases, state) {
 }
 
 function machineTimes(cases, state) {
-  const labels = unique(cases.flatMap(({ all }) => all.map((series) => series.label)));
+  const labels = unique(cases.flatMap(({ all }) => withoutOutdone(all).map((series) => series.label)));
   const rows = cases.map(({ machine, tried }) => [
     machine.name,
     ...labels.map((label) => {
@@ -44,28 +44,28 @@ function machineTimes(cases, state) {
     }),
   ]);
   const title = `Time of one call${atSize(cases[0].all, state.at)}`;
-  return table(".figures.stacks", { title, heads: ["machine", ...labels], rows });
+  return table(".figures.stacks", { title, heads: ["machine", ...labels.map((label) => nameOf({ label }))], rows });
 }
 
 function machineMap(cases, state) {
   const rows = cases.flatMap(({ machine, all }) => {
     const mode = all.every(onCpu) ? RESIDENT : state.mode;
-    const ranking = rankingOf(machine, all[0], mode);
+    const ranking = rankingOf(machine, all[0], mode, state.effort);
     const settings = { machine: machine.name, kernel: state.kernel, mode };
-    return ranking ? { name: machine.name, winnerRanges: ranking.winnerRanges, settings } : [];
+    return ranking ? { ...ranking, name: machine.name, settings } : [];
   });
   const every = cases.flatMap(({ all }) => all);
   return rows.length > 0 && element(
     "section.panel",
-    element("h2", `Fastest backend for ${state.kernel}, ${state.dtype}`),
-    winnerMap(rows, fixedSizesOf(every), every[0].sizeIs),
+    element("h2", `Fastest library for ${state.kernel}, ${state.dtype}`),
+    winnerMap(withLevels(rows), fixedSizesOf(every), every[0].sizeIs),
     mapKey(rows),
   );
 }
 
 const machinesView = {
   title: "Machines",
-  controls: ["kernel", "dtype", "mode", "baseline", "at"],
+  controls: ["kernel", "dtype", "mode", "effort", "baseline", "at"],
   allSeries: () => machines.flatMap(everySeries),
   sizes: (state) => selected(machines.flatMap((machine) => machine.series), state)
     .flatMap((series) => fixedPoints(series).filter((point) => point.ranked).map((point) => point.size)),

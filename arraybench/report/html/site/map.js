@@ -21,8 +21,9 @@ function winnerMap(rows, sizes, sizeIs) {
     const words = `${row.name}, ${sizeRange(range.first, range.last)}: ${range.words}`;
     const variant = range.kernel && { kernel: range.kernel };
     const settings = { ...row.settings, ...variant, view: "explore", size: inside[inside.length >> 1] };
-    const label = range.label ?? (range.winners.length > 1 ? "tie" : range.winners);
-    const node = link(settings, element("span", label));
+    const label = range.label ?? (range.winners.length > 1 ? "tie" : nameOf({ label: range.winners[0] }));
+    const node = link(settings, withAttributes(element("span", label), { "data-name": label }));
+    if (range.winners.length === 1 && !range.label) node.firstChild.dataset.short = range.winners[0];
     const stripes = range.winners.map((name, i) =>
       `${colours.get(name)} ${i * STRIPE_PX}px ${(i + 1) * STRIPE_PX}px`);
     node.style.backgroundImage = `repeating-linear-gradient(135deg, ${stripes})`;
@@ -45,15 +46,24 @@ function winnerMap(rows, sizes, sizeIs) {
 }
 
 // Hide the labels that do not fit, since a name that is cut short could read as another.
+// A switch first falls back on its backend's name, which is shorter.
 function fitMapLabels() {
   for (const label of document.querySelectorAll(".map .band span")) {
-    const fits = label.offsetWidth <= label.parentNode.clientWidth;
+    const { name, short = name } = label.dataset;
+    const fits = unique([name, short]).some((text) => {
+      if (label.textContent !== text) label.textContent = text;
+      return label.offsetWidth <= label.parentNode.clientWidth;
+    });
     label.style.visibility = fits ? "visible" : "hidden";
   }
 }
 
+// Add its level of effort to the name of each row, unless all are as written.
+const withLevels = (rows) =>
+  rows.some((row) => row.level) ? rows.map((row) => ({ ...row, name: `${row.name}, ${levelWords(row)}` })) : rows;
+
 function mapKey(rows) {
-  const winners = new Set(rows.flatMap((row) => row.winnerRanges.flatMap((range) => range.winners)));
+  const winners = new Set(rows.flatMap((row) => row.winnerRanges.flatMap((range) => range.winners.map(libraryOf))));
   const names = [...colours.keys()].filter((backend) => winners.has(backend));
   const stripes = element("span.note", "stripes: a tie");
   return element("div.legend", names.map((backend) => named({ backend })), stripes);

@@ -18,6 +18,9 @@ async function unpack(id) {
 const { machines, rules } = block("data");
 const { CPU, RESIDENT, BEST_CPU, FIRST_VARIANT, ALWAYS, MEMORY, MATMUL, EMPTY_CACHES } = rules.names;
 const colours = new Map(Object.entries(block("data").colours));
+// By backend: the `library` that it adds a switch to, that switch's `name`, and its `number` there.
+const switches = new Map(Object.entries(block("data").switches));
+const libraryOf = (backend) => switches.get(backend)?.library ?? backend;
 const machineOf = (state) => machines.find((machine) => machine.name === state.machine);
 const historyOf = (state) => block(`history-${machines.indexOf(machineOf(state))}`);
 const everySeries = (machine) => [...machine.series, ...machine.untimed];
@@ -33,18 +36,27 @@ const haveOneSize = (all) => all.length > 0 && all.every((series) => series.hasO
 const atSize = (all, size) => (haveOneSize(all) ? "" : ` at size ${count(Number(size))}`);
 const isInMode = (series, mode) =>
   mode === "all" || onCpu(series) || rules.modesInRanking[mode]?.includes(series.mode);
-const selected = (all, { kernel, dtype, mode }) =>
-  all.filter((each) => each.kernel === kernel && each.dtype === dtype && isInMode(each, mode));
-// Return the ranking of the backends on the kernel and dtype of a series, if there is one.
-function rankingOf(machine, { computation, kernel, dtype }, mode) {
+// Tell whether a series or a ranking takes at most the chosen effort, if one is chosen.
+const isWithin = ({ level = 0 }, effort) => !effort || level <= rules.levels.indexOf(effort);
+const selected = (all, { kernel, dtype, mode, effort }) => all.filter((each) =>
+  each.kernel === kernel && each.dtype === dtype && isInMode(each, mode) && isWithin(each, effort));
+// Return the ranking of the libraries on the kernel and dtype of a series, if there is one.
+// A kernel with no ranking of its own has its computation's.
+function rankingOf(machine, { computation, kernel, dtype, function: own }, mode, effort) {
   const fitting = machine.rankings.filter((each) =>
-    each.computation === computation && each.dtype === dtype && each.mode === mode);
-  const isOnlyKernel = !fitting.some((each) => each.kernel || each.winnerRanges[0].kernel);
-  return fitting.find((each) => isOnlyKernel || each.kernel === kernel);
+    each.computation === computation && each.dtype === dtype && each.mode === mode && isWithin(each, effort));
+  const hasVariants = own && machine.variants.some((each) => each.computation === computation);
+  return fitting.findLast((each) => each.kernel === kernel) ?? fitting.findLast((each) => !each.kernel && !hasVariants);
 }
+const levelWords = ({ level }) => rules.levels[level];
 
-// `label` identifies a series in addresses. Its name also says if it ran after edits or as a port.
-const nameOf = ({ label, effort }) => (effort ? `${label} (${effort})` : label);
+// `label` identifies a series in addresses. Its name gives the library, any switch, and any edits or port.
+function nameOf({ label, effort }) {
+  const [first, ...rest] = label.split(" ");
+  const found = switches.get(first);
+  const name = found ? [found.library, ...rest, "with", found.name].join(" ") : label;
+  return effort ? `${name} (${effort})` : name;
+}
 
 const visible = (all, state) => all.filter((series) => !state.hide.includes(series.label));
 const reasonAt = (series, size) => series.unranked.find(({ sizes }) => sizes.includes(size));

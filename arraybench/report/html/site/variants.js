@@ -18,13 +18,13 @@ function variantVerdicts(machine, { dtype }) {
 }
 
 // Return a band of the fastest backends for each value, on one axis of sizes.
-function parameterMap(machine, name, { dtype, mode }) {
+function parameterMap(machine, name, { dtype, mode, effort }) {
   const all = machine.series.filter((series) => series.function === name && series.dtype === dtype);
   const rows = unique(all.map((series) => series.kernel)).flatMap((kernel) => {
-    const ranking = rankingOf(machine, all.find((series) => series.kernel === kernel), mode);
-    return ranking ? { name: kernel, winnerRanges: ranking.winnerRanges, settings: { kernel } } : [];
+    const ranking = rankingOf(machine, all.find((series) => series.kernel === kernel), mode, effort);
+    return ranking ? { ...ranking, name: kernel, settings: { kernel } } : [];
   });
-  return rows.length > 0 && !haveOneSize(all) && [winnerMap(rows, fixedSizesOf(all), all[0].sizeIs), mapKey(rows)];
+  return rows.length > 0 && !haveOneSize(all) && [winnerMap(withLevels(rows), fixedSizesOf(all), all[0].sizeIs), mapKey(rows)];
 }
 
 function parameterPanels(machine, state) {

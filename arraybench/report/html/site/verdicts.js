@@ -11,7 +11,19 @@ function verdictTable(all, baseline, title = null) {
   return table(".words", { title, heads: title ? null : ["backend", `against ${baseline}`], rows });
 }
 
-function adviceTable(advice) {
+// Return what each switch does for some kernels, against its own library.
+const switchTables = (machine, all) => machine.switches
+  .filter(({ kernel, dtype }) => all.some((series) => series.kernel === kernel && series.dtype === dtype));
+
+function switchDetails(machine, all) {
+  const found = switchTables(machine, all);
+  const draw = () => found.map((each) => table(".words", { ...each, title: found.length > 1 && each.title }));
+  return found.length > 0 && folded("What each switch buys", draw);
+}
+
+const withoutOutdone = (all) => all.filter((series) => !series.isOutdone);
+
+function adviceTable(advice, hasLevels) {
   const rows = advice.map(({ backend, kernel, computation, mode, answer, words }) => [
     `Data ${rules.modes[mode].words}`,
     [
@@ -19,7 +31,7 @@ function adviceTable(advice) {
       `Its best is ${backend}${kernel === computation ? "" : ` (${kernel})`}: ${words}`,
     ],
   ]);
-  const title = "Does the GPU beat the best CPU library?";
+  const title = `Does the GPU beat the best CPU library${hasLevels ? ", at any effort" : ""}?`;
   return rows.length > 0 && table(".words", { title, rows });
 }
 
@@ -28,7 +40,8 @@ function computationPanel(machine, computation, state) {
   const all = machine.series.filter(matches);
   const heading = element("h2", `${computation}, ${state.dtype}`);
   const rankings = machine.rankings.filter((each) => matches(each) && each.mode === state.mode);
-  const overall = rankings.find((ranking) => !ranking.kernel);
+  const levels = rankings.filter((ranking) => !ranking.kernel);
+  const overall = levels.findLast((ranking) => isWithin(ranking, state.effort)) ?? levels[0];
   const variants = machine.variants.find(matches);
   if (!overall) {
     const why = all.some((series) => series.mode === state.mode)
@@ -38,38 +51,45 @@ function computationPanel(machine, computation, state) {
   }
   const kernels = unique(all.map((series) => series.kernel));
   const preferred = kernels.includes(computation) ? computation : kernels[0];
-  const rows = rankings.map(({ kernel, winnerRanges }) => ({
-    name: kernel ?? (kernels.length > 1 ? `any ${variants ? "variant" : "kernel"}` : preferred),
-    winnerRanges,
-    settings: { kernel: kernel ?? preferred },
+  const hasLevels = rankings.some((ranking) => ranking.level);
+  const any = rankings.some((ranking) => ranking.kernel) || variants ? `any ${variants ? "variant" : "kernel"}` : null;
+  const rows = rankings.map((ranking) => ({
+    name: [ranking.kernel ?? any, hasLevels && levelWords(ranking)].filter(Boolean).join(", ") || preferred,
+    winnerRanges: ranking.winnerRanges,
+    settings: { kernel: ranking.kernel ?? preferred, ...(hasLevels && { effort: levelWords(ranking) }) },
   }));
+  const effortOf = (ranking) => (hasLevels ? ` (${levelWords(ranking)})` : "");
   const onGpu = machine.advice.filter(matches);
   const where = onGpu.length ? `, with data ${rules.modes[state.mode].words}` : "";
   const picks = overall.winnerRanges.map((range) => [sizeRange(range.first, range.last), range.words]);
   const winners = haveOneSize(all)
     ? [
-      element("p", element("strong", `Fastest${where}: `), overall.winnerRanges[0].words),
-      !variants && timeBars(all.filter((series) => isInMode(series, state.mode))),
+      levels.map((each) =>
+        element("p", element("strong", `Fastest${where}${effortOf(each)}: `), each.winnerRanges[0].words)),
+      !variants && timeBars(withoutOutdone(all).filter((each) => isInMode(each, state.mode) && isWithin(each, state.effort))),
     ]
     : [
       winnerMap(rows, fixedSizesOf(all), all[0].sizeIs),
       mapKey(rows),
-      table(".words", { title: `Fastest by ${all[0].sizeIs}${where}`, rows: picks }),
+      table(".words", { title: `Fastest by ${all[0].sizeIs}${where}${effortOf(overall)}`, rows: picks }),
     ];
   return element(
     "section.panel",
     heading,
     winners,
+    levels[0].note && note(levels[0].note),
     variants && variantTimes(variants),
-    adviceTable(onGpu),
+    adviceTable(onGpu, hasLevels),
+    switchDetails(machine, all),
   );
 }
 
-function overallPanel(machine, { dtype, mode }) {
-  const overall = machine.overall.find((each) => each.dtype === dtype && each.mode === mode);
-  if (!overall) return null;
-  const rows = overall.rows.map(([backend, ...cells]) => [named({ backend }), ...cells]);
-  return element("section.panel", table(".figures.stacks", { ...overall, rows }), note(overall.note));
+function overallPanels(machine, { dtype, mode }) {
+  return machine.overall.filter((each) => each.dtype === dtype && each.mode === mode).map((overall) => {
+    const rows = overall.rows.map(([backend, ...cells]) => [named({ backend }), ...cells]);
+    const kind = overall.heads.length > 5 ? "section.panel.across" : "section.panel";
+    return element(kind, table(".figures.stacks", { ...overall, rows }), note(overall.note));
+  });
 }
 
 function gpuElsewhere(machine) {
@@ -91,7 +111,7 @@ function inOtherDtypes(machine, shown) {
 
 const verdictsView = {
   title: "Verdicts",
-  controls: ["machine", "dtype", "mode", "baseline"],
+  controls: ["machine", "dtype", "mode", "effort", "baseline"],
   draw(state) {
     const machine = machineOf(state);
     const all = machine.series.filter((series) => series.dtype === state.dtype);
@@ -99,7 +119,7 @@ const verdictsView = {
       .map((computation) => computationPanel(machine, computation, state));
     const compared = all.filter((series) => state.baseline !== FIRST_VARIANT || series.isLaterVariant);
     const crossovers = unique(compared.map((series) => series.kernel)).map((kernel) =>
-      verdictTable(selected(all, { ...state, kernel }), state.baseline, kernel));
+      verdictTable(withoutOutdone(selected(all, { ...state, kernel })), state.baseline, kernel));
     // Which variant is fastest matters more than how its crossovers move with a parameter.
     const hasVariants = machine.variants.length > 0;
     const unranked = machine.unranked.length > 0 &&
@@ -108,10 +128,11 @@ const verdictsView = {
     return [
       note(machine.hardware, gpuElsewhere(machine)),
       cautionList(machine.cautions),
+      machine.missingSwitches.map(([purpose, command]) => folded(purpose, () => element("code", command))),
       machine.scaling.map((each) => table(".stacks", each)),
       inOtherDtypes(machine, all),
       !hasVariants && parameterPanels(machine, state),
-      all.length ? element("div.columns", overallPanel(machine, state), panels) : element("p", "No point has a valid time."),
+      all.length ? element("div.columns", overallPanels(machine, state), panels) : element("p", "No point has a valid time."),
       codeListings(machine, everySeries(machine).filter((series) => series.dtype === state.dtype)),
       all.length > 0 && [
         hasVariants && parameterPanels(machine, state),

@@ -42,7 +42,7 @@ function whyPanel(series, state) {
 
 const whyView = {
   title: "Why",
-  controls: ["machine", "kernel", "dtype", "mode", "at"],
+  controls: ["machine", "kernel", "dtype", "mode", "effort", "at"],
   anyMode: true,
   sizes: (state) => selected(machineOf(state).series, state).flatMap((series) =>
     fixedPoints(series).map((point) => point.size)),
