@@ -6,7 +6,7 @@ from typing import NamedTuple
 from arraybench import units
 from arraybench.analysis.baselines import Verdict
 from arraybench.analysis.crossover import Outcome
-from arraybench.analysis.effort import Effort, library_of
+from arraybench.analysis.effort import Effort, is_tuned_form, library_of
 from arraybench.analysis.verdicts import Findings
 from arraybench.modes import CPU, MODES, RESIDENT
 from arraybench.report.setups import set_apart_by
@@ -95,7 +95,8 @@ def baseline_ways(verdict: Verdict) -> dict[Series, str]:
     efforts, ways = verdict.baseline_efforts, {}
     beyond = {Series.of(point.key): point for point in verdict.baseline_beyond_written}
     for series in (*efforts, *beyond):
-        kernel = f"{series.kernel} on " * (series.kernel != verdict.series.kernel)
+        is_tuned = is_tuned_form(series.kernel, verdict.kernels)
+        kernel = f"{series.kernel} on " * (is_tuned or series.kernel != verdict.series.kernel)
         words = effort_words(efforts.get(series, Effort()))
         words = SUBSTITUTED if series in beyond and beyond[series].substituted else words
         ways[series] = f"{kernel}{backend_name(series.backend, verdict.backends)} {words}".rstrip()

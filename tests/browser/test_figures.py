@@ -4,7 +4,6 @@ import pytest
 from visitor import H100
 
 from arraybench import units
-from arraybench.kernels.registry import KERNELS
 
 # Its run compiled nothing side by side, so it has every first call.
 H200 = "h200-intel-xeon-16c"
@@ -19,8 +18,17 @@ def rows(document, name, **wanted):
 
 def label(row):
     """Return the name that the page gives to a row's series."""
-    on_gpu = row["backend"] == "cupy" or row["backend"].endswith("-gpu")
+    on_gpu = row["backend"].startswith("cupy") or "-gpu" in row["backend"]
     return f"{row['backend']} {row['mode']}" if on_gpu else row["backend"]
+
+
+def shown_name(row, document):
+    """Return that name as a reader sees it, which for a switch is its library's and the switch."""
+    infos = (info for run in document["runs"] for info in run["backends"])
+    info = next(each for each in infos if each["name"] == row["backend"])
+    if not info["switch_of"]:
+        return label(row)
+    return f"{label(row | {'backend': info['switch_of']})} with {info['switch']}"
 
 
 def curves(points, field, scale=1):
@@ -65,8 +73,11 @@ def test_the_explorer(visit, committed, kernel, rate):
         assert brackets == {
             label(c): (c["size"], c["low"], c["high"]) for c in crossovers if c["size"]
         }
-        words = {name: text.removesuffix("To narrow it") for name, text in visitor.rows(".words")}
-        assert words == {label(each): each["words"] for each in crossovers}
+        words = {
+            name: text.removesuffix("To narrow it")
+            for name, text in visitor.rows("section > .words")
+        }
+        assert words == {shown_name(each, document): each["words"] for each in crossovers}
 
 
 def test_the_ranking_counts_compilation_and_transfer(visit, committed):
@@ -92,14 +103,18 @@ def test_the_first_screen(visit, committed):
     case = {"machine": H100, "dtype": "float64", "mode": "roundtrip"}
     visitor = visit(page, **case)
     bands = visitor.page.eval_on_selector_all(".map a", "all => all.map(each => each.title)")
-    winners = rows(document, "winners", **case) + rows(document, "kernel_winners", **case)
-    assert len(bands) == len(winners)
-    for each in winners:
-        computation = each["computation"]
-        has_several_kernels = computation == "dot" or f"{computation}_tuned" in KERNELS
-        name = each.get("kernel") or ("any kernel" if has_several_kernels else computation)
+    lists = ("winners", "kernel_winners", "lower_level_winners")
+    winners = [row for name in lists for row in rows(document, name, **case)]
+    # Only the dot product has several kernels besides its tuned form.
+    shown = [row for row in winners if row.get("kernel") in (None, "loop", "vectorized", "dot")]
+    assert len(bands) == len(shown)
+    for each in shown:
         sizes = " to ".join(f"{size:,}" for size in sorted({each["first"], each["last"]}))
-        assert f"{name}, {sizes}: {each['words']}" in bands
+        kernel = each.get("kernel") or "any kernel"
+        name = f"{kernel}, {each['level']}" if each["computation"] == "dot" else each["level"]
+        assert {f"{row}, {sizes}: {each['words']}" for row in (name, each["computation"])} & {
+            *bands
+        }
 
 
 def test_machines_first_calls_and_the_roofline(visit, committed):

@@ -49,7 +49,7 @@ def test_a_setting_that_is_not_there_is_named(visit, committed):
 
 
 def test_a_backend_has_one_colour_everywhere(visit, committed):
-    """Check that every chart uses each backend's own colour."""
+    """Check that every chart uses the colour of each backend's library."""
     visitor, seen = visit(committed[0]), set()
     for view in VIEWS:
         for chart in visitor.go(view=view, machine=H100).charts():
@@ -58,7 +58,9 @@ def test_a_backend_has_one_colour_everywhere(visit, committed):
     measured = {
         p["backend"] for p in committed[1]["points"] if p["machine"] == H100 and p["median_s"]
     }
-    assert seen == {(backend, COLOURS[backend]) for backend in measured}
+    infos = (info for run in committed[1]["runs"] for info in run["backends"])
+    libraries = {info["name"]: info["switch_of"] or info["name"] for info in infos}
+    assert seen == {(backend, COLOURS[libraries[backend]]) for backend in measured}
 
 
 def test_the_keyboard_reaches_views_controls_and_lines(visit, committed):

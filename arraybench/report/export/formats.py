@@ -156,9 +156,9 @@ def _of_all(
             **row,
             "threads_asked": findings.threads_asked,
             "file": findings.origin and findings.origin.file,
-            "title": labels.title(findings),
+            "title": title,
             **rows.kernel_fields(row, findings),
         }
-        for findings in machines
+        for findings, title in zip(machines, map(labels.title, machines), strict=True)
         for row in rows_of(findings)
     ]

@@ -38,9 +38,9 @@ def machine_data(findings: Findings) -> dict[str, Any]:
             continue
         entry = _series(series, points, findings)
         entry["verdicts"] = {name: _verdict(v, findings) for name, v in verdicts[series].items()}
-        entry["points"] = [
-            _point(point, costs[point.key], findings) for point in points if point.round_medians
-        ]
+        entry["points"] = _without_repeated_names(
+            [_point(point, costs[point.key], findings) for point in points if point.round_medians]
+        )
         (timed if entry["points"] else untimed).append(entry)
 
     rankings = [*findings.rankings, *_of_plain_kernels(findings)]
@@ -114,6 +114,7 @@ def _series(series: Series, points: list[Point], findings: Findings) -> dict[str
     optional = {
         "effort": labels.SUBSTITUTED if is_substituted else labels.effort_words(effort_of(points)),
         "level": level,
+        "isTuned": is_tuned_form(series.kernel, findings.kernels),
         "isOutdone": series in findings.outdone,
     }
     return {
@@ -141,8 +142,8 @@ def _point(point: Point, cost: OneOff, findings: Findings) -> dict[str, Any]:
     fields = {
         "size": point.key.size,
         "seconds": point.median_s,
-        "fastest": min(point.round_medians),
-        "slowest": max(point.round_medians),
+        "fastest": _short(min(point.round_medians)),
+        "slowest": _short(max(point.round_medians)),
         "ranked": point.is_ranked,
         "added": point.added or None,
         "firstCall": point.undisturbed_first_call_s,
@@ -159,6 +160,14 @@ def _point(point: Point, cost: OneOff, findings: Findings) -> dict[str, Any]:
         "throttle": ", ".join(point.throttle) or None,
     }
     return {name: value for name, value in fields.items() if value is not None}
+
+
+def _without_repeated_names(points: list[dict[str, Any]]) -> list[Any]:
+    """Give only the values of a point that has the fields of the one before, which halves them."""
+    return [
+        list(point.values()) if list(point) == list(before) else point
+        for before, point in zip([{}, *points], points, strict=False)
+    ]
 
 
 def _short(value: float) -> float:

@@ -96,10 +96,11 @@ function band(series, points) {
 
 function bracket(series, { size, low, high, words }, y) {
   const color = colours.get(series.backend);
+  const symbol = switches.has(series.backend) ? symbolOf(series.backend)[0] : "diamond";
   return line(series, [{ x: size, y, details: [`${nameOf(series)} ${words}`] }], {
     meta: "bracket",
     mode: "markers",
-    marker: { color, symbol: "diamond", size: 9, line: { color: theme("ink"), width: 1 } },
+    marker: { color, symbol, size: 9, line: { color: theme("ink"), width: 1 } },
     error_x: {
       visible: low !== null, array: [high - size], arrayminus: [size - low], color, width: 4,
     },

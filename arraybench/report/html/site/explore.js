@@ -184,7 +184,9 @@ const exploreView = {
       element(charts.length === 4 ? "div.columns" : "div.columns.narrow", charts),
       note(
         `A diamond marks where a backend passes ${state.baseline}, and its bar the sizes between `,
-        "which that lies. A hollow point is inaccurate: shown, but never ranked. ",
+        "which that lies. ",
+        shown.some((series) => switches.has(series.backend)) && "A switch has its own symbol in place of the diamond. ",
+        "A hollow point is inaccurate: shown, but never ranked. ",
         link({ view: "why" }, "See where a call's time goes"),
         ".",
       ),

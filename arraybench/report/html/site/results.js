@@ -16,6 +16,14 @@ async function unpack(id) {
 }
 
 const { machines, rules } = block("data");
+// A point that has the fields of the one before is stored as its values alone.
+for (const { points } of machines.flatMap((machine) => machine.series)) {
+  let names;
+  for (const [i, stored] of points.entries()) {
+    if (Array.isArray(stored)) points[i] = Object.fromEntries(names.map((name, j) => [name, stored[j]]));
+    else names = Object.keys(stored);
+  }
+}
 const { CPU, RESIDENT, BEST_CPU, FIRST_VARIANT, ALWAYS, MEMORY, MATMUL, EMPTY_CACHES } = rules.names;
 const colours = new Map(Object.entries(block("data").colours));
 // By backend: the `library` that it adds a switch to, that switch's `name`, and its `number` there.
@@ -38,8 +46,12 @@ const isInMode = (series, mode) =>
   mode === "all" || onCpu(series) || rules.modesInRanking[mode]?.includes(series.mode);
 // Tell whether a series or a ranking takes at most the chosen effort, if one is chosen.
 const isWithin = ({ level = 0 }, effort) => !effort || level <= rules.levels.indexOf(effort);
-const selected = (all, { kernel, dtype, mode, effort }) => all.filter((each) =>
-  each.kernel === kernel && each.dtype === dtype && isInMode(each, mode) && isWithin(each, effort));
+// No switch runs a tuned form, so that form is shown beside the switches on its plain kernel.
+function selected(all, { kernel, dtype, mode, effort }) {
+  const plain = all.find((each) => each.kernel === kernel && each.isTuned)?.computation;
+  return all.filter((each) => (each.kernel === kernel || (each.kernel === plain && switches.has(each.backend)))
+    && each.dtype === dtype && isInMode(each, mode) && isWithin(each, effort));
+}
 // Return the ranking of the libraries on the kernel and dtype of a series, if there is one.
 // A kernel with no ranking of its own has its computation's.
 function rankingOf(machine, { computation, kernel, dtype, function: own }, mode, effort) {

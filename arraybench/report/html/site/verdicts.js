@@ -84,12 +84,18 @@ function computationPanel(machine, computation, state) {
   );
 }
 
-function overallPanels(machine, { dtype, mode }) {
-  return machine.overall.filter((each) => each.dtype === dtype && each.mode === mode).map((overall) => {
-    const rows = overall.rows.map(([backend, ...cells]) => [named({ backend }), ...cells]);
-    const kind = overall.heads.length > 5 ? "section.panel.across" : "section.panel";
-    return element(kind, table(".figures.stacks", { ...overall, rows }), note(overall.note));
-  });
+function overallTable(overall) {
+  const rows = overall.rows.map(([backend, ...cells]) => [named({ backend }), ...cells]);
+  return [rows.length ? table(".figures.stacks", { ...overall, rows }) : element("h2", overall.title), note(overall.note)];
+}
+
+function overallPanel(machine, { dtype, mode }) {
+  const [overall, ...byDevice] = machine.overall.filter((each) => each.dtype === dtype && each.mode === mode);
+  if (!overall) return null;
+  const details = byDevice.length > 0 && folded("Each device's libraries, on more kernels", () => byDevice.map(overallTable));
+  if (details && !overall.rows.length) details.open = true;
+  const isWide = [overall, ...byDevice].some(({ heads }) => heads.length > 5);
+  return element(isWide ? "section.panel.across" : "section.panel", overallTable(overall), details);
 }
 
 function gpuElsewhere(machine) {
@@ -119,7 +125,7 @@ const verdictsView = {
       .map((computation) => computationPanel(machine, computation, state));
     const compared = all.filter((series) => state.baseline !== FIRST_VARIANT || series.isLaterVariant);
     const crossovers = unique(compared.map((series) => series.kernel)).map((kernel) =>
-      verdictTable(withoutOutdone(selected(all, { ...state, kernel })), state.baseline, kernel));
+      verdictTable(withoutOutdone(selected(all.filter((each) => each.kernel === kernel), { ...state, kernel })), state.baseline, kernel));
     // Which variant is fastest matters more than how its crossovers move with a parameter.
     const hasVariants = machine.variants.length > 0;
     const unranked = machine.unranked.length > 0 &&
@@ -132,7 +138,7 @@ const verdictsView = {
       machine.scaling.map((each) => table(".stacks", each)),
       inOtherDtypes(machine, all),
       !hasVariants && parameterPanels(machine, state),
-      all.length ? element("div.columns", overallPanels(machine, state), panels) : element("p", "No point has a valid time."),
+      all.length ? element("div.columns", overallPanel(machine, state), panels) : element("p", "No point has a valid time."),
       codeListings(machine, everySeries(machine).filter((series) => series.dtype === state.dtype)),
       all.length > 0 && [
         hasVariants && parameterPanels(machine, state),
