@@ -87,7 +87,8 @@ def library_words(findings: Findings) -> list[str]:
 def _versions(name: str, backends: Mapping[str, BackendInfo]) -> str:
     """List a backend's versions. A switch lists only those that its library does not."""
     info = backends[name]
-    known = backends[info.switch_of].versions if info.switch_of in backends else {}
+    library = backends.get(info.switch_of or "")
+    known = library.versions if library else {}
     own = (each for each in info.versions.items() if each not in known.items())
     return ", ".join(f"{part} {version}" for part, version in own)
 

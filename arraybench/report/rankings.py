@@ -40,7 +40,7 @@ def ranking_table(title: str, subject: str, rankings: list[tuple[str, Ranking]])
 
 def _rows(name: str, ranking: Ranking) -> list[list[str]]:
     """Return a row for each range at each level, or just one for a level that changes nothing."""
-    rows, below = [], None
+    rows, below = list[list[str]](), None
     for level in ranking.by_level:
         ranges = [
             [labels.size_range(each.first, each.last), winner_words(each, level)]

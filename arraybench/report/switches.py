@@ -15,7 +15,6 @@ from arraybench.report import labels
 from arraybench.report.commands import Option, command_for, listed
 from arraybench.report.tables import Table
 from arraybench.results.model import Status
-from arraybench.runner.plan import DEFAULT_TIMEOUT_S
 
 _HEADS = ["switch", "against the same library as written"]
 # A first compilation can take several times the default timeout.
@@ -108,6 +107,6 @@ def _command_to_add(missing: list[MissingSwitch], findings: Findings) -> str:
         "mode": listed(key.mode for key in keys) if names_modes else None,
         "sizes": sorted(set(sized)) if chosen.get("sizes_named") else None,
         "rounds": header.rounds if chosen.get("rounds_named") else None,
-        "timeout": math.ceil(timeout_s) if timeout_s != DEFAULT_TIMEOUT_S else None,
+        "timeout": math.ceil(timeout_s),
     }
     return command_for(run, list(dict.fromkeys(point.key.kernel for point in plain)), options)

@@ -113,8 +113,8 @@ def test_no_switch_is_missing_that_was_tried_or_has_nothing_to_add_to():
 @pytest.mark.parametrize(
     ("reason", "ending"),
     [
-        (None, "--dtype float32"),
-        ("its compilation did not fit the budget", "--dtype float32"),
+        (None, "--timeout 60"),
+        ("its compilation did not fit the budget", "--timeout 60"),
         ("stopped after 60 s in its first call; raise the timeout", "--timeout 300"),
         ("too slow: predicted 2 s a call, over the limit of 1 s; raise the timeout", None),
     ],
@@ -135,7 +135,8 @@ def test_the_command_repeats_the_runs_variants_parameters_and_options():
     run.schedule = Schedule("code", options={"sizes_named": True, "rounds_named": True})
     assert missing(run)[0][1] == (
         "arraybench compare mine.py:f mine.py:g --args n,d --param d=3,30 --backend "
-        "numpy,numba,numba-parallel --dtype float32 --sizes 1000,2000,4000 --rounds 3 --threads 2"
+        "numpy,numba,numba-parallel --dtype float32 --sizes 1000,2000,4000 --rounds 3 "
+        "--timeout 60 --threads 2"
     )
 
 
@@ -144,7 +145,8 @@ def test_several_functions_do_not_become_variants_in_the_command():
     assert shlex.split(missing(run)[0][1])[2:5] == ["mine.py", "--kernel", "f,g"]
     run.header = replace(run.header, origin=replace(run.header.origin, file="Python"))
     assert missing(run)[0][1] == (
-        "arraybench.compare([f, g], args=['n,d'], backend='numba,numba-parallel', dtype='float32')"
+        "arraybench.compare([f, g], args=['n,d'], backend='numba,numba-parallel', "
+        "dtype='float32', timeout=60)"
     )
 
 
