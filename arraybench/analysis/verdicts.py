@@ -139,7 +139,10 @@ class Findings:
             overall=[
                 each
                 for each in self.overall
-                if all((kernel, each.dtype, each.mode) in kernels for kernel in each.sizes)
+                if all(
+                    (kernel, each.dtype, each.mode) in kernels
+                    for kernel in each.sizes or each.choice.out_of_reach
+                )
             ],
             overlaps=[each for each in self.overlaps if any(map(holds, each.keys))],
         )

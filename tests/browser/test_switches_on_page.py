@@ -27,7 +27,7 @@ def test_levels_on_the_map_in_the_charts_and_in_the_ranking_for_a_number_of_call
     assert visitor.choose("effort", "as written").rows(".panel .words")[0] == ["8 to 32", "jax-gpu"]
 
     lines = visitor.go(view="explore", kernel="triad_tuned").traces(0)
-    assert list(lines) == ["cupy-fuse resident", "cupy-graph resident", "cupy resident"]
+    assert list(lines) == ["cupy resident", "cupy-fuse resident", "cupy-graph resident"]
     assert {each["line"]["color"] for each in lines.values()} == {COLOURS["cupy"]}
     assert len({each["line"]["dash"] for each in lines.values()}) == 3
     assert lines["cupy-fuse resident"]["x"] == [8, 16, 32]

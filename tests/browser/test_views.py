@@ -91,7 +91,8 @@ def test_the_keyboard_reaches_views_controls_and_lines(visit, committed):
 def test_the_map_leads_to_the_explorer(visit, committed):
     """Check that a click on the map opens that kernel in the Explore view."""
     visitor = visit(committed[0], machine=H100)
-    visitor.after(visitor.page.locator(".map a[title^='matmul,'][title*='cupy']").last.click)
+    panel = visitor.page.locator(".panel:has(h2:text-is('matmul, float32'))")
+    visitor.after(panel.locator(".map a[title*='cupy']").last.click)
     assert visitor.page.input_value("[name=kernel]") == "matmul"
     assert "cupy resident" in visitor.text("#ranking")
 

@@ -49,8 +49,9 @@ const isWithin = ({ level = 0 }, effort) => !effort || level <= rules.levels.ind
 // No switch runs a tuned form, so that form is shown beside the switches on its plain kernel.
 function selected(all, { kernel, dtype, mode, effort }) {
   const plain = all.find((each) => each.kernel === kernel && each.isTuned)?.computation;
-  return all.filter((each) => (each.kernel === kernel || (each.kernel === plain && switches.has(each.backend)))
-    && each.dtype === dtype && isInMode(each, mode) && isWithin(each, effort));
+  const beside = all.filter((each) => each.kernel === plain && switches.has(each.backend));
+  return [...all.filter((each) => each.kernel === kernel), ...beside]
+    .filter((each) => each.dtype === dtype && isInMode(each, mode) && isWithin(each, effort));
 }
 // Return the ranking of the libraries on the kernel and dtype of a series, if there is one.
 // A kernel with no ranking of its own has its computation's.
