@@ -185,6 +185,10 @@ class Backend(ABC):
         """Return one of the library's arrays as a NumPy array, on the host."""
         return np.asarray(array)
 
+    def download_all(self, arrays: tuple[Any, ...]) -> list[NDArray[Any]]:
+        """Download two or more outputs of one call, together if the library has a way to."""
+        return [self.download(array) for array in arrays]
+
     def restore_dtypes(self, function: Function, arguments: tuple[Any, ...], outputs: Any) -> Any:
         """Give outputs that came back as Python numbers the dtypes that they were computed in."""
         return outputs

@@ -166,6 +166,9 @@ def observe(backend: Backend, function: Function, operands: Operands, mode: str)
 
 def downloaded(backend: Backend, outputs: tuple[Any, ...]) -> tuple[Any, ...]:
     """Download those outputs that are not on the host yet."""
+    if len(outputs) > 1 and len(arrays := on_device(outputs)) > 1:
+        fetched = iter(backend.download_all(arrays))
+        return tuple([o if isinstance(o, _ON_HOST) else next(fetched) for o in outputs])
     return tuple([o if isinstance(o, _ON_HOST) else backend.download(o) for o in outputs])
 
 

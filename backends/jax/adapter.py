@@ -154,6 +154,13 @@ class JaxBackend(Drawing):
         else:
             self._jax.block_until_ready(outputs)
 
+    def download_all(self, arrays: tuple[Any, ...]) -> list[NDArray[Any]]:
+        """Start every copy before waiting for the first, as `jax.device_get` does."""
+        for array in arrays:
+            if isinstance(array, self._jax.Array):
+                array.copy_to_host_async()
+        return super().download_all(arrays)
+
     def device_of(self, array: Any) -> str:
         """Return the platform of a JAX array's device, and "cpu" for anything else."""
         if not isinstance(array, self._jax.Array):
