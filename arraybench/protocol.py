@@ -84,11 +84,19 @@ class Timing(Message):
     mutates: bool = False
     cautions: list[str] = []
     edits: list[EditedLine] = []
+    # Its calls return before their work is done, and can be repeated on the same inputs.
+    can_queue: bool = False
 
     def unrank(self, reason: str) -> None:
         """Keep the time out of all verdicts, since it is not of the function's work."""
         self.status, self.reason = Status.INACCURATE, reason
         self.cautions.append(reason)
+
+
+class QueueTiming(Message):
+    """Holds the seconds per call in a queue, or None if two calls' outputs are too large."""
+
+    seconds: Positive | None = None
 
 
 class Blockers(Message):
@@ -217,6 +225,13 @@ class MeasureTime(Request[Timing]):
     warms_up: bool = True
     # The GPU to read after the samples, by its number in nvidia-smi.
     gpu: int | None = None
+
+
+class MeasureQueue(Request[QueueTiming]):
+    """Asks for the time of up to `longest` calls of the point just timed, with one wait for all."""
+
+    key: Key
+    longest: int
 
 
 class FindBlockers(Request[Blockers]):

@@ -20,6 +20,8 @@ FORMAT_VERSION = 11
 CACHE_STATES = ("empty", "other-sizes", "filled")
 # Stands for a file's name, where the functions were given in a running program.
 FROM_PYTHON = "Python"
+# A slower call is not timed in a queue, since its wait is a small part of it.
+LONGEST_QUEUED_CALL_S = 0.0015
 
 
 def note_call(sizes_called: set[int], size: int) -> str:
@@ -94,6 +96,8 @@ class Samples(msgspec.Struct):
     reference_loop_s: Positive | None = msgspec.field(default=None, name="yardstick_s")
     # Kept for round one, and for a later one in which the GPU was throttled or at another clock.
     gpu_state: GpuState | None = msgspec.field(default=None, name="card")
+    # Seconds per call in a queue with one wait at its end, for an asynchronous resident call.
+    queued_s: Positive | None = None
 
 
 @dataclass
@@ -118,7 +122,7 @@ class Point:
     window: Window | None = None
     # A timed point has this if its kernel's work is counted.
     work: Work | None = None
-    # Why its "memory", its "breakdown" or its "power" could not be measured.
+    # Why its "memory", its "breakdown", its "power" or its "queue" could not be measured.
     errors: dict[str, str] = field(default_factory=dict)
     # Why its time is not of the function as written, or not of the inputs as given.
     cautions: list[str] = field(default_factory=list)
@@ -151,6 +155,12 @@ class Point:
         """Return the point's time, which is the median of its rounds' medians."""
         medians = self.round_medians
         return median(medians) if medians else None
+
+    @property
+    def queued_s(self) -> float | None:
+        """Return the median seconds per call in a queue, or None if that was not measured."""
+        times = [samples.queued_s for samples in self.rounds if samples.queued_s]
+        return median(times) if times and self.status.is_timed else None
 
     @property
     def cores_used(self) -> float | None:

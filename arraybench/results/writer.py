@@ -108,7 +108,7 @@ class RecordWriter:
         return [self._quoted[line] for line in lines]
 
     def error(self, key: Key, measure: str, reason: str) -> None:
-        """Write why a timed point's "memory", "breakdown" or "power" could not be measured."""
+        """Write why a timed point lacks its "memory", "breakdown", "power" or "queue"."""
         self.add("error", {"measure": measure, "reason": reason}, key)
 
     def add(self, kind: str, entry: Any, key: Key | None = None) -> None:

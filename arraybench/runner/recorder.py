@@ -93,11 +93,13 @@ class Recorder:
                 self._writer.error(key, measure, reply.reason)
         self.timed.add(key)
 
-    def samples(self, key: Key, round_number: int, timing: Timing) -> None:
-        """Write one round of a point."""
+    def samples(
+        self, key: Key, round_number: int, timing: Timing, queued_s: float | None = None
+    ) -> None:
+        """Write one round of a point, with its seconds per call in a queue if it has any."""
         load = timing.cores, timing.reference_loop_s, self._monitor.state_to_keep(key, timing)
         self._writer.add(
-            "samples", Samples(round_number, timing.number, timing.seconds, *load), key
+            "samples", Samples(round_number, timing.number, timing.seconds, *load, queued_s), key
         )
 
     def withdraw(self, key: Key, status: Status, reason: str) -> None:

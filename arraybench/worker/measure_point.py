@@ -8,6 +8,7 @@ from time import perf_counter
 
 from arraybench import protocol
 from arraybench.adapter.base import Backend, Function, Unsupported
+from arraybench.adapter.multi_device import MultiDevice
 from arraybench.adapter.precompile import CompilesEachShape, StartsAhead
 from arraybench.adapter.registry import load_backend
 from arraybench.adapter.user_code import without_compiler
@@ -36,6 +37,7 @@ from arraybench.worker.error_messages import (
 from arraybench.worker.memory import PeakMemory, peak_memory
 from arraybench.worker.power import measure_power
 from arraybench.worker.precompile import precompile
+from arraybench.worker.queues import QueueTimer
 from arraybench.worker.timing import sample_with_load, time_calls
 from arraybench.worker.validation.checks import Validator
 from arraybench.worker.validation.mutation import watch_inputs
@@ -65,10 +67,12 @@ class PointMeasurer:
         self._functions: dict[tuple[str, str], Function] = {}
         self._validators: dict[Series, Validator] = {}
         self._operands: dict[tuple[str, Function, str, int], Operands] = {}
-        # These two hold for the current operands only.
+        # These three hold for the current operands only.
         self._timings: dict[tuple[Function, str, bool], Timing | Failure] = {}
         self._peaks: dict[Function, PeakMemory | None] = {}
+        self._queued: dict[Function, protocol.QueueTiming] = {}
         self._parts = PartsMeasurer(backend)
+        self._queues = QueueTimer(backend)
         self._ran_last: Function | None = None
         self._sizes_called: dict[tuple[Function, str], set[int]] = defaultdict(set)
         self._mutating: set[Function] = set()
@@ -83,15 +87,28 @@ class PointMeasurer:
             self._operands.clear()
             return failure_of_point(error, self._kernels[key.kernel], self._backend, key)
 
+    def measure_queue(self, request: protocol.MeasureQueue) -> protocol.QueueTiming | Failure:
+        """Time a queue of calls, for a point whose `Timing` says that it can have one."""
+        self._announce("a queue of calls", "look for a call that cannot follow an unfinished one")
+        try:
+            function, operands = self._prepared(request.key)
+            if function not in self._queued:
+                call = make_call(self._backend, function, operands, RESIDENT)
+                # The reference for the point's validation may have left its threads spinning.
+                if self._backend.device == CPU and function is not self._ran_last:
+                    wait_for_idle_threads()
+                self._queued[function] = self._queues.measure(call, request.longest)
+            return self._queued[function]
+        except Exception as error:
+            return self._failure_beside_time(error)
+
     def inspect(self, request: _Inspection) -> protocol.Message:
         """Measure the peak memory, the parts or the power of a point that has been timed."""
         self._announce("inspecting a point")
         try:
             return self._inspect(request)
         except Exception as error:
-            # Only a device fault is worth a new worker, since the point's time is not in doubt.
-            status = Status.FAILED if is_device_fault(error) else Status.SKIPPED
-            return Failure(status, failure_of(error, self._backend).reason)
+            return self._failure_beside_time(error)
 
     def precompile(self, keys: list[Key]) -> list[float]:
         """Compile these points' kernels, and return the seconds that each first call is spared."""
@@ -109,6 +126,11 @@ class PointMeasurer:
         """Free the current inputs, before other work that needs the memory and the cores."""
         self._operands.clear()
         self._ran_last = None
+
+    def _failure_beside_time(self, error: Exception) -> Failure:
+        # Only a device fault is worth a new worker, since the point's time is not in doubt.
+        status = Status.FAILED if is_device_fault(error) else Status.SKIPPED
+        return Failure(status, failure_of(error, self._backend).reason)
 
     def _inspect(self, request: _Inspection) -> protocol.Message:
         key = request.key
@@ -190,6 +212,8 @@ class PointMeasurer:
             return self._time(request, *self._prepared(key), compile_s, advise)
         timing = Timing(*sampled, read_state(gpu) if gpu else None, first_call_s, caches, advice)
         timing.mutates = operands.disposable
+        # A run that splits arrays over devices has no totals to use a queued time for.
+        timing.can_queue = bool(call.wait) and not (call.renew or isinstance(backend, MultiDevice))
         if not request.validate:
             self._ran_last = function
             return timing
@@ -270,6 +294,7 @@ class PointMeasurer:
             self._operands.clear()
             self._timings.clear()
             self._peaks.clear()
+            self._queued.clear()
             self._parts.transfers.clear()
             inputs = make_inputs(kernel.computation, key.dtype, key.size, seed=0)
             self._operands[shared_by] = Operands(self._backend, inputs)

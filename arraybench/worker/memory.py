@@ -64,11 +64,12 @@ def peak_memory(backend: Backend, function: Function, operands: Operands) -> Pea
     outputs, on_host = traced_peak(lambda: as_tuple(whole(*arguments)))
     on_gpu = tuple(each for each in outputs if backend.device_of(each) != CPU)
     backend.wait(on_gpu)
+    return PeakMemory(GPU, inputs, allocated, on_host, sum(bytes_of(backend, a) for a in on_gpu))
 
-    def size_of(array: Any) -> int:
-        return int(getattr(array, "nbytes", None) or backend.download(array).nbytes)
 
-    return PeakMemory(GPU, inputs, allocated, on_host, sum(map(size_of, on_gpu)))
+def bytes_of(backend: Backend, array: Any) -> int:
+    """Return the size of a library's array, which is downloaded only if it cannot tell."""
+    return int(array.nbytes if hasattr(array, "nbytes") else backend.download(array).nbytes)
 
 
 def resident_growth(work: Callable[[], _T]) -> tuple[_T, int]:

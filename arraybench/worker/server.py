@@ -87,6 +87,8 @@ def _answer(
     match request:
         case protocol.MeasureTime():
             return measurer.measure_time(request)
+        case protocol.MeasureQueue():
+            return measurer.measure_queue(request)
         case protocol.MeasureMemory() | protocol.MeasureBreakdown() | protocol.MeasurePower():
             return measurer.inspect(request)
         case protocol.FindBlockers():

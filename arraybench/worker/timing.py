@@ -1,7 +1,8 @@
 """The one timing loop that serves every backend."""
 
 import gc
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from itertools import repeat
 from time import perf_counter, process_time
@@ -9,6 +10,7 @@ from typing import Any
 
 from arraybench.protocol import SAMPLING_S
 from arraybench.system.threads import thread_times
+from arraybench.user.nested import as_tuple
 
 # A sample is long enough for the clock's own cost and resolution not to matter.
 SAMPLE_S = 0.0005
@@ -47,11 +49,38 @@ def time_calls(call: Call, number: int, clock: Clock = perf_counter) -> float:
     return (clock() - start) / number
 
 
-def sample(call: Call, clock: Clock = perf_counter) -> tuple[int, list[float]]:
-    """Return the calls per sample, and the seconds per call in each. `call` must have run once."""
+def time_queue(call: Call, length: int, clock: Clock = perf_counter) -> float:
+    """Return the mean seconds of `length` calls with one wait. The device must be idle."""
+    assert call.wait is not None
+    assert call.renew is None
+    function, arguments, outputs = call.function, call.arguments, list[Any]()
+    with _no_collection():
+        start = clock()
+        try:
+            for _ in repeat(None, length):
+                outputs.append(function(*arguments))
+        finally:
+            # A library may wait only for what it is given, and finish calls in any order.
+            call.wait(as_tuple(outputs))
+        # A single call pays for freeing its outputs too.
+        outputs.clear()
+        return (clock() - start) / length
+
+
+@contextmanager
+def _no_collection() -> Iterator[None]:
     collecting = gc.isenabled()
     gc.disable()
     try:
+        yield
+    finally:
+        if collecting:
+            gc.enable()
+
+
+def sample(call: Call, clock: Clock = perf_counter) -> tuple[int, list[float]]:
+    """Return the calls per sample, and the seconds per call in each. `call` must have run once."""
+    with _no_collection():
         number, seconds = 1, time_calls(call, 1, clock)
         # A call that fills the warm-up by itself was warmed by the one before it.
         samples = [seconds] if seconds >= WARM_UP_S else []
@@ -64,9 +93,6 @@ def sample(call: Call, clock: Clock = perf_counter) -> tuple[int, list[float]]:
         while not samples or (len(samples) < SAMPLES and sum(samples) * number < SAMPLING_S):
             samples.append(time_calls(call, number, clock))
         return number, samples
-    finally:
-        if collecting:
-            gc.enable()
 
 
 def sample_with_load(call: Call) -> tuple[int, list[float], float, float]:

@@ -21,6 +21,7 @@ FORMAT_7 = FORMAT_1.with_name("format-7.jsonl")
 FORMAT_8 = FORMAT_1.with_name("format-8.jsonl")
 FORMAT_9 = FORMAT_1.with_name("format-9.jsonl")
 FORMAT_10 = FORMAT_1.with_name("format-10.jsonl")
+FORMAT_11 = FORMAT_1.with_name("format-11.jsonl")
 
 
 def rewritten(tmp_path, change, encoding="utf-8"):
@@ -240,6 +241,20 @@ def test_format_10_has_its_schedule_and_added_sizes_and_was_resumed(tmp_path):
     assert fixed == set(run.schedule.grids[0].sizes) < {key.size for key in run.points}
     (path := tmp_path / "run.jsonl").write_text(FORMAT_10.read_text().split('{"type":"resume"')[0])
     assert (read_run(path).left_open.short_of_rounds, read_run(path).seconds) == (13, None)
+
+
+def test_format_11_has_queued_times_for_its_asynchronous_backend(tmp_path):
+    points = read_run(FORMAT_11).points
+    point = points[Key("jax-cpu", "triad", "float32", 1024, "resident")]
+    assert [samples.queued_s for samples in point.rounds] == [3.0724e-05, 3.5562e-05]
+    assert point.queued_s == pytest.approx(3.3143e-05)
+    assert replace(point, status=Status.FAILED).queued_s is None
+    assert points[point.key._replace(backend="numpy")].queued_s is None
+    (path := tmp_path / "run.jsonl").write_text(
+        FORMAT_11.read_text().replace('"queued_s":', '"queued_s":-')
+    )
+    with pytest.raises(InputError, match=r"is damaged.*queued_s"):
+        read_run(path)
 
 
 def test_an_older_record_that_compiled_side_by_side_has_no_compilation_cost(tmp_path):

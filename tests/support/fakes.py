@@ -38,6 +38,7 @@ ENTRY_POINTS = {
     "crashes-ahead": "CrashesAhead",
     "slow-triad": "SlowTriad",
     "gpu": "Gpu",
+    "dies-in-queue": "DiesInQueue",
     "exits": "Exits",
     "mistyped": "Mistyped",
     "misdescribed": "Misdescribed",
@@ -385,3 +386,21 @@ class Gpu(Plain):
 
     def device_of(self, array):
         return "gpu" if isinstance(array, OnDevice) else "cpu"
+
+
+class DiesInQueue(Gpu):
+    """From size 32, its process ends if a call follows one that nobody waited for."""
+
+    modes = ("resident",)
+    is_busy = False
+
+    def call(self, function, a, b):
+        if self.is_busy and len(a.values) >= 32:
+            log(size=len(a.values))
+            os._exit(1)
+        self.is_busy = True
+        return super().call(function, a, b)
+
+    def wait(self, outputs):
+        self.is_busy = False
+        super().wait(outputs)
