@@ -9,6 +9,7 @@ from typing import Any
 
 from arraybench import session
 from arraybench.adapter.base import Function
+from arraybench.analysis.queueing import with_queued_totals
 from arraybench.analysis.verdicts import analyse
 from arraybench.errors import InputError
 from arraybench.report.comparison import Comparison
@@ -44,6 +45,7 @@ def compare(
     explain: bool = False,
     cpu_price: float | str | None = None,
     gpu_price: float | str | None = None,
+    queued: bool = False,
     translate: bool | None = None,
     budget: float | None = None,
     resume: str | os.PathLike[str] | None = None,
@@ -54,7 +56,8 @@ def compare(
     `variants`, they are validated against the first and ranked together. `args` gives a shape or a
     file for each array and scalars by name, as in "n,d steps=10", and `param` the values of other
     variables, as in `{"d": [3, 30]}`. With `translate=False`, a library runs the code as it is or
-    not at all. The rest are the options of `arraybench compare`. Bad input raises `ValueError`.
+    not at all. With `queued`, payback and costs count calls that share one wait at the end. The
+    rest are the options of `arraybench compare`. Bad input raises `ValueError`.
     """
     selection = RawSelection(backend, None, dtype, mode, sizes)
     extras = Extras(explain, parse_prices(cpu_price, gpu_price))
@@ -77,7 +80,8 @@ def compare(
     )
     saved, resumed = (Path(each) if each else None for each in (output, resume))
     record, path = session.run(selection, options, show_in_place(), source, saved, resumed)
-    return Comparison(analyse([record]), path, extras)
+    machines = [with_queued_totals(each) if queued else each for each in analyse([record])]
+    return Comparison(machines, path, extras)
 
 
 def _targets(function: Any, variants: bool) -> list[tuple[str | None, Any]]:

@@ -5,8 +5,10 @@ from dataclasses import dataclass
 
 from arraybench.analysis.baselines import Verdict
 from arraybench.analysis.crossover import SeriesComparison
+from arraybench.analysis.queueing import verdicts_for_totals
 from arraybench.analysis.stats.size_comparison import compare
 from arraybench.analysis.verdicts import Findings
+from arraybench.modes import CPU
 from arraybench.results.model import Point
 
 _HOUR_S = 3600
@@ -28,7 +30,7 @@ class CostComparison:
     verdict: Verdict
     # The verdict's comparison, with each time multiplied by its machine's price.
     comparison: SeriesComparison
-    # The cost of one call at the last size of that comparison.
+    # The cost of one call among many, at the last size of that comparison.
     cpu_cost: float
     gpu_cost: float
 
@@ -42,7 +44,9 @@ def compare_costs(findings: Findings, prices: Prices) -> Iterator[CostComparison
     def costs(points: dict[int, Point], price: float) -> dict[int, list[float]]:
         return {n: [s * price / _HOUR_S for s in each.round_medians] for n, each in points.items()}
 
-    for verdict in findings.gpu_verdicts:
+    for verdict in verdicts_for_totals(findings):
+        if findings.backends[verdict.series.backend].device == CPU:
+            continue
         sides = (verdict.theirs, prices.cpu), (verdict.ours, prices.gpu)
         in_cost = SeriesComparison(compare(*(costs(*side) for side in sides)))
         size = in_cost.last.size

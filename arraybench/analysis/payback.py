@@ -63,19 +63,22 @@ def one_off_costs(findings: Findings) -> dict[Key, OneOff]:
 
 
 def paybacks(verdict: Verdict, findings: Findings) -> Iterator[Payback]:
-    """Yield the payback at each size of a verdict."""
+    """Yield the payback at each size of one of `verdicts_for_totals`."""
     runs, one_offs = {run.header.id: run for run in findings.runs}, _OneOffs()
     for step in verdict.by_size:
-        point = verdict.ours[step.size]
-        once = one_offs.of(runs[findings.run_of[point.key]], point)
+        sides = verdict.ours, verdict.theirs
+        ours, theirs = (findings.all_points[side[step.size].key] for side in sides)
+        once = one_offs.of(runs[findings.run_of[ours.key]], ours)
         transfer_s, compile_s = once.transfer_s, once.compile_s
+        gain_s = _gain_s(verdict, step.size)
+        # A queue ends with a wait, so one of its calls gains only what an awaited call does.
+        wait_s = gain_s - ((theirs.median_s or 0.0) - (ours.median_s or 0.0))
         transfer_calls, compile_calls = (
             None
             if cost is None
-            else calls_to_repay(cost, verdict, step.size) or _unrepaid(verdict, step)
+            else calls_to_repay(cost + wait_s, verdict, step.size) or _unrepaid(verdict, step)
             for cost in (transfer_s, compile_s)
         )
-        gain_s = _gain_s(verdict, step.size)
         yield Payback(step.size, gain_s, transfer_s, transfer_calls, compile_s, compile_calls)
 
 
@@ -106,10 +109,15 @@ def startups(findings: Findings) -> dict[str, float]:
 
 
 def _transfer_cost(run: Run, point: Point) -> float | None:
-    roundtrip = run.points.get(point.key._replace(mode=ROUNDTRIP))
-    if point.key.mode != RESIDENT or roundtrip is None or not roundtrip.is_ranked:
+    """Return what a round trip adds. A switch without one moves data as its library does."""
+    if point.key.mode != RESIDENT:
         return None
-    return max(0.0, (roundtrip.median_s or 0.0) - (point.median_s or 0.0))
+    for backend in filter(None, (point.key.backend, run.backends[point.key.backend].switch_of)):
+        keys = (point.key._replace(backend=backend, mode=mode) for mode in (RESIDENT, ROUNDTRIP))
+        resident, roundtrip = map(run.points.get, keys)
+        if resident and resident.median_s and roundtrip and roundtrip.is_ranked:
+            return max(0.0, (roundtrip.median_s or 0.0) - resident.median_s)
+    return None
 
 
 def _cold_cost(run: Run, key: Key) -> float | None:
@@ -125,12 +133,14 @@ def _compile_cost(run: Run, key: Key, cold_s: float | None) -> float | None:
 
     Both are needed because Numba compiles once for all sizes, and JAX once for each.
     """
-    at_size = (run.points.get(key._replace(mode=mode)) for mode in MODES)
-    first = [p for p in at_size if p and p.first_call_caches != CACHE_STATES[-1]]
-    if cold_s is None or any(point.first_call_disturbed for point in first):
+    at_size = [point for mode in MODES if (point := run.points.get(key._replace(mode=mode)))]
+    if cold_s is None or any(point.first_call_disturbed for point in at_size):
         return None
+    first = (point for point in at_size if point.first_call_caches != CACHE_STATES[-1])
     return max([cold_s, *map(_first_call_excess, first)])
 
 
 def _first_call_excess(point: Point) -> float:
-    return max(0.0, (point.first_call_s or 0.0) - (point.median_s or math.inf))
+    # A point that a later round lost has no median, but its first call still compiled.
+    later_s = point.median_s or (median(point.rounds[0].seconds) if point.rounds else 0.0)
+    return max(0.0, (point.first_call_s or 0.0) - later_s)

@@ -59,6 +59,7 @@ def run(
     explain: flags.Explain = False,
     cpu_price: flags.CpuPrice = None,
     gpu_price: flags.GpuPrice = None,
+    queued: flags.Queued = False,
     budget: flags.Budget = None,
     resume: flags.Resume = None,
 ) -> None:
@@ -71,7 +72,7 @@ def run(
         rounds, quick, timeout, threads, device, telemetry, explain, budget=budget
     )
     extras = commands.extras_of(format_, explain, cpu_price, gpu_price)
-    raise typer.Exit(commands.run(chosen, options, output, format_, extras, resume=resume))
+    raise typer.Exit(commands.run(chosen, options, output, format_, extras, None, resume, queued))
 
 
 @app.command(cls=_WithShapes)
@@ -119,6 +120,7 @@ def compare(
     explain: flags.Explain = False,
     cpu_price: flags.CpuPrice = None,
     gpu_price: flags.GpuPrice = None,
+    queued: flags.Queued = False,
     translate: Annotated[
         bool | None,
         typer.Option(
@@ -148,7 +150,7 @@ def compare(
     )
     extras = commands.extras_of(format_, explain, cpu_price, gpu_price)
     source = commands.source_of(targets or [], args or [], param, resume)
-    raise typer.Exit(commands.run(chosen, options, output, format_, extras, source, resume))
+    raise typer.Exit(commands.run(chosen, options, output, format_, extras, source, resume, queued))
 
 
 @app.command()
@@ -237,6 +239,7 @@ def report(
     explain: flags.Explain = False,
     cpu_price: flags.CpuPrice = None,
     gpu_price: flags.GpuPrice = None,
+    queued: flags.Queued = False,
 ) -> None:
     """Print the times and verdicts of saved runs."""
     from arraybench import selection
@@ -244,7 +247,7 @@ def report(
 
     chosen = selection.RawSelection(backend, kernel, dtype, mode, sizes)
     extras = commands.extras_of(format_, explain, cpu_price, gpu_price)
-    raise typer.Exit(reports.report(paths or [], chosen, format_, output, extras))
+    raise typer.Exit(reports.report(paths or [], chosen, format_, output, extras, queued))
 
 
 @app.command(cls=_Command)

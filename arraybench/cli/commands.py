@@ -49,6 +49,7 @@ def run(
     extras: Extras = NO_EXTRAS,
     source: Source | None = None,
     resume: Path | None = None,
+    queued: bool = False,
 ) -> int:
     """Measure a selection and print its report, for `run`, `compare` and `scaling`."""
     progress = show_progress(bar=sys.stderr.isatty())
@@ -58,7 +59,7 @@ def run(
         return 130
     try:
         machines = analyse([record])
-        emit_report(machines, form, extras, None)
+        emit_report(machines, form, extras, None, queued)
     finally:
         note(f"Saved {path}")
     if record.left_open:

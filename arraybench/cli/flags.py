@@ -92,6 +92,14 @@ Telemetry = Annotated[
 Explain = Annotated[
     bool, typer.Option("--explain", help="Where the time goes, why, and what would change it")
 ]
+Queued = Annotated[
+    bool,
+    typer.Option(
+        "--queued",
+        help="In payback and costs, count calls that are queued with one wait at the end  "
+        "[default: each call is awaited]",
+    ),
+]
 CpuPrice = Annotated[
     str | None, typer.Option(metavar="PRICE", help="Of an hour of the CPU machine")
 ]

@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import IO, TypeVar
 
+from arraybench.analysis.queueing import with_queued_totals
 from arraybench.analysis.verdicts import Findings
 from arraybench.cli.streams import discard_output
 from arraybench.printable import note
@@ -25,9 +26,16 @@ _RENDERERS: dict[str, Callable[..., str]] = {
 
 
 def emit_report(
-    machines: Sequence[Findings], form: str, extras: Extras, output: Path | None, **more: object
+    machines: Sequence[Findings],
+    form: str,
+    extras: Extras,
+    output: Path | None,
+    queued: bool = False,
+    **more: object,
 ) -> None:
     """Print or save a report in one format. `more` goes to that format's renderer."""
+    if queued:
+        machines = list(map(with_queued_totals, machines))
     export = partial(_RENDERERS[form], extras=extras, **more) if form in _RENDERERS else None
     emit(machines, partial(print_report, extras=extras), export, output)
 

@@ -23,6 +23,7 @@ def report(
     form: str,
     output: Path | None,
     extras: Extras = NO_EXTRAS,
+    queued: bool = False,
 ) -> int:
     """Print or save the report of stored runs."""
     keep = Keep(snapshot=form == "html", sizes=parse_sizes(selection.sizes))
@@ -35,7 +36,7 @@ def report(
         if run.seconds is None:
             note(f"Run {run.header.id} is partial, which CSV cannot show")
     more = {"history": _history(runs, chosen)} if form == "html" else {}
-    emit_report(machines, form, extras, output, **more)
+    emit_report(machines, form, extras, output, queued, **more)
     return exit_code(machines)
 
 

@@ -83,7 +83,7 @@ def test_the_keyboard_reaches_views_controls_and_lines(visit, committed):
     assert "numpy" not in visitor.after(lambda: keyboard.press("Space")).traces(0)
     tab_to("[name=calls]")
     keyboard.type("7")
-    assert visitor.text("#ranking").startswith("7 calls")
+    assert visitor.text("#ranking").startswith("7 awaited calls")
 
 
 def test_the_map_leads_to_the_explorer(visit, committed):

@@ -42,12 +42,14 @@ def test_a_closure_is_compared_and_the_result_converts_and_displays(tmp_path):
         dtype=np.float64,
         sizes=[1e2, 2**8],
         quick=True,
+        queued=True,
     )
     frame = result.to_dataframe()
     assert list(frame["status"]) == ["ok"] * 4
     assert list(frame["median_s"]) == [point["median_s"] for point in result.points]
     assert len(result.to_dataframe("crossovers")) == len(result.crossovers) == 2
     assert "against numpy" in repr(result)
+    assert "queued calls on resident data" in repr(result)
     assert "Which library: &lt;b&gt;mine, float64" in result._repr_html_()
     assert "<b>mine" not in result._repr_html_()
     page = result.save_page("page.html").read_text(encoding="utf-8")

@@ -85,7 +85,7 @@ def test_the_exports_have_edits_and_ports(machines):
     assert [edit["backend"] for edit in document["winners"][0]["edits"]] == ["jax-cpu"] * 2
 
     rows = {row["backend"]: row for row in csv.DictReader(io.StringIO(to_csv(machines)))}
-    assert list(rows["numba"].items())[-2:] == [("port", "True"), ("edits", "")]
+    assert list(rows["numba"].items())[-3:-1] == [("port", "True"), ("edits", "")]
     assert rows["jax-cpu"]["edits"].startswith("mine.py, line 3: a[0] = b * c * d → a = put(\n")
 
 

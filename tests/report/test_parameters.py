@@ -56,7 +56,7 @@ def test_the_exports_have_the_values_as_data_and_a_crossover_for_each(machines, 
     rows = [row for row in csv.DictReader(io.StringIO(to_csv(machines))) if row["numpy_outcome"]]
     assert {int(row["param_d"]): int(row["numpy_crossover"]) for row in rows} == expected
     usual = to_csv(analyse([make_run({"numpy dot": linear})])).splitlines()[0]
-    assert to_csv(machines).startswith(usual.replace(",port,edits", ",param_d,"))
+    assert to_csv(machines).startswith(usual.replace(",port,edits,queued_s", ",param_d,"))
     frame = Comparison(machines, tmp_path).to_dataframe("crossovers")
     assert dict(zip(frame["param_d"], frame["size"], strict=True)) == expected
 

@@ -72,7 +72,7 @@ def test_a_window_gives_the_energy_of_a_call(cli, report, fake_gpus, tmp_path):
     energies = {p["backend"]: p["joules_per_call"] for p in points}
     assert energies == {"numpy": None, "gpu": window.watts * window.seconds / window.calls}
     assert "energy a call" in cli("report run.jsonl").stdout
-    assert ",joules_per_call,port,edits\n" in cli("report run.jsonl --format csv").stdout
+    assert ",joules_per_call,port,edits,queued_s\n" in cli("report run.jsonl --format csv").stdout
 
 
 @pytest.mark.parametrize("counter", [[300, 0.4], [300, 5], None])

@@ -104,6 +104,15 @@ def own_run(
     return run
 
 
+def with_queue(run, backend, curve):
+    """Give a backend's resident points a queued time, or None, as a function of size."""
+    for key, point in run.points.items():
+        if (key.backend, key.mode) == (backend, "resident") and (seconds := curve(key.size)):
+            for samples in point.rounds:
+                samples.queued_s = seconds * (1 + (samples.round - 3) / 200)
+    return run
+
+
 def add_ceilings(run, backend, dtype="float32", **values):
     for name, value in values.items():
         limit = Limit[name.upper()]

@@ -7,11 +7,13 @@ from typing import Any
 from arraybench.analysis.baselines import by_series_and_baseline
 from arraybench.analysis.effort import Effort, effort_of
 from arraybench.analysis.payback import OneOff, one_off_costs, paybacks, startups
+from arraybench.analysis.queueing import verdicts_for_totals
 from arraybench.analysis.ranking import Ranking
 from arraybench.analysis.verdicts import Findings
 from arraybench.report import labels, tables, telemetry
 from arraybench.report.explanations import PARTS_AND_REST, explanation_rows
 from arraybench.report.narrowing import narrowing_command
+from arraybench.report.queueing import queue_fields
 from arraybench.report.summary import overall_words
 from arraybench.results.model import Key, Series
 
@@ -53,6 +55,7 @@ def point_rows(findings: Findings) -> Rows:
             "blockers_unfinished": point.blockers_unfinished,
             "first_call_disturbed": point.first_call_disturbed,
             "added": point.added,
+            "queued_s": point.queued_s,
         }
 
 
@@ -158,14 +161,16 @@ def overall_rows(findings: Findings) -> Rows:
 
 def payback_rows(findings: Findings) -> Rows:
     """Yield a row for the payback at each size of each verdict."""
-    for verdict in findings.backend_verdicts:
+    for verdict in verdicts_for_totals(findings):
         for payback in paybacks(verdict, findings):
             effort = effort_fields(effort_of([verdict.ours[payback.size]]))
             yield {
                 **verdict.series._asdict(),
                 "baseline": verdict.baseline,
                 **asdict(payback),
-            } | effort
+                **effort,
+                **queue_fields(verdict, payback.size, findings),
+            }
 
 
 def ceiling_rows(findings: Findings) -> Rows:
