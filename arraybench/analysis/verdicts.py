@@ -40,6 +40,8 @@ class Findings:
     # The other sets of runs of this machine and file, which have other hardware or inputs.
     # They need not hold their points.
     apart_from: list[list[Run]] = field(default_factory=list)
+    # The backends' verdicts in queued times, if paybacks and costs are to use those.
+    queued_verdicts: list[Verdict] | None = None
 
     @property
     def machine(self) -> str:

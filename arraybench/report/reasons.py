@@ -138,4 +138,4 @@ def _repaying(found: Explanation) -> Iterator[str]:
     calls = verdict and found.compile_s and calls_to_repay(found.compile_s, verdict, size)
     if calls and calls > 1:
         count = units.significant(calls, 2)
-        yield f"It takes {count} calls to repay the compilation, against numpy."
+        yield f"It takes {count} awaited calls to repay the compilation, against numpy."

@@ -9,11 +9,13 @@ from arraybench.analysis.baselines import BASELINES, BEST_CPU, Verdict, by_serie
 from arraybench.analysis.ceilings import Ceilings
 from arraybench.analysis.effort import Effort, effort_of
 from arraybench.analysis.payback import NEVER, UNDECIDED, Calls, paybacks, startups
+from arraybench.analysis.queueing import verdicts_for_totals
 from arraybench.analysis.ranking import Ranking, WinnerRange
 from arraybench.analysis.verdicts import Findings
 from arraybench.modes import CPU, RESIDENT
 from arraybench.report import labels
 from arraybench.report.narrowing import narrowing_command
+from arraybench.report.queueing import calls_words, queue_note
 from arraybench.results.model import Limit, Reading, Run, Series
 
 _UNITS = {Limit.MATMUL: units.flop_rate, Limit.LATENCY: units.seconds}
@@ -67,7 +69,7 @@ def verdict_tables(findings: Findings) -> list[Table]:
 
 def payback_tables(findings: Findings) -> dict[tuple[str, str], Table]:
     """Return a table for each kernel and dtype, of the calls that repay each one-off cost."""
-    resident = (each for each in findings.backend_verdicts if each.series.mode == RESIDENT)
+    resident = (each for each in verdicts_for_totals(findings) if each.series.mode == RESIDENT)
     costs = ["transfer", "compilation"] if findings.gpu_verdicts else ["compilation"]
     heads = [f"{cost}, against {baseline}" for baseline in BASELINES for cost in costs]
     tables, points = {}, findings.by_series()
@@ -79,8 +81,10 @@ def payback_tables(findings: Findings) -> dict[tuple[str, str], Table]:
             best |= {labels.way_words(other, kernel, each): None for other, each in efforts.items()}
             cells = [_payback_cells(verdicts.get(baseline), findings) for baseline in BASELINES]
             rows.append([name, *(each[cost] for each in cells for cost in costs)])
-        title = f"{kernel}, {dtype}: calls on resident data that repay"
+        title = f"{kernel}, {dtype}: {calls_words(findings)} on resident data that repay"
         note = f"{BEST_CPU} includes {', '.join(best)}." if best else ""
+        shown = [verdict for verdicts in group.values() for verdict in verdicts.values()]
+        note = f"{note} {queue_note(shown, findings)}".strip()
         tables[kernel, dtype] = Table(title, ["backend", *heads], rows, note=note)
     return tables
 

@@ -108,10 +108,10 @@ def to_csv(machines: Sequence[Findings], extras: Extras = NO_EXTRAS) -> str:
 
 
 def _points_csv(columns: tuple[str, ...], found: list[dict[str, Any]]) -> str:
-    """Write the points' rows, with whether each is a port and its edits as the last columns."""
+    """Write the points' rows, with the columns that every export ends with."""
     for row in found:
         row["edits"] = edits_text(EditedLine(**edit) for edit in row["edits"])
-    return csv_text((*columns, "port", "edits"), found)
+    return csv_text((*columns, "port", "edits", "queued_s"), found)
 
 
 def to_markdown(machines: Sequence[Findings], extras: Extras = NO_EXTRAS) -> str:

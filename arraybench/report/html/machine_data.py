@@ -8,6 +8,7 @@ from typing import Any
 from arraybench.analysis.baselines import Verdict, by_series_and_baseline
 from arraybench.analysis.effort import effort_of
 from arraybench.analysis.payback import OneOff, one_off_costs, startups
+from arraybench.analysis.queueing import is_queued
 from arraybench.analysis.ranking import Ranking, WinnerRange
 from arraybench.analysis.verdicts import Findings
 from arraybench.report import labels, tables
@@ -57,6 +58,7 @@ def machine_data(findings: Findings) -> dict[str, Any]:
         "tuning": {dtype: asdict(table) for dtype, table in tuning_tables(findings).items()},
         "scaling": list(map(asdict, scaling_tables(findings))),
         "paybacks": keyed_tables(tables.payback_tables(findings)),
+        "queued": is_queued(findings),
         "variants": [
             {"computation": each.first, "dtype": each.dtype, "times": asdict(each.times())}
             | {"verdicts": asdict(each.verdicts()), "rankings": asdict(each.rankings())}
@@ -99,6 +101,7 @@ def _series(series: Series, points: list[Point], findings: Findings) -> dict[str
         **series._asdict(),
         "label": labels.label(series, findings),
         "device": info.device,
+        **({"switchOf": info.switch_of, "switch": info.switch} if info.switch_of else {}),
         "computation": computation,
         "sizeIs": traits.size_is,
         "isPlainForm": labels.is_plain_form(series, info, traits),
@@ -122,6 +125,7 @@ def _point(point: Point, cost: OneOff, findings: Findings) -> dict[str, Any]:
         "seconds": point.median_s,
         "fastest": min(point.round_medians),
         "slowest": max(point.round_medians),
+        "queued": point.queued_s and _short(point.queued_s),
         "ranked": point.is_ranked,
         "added": point.added or None,
         "firstCall": point.undisturbed_first_call_s,

@@ -9,7 +9,7 @@ from arraybench.analysis.stats.size_comparison import MARGIN
 from arraybench.dtypes import DEFAULT_DTYPES
 from arraybench.modes import CPU, MODES_IN_RANKING, PINNED, RESIDENT, ROUNDTRIP
 from arraybench.report.times import EXCESS_WORDS
-from arraybench.results.model import CACHE_STATES, Limit
+from arraybench.results.model import CACHE_STATES, LONGEST_QUEUED_CALL_S, Limit
 
 _CACHE_WORDS = ("were empty", "held other sizes", "held this size")
 
@@ -18,6 +18,7 @@ RULES = {
     | {"MEMORY": Limit.MEMORY, "MATMUL": Limit.MATMUL, "EMPTY_CACHES": CACHE_STATES[0]}
     | {"FIRST_VARIANT": FIRST_VARIANT},
     "marginRatio": math.exp(MARGIN),
+    "longestQueuedCall": LONGEST_QUEUED_CALL_S,
     "scales": units.SCALES,
     "sizeSuffixes": sizes.SUFFIXES,
     "ambiguousSize": sizes.AMBIGUOUS_PATTERN,

@@ -48,7 +48,7 @@ const firstCallsView = {
       }),
       table(".stacks", { title: "Paid once", heads: shown(heads), rows: rows.map(shown) }),
       payback && table(".stacks", {
-        title: "Calls that it takes to repay a one-off cost",
+        title: `${machine.queued ? "Queued" : "Awaited"} calls that it takes to repay a one-off cost`,
         heads: payback.heads,
         rows: payback.rows.map(([label, ...cells]) => [named({ backend: label.split(" (")[0], label }), ...cells]),
       }),
