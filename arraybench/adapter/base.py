@@ -77,6 +77,9 @@ class Backend(ABC):
     slow_dtypes: ClassVar[tuple[str, ...]] = ()
     # False if a call returns only when its work is done, so that the timing loop can skip `wait`.
     asynchronous: ClassVar[bool] = False
+    # True if a function captures its call for arrays at given addresses, and then replays it into
+    # the same outputs, as a CUDA graph does. `wait` must then wait for the whole device.
+    replays_calls: ClassVar[bool] = False
     # True where a compiled function takes NumPy arrays, and uploads them quicker than `upload`.
     uploads_arguments: ClassVar[bool] = False
     # True if no kernel can write to its inputs, so that the check for that can be skipped.
@@ -211,6 +214,13 @@ class Backend(ABC):
         """Name a line if the compiler takes half or more of a user's work out of this call.
 
         `written` is the function before compilation, and `small` are NumPy arguments for it.
+        """
+        return None
+
+    def race_in(self, written: Function, small: tuple[Any, ...]) -> str | None:
+        """Describe a race in a loop that the user has marked as parallel, if one is found.
+
+        The arguments are as for `removed_work`, and the search may change `small`.
         """
         return None
 

@@ -37,38 +37,25 @@ class OneOff:
     transfer_s: float | None
 
 
-class _OneOffs:
-    """A source of one-off costs. It caches each kernel's cold first call, as finding it is slow."""
-
-    def __init__(self) -> None:
-        self._cold_costs: dict[tuple[str, ...], float | None] = {}
-
-    def of(self, run: Run, point: Point) -> OneOff:
-        """Return the one-off costs of a point of this run."""
-        case = (run.header.id, *point.key[:3])
-        if case not in self._cold_costs:
-            self._cold_costs[case] = _cold_cost(run, point.key)
-        compile_s = _compile_cost(run, point.key, self._cold_costs[case])
-        return OneOff(compile_s, _transfer_cost(run, point))
-
-
 def one_off_costs(findings: Findings) -> dict[Key, OneOff]:
     """Return the compilation and transfer time that each timed point pays once."""
-    one_offs = _OneOffs()
-    return {
-        key: one_offs.of(findings.run(key), point)
-        for key, point in findings.points.items()
-        if point.round_medians
-    }
+    timed = (point for point in findings.points.values() if point.round_medians)
+    return {point.key: _one_off(findings, point) for point in timed}
+
+
+def _one_off(findings: Findings, point: Point) -> OneOff:
+    run = findings.run(point.key)
+    cold = findings.cold_points.get((run.header.id, *point.key[:3]))
+    cold_s = None if cold is None or cold.first_call_disturbed else _first_call_excess(cold)
+    return OneOff(_compile_cost(run, point.key, cold_s), _transfer_cost(run, point))
 
 
 def paybacks(verdict: Verdict, findings: Findings) -> Iterator[Payback]:
     """Yield the payback at each size of one of `verdicts_for_totals`."""
-    runs, one_offs = {run.header.id: run for run in findings.runs}, _OneOffs()
     for step in verdict.by_size:
         sides = verdict.ours, verdict.theirs
         ours, theirs = (findings.all_points[side[step.size].key] for side in sides)
-        once = one_offs.of(runs[findings.run_of[ours.key]], ours)
+        once = _one_off(findings, ours)
         transfer_s, compile_s = once.transfer_s, once.compile_s
         gain_s = _gain_s(verdict, step.size)
         # A queue ends with a wait, so one of its calls gains only what an awaited call does.
@@ -117,14 +104,6 @@ def _transfer_cost(run: Run, point: Point) -> float | None:
         resident, roundtrip = map(run.points.get, keys)
         if resident and resident.median_s and roundtrip and roundtrip.is_ranked:
             return max(0.0, (roundtrip.median_s or 0.0) - resident.median_s)
-    return None
-
-
-def _cold_cost(run: Run, key: Key) -> float | None:
-    """Return how much longer the kernel's first call with empty caches took than a later call."""
-    for other, point in run.points.items():
-        if other[:3] == key[:3] and point.first_call_caches == CACHE_STATES[0]:
-            return None if point.first_call_disturbed else _first_call_excess(point)
     return None
 
 

@@ -14,7 +14,7 @@ from arraybench.analysis.grouping import comparable_sets, parameter_order
 from arraybench.analysis.overall import Overall, overall_rankings
 from arraybench.analysis.ranking import Ranker, Ranking
 from arraybench.modes import CPU
-from arraybench.results.model import BackendInfo, Key, Origin, Point, Run, Series
+from arraybench.results.model import CACHE_STATES, BackendInfo, Key, Origin, Point, Run, Series
 from arraybench.results.work import KernelTraits
 
 
@@ -85,6 +85,16 @@ class Findings:
             if verdict.is_outdone
             and verdict.series._replace(backend=self.library(verdict.series.backend)) in shown
         }
+
+    @cached_property
+    def cold_points(self) -> dict[tuple[str, ...], Point]:
+        """Map a run's id, backend, kernel and dtype to its first point that met empty caches."""
+        found: dict[tuple[str, ...], Point] = {}
+        for run in self.runs:
+            for key, point in run.points.items():
+                if point.first_call_caches == CACHE_STATES[0]:
+                    found.setdefault((run.header.id, *key[:3]), point)
+        return found
 
     def library(self, backend: str) -> str:
         """Name a backend's library, which is the backend itself unless it adds a switch."""

@@ -42,7 +42,10 @@ def _wanted(
     # A function that had no time at one added size may work only at its fixed ones.
     added = (point for point in run.points.values() if point.added)
     given_up = {Series.of(point.key) for point in added if point.status is not Status.OK}
-    for verdict in (each for each in verdicts if plan.may_add_sizes(each.series.kernel)):
+    for verdict in verdicts:
+        # Nobody would adopt an outdone switch, so its crossover is not worth a compilation.
+        if verdict.is_outdone or not plan.may_add_sizes(verdict.series.kernel):
+            continue
         costs = _costs(verdict, plan, run)
         if costs and given_up.isdisjoint([verdict.series, *map(Series.of, costs)]):
             yield verdict, costs

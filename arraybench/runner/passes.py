@@ -15,6 +15,7 @@ from arraybench.runner.ceilings import ceilings_to_measure
 from arraybench.runner.gpu_monitor import GpuMonitor, measure_links
 from arraybench.runner.plan import Plan
 from arraybench.runner.progress import ProgressEstimator
+from arraybench.runner.queues import Queues
 from arraybench.runner.recorder import Recorder
 from arraybench.runner.rounds import is_recorded
 from arraybench.runner.skip_rules import SizeForecast, WarmUpRule, WrongResultRule, pilot_points
@@ -41,6 +42,7 @@ class Passes:
         self._warm_up = WarmUpRule()
         self._monitor = GpuMonitor(plan, writer)
         self._recorder = Recorder(writer, plan, self._monitor)
+        self._queues = Queues(writer, plan.timeout_s)
         self._mutating: set[Key] = set()
         self._pilot_timeouts: dict[Series, Failure] = {}
         # By device: the backend that measures all of its ceilings.
@@ -180,7 +182,7 @@ class Passes:
             answer.unrank(stored)
         if is_first:
             self._record_point(worker, key, answer)
-        self._recorder.samples(key, number, answer)
+        self._recorder.samples(key, number, answer, self._queues.measure(worker, key, answer))
         return answer
 
     def _record_point(self, worker: WorkerProcess, key: Key, timing: Timing) -> None:

@@ -65,6 +65,8 @@ class Operands:
     def placed(self, mode: str) -> Arguments:
         """Return the inputs where this mode's call expects them."""
         if mode not in self._placed or (self.disposable and mode == RESIDENT):
+            # The old copy goes first, so that the new one can have its address.
+            self._placed.pop(mode, None)
             self._placed[mode] = self._place(mode)
         return self._placed[mode]
 

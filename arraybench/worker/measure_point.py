@@ -41,6 +41,7 @@ from arraybench.worker.queues import QueueTimer
 from arraybench.worker.timing import sample_with_load, time_calls
 from arraybench.worker.validation.checks import Validator
 from arraybench.worker.validation.mutation import watch_inputs
+from arraybench.worker.validation.races import unrank_if_racy
 from arraybench.worker.validation.reference import References, make_inputs
 from arraybench.worker.validation.removed_work import add_cautions
 from arraybench.worker.validation.tolerances import ValidationResult
@@ -202,6 +203,8 @@ class PointMeasurer:
             self._operands.clear()
             operands = self._disposable(self._prepared(key)[1])
             call = make_call(backend, function, operands, key.mode)
+            if backend.replays_calls:  # the copies are at other addresses, which need a capture
+                time_calls(call, 1)
         gpu = None if request.gpu is None else Gpu(request.gpu)
         with nullcontext() if before is None else bound_to_cores(before):
             self._announce("timing")
@@ -227,6 +230,7 @@ class PointMeasurer:
         if (kernel := self._kernel_for(key)).takes_ports:
             self._announce("the search for work that a compiler removes")
             add_cautions(timing, backend, kernel, function, key, operands)
+            unrank_if_racy(timing, backend, kernel, key.dtype)
         try:
             timing.edits = self._edits(key, function, operands)
         except Exception as error:
@@ -243,11 +247,13 @@ class PointMeasurer:
         backend = self._backend
         serves_all = isinstance(backend, StartsAhead) and not isinstance(backend, CompilesEachShape)
         was_called = bool(self._sizes_called[function, key.dtype])
-        return key in self._precompiled or (serves_all and was_called)
+        is_loaded = key in self._precompiled or (serves_all and was_called)
+        return is_loaded and not backend.replays_calls
 
     def _edits(self, key: Key, function: Function, operands: Operands) -> list[EditedLine]:
         kernel = self._kernel_for(key)
-        if not kernel.takes_ports or kernel.port:
+        # The manual lists a built-in kernel's edits, but not those that a switch adds to them.
+        if kernel.port or not (kernel.takes_ports or self._backend.switch_of):
             return []
         self._announce("the listing of its edits")
         return edited_lines(self._backend, function, operands)

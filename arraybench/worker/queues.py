@@ -27,12 +27,14 @@ class QueueTimer:
         """Time a queue of up to `longest` calls, or none if the memory cannot hold two."""
         each = self._output_bytes(call)
         length = min(longest, _MOST_HELD_BYTES[self._backend.device] // max(each, 1))
+        # A replay writes to the same outputs, and holding one would force a capture for the next.
+        holds = not self._backend.replays_calls
         while length > 1:
             try:
                 if (each, length) not in self._allocated:
-                    time_queue(call, length, self._clock)
+                    time_queue(call, length, self._clock, holds)
                     self._allocated.add((each, length))
-                return QueueTiming(time_queue(call, length, self._clock))
+                return QueueTiming(time_queue(call, length, self._clock, holds))
             except Exception as error:
                 if length < 4 or not self._backend.is_out_of_memory(error):
                     raise

@@ -1,6 +1,7 @@
 """The one timing loop that serves every backend."""
 
 import gc
+from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -49,16 +50,20 @@ def time_calls(call: Call, number: int, clock: Clock = perf_counter) -> float:
     return (clock() - start) / number
 
 
-def time_queue(call: Call, length: int, clock: Clock = perf_counter) -> float:
-    """Return the mean seconds of `length` calls with one wait. The device must be idle."""
+def time_queue(call: Call, length: int, clock: Clock = perf_counter, holds: bool = True) -> float:
+    """Return the mean seconds of `length` calls with one wait. The device must be idle.
+
+    Unless it `holds` the outputs, each is dropped at once, and the wait is given none of them.
+    """
     assert call.wait is not None
     assert call.renew is None
     function, arguments, outputs = call.function, call.arguments, list[Any]()
+    take = outputs.append if holds else deque[Any](maxlen=0).append
     with _no_collection():
         start = clock()
         try:
             for _ in repeat(None, length):
-                outputs.append(function(*arguments))
+                take(function(*arguments))
         finally:
             # A library may wait only for what it is given, and finish calls in any order.
             call.wait(as_tuple(outputs))

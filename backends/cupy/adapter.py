@@ -25,7 +25,7 @@ class CupyBackend(Drawing, CompilesOnce):
     modes = ("resident", "roundtrip", "pinned")
     asynchronous = True
     takes_objects = True
-    tuned_forms = (*support.TUNED_FORMS, "attention_tuned")
+    tuned_forms = (*support.TUNED_FORMS, "attention_tuned", "histogram_tuned")
     modules = ("cupy", "cupyx")
 
     def environment(self, cache: Path) -> dict[str, str]:

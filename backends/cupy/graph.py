@@ -27,6 +27,7 @@ class CupyGraphBackend(CupyWithSwitch):
     """
 
     switch = SWITCH
+    replays_calls = True
 
     def open(self) -> Description:
         """Start CuPy, and make the stream on which calls are captured."""

@@ -10,7 +10,7 @@ import cupy
 import numpy as np
 
 from arraybench.adapter.base import Function
-from arraybench.kernels import black_scholes, stencil, triad
+from arraybench.kernels import black_scholes, histogram, stencil, triad
 
 _C_TYPES = {"float32": "float", "float64": "double"}
 _WIDEST_LOAD = 16
@@ -20,6 +20,8 @@ _DOT_BYTES_PER_BLOCK = _DOT_THREADS * 32
 _THREADS = 256
 _WARP = 32
 _PAIRWISE_SIDE, _PAIRWISE_EACH = 16, 4
+# A block adds each of its counts to the result, which pays only if it has far more values.
+_HISTOGRAM_THREADS, _HISTOGRAM_VALUES_PER_BLOCK = 1024, 16 * histogram.BINS
 
 
 class StencilTile(NamedTuple):
@@ -160,6 +162,20 @@ def build_pairwise(dtype: str) -> Function:
     return tuned
 
 
+def build_histogram(dtype: str) -> Function:
+    """Build a histogram that makes one launch, in which each block counts its share apart."""
+    kernel = _raw_kernel("histogram", dtype, BINS=histogram.BINS, THREADS=_HISTOGRAM_THREADS)
+    most_blocks = 2 * cupy.cuda.Device().attributes["MultiProcessorCount"]
+
+    def tuned(x: Any) -> Any:
+        x, counts = cupy.ascontiguousarray(x), cupy.zeros(histogram.BINS, np.int64)
+        blocks = min(x.size // _HISTOGRAM_VALUES_PER_BLOCK + 1, most_blocks)
+        kernel((blocks,), (_HISTOGRAM_THREADS,), (x, x.size, counts))
+        return counts
+
+    return tuned
+
+
 BUILDERS: dict[str, Callable[[str], Function]] = {
     "tuned": build_dot,
     "triad_tuned": lambda dtype: _elementwise("triad", dtype, triad, outputs=1),
@@ -167,4 +183,5 @@ BUILDERS: dict[str, Callable[[str], Function]] = {
     "stencil_tuned": build_stencil,
     "softmax_tuned": build_softmax,
     "pairwise_tuned": build_pairwise,
+    "histogram_tuned": build_histogram,
 }

@@ -16,9 +16,9 @@ from arraybench.adapter import user_code
 from arraybench.adapter.base import Unsupported
 from arraybench.backends.cupy import graph
 from arraybench.kernels.registry import KERNELS
-from arraybench.protocol import MeasureTime
+from arraybench.protocol import MeasureQueue, MeasureTime
 from arraybench.results.model import Key
-from arraybench.worker import measure_point
+from arraybench.worker import measure_point, queues
 from arraybench.worker.validation.reference import References
 
 X = np.arange(1.0, 1025.0)
@@ -254,7 +254,7 @@ def test_a_function_that_draws_is_refused(backend, tmp_path):
 
 
 @pytest.mark.parametrize("mode", ["resident", "roundtrip", "pinned"])
-@pytest.mark.parametrize("function", [scaled])
+@pytest.mark.parametrize("function", [scaled, in_place])
 def test_only_the_first_call_of_a_point_captures(
     backend, captures, monkeypatch, tmp_path, function, mode
 ):
@@ -270,6 +270,29 @@ def test_only_the_first_call_of_a_point_captures(
     reply = measure_own(backend, "cupy-graph", tmp_path, function, "n", mode=mode)
     assert (reply.status, reply.reason) == ("ok", None)
     assert counts[0] == counts[1] > 0
+
+
+def test_a_queue_replays_one_graph_and_times_no_capture(backend, captures, monkeypatch, tmp_path):
+    time_queue, counts = queues.time_queue, []
+
+    def counted(call, length, *rest):
+        before, seconds = len(captures), time_queue(call, length, *rest)
+        counts.append((length, len(captures) - before))
+        return seconds
+
+    monkeypatch.setattr(queues, "time_queue", counted)
+    measurer = measure_point.PointMeasurer(backend, References(tmp_path), lambda *phase: None)
+    key = Key("cupy-graph", "triad", "float32", 1024, "resident")
+    assert measurer.measure_time(MeasureTime(key, validate=True)).can_queue
+    assert measurer.measure_queue(MeasureQueue(key, 32)).seconds > 0
+    assert counts == [(32, 0), (32, 0)]
+
+
+def test_a_point_that_is_spared_its_warm_up_still_captures_first(backend, tmp_path):
+    measurer = measure_point.PointMeasurer(backend, References(tmp_path), lambda *phase: None)
+    for size in (1024, 2048):
+        key = Key("cupy-graph", "triad", "float32", size, "resident")
+        assert measurer.measure_time(MeasureTime(key, validate=False, warms_up=False)).first_call_s
 
 
 @pytest.mark.gpu

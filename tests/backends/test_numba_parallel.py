@@ -15,13 +15,16 @@ import numba
 import numpy as np
 import pytest
 from numba import prange
+from own import measure_own
 
 from arraybench.adapter.base import Unsupported
 from arraybench.adapter.rebind import rebind
 from arraybench.backends.numba.thread_plan import ThreadPlan
-from arraybench.kernels.registry import KERNELS
+from arraybench.protocol import MeasureTime
+from arraybench.results.model import Key
 from arraybench.user.nested import as_tuple
-from arraybench.worker.validation.reference import make_inputs
+from arraybench.worker.measure_point import PointMeasurer
+from arraybench.worker.validation.reference import References
 
 N = 1001
 X = np.random.default_rng(0).random(N)
@@ -311,12 +314,12 @@ def test_only_an_error_that_plain_numba_lacks_is_put_down_to_the_switch(backend)
 
 
 @pytest.mark.slow
-def test_a_built_in_loop_becomes_a_reduction(backend):
-    kernel = KERNELS["loop"]
-    a, b = make_inputs(kernel.computation, "float32", N, seed=0)
-    compiled = backend.compile("loop", kernel.function, "float32")
-    assert compiled(a, b) == pytest.approx(a @ b, 1e-5)
-    assert backend.edits(compiled, (a, b))[0].replacement == "for i in numba.prange(1, len(a)):"
+def test_a_built_in_loop_becomes_a_reduction_and_its_point_lists_that_edit(backend, tmp_path):
+    measurer = PointMeasurer(backend, References(tmp_path), lambda *phase: None)
+    key = Key("numba-parallel", "loop", "float32", N, "resident")
+    timing = measurer.measure_time(MeasureTime(key, validate=True))
+    assert timing.status == "ok"
+    assert [edit.replacement for edit in timing.edits] == ["for i in numba.prange(1, len(a)):"]
 
 
 @pytest.mark.parametrize(
@@ -346,3 +349,22 @@ def test_a_race_is_found_in_a_helper_that_the_user_has_compiled(backend):
     text = "@numba.njit(parallel=True)\ndef add(a):\n for i in prange(9): a[0] += i\n"
     function = defined(f"{text}def f(a): add(a)\n")["f"]
     assert "line 3" in backend.race_in(function, (np.zeros(9),))
+
+
+def counts_in_one_place(a):
+    count = np.zeros(1)
+    for i in prange(len(a)):
+        count[0] += a[i]
+    return count
+
+
+@pytest.mark.slow
+def test_a_racy_loop_is_not_ranked_even_if_its_result_is_right(backend, tmp_path):
+    threads = numba.get_num_threads()
+    numba.set_num_threads(1)
+    try:
+        timing = measure_own(backend, "numba-parallel", tmp_path, counts_in_one_place, "n")
+    finally:
+        numba.set_num_threads(threads)
+    assert timing.status == "inaccurate"
+    assert "change the same value" in timing.reason

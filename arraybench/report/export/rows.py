@@ -8,13 +8,11 @@ from arraybench.analysis.baselines import by_series_and_baseline
 from arraybench.analysis.effort import Effort, effort_of
 from arraybench.analysis.payback import OneOff, one_off_costs, paybacks, startups
 from arraybench.analysis.queueing import verdicts_for_totals
-from arraybench.analysis.ranking import Ranking
 from arraybench.analysis.verdicts import Findings
-from arraybench.report import labels, tables, telemetry
+from arraybench.report import labels, telemetry
 from arraybench.report.explanations import PARTS_AND_REST, explanation_rows
 from arraybench.report.narrowing import narrowing_command
 from arraybench.report.queueing import queue_fields
-from arraybench.report.summary import overall_words
 from arraybench.results.model import Key, Series
 
 Rows = Iterator[dict[str, Any]]
@@ -117,46 +115,6 @@ def crossover_rows(findings: Findings) -> Rows:
             "speedup": verdict.comparison.last.speedup,
             **effort_fields(verdict.effort),
         }
-
-
-def winner_rows(rankings: list[Ranking]) -> Rows:
-    """Yield a row for each range of sizes in each ranking."""
-    for ranking in rankings:
-        for winner_range in ranking.winner_ranges:
-            efforts = winner_range.efforts.items()
-            yield {
-                "computation": ranking.computation,
-                **({"kernel": ranking.kernel} if ranking.kernel else {}),
-                **({"backend": ranking.backend} if ranking.backend else {}),
-                "dtype": ranking.dtype,
-                "mode": ranking.mode,
-                **{name: each for name, each in vars(winner_range).items() if name != "efforts"},
-                "tie": winner_range.is_tie,
-                "run": ranking.run,
-                "words": tables.winner_words(winner_range, ranking),
-                "ports": [series.backend for series, each in efforts if each.port],
-                "edits": [
-                    {"backend": series.backend, "kernel": series.kernel, **asdict(edit)}
-                    for series, each in efforts
-                    for edit in each.edits
-                ],
-            }
-
-
-def overall_rows(findings: Findings) -> Rows:
-    """Yield a row for each backend's score in each overall ranking, as written and tuned."""
-    for overall in findings.overall:
-        for form, scores in (("written", overall.written), ("tuned", overall.tuned)):
-            for backend, score in scores.items():
-                yield {
-                    "backend": backend,
-                    "form": form,
-                    **{name: getattr(overall, name) for name in ("dtype", "mode", "reference")},
-                    **asdict(score),
-                    "sizes": overall.sizes,
-                    "words": overall_words(overall),
-                    **effort_fields(overall.efforts[form, backend]),
-                }
 
 
 def payback_rows(findings: Findings) -> Rows:

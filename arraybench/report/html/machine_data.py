@@ -123,7 +123,6 @@ def _series(series: Series, points: list[Point], findings: Findings) -> dict[str
         **series._asdict(),
         "label": labels.label(series, findings),
         "device": info.device,
-        **({"switchOf": info.switch_of, "switch": info.switch} if info.switch_of else {}),
         "computation": computation,
         "sizeIs": traits.size_is,
         "isPlainForm": labels.is_plain_form(series, info, traits),

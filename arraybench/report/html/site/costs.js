@@ -46,25 +46,20 @@ function costOf(series, size, calls, queued) {
   };
 }
 
-// Name a backend with a switch as its library, followed by that switch.
-function choiceName(series) {
-  const { label, backend, switchOf } = series;
-  return switchOf ? `${label.replace(backend, () => switchOf)} with ${series.switch}` : label;
-}
-const asChoice = (series) => ({ ...series, label: choiceName(series) });
-const libraryAndMode = ({ series }) => `${series.switchOf ?? series.backend} ${series.mode}`;
+const libraryAndMode = ({ series }) => `${libraryOf(series.backend)} ${series.mode}`;
+const bareName = ({ series }) => nameOf({ label: series.label });
 
 // Say where a total for queued calls rests on awaited ones, if a queue could have changed it.
 function awaitedWords(costs) {
   if (!costs.some((cost) => cost.inQueue)) return "Nothing here has a queued time, so every call counts as awaited. ";
   const lacking = costs.filter(({ series, inQueue, call }) => !inQueue && call <= rules.longestQueuedCall &&
     (!onCpu(series) || series.points.some((point) => point.queued)));
-  const names = lacking.map(({ series }) => series.label).join(", ");
+  const names = lacking.map(bareName).join(", ");
   return names && `Calls count as awaited where there is no queued time: ${names}. `;
 }
 
 function costRanking(all, size, calls, queued) {
-  const costs = all.map((series) => costOf(asChoice(series), size, calls, queued));
+  const costs = all.map((series) => costOf(series, size, calls, queued));
   const inOrder = costs.filter((cost) => !cost.refusal).sort((a, b) => a.total - b.total);
   const ranked = inOrder.filter((cost) =>
     cost === inOrder.find((other) => libraryAndMode(other) === libraryAndMode(cost)));
@@ -72,7 +67,7 @@ function costRanking(all, size, calls, queued) {
     .map(({ series, total }) => `${nameOf(series)}, ${seconds(total)}`);
   const refused = costs.filter((cost) => cost.refusal);
   const reasons = list("ul.note", unique(refused.map(({ refusal }) => refusal)).map((refusal) => {
-    const names = refused.filter((cost) => cost.refusal === refusal).map((c) => c.series.label);
+    const names = refused.filter((cost) => cost.refusal === refusal).map(bareName);
     return `Not ranked, ${names.join(", ")}: ${refusal}`;
   }));
   if (!ranked.length) return [element("p", `Nothing is ranked${here(all)}.`), reasons];
