@@ -45,13 +45,13 @@ def _tensor(array: Any) -> Any:
 class _TorchBackend(Drawing, StartsAhead):
     """The base of the PyTorch adapters, which run kernels eagerly."""
 
-    caveat = (
+    caveat: ClassVar[str | None] = (
         "runs NumPy code through PyTorch's NumPy layer, which adds tens of microseconds to each "
         "operation but plain arithmetic; a port shows PyTorch's own speed at small sizes"
     )
     takes_objects = True
     tuned_forms: ClassVar[tuple[str, ...]] = ("softmax_tuned", "attention_tuned", "histogram_tuned")
-    modules = ("torch",)
+    modules: ClassVar[tuple[str, ...]] = ("torch",)
     _place = "cpu"
 
     def environment(self, cache: Path) -> dict[str, str]:

@@ -2,7 +2,7 @@
 
 import os
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 from arraybench.adapter.base import (
     Description,
@@ -26,7 +26,7 @@ class _Compiled(_TorchBackend, CompilesEachShape):
     switch = "torch.compile"
     caveat = None
     tuned_forms = ()
-    modules = ("torch", "torch._dynamo", "torch._inductor.compile_fx")
+    modules: ClassVar[tuple[str, ...]] = ("torch", "torch._dynamo", "torch._inductor.compile_fx")
 
     def __init__(self) -> None:
         super().__init__()

@@ -208,7 +208,7 @@ def test_every_format_has_the_ranking_and_the_memory(cli, tmp_path):
         *(("tuned", "numba", 1), ("tuned", "numpy", 2)),
     ]
     assert (found["points"][0]["host_bytes"], found["points"][0]["device_bytes"]) == (256, None)
-    assert cli("report --format csv", path).stdout.splitlines()[1].endswith(",256,,False,")
+    assert cli("report --format csv", path).stdout.splitlines()[1].endswith(",256,,False,,")
 
 
 def test_a_group_of_kernels_selects_those_that_the_runs_have(cli, tmp_path):

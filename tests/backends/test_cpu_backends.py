@@ -14,7 +14,9 @@ def test_the_built_in_backends_are_found_with_the_baseline_first():
     by_default = ["numpy", "cupy", "jax-cpu", "jax-gpu", "numba", "torch-cpu", "torch-gpu"]
     assert backend_names() == by_default
     on_request = set(backend_names(on_request=True)) - set(by_default)
-    assert on_request == {"jax-cpu-eager", "jax-gpu-eager"}
+    switches = {"numba-parallel", "cupy-fuse", "cupy-graph"}
+    switches |= {"torch-cpu-compile", "torch-gpu-compile"}
+    assert on_request == {"jax-cpu-eager", "jax-gpu-eager", *switches}
 
 
 def test_every_kernel_is_valid_on_every_cpu_backend(measured):

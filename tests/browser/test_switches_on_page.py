@@ -34,5 +34,5 @@ def test_levels_on_the_map_in_the_charts_and_in_the_ranking_for_a_number_of_call
 
     visitor.go(view="explore", kernel="triad", effort="as written")
     assert set(visitor.traces(0)) == {"numpy", "numba", "jax-gpu resident", "cupy resident"}
-    assert "cupy-fuse" not in visitor.text("#ranking")
-    assert "cupy-fuse" in visitor.choose("effort", "one switch").text("#ranking")
+    assert "cupy.fuse" not in visitor.text("#ranking")
+    assert "cupy resident with cupy.fuse" in visitor.choose("effort", "one switch").text("#ranking")

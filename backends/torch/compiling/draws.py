@@ -46,7 +46,7 @@ def with_numpys_draws(
     calls = [(node.target.f.__name__, node.args, node.kwargs) for node in draws]
     # NumPy cannot be given a parameter that only the graph knows.
     other = None if any(node.all_input_nodes for node in draws) else _with_inputs(module)
-    own, compiled = compiler(module, examples), []
+    own, compiled = compiler(module, examples), list[Function]()
 
     def run(*inputs: Any) -> Any:
         if DRAWS.uses_numpy and other is None:
