@@ -100,6 +100,14 @@ class Samples(msgspec.Struct):
     queued_s: Positive | None = None
 
 
+class Inspection(msgspec.Struct):
+    """What is measured of a point beside its time. Before format 11 it is on the point's line."""
+
+    host_bytes: Whole | None = None
+    device_bytes: Whole | None = None
+    parts: Parts | None = None
+
+
 @dataclass
 class Point:
     """Everything measured for one key. Its medians are cached, so change it through `replace`."""
