@@ -13,9 +13,9 @@ from pathlib import Path
 
 import numba
 import numpy as np
+import own
 import pytest
 from numba import prange
-from own import measure_own
 
 from arraybench.adapter.base import Unsupported
 from arraybench.adapter.rebind import rebind
@@ -271,7 +271,9 @@ def test_a_translated_function_gets_threads_and_a_helper_on_them_starts_none(tmp
         "backend.compile('mine', nested, 'float64')(t.X)"
     )
     variables = {"NUMBA_THREADING_LAYER": "workqueue", "NUMBA_NUM_THREADS": "3"}
-    variables["PYTHONPATH"] = str(Path(__file__).parent)
+    variables["PYTHONPATH"] = os.pathsep.join(
+        [str(Path(__file__).parent), str(Path(own.__file__).parent)]
+    )
     done = subprocess.run(
         [sys.executable, "-c", code], env=os.environ | variables, capture_output=True, text=True
     )
@@ -363,7 +365,7 @@ def test_a_racy_loop_is_not_ranked_even_if_its_result_is_right(backend, tmp_path
     threads = numba.get_num_threads()
     numba.set_num_threads(1)
     try:
-        timing = measure_own(backend, "numba-parallel", tmp_path, counts_in_one_place, "n")
+        timing = own.measure_own(backend, "numba-parallel", tmp_path, counts_in_one_place, "n")
     finally:
         numba.set_num_threads(threads)
     assert timing.status == "inaccurate"

@@ -24,4 +24,4 @@ def unrank_if_racy(timing: Timing, backend: Backend, kernel: Kernel, dtype: str)
         return
     if race:
         remedy = "give each iteration its own values, or run that loop on one thread"
-        timing.unrank(one_line(f"its result was right only by chance, since {race}; {remedy}"))
+        timing.unrank(one_line(f"it has a race, since {race}; {remedy}"))
