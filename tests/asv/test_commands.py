@@ -88,7 +88,9 @@ def test_a_later_run_displaces_no_better_one_unless_that_was_removed(repo):
     repo.commit()
     repo.asv(f"run -a repeat=2 {NUMPY}")
     repo.asv(f"run {ONCE}")
-    points = repo.published()["series"][0]["points"]
+    first, second = repo.published()["series"][0]["points"]
+    # The page stores a point with the fields of the one before as its values alone.
+    points = first, second if isinstance(second, dict) else dict(zip(first, second, strict=True))
     full = repo.runs()[0].points.values()
     assert [point["seconds"] for point in points] == [point.median_s for point in full]
     (stored,) = repo.path.glob("results/box/*-current-*.json")
