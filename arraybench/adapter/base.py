@@ -77,6 +77,9 @@ class Backend(ABC):
     slow_dtypes: ClassVar[tuple[str, ...]] = ()
     # False if a call returns only when its work is done, so that the timing loop can skip `wait`.
     asynchronous: ClassVar[bool] = False
+    # True if a function captures its call for arrays at given addresses, and then replays it into
+    # the same outputs, as a CUDA graph does. `wait` must then wait for the whole device.
+    replays_calls: ClassVar[bool] = False
     # True where a compiled function takes NumPy arrays, and uploads them quicker than `upload`.
     uploads_arguments: ClassVar[bool] = False
     # True if no kernel can write to its inputs, so that the check for that can be skipped.
@@ -92,6 +95,9 @@ class Backend(ABC):
     caveat: ClassVar[str | None] = None
     # The tuned kernels that it implements, such as "triad_tuned". It runs the others as written.
     tuned_forms: ClassVar[tuple[str, ...]] = ()
+    # The backend that this one adds one switch to, and that switch as a user would name it.
+    switch_of: ClassVar[str | None] = None
+    switch: ClassVar[str | None] = None
     # The worker clears this before `open` if a user's code must run as it is, or not at all.
     translates: bool = True
 
@@ -182,6 +188,10 @@ class Backend(ABC):
         """Return one of the library's arrays as a NumPy array, on the host."""
         return np.asarray(array)
 
+    def download_all(self, arrays: tuple[Any, ...]) -> list[NDArray[Any]]:
+        """Download two or more outputs of one call, together if the library has a way to."""
+        return [self.download(array) for array in arrays]
+
     def restore_dtypes(self, function: Function, arguments: tuple[Any, ...], outputs: Any) -> Any:
         """Give outputs that came back as Python numbers the dtypes that they were computed in."""
         return outputs
@@ -204,6 +214,13 @@ class Backend(ABC):
         """Name a line if the compiler takes half or more of a user's work out of this call.
 
         `written` is the function before compilation, and `small` are NumPy arguments for it.
+        """
+        return None
+
+    def race_in(self, written: Function, small: tuple[Any, ...]) -> str | None:
+        """Describe a race in a loop that the user has marked as parallel, if one is found.
+
+        The arguments are as for `removed_work`, and the search may change `small`.
         """
         return None
 

@@ -11,6 +11,8 @@ if TYPE_CHECKING:
     from arraybench.adapter.base import Backend
 
 GROUP = "arraybench.backends"
+# Each of these adds one switch to the backend whose name it begins with.
+SWITCH_GROUP = "arraybench.backends_with_a_switch"
 # These run only when they are named.
 ON_REQUEST_GROUP = "arraybench.backends_on_request"
 # These are loaded as NAME-xN, for N devices.
@@ -27,6 +29,19 @@ def built_in_names() -> list[str]:
     """List the default backends that come with arraybench, and not from a plugin."""
     entries = _entry_points()
     return [name for name in backend_names() if entries[name].module.startswith("arraybench.")]
+
+
+def switch_libraries() -> dict[str, str]:
+    """Name the library of each installed backend that adds a switch, without importing any."""
+    entries = _entry_points()
+    libraries = sorted(name for name, each in entries.items() if each.group != SWITCH_GROUP)
+    # Of several libraries whose names fit, the longest comes last and stays.
+    return {
+        name: library
+        for name, each in entries.items()
+        for library in libraries
+        if each.group == SWITCH_GROUP and name.startswith(f"{library}-")
+    }
 
 
 def split_names(family: str, devices: int) -> list[str]:
@@ -53,7 +68,9 @@ def load_backend(name: str) -> "Backend":
     return backend
 
 
-def _entry_points(groups: tuple[str, ...] = (GROUP, ON_REQUEST_GROUP)) -> dict[str, EntryPoint]:
+def _entry_points(
+    groups: tuple[str, ...] = (GROUP, SWITCH_GROUP, ON_REQUEST_GROUP),
+) -> dict[str, EntryPoint]:
     """Return the entry points by name, skipping packages with damaged metadata.
 
     A plugin cannot take the name of a built-in backend.

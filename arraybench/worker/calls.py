@@ -65,6 +65,8 @@ class Operands:
     def placed(self, mode: str) -> Arguments:
         """Return the inputs where this mode's call expects them."""
         if mode not in self._placed or (self.disposable and mode == RESIDENT):
+            # The old copy goes first, so that the new one can have its address.
+            self._placed.pop(mode, None)
             self._placed[mode] = self._place(mode)
         return self._placed[mode]
 
@@ -166,6 +168,9 @@ def observe(backend: Backend, function: Function, operands: Operands, mode: str)
 
 def downloaded(backend: Backend, outputs: tuple[Any, ...]) -> tuple[Any, ...]:
     """Download those outputs that are not on the host yet."""
+    if len(outputs) > 1 and len(arrays := on_device(outputs)) > 1:
+        fetched = iter(backend.download_all(arrays))
+        return tuple([o if isinstance(o, _ON_HOST) else next(fetched) for o in outputs])
     return tuple([o if isinstance(o, _ON_HOST) else backend.download(o) for o in outputs])
 
 

@@ -87,6 +87,8 @@ def _answer(
     match request:
         case protocol.MeasureTime():
             return measurer.measure_time(request)
+        case protocol.MeasureQueue():
+            return measurer.measure_queue(request)
         case protocol.MeasureMemory() | protocol.MeasureBreakdown() | protocol.MeasurePower():
             return measurer.inspect(request)
         case protocol.FindBlockers():
@@ -144,6 +146,8 @@ def _start(
             backend.translates = False
         devices = backend.devices if isinstance(backend, MultiDevice) else None
         info = BackendInfo(name, backend.device, list(backend.modes), devices=devices)
+        if backend.switch_of and backend.switch:
+            info = replace(info, switch_of=str(backend.switch_of), switch=str(backend.switch))
         cache.mkdir(parents=True, exist_ok=True)
         variables = backend.environment(cache)
         if purpose in ("compile", "check") and isinstance(backend, StartsAhead):

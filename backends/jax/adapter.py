@@ -40,6 +40,7 @@ class JaxBackend(Drawing):
     asynchronous = True
     uploads_arguments = True
     immutable_arrays = True
+    tuned_forms = ("softmax_tuned", "attention_tuned")
 
     def __init__(self) -> None:
         self._compiled: dict[tuple[Function, tuple[int, ...]], Function] = {}
@@ -153,6 +154,13 @@ class JaxBackend(Drawing):
             outputs.block_until_ready()
         else:
             self._jax.block_until_ready(outputs)
+
+    def download_all(self, arrays: tuple[Any, ...]) -> list[NDArray[Any]]:
+        """Start every copy before waiting for the first, as `jax.device_get` does."""
+        for array in arrays:
+            if isinstance(array, self._jax.Array):
+                array.copy_to_host_async()
+        return super().download_all(arrays)
 
     def device_of(self, array: Any) -> str:
         """Return the platform of a JAX array's device, and "cpu" for anything else."""

@@ -15,6 +15,7 @@ from arraybench.kernels.registry import KERNELS
 
 from ..drawing import Drawing
 from ..support import TUNED_FORMS, OnNumpyArrays, blas_versions, import_library
+from . import result_pool
 from .edits import edits_of
 from .errors import explain
 from .random_errors import explain_draws
@@ -56,7 +57,6 @@ class NumbaBackend(Drawing, OnNumpyArrays, CompilesOnce):
 
     def compile(self, kernel: str, function: Function, dtype: str) -> Function:
         """Return a tuned form, or else wrap the kernel and its helpers in `njit`."""
-        from .kernels import OVERRIDES
         from .tuned import FORMS
 
         if dtype == "float16":
@@ -65,28 +65,40 @@ class NumbaBackend(Drawing, OnNumpyArrays, CompilesOnce):
             raise Unsupported("Numba has no FFT; call another library's outside compiled code")
         if kernel in FORMS:
             return FORMS[kernel]
-        source = OVERRIDES.get(kernel, function)
-        compiled = rebind(source, np, self._njit(kernel, dtype), vectorize=self._numba.vectorize)
-        return self._cached(compiled, kernel, function)
+        return self._compiled(kernel, function, dtype)
 
     def compile_with_draws(
         self, kernel: str, function: Function, dtype: str, constants: tuple[int, ...]
     ) -> Function:
         """Wrap a function that draws in `njit`, with what Numba lacks of `np.random` supplied."""
-        njit, random = self._njit(kernel, dtype), self._random.counterpart
+        return self._compiled(kernel, function, dtype, self._random.counterpart)
+
+    def _compiled(
+        self, kernel: str, function: Function, dtype: str, random: Function | None = None
+    ) -> Function:
+        return self._njit(kernel, function, self._compiler(kernel, dtype), random)
+
+    def _njit(
+        self, kernel: str, function: Function, compiler: type, random: Function | None
+    ) -> Function:
+        """Wrap a kernel's functions in `njit`. A built-in one is translated only if refused."""
+        if kernel in KERNELS:
+            from .kernels import translating_if_refused
+
+            compiler = translating_if_refused(compiler)
+        else:
+            from .translation.compiler import compiler_for_a_kernel
+
+            compiler = compiler_for_a_kernel(self.translates, compiler)
+        njit = self._numba.njit(pipeline_class=compiler)
         compiled = rebind(function, np, njit, random=random, vectorize=self._numba.vectorize)
         return self._cached(compiled, kernel, function)
 
-    def _njit(self, kernel: str, dtype: str) -> Any:
-        """Return the decorator for a kernel's functions. Only a user's are ever translated."""
+    def _compiler(self, kernel: str, dtype: str) -> type:
         from .constants import Float32Compiler
 
-        if kernel not in KERNELS:
-            from .translation.compiler import compiler_for_a_kernel
-
-            return self._numba.njit(pipeline_class=compiler_for_a_kernel(self.translates))
         narrow = dtype == "float32" and kernel in GROUPS["workloads"]
-        return self._numba.njit(**{"pipeline_class": Float32Compiler} if narrow else {})
+        return cast(type, Float32Compiler if narrow else self._numba.core.compiler.Compiler)
 
     def edits(self, function: Any, arguments: tuple[Any, ...]) -> list[Edit]:
         """Return the edits that were noted when the function was compiled for these arguments."""
@@ -110,7 +122,7 @@ class NumbaBackend(Drawing, OnNumpyArrays, CompilesOnce):
         if self._cache:
             code = function.__code__
             place = code.co_filename, code.co_qualname, list(code.co_positions())
-            identity = kernel, self.translates, place
+            identity = kernel, self.switch, self.translates, place
             compiled._cache = WholeCache(self._cache, repr(identity))
         return cast(Function, compiled)
 
@@ -132,6 +144,11 @@ class NumbaBackend(Drawing, OnNumpyArrays, CompilesOnce):
             is_compiled = hasattr(function, "py_func") and has_a_loop(written)
             self._removed[written] = unused_work(written, small) if is_compiled else None
         return self._removed[written]
+
+    def allocated_by(self, function: Function, arguments: tuple[Any, ...]) -> int:
+        """Return the call's peak bytes, including those that a tuned form would have reused."""
+        result_pool.release()
+        return super().allocated_by(function, arguments)
 
     def restore_dtypes(self, function: Any, arguments: tuple[Any, ...], outputs: Any) -> Any:
         """Convert scalar outputs to the types in the compiled function's signature."""

@@ -1,28 +1,28 @@
-"""Numba's own versions of kernels, to be compiled like the plain ones."""
+"""Compile the built-in kernels as they are written. Numba has no versions of its own."""
 
+from types import FunctionType
 from typing import Any
 
-import numpy as np
-
-from arraybench.adapter.base import Function
-from arraybench.kernels.attention import SCALE
-from arraybench.kernels.model import Array
+from numba.core.compiler import Compiler
+from numba.core.errors import TypingError
 
 
-def softmax(x: Array) -> Any:
-    """Compute the softmax by rows, as Numba's `max` has no `axis` and its `sum` no `keepdims`."""
-    result = np.empty_like(x)
-    for i in range(x.shape[0]):
-        weights = np.exp(x[i] - x[i].max())
-        total = weights.sum()
-        for j in range(x.shape[1]):
-            result[i, j] = weights[j] / total
-    return result
+def translating_if_refused(compiler: type) -> type:
+    """Wrap a `pipeline_class`, so that a function that it refuses gets the edits of a user's."""
 
+    class BuiltInCompiler(Compiler):  # type: ignore[misc]
+        def __init__(self, *settings: Any) -> None:
+            super().__init__(*settings)
+            self._settings = settings
 
-def attention(queries: Array, keys: Array, values: Array) -> Any:
-    """Compute attention as the plain kernel does, but with this module's `softmax`."""
-    return softmax(SCALE * (queries @ keys.T)) @ values
+        def compile_extra(self, function: FunctionType) -> Any:
+            try:
+                return compiler(*self._settings).compile_extra(function)
+            except TypingError:
+                # Imported late, so that it adds nothing to the other kernels' first calls.
+                from .translation.compiler import compiler_for_a_kernel
 
+                translating = compiler_for_a_kernel(True, compiler)
+                return translating(*self._settings).compile_extra(function)
 
-OVERRIDES: dict[str, Function] = {"softmax": softmax, "attention": attention}
+    return BuiltInCompiler

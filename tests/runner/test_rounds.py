@@ -1,6 +1,7 @@
 """A sweep spends its rounds, and adds sizes, where they can change a verdict."""
 
 import json
+from dataclasses import replace
 
 import pytest
 from planted import CROSSING, planted_sweep
@@ -51,6 +52,16 @@ def test_added_sizes_narrow_the_interval_with_fresh_rounds_of_their_own(
 @pytest.mark.parametrize("options", [{"sizes_named": True}, {"rounds": 1}, {"narrows": False}])
 def test_no_size_is_added_to_named_sizes_or_one_round(record, options):
     assert not added(planted_sweep(record, **options)[0])
+
+
+def test_no_size_is_added_for_a_switch_that_its_library_outdoes(record, monkeypatch):
+    wanted = added_points._wanted
+
+    def outdone(plan, run, verdicts):
+        return wanted(plan, run, [replace(each, is_outdone=True) for each in verdicts])
+
+    monkeypatch.setattr(added_points, "_wanted", outdone)
+    assert not added(planted_sweep(record)[0])
 
 
 def test_no_size_is_added_without_a_crossover(record):

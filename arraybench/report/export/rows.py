@@ -7,12 +7,12 @@ from typing import Any
 from arraybench.analysis.baselines import by_series_and_baseline
 from arraybench.analysis.effort import Effort, effort_of
 from arraybench.analysis.payback import OneOff, one_off_costs, paybacks, startups
-from arraybench.analysis.ranking import Ranking
+from arraybench.analysis.queueing import verdicts_for_totals
 from arraybench.analysis.verdicts import Findings
-from arraybench.report import labels, tables, telemetry
+from arraybench.report import labels, telemetry
 from arraybench.report.explanations import PARTS_AND_REST, explanation_rows
 from arraybench.report.narrowing import narrowing_command
-from arraybench.report.summary import overall_words
+from arraybench.report.queueing import queue_fields
 from arraybench.results.model import Key, Series
 
 Rows = Iterator[dict[str, Any]]
@@ -53,6 +53,7 @@ def point_rows(findings: Findings) -> Rows:
             "blockers_unfinished": point.blockers_unfinished,
             "first_call_disturbed": point.first_call_disturbed,
             "added": point.added,
+            "queued_s": point.queued_s,
         }
 
 
@@ -116,56 +117,18 @@ def crossover_rows(findings: Findings) -> Rows:
         }
 
 
-def winner_rows(rankings: list[Ranking]) -> Rows:
-    """Yield a row for each range of sizes in each ranking."""
-    for ranking in rankings:
-        for winner_range in ranking.winner_ranges:
-            efforts = winner_range.efforts.items()
-            yield {
-                "computation": ranking.computation,
-                **({"kernel": ranking.kernel} if ranking.kernel else {}),
-                **({"backend": ranking.backend} if ranking.backend else {}),
-                "dtype": ranking.dtype,
-                "mode": ranking.mode,
-                **{name: each for name, each in vars(winner_range).items() if name != "efforts"},
-                "tie": winner_range.is_tie,
-                "run": ranking.run,
-                "words": tables.winner_words(winner_range, ranking),
-                "ports": [series.backend for series, each in efforts if each.port],
-                "edits": [
-                    {"backend": series.backend, "kernel": series.kernel, **asdict(edit)}
-                    for series, each in efforts
-                    for edit in each.edits
-                ],
-            }
-
-
-def overall_rows(findings: Findings) -> Rows:
-    """Yield a row for each backend's score in each overall ranking, as written and tuned."""
-    for overall in findings.overall:
-        for form, scores in (("written", overall.written), ("tuned", overall.tuned)):
-            for backend, score in scores.items():
-                yield {
-                    "backend": backend,
-                    "form": form,
-                    **{name: getattr(overall, name) for name in ("dtype", "mode", "reference")},
-                    **asdict(score),
-                    "sizes": overall.sizes,
-                    "words": overall_words(overall),
-                    **effort_fields(overall.efforts[form, backend]),
-                }
-
-
 def payback_rows(findings: Findings) -> Rows:
     """Yield a row for the payback at each size of each verdict."""
-    for verdict in findings.backend_verdicts:
+    for verdict in verdicts_for_totals(findings):
         for payback in paybacks(verdict, findings):
             effort = effort_fields(effort_of([verdict.ours[payback.size]]))
             yield {
                 **verdict.series._asdict(),
                 "baseline": verdict.baseline,
                 **asdict(payback),
-            } | effort
+                **effort,
+                **queue_fields(verdict, payback.size, findings),
+            }
 
 
 def ceiling_rows(findings: Findings) -> Rows:
