@@ -184,7 +184,8 @@ def _check_selection(selection: Selection, kernels: KernelSet) -> None:
 
 
 def _selected_points(selection: Selection, kernels: KernelSet, explains: bool) -> tuple[Key, ...]:
-    backends, names = selection.backends or backend_names(), selection.kernels or kernels.default
+    backends = selection.backends or backend_names(switches=kernels.source is not None)
+    names = selection.kernels or kernels.default
     # Only a resident call tells a round trip's work from its transfers.
     modes = {RESIDENT, *selection.modes} if explains and selection.modes else selection.modes
     if keys := expand(backends, names, selection.dtypes, modes, selection.sizes, kernels.infos):

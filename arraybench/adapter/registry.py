@@ -19,9 +19,10 @@ ON_REQUEST_GROUP = "arraybench.backends_on_request"
 SPLIT_GROUP = "arraybench.backends_split"
 
 
-def backend_names(on_request: bool = False) -> list[str]:
+def backend_names(on_request: bool = False, switches: bool = False) -> list[str]:
     """List the installed backends, NumPy first, without importing any of them."""
-    names = (name for name, each in _entry_points().items() if on_request or each.group == GROUP)
+    groups = (GROUP, SWITCH_GROUP) if switches else (GROUP,)
+    names = (name for name, each in _entry_points().items() if on_request or each.group in groups)
     return sorted(names, key=lambda name: (name != "numpy", name))
 
 

@@ -113,8 +113,11 @@ def _compile_cost(run: Run, key: Key, cold_s: float | None) -> float | None:
     Both are needed because Numba compiles once for all sizes, and JAX once for each.
     """
     at_size = [point for mode in MODES if (point := run.points.get(key._replace(mode=mode)))]
-    if cold_s is None or any(point.first_call_disturbed for point in at_size):
+    if cold_s is None:
         return None
+    # A switch compiles only its smallest size alone, and that first call stands for the others.
+    if any(point.first_call_disturbed for point in at_size):
+        return cold_s if run.backends[key.backend].switch_of else None
     first = (point for point in at_size if point.first_call_caches != CACHE_STATES[-1])
     return max([cold_s, *map(_first_call_excess, first)])
 

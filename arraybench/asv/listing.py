@@ -19,7 +19,12 @@ from asv import util
 from asv.benchmarks import Benchmarks
 from asv.console import log
 
-from arraybench.adapter.registry import backend_names, built_in_names, load_backend
+from arraybench.adapter.registry import (
+    backend_names,
+    built_in_names,
+    load_backend,
+    switch_libraries,
+)
 from arraybench.asv.environment import kernel_file
 from arraybench.asv.own_kernels import check_files, declared_in
 from arraybench.asv.suite import Benchmark, is_ours, kernel_and_mode
@@ -35,6 +40,8 @@ _ASK_MODES = (
     "print(*load_backend(sys.argv[1]).modes)"
 )
 _ASK_TIMEOUT_S = 60
+# The last line of the code of a kernel that is not a plain NumPy function.
+_REDUCED, _REWRITTEN = "# in", "# rewritten for speed where the library allows"
 
 
 def _discover(
@@ -85,9 +92,9 @@ def built_in_benchmarks() -> list[Benchmark]:
     for name, kernel in KERNELS.items():
         code, computation = inspect.getsource(kernel.function), kernel.computation
         if computation.precision:
-            code += f"# in {computation.precision}"
+            code += f"{_REDUCED} {computation.precision}"
         elif name != kernel.function.__name__:
-            code += "# rewritten for speed where the library allows"
+            code += _REWRITTEN
         found += _benchmarks_of(name, code, computation.dtypes, computation.sizes, kernel.modes)
     return found
 
@@ -128,10 +135,14 @@ def _built_in_modes() -> dict[str, tuple[str, ...]]:
 
 
 def _of_other_backends(found: list[Benchmark], patterns: list[str]) -> list[Benchmark]:
-    """List the benchmarks of plugins, and of on-request backends that a `-b` spells out."""
+    """List the benchmarks of plugins, and of other backends that a `-b` spells out.
+
+    Without a `-b`, the switches are listed too. A switch has benchmarks only of plain functions.
+    """
     ours = list(filter(is_ours, found))
     listed = {ast.literal_eval(name) for each in ours for name in each["params"][-1]}
-    by_default = backend_names()
+    by_default, switches = backend_names(switches=not patterns), switch_libraries()
+    plain = [b for b in ours if not b["code"].split("\n")[-1].startswith((_REDUCED, _REWRITTEN))]
     added: list[Benchmark] = []
     for backend in backend_names(on_request=True) if ours else ():
         if backend not in listed and (backend in by_default or any(backend in p for p in patterns)):
@@ -142,7 +153,7 @@ def _of_other_backends(found: list[Benchmark], patterns: list[str]) -> list[Benc
                     "name": f"{b['name']}_{suffix}",
                     "params": [*b["params"][:-1], [repr(backend)]],
                 }
-                for b in ours
+                for b in (plain if backend in switches else ours)
                 if kernel_and_mode(b["name"])[1] in modes
             ]
     return added

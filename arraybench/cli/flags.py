@@ -35,9 +35,13 @@ def backends_help() -> str:
     """List the installed backends, for the help text of `--backend`."""
     from arraybench.adapter.registry import backend_names
 
-    usual = backend_names()
-    others = [name for name in backend_names(on_request=True) if name not in usual]
-    return "; on request ".join(", ".join(names) for names in (usual, others) if names)
+    usual, with_switches = backend_names(), backend_names(switches=True)
+    groups = {
+        "": usual,
+        "with a switch ": [name for name in with_switches if name not in usual],
+        "on request ": [n for n in backend_names(on_request=True) if n not in with_switches],
+    }
+    return "; ".join(words + ", ".join(names) for words, names in groups.items() if names)
 
 
 _KERNELS_HELP = (

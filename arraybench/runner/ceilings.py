@@ -12,6 +12,8 @@ def ceilings_to_measure(
     plan: Plan, info: BackendInfo, timed: Iterable[Key], is_first: bool
 ) -> list[MeasureCeiling]:
     """List a backend's ceilings. The first on a device measures what others would only repeat."""
+    if info.switch_of in plan.backends():  # it has its library's
+        return []
     limits = [Limit.LATENCY] + [Limit.MEMORY] * is_first
     counted = {key: counts for key in timed if (counts := plan.kernels[key.kernel].counts)}
     if not counted:  # then only an explanation has a use for ceilings, and only for these

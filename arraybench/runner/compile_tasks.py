@@ -13,8 +13,11 @@ _MOST_NUMPY_S = 0.25
 _MOST_NUMPY_S_TO_LOAD, _MOST_BYTES_TO_LOAD = 0.05, 2**27
 
 
-def compile_tasks(plan: Plan, keys: list[Key], each_shape: bool) -> list[list[Key]]:
-    """List the tasks for one backend's untried points, those with the most work first."""
+def compile_tasks(plan: Plan, keys: list[Key], each_shape: bool, every: bool) -> list[list[Key]]:
+    """List the tasks for one backend's untried points, those with the most work first.
+
+    With `every`, the first calls of all these points are worth giving up.
+    """
 
     def is_worth_it(key: Key) -> bool:
         # A short run has more to lose in its first calls than to gain.
@@ -22,7 +25,7 @@ def compile_tasks(plan: Plan, keys: list[Key], each_shape: bool) -> list[list[Ke
             return plan.is_long
         return each_shape and bool(plan.kernels[key.kernel].counts)
 
-    keys = list(filter(is_worth_it, keys))
+    keys = [key for key in keys if every or is_worth_it(key)]
     if each_shape:
         # Validation calls at the odd size too. What is left out compiles in its turn.
         counted = ((key, plan.kernels[key.kernel].counts) for key in keys if key in plan.fixed)

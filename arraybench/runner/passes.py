@@ -153,7 +153,9 @@ class Passes:
             self._wrong.failure_for(key) or self._skipped(key) or self._measure(worker, key, number)
         )
         if isinstance(reply, Timing):
-            cost_s = _steady_cost(reply, is_first, monotonic() - began)
+            cost_s = _steady_cost(reply, is_first, seconds := monotonic() - began)
+            if is_first:
+                self._estimator.first_round_took(key, max(0.0, seconds - cost_s))
             self._estimator.measured(key, cost_s, rounds_left - 1)
             return None
         if not is_first and reply is worker.start_failure:

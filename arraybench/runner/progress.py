@@ -1,5 +1,6 @@
 """Estimate how far a sweep has come, and how long the rest should take."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from statistics import fmean, median
@@ -39,6 +40,8 @@ class ProgressEstimator:
         self._passes_left = dict.fromkeys(keys, rounds)
         self._costs: dict[Key, float] = {}
         self._alike: dict[tuple[str, str, int], float] = {}
+        # By backend: what each point's first round cost beyond a later one, mostly in compiling.
+        self._first_extras: dict[str, list[float]] = defaultdict(list)
         self._start_ups: list[float] = []
         self._began = monotonic()
 
@@ -54,6 +57,10 @@ class ProgressEstimator:
         """Note what a point cost, and how many rounds it has left."""
         self._passes_left[key] = passes_left
         self._costs[key] = self._alike[key.kernel, key.dtype, key.size] = seconds
+
+    def first_round_took(self, key: Key, extra_s: float) -> None:
+        """Note how much more a point's first round cost than its later ones will."""
+        self._first_extras[key.backend].append(extra_s)
 
     def dropped(self, keys: Iterable[Key]) -> None:
         """Forget points that will not be measured again."""
@@ -79,10 +86,13 @@ class ProgressEstimator:
         if not self._costs:
             return None
         usual = fmean(self._costs.values())
+        # The slowest one met empty caches, which happens once.
+        extras = {name: fmean(sorted(own)[:-1] or [0]) for name, own in self._first_extras.items()}
         workers: dict[str, int] = {}
         seconds = 0.0
         for key, passes in self._passes_left.items():
             alike = self._alike.get((key.kernel, key.dtype, key.size), usual)
             seconds += passes * self._costs.get(key, alike)
+            seconds += 0 if key in self._costs else extras.get(key.backend, 0)
             workers[key.backend] = min(passes, workers.get(key.backend, passes))
         return seconds + sum(workers.values()) * median(self._start_ups or [0.0])

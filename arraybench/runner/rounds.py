@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from itertools import permutations
 
 from arraybench.analysis.baselines import NUMPY, Verdict
+from arraybench.analysis.effort import library_of
 from arraybench.modes import CPU
 from arraybench.results.model import Key, Point, Run
 from arraybench.runner.plan import Plan
@@ -76,7 +77,8 @@ def _competitors(run: Run, points: list[Point]) -> dict[Key, list[Point]]:
         leaders = {*ranked[:1], *best_cpu, *(key for key in ranked if key.backend == NUMPY)}
         for one, other in permutations(ranking, 2):
             if one.key.backend != other.key.backend:
-                competes = bool(leaders & {one.key, other.key})
+                libraries = {library_of(run.backends[each.key.backend]) for each in (one, other)}
+                competes = len(libraries) == 1 or bool(leaders & {one.key, other.key})
             else:  # kernels that are one function on a backend share their samples
                 competes = one.rounds[0].seconds != other.rounds[0].seconds
             if competes:

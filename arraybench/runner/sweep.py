@@ -29,6 +29,7 @@ from arraybench.runner.progress import Progress, ProgressEstimator
 from arraybench.runner.resume_checks import check_backends, check_setup
 from arraybench.runner.rounds import FEWEST_ROUNDS, is_recorded, last_round, rounds_left
 from arraybench.runner.schedule import schedule_of
+from arraybench.runner.stages import is_new_switch, stages_of
 from arraybench.runner.worker_pool import WorkerPool
 from arraybench.runner.worker_process import WorkerProcess
 from arraybench.system.cleanup import scratch_folder
@@ -125,12 +126,15 @@ class _Sweep:
                 break
             due = {key: n for key, n in left.items() if _latest_round_of(run, key) < number}
             self._estimator.expect(left, number - 1 + max(left.values()))
-            if not has_answered and number > 1 and not self._untried(run, left):
-                self._estimator.answer(number, without_impossible(run))
-                has_answered = True
-            if due:
-                self._round(number, run, due)
+            stages = stages_of(self._plan, run, number, due, self._pool.compiles_after_first_call)
+            for place, stage in enumerate(stages):
+                if not has_answered and number + place > 1 and not self._untried(run, left):
+                    self._estimator.answer(number, without_impossible(run))
+                    has_answered = True
+                self._stage(number, run, {key: due[key] for key in stage})
                 run = read_run(self._path)
+            if stages:
+                self._passes.end_round(number)
         self._passes.measure_power(run)
 
     def left_open(self, seconds: float) -> LeftOpen:
@@ -151,13 +155,15 @@ class _Sweep:
         most = last_round(plan, run) - number + 1
         if most >= min(plan.rounds, FEWEST_ROUNDS):
             left |= dict.fromkeys(points_to_add(plan, run, verdicts), plan.rounds)
-        return {key: min(count, most) for key, count in left.items() if most > 0}
+        waiting = {key: plan.rounds for key in left if is_new_switch(plan, run, key)}
+        return {key: min(count, most) for key, count in left.items() if most > 0} | waiting
 
     def _untried(self, run: Run, left: dict[Key, int]) -> list[Key]:
-        """List the planned points that have not had their first round."""
-        return [key for key in self._plan.keys if key in left and not is_recorded(run, key)]
+        """List the planned points that have not had their first round, apart from switches'."""
+        new = (key for key in self._plan.keys if key in left and not is_recorded(run, key))
+        return [key for key in new if not is_new_switch(self._plan, run, key)]
 
-    def _round(self, number: int, run: Run, due: dict[Key, int]) -> None:
+    def _stage(self, number: int, run: Run, due: dict[Key, int]) -> None:
         keys = {
             backend: own
             for backend in self._plan.backends(number)
@@ -169,15 +175,15 @@ class _Sweep:
             self._estimator.report(number, "and preparing every backend", always=True)
         to_come = {name: max(map(due.__getitem__, own)) for name, own in keys.items()}
         if self._plan.narrows:  # sizes that are added later can keep any backend to the end
-            to_come = dict.fromkeys(keys, last_round(self._plan, run) - number + 1)
-        is_shared = bool(self._untried(run, due))
+            rounds = last_round(self._plan, run) - number + 1
+            to_come = {name: max(own, rounds) for name, own in to_come.items()}
+        is_shared = not self._plan.fixed.isdisjoint(new)
         with self._pool.for_round(possible, new, to_come) as workers:
             for place, (backend, own) in enumerate(keys.items()):
                 # Under a budget, each backend gets its share of what is left for a first round.
                 shares = len(keys) - place if is_shared else 1
                 share_s = (self._pool.deadline - monotonic()) / shares
                 self._passes.run(workers[backend], number, {key: due[key] for key in own}, share_s)
-        self._passes.end_round(number)
 
 
 def _before_round(run: Run, number: int) -> Run:

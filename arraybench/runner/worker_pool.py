@@ -51,7 +51,8 @@ class WorkerPool:
         self._described: dict[str, WorkerProcess] = {}
         # By backend: the workers of coming rounds, which have imported their library.
         self._waiting: dict[str, list[WorkerProcess]] = defaultdict(list)
-        self._is_first_round, self._has_references = True, False
+        self._has_had_a_turn: set[str] = set()
+        self._has_references = False
         # The seconds of compilation that were done ahead of each first call.
         self.precompiled_s: dict[Key, float] = {}
 
@@ -85,6 +86,11 @@ class WorkerPool:
                 worker.close()
         return list(self._described.values())
 
+    def compiles_after_first_call(self, backend: str) -> bool:
+        """Tell whether a backend compiles ahead in a short run too, once it has had one turn."""
+        is_switch = bool(self._described[backend].info.switch_of)
+        return is_switch and self._is(backend, CompilesEachShape) and not self._plan.is_long
+
     @contextmanager
     def for_round(
         self, keys: Mapping[str, list[Key]], new: Collection[Key], rounds: Mapping[str, int]
@@ -101,11 +107,11 @@ class WorkerPool:
             together(compilers | work)
             work = {}
         workers = {n: self._waiting[n].pop() if n in ahead else self.worker(n) for n in keys}
-        is_first, self._is_first_round = self._is_first_round, False
+        earlier, self._has_had_a_turn = self._has_had_a_turn, self._has_had_a_turn | {*keys}
 
         def load(worker: WorkerProcess) -> None:
             worker.start()
-            if not is_first:  # it was one of so many that even its CPU time grew
+            if worker.info.name in earlier:  # it was one of so many that even its CPU time grew
                 worker.startup_s = None
             own = keys[worker.info.name]
             compiled = [key for key in own if key not in new or key in self.precompiled_s]
@@ -125,7 +131,7 @@ class WorkerPool:
             _WAITING_PER_CORE * len(self.thread_limit.cores),
             available_memory() / _FREE_BYTES_PER_WORKER,
         )
-        most = 1 if self._is_first_round else max(1, int(room / len(rounds)))
+        most = 1 if self._has_had_a_turn.isdisjoint(rounds) else max(1, int(room / len(rounds)))
         wanted = {name: min(count, most) for name, count in rounds.items()}
         return self._launches({n: count - len(self._waiting[n]) for n, count in wanted.items()})
 
@@ -181,7 +187,8 @@ class WorkerPool:
     def _tasks(self, backend: str, keys: list[Key]) -> list[list[Key]]:
         each_shape = self._is(backend, CompilesEachShape)
         if each_shape or self._is(backend, CompilesOnce):
-            return compile_tasks(self._plan, keys, each_shape)
+            every = backend in self._has_had_a_turn and self.compiles_after_first_call(backend)
+            return compile_tasks(self._plan, keys, each_shape, every)
         return []
 
     def _prepare(self, worker: WorkerProcess, keys: list[Key]) -> list[float]:

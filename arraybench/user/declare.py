@@ -13,6 +13,7 @@ from typing import Any, Protocol, TypeVar, cast
 import numpy as np
 
 from arraybench.adapter.base import Function
+from arraybench.adapter.registry import switch_libraries
 from arraybench.adapter.user_code import without_compiler
 from arraybench.dtypes import DTYPES, USER_DTYPES, dtype_named, precision_of
 from arraybench.errors import InputError
@@ -155,8 +156,12 @@ def _copy_of(given: Any) -> Function:
 
 
 def is_of_family(backend: str, name: str) -> bool:
-    """Tell whether `name` is a backend's own name or its family's, as "jax" is for "jax-gpu"."""
-    return f"{backend}-".startswith(f"{name}-")
+    """Tell whether `name` is a backend's own name or its family's, as "jax" is for "jax-gpu".
+
+    A switch is of no family, since it is applied to the NumPy function and not to a port.
+    """
+    is_member = backend.startswith(f"{name}-") and backend not in switch_libraries()
+    return backend == name or is_member
 
 
 def _sizes(sizes: Any) -> tuple[int, ...]:

@@ -43,6 +43,15 @@ def test_a_short_run_keeps_its_first_calls_undisturbed(side_by_side, fake_plugin
     assert all(cost.compile_s for cost in one_off_costs(analyse([run])[0]).values())
 
 
+def test_a_switch_compiles_one_size_alone_and_pays_that_at_every_size(side_by_side, fake_plugins):
+    run = side_by_side(["numpy", "switched-slowly"], kernels=["dot"])
+    compiled = {e["size"]: e["sharing"] for e in fake_plugins() if "size" in e}
+    assert (compiled[16], compiled[32]) == (False, True)
+    costs = one_off_costs(analyse([run])[0])
+    small, large = (cost for key, cost in costs.items() if key.backend == "switched-slowly")
+    assert large.compile_s == small.compile_s >= 0.09
+
+
 def test_each_shape_is_compiled_once_and_that_time_is_not_used(side_by_side, fake_plugins):
     run = side_by_side(["compiles-slowly"])
     assert run.header.conditions.side_by_side

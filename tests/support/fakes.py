@@ -35,6 +35,7 @@ ENTRY_POINTS = {
     "never-waits": "NeverWaits",
     "scribbles-on-gpu": "ScribblesOnGpu",
     "compiles-slowly": "CompilesSlowly",
+    "switched-slowly": "SwitchedSlowly",
     "crashes-ahead": "CrashesAhead",
     "slow-triad": "SlowTriad",
     "gpu": "Gpu",
@@ -93,6 +94,10 @@ class CompilesSlowly(Plain, CompilesEachShape):
             time.sleep(0.1)
             file.touch()
             log(kernel=kernel, size=size, sharing="FAKE_SHARING" in os.environ)
+
+
+class SwitchedSlowly(CompilesSlowly):
+    switch_of, switch = "numpy", "a switch"
 
 
 class SlowTriad(Plain):

@@ -14,6 +14,7 @@ CROSSING = 45_000
 CURVES = {
     "numpy": lambda size: size * 1e-9,
     "flat": lambda size: CROSSING * 1e-9 + size * 1e-13,
+    "flat-switch": lambda size: CROSSING * 2e-10 + size * 1e-13,
     # Slower than NumPy by a tenth throughout.
     "close": lambda size: size * 1.1e-9,
 }
@@ -31,7 +32,8 @@ def planted_workers(answer=None, earlier=0):
         start_failure, startup_s, is_running, cpu_s, abilities = None, 0.1, True, 0.0, ()
 
         def __init__(self, backend, *rest):
-            self.info = BackendInfo(backend, "cpu", ["resident"], device_name="CPU")
+            switch = {"switch_of": "flat", "switch": "a switch"} if backend == "flat-switch" else {}
+            self.info = BackendInfo(backend, "cpu", ["resident"], device_name="CPU", **switch)
 
         def ask(self, request, timeout_s):
             if not isinstance(request, protocol.MeasureTime):

@@ -1,0 +1,34 @@
+"""Split a round, so that the switches' slow first calls never delay the libraries' answer."""
+
+import math
+from collections.abc import Callable, Iterable
+
+from arraybench.results.model import Key, Run
+from arraybench.runner.plan import Plan
+from arraybench.runner.rounds import FEWEST_ROUNDS, is_recorded
+
+
+def is_new_switch(plan: Plan, run: Run, key: Key) -> bool:
+    """Tell whether a planned point of a backend with a switch has not had its first round."""
+    is_switch = bool(run.backends[key.backend].switch_of)
+    return is_switch and key in plan.fixed and not is_recorded(run, key)
+
+
+def stages_of(
+    plan: Plan, run: Run, number: int, due: Iterable[Key], compiles_ahead: Callable[[str], bool]
+) -> list[list[Key]]:
+    """Return the points of a round in up to three stages, each with workers of its own.
+
+    New points of switches come after all others. Where a switch `compiles_ahead`, its smallest
+    size comes before its other ones, which gives the undisturbed first call that payback needs.
+    """
+    keys = plan.in_order(due)
+    new = [key for key in keys if is_new_switch(plan, run, key)]
+    others = [key for key in keys if not is_new_switch(plan, run, key)]
+    # A budget that ends in a compilation must already have bought the libraries their intervals.
+    if others and plan.budget_s < math.inf and number <= FEWEST_ROUNDS:
+        return [others]
+    smallest = {key[:3]: key.size for key in reversed(new)}
+    first = [k for k in new if k.size == smallest[k[:3]] or not compiles_ahead(k.backend)]
+    larger = [k for k in new if k.size > smallest[k[:3]] and compiles_ahead(k.backend)]
+    return [stage for stage in (others, first, larger) if stage]

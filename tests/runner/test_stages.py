@@ -1,0 +1,53 @@
+"""Switches join a run without delaying the answer of the libraries."""
+
+import pytest
+from planted import planted_sweep
+
+from arraybench.results.reader import read_run
+from arraybench.runner.budget import BudgetSpent
+
+# The switch comes before its library here, as it may when both are named.
+BACKENDS = ["numpy", "flat-switch", "flat"]
+
+
+@pytest.fixture
+def record(tmp_path):
+    return tmp_path / "run.jsonl"
+
+
+def first_rounds(run):
+    fixed = (point for point in run.points.values() if point.rounds and not point.added)
+    return {(point.key.backend, point.rounds[0].round) for point in fixed}
+
+
+def test_the_provisional_answer_does_not_wait_for_a_switch(record):
+    shown = []
+    run, _ = planted_sweep(record, BACKENDS, show=shown.append)
+    (early,) = [each.provisional for each in shown if each.provisional]
+    assert first_rounds(early) == {("numpy", 1), ("flat", 1)}
+    assert first_rounds(run) == {("numpy", 1), ("flat", 1), ("flat-switch", 1)}
+
+
+@pytest.mark.parametrize(("rounds", "begins"), [(5, 4), (2, 3), (1, 2)])
+def test_under_a_budget_the_libraries_have_their_rounds_first(record, rounds, begins):
+    options = {"rounds": rounds, "rounds_named": True, "narrows": False, "budget_s": 1e6}
+    run, _ = planted_sweep(record, BACKENDS, **options)
+    assert first_rounds(run) == {("numpy", 1), ("flat", 1), ("flat-switch", begins)}
+    assert {len(point.rounds) for point in run.points.values() if point.rounds} == {rounds}
+
+
+def test_a_budget_that_ends_in_a_compilation_leaves_the_switch_to_a_resumed_run(record):
+    def slow(key, _):
+        if key.backend == "flat-switch":
+            raise BudgetSpent
+
+    run, _ = planted_sweep(record, BACKENDS, answer=slow, budget_s=1e6)
+    assert list(run.left_open.untried) == ["flat-switch"]
+    assert min(len(point.rounds) for point in run.points.values() if point.rounds) >= 2
+    planted_sweep(record, BACKENDS, resumes=True)
+    assert {backend for backend, _ in first_rounds(read_run(record))} == {*BACKENDS}
+
+
+def test_a_switch_alone_begins_at_once_under_a_budget(record):
+    run, _ = planted_sweep(record, ["flat-switch"], budget_s=1e6)
+    assert first_rounds(run) == {("flat-switch", 1)}
