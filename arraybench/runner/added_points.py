@@ -6,7 +6,7 @@ from arraybench.analysis.added_sizes import NARROW, sizes_to_add
 from arraybench.analysis.baselines import Verdict
 from arraybench.results.model import CACHE_STATES, Key, Point, Run, Series, Status
 from arraybench.runner.plan import Plan
-from arraybench.runner.rounds import is_recorded, round_one_s
+from arraybench.runner.rounds import is_recorded
 
 # Added points may cost this share of round one's time, and those of leading verdicts twice that.
 _SHARE_OF_ROUND_ONE, _LEAST_ALLOWANCE_S = 1 / 3, 5.0
@@ -18,7 +18,8 @@ _ROUND_S = 0.01
 
 def points_to_add(plan: Plan, run: Run, verdicts: Iterable[Verdict]) -> list[Key]:
     """List the new points that narrow the most verdicts within the run's allowance."""
-    allowance_s = max(_LEAST_ALLOWANCE_S, _SHARE_OF_ROUND_ONE * round_one_s(run))
+    first_round_s = sum(each.seconds for each in run.passes if each.round == 1)
+    allowance_s = max(_LEAST_ALLOWANCE_S, _SHARE_OF_ROUND_ONE * first_round_s)
     spent_s = sum(_cost_s(point, plan) for point in run.points.values() if point.added)
     wanted = [(verdict.priority, costs) for verdict, costs in _wanted(plan, run, verdicts)]
     chosen: dict[Key, float] = {}

@@ -24,13 +24,10 @@ def last_round(plan: Plan, run: Run) -> int:
     """Return the number of a run's last round, given that every planned point has had one."""
     fixed = (point for point in run.points.values() if point.rounds and not point.added)
     first = max((point.rounds[0].round for point in fixed), default=1)
-    extra = 1 + (round_one_s(run) >= _LONG_ROUND_ONE_S)
+    # A switch's first round is long because it compiles, and its later ones are dear to start.
+    turns = (p for p in run.passes if p.round == 1 and not run.backends[p.backend].switch_of)
+    extra = 1 + (sum(each.seconds for each in turns) >= _LONG_ROUND_ONE_S)
     return first + plan.rounds - 1 + extra * any(map(plan.may_add_sizes, plan.kernels))
-
-
-def round_one_s(run: Run) -> float:
-    """Return the seconds of the backends' turns in round one."""
-    return sum(each.seconds for each in run.passes if each.round == 1)
 
 
 def rounds_left(plan: Plan, run: Run, verdicts: Iterable[Verdict]) -> dict[Key, int]:

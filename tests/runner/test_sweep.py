@@ -105,6 +105,15 @@ def test_the_estimate_counts_the_passes_left():
     assert estimator.progress(1, "a").remaining_s == 2 * 11.0
 
 
+def test_the_estimate_expects_a_backend_that_compiles_each_shape_to_go_on_doing_so():
+    keys = expand(["a"], ["dot"], ["float32"], ["resident"], [16, 32, 64, 128])
+    estimator = ProgressEstimator(keys, rounds=1)
+    for key, compile_s in zip(keys, (20.0, 2.0), strict=False):
+        estimator.first_round_took(key, compile_s)
+        estimator.measured(key, 0.5, passes_left=0)
+    assert estimator.progress(1, "a").remaining_s == 2 * 2.5
+
+
 def test_a_kernel_that_writes_to_its_inputs_gets_new_ones_in_every_round(sweep, fake_plugins):
     (point,) = sweep(["scribbles"], [1000], rounds=2)
     assert (point.status, point.mutates, len(point.rounds)) == (Status.OK, True, 2)
