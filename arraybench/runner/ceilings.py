@@ -1,11 +1,18 @@
-"""Choose which ceilings each backend measures."""
+"""Choose which ceilings each backend measures, and when."""
 
 from collections.abc import Iterable
 
+from arraybench.analysis.environment import BUSY_GPU, gpu_load, is_cpu_busy
 from arraybench.kernels.matmul import matmul
 from arraybench.protocol import MeasureCeiling
-from arraybench.results.model import TRANSFERS, BackendInfo, Key, Limit
+from arraybench.results.model import TRANSFERS, BackendInfo, Key, Limit, Run
 from arraybench.runner.plan import Plan
+
+
+def repeats_ceilings(plan: Plan, run: Run, number: int) -> bool:
+    """Tell whether this round measures the ceilings again, in case the first ones were too low."""
+    was_busy = is_cpu_busy(run) or any(load >= BUSY_GPU for load in gpu_load(run).values())
+    return number == plan.rounds and (was_busy or plan.rounds_named or bool(plan.commit))
 
 
 def ceilings_to_measure(

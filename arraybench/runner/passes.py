@@ -11,7 +11,7 @@ from arraybench.protocol import Breakdown, Failure, MeasureTime, Timing
 from arraybench.results.model import Key, Limit, Pass, Reading, Run, Series
 from arraybench.results.quoted_lines import BlockingLine
 from arraybench.results.writer import RecordWriter
-from arraybench.runner.ceilings import ceilings_to_measure
+from arraybench.runner.ceilings import ceilings_to_measure, repeats_ceilings
 from arraybench.runner.gpu_monitor import GpuMonitor, measure_links
 from arraybench.runner.plan import Plan
 from arraybench.runner.progress import ProgressEstimator
@@ -96,12 +96,17 @@ class Passes:
                     break
             else:
                 # After the points, to leave first calls cold.
-                self._measure_device(worker, number)
+                self._measure_device(worker)
             # Last, so that its compilations warm no first call.
             self._find_blockers(worker, number, refused)
         seconds, others = meter.read()
         absence = worker.start_failure.reason if worker.start_failure and number > 1 else None
         self._writer.add("pass", Pass(backend, number, seconds, others, worker.startup_s, absence))
+
+    def begin_round(self, number: int, run: Run) -> None:
+        """Decide whether the backends measure their ceilings again in this round."""
+        if repeats_ceilings(self._plan, run, number):
+            self._has_ceilings.clear()
 
     def end_round(self, number: int) -> None:
         """Record other programs' use of the GPU, now that no worker is using it."""
@@ -184,10 +189,13 @@ class Passes:
             answer.unrank(stored)
         if is_first:
             self._record_point(worker, key, answer)
-        # In its second round, so that the provisional answer does not wait for it.
-        if self._recorder.rounds[key] + 1 == min(2, self._plan.rounds):
+        # From its second round, so that the provisional answer does not wait for these.
+        own_round, second = self._recorder.rounds[key] + 1, min(2, self._plan.rounds)
+        if own_round == second:
             self._inspect(worker, key, answer)
-        self._recorder.samples(key, number, answer, self._queues.measure(worker, key, answer))
+        queues = self._plan.rounds_named or own_round in (second, second + 1)
+        queued_s = self._queues.measure(worker, key, answer) if queues else None
+        self._recorder.samples(key, number, answer, queued_s)
         return answer
 
     def _record_point(self, worker: WorkerProcess, key: Key, timing: Timing) -> None:
@@ -231,13 +239,13 @@ class Passes:
             found = worker.ask(request, self._plan.timeout_s)
             self._recorder.blockers(keys, refused[keys[0]], found)
 
-    def _measure_device(self, worker: WorkerProcess, number: int) -> None:
-        """Measure the ceilings twice in a run, in case the machine was busy, and the links once."""
+    def _measure_device(self, worker: WorkerProcess) -> None:
+        """Measure the ceilings and the links, unless that has been done."""
         info, plan = worker.info, self._plan
         timed = [key for key in self._recorder.timed if key.backend == info.name]
         if not timed or worker.start_failure:
             return
-        if plan.ceilings and (info.name not in self._has_ceilings or number == plan.rounds):
+        if plan.ceilings and info.name not in self._has_ceilings:
             self._has_ceilings.add(info.name)
             is_first = self._first_on.setdefault(info.device, info.name) == info.name
             for request in ceilings_to_measure(plan, info, timed, is_first):

@@ -8,6 +8,7 @@ from functools import cached_property
 
 from arraybench.dtypes import dtypes_meant
 from arraybench.errors import InputError, suggestion
+from arraybench.kernels import WORKLOADS
 from arraybench.modes import MODES
 from arraybench.protocol import TRANSLATE_VARIABLE
 from arraybench.results.model import Key, Machine
@@ -19,6 +20,8 @@ DEFAULT_ROUNDS = 5
 DEFAULT_TIMEOUT_S = 60.0
 TELEMETRY = ("off", "basic", "full")
 _LONGEST_TIMEOUT_S = 86_400
+# The site's overall ranking needs the CPU's times at sizes where a GPU is past its launch cost.
+_SLOWEST_BESIDE_A_GPU_S = 0.5
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -116,7 +119,10 @@ class Plan(RunOptions):
         info = self.kernels[key.kernel]
         if self.sizes_named or info.slowest_call_s is None:
             return min(max(self.timeout_s / 10, info.expected_call_s(key.size)), self.timeout_s)
-        return info.slowest_call_s(key.size) * self.timeout_s / DEFAULT_TIMEOUT_S
+        limit_s = info.slowest_call_s(key.size)
+        if self.commit and self.machine.gpu and info.counts and info.computation in WORKLOADS:
+            limit_s = max(limit_s, _SLOWEST_BESIDE_A_GPU_S)
+        return limit_s * self.timeout_s / DEFAULT_TIMEOUT_S
 
 
 def check_timeout(seconds: float, option: str) -> float:

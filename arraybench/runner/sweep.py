@@ -127,6 +127,7 @@ class _Sweep:
             due = {key: n for key, n in left.items() if _latest_round_of(run, key) < number}
             self._estimator.expect(left, number - 1 + max(left.values()))
             stages = stages_of(self._plan, run, number, due, self._pool.compiles_after_first_call)
+            self._passes.begin_round(number, run)
             for place, stage in enumerate(stages):
                 if not has_answered and number + place > 1 and not self._untried(run, left):
                     self._estimator.answer(number, without_impossible(run))

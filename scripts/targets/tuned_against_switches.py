@@ -41,7 +41,10 @@ def measure(library: str) -> Iterator[Row]:
         if backend.device == CPU or not KERNELS[kernel].steps_grow
     )
     with tempfile.TemporaryDirectory() as scratch:
-        options, quiet = RunOptions(ceilings=False), nullcontext(lambda progress: None)
+        options, quiet = (
+            RunOptions(ceilings=False, rounds_named=True),
+            nullcontext(lambda progress: None),
+        )
         output = Path(scratch, "run.jsonl")
         run, _ = session.run(RawSelection(points=keys), options, quiet, output=output)
     if not (rows := list(rows_of(run, library))):

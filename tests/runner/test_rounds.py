@@ -1,6 +1,7 @@
 """A sweep spends its rounds, and adds sizes, where they can change a verdict."""
 
 import json
+from collections import Counter
 from dataclasses import replace
 
 import pytest
@@ -13,6 +14,7 @@ from arraybench.protocol import Failure, Timing
 from arraybench.report.provisional import provisional_lines
 from arraybench.results.model import Key, Status
 from arraybench.runner import added_points
+from arraybench.system.metadata import LoadMeter
 
 LARGEST = 2**26
 
@@ -184,6 +186,29 @@ def test_two_kernels_that_share_their_samples_do_not_compete(record, factor, rou
 
     run, _ = planted_sweep(record, answer=answer, kernels=["dot", "tuned"])
     assert rounds_at(run, 16, "flat") == rounds
+
+
+@pytest.mark.parametrize(("named", "queued"), [(False, [2, 3]), (True, [1, 2, 3, 4, 5])])
+def test_calls_are_queued_in_two_rounds_unless_the_rounds_are_named(record, named, queued):
+    def answer(*_):
+        return Timing(1, [1e-5], can_queue=True)
+
+    run, _ = planted_sweep(record, answer=answer, sizes_named=True, rounds_named=named)
+    point = next(iter(run.points.values()))
+    assert [samples.round for samples in point.rounds if samples.queued_s] == queued
+
+
+@pytest.mark.parametrize(
+    ("other_cores", "commit", "times"), [(0.0, None, 1), (1.0, None, 2), (0.0, "abc", 2)]
+)
+def test_ceilings_are_repeated_on_a_busy_machine_and_under_asv(
+    record, monkeypatch, other_cores, commit, times
+):
+    monkeypatch.setattr(LoadMeter, "read", lambda _: (1.0, other_cores))
+    backends = ["numpy", "flat", "flat-switch"]
+    run, _ = planted_sweep(record, backends, ceilings=True, sizes_named=True, commit=commit)
+    measured = Counter(each.backend for each in run.readings if each.limit == "latency")
+    assert measured == {"numpy": times, "flat": times}
 
 
 @pytest.mark.parametrize(("rounds", "earlier_samples"), [(5, 1), (1, 0)])

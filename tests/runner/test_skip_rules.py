@@ -1,4 +1,6 @@
-"""A slow call gets no warm-up where that changes nothing."""
+"""A slow call gets no warm-up where that changes nothing, and a slower one is left out."""
+
+from dataclasses import replace
 
 import pytest
 from fakes import Plain
@@ -57,3 +59,19 @@ def test_the_record_and_the_report_show_the_rounds(fake_plugins, cli, tmp_path):
         "triad": 3,
     }
     assert "rounds of slow calls: 3" in cli("report run.jsonl").stdout
+
+
+@pytest.mark.parametrize(
+    ("kernel", "commit", "gpu", "limit_s"),
+    [
+        ("sort", "abc", "H100", 0.5),
+        ("stencil_tuned", "abc", "H100", 0.5),
+        ("sort", "abc", None, 0.05),
+        ("sort", None, "H100", 0.05),
+        ("loop", "abc", "H100", 0.02),
+    ],
+)
+def test_under_asv_a_workload_goes_further_beside_a_gpu(kernel, commit, gpu, limit_s):
+    plan = Plan((), commit=commit, machine=replace(Plan(()).machine, gpu=gpu))
+    key = Key("numpy", kernel, "float32", 16, "resident")
+    assert plan.call_limit_s(key) == pytest.approx(limit_s, rel=0.01)

@@ -36,6 +36,10 @@ def planted_workers(answer=None, earlier=0):
             self.info = BackendInfo(backend, "cpu", ["resident"], device_name="CPU", **switch)
 
         def ask(self, request, timeout_s):
+            if isinstance(request, protocol.MeasureCeiling):
+                return protocol.Ceiling(1e15)
+            if isinstance(request, protocol.MeasureQueue):
+                return protocol.QueueTiming(1e-6)
             if not isinstance(request, protocol.MeasureTime):
                 return protocol.Memory()
             key = request.key

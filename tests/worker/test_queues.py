@@ -170,7 +170,7 @@ def test_a_slow_call_gets_a_short_queue_or_none_and_a_slow_round_keeps_its_queue
 def test_a_crash_in_a_queue_costs_no_single_time_and_is_not_repeated(sweep, fake_plugins):
     small, *large = points = sweep(["dies-in-queue"], [16, 32, 64], rounds=2)
     assert [(each.status, len(each.rounds)) for each in points] == [(Status.OK, 2)] * 3
-    assert all(samples.queued_s for samples in small.rounds)
+    assert [bool(samples.queued_s) for samples in small.rounds] == [False, True]
     assert [each.queued_s for each in large] == [None, None]
     assert "the worker ended (exit code 1) in a queue of calls" in large[0].errors["queue"]
     assert fake_plugins() == [{"size": 32}]
