@@ -20,6 +20,8 @@ from typing import Any
 from arraybench.adapter.base import Backend, Unavailable
 from arraybench.adapter.registry import load_backend
 from arraybench.kernels.registry import COMPUTATIONS, KERNELS
+from arraybench.protocol import MeasureCeiling
+from arraybench.results.model import Limit
 from arraybench.system.cpu import usable_cores
 from arraybench.system.threads import (
     WORKER_DEFAULTS,
@@ -30,6 +32,7 @@ from arraybench.system.threads import (
 from arraybench.units import bandwidth, seconds
 from arraybench.user.nested import as_tuple
 from arraybench.worker.calls import Operands, make_call
+from arraybench.worker.ceilings import measure_ceiling
 from arraybench.worker.timing import Call, sample, time_calls
 from arraybench.worker.validation.reference import make_inputs
 from arraybench.worker.validation.relative_error import relative_error
@@ -212,6 +215,11 @@ def _cpu_rows(cache: Path) -> Iterator[Row]:
             theirs = ", ".join(f"{each} {seconds(times[each])}" for each in sorted(times))
             yield Row(what, seconds(ours), theirs, times[best] / ours, least[0])
             over_numpy.append(times["numpy"] / ours)
+            if name == "triad":
+                rate = COMPUTATIONS[name].elements(size) * inputs[0].itemsize / ours
+                ceiling = measure_ceiling(backends["numpy"], MeasureCeiling(Limit.MEMORY))
+                rates = bandwidth(rate), f"memory {bandwidth(ceiling)}"
+                yield Row(f"{what}, bandwidth", *rates, 100 * rate / ceiling, 70, unit=" %")
         what = f"Numba's tuned forms, {dtype}, geometric mean"
         yield Row(what, "", "NumPy", geometric_mean(over_numpy), least[1])
 

@@ -11,8 +11,8 @@ from records import linear, make_run
 from sites import ROOT
 
 from arraybench import kernels
-from arraybench.adapter.registry import backend_names, load_backend
-from arraybench.asv.listing import built_in_benchmarks
+from arraybench.adapter.registry import backend_names, load_backend, switch_libraries
+from arraybench.asv.listing import _of_other_backends, built_in_benchmarks
 from arraybench.asv.suite import keys_of, to_result
 from arraybench.kernels import GROUPS
 from arraybench.kernels.registry import KERNELS
@@ -28,11 +28,30 @@ def test_the_suite_names_exactly_the_points_of_a_run_of_everything():
     assert declared == {key for key in expand(modes) if key.mode in modes[key.backend]}
 
 
-def test_no_committed_result_is_hidden_by_a_changed_name_version_or_parameter():
-    listed = json.loads((ROOT / "results/benchmarks.json").read_text())
+@pytest.fixture(scope="module")
+def of_switches():
+    return {each["name"]: each for each in _of_other_backends(list(SUITE.values()), [])}
+
+
+def test_no_committed_result_is_hidden_by_a_changed_name_version_or_parameter(of_switches):
+    listed, suite = json.loads((ROOT / "results/benchmarks.json").read_text()), SUITE | of_switches
     for name in listed.keys() - {"version"}:
-        assert SUITE[name]["version"] == listed[name]["version"]
-        assert set(keys_of(SUITE[name])) >= set(keys_of(listed[name]))
+        assert suite[name]["version"] == listed[name]["version"]
+        assert set(keys_of(suite[name])) >= set(keys_of(listed[name]))
+
+
+def test_a_run_of_everything_has_each_switch_on_the_plain_kernels(of_switches):
+    pairs = {key[:2] for benchmark in of_switches.values() for key in keys_of(benchmark)}
+    plain = {name for name in KERNELS if not name.endswith(("tuned", "_tf32", "_bf16"))}
+    assert pairs == {(switch, kernel) for switch in switch_libraries() for kernel in plain}
+
+
+@pytest.mark.parametrize(
+    ("pattern", "switches"), [(r"^(dot|matmul)\.", set()), ("numba-parallel", {"numba-parallel"})]
+)
+def test_a_pattern_has_only_the_switches_that_it_names(pattern, switches):
+    listed = _of_other_backends(list(SUITE.values()), [pattern])
+    assert {key.backend for benchmark in listed for key in keys_of(benchmark)} == switches
 
 
 def test_every_kernel_in_a_file_is_in_the_list():

@@ -1,10 +1,16 @@
 """Switches join a run without delaying the answer of the libraries."""
 
+from dataclasses import replace
+
 import pytest
 from planted import planted_sweep
 
+from arraybench import session
+from arraybench.adapter.registry import backend_names, switch_libraries
 from arraybench.results.reader import read_run
 from arraybench.runner.budget import BudgetSpent
+from arraybench.runner.kernel_info import BUILT_IN
+from arraybench.selection import Selection
 
 # The switch comes before its library here, as it may when both are named.
 BACKENDS = ["numpy", "flat-switch", "flat"]
@@ -51,3 +57,10 @@ def test_a_budget_that_ends_in_a_compilation_leaves_the_switch_to_a_resumed_run(
 def test_a_switch_alone_begins_at_once_under_a_budget(record):
     run, _ = planted_sweep(record, ["flat-switch"], budget_s=1e6)
     assert first_rounds(run) == {("flat-switch", 1)}
+
+
+@pytest.mark.parametrize(("source", "has_switches"), [(None, False), (object(), True)])
+def test_only_a_users_functions_get_the_switches_by_default(source, has_switches):
+    everything, kernels = Selection((), (), (), (), ()), replace(BUILT_IN, source=source)
+    backends = {key.backend for key in session._selected_points(everything, kernels, False)}
+    assert backends - {*backend_names()} == ({*switch_libraries()} if has_switches else set())

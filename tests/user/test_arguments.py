@@ -130,3 +130,11 @@ def test_a_declared_function_is_still_a_function_and_the_original_is_untouched()
         build_kernel("f", declared, (), b).port for b in ("jax-cpu", "jax-gpu", "jaxx", "numba")
     ]
     assert ports == [min, max, None, None]
+
+
+def test_a_switch_runs_only_a_port_that_names_it():
+    declared = kernel(args="n")(lambda x: x)
+    declared.on("cupy", "torch")(min), declared.on("cupy-graph")(max)
+    names = ("cupy", "cupy-fuse", "cupy-graph", "torch-gpu", "torch-gpu-compile")
+    ports = [build_kernel("f", declared, (), name).port for name in names]
+    assert ports == [min, None, max, min, None]
