@@ -61,15 +61,26 @@ def rows_of(run: Run, library: str) -> Iterator[Row]:
     for form, dtype in dict.fromkeys((key.kernel, key.dtype) for key in ours):
         if form == "tuned" or form in info.tuned_forms:
             keys = [Key(library, form, dtype, size, RESIDENT) for size in _upper_sizes(form)]
+            keys = [key for key in keys if not _outlasts_rivals(run, key, rivals)] or keys
             # Numba's calls cannot be queued.
             for way in ["singly"] if info.device == CPU else _TIMES:
                 rows = (_row(run, key, rivals, way) for key in keys)
                 yield max(rows, key=lambda row: row.figure)
 
 
+def _others(key: Key, rivals: list[str]) -> list[Key]:
+    return [key._replace(backend=r, kernel=k) for r in rivals for k in _plain(key.kernel)]
+
+
+def _outlasts_rivals(run: Run, key: Key, rivals: list[str]) -> bool:
+    """Tell whether a form has a time at a size that no rival got to."""
+    has_time = [bool(_time(run.points.get(k), "singly")) for k in (key, *_others(key, rivals))]
+    return has_time[0] and not any(has_time[1:])
+
+
 def _row(run: Run, key: Key, rivals: list[str], way: str) -> Row:
     """Compare one point with its best rival. A time that is missing counts as a miss."""
-    others = (key._replace(backend=r, kernel=k) for r in rivals for k in _plain(key.kernel))
+    others = _others(key, rivals)
     times = {each: time for each in others if (time := _time(run.points.get(each), way))}
     what = f"{key.backend} {key.kernel}, {key.dtype}, {way}, at its worst size {key.size:,}"
     if not (ours := _time(run.points.get(key), way)) or not times:

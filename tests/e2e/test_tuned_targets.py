@@ -11,11 +11,11 @@ from scripts.targets.tuned_against_switches import rows_of
 SIZES = KERNELS["triad"].computation.sizes
 
 
-def judged(tuned, parallel):
+def judged(tuned, parallel, jax=lambda n: 3e-4):
     curves = {
         "numba triad_tuned": tuned,
         "numba-parallel triad": parallel,
-        "jax-cpu triad": lambda n: 3e-4,
+        "jax-cpu triad": jax,
         # Neither is a rival: one has no switch, and the other is on another device.
         "numpy triad": lambda n: 1e-6,
         "jax-gpu triad": lambda n: 1e-6,
@@ -39,3 +39,10 @@ def test_a_rival_that_is_wrong_is_passed_over_and_a_form_that_is_wrong_misses():
     row = judged(lambda n: 1e-4, lambda n: Status.WRONG)
     assert (row.baseline.split()[0], row.holds) == ("jax-cpu", True)
     assert not judged(lambda n: Status.WRONG if n == SIZES[-1] else 1e-4, lambda n: 2e-4).holds
+
+
+def test_a_size_that_every_rival_is_too_slow_for_is_no_miss():
+    def rival(n):
+        return Status.SKIPPED if n == SIZES[-1] else 2e-4
+
+    assert judged(lambda n: 1e-4, rival, rival).figure == 0.5
