@@ -115,7 +115,7 @@ def _opened(name: str, cache: Path) -> Backend:
 
 def _call(backend: Backend, name: str, inputs: tuple[Any, ...]) -> Call:
     """Prepare a resident call of the backend's tuned form, or else of the plain kernel."""
-    kernel = f"{name}_tuned" if backend.tuned_forms else name
+    kernel = tuned if (tuned := f"{name}_tuned") in backend.tuned_forms else name
     constants = tuple(i for i, each in enumerate(inputs) if isinstance(each, int))
     what = kernel, KERNELS[name].function, inputs[0].dtype.name, constants
     function = backend.compile_with_constants(*what)
