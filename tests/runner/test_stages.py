@@ -1,15 +1,20 @@
 """Switches join a run without delaying the answer of the libraries."""
 
+from collections import defaultdict
 from dataclasses import replace
 
 import pytest
-from planted import planted_sweep
+from planted import planted_sweep, planted_workers
 
 from arraybench import session
 from arraybench.adapter.registry import backend_names, switch_libraries
+from arraybench.protocol import MeasureTime
 from arraybench.results.reader import read_run
+from arraybench.runner import worker_pool
 from arraybench.runner.budget import BudgetSpent
 from arraybench.runner.kernel_info import BUILT_IN
+from arraybench.runner.plan import Plan, expand
+from arraybench.runner.sweep import run_sweep
 from arraybench.selection import Selection
 
 # The switch comes before its library here, as it may when both are named.
@@ -64,3 +69,19 @@ def test_only_a_users_functions_get_the_switches_by_default(source, has_switches
     everything, kernels = Selection((), (), (), (), ()), replace(BUILT_IN, source=source)
     backends = {key.backend for key in session._selected_points(everything, kernels, False)}
     assert backends - {*backend_names()} == ({*switch_libraries()} if has_switches else set())
+
+
+def test_a_switch_has_three_times_the_timeout_for_its_first_round(record):
+    timeouts = defaultdict(list)
+    with planted_workers():
+        ask = worker_pool.WorkerProcess.ask
+
+        def noted(worker, request, timeout_s):
+            if isinstance(request, MeasureTime):
+                timeouts[request.key.backend].append(timeout_s)
+            return ask(worker, request, timeout_s)
+
+        worker_pool.WorkerProcess.ask = noted
+        keys = expand(["flat", "flat-switch"], ["dot"], ["float32"], ["resident"], [16])
+        run_sweep(Plan(keys, rounds=2, timeout_s=10, ceilings=False), record)
+    assert timeouts == {"flat": [10, 10], "flat-switch": [30, 10]}
