@@ -128,13 +128,13 @@ def test_a_switch_pays_for_its_own_compilation_and_for_its_librarys_transfer(rep
 
 
 @pytest.mark.parametrize("caches", ["empty", "other-sizes", "filled", None])
-@pytest.mark.parametrize("which", [1, 2])
-def test_a_first_call_that_was_compiled_ahead_is_unknown_and_never_free(which, caches):
+@pytest.mark.parametrize(("which", "compile_s"), [(1, None), (2, 20.0)])
+def test_a_size_compiled_ahead_costs_what_the_smallest_did_alone(which, compile_s, caches):
     run, _, large = points = with_a_switch()
     ahead = points[which]
     ahead.first_call_disturbed, ahead.first_call_caches = True, caches
     ahead.first_call_s = caches and ahead.median_s
-    assert one_off_costs(analyse([run])[0])[large.key].compile_s is None
+    assert one_off_costs(analyse([run])[0])[large.key].compile_s == compile_s
 
 
 def test_a_compilation_still_counts_if_a_later_round_lost_the_point_that_paid_for_it():
