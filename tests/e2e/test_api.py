@@ -80,7 +80,8 @@ def test_the_notebook_runs_with_functions_from_its_cells(tmp_path):
         o["data"]["text/html"] for o in outputs if "text/html" in o.get("data", {})
     )
     assert "Which library: pairwise, float32" in first
-    assert "unsupported" not in first
+    # The switches take part, and Numba's cannot broadcast as this function does.
+    assert set(re.findall(r"unsupported: ([\w-]+)", first)) == {"numba-parallel"}
     assert all(name in frame for name in ("numpy", "numba", "jax-cpu"))
     assert "smooth runs on jax-cpu after" in second
     assert re.search(r"<li>line \d+: [^<]*<pre>- out\[0\] = x\[0\]\n", second)
