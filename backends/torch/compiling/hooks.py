@@ -5,6 +5,7 @@ These hooks act only during the compilation of a `CompiledFunction`, and add not
 """
 
 import ast
+import sys
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
@@ -14,7 +15,11 @@ from typing import Any, NoReturn
 from torch._dynamo import utils
 from torch._dynamo.codegen import PyCodegen
 from torch._dynamo.source import GlobalSource
-from torch._dynamo.symbolic_convert import InstructionTranslatorBase, tls
+from torch._dynamo.symbolic_convert import (
+    InliningInstructionTranslator,
+    InstructionTranslatorBase,
+    tls,
+)
 from torch._dynamo.variables.builder import VariableBuilder
 
 from arraybench.adapter.base import Function, Unsupported
@@ -82,6 +87,7 @@ class Trace:
 def install() -> None:
     """Install the hooks, once in a process."""
     _wrap(InstructionTranslatorBase, "step", _step)
+    _wrap(InliningInstructionTranslator, "get_globals_source_and_value", _find_global)
     _wrap(VariableBuilder, "wrap_numpy_ndarray", _read_array)
     _wrap(VariableBuilder, "wrap_tensor", _read_tensor)
     _wrap(PyCodegen, "load_import_from", _load_helper)
@@ -133,6 +139,22 @@ def _next_span(code: UserCode, translator: Any, package: str) -> Span | None:
         return None
     file = translator.f_code.co_filename
     return Span(file, at.lineno, at.col_offset or 0, at.end_lineno, at.end_col_offset or 0)
+
+
+def _find_global(trace: Trace, find: Function, translator: Any, name: str) -> Any:
+    """Keep Dynamo from looking in a module that only shares a name with a function's globals.
+
+    A function from a notebook says that it is of `__main__`, which in a worker is another module.
+    """
+    names = translator.f_globals
+    module = names.get("__name__")
+    if module is None or getattr(sys.modules.get(module), "__dict__", None) is names:
+        return find(translator, name)
+    del names["__name__"]
+    try:
+        return find(translator, name)
+    finally:
+        names["__name__"] = module
 
 
 def _operate(trace: Trace, call: Function, /, *arguments: Any, **keywords: Any) -> Any:

@@ -376,3 +376,11 @@ def test_inductor_is_right_and_a_second_worker_loads_all_from_the_runs_cache(tmp
         assert (statuses, children) == (["ok"] * 3, 0)
         assert counts[f"autograd_cache_{outcome}"] == 3
     assert [each for each in outside.rglob("*") if each.is_file()] == []
+
+
+@pytest.mark.parametrize("module", ["__main__", "no_such_module", "math"])
+def test_a_function_reads_its_own_globals_whatever_module_it_names(backend, module):
+    names = {"__name__": module, "np": np, "pi": 2.0}
+    exec("def helper(x): return np.sqrt(x) * pi\ndef f(x): return helper(x) + pi", names)
+    np.testing.assert_allclose(call(backend, names["f"], X), 2 * np.sqrt(X) + 2)
+    assert names["__name__"] == module
