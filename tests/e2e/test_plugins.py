@@ -62,7 +62,7 @@ class TestTensorFlow:
     def test_it_runs_the_workloads_that_it_can_express(self, measured):
         points = measured("--backend tensorflow-cpu --kernel workloads --dtype f32 --sizes 20")
         refused = {point["kernel"] for point in points if point["status"] != "ok"}
-        assert refused == {"fft", "histogram", "stencil", "stencil_tuned"}
+        assert refused == {"fft", "histogram", "histogram_tuned", "stencil", "stencil_tuned"}
 
     def test_it_runs_a_users_functions_or_names_their_line(self, cli):
         selection = "--kernel haversine,lorenz,heat --sizes 20 --backend tensorflow-cpu"
