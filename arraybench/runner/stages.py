@@ -22,13 +22,17 @@ def stages_of(
     New points of switches come after all others. Where a switch `compiles_ahead`, its smallest
     size comes before its other ones, which gives the undisturbed first call that payback needs.
     """
-    keys = plan.in_order(due)
-    new = [key for key in keys if is_new_switch(plan, run, key)]
-    others = [key for key in keys if not is_new_switch(plan, run, key)]
+    others: list[Key] = []
+    new: list[Key] = []
+    for key in plan.in_order(due):
+        (new if is_new_switch(plan, run, key) else others).append(key)
     # A budget that ends in a compilation must already have bought the libraries their intervals.
     if others and plan.budget_s < math.inf and number <= FEWEST_ROUNDS:
         return [others]
     smallest = {key[:3]: key.size for key in reversed(new)}
-    first = [k for k in new if k.size == smallest[k[:3]] or not compiles_ahead(k.backend)]
-    larger = [k for k in new if k.size > smallest[k[:3]] and compiles_ahead(k.backend)]
+    first: list[Key] = []
+    larger: list[Key] = []
+    for key in new:
+        waits = key.size > smallest[key[:3]] and compiles_ahead(key.backend)
+        (larger if waits else first).append(key)
     return [stage for stage in (others, first, larger) if stage]

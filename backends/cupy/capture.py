@@ -7,7 +7,7 @@ from typing import Any
 
 from arraybench.adapter.base import Function, Unsupported
 
-from .blocks import Block, Blocks
+from .allocator import Block, Blocks
 from .python_values import VariablesWatch, put_together, take_apart
 from .switch import Refusals, changes_python_values, refusal
 

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from arraybench.adapter.base import Description, Function, Unsupported
 from arraybench.adapter.rebinding.target import is_plain
 
-from .blocks import Blocks
+from .allocator import Blocks
 from .capture import SWITCH, Capture
 from .python_values import take_apart
 from .switch import CupyWithSwitch, changes_python_values
