@@ -13,10 +13,12 @@ _MOST_NUMPY_S = 0.25
 _MOST_NUMPY_S_TO_LOAD, _MOST_BYTES_TO_LOAD = 0.05, 2**27
 
 
-def compile_tasks(plan: Plan, keys: list[Key], each_shape: bool, every: bool) -> list[list[Key]]:
-    """List the tasks for one backend's untried points, those with the most work first.
+def compile_tasks(
+    plan: Plan, untried: list[Key], measured: list[Key], each_shape: bool, every: bool
+) -> list[list[Key]]:
+    """List the tasks for one backend's points that the caches lack, those with the most work first.
 
-    With `every`, the first calls of all these points are worth giving up.
+    With `every`, the first calls of all untried points are worth giving up.
     """
 
     def is_worth_it(key: Key) -> bool:
@@ -25,12 +27,12 @@ def compile_tasks(plan: Plan, keys: list[Key], each_shape: bool, every: bool) ->
             return plan.is_long
         return each_shape and bool(plan.kernels[key.kernel].counts)
 
-    keys = [key for key in keys if every or is_worth_it(key)]
+    keys = [key for key in untried if every or is_worth_it(key)]
     if each_shape:
         # Validation calls at the odd size too. What is left out compiles in its turn.
         counted = ((key, plan.kernels[key.kernel].counts) for key in keys if key in plan.fixed)
         odd = [key._replace(size=counts.odd_size) for key, counts in counted if counts]
-        keys = [key for key in dict.fromkeys(keys + odd) if _is_small(plan, key)]
+        keys = [key for key in dict.fromkeys(keys + odd + measured) if _is_small(plan, key)]
     tasks = defaultdict(list)
     for key in keys:
         counts = plan.kernels[key.kernel].counts

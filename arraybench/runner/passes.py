@@ -25,7 +25,8 @@ from arraybench.system.metadata import LoadMeter, available_memory
 
 # The search for blocking lines may take this share of the timeout.
 _SEARCH_SHARE = 1 / 4
-# On some hosts, PyTorch's first compilation alone takes longer than the default timeout.
+# On some hosts, PyTorch's first compilation alone takes longer than the default timeout,
+# and a resumed run repeats it in whichever round it has reached.
 _TIMEOUTS_FOR_A_SWITCH = 3
 
 
@@ -140,7 +141,7 @@ class Passes:
             self._estimator.report(number, key.backend)
             if Series.of(key) in given_up or self._forecast.reason_to_skip(key):
                 continue
-            reply = worker.ask(MeasureTime(key, validate=False), self._first_timeout_s(worker))
+            reply = worker.ask(MeasureTime(key, validate=False), self._timeout_s(worker))
             if isinstance(reply, Timing):
                 self._forecast.observe(key, reply)
                 self._recorder.pilot(key, reply)
@@ -182,8 +183,7 @@ class Passes:
         stored, gpu = self._plan.kernels[key.kernel].stored, self._monitor.gpu_of(key)
         request = MeasureTime(key, is_first and not stored, mutates, warms_up, gpu)
         reply = self._pilot_timeouts.pop(Series.of(key), None)
-        timeout_s = self._first_timeout_s(worker) if is_first else self._plan.timeout_s
-        if isinstance(answer := reply or worker.ask(request, timeout_s), Failure):
+        if isinstance(answer := reply or worker.ask(request, self._timeout_s(worker)), Failure):
             if is_fixed and (is_first or answer is not worker.start_failure):
                 self._forecast.observe_failure(key, answer, is_first)
             return answer
@@ -201,7 +201,7 @@ class Passes:
         self._recorder.samples(key, number, answer, queued_s)
         return answer
 
-    def _first_timeout_s(self, worker: WorkerProcess) -> float:
+    def _timeout_s(self, worker: WorkerProcess) -> float:
         return self._plan.timeout_s * (_TIMEOUTS_FOR_A_SWITCH if worker.info.switch_of else 1)
 
     def _record_point(self, worker: WorkerProcess, key: Key, timing: Timing) -> None:

@@ -105,6 +105,8 @@ class Recorder:
     ) -> None:
         """Write one round of a point, with its seconds per call in a queue if it has any."""
         self.rounds[key] += 1
+        # In a resumed run, a later round is what fills the caches.
+        note_call(self._sizes_called[key[:3]], key.size)
         load = timing.cores, timing.reference_loop_s, self._monitor.state_to_keep(key, timing)
         self._writer.add(
             "samples", Samples(round_number, timing.number, timing.seconds, *load, queued_s), key

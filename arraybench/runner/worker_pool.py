@@ -52,6 +52,8 @@ class WorkerPool:
         # By backend: the workers of coming rounds, which have imported their library.
         self._waiting: dict[str, list[WorkerProcess]] = defaultdict(list)
         self._has_had_a_turn: set[str] = set()
+        # The points of this process's rounds. A resumed run's caches lack all others.
+        self._cached: set[Key] = set()
         self._has_references = False
         # The seconds of compilation that were done ahead of each first call.
         self.precompiled_s: dict[Key, float] = {}
@@ -99,11 +101,12 @@ class WorkerPool:
 
         `new` has the points that have had no round, and `rounds` each backend's rounds to come.
         """
-        untried = {name: [key for key in own if key in new] for name, own in keys.items()}
         ahead = [name for name in keys if self._is(name, StartsAhead)]
-        work = self._references(untried.get("numpy", []))
+        work = self._references([key for key in keys.get("numpy", []) if key in new])
         work |= self._later_launches({name: rounds[name] for name in ahead})
-        if compilers := self._compilers(untried):
+        tasks = {name: self._tasks(name, own, new) for name, own in keys.items()}
+        self._cached.update(*keys.values())
+        if compilers := self._compilers(tasks):
             together(compilers | work)
             work = {}
         workers = {n: self._waiting[n].pop() if n in ahead else self.worker(n) for n in keys}
@@ -157,9 +160,8 @@ class WorkerPool:
         by_dtype = ([key for key in keys if key.dtype == dtype] for dtype in dtypes)
         return {self.worker("numpy"): partial(compute, own) for own in by_dtype}
 
-    def _compilers(self, keys: Mapping[str, list[Key]]) -> Work:
-        """Return the work of filling the run's compile caches for these points."""
-        tasks = {backend: self._tasks(backend, own) for backend, own in keys.items()}
+    def _compilers(self, tasks: Mapping[str, list[list[Key]]]) -> Work:
+        """Return the work of filling the run's compile caches with each backend's tasks."""
         cores, first, helpers = len(self.thread_limit.cores), [], []
         room = int(min(cores - _CORES_FOR_REFERENCES, available_memory() / _FREE_BYTES_PER_WORKER))
         for name, own in tasks.items():
@@ -184,12 +186,14 @@ class WorkerPool:
         runs_alone = self._is_gpu_exclusive and described.info.device == GPU
         return self.side_by_side and not runs_alone and ability.__name__ in described.abilities
 
-    def _tasks(self, backend: str, keys: list[Key]) -> list[list[Key]]:
+    def _tasks(self, backend: str, keys: list[Key], new: Collection[Key]) -> list[list[Key]]:
         each_shape = self._is(backend, CompilesEachShape)
-        if each_shape or self._is(backend, CompilesOnce):
-            every = backend in self._has_had_a_turn and self.compiles_after_first_call(backend)
-            return compile_tasks(self._plan, keys, each_shape, every)
-        return []
+        if not (each_shape or self._is(backend, CompilesOnce)):
+            return []
+        every = backend in self._has_had_a_turn and self.compiles_after_first_call(backend)
+        untried = [key for key in keys if key in new]
+        measured = [key for key in keys if key not in new and key not in self._cached]
+        return compile_tasks(self._plan, untried, measured, each_shape, every)
 
     def _prepare(self, worker: WorkerProcess, keys: list[Key]) -> list[float]:
         reply = worker.ask(Precompile(keys), self._timeout_s)

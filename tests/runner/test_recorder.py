@@ -1,8 +1,14 @@
-"""An error beside a point's time is recorded and shown, and the time is kept."""
+"""What is recorded beside a point's time is true, and an error there leaves the time."""
 
 import json
+from unittest.mock import Mock
 
 import pytest
+
+from arraybench.protocol import Timing
+from arraybench.results.model import Key
+from arraybench.runner.plan import Plan
+from arraybench.runner.recorder import Recorder
 
 
 def test_an_error_in_measuring_memory_is_reported_and_costs_no_worker(sweep, cli, fake_plugins):
@@ -31,3 +37,11 @@ def test_errors_in_measuring_the_parts_and_the_power_are_recorded(sweep, fake_gp
     points = sweep(["no-parts"], [16], telemetry="full")
     errors = dict.fromkeys(("breakdown", "power"), "RuntimeError: the profiler is busy")
     assert [(p.is_ranked, p.window, p.errors) for p in points] == [(True, None, errors)] * 3
+
+
+def test_a_first_call_is_not_cold_after_a_later_round_of_a_resumed_run():
+    writer, timing = Mock(), Timing(1, [1e-3], first_call_s=0.1)
+    recorder = Recorder(writer, Plan(()), Mock())
+    recorder.samples(Key("jax-cpu", "dot", "float32", 16, "resident"), 2, timing)
+    recorder.point(Key("jax-cpu", "dot", "float32", 32, "resident"), timing, None)
+    assert writer.point.call_args.args[0].first_call_caches == "other-sizes"

@@ -71,7 +71,7 @@ def test_only_a_users_functions_get_the_switches_by_default(source, has_switches
     assert backends - {*backend_names()} == ({*switch_libraries()} if has_switches else set())
 
 
-def test_a_switch_has_three_times_the_timeout_for_its_first_round(record):
+def test_a_switch_has_three_times_the_timeout_since_any_round_may_compile(record):
     timeouts = defaultdict(list)
     with planted_workers():
         ask = worker_pool.WorkerProcess.ask
@@ -84,4 +84,4 @@ def test_a_switch_has_three_times_the_timeout_for_its_first_round(record):
         worker_pool.WorkerProcess.ask = noted
         keys = expand(["flat", "flat-switch"], ["dot"], ["float32"], ["resident"], [16])
         run_sweep(Plan(keys, rounds=2, timeout_s=10, ceilings=False), record)
-    assert timeouts == {"flat": [10, 10], "flat-switch": [30, 10]}
+    assert timeouts == {"flat": [10, 10], "flat-switch": [30, 30]}

@@ -1,6 +1,7 @@
 """A run on many cores prepares side by side, and still times one worker at a time."""
 
 from contextlib import closing
+from dataclasses import replace
 
 import psutil
 import pytest
@@ -65,6 +66,23 @@ def test_each_shape_is_compiled_once_and_that_time_is_not_used(side_by_side, fak
     # A loop is not compiled ahead, so that its size range can end before a size takes too long.
     expected = [(kernel, size, kernel != "loop") for kernel in KERNELS for size in (16, 32, 67)]
     assert sorted(compiled) == sorted(expected)
+
+
+def test_a_resumed_run_compiles_ahead_what_it_had_measured(side_by_side, fake_plugins, tmp_path):
+    def interrupt(progress):
+        if progress.round == 2:
+            raise KeyboardInterrupt
+
+    keys = expand(["compiles-slowly"], ["dot"], ["float32"], sizes=[16, 32])
+    plan, path = Plan(keys, rounds=3, ceilings=False), tmp_path / "run.jsonl"
+    with pytest.raises(KeyboardInterrupt):
+        run_sweep(plan, path, interrupt)
+    earlier = len(fake_plugins())
+    run_sweep(replace(plan, resumes=True), path)
+    compiled = [(e["size"], e["sharing"]) for e in fake_plugins()[earlier:] if "size" in e]
+    assert sorted(compiled) == [(16, True), (32, True)]
+    for point in read_run(path).points.values():
+        assert (len(point.rounds), point.first_call_disturbed) == (3, False)
 
 
 def test_after_a_crash_while_compiling_ahead_no_warm_first_call_is_used(side_by_side):
