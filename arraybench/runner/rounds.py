@@ -47,7 +47,7 @@ def rounds_left(plan: Plan, run: Run, verdicts: Iterable[Verdict]) -> dict[Key, 
         for point in points:
             wanted = plan.rounds
             if not (plan.sizes_named or plan.rounds_named or point.key in at_a_crossover):
-                wanted = min(wanted, _rounds_elsewhere(plan, point, competitors[point.key]))
+                wanted = min(wanted, _rounds_elsewhere(plan, run, point, competitors[point.key]))
             left[point.key] = wanted - len(point.rounds)
     return {key: count for key, count in left.items() if count > 0}
 
@@ -95,13 +95,15 @@ def _at_crossovers(verdicts: Iterable[Verdict]) -> set[Key]:
     }
 
 
-def _rounds_elsewhere(plan: Plan, point: Point, competitors: list[Point]) -> int:
+def _rounds_elsewhere(plan: Plan, run: Run, point: Point, competitors: list[Point]) -> int:
     """Return the rounds of a point that is at no crossover."""
     fewer = max(FEWEST_ROUNDS, math.ceil(_SHARE_OF_ROUNDS * plan.rounds))
     if point.added:
         return fewer if _is_clear(point, competitors) else plan.rounds
     if plan.commit:
-        return fewer if point.round_medians[0] >= _SLOW_S_UNDER_ASV else plan.rounds
+        # Loading a switch's compiled code can take longer than all the calls of a slow point.
+        is_switch = run.backends[point.key.backend].switch_of
+        return fewer if is_switch or point.round_medians[0] >= _SLOW_S_UNDER_ASV else plan.rounds
     # Even a clear and slow call gets two, since one alone could be disturbed without a trace.
     return fewer + 1 - _is_clear(point, competitors) - (point.round_medians[0] >= _SLOW_S)
 

@@ -86,6 +86,13 @@ def test_the_rounds_of_a_slow_and_of_a_quick_call(record, backends, options, rou
     assert (rounds_at(run, LARGEST), rounds_at(run, 16)) == rounds
 
 
+def test_under_asv_a_switch_has_every_round_only_at_a_crossover(record):
+    run, _ = planted_sweep(record, ["numpy", "flat", "flat-switch"], commit="abc", narrows=False)
+    assert [rounds_at(run, 16, backend) for backend in ("flat", "flat-switch")] == [5, 3]
+    found = crossover(run, "flat-switch")
+    assert [rounds_at(run, size, "flat-switch") for size in (found.low, found.high)] == [5, 5]
+
+
 def test_a_slow_call_whose_rounds_disagree_gets_another(record):
     disturbed = iter([Timing(1, [0.15])])
     run, _ = planted_sweep(
