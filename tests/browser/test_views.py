@@ -42,6 +42,21 @@ def test_each_control_changes_what_is_drawn_and_the_address_restores_it(visit, c
     assert "numba" in visitor.after(visitor.page.go_back).traces(0)
 
 
+def test_a_view_that_is_left_before_plotly_starts_is_not_drawn(visit, committed):
+    visitor = visit(committed[0], view="verdicts")
+    hurry = """() => {
+        const explore = () => {
+            window.left = document.querySelector(".chart");
+            location.hash = "view=machines";
+        };
+        addEventListener("hashchange", explore, { once: true });
+        location.hash = "view=explore";
+    }"""
+    visitor.page.evaluate(hurry)
+    visitor.page.wait_for_selector("main[data-view=machines] .chart .point")
+    assert visitor.page.evaluate("[left.isConnected, left.childElementCount]") == [False, 0]
+
+
 def test_a_setting_that_is_not_there_is_named(visit, committed):
     """Check that the page says so when the address asks for a missing dtype."""
     visitor = visit(committed[0], view="explore", machine=H100, dtype="float16")

@@ -6,6 +6,7 @@ import json
 import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from functools import cache
 from importlib.resources import files
 from itertools import cycle
 from typing import Any
@@ -70,7 +71,7 @@ def to_html(
         "rules": RULES,
     }
     # The page parses a block only once a view needs it.
-    blocks = {"data": data, "csv": _packed(to_csv(machines))}
+    blocks = {"data": data, "csv": _packed(to_csv(machines)), "plotly": _packed_plotly()}
     for number, findings in enumerate(ordered):
         blocks[f"why-{number}"] = _packed(why_data(findings, extras.prices))
         past = pasts[group_of(findings.runs[-1])]
@@ -84,7 +85,6 @@ def to_html(
         home=home,
         legend=legend(machines),
         style=Markup(asset("page.css")),
-        plotly=Markup(_plotly()),
         script=Markup("\n".join(asset(f"{name}.js") for name in _SCRIPTS)),
     )
 
@@ -106,9 +106,11 @@ def _looks(infos: list[BackendInfo]) -> dict[str, Any]:
     return {"colours": colours, "switches": switches}
 
 
-def _plotly() -> str:
+@cache
+def _packed_plotly() -> str:
     """Return Plotly's source with only scatter traces, as the others take a second to start."""
-    return re.sub(r"\.register\(\[(?:[\w$]+\(\),?){40,}\]\)", ".register([])", get_plotlyjs())
+    every_trace = r"\.register\(\[(?:[\w$]+\(\),?){40,}\]\)"
+    return _packed(re.sub(every_trace, ".register([])", get_plotlyjs()))
 
 
 def asset(name: str) -> str:
@@ -121,7 +123,7 @@ def _compact(value: Any) -> str:
 
 
 def _packed(value: Any) -> str:
-    """Compress a large block that few readers open to a sixth, as gzip in base64."""
+    """Compress a large block that the first screen does not need, as gzip in base64."""
     return base64.b64encode(gzip.compress(_compact(value).encode(), 6, mtime=0)).decode()
 
 

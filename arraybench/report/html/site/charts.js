@@ -147,13 +147,16 @@ function chart(title, explanation, traces, layout, rem = null) {
   return element("figure", caption, node);
 }
 
-function drawCharts() {
+async function drawCharts() {
   // Starting Plotly takes longer than all the rest, and the first screen does not need it.
   if (undrawn.length && !window.Plotly) {
-    document.head.append(element("script", byId("plotly").textContent));
+    await unpack("plotly");
+    if (!window.Plotly) document.head.append(element("script", block("plotly")));
   }
+  // The reader may have left a view while Plotly was being unpacked.
+  const shown = undrawn.splice(0).filter(([node]) => node.isConnected);
   const axis = { gridcolor: theme("rule"), zeroline: false, automargin: true, fixedrange: true };
-  const drawing = undrawn.splice(0).map(([node, traces, { xaxis, yaxis, ...more }]) => {
+  const drawing = shown.map(([node, traces, { xaxis, yaxis, ...more }]) => {
     const layout = {
       font: { family: "system-ui, sans-serif", color: theme("ink") },
       paper_bgcolor: "rgba(0,0,0,0)",

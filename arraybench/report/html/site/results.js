@@ -10,7 +10,9 @@ function block(id) {
 // Decompress a block that is stored as gzip in base64. Call this before `block`.
 async function unpack(id) {
   if (blocks.has(id)) return;
-  const bytes = Uint8Array.from(atob(JSON.parse(byId(id).textContent)), (each) => each.charCodeAt(0));
+  const binary = atob(JSON.parse(byId(id).textContent));
+  // Uint8Array.from would take a tenth of a second for Plotly.
+  const bytes = new Uint8Array(binary.length).map((_, i) => binary.charCodeAt(i));
   const text = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"));
   blocks.set(id, await new Response(text).json());
 }
