@@ -1,5 +1,6 @@
 """Measure a device's ceilings, inside a worker."""
 
+import operator
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext
@@ -86,7 +87,9 @@ def _host_bandwidth() -> float:
             return _best_seconds(lambda: list(pool.map(work, *parts)))
 
         # Small parts spare the wait for one slow core, and large ones let a copy bypass the cache.
-        return 2 * size / min(seconds(np.dot, 8), seconds(np.dot, 1), seconds(np.copyto, 1))
+        two_passes = min(seconds(np.dot, 8), seconds(np.dot, 1), seconds(np.copyto, 1))
+        # Some processors read and write over separate links, and only a mix of the two fills both.
+        return size * max(2 / two_passes, 3 / seconds(operator.iadd, 1))
 
 
 def _device_bandwidth(backend: Backend) -> float:

@@ -15,7 +15,8 @@ from arraybench.kernels.model import Array
 
 # A smaller result is left to the C library, which reuses its memory at less cost.
 POOLED_FROM = 2**23
-_CACHE_LINE = 64
+CACHE_LINE = 64
+LENGTHS_DIFFER = "the vectors must have the same length"
 # No form has more than two results or buffers at once.
 _unused: deque[Array] = deque(maxlen=2)
 
@@ -34,6 +35,14 @@ def empty(shape: tuple[int, ...], dtype: np.dtype[Any]) -> Array:
     return flat.reshape(shape)
 
 
+def empty_like(first: Array, *others: Array) -> Array:
+    """Return an unfilled result for arrays that must all have one shape."""
+    for other in others:
+        if other.shape != first.shape:
+            raise ValueError(LENGTHS_DIFFER)
+    return empty(first.shape, first.dtype)
+
+
 def release() -> None:
     """Free the memory that waits to be used again."""
     _unused.clear()
@@ -41,5 +50,5 @@ def release() -> None:
 
 def _aligned(size: int) -> Array:
     """Allocate bytes with NumPy, since it asks Linux for huge pages and Numba does not."""
-    block = np.empty(size + _CACHE_LINE, np.uint8)
-    return block[-block.ctypes.data % _CACHE_LINE :][:size]
+    block = np.empty(size + CACHE_LINE, np.uint8)
+    return block[-block.ctypes.data % CACHE_LINE :][:size]

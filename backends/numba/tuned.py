@@ -13,52 +13,17 @@ from arraybench.adapter.base import Function
 from arraybench.kernels import black_scholes as formula
 from arraybench.kernels.model import Array
 from arraybench.kernels.stencil import DIFFUSION
-from arraybench.kernels.triad import SCALE
 
-from .result_pool import POOLED_FROM, empty
+from .result_pool import empty, empty_like
 from .simd import exp, log, reinterpret, simd
 from .tuned_dot import tuned
+from .tuned_triad import triad
 
-# The result's bytes from which threads repay their wake-up, for light and for heavy arithmetic.
-_LIGHT_FROM, _HEAVY_FROM = 2**19, 2**16
+# The result's bytes from which threads repay their wake-up.
+_THREADS_FROM = 2**16
 _BLOCK = 1024
 # Distances are computed this many columns at a time, so that their points stay in cache.
 _STRIP = 2048
-_LENGTHS_DIFFER = "the vectors must have the same length"
-
-
-@simd()
-def _triad_block(b: Array, c: Array, a: Array, start: int, stop: int) -> None:
-    for i in range(np.uint64(start), np.uint64(min(stop, a.size))):
-        a[i] = b[i] + a.dtype.type(SCALE) * c[i]
-
-
-@simd(parallel=True)
-def _triad(b: Array, c: Array, a: Array) -> None:
-    if a.nbytes < _LIGHT_FROM:
-        _triad_block(b, c, a, 0, a.size)
-    else:
-        for block in numba.prange(-(-a.size // _BLOCK)):
-            _triad_block(b, c, a, block * _BLOCK, (block + 1) * _BLOCK)
-
-
-@simd()
-def _short_triad(b: Array, c: Array) -> Array:
-    """Allocate the result in compiled code, since Python's microsecond would show."""
-    if b.size != c.size:
-        raise ValueError(_LENGTHS_DIFFER)
-    a = np.empty(b.size, b.dtype)
-    _triad(b, c, a)
-    return a
-
-
-def triad(b: Array, c: Array) -> Array:
-    """Compute the triad in one pass, with threads for large vectors."""
-    if b.nbytes < POOLED_FROM:
-        return _short_triad(b, c)
-    a = _result_for(b, c)
-    _triad(b, c, a)
-    return a
 
 
 @numba.njit(forceinline=True, fastmath={"contract"})  # type: ignore[untyped-decorator]
@@ -92,7 +57,7 @@ def _price_block(given: Any, call: Array, put: Array, start: int, stop: int) -> 
 
 @simd(parallel=True)
 def _price(given: Any, call: Array, put: Array) -> None:
-    if call.nbytes < _HEAVY_FROM:
+    if call.nbytes < _THREADS_FROM:
         _price_block(given, call, put, 0, call.size)
     else:
         for block in numba.prange(-(-call.size // _BLOCK)):
@@ -101,7 +66,7 @@ def _price(given: Any, call: Array, put: Array) -> None:
 
 def black_scholes(*given: Array) -> tuple[Array, Array]:
     """Price the calls and puts in one pass, from the spot prices, strikes and years."""
-    call, put = _result_for(*given), _result_for(*given)
+    call, put = empty_like(*given), empty_like(*given)
     _price(given, call, put)
     return call, put
 
@@ -123,7 +88,7 @@ def _heat_row(before: Array, after: Array, i: int) -> None:
 
 @simd(parallel=True)
 def _heat_step(before: Array, after: Array) -> None:
-    if after.nbytes < 2 * _HEAVY_FROM:
+    if after.nbytes < 2 * _THREADS_FROM:
         for i in range(len(after)):
             _heat_row(before, after, i)
     else:
@@ -133,7 +98,7 @@ def _heat_step(before: Array, after: Array) -> None:
 
 def stencil(before: Array, steps: int) -> Array:
     """Run the steps of heat diffusion row by row, alternating between two buffers."""
-    plates = [_result_for(before) for _ in range(min(steps, 2))]
+    plates = [empty_like(before) for _ in range(min(steps, 2))]
     for step in range(steps):
         _heat_step(before, plates[step % 2])
         before = plates[step % 2]
@@ -162,7 +127,7 @@ def _softmax_row(row: Array, weights: Array) -> None:
 
 @simd(parallel=True)
 def _softmax(x: Array, weights: Array) -> None:
-    if x.nbytes < 2 * _HEAVY_FROM:
+    if x.nbytes < 2 * _THREADS_FROM:
         for i in range(len(x)):
             _softmax_row(x[i], weights[i])
     else:
@@ -172,7 +137,7 @@ def _softmax(x: Array, weights: Array) -> None:
 
 def softmax(x: Array) -> Array:
     """Compute the softmax row by row, with a vectorised `exp` and threads for large inputs."""
-    weights = _result_for(x)
+    weights = empty_like(x)
     _softmax(x, weights)
     return weights
 
@@ -193,7 +158,7 @@ def _distance_row(point: Array, axes: Array, row: Array) -> None:
 
 @simd(parallel=True)
 def _distances(x: Array, axes: Array, distances: Array) -> None:
-    if distances.nbytes < _HEAVY_FROM:
+    if distances.nbytes < _THREADS_FROM:
         for i in range(len(x)):
             _distance_row(x[i], axes, distances[i])
     else:
@@ -206,13 +171,6 @@ def pairwise(x: Array) -> Array:
     distances = empty((len(x), len(x)), x.dtype)
     _distances(x, np.ascontiguousarray(x.T), distances)
     return distances
-
-
-def _result_for(first: Array, *others: Array) -> Array:
-    for other in others:
-        if other.shape != first.shape:
-            raise ValueError(_LENGTHS_DIFFER)
-    return empty(first.shape, first.dtype)
 
 
 FORMS: dict[str, Function] = {

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from arraybench.backends.numba.result_pool import POOLED_FROM, empty
+from arraybench.backends.numba.tuned_triad import STREAMED_FROM
 from arraybench.kernels.triad import triad
 
 BYTE = np.dtype("uint8")
@@ -34,3 +35,14 @@ def test_a_large_triad_keeps_earlier_results_and_its_memory_is_counted(opened):
     assert b.nbytes <= backend.allocated_by(tuned, (b, c)) < 1.1 * b.nbytes
     with pytest.raises(ValueError, match="same length"):
         tuned(b, c[1:])
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("dtype", "step"), [("float32", 1), ("float64", 1), ("float64", 2)])
+def test_a_triad_beyond_the_cache_is_right_to_its_last_value(opened, dtype, step):
+    tuned = opened("numba").compile("triad_tuned", triad, dtype)
+    size = STREAMED_FROM // np.dtype(dtype).itemsize + 7
+    # Neither input starts on a cache line.
+    values = np.random.default_rng(0).random(step * size + 3, dtype)
+    b, c = values[1::step][:size], values[3::step][:size]
+    np.testing.assert_allclose(tuned(b, c), triad(b, c), 1e-6)
