@@ -137,6 +137,12 @@ class LinkRate(Message):
     bytes_per_s: Positive
 
 
+class SetUp(Message):
+    """Holds the seconds of the work that a compiler does once, for all functions."""
+
+    seconds: float
+
+
 class Precompiled(Message):
     """Holds the seconds that each point's first call is spared."""
 
@@ -272,6 +278,10 @@ class MeasureLink(Request[LinkRate]):
 
     source: int
     target: int
+
+
+class SetUpCompiler(Request[SetUp]):
+    """Asks a worker with empty caches for the work that its compiler does only once."""
 
 
 class Precompile(Request[Precompiled]):

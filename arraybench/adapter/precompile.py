@@ -26,6 +26,10 @@ class CompilesEachShape(StartsAhead, ABC):
     def precompile(self, function: Function, arguments: tuple[Any, ...]) -> None:
         """Compile for arguments of these shapes and dtypes, without a call."""
 
+    def set_up_compiler(self) -> float:
+        """Do what only the first compilation with empty caches does, and return its seconds."""
+        return 0.0
+
 
 def abilities_of(backend: Backend) -> list[str]:
     """Return the names of this module's base classes that a backend derives from."""

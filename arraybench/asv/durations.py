@@ -6,20 +6,23 @@ from typing import Any
 
 from arraybench.asv.record_links import linked_records
 from arraybench.asv.suite import Benchmark, keys_of
-from arraybench.results.model import Run
+from arraybench.results.model import CACHE_STATES, Run
 
-# Starting workers, making inputs, validating and measuring ceilings belong to no one benchmark.
+# Starting workers and compilers, making inputs, validation and ceilings belong to no one benchmark.
 _REST = "<rest of the sweep>"
 
 
 def note_durations(results: Any, benchmarks: Iterable[Benchmark], run: Run) -> None:
     """Give each benchmark the seconds of its timed calls, and the sweep those that are left."""
     left = run.seconds or 0.0
+    set_up_s = {turn.backend: turn.set_up_s for turn in run.passes if turn.set_up_s}
     for benchmark in benchmarks:
         points = list(filter(None, map(run.points.get, keys_of(benchmark))))
         seconds = sum(point.first_call_s or 0.0 for point in points)
+        cold = (point for point in points if point.first_call_caches == CACHE_STATES[0])
+        seconds -= sum(set_up_s.get(point.key.backend, 0.0) for point in cold)
         seconds += sum(each.number * sum(each.seconds) for p in points for each in p.rounds)
-        results.duration[benchmark["name"]] = seconds
+        results.duration[benchmark["name"]] = max(seconds, 0.0)
         left -= seconds
     results.duration[_REST] = max(left, 0.0)
 

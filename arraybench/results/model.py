@@ -262,6 +262,8 @@ class Pass:
     startup_s: Positive | None = None
     # Why its worker did not start, so that it has no samples, or only some.
     reason: str | None = None
+    # Its compiler's set-up, which is also in each of the backend's first calls with empty caches.
+    set_up_s: Positive | None = None
 
 
 class Limit(StrEnum):

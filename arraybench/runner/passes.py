@@ -1,7 +1,7 @@
 """Give one backend its turn in a round, and record what its worker answers."""
 
 from collections import defaultdict
-from collections.abc import Container, Mapping
+from collections.abc import Container, Iterable, Mapping
 from contextlib import closing
 from time import monotonic
 
@@ -90,6 +90,7 @@ class Passes:
             if not (worker.is_running or worker.start_failure):
                 worker.start()
             self._estimator.started(monotonic() - began)
+            set_up_s = self._set_up_compiler(worker, rounds_left)
             self._time_pilot_points(worker, number, rounds_left)
             for key, left in rounds_left.items():
                 if blocker := self._measure_or_record_failure(worker, key, number, left):
@@ -104,7 +105,8 @@ class Passes:
             self._find_blockers(worker, number, refused)
         seconds, others = meter.read()
         absence = worker.start_failure.reason if worker.start_failure and number > 1 else None
-        self._writer.add("pass", Pass(backend, number, seconds, others, worker.startup_s, absence))
+        turn = Pass(backend, number, seconds, others, worker.startup_s, absence, set_up_s)
+        self._writer.add("pass", turn)
 
     def begin_round(self, number: int, run: Run) -> None:
         """Decide whether the backends measure their ceilings again in this round."""
@@ -131,6 +133,19 @@ class Passes:
     def _skipped(self, key: Key) -> Failure | None:
         is_first = key not in self._recorder.timed
         return (self._forecast.reason_to_skip if is_first else self._forecast.stopped)(key)
+
+    def _set_up_compiler(self, worker: WorkerProcess, keys: Iterable[Key]) -> float | None:
+        """Time a switch's set-up apart, so that the first call of every function can count it."""
+        backend, known = worker.info.name, self._recorder.set_up_s
+        if not worker.info.switch_of or backend in known:
+            return None
+        known[backend] = 0.0
+        is_warm = any(key.backend == backend for key in self._pool.precompiled_s)
+        if not (is_warm or self._recorder.timed.issuperset(keys)):
+            reply = worker.ask(protocol.SetUpCompiler(), self._timeout_s(worker))
+            # The first point meets the same failure, and reports it.
+            known[backend] = 0.0 if isinstance(reply, Failure) else reply.seconds
+        return known[backend] or None
 
     def _time_pilot_points(self, worker: WorkerProcess, number: int, keys: Container[Key]) -> None:
         """Time smaller sizes where the plan has none to predict from."""

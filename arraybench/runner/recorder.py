@@ -29,6 +29,8 @@ class Recorder:
         self._sizes_called: dict[tuple[str, str, str], set[int]] = defaultdict(set)
         # The compilation with empty caches, where a pilot point paid for it.
         self._cold_s: dict[tuple[str, str, str], float] = {}
+        # By backend: the compiler's set-up, which a program pays whichever function it compiles.
+        self.set_up_s: dict[str, float] = {}
         self.timed: set[Key] = set()
         self.rounds = Counter[Key]()
         self.withdrawn: set[Key] = set()
@@ -86,6 +88,8 @@ class Recorder:
             if (cold_s := self._cold_s.pop(key[:3], None)) is not None:
                 point.first_call_s = max(point.first_call_s, cold_s + min(timing.seconds))
                 point.first_call_caches = CACHE_STATES[0]
+            if point.first_call_caches == CACHE_STATES[0]:
+                point.first_call_s += self.set_up_s.get(key.backend, 0.0)
         point.first_call_disturbed = precompiled_s is not None
         self._writer.point(point)
         self.timed.add(key)

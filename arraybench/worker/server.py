@@ -16,7 +16,7 @@ from typing import Any
 from arraybench import protocol
 from arraybench.adapter.base import Backend, Unavailable
 from arraybench.adapter.multi_device import MultiDevice
-from arraybench.adapter.precompile import StartsAhead, abilities_of
+from arraybench.adapter.precompile import CompilesEachShape, StartsAhead, abilities_of
 from arraybench.adapter.registry import load_backend
 from arraybench.errors import InputError
 from arraybench.kernels.model import Kernel
@@ -94,6 +94,9 @@ def _answer(
         case protocol.FindBlockers():
             measurer.release_inputs()
             return _find_blockers(request, backend, kernels[request.key.kernel], announce)
+        case protocol.SetUpCompiler():
+            announce("its first compilation")
+            return _set_up_compiler(backend)
         case protocol.Precompile(keys):
             return protocol.Precompiled(measurer.precompile(keys))
         case protocol.ComputeReferences(keys):
@@ -122,6 +125,15 @@ def _find_blockers(
     begin_step()
     try:
         return BlockerSearch(backend, kernel, request.key.dtype).run(request.seconds, begin_step)
+    except Exception as error:
+        return failure_of(error, backend)
+
+
+def _set_up_compiler(backend: Backend) -> Message:
+    if not isinstance(backend, CompilesEachShape):
+        return protocol.SetUp(0.0)
+    try:
+        return protocol.SetUp(backend.set_up_compiler())
     except Exception as error:
         return failure_of(error, backend)
 

@@ -2,7 +2,10 @@
 
 import os
 from pathlib import Path
+from time import perf_counter
 from typing import Any, ClassVar
+
+import numpy as np
 
 from arraybench.adapter.base import (
     Description,
@@ -84,6 +87,15 @@ class _Compiled(_TorchBackend, CompilesEachShape):
 
         function.precompile(*on_arrays(unfilled, arguments))
         self._torch.cuda.empty_cache()
+
+    def set_up_compiler(self) -> float:
+        """Compile two small functions. The first also imports, probes and builds a header."""
+        array, seconds = self.upload(np.ones(64, "float32")), []
+        for function in (lambda x: x + x, lambda x: x * x):
+            start = perf_counter()
+            self.wait(self.compile("set-up", function, "float32")(array))
+            seconds.append(perf_counter() - start)
+        return max(0.0, seconds[0] - seconds[1])
 
     def edits(self, function: Any, arguments: tuple[Any, ...]) -> list[Edit]:
         """List the lines whose arrays had to be put on the GPU."""

@@ -2,6 +2,8 @@
 
 from contextlib import closing
 from dataclasses import replace
+from types import SimpleNamespace
+from unittest.mock import patch
 
 import psutil
 import pytest
@@ -9,6 +11,7 @@ import pytest
 import arraybench
 from arraybench.analysis.payback import one_off_costs
 from arraybench.analysis.verdicts import analyse
+from arraybench.asv import durations
 from arraybench.results.reader import read_run
 from arraybench.runner import worker_pool
 from arraybench.runner.plan import Plan, expand
@@ -51,6 +54,18 @@ def test_a_switch_compiles_one_size_alone_and_pays_that_at_every_size(side_by_si
     costs = one_off_costs(analyse([run])[0])
     small, large = (cost for key, cost in costs.items() if key.backend == "switched-slowly")
     assert large.compile_s == small.compile_s >= 0.09
+
+
+def test_every_function_pays_for_the_set_up_of_a_switchs_compiler(side_by_side, fake_plugins):
+    run = side_by_side(["sets-up"], kernels=["dot", "triad"])
+    assert sum("set_up" in entry for entry in fake_plugins()) == 1
+    costs = one_off_costs(analyse([run])[0])
+    assert [cost.compile_s // 100 for cost in costs.values()] == [1] * 4
+    # The run itself spent that time only once, and on no benchmark.
+    results = SimpleNamespace(duration={})
+    with patch.object(durations, "keys_of", lambda benchmark: run.points):
+        durations.note_durations(results, [{"name": "all"}], run)
+    assert 0.2 < results.duration["all"] < 100
 
 
 def test_each_shape_is_compiled_once_and_that_time_is_not_used(side_by_side, fake_plugins):

@@ -36,6 +36,7 @@ ENTRY_POINTS = {
     "scribbles-on-gpu": "ScribblesOnGpu",
     "compiles-slowly": "CompilesSlowly",
     "switched-slowly": "SwitchedSlowly",
+    "sets-up": "SetsUp",
     "crashes-ahead": "CrashesAhead",
     "slow-triad": "SlowTriad",
     "gpu": "Gpu",
@@ -98,6 +99,12 @@ class CompilesSlowly(Plain, CompilesEachShape):
 
 class SwitchedSlowly(CompilesSlowly):
     switch_of, switch = "numpy", "a switch"
+
+
+class SetsUp(SwitchedSlowly):
+    def set_up_compiler(self):
+        log(set_up=True)
+        return 100.0
 
 
 class SlowTriad(Plain):

@@ -92,6 +92,12 @@ def test_every_shape_gets_one_static_graph_beyond_dynamos_limit_of_eight(backend
     assert [[each.shape for each in inputs] for inputs in graphs] == [[(n,)] for n in range(2, 12)]
 
 
+def test_the_set_up_is_what_only_the_first_compilation_takes(backend, graphs, monkeypatch):
+    clock = iter([0, 10, 20, 21])
+    monkeypatch.setattr("arraybench.backends.torch.compiled.perf_counter", clock.__next__)
+    assert (backend.set_up_compiler(), len(graphs)) == (9, 2)
+
+
 def test_compiling_ahead_makes_no_call_and_spares_the_first_its_compilation(real, monkeypatch):
     events = []
 

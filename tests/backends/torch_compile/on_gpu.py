@@ -55,6 +55,15 @@ def test_a_function_that_would_download_an_array_is_refused(backend, tmp_path):
     assert "an array on the host" in reply.reason
 
 
+def test_its_compiler_is_set_up_with_real_kernels(backend, tmp_path_factory):
+    def kernels():
+        return set(tmp_path_factory.getbasetemp().rglob("*.cubin"))
+
+    before = kernels()
+    backend.set_up_compiler()
+    assert len(kernels() - before) >= 2
+
+
 def test_its_precision_is_that_of_eager_pytorch(backend):
     checks.float32_matmul_is_not_tf32(backend)
     checks.float64_stays_float64(backend)
