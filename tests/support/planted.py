@@ -40,6 +40,8 @@ def planted_workers(answer=None, earlier=0):
                 return protocol.Ceiling(1e15)
             if isinstance(request, protocol.MeasureQueue):
                 return protocol.QueueTiming(1e-6)
+            if isinstance(request, protocol.SetUpCompiler):
+                return protocol.SetUp(0.0)
             if not isinstance(request, protocol.MeasureTime):
                 return protocol.Memory()
             key = request.key
