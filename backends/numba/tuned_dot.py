@@ -7,6 +7,7 @@ import numpy as np
 
 from arraybench.kernels.model import Array
 
+from .result_pool import LENGTHS_DIFFER
 from .simd import simd
 
 # Values summed in the input's precision before they join a float64 total.
@@ -36,7 +37,7 @@ def _threaded_dot(a: Array, b: Array, blocks: int) -> float:
 def tuned(a: Array, b: Array) -> Any:
     """Compute the dot product in SIMD blocks that are summed in float64, with threads if large."""
     if a.size != b.size:
-        raise ValueError("the vectors must have the same length")
+        raise ValueError(LENGTHS_DIFFER)
     blocks = (a.size + BLOCK - 1) // BLOCK
     total = 0.0
     if a.nbytes >= THREADS_FROM_BYTES:
