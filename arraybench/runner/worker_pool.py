@@ -6,7 +6,7 @@ process, each worker that may use it runs alone.
 
 import math
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager
 from functools import partial
 from pathlib import Path
@@ -105,25 +105,34 @@ class WorkerPool:
         work = self._references([key for key in keys.get("numpy", []) if key in new])
         work |= self._later_launches({name: rounds[name] for name in ahead})
         tasks = {name: self._tasks(name, own, new) for name, own in keys.items()}
-        self._cached.update(*keys.values())
-        if compilers := self._compilers(tasks):
-            together(compilers | work)
-            work = {}
+        cached, self._cached = self._cached, self._cached.union(*keys.values())
         workers = {n: self._waiting[n].pop() if n in ahead else self.worker(n) for n in keys}
         earlier, self._has_had_a_turn = self._has_had_a_turn, self._has_had_a_turn | {*keys}
+        loaded: dict[str, set[Key]] = {}
 
-        def load(worker: WorkerProcess) -> None:
-            worker.start()
-            if worker.info.name in earlier:  # it was one of so many that even its CPU time grew
-                worker.startup_s = None
-            own = keys[worker.info.name]
-            compiled = [key for key in own if key not in new or key in self.precompiled_s]
-            self._prepare(worker, [key for key in compiled if loads_ahead(self._plan, key)])
+        def load(is_ready: Callable[[Key], bool], worker: WorkerProcess) -> None:
+            if (name := worker.info.name) not in loaded:
+                worker.start()
+                if name in earlier:  # it was one of so many that even its CPU time grew
+                    worker.startup_s = None
+            done = loaded.setdefault(name, set())
+            own = [key for key in keys[name] if key not in done and is_ready(key)]
+            done.update(own)
+            self._prepare(worker, [key for key in own if loads_ahead(self._plan, key)])
+
+        def is_compiled(key: Key) -> bool:
+            return key not in new or key in self.precompiled_s
 
         with ExitStack() as stack:
             for worker in workers.values():
                 stack.callback(worker.close)
-            together(work | {workers[name]: load for name in ahead})
+            if compilers := self._compilers(tasks):
+                # A user's function is loaded by a call, which would disturb the tuning on a GPU.
+                ready = {key for key in cached if self._plan.kernels[key.kernel].counts} - {*new}
+                early = partial(load, ready.__contains__)
+                together(compilers | work | {workers[n]: early for n in ahead if n in earlier})
+                work = {}
+            together(work | {workers[name]: partial(load, is_compiled) for name in ahead})
             yield workers
 
     def _later_launches(self, rounds: Mapping[str, int]) -> Work:

@@ -2,6 +2,7 @@
 
 from contextlib import closing
 from dataclasses import replace
+from threading import Event
 from types import SimpleNamespace
 from unittest.mock import patch
 
@@ -131,6 +132,28 @@ def test_references_are_worked_out_ahead_once_each(side_by_side, tmp_path):
     with team.for_round({"numpy": plan.keys_of("numpy")}, plan.fixed, {"numpy": 1}):
         assert len(list((tmp_path / "references").iterdir())) == 3 * 2
     assert team.precompiled_s == {}
+
+
+def test_a_worker_loads_its_old_sizes_while_new_ones_compile(side_by_side, tmp_path, monkeypatch):
+    name = "compiles-slowly"
+    plan = Plan(expand([name], ["dot"], ["float32"], ["resident"], [16]))
+    (old,), prepare, loads = plan.keys, worker_pool.WorkerPool._prepare, []
+    added, has_loaded = old._replace(size=24), Event()
+
+    def noting(pool, worker, keys):
+        if worker._purpose == "compile":
+            assert has_loaded.wait(60)
+        else:
+            loads.append([key.size for key in keys])
+            has_loaded.set()
+        return prepare(pool, worker, keys)
+
+    with closing(worker_pool.WorkerPool(plan, ThreadLimit(visible_cores()), tmp_path)) as pool:
+        pool.describe_backends([name])
+        with pool.for_round({name: [old]}, {old}, {name: 1}):
+            monkeypatch.setattr(worker_pool.WorkerPool, "_prepare", noting)
+        with pool.for_round({name: [old, added]}, {added}, {name: 1}):
+            assert loads == [[16], [24]]
 
 
 @pytest.mark.slow
