@@ -7,7 +7,6 @@ import numpy as np
 from cupy._core import _routines_linalg as linalg
 
 from arraybench.adapter.base import Function
-from arraybench.kernels.attention import SCALE
 
 _FLOAT32 = np.dtype("float32")
 
@@ -29,14 +28,4 @@ def matmul_tf32(a: Any, b: Any) -> Any:
         linalg.set_compute_type(_FLOAT32, before)
 
 
-def attention_tuned(queries: Any, keys: Any, values: Any) -> Any:
-    """Compute attention with the softmax of `cupyx`, and scale the queries and not the scores."""
-    # Imported late, so that it adds nothing to another kernel's first call.
-    from cupyx.scipy.special import softmax
-
-    return softmax((SCALE * queries) @ keys.T, axis=1) @ values
-
-
-OVERRIDES: dict[str, Function] = {
-    each.__name__: each for each in (copy, matmul_tf32, attention_tuned)
-}
+OVERRIDES: dict[str, Function] = {each.__name__: each for each in (copy, matmul_tf32)}

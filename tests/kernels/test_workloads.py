@@ -127,7 +127,7 @@ def test_jax_without_jit_has_a_stencil_too(measured):
 
 
 @pytest.mark.parametrize("dtype", DTYPES)
-@pytest.mark.parametrize("name", checks.TUNED_SHAPES)
+@pytest.mark.parametrize("name", [name for name in checks.TUNED_SHAPES if name != "attention"])
 @pytest.mark.slow
 def test_numba_tuned_workloads_at_any_shape_and_alignment(opened, name, dtype):
     checks.tuned_form_agrees_with_numpy(opened("numba"), name, dtype)

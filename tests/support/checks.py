@@ -53,6 +53,9 @@ TUNED_SHAPES = {
     "black_scholes": [[(n,)] * 3 for n in (1, 3, 4, 127, 1024, 4100, 70_001)],
     "stencil": [[s] for s in ((1, 1), (2, 2), (3, 3), (4, 4), (5, 8), (67, 9), (300, 1032))],
     "softmax": [[s] for s in ((1, 1), (3, 7), (2, 512), (5, 1000), (70, 1001))],
+    "attention": [
+        [(m, 64), (n, 64), (n, 64)] for m, n in ((1, 1), (3, 7), (40, 1024), (9, 1030), (5, 2051))
+    ],
     "pairwise": [[s] for s in ((1, 16), (63, 16), (65, 3), (200, 16), (2100, 3))],
 }
 
@@ -79,7 +82,7 @@ def tuned_form_agrees_with_numpy(backend, name, dtype):
         assert all(map(np.array_equal, map(backend.download, placed), host))
     if len(shapes) > 1:
         with pytest.raises(ValueError, match="same length"):
-            tuned(placed[0][1:], *placed[1:])
+            tuned(*placed[:-1], placed[-1][1:])
 
 
 def blow_up_is_measured(backend, fused):

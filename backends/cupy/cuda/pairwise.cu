@@ -3,13 +3,15 @@
 
 constexpr int TILE = SIDE * EACH;
 
-extern "C" __global__ void __launch_bounds__(SIDE * SIDE) pairwise(
-    const REAL* __restrict__ x, REAL* __restrict__ distances, long long n)
+extern "C" __global__ void __launch_bounds__(THREADS) pairwise(
+    const REAL* __restrict__ x, REAL* __restrict__ distances, long long n, long long tiles_across)
 {
     // The extra column keeps a point's coordinates in different banks.
     __shared__ REAL rows[DIMENSIONS][TILE + 1], columns[DIMENSIONS][TILE + 1];
-    const long long top = (long long)blockIdx.y * TILE, left = (long long)blockIdx.x * TILE;
-    for (int i = threadIdx.y * SIDE + threadIdx.x; i < TILE * DIMENSIONS; i += SIDE * SIDE) {
+    const unsigned across = tiles_across, down = threadIdx.x / SIDE, along = threadIdx.x % SIDE;
+    const long long top = (long long)(blockIdx.x / across) * TILE;
+    const long long left = (long long)(blockIdx.x % across) * TILE;
+    for (int i = threadIdx.x; i < TILE * DIMENSIONS; i += THREADS) {
         const int point = i / DIMENSIONS, axis = i % DIMENSIONS;
         rows[axis][point] = x[min(top + point, n - 1) * DIMENSIONS + axis];
         columns[axis][point] = x[min(left + point, n - 1) * DIMENSIONS + axis];
@@ -23,8 +25,7 @@ extern "C" __global__ void __launch_bounds__(SIDE * SIDE) pairwise(
         for (int i = 0; i < EACH; ++i) {
             #pragma unroll
             for (int j = 0; j < EACH; ++j) {
-                const REAL offset =
-                    rows[axis][i * SIDE + threadIdx.y] - columns[axis][j * SIDE + threadIdx.x];
+                const REAL offset = rows[axis][i * SIDE + down] - columns[axis][j * SIDE + along];
                 squares[i][j] += offset * offset;
             }
         }
@@ -34,7 +35,7 @@ extern "C" __global__ void __launch_bounds__(SIDE * SIDE) pairwise(
     for (int i = 0; i < EACH; ++i) {
         #pragma unroll
         for (int j = 0; j < EACH; ++j) {
-            const long long row = top + i * SIDE + threadIdx.y, column = left + j * SIDE + threadIdx.x;
+            const long long row = top + i * SIDE + down, column = left + j * SIDE + along;
             if (row < n && column < n) distances[row * n + column] = sqrt(squares[i][j]);
         }
     }

@@ -1,6 +1,6 @@
-// A block for each row of WIDES wide values. The row stays in registers, so it is read only once.
+// A block for each row of wide values, of which a thread has up to SHARE. The row stays in
+// registers, so it is read only once, and the result may take its place.
 
-constexpr int SHARE = (WIDES + THREADS - 1) / THREADS;
 constexpr int WARPS = THREADS / 32;
 
 struct Larger { __device__ REAL operator()(REAL a, REAL b) const { return fmax(a, b); } };
@@ -18,14 +18,15 @@ template <typename Join> __device__ REAL over_block(REAL value, Join join) {
 }
 
 extern "C" __global__ void __launch_bounds__(THREADS) softmax(
-    const Wide* __restrict__ x, Wide* __restrict__ result)
+    const Wide* x, Wide* result, long long row_wides)
 {
-    const long long start = (long long)blockIdx.x * WIDES;
+    const int wides = row_wides;
+    const long long start = (long long)blockIdx.x * wides;
     Wide own[SHARE];
     #pragma unroll
     for (int j = 0; j < SHARE; ++j) {
         // Past the end, the last value is read again: it cannot change the maximum.
-        own[j] = x[start + min(j * THREADS + (int)threadIdx.x, WIDES - 1)];
+        own[j] = x[start + min(j * THREADS + (int)threadIdx.x, wides - 1)];
     }
 
     REAL top = own[0].lane[0];
@@ -41,7 +42,7 @@ extern "C" __global__ void __launch_bounds__(THREADS) softmax(
         #pragma unroll
         for (int k = 0; k < LANES; ++k) {
             own[j].lane[k] = exp(own[j].lane[k] - top);
-            if (j * THREADS + threadIdx.x < WIDES) total += own[j].lane[k];
+            if (j * THREADS + threadIdx.x < wides) total += own[j].lane[k];
         }
     }
     const REAL scale = 1 / over_block(total, Sum());
@@ -49,6 +50,6 @@ extern "C" __global__ void __launch_bounds__(THREADS) softmax(
     #pragma unroll
     for (int j = 0; j < SHARE; ++j) {
         for (int k = 0; k < LANES; ++k) own[j].lane[k] *= scale;
-        if (j * THREADS + threadIdx.x < WIDES) result[start + j * THREADS + threadIdx.x] = own[j];
+        if (j * THREADS + threadIdx.x < wides) result[start + j * THREADS + threadIdx.x] = own[j];
     }
 }
