@@ -7,6 +7,7 @@ from itertools import permutations
 
 from arraybench.analysis.baselines import NUMPY, Verdict
 from arraybench.analysis.effort import library_of
+from arraybench.analysis.stats.size_comparison import SLOW_ROUND, Rounds
 from arraybench.modes import CPU
 from arraybench.results.model import Key, Point, Run
 from arraybench.runner.plan import Plan
@@ -14,7 +15,6 @@ from arraybench.runner.plan import Plan
 # Calls this slow take most of a round, so they get fewer. asv's are compared between commits too.
 _SLOW_S, _SLOW_S_UNDER_ASV = 0.001, 0.004
 FEWEST_ROUNDS, _SHARE_OF_ROUNDS = 3, 0.6
-_CLEAR_RATIO = 1.25
 # A run that may add sizes takes one more round for them. Each round starts every backend anew,
 # so it takes a second only if that is little beside a round one of this length.
 _LONG_ROUND_ONE_S = 60.0
@@ -41,13 +41,14 @@ def rounds_left(plan: Plan, run: Run, verdicts: Iterable[Verdict]) -> dict[Key, 
     by_case = defaultdict(list)
     for point in (each for each in run.points.values() if each.round_medians):
         by_case[_case(point)].append(point)
-    at_a_crossover = _at_crossovers(verdicts)
+    at_a_crossover, close = _at_crossovers(verdicts)
     for points in by_case.values():
         competitors = _competitors(run, points)
         for point in points:
             wanted = plan.rounds
-            if not (plan.sizes_named or plan.rounds_named or point.key in at_a_crossover):
-                wanted = min(wanted, _rounds_elsewhere(plan, run, point, competitors[point.key]))
+            if not (plan.sizes_named or plan.rounds_named or point.key in close):
+                usual = _rounds_elsewhere(plan, run, point, competitors[point.key])
+                wanted = min(wanted, max(usual, FEWEST_ROUNDS * (point.key in at_a_crossover)))
             left[point.key] = wanted - len(point.rounds)
     return {key: count for key, count in left.items() if count > 0}
 
@@ -83,20 +84,19 @@ def _competitors(run: Run, points: list[Point]) -> dict[Key, list[Point]]:
     return found
 
 
-def _at_crossovers(verdicts: Iterable[Verdict]) -> set[Key]:
-    """Return the points of both sides from one end of each crossover interval to the other."""
-    return {
-        side[each.size].key
-        for verdict in verdicts
-        if (low := verdict.crossover.low) and (high := verdict.crossover.high)
-        for each in verdict.by_size
-        if low <= each.size <= high
-        for side in (verdict.ours, verdict.theirs)
-    }
+def _at_crossovers(verdicts: Iterable[Verdict]) -> tuple[set[Key], set[Key]]:
+    """Return the points from one end of each interval to the other, and the close calls of them."""
+    points, close = set[Key](), set[Key]()
+    for verdict in verdicts:
+        low, high = verdict.crossover.low, verdict.crossover.high
+        for each in (each for each in verdict.by_size if low and high and low <= each.size <= high):
+            points.update(pair := (verdict.ours[each.size].key, verdict.theirs[each.size].key))
+            close.update(() if each.candidate.is_clear_of(each.baseline) else pair)
+    return points, close
 
 
 def _rounds_elsewhere(plan: Plan, run: Run, point: Point, competitors: list[Point]) -> int:
-    """Return the rounds of a point that is at no crossover."""
+    """Return the rounds of a point that is no close call at a crossover."""
     fewer = max(FEWEST_ROUNDS, math.ceil(_SHARE_OF_ROUNDS * plan.rounds))
     if point.added:
         return fewer if _is_clear(point, competitors) else plan.rounds
@@ -110,14 +110,6 @@ def _rounds_elsewhere(plan: Plan, run: Run, point: Point, competitors: list[Poin
 
 def _is_clear(point: Point, competitors: list[Point]) -> bool:
     """Tell whether a point's rounds agree, and lie well apart from its competitors'."""
-    least, most = min(point.round_medians), max(point.round_medians)
-    others = [each.round_medians for each in competitors]
+    own, *others = (Rounds.of(each.round_medians) for each in (point, *competitors))
     # Without a competitor there is no verdict, and the time itself is the answer.
-    return (
-        bool(others)
-        and most <= _CLEAR_RATIO * least
-        and all(
-            min(times) > _CLEAR_RATIO * most or _CLEAR_RATIO * max(times) < least
-            for times in others
-        )
-    )
+    return bool(others) and own.most - own.least <= SLOW_ROUND and all(map(own.is_clear_of, others))

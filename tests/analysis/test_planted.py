@@ -97,15 +97,20 @@ def adaptive_run(curves, fixed, rng, rounds):
     def slowdown(applies):
         return math.log(rng.uniform(1.3, 3)) if applies else 0
 
+    def is_clear(size):
+        theirs, ours = (side.get(size) for side in sides)
+        return ours and len(ours.logs) >= 3 and ours.is_clear_of(theirs)
+
     def compared(sizes):
         return SeriesComparison(compare_rounds(*({n: side[n] for n in sizes} for side in sides)))
 
     for done in range(rounds):
         if 1 <= done <= rounds - 3:
             last_round |= dict.fromkeys(sizes_to_add(compared(last_round)), min(done + 5, rounds))
+        due = [size for size, last in last_round.items() if done < last and not is_clear(size)]
         for side, curve, slow_round in zip(sides, curves, slow_rounds, strict=True):
             common = rng.gauss(0, NOISE * math.sqrt(shared)) + slowdown(done == slow_round)
-            for size in (size for size, last in last_round.items() if done < last):
+            for size in due:
                 own = rng.gauss(0, NOISE * math.sqrt(1 - shared)) + slowdown(rng.random() < 0.03)
                 earlier = side[size].logs if size in side else []
                 side[size] = Rounds([*earlier, math.log(curve(size)) + common + own])
@@ -157,8 +162,8 @@ def test_a_few_added_sizes_narrow_the_bracket_around_the_truth(plant, step, roun
         f"added: {fmean(counts):.1f}, wider or lost: {fmean(worse):.1%}"
     )
     assert fmean(inside) >= 0.95
-    # A short run leaves a shallow crossing a little wider.
-    narrowest = 1.75 if (plant, rounds) == (like_dot, 6) else NARROW
+    # In this much noise, only about half of the shallow crossings become narrow.
+    narrowest = 1.75 if plant is like_dot else NARROW
     assert median(widths) <= (narrowest, 2)[step - 1]
     assert fmean(counts) <= 3 + step
     assert fmean(worse) <= 0.01

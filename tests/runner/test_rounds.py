@@ -86,11 +86,11 @@ def test_the_rounds_of_a_slow_and_of_a_quick_call(record, backends, options, rou
     assert (rounds_at(run, LARGEST), rounds_at(run, 16)) == rounds
 
 
-def test_under_asv_a_switch_has_every_round_only_at_a_crossover(record):
+def test_under_asv_a_switch_has_every_round_only_in_a_close_call(record):
     run, _ = planted_sweep(record, ["numpy", "flat", "flat-switch"], commit="abc", narrows=False)
     assert [rounds_at(run, 16, backend) for backend in ("flat", "flat-switch")] == [5, 3]
-    found = crossover(run, "flat-switch")
-    assert [rounds_at(run, size, "flat-switch") for size in (found.low, found.high)] == [5, 5]
+    # The switch is 10 % behind at the lower end, and 1.8 times as fast at the upper.
+    assert [rounds_at(run, size, "flat-switch") for size in (2**13, 2**14)] == [5, 3]
 
 
 def test_a_slow_call_whose_rounds_disagree_gets_another(record):
@@ -101,13 +101,22 @@ def test_a_slow_call_whose_rounds_disagree_gets_another(record):
     assert (rounds_at(run, LARGEST), rounds_at(run, LARGEST // 2)) == (3, 2)
 
 
-def test_slow_calls_at_a_crossover_get_every_round(record):
+def test_a_quick_call_gets_no_round_to_make_up_for_one_disturbed_round(record):
+    disturbed = iter([Timing(1, [16e-9 * 3])])
+    run, _ = planted_sweep(
+        record, answer=lambda key, _: key[::3] == ("numpy", 16) and next(disturbed, None)
+    )
+    assert (rounds_at(run, 16), rounds_at(run, 32)) == (3, 3)
+
+
+@pytest.mark.parametrize(("seconds", "rounds"), [(0.012, [2, 3, 3, 2]), (0.01, [2, 5, 3, 2])])
+def test_slow_calls_at_a_crossover_get_every_round_if_they_are_close(record, seconds, rounds):
     def slow(key, _):
-        return key.backend == "flat" and Timing(1, [0.012 + key.size * 1e-13])
+        return key.backend == "flat" and Timing(1, [seconds + key.size * 1e-13])
 
     run, _ = planted_sweep(record, answer=slow, narrows=False, timeout_s=600)
     assert (crossover(run).low, crossover(run).high) == (2**23, 2**24)
-    assert [rounds_at(run, 2**power) for power in (22, 23, 24, 25)] == [2, 5, 5, 2]
+    assert [rounds_at(run, 2**power) for power in (22, 23, 24, 25)] == rounds
 
 
 def test_a_function_that_fails_between_its_sizes_loses_nothing(record):

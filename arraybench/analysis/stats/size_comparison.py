@@ -49,6 +49,10 @@ class Rounds:
         """Build the statistics from each round's time in seconds."""
         return cls(list(map(math.log, seconds)))
 
+    def is_clear_of(self, other: "Rounds") -> bool:
+        """Tell whether two points' rounds lie so far apart that more cannot change their order."""
+        return max(self.least - other.most, other.least - self.most) > SLOW_ROUND
+
 
 class SizeComparison:
     """The comparison of a candidate with a baseline at one size. `lead` is the log speed-up."""
