@@ -15,11 +15,13 @@ _MOST_HELD_BYTES = {CPU: 2**23, GPU: 2**30}
 
 
 class QueueTimer:
-    """Times queues whose outputs fit in memory, each after an untimed one."""
+    """Times queues whose outputs fit in memory, once the allocator has grown to hold them."""
 
     def __init__(self, backend: Backend, clock: Clock = perf_counter) -> None:
         self._backend = backend
         self._clock = clock
+        # The bytes of one call's outputs and the length, of each queue so far.
+        self._allocated: set[tuple[int, int]] = set()
 
     def measure(self, call: Call, longest: int) -> QueueTiming:
         """Time a queue of up to `longest` calls, or none if the memory cannot hold two."""
@@ -29,12 +31,15 @@ class QueueTimer:
         holds = not self._backend.replays_calls
         while length > 1:
             try:
-                # The first queue grows the allocator, and meets each output's address first.
-                time_queue(call, length, self._clock, holds)
+                if (each, length) not in self._allocated:
+                    time_queue(call, length, self._clock, holds)
+                    self._allocated.add((each, length))
                 return QueueTiming(time_queue(call, length, self._clock, holds))
             except Exception as error:
                 if length < 4 or not self._backend.is_out_of_memory(error):
                     raise
+            # A library that ran out has given back what its pool held.
+            self._allocated.clear()
             length //= 2
         return QueueTiming()
 

@@ -68,10 +68,12 @@ def test_the_clock_stops_only_when_the_slowest_call_of_the_queue_is_done():
     assert device.held == 0
 
 
-def test_the_growth_of_the_allocator_is_not_timed():
+def test_the_growth_of_the_allocator_is_not_timed_and_is_paid_once():
     device = Pooled()
-    assert queued_s(device, 20) == pytest.approx(1e-4 / 20)
-    assert device.calls == 1 + 2 * 20
+    timer, call = QueueTimer(device, lambda: device.now), Call(device.launch, (), device.wait)
+    for calls in (1 + 2 * 20, 2 + 3 * 20):
+        assert timer.measure(call, 20).seconds == pytest.approx(1e-4 / 20)
+        assert device.calls == calls
 
 
 @pytest.mark.parametrize(
