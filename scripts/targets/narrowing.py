@@ -35,6 +35,8 @@ def pairwise(points):
     return np.sqrt(((points[:, None] - points[None]) ** 2).sum(-1))
 """
 _COMPARE = "compare", "mine.py:pairwise", "--args", "n,3"
+# Neither side is to pay for reading the libraries from a cold disk.
+_WARM_UP = "--sizes=8", "--dtype=float32", "--quick"
 _DENSE_STEPS_PER_DOUBLING, _FEWEST_VERDICTS = 8, 20
 
 
@@ -64,8 +66,7 @@ def pairwise(options: argparse.Namespace) -> Iterator[Row]:
     compare = partial(_arraybench, options, *_COMPARE)
     with _folder(options) as folder:
         (folder / "mine.py").write_text(_PAIRWISE)
-        # Neither side is to pay for reading the libraries from a cold disk.
-        _once(folder / "warm-up", compare("--sizes=8", "--dtype=float32", "--quick"))
+        _once(folder / "warm-up", compare(*_WARM_UP))
         new = _once(folder / "pairwise", compare())
         old = _released(options, folder / "pairwise-old", compare())
         yield _time_row("compare of pairwise", new.seconds, old, 0.5)
@@ -93,11 +94,13 @@ def bench(options: argparse.Namespace) -> Iterator[Row]:
 
 
 def workloads(options: argparse.Namespace) -> Iterator[Row]:
-    """Yield the time and the intervals of a run of the workloads."""
-    measure = _arraybench(options, "run", "--kernel", "workloads")
+    """Yield the time and the intervals of a run of the workloads that both commits have."""
+    run = partial(_arraybench, options, "run", "--kernel")
     with _folder(options) as folder:
-        new = _once(folder / "workloads", measure)
-        old = _released(options, folder / "workloads-old", measure)
+        _once(folder / "workloads-warm-up", run("triad", *_WARM_UP))
+        old = _released(options, folder / "workloads-old", run("workloads"))
+        kernels = dict.fromkeys(key.kernel for key in old.run.points) if old else ["workloads"]
+        new = _once(folder / "workloads", run(",".join(kernels)))
     yield _time_row("run of the workloads", new.seconds, old, 1)
     what = "its median interval against NumPy, resident"
     yield _width_row(what, new, old, lambda verdict: verdict.series.mode == RESIDENT, 2)
