@@ -219,6 +219,9 @@ class Request(Message, Generic[Reply]):
 class Open(Request[Started]):
     """Asks a worker that was launched ahead to open its backend."""
 
+    # Whether to take the device's memory only as it is needed, as a worker that compiles does.
+    shares_device: bool = False
+
 
 class MeasureTime(Request[Timing]):
     """Asks for one round of one point."""

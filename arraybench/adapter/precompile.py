@@ -11,7 +11,7 @@ class StartsAhead(Backend, ABC):
 
     # Modules that are slow to import and touch no device. Later rounds' workers import them early.
     modules: ClassVar[tuple[str, ...]] = ()
-    # Variables for the workers that only compile, since several of them share the device.
+    # Variables that make a worker take the device's memory only as it needs it.
     sharing_variables: ClassVar[dict[str, str]] = {}
 
 
@@ -31,7 +31,11 @@ class CompilesEachShape(StartsAhead, ABC):
         return 0.0
 
 
+class TunesOnDevice(CompilesEachShape, ABC):
+    """An adapter whose compiler times candidates on the device, which other work would disturb."""
+
+
 def abilities_of(backend: Backend) -> list[str]:
     """Return the names of this module's base classes that a backend derives from."""
-    kinds = (StartsAhead, CompilesOnce, CompilesEachShape)
+    kinds = (StartsAhead, CompilesOnce, CompilesEachShape, TunesOnDevice)
     return [kind.__name__ for kind in kinds if isinstance(backend, kind)]

@@ -6,16 +6,22 @@ process, each worker that may use it runs alone.
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager
 from functools import partial
 from pathlib import Path
 
-from arraybench.adapter.precompile import CompilesEachShape, CompilesOnce, StartsAhead
+from arraybench.adapter.precompile import (
+    CompilesEachShape,
+    CompilesOnce,
+    StartsAhead,
+    TunesOnDevice,
+)
 from arraybench.modes import GPU, RESIDENT
 from arraybench.protocol import ComputeReferences, Failure, Precompile
 from arraybench.results.model import Key
-from arraybench.runner.compile_tasks import compile_tasks, loads_ahead
+from arraybench.runner.compile_tasks import compile_tasks
+from arraybench.runner.loading import Loader
 from arraybench.runner.memory_cap import stated_cap
 from arraybench.runner.plan import Plan
 from arraybench.runner.side_by_side import CompileQueues, Work, together
@@ -108,31 +114,18 @@ class WorkerPool:
         cached, self._cached = self._cached, self._cached.union(*keys.values())
         workers = {n: self._waiting[n].pop() if n in ahead else self.worker(n) for n in keys}
         earlier, self._has_had_a_turn = self._has_had_a_turn, self._has_had_a_turn | {*keys}
-        loaded: dict[str, set[Key]] = {}
-
-        def load(is_ready: Callable[[Key], bool], worker: WorkerProcess) -> None:
-            if (name := worker.info.name) not in loaded:
-                worker.start()
-                if name in earlier:  # it was one of so many that even its CPU time grew
-                    worker.startup_s = None
-            done = loaded.setdefault(name, set())
-            own = [key for key in keys[name] if key not in done and is_ready(key)]
-            done.update(own)
-            self._prepare(worker, [key for key in own if loads_ahead(self._plan, key)])
-
-        def is_compiled(key: Key) -> bool:
-            return key not in new or key in self.precompiled_s
-
+        loader = Loader(self._plan, keys, earlier, self._prepare)
         with ExitStack() as stack:
             for worker in workers.values():
                 stack.callback(worker.close)
             if compilers := self._compilers(tasks):
                 # A user's function is loaded by a call, which would disturb the tuning on a GPU.
                 ready = {key for key in cached if self._plan.kernels[key.kernel].counts} - {*new}
-                early = partial(load, ready.__contains__)
-                together(compilers | work | {workers[n]: early for n in ahead if n in earlier})
+                early = (workers[name] for name in ahead if name in earlier)
+                together(compilers | work | dict.fromkeys(early, partial(loader.load, ready)))
                 work = {}
-            together(work | {workers[name]: partial(load, is_compiled) for name in ahead})
+            ready = self._cached.difference(new).union(self.precompiled_s)
+            together(work | {workers[name]: partial(loader.load, ready) for name in ahead})
             yield workers
 
     def _later_launches(self, rounds: Mapping[str, int]) -> Work:
@@ -174,7 +167,7 @@ class WorkerPool:
         cores, first, helpers = len(self.thread_limit.cores), [], []
         room = int(min(cores - _CORES_FOR_REFERENCES, available_memory() / _FREE_BYTES_PER_WORKER))
         for name, own in tasks.items():
-            tunes = self._is(name, CompilesEachShape) and self._described[name].info.device == GPU
+            tunes = self._tunes(name, own)
             share = max(1, cores // (_CORES_PER_TUNER if tunes else _CORES_PER_COMPILER))
             # More processes that tune would disturb each other's timings on the GPU.
             most = min(len(own), share if tunes else max(share, room))
@@ -182,6 +175,13 @@ class WorkerPool:
             first += workers[:share]
             helpers += workers[share:]
         return CompileQueues(tasks, self._compile).work(first, helpers, room)
+
+    def _tunes(self, backend: str, tasks: list[list[Key]]) -> bool:
+        """Tell whether compiling these tasks times candidates on the GPU."""
+        on_gpu = self._described[backend].info.device == GPU
+        # A user's function is compiled by a call, in which Triton chooses among its candidates.
+        calls = not all(self._plan.kernels[task[0].kernel].counts for task in tasks)
+        return on_gpu and self._is(backend, CompilesEachShape if calls else TunesOnDevice)
 
     def _compile(self, worker: WorkerProcess, task: list[Key]) -> bool:
         # What a lost worker left in the cache makes these first calls unusable too.

@@ -147,11 +147,13 @@ class WorkerProcess:
         arguments = (self._process.stdout, self._lines)
         threading.Thread(target=_forward, args=arguments, daemon=True).start()
 
-    def start(self) -> None:
+    def start(self, shares_device: bool = False) -> None:
         """Start the process unless it was launched, and wait until it has described its backend."""
         if self._process and self._process.poll() is not None:  # it was killed while it waited
             self.close()
-        request = protocol.Open() if self._process else None
+        if shares_device and not self._process:
+            self.launch()
+        request = protocol.Open(shares_device) if self._process else None
         if not self._process:
             self._spawn(self._purpose)
         started: Started | Failure = self._receive("start-up", START_TIMEOUT_S, request)

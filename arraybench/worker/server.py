@@ -34,6 +34,8 @@ from arraybench.worker.measure_point import Announce, PointMeasurer
 from arraybench.worker.memory import settle_allocator
 from arraybench.worker.validation.reference import References
 
+_SHARE_THE_DEVICE = ("compile", "check")
+
 
 def main(numpy_import_s: float, purpose: str, name: str, *paths: str) -> None:
     """Open the backend, and answer requests until the parent closes the pipe."""
@@ -49,10 +51,9 @@ def main(numpy_import_s: float, purpose: str, name: str, *paths: str) -> None:
     def announce(phase: str, advice: str | None = None) -> None:
         channel.write(protocol.encode(Phase(phase, advice)))
 
-    def wait_for_turn() -> None:
+    def wait_for_turn() -> Any:
         channel.write(protocol.encode(protocol.Imported()))
-        if not requests.readline():
-            sys.exit()
+        return protocol.decode(requests.readline() or sys.exit())
 
     backend, started = _start(name, cache, purpose, numpy_import_s, wait_for_turn)
     kernels: Mapping[str, Kernel] = KERNELS
@@ -148,7 +149,11 @@ def _measure_device(request: Any, backend: Backend) -> Message:
 
 
 def _start(
-    name: str, cache: Path, purpose: str, startup_s: float, wait_for_turn: Callable[[], None]
+    name: str,
+    cache: Path,
+    purpose: str,
+    startup_s: float,
+    wait_for_turn: Callable[[], protocol.Open],
 ) -> tuple[Backend | None, Started]:
     """Open the backend if it can run, and make the first message to the parent."""
     info = BackendInfo(name, CPU, [RESIDENT])
@@ -161,13 +166,13 @@ def _start(
         if backend.switch_of and backend.switch:
             info = replace(info, switch_of=str(backend.switch_of), switch=str(backend.switch))
         cache.mkdir(parents=True, exist_ok=True)
-        variables = backend.environment(cache)
-        if purpose in ("compile", "check") and isinstance(backend, StartsAhead):
-            variables |= backend.sharing_variables
+        sharing = backend.sharing_variables if isinstance(backend, StartsAhead) else {}
+        variables = backend.environment(cache) | (sharing if purpose in _SHARE_THE_DEVICE else {})
         os.environ.update(variables)
         if purpose == "wait":
             startup_s += _import_ahead(backend)
-            wait_for_turn()
+            if wait_for_turn().shares_device:
+                os.environ.update(sharing)
         began = perf_counter()
         description = backend.open()
         startup_s += perf_counter() - began

@@ -19,7 +19,7 @@ from arraybench.adapter.base import (
     Unavailable,
     Unsupported,
 )
-from arraybench.adapter.precompile import CompilesEachShape
+from arraybench.adapter.precompile import CompilesEachShape, TunesOnDevice
 from arraybench.adapter.rebind import rebind
 from arraybench.adapter.user_code import has_a_loop
 from arraybench.errors import first_line
@@ -305,7 +305,7 @@ class JaxCpuBackend(_Jitted, OnCpu):
     """The adapter for JAX under `jit`, on the CPU."""
 
 
-class JaxGpuBackend(_Jitted, OnGpu):
+class JaxGpuBackend(_Jitted, OnGpu, TunesOnDevice):
     """The adapter for JAX under `jit`, on the GPU."""
 
 

@@ -13,6 +13,7 @@ import arraybench
 from arraybench.analysis.payback import one_off_costs
 from arraybench.analysis.verdicts import analyse
 from arraybench.asv import durations
+from arraybench.protocol import Precompile
 from arraybench.results.reader import read_run
 from arraybench.runner import worker_pool
 from arraybench.runner.plan import Plan, expand
@@ -154,6 +155,31 @@ def test_a_worker_loads_its_old_sizes_while_new_ones_compile(side_by_side, tmp_p
             monkeypatch.setattr(worker_pool.WorkerPool, "_prepare", noting)
         with pool.for_round({name: [old, added]}, {added}, {name: 1}):
             assert loads == [[16], [24]]
+
+
+@pytest.mark.parametrize(("size", "shares"), [(16, True), (2**26, False)])
+def test_only_later_rounds_of_small_points_share_the_device(
+    side_by_side, fake_plugins, tmp_path, size, shares
+):
+    name = "compiles-slowly"
+    plan = Plan(expand([name], ["loop"], ["float64"], ["resident"], [16]))
+    keys = [*plan.keys, plan.keys[0]._replace(size=size)]
+    with closing(worker_pool.WorkerPool(plan, ThreadLimit(visible_cores()), tmp_path)) as pool:
+        pool.describe_backends([name])
+        for new in (17, 18):
+            with pool.for_round({name: keys}, keys, {name: 1}) as workers:
+                workers[name].ask(Precompile([keys[0]._replace(size=new)]), 60)
+    assert [(e["size"], e["sharing"]) for e in fake_plugins()] == [(17, False), (18, shares)]
+
+
+@pytest.mark.parametrize(("abilities", "most"), [(["TunesOnDevice"], 5), ([], 14)])
+def test_only_a_compiler_that_tunes_is_kept_from_free_cores(tmp_path, monkeypatch, abilities, most):
+    monkeypatch.setattr(worker_pool, "available_memory", lambda: 1e12)
+    plan = Plan(expand(["gpu"], ["dot"], ["float32"], ["resident"]))
+    pool = worker_pool.WorkerPool(plan, ThreadLimit(list(range(16))), tmp_path)
+    info = SimpleNamespace(device="gpu")
+    pool._described["gpu"] = SimpleNamespace(info=info, abilities=["CompilesEachShape", *abilities])
+    assert len(pool._compilers({"gpu": [[key] for key in plan.keys]})) == most
 
 
 @pytest.mark.slow
