@@ -80,9 +80,10 @@ def tuned_form_agrees_with_numpy(backend, name, dtype):
                 assert (ours.dtype, ours.shape) == (dtype, right.shape)
                 np.testing.assert_allclose(backend.download(ours), right, STRICT[dtype], atol)
         assert all(map(np.array_equal, map(backend.download, placed), host))
-    if len(shapes) > 1:
+    # Attention takes any number of queries.
+    for short in range(name == "attention", len(placed)) if len(placed) > 1 else ():
         with pytest.raises(ValueError, match="same length"):
-            tuned(*placed[:-1], placed[-1][1:])
+            tuned(*placed[:short], placed[short][1:], *placed[short + 1 :])
 
 
 def blow_up_is_measured(backend, fused):
