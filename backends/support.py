@@ -19,6 +19,7 @@ from arraybench.system.driver import Driver, read_driver
 # The compute capability from which a GPU has TF32 and bfloat16 products.
 REDUCED_PRECISION_FROM = 8
 _NOT_FOR_INTEL_MACS = ("jax", "torch")
+LENGTHS_DIFFER = "the vectors must have the same length"
 # The tuned forms that are written by hand for both Numba and CuPy.
 TUNED_FORMS = tuple(
     f"{name}_tuned" for name in ("triad", "black_scholes", "stencil", "softmax", "pairwise")

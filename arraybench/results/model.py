@@ -24,14 +24,6 @@ FROM_PYTHON = "Python"
 LONGEST_QUEUED_CALL_S = 0.0015
 
 
-def note_call(sizes_called: set[int], size: int) -> str:
-    """Add a call to a function's earlier ones, and return what the caches held before it."""
-    empty, other_sizes, filled = CACHE_STATES
-    state = filled if size in sizes_called else other_sizes if sizes_called else empty
-    sizes_called.add(size)
-    return state
-
-
 class Status(StrEnum):
     """The outcome of trying to measure a point."""
 

@@ -9,10 +9,6 @@ from arraybench.runner.plan import Plan
 _MOST_FLOPS, _MOST_BYTES = 1e11, 2**29
 # A user's function is compiled by a call, which NumPy must make in this time.
 _MOST_NUMPY_S = 0.25
-# It is loaded by a call too, and the workers of one round share the GPU's memory.
-_MOST_NUMPY_S_TO_LOAD, _MOST_BYTES_TO_LOAD = 0.05, 2**27
-# Points up to this size leave even a small GPU room for an allocator that grows in pieces.
-_MOST_BYTES_TO_SHARE = 2**31
 
 
 def compile_tasks(
@@ -46,20 +42,6 @@ def compile_tasks(
         return max(plan.kernels[key.kernel].relative_time(key.size) for key in task)
 
     return sorted(tasks.values(), key=work, reverse=True)
-
-
-def loads_ahead(plan: Plan, key: Key) -> bool:
-    """Tell whether a point that is compiled may be loaded before its round, beside other work."""
-    info = plan.kernels[key.kernel]
-    is_quick = info.relative_time(key.size) <= _MOST_NUMPY_S_TO_LOAD and not info.traits.loops
-    fits = info.memory_bytes(key.size, key.dtype) <= _MOST_BYTES_TO_LOAD
-    return bool(info.counts) or (is_quick and fits)
-
-
-def needs_little_memory(plan: Plan, key: Key) -> bool:
-    """Tell whether a point is sure to fit on a GPU whose memory was not reserved in one piece."""
-    info = plan.kernels[key.kernel]
-    return bool(info.counts) and info.memory_bytes(key.size, key.dtype) <= _MOST_BYTES_TO_SHARE
 
 
 def _is_small(plan: Plan, key: Key) -> bool:

@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection
 
 from arraybench.protocol import Blockers, Breakdown, Failure, Memory, Timing
+from arraybench.results.cache_states import note_call
 from arraybench.results.model import (
     CACHE_STATES,
     Inspection,
@@ -11,7 +12,6 @@ from arraybench.results.model import (
     Point,
     Samples,
     Status,
-    note_call,
 )
 from arraybench.results.quoted_lines import BlockingLine
 from arraybench.results.writer import RecordWriter

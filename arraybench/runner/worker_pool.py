@@ -21,9 +21,9 @@ from arraybench.modes import GPU, RESIDENT
 from arraybench.protocol import ComputeReferences, Failure, Precompile
 from arraybench.results.model import Key
 from arraybench.runner.compile_tasks import compile_tasks
-from arraybench.runner.loading import Loader
 from arraybench.runner.memory_cap import stated_cap
 from arraybench.runner.plan import Plan
+from arraybench.runner.preload_kernels import Loader
 from arraybench.runner.side_by_side import CompileQueues, Work, together
 from arraybench.runner.worker_process import WorkerProcess
 from arraybench.system.compute_mode import admits_one_process

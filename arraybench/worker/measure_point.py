@@ -17,8 +17,9 @@ from arraybench.kernels.registry import KERNELS
 from arraybench.modes import CPU, RESIDENT
 from arraybench.privacy import one_line
 from arraybench.protocol import Failure, MeasureTime, Timing
+from arraybench.results.cache_states import note_call
 from arraybench.results.gpu import Parts
-from arraybench.results.model import Key, Series, Status, note_call
+from arraybench.results.model import Key, Series, Status
 from arraybench.results.quoted_lines import EditedLine
 from arraybench.system.gpu_counters import read_state
 from arraybench.system.nvml import Gpu

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import cache
+from importlib.resources import files
 from types import ModuleType
 from typing import Any, NamedTuple
 
@@ -11,8 +12,9 @@ import numpy as np
 from arraybench.adapter.base import Function
 from arraybench.kernels import attention, black_scholes, histogram, stencil, triad
 
-from .launch import Launch, compile_kernel, launcher
+from ..support import LENGTHS_DIFFER
 
+_C_TYPES = {"float32": "float", "float64": "double"}
 _WIDEST_LOAD = 16
 _DOT_THREADS = 512
 # Two 16-byte loads of each vector per thread before another block is worth adding.
@@ -22,7 +24,9 @@ _WARP = 32
 _PAIRWISE_SIDE, _PAIRWISE_EACH = 16, 4
 # A block adds each of its counts to the result, which pays only if it has far more values.
 _HISTOGRAM_THREADS, _HISTOGRAM_VALUES_PER_BLOCK = 1024, 16 * histogram.BINS
-_LENGTHS_DIFFER = "the vectors must have the same length"
+
+# Takes the number of blocks, and then the kernel's arguments: addresses and 64-bit integers.
+_Launch = Callable[..., None]
 
 
 class StencilTile(NamedTuple):
@@ -40,13 +44,22 @@ _STENCIL_TILE = StencilTile()
 _contiguous, _ndarray = cupy.ascontiguousarray, cupy.ndarray
 
 
-def _launch(name: str, dtype: str, threads: int = _THREADS, **macros: float) -> Launch:
-    return launcher(compile_kernel(name, dtype, threads, **macros), threads)
+def _raw_kernel(name: str, dtype: str, **macros: float) -> Any:
+    """Compile a kernel for the current GPU, which spares each launch the look-up of its device."""
+    parts = ["wide.cuh"] * ("LANES" in macros) + [f"{name}.cu"]
+    source = "\n".join((files(__package__) / "cuda" / part).read_text("utf-8") for part in parts)
+    options = (f"-D{macro}=({value!r})" for macro, value in macros.items())
+    return cupy.RawKernel(source, name, options=(f"-DREAL={_C_TYPES[dtype]}", *options)).kernel
+
+
+def _launch(name: str, dtype: str, threads: int = _THREADS, **macros: float) -> _Launch:
+    kernel = _raw_kernel(name, dtype, **macros, THREADS=threads)
+    return lambda blocks, *arguments: kernel((blocks,), (threads,), arguments)
 
 
 def _by_lanes(
     name: str, dtype: str, plain: ModuleType, threads: int = _THREADS, **macros: float
-) -> Callable[[int], Launch]:
+) -> Callable[[int], _Launch]:
     """Return a builder of the kernel for each load width, with the plain kernel's constants."""
     constants = {key: value for key, value in vars(plain).items() if type(value) is float}
     return cache(lambda lanes: _launch(name, dtype, threads, LANES=lanes, **constants, **macros))
@@ -71,7 +84,7 @@ def build_triad(dtype: str) -> Function:
     def tuned(b: Any, c: Any) -> Any:
         b, c, shape, size = _contiguous(b), _contiguous(c), b.shape, b.size
         if c.shape != shape:
-            raise ValueError(_LENGTHS_DIFFER)
+            raise ValueError(LENGTHS_DIFFER)
         a, first, second = _ndarray(shape, dtype), b.data.ptr, c.data.ptr
         wides = size // (lanes := _lanes(b.itemsize, size, first | second))
         launch(lanes)(_blocks(wides, _THREADS), first, second, a.data.ptr, wides)
@@ -87,7 +100,7 @@ def build_black_scholes(dtype: str) -> Function:
     def tuned(*given: Any) -> Any:
         spot, strike, years = map(_contiguous, given)
         if not (shape := spot.shape) == strike.shape == years.shape:
-            raise ValueError(_LENGTHS_DIFFER)
+            raise ValueError(LENGTHS_DIFFER)
         call, put = _ndarray(shape, dtype), _ndarray(shape, dtype)
         x, y, z = spot.data.ptr, strike.data.ptr, years.data.ptr
         wides = spot.size // (lanes := _lanes(spot.itemsize, spot.size, x | y | z))
@@ -99,20 +112,20 @@ def build_black_scholes(dtype: str) -> Function:
 
 def build_dot(dtype: str) -> Function:
     """Build a dot product in one launch. Calls share scratch memory, so they need one stream."""
-    kernel = compile_kernel("dot", dtype, _DOT_THREADS)
+    kernel = _raw_kernel("dot", dtype, THREADS=_DOT_THREADS)
     # Launch only as many blocks as run at once: a second wave would leave most of the GPU idle.
     occupancy = cupy.cuda.driver.occupancyMaxActiveBlocksPerMultiprocessor
     multiprocessors = cupy.cuda.Device().attributes["MultiProcessorCount"]
     most_blocks = multiprocessors * occupancy(kernel.ptr, _DOT_THREADS, 0)
     sums, finished = cupy.empty(most_blocks, np.float64).data, cupy.zeros(1, np.uint32).data
-    launch = launcher(kernel, _DOT_THREADS)
 
     def tuned(a: Any, b: Any) -> Any:
         if a.size != b.size:
-            raise ValueError(_LENGTHS_DIFFER)
+            raise ValueError(LENGTHS_DIFFER)
         a, b, result = _contiguous(a), _contiguous(b), _ndarray((), dtype)
         blocks = min(a.nbytes // _DOT_BYTES_PER_BLOCK + 1, most_blocks)
-        launch(blocks, a.data.ptr, b.data.ptr, a.size, sums.ptr, finished.ptr, result.data.ptr)
+        arguments = a.data.ptr, b.data.ptr, a.size, sums.ptr, finished.ptr, result.data.ptr
+        kernel((blocks,), (_DOT_THREADS,), arguments)
         return result
 
     return tuned
@@ -198,7 +211,7 @@ def build_pairwise(dtype: str) -> Function:
     side, each = _PAIRWISE_SIDE, _PAIRWISE_EACH
 
     @cache
-    def launch(dimensions: int) -> Launch:
+    def launch(dimensions: int) -> _Launch:
         return _launch("pairwise", dtype, side**2, DIMENSIONS=dimensions, SIDE=side, EACH=each)
 
     def tuned(x: Any) -> Any:

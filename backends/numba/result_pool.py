@@ -13,10 +13,11 @@ import numpy as np
 
 from arraybench.kernels.model import Array
 
+from ..support import LENGTHS_DIFFER
+
 # A smaller result is left to the C library, which reuses its memory at less cost.
 POOLED_FROM = 2**23
 CACHE_LINE = 64
-LENGTHS_DIFFER = "the vectors must have the same length"
 # No form has more than two results or buffers at once.
 _unused: deque[Array] = deque(maxlen=2)
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from arraybench.kernels.model import Array
 
-from .result_pool import LENGTHS_DIFFER
+from ..support import LENGTHS_DIFFER
 from .simd import simd
 
 # Values summed in the input's precision before they join a float64 total.

@@ -15,7 +15,8 @@ from arraybench.kernels.model import Array
 from arraybench.kernels.triad import SCALE
 from arraybench.system.cpu import cache_bytes, visible_cores
 
-from .result_pool import CACHE_LINE, LENGTHS_DIFFER, POOLED_FROM, empty_like
+from ..support import LENGTHS_DIFFER
+from .result_pool import CACHE_LINE, POOLED_FROM, empty_like
 from .simd import simd
 
 # The result's bytes from which threads repay their wake-up.
