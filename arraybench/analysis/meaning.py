@@ -20,7 +20,7 @@ class Meaning(StrEnum):
 def meaning_of(series: Series, run: Run) -> Meaning:
     """Return what a series measured in a run, which need not hold its points."""
     info, traits = run.backends[series.backend], run.traits(series.kernel)
-    if info.switch_of:
+    if info.switch_of and series.kernel not in info.tuned_forms:
         return Meaning.SWITCH
     if series.backend in traits.substituted_on:
         # Under the tuned name, the substitute was already what it is now.

@@ -124,7 +124,7 @@ class Ranker:
             if not is_tuned_form(kernel, self._kernels):
                 yield from (replace(each, kernel=kernel) for each in self._rank(own))
                 continue
-            # No switch runs a tuned form, which must still beat the switches to win.
+            # Most switches run no tuned form, which must still beat them to win.
             plain = (point for point in self._points if point.key.kernel == name)
             own += [point for point in plain if self._levels[point.key] is Level.ONE_SWITCH]
             yield from (replace(each, kernel=kernel, lower=()) for each in self._rank(own))

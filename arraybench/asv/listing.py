@@ -28,16 +28,16 @@ from arraybench.adapter.registry import (
 from arraybench.asv.environment import kernel_file
 from arraybench.asv.own_kernels import check_files, declared_in
 from arraybench.asv.suite import Benchmark, is_ours, kernel_and_mode
-from arraybench.kernels.registry import KERNELS
+from arraybench.kernels.registry import COMPUTATIONS, KERNELS
 from arraybench.modes import MODES, RESIDENT
 
 # `is_ours` knows these benchmarks by the first word. A new number hides all older results.
 _VERSION = "arraybench-1"
 # The version of the benchmark in `benchmarks/` that stands for every built-in kernel.
 _PLACEHOLDER = "arraybench-built-in"
-_ASK_MODES = (
+_ASK_OFFERS = (
     "import sys; from arraybench.adapter.registry import load_backend; "
-    "print(*load_backend(sys.argv[1]).modes)"
+    "backend = load_backend(sys.argv[1]); print(*backend.modes, *backend.tuned_forms)"
 )
 _ASK_TIMEOUT_S = 60
 # The last line of the code of a kernel that is not a plain NumPy function.
@@ -95,7 +95,8 @@ def built_in_benchmarks() -> list[Benchmark]:
             code += f"{_REDUCED} {computation.precision}"
         elif name != kernel.function.__name__:
             code += _REWRITTEN
-        found += _benchmarks_of(name, code, computation.dtypes, computation.sizes, kernel.modes)
+        sizes = COMPUTATIONS[name].asv_sizes
+        found += _benchmarks_of(name, code, computation.dtypes, sizes, kernel.modes)
     return found
 
 
@@ -137,31 +138,36 @@ def _built_in_modes() -> dict[str, tuple[str, ...]]:
 def _of_other_backends(found: list[Benchmark], patterns: list[str]) -> list[Benchmark]:
     """List the benchmarks of plugins, and of other backends that a `-b` spells out.
 
-    Without a `-b`, the switches are listed too. A switch has benchmarks only of plain functions.
+    Without a `-b`, the switches are listed too. A switch has benchmarks of plain functions,
+    and of the tuned forms that it names.
     """
     ours = list(filter(is_ours, found))
     listed = {ast.literal_eval(name) for each in ours for name in each["params"][-1]}
     by_default, switches = backend_names(switches=not patterns), switch_libraries()
-    plain = [b for b in ours if not b["code"].split("\n")[-1].startswith((_REDUCED, _REWRITTEN))]
     added: list[Benchmark] = []
     for backend in backend_names(on_request=True) if ours else ():
         if backend not in listed and (backend in by_default or any(backend in p for p in patterns)):
-            modes, suffix = _modes_of(backend), re.sub(r"\W", "_", backend)
+            offers, suffix = _offers_of(backend), re.sub(r"\W", "_", backend)
             added += [
                 {
                     **b,
                     "name": f"{b['name']}_{suffix}",
                     "params": [*b["params"][:-1], [repr(backend)]],
                 }
-                for b in (plain if backend in switches else ours)
-                if kernel_and_mode(b["name"])[1] in modes
+                for b in ours
+                for kernel, mode in [kernel_and_mode(b["name"])]
+                if mode in offers and (backend not in switches or _is_plain(b) or kernel in offers)
             ]
     return added
 
 
-def _modes_of(backend: str) -> list[str]:
-    """Ask another process for a plugin's modes, since it may be broken. The sweep then says how."""
-    command = [sys.executable, "-P", "-c", _ASK_MODES, backend]
+def _is_plain(benchmark: Benchmark) -> bool:
+    return not benchmark["code"].split("\n")[-1].startswith((_REDUCED, _REWRITTEN))
+
+
+def _offers_of(backend: str) -> set[str]:
+    """Return a plugin's modes and tuned forms. Another process asks, since it may be broken."""
+    command = [sys.executable, "-P", "-c", _ASK_OFFERS, backend]
     with suppress(subprocess.SubprocessError):
         done = subprocess.run(
             command,
@@ -170,9 +176,8 @@ def _modes_of(backend: str) -> list[str]:
             check=True,
             timeout=_ASK_TIMEOUT_S,
         )
-        words = done.stdout.decode(errors="replace").split()
-        return [mode for mode in MODES if mode in words or mode == RESIDENT]
-    return [RESIDENT]
+        return {RESIDENT, *done.stdout.decode(errors="replace").split()}
+    return {RESIDENT}
 
 
 def _keep_listed(benchmarks: Any, earlier: Any) -> None:

@@ -9,9 +9,9 @@ from arraybench import session
 from arraybench.adapter.registry import backend_names
 from arraybench.asv.request import FIXED_SIZES, NOT_RESUMED, Request
 from arraybench.errors import InputError, disk_errors_explained
+from arraybench.kernels.registry import COMPUTATIONS
 from arraybench.report.terminal.progress import show_progress
 from arraybench.results.model import Key, Series
-from arraybench.runner.kernel_info import BUILT_IN
 from arraybench.runner.plan import DEFAULT_ROUNDS
 from arraybench.runner.resume_checks import CannotResume
 from arraybench.selection import RawSelection
@@ -50,8 +50,10 @@ def main(path: Path, narrows: bool = True) -> int:
 
 def _has_all_sizes(points: tuple[Key, ...]) -> bool:
     """Tell whether whole series of built-in kernels were selected, and not sizes by name."""
-    counts, infos = Counter(map(Series.of, points)), BUILT_IN.infos
-    return all(s.kernel in infos and n == len(infos[s.kernel].sizes) for s, n in counts.items())
+    return all(
+        series.kernel in COMPUTATIONS and count == len(COMPUTATIONS[series.kernel].asv_sizes)
+        for series, count in Counter(map(Series.of, points)).items()
+    )
 
 
 if __name__ == "__main__":

@@ -28,6 +28,7 @@ KERNELS = workload(
     attention,
     inputs=tokens,
     sizes=size_range(32, 2048, 4),
+    gpu_sizes=(4096,),
     size_is="tokens",
     flops=lambda n: (4 * WIDTH + 6) * n * n,
     shapes=lambda n: [(n, WIDTH)] * 3,

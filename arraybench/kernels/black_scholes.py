@@ -40,6 +40,7 @@ KERNELS = workload(
     black_scholes,
     inputs=options,
     sizes=size_range(2**10, 2**22, 4),
+    gpu_sizes=(2**24,),
     size_is="options",
     flops=lambda n: 58 * n,
     shapes=lambda n: [(n,)] * 3,

@@ -25,6 +25,7 @@ KERNELS = workload(
     fft,
     inputs=samples,
     sizes=size_range(2**10, 2**22, 4),
+    gpu_sizes=(2**24,),
     size_is="vector length",
     flops=lambda n: 5 * n * max(1, (n - 1).bit_length()) // 2,
     shapes=lambda n: [(n,)],

@@ -21,6 +21,7 @@ KERNELS = workload(
     histogram,
     inputs=unrepeated,
     sizes=size_range(2**12, 2**22, 4),
+    gpu_sizes=(2**24,),
     size_is="vector length",
     flops=lambda n: 3 * n,
     shapes=lambda n: [(n,)],

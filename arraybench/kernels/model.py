@@ -106,11 +106,18 @@ class CountedComputation(Computation):
     scratch_values: Callable[[int], int] = lambda size: 0
     # What a size measures, for the axes of charts.
     size_is: str = "size"
+    # Sizes above its range, which a GPU needs to get past its launch cost. asv measures them there.
+    gpu_sizes: tuple[int, ...] = ()
 
     output_dtype: Callable[[str], str] | None = lambda dtype: dtype
     well_conditioned: bool = True
     keeps_inputs: bool = True
     stays_on_device: bool = True
+
+    @property
+    def asv_sizes(self) -> tuple[int, ...]:
+        """Return the sizes that asv lists."""
+        return self.sizes + self.gpu_sizes
 
     def values_in(self, size: int) -> int:
         """Count the values in its inputs."""

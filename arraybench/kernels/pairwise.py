@@ -27,6 +27,7 @@ KERNELS = workload(
     pairwise,
     inputs=points,
     sizes=size_range(32, 1024, 2),
+    gpu_sizes=(2048,),
     size_is="points",
     flops=lambda n: 3 * DIMENSIONS * n * n,
     shapes=lambda n: [(n, DIMENSIONS)],

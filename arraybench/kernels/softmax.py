@@ -27,6 +27,7 @@ KERNELS = workload(
     softmax,
     inputs=logits,
     sizes=size_range(4, 4096, 4),
+    gpu_sizes=(2**15,),
     size_is=f"rows of {WIDTH:,}",
     flops=lambda n: 5 * n * WIDTH,
     shapes=lambda n: [(n, WIDTH)],

@@ -37,6 +37,7 @@ KERNELS = workload(
     stencil,
     inputs=plate,
     sizes=size_range(32, 1024, 2),
+    gpu_sizes=(4096,),
     size_is="grid side",
     flops=lambda n: 7 * STEPS * n * n,
     shapes=lambda n: [(n, n)],

@@ -14,6 +14,8 @@ _SHARE_OF_ROUND_ONE, _LEAST_ALLOWANCE_S = 1 / 3, 5.0
 _DOUBLING = 2.0
 # What a round of a quick call takes, with its inputs and its warm-up.
 _ROUND_S = 0.01
+# No point is added that costs this share of the timeout, since its whole round would wait for it.
+_DEAREST_SHARE = 1 / 4
 
 
 def points_to_add(plan: Plan, run: Run, verdicts: Iterable[Verdict]) -> list[Key]:
@@ -47,7 +49,9 @@ def _wanted(
         if verdict.is_outdone or not plan.may_add_sizes(verdict.series.kernel):
             continue
         costs = _costs(verdict, plan, run)
-        if costs and given_up.isdisjoint([verdict.series, *map(Series.of, costs)]):
+        if not costs or max(costs.values()) > _DEAREST_SHARE * plan.timeout_s:
+            continue
+        if given_up.isdisjoint([verdict.series, *map(Series.of, costs)]):
             yield verdict, costs
 
 

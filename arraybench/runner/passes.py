@@ -55,6 +55,7 @@ class Passes:
 
     def begin(self, run: Run, described: list[WorkerProcess]) -> None:
         """Record the backends, and learn from whatever the record already holds."""
+        self._forecast.gpu_backends = {w.info.name for w in described if w.info.device != CPU}
         points = [point for key, point in run.points.items() if is_recorded(run, key)]
         for learner in (self._forecast, self._wrong, self._recorder):
             learner.restore(points)

@@ -83,6 +83,11 @@ class Plan(RunOptions):
         is_free = not self.sizes_named and self.kernels[kernel].slowest_call_s is not None
         return self.narrows and self.rounds > 1 and is_free
 
+    def is_gpu_size(self, key: Key) -> bool:
+        """Tell whether a point's size was planned only to take a GPU past its launch cost."""
+        counts = self.kernels[key.kernel].counts
+        return not self.sizes_named and counts is not None and key.size in counts.gpu_sizes
+
     def backends(self, round_number: int = 1) -> list[str]:
         """List the backends for a round, rotated so that none always follows the same one."""
         names = list(dict.fromkeys(key.backend for key in self.keys))

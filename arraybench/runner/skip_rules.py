@@ -27,6 +27,7 @@ class SizeForecast:
 
     def __init__(self, plan: Plan, memory_bytes: int) -> None:
         self._plan = plan
+        self.gpu_backends: set[str] = set()
         self._memory_bytes = memory_bytes
         self._seconds: dict[Key, dict[int, float]] = defaultdict(dict)
         self._unrolling: dict[Key, tuple[dict[int, float], str]] = {}
@@ -75,9 +76,15 @@ class SizeForecast:
         """Return why not to try a point for the first time, if there is a reason."""
         if stop := self._plan.kernels[key.kernel].fault or self.stopped(key):
             return stop
-        reason = self._too_large(key) or self._too_slow(key) or self._too_slow_to_compile(key)
-        reason = reason or self._too_slow_to_validate(key)
+        reason = self._only_on_a_gpu(key) or self._too_large(key) or self._too_slow(key)
+        reason = reason or self._too_slow_to_compile(key) or self._too_slow_to_validate(key)
         return Failure(Status.SKIPPED, reason) if reason else None
+
+    def _only_on_a_gpu(self, key: Key) -> str | None:
+        is_on_a_gpu = key.mode == RESIDENT and key.backend in self.gpu_backends
+        if is_on_a_gpu or not self._plan.is_gpu_size(key):
+            return None
+        return "this size is only for data that is on a GPU; `arraybench run --sizes` measures it"
 
     def _too_large(self, key: Key) -> str | None:
         needed = self._plan.kernels[key.kernel].memory_bytes(key.size, key.dtype)

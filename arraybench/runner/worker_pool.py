@@ -87,7 +87,8 @@ class WorkerPool:
             work |= self._launches(dict.fromkeys(backends, int(self.side_by_side)))
             # A long run has more time for the references while it compiles ahead.
             if not (self._plan.is_long or self._plan.resumes):
-                work |= self._references(self._plan.keys_of("numpy", [RESIDENT]))
+                keys = self._plan.keys_of("numpy", [RESIDENT])
+                work |= self._references([key for key in keys if not self._plan.is_gpu_size(key)])
             together(work)
         for name in (name for name in backends if not self._is(name, StartsAhead)):
             for worker in self._waiting.pop(name, []):
@@ -108,7 +109,7 @@ class WorkerPool:
         `new` has the points that have had no round, and `rounds` each backend's rounds to come.
         """
         ahead = [name for name in keys if self._is(name, StartsAhead)]
-        work = self._references([key for key in keys.get("numpy", []) if key in new])
+        work = self._references([key for own in keys.values() for key in own if key in new])
         work |= self._later_launches({name: rounds[name] for name in ahead})
         tasks = {name: self._tasks(name, own, new) for name, own in keys.items()}
         cached, self._cached = self._cached, self._cached.union(*keys.values())
@@ -158,9 +159,10 @@ class WorkerPool:
             with closing(worker):
                 worker.ask(ComputeReferences(own), self._timeout_s)
 
-        dtypes = {key.dtype for key in keys}
-        by_dtype = ([key for key in keys if key.dtype == dtype] for dtype in dtypes)
-        return {self.worker("numpy"): partial(compute, own) for own in by_dtype}
+        by_dtype = defaultdict(list)
+        for key in self._plan.in_order({k._replace(backend="numpy", mode=RESIDENT) for k in keys}):
+            by_dtype[key.dtype].append(key)
+        return {self.worker("numpy"): partial(compute, own) for own in by_dtype.values()}
 
     def _compilers(self, tasks: Mapping[str, list[list[Key]]]) -> Work:
         """Return the work of filling the run's compile caches with each backend's tasks."""
@@ -202,7 +204,8 @@ class WorkerPool:
         every = backend in self._has_had_a_turn and self.compiles_after_first_call(backend)
         untried = [key for key in keys if key in new]
         measured = [key for key in keys if key not in new and key not in self._cached]
-        return compile_tasks(self._plan, untried, measured, each_shape, every)
+        tunes = self._is(backend, TunesOnDevice)
+        return compile_tasks(self._plan, untried, measured, each_shape, every, tunes)
 
     def _prepare(self, worker: WorkerProcess, keys: list[Key]) -> list[float]:
         reply = worker.ask(Precompile(keys), self._timeout_s)

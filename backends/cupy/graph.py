@@ -28,6 +28,8 @@ class CupyGraphBackend(CupyWithSwitch):
 
     switch = SWITCH
     replays_calls = True
+    # A replay is quicker than one launch, so a graph of these plain kernels would beat their forms.
+    tuned_forms = ("tuned", "triad_tuned")
 
     def open(self) -> Description:
         """Start CuPy, and make the stream on which calls are captured."""

@@ -8,6 +8,7 @@ import sys
 import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import nullcontext
+from dataclasses import replace
 from pathlib import Path
 
 from arraybench import session
@@ -35,7 +36,10 @@ def measure(library: str) -> Iterator[Row]:
     keys = tuple(
         Key(name, kernel, "float32", size, RESIDENT)
         for form in ("tuned", *backend.tuned_forms)
-        for name, kernel in [(library, form), *((r, k) for r in rivals for k in _plain(form))]
+        for name, kernel in [
+            *((name, form) for name in (library, *_replaying(library, form, backends))),
+            *((rival, plain) for rival in rivals for plain in _plain(form)),
+        ]
         for size in _upper_sizes(form)
         # On a GPU, a loop over these sizes would take minutes.
         if backend.device == CPU or not KERNELS[kernel].steps_grow
@@ -64,8 +68,18 @@ def rows_of(run: Run, library: str) -> Iterator[Row]:
             keys = [key for key in keys if not _outlasts_rivals(run, key, rivals)] or keys
             # Numba's calls cannot be queued.
             for way in ["singly"] if info.device == CPU else _TIMES:
-                rows = (_row(run, key, rivals, way) for key in keys)
-                yield max(rows, key=lambda row: row.figure)
+                # A switch that runs the form too has the target, and the form alone is only shown.
+                switches = _replaying(library, form, run.backends)
+                for name in (library, *switches):
+                    rows = (_row(run, key._replace(backend=name), rivals, way) for key in keys)
+                    worst = max(rows, key=lambda row: row.figure)
+                    yield replace(worst, most=math.inf) if switches and name == library else worst
+
+
+def _replaying(library: str, form: str, backends: Mapping[str, Backend | BackendInfo]) -> list[str]:
+    """List a library's switches that also run one of its tuned forms."""
+    own = {name: each for name, each in backends.items() if each.switch_of == library}
+    return [name for name, each in own.items() if form in each.tuned_forms]
 
 
 def _others(key: Key, rivals: list[str]) -> list[Key]:

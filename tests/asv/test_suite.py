@@ -25,7 +25,9 @@ SUITE = {benchmark["name"]: benchmark for benchmark in built_in_benchmarks()}
 def test_the_suite_names_exactly_the_points_of_a_run_of_everything():
     declared = {key for benchmark in SUITE.values() for key in keys_of(benchmark)}
     modes = {name: load_backend(name).modes for name in backend_names()}
-    assert declared == {key for key in expand(modes) if key.mode in modes[key.backend]}
+    usual = {key for key in expand(modes) if key.mode in modes[key.backend]}
+    larger = {k._replace(size=n) for k in usual for n in KERNELS[k.kernel].computation.gpu_sizes}
+    assert declared == usual | larger
 
 
 @pytest.fixture(scope="module")
@@ -43,7 +45,11 @@ def test_no_committed_result_is_hidden_by_a_changed_name_version_or_parameter(of
 def test_a_run_of_everything_has_each_switch_on_the_plain_kernels(of_switches):
     pairs = {key[:2] for benchmark in of_switches.values() for key in keys_of(benchmark)}
     plain = {name for name in KERNELS if not name.endswith(("tuned", "_tf32", "_bf16"))}
-    assert pairs == {(switch, kernel) for switch in switch_libraries() for kernel in plain}
+    assert pairs == {
+        *((switch, kernel) for switch in switch_libraries() for kernel in plain),
+        ("cupy-graph", "tuned"),
+        ("cupy-graph", "triad_tuned"),
+    }
 
 
 @pytest.mark.parametrize(

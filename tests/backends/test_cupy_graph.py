@@ -315,7 +315,9 @@ def test_a_graph_keeps_more_fft_plans_than_cupys_cache_would(on_gpu):
 
 
 @pytest.mark.gpu
-@pytest.mark.parametrize("name", ["dot", "stencil", "softmax", "fft", "recurrence"])
+@pytest.mark.parametrize(
+    "name", ["dot", "stencil", "softmax", "fft", "recurrence", "tuned", "triad_tuned"]
+)
 def test_built_in_kernels_are_valid_or_refused(on_gpu, tmp_path, name):
     measurer = measure_point.PointMeasurer(on_gpu, References(tmp_path), lambda *phase: None)
     for mode in on_gpu.modes:

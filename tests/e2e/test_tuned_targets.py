@@ -1,5 +1,6 @@
 """The target that no tuned form is slower than a switch, judged on made-up runs."""
 
+import math
 from dataclasses import replace
 
 from records import make_run
@@ -46,3 +47,13 @@ def test_a_size_that_every_rival_is_too_slow_for_is_no_miss():
         return Status.SKIPPED if n == SIZES[-1] else 2e-4
 
     assert judged(lambda n: 1e-4, rival, rival).figure == 0.5
+
+
+def test_a_switch_that_runs_the_form_too_has_the_target():
+    times = {"numba triad_tuned": 3, "numba-parallel triad_tuned": 1, "numba-parallel triad": 2}
+    run = make_run({name: lambda n, s=s: s * 1e-4 for name, s in times.items()}, sizes=SIZES)
+    for name, library in (("numba", None), ("numba-parallel", "numba")):
+        info = run.backends[name]
+        run.backends[name] = replace(info, tuned_forms=["triad_tuned"], switch_of=library)
+    rows = [(row.what.split()[0], round(row.figure, 6), row.most) for row in rows_of(run, "numba")]
+    assert rows == [("numba", 1.5, math.inf), ("numba-parallel", 0.5, 1.05)]

@@ -150,6 +150,17 @@ def test_the_allowance_goes_to_the_verdict_against_numpy_first(record, monkeypat
     assert {point.key.backend for point in added(run)} == {"numpy", "flat"}
 
 
+@pytest.mark.parametrize(("first_call_s", "adds"), [(10.0, True), (20.0, False)])
+def test_no_size_is_added_that_is_very_slow_to_compile(record, monkeypatch, first_call_s, adds):
+    def compiles(key, _):
+        seconds = CROSSING * 1e-9
+        return key.backend == "flat" and Timing(1, [seconds], first_call_s=first_call_s)
+
+    monkeypatch.setattr(added_points, "_LEAST_ALLOWANCE_S", 1000)
+    run, _ = planted_sweep(record, answer=compiles)
+    assert bool(added(run)) is adds
+
+
 def test_the_provisional_answer_comes_once_and_after_round_one(record):
     shown = []
     planted_sweep(record, show=shown.append)

@@ -5,11 +5,12 @@ from dataclasses import replace
 import pytest
 from fakes import Plain
 
+from arraybench.kernels.registry import KERNELS
 from arraybench.protocol import MeasureTime, Timing
 from arraybench.results.model import Key
 from arraybench.results.reader import read_run
 from arraybench.runner.plan import Plan, expand
-from arraybench.runner.skip_rules import WarmUpRule
+from arraybench.runner.skip_rules import SizeForecast, WarmUpRule
 from arraybench.runner.sweep import run_sweep
 from arraybench.worker.measure_point import PointMeasurer
 from arraybench.worker.validation.reference import References
@@ -75,3 +76,22 @@ def test_under_asv_a_workload_goes_further_beside_a_gpu(kernel, commit, gpu, lim
     plan = Plan((), commit=commit, machine=replace(Plan(()).machine, gpu=gpu))
     key = Key("numpy", kernel, "float32", 16, "resident")
     assert plan.call_limit_s(key) == pytest.approx(limit_s, rel=0.01)
+
+
+@pytest.mark.parametrize("sizes_named", [False, True])
+def test_a_size_for_gpus_is_measured_elsewhere_only_by_name(sizes_named):
+    (size,) = KERNELS["softmax"].computation.gpu_sizes
+    forecast = SizeForecast(Plan((), sizes_named=sizes_named), memory_bytes=10**12)
+    forecast.gpu_backends = {"cupy"}
+    ways = [("cupy", "resident"), ("cupy", "roundtrip"), ("numpy", "resident")]
+    skips = [forecast.reason_to_skip(Key(b, "softmax", "float32", size, mode)) for b, mode in ways]
+    assert [bool(skip) for skip in skips] == [False, not sizes_named, not sizes_named]
+    assert all("--sizes" in skip.reason for skip in skips if skip)
+
+
+def test_a_sweep_knows_which_backends_get_a_size_for_gpus(fake_plugins, tmp_path):
+    (size,) = KERNELS["pairwise"].computation.gpu_sizes
+    keys = expand(["numpy", "gpu"], ["pairwise"], ["float32"], ["resident"], [size])
+    run_sweep(Plan(keys, rounds=1, ceilings=False), tmp_path / "run.jsonl")
+    points = read_run(tmp_path / "run.jsonl").points
+    assert ["only for data" in (points[key].reason or "") for key in keys] == [True, False]

@@ -16,6 +16,7 @@ from arraybench.asv import durations
 from arraybench.protocol import Precompile
 from arraybench.results.reader import read_run
 from arraybench.runner import worker_pool
+from arraybench.runner.compile_tasks import compile_tasks
 from arraybench.runner.plan import Plan, expand
 from arraybench.runner.sweep import run_sweep
 from arraybench.system.cpu import ThreadLimit, visible_cores
@@ -77,12 +78,20 @@ def test_each_shape_is_compiled_once_and_that_time_is_not_used(side_by_side, fak
         assert (point.status, len(point.rounds)) == ("ok", 2)
         assert point.first_call_s >= 0.1 > point.median_s
     for key, cost in one_off_costs(analyse([run])[0]).items():
-        assert (cost.compile_s is None) is run.points[key].first_call_disturbed
-        assert run.points[key].first_call_disturbed is (key.kernel != "loop")
+        assert (cost.compile_s, run.points[key].first_call_disturbed) == (None, True)
     compiled = [(e["kernel"], e["size"], e["sharing"]) for e in fake_plugins() if "size" in e]
-    # A loop is not compiled ahead, so that its size range can end before a size takes too long.
-    expected = [(kernel, size, kernel != "loop") for kernel in KERNELS for size in (16, 32, 67)]
+    expected = [(kernel, size, True) for kernel in KERNELS for size in (16, 32, 67)]
     assert sorted(compiled) == sorted(expected)
+
+
+@pytest.mark.parametrize(
+    ("kernel", "tunes", "sizes"),
+    [("dot", True, {16, 67}), ("dot", False, {16, 67, 2**26}), ("loop", False, {16, 67})],
+)
+def test_long_loops_and_a_tuners_large_shapes_compile_in_their_turn(kernel, tunes, sizes):
+    plan = Plan(expand(["gpu"], [kernel], ["float32"], ["resident"], [16, 2**26]))
+    tasks = compile_tasks(plan, list(plan.keys), [], each_shape=True, every=True, tunes=tunes)
+    assert {key.size for task in tasks for key in task} == sizes
 
 
 def test_a_resumed_run_compiles_ahead_what_it_had_measured(side_by_side, fake_plugins, tmp_path):
