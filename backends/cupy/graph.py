@@ -28,8 +28,8 @@ class CupyGraphBackend(CupyWithSwitch):
 
     switch = SWITCH
     replays_calls = True
-    # A replay is quicker than one launch, so a graph of these plain kernels would beat their forms.
-    tuned_forms = ("tuned", "triad_tuned")
+    # At small sizes a switch beats these forms by its quicker launch alone, unless they have one.
+    tuned_forms = ("tuned", "triad_tuned", "black_scholes_tuned")
 
     def open(self) -> Description:
         """Start CuPy, and make the stream on which calls are captured."""

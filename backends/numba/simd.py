@@ -44,6 +44,17 @@ def reinterpret(context: Any, value: Any) -> Any:
     return result(value), generate
 
 
+@intrinsic  # type: ignore[untyped-decorator]
+def use_widest_vectors(context: Any) -> Any:
+    """Let the calling function's loops use 512-bit vectors. On Intel's CPUs, LLVM stops at 256."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        # llvmlite's own `add` admits only the attributes that it knows.
+        set.add(builder.function.attributes, '"prefer-vector-width"="512"')
+
+    return numba.void(), generate
+
+
 def exp(x: Any) -> Any:
     """Compute exp(x) for x up to 80, giving 0 for a result under the least normal number."""
     raise NotImplementedError("only compiled code can call this")

@@ -15,7 +15,7 @@ from arraybench.kernels.model import Array
 from arraybench.kernels.stencil import DIFFUSION
 
 from .result_pool import empty, empty_like
-from .simd import exp, log, reinterpret, simd
+from .simd import exp, log, reinterpret, simd, use_widest_vectors
 from .tuned_dot import tuned
 from .tuned_triad import triad
 
@@ -41,6 +41,7 @@ def _price_block(given: Any, call: Array, put: Array, start: int, stop: int) -> 
 
     The density at d2 follows from that at d1, and one division gives two reciprocals.
     """
+    use_widest_vectors()
     (spot, strike, years), real = given, call.dtype.type
     for i in range(np.uint64(start), np.uint64(min(stop, call.size))):
         present_strike = strike[i] * exp(real(-formula.RATE) * years[i])
@@ -113,6 +114,7 @@ def _in_order(bits: Any) -> Any:
 
 @simd()
 def _softmax_row(row: Array, weights: Array) -> None:
+    use_widest_vectors()
     largest = _in_order(reinterpret(row[0]))
     for j in range(row.size):
         largest = max(largest, _in_order(reinterpret(row[j])))
@@ -144,6 +146,7 @@ def softmax(x: Array) -> Array:
 
 @simd()
 def _distance_row(point: Array, axes: Array, row: Array) -> None:
+    use_widest_vectors()
     for start in range(0, row.size, _STRIP):
         part = row[start : start + _STRIP]
         for j in range(part.size):

@@ -47,8 +47,7 @@ def test_a_run_of_everything_has_each_switch_on_the_plain_kernels(of_switches):
     plain = {name for name in KERNELS if not name.endswith(("tuned", "_tf32", "_bf16"))}
     assert pairs == {
         *((switch, kernel) for switch in switch_libraries() for kernel in plain),
-        ("cupy-graph", "tuned"),
-        ("cupy-graph", "triad_tuned"),
+        *(("cupy-graph", form) for form in ("tuned", "triad_tuned", "black_scholes_tuned")),
     }
 
 

@@ -316,7 +316,7 @@ def test_a_graph_keeps_more_fft_plans_than_cupys_cache_would(on_gpu):
 
 @pytest.mark.gpu
 @pytest.mark.parametrize(
-    "name", ["dot", "stencil", "softmax", "fft", "recurrence", "tuned", "triad_tuned"]
+    "name", ["dot", "stencil", "softmax", "fft", "recurrence", *CupyGraphBackend.tuned_forms]
 )
 def test_built_in_kernels_are_valid_or_refused(on_gpu, tmp_path, name):
     measurer = measure_point.PointMeasurer(on_gpu, References(tmp_path), lambda *phase: None)
