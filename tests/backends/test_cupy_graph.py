@@ -15,6 +15,7 @@ from own import measure_own
 from arraybench.adapter import user_code
 from arraybench.adapter.base import Unsupported
 from arraybench.backends.cupy import graph
+from arraybench.backends.cupy.graph import CupyGraphBackend
 from arraybench.kernels.registry import KERNELS
 from arraybench.protocol import MeasureQueue, MeasureTime
 from arraybench.results.model import Key
