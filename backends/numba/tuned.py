@@ -27,32 +27,39 @@ _STRIP = 2048
 
 
 @numba.njit(forceinline=True, fastmath={"contract"})  # type: ignore[untyped-decorator]
-def _normal_cdf(d: Any, t: Any, density: Any) -> Any:
+def _scaled_cdf(scale: Any, d: Any, t: Any, scaled_density: Any) -> Any:
     real = type(d)
     series = real(0)
     for term in (formula.B5, formula.B4, formula.B3, formula.B2, formula.B1):
         series = (series + real(term)) * t
-    return real(1) - density * series if d > 0 else density * series
+    return scale - scaled_density * series if d > 0 else scaled_density * series
 
 
 @simd()
 def _price_block(given: Any, call: Array, put: Array, start: int, stop: int) -> None:
     """Price the options from `start` to `stop`.
 
-    The density at d2 follows from that at d1, and one division gives two reciprocals.
+    The spot price times the density at d1 equals the present strike times that at d2, and one
+    division gives two reciprocals.
     """
     use_widest_vectors()
     (spot, strike, years), real = given, call.dtype.type
-    for i in range(np.uint64(start), np.uint64(min(stop, call.size))):
-        present_strike = strike[i] * exp(real(-formula.RATE) * years[i])
-        ratio, spread = spot[i] / present_strike, real(formula.VOLATILITY) * np.sqrt(years[i])
-        d1 = log(ratio) / spread + real(0.5) * spread
+    first, end = np.uint64(start), np.uint64(min(stop, call.size))
+    # A core overlaps the iterations of short loops only, so the results hold two partial ones.
+    for i in range(first, end):
+        put[i] = strike[i] * exp(real(-formula.RATE) * years[i])
+    for i in range(first, end):
+        call[i] = log(spot[i] / put[i])
+    for i in range(first, end):
+        log_ratio, present_strike = call[i], put[i]
+        spread = real(formula.VOLATILITY) * np.sqrt(years[i])
+        d1 = log_ratio / spread + real(0.5) * spread
         d2 = d1 - spread
-        density = real(formula.PEAK_DENSITY) * exp(real(-0.5) * d1 * d1)
+        density = spot[i] * real(formula.PEAK_DENSITY) * exp(real(-0.5) * d1 * d1)
         u1, u2 = real(1) + real(formula.P) * abs(d1), real(1) + real(formula.P) * abs(d2)
         both = real(1) / (u1 * u2)
-        price = spot[i] * _normal_cdf(d1, u2 * both, density)
-        price -= present_strike * _normal_cdf(d2, u1 * both, density * ratio)
+        price = _scaled_cdf(spot[i], d1, u2 * both, density)
+        price -= _scaled_cdf(present_strike, d2, u1 * both, density)
         call[i], put[i] = price, price - spot[i] + present_strike
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from arraybench.kernels.model import Array
 
 from ..support import LENGTHS_DIFFER
-from .simd import simd
+from .simd import simd, use_widest_vectors
 
 # Values summed in the input's precision before they join a float64 total.
 BLOCK = 4096
@@ -18,6 +18,7 @@ THREADS_FROM_BYTES = 2**19
 
 @simd()
 def _block_dot(a: Array, b: Array, block: int) -> Any:
+    use_widest_vectors()
     total = a.dtype.type(0)
     # Unsigned indices need no wrap-around check, which would stop the loop vectorising.
     for i in range(np.uint64(block * BLOCK), np.uint64(min((block + 1) * BLOCK, a.size))):

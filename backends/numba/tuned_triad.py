@@ -17,7 +17,7 @@ from arraybench.system.cpu import cache_bytes, visible_cores
 
 from ..support import LENGTHS_DIFFER
 from .result_pool import CACHE_LINE, POOLED_FROM, empty_like
-from .simd import simd
+from .simd import simd, use_widest_vectors
 
 # The result's bytes from which threads repay their wake-up.
 _THREADS_FROM = 2**19
@@ -55,6 +55,7 @@ def _stream(context: Any, b: Any, c: Any, a: Any, start: Any, stop: Any) -> Any:
 
 @simd()
 def _block(b: Array, c: Array, a: Array, start: int, stop: int) -> None:
+    use_widest_vectors()
     for i in range(np.uint64(start), np.uint64(min(stop, a.size))):
         a[i] = b[i] + a.dtype.type(SCALE) * c[i]
 

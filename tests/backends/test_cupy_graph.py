@@ -15,7 +15,6 @@ from own import measure_own
 from arraybench.adapter import user_code
 from arraybench.adapter.base import Unsupported
 from arraybench.backends.cupy import graph
-from arraybench.backends.cupy.graph import CupyGraphBackend
 from arraybench.kernels.registry import KERNELS
 from arraybench.protocol import MeasureQueue, MeasureTime
 from arraybench.results.model import Key
@@ -317,7 +316,7 @@ def test_a_graph_keeps_more_fft_plans_than_cupys_cache_would(on_gpu):
 
 @pytest.mark.gpu
 @pytest.mark.parametrize(
-    "name", ["dot", "stencil", "softmax", "fft", "recurrence", *CupyGraphBackend.tuned_forms]
+    "name", ["dot", "stencil", "softmax", "fft", "recurrence", *graph.CupyGraphBackend.tuned_forms]
 )
 def test_built_in_kernels_are_valid_or_refused(on_gpu, tmp_path, name):
     measurer = measure_point.PointMeasurer(on_gpu, References(tmp_path), lambda *phase: None)

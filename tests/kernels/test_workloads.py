@@ -144,3 +144,15 @@ def test_the_vectorised_exp_and_log_are_within_a_few_units_of_the_last_place(dty
     y = np.concatenate([np.exp(x), np.linspace(0.5, 2, 5001, dtype=dtype)])
     np.testing.assert_allclose(logs(y), np.log(y.astype("float64")), rtol=4 * limits.eps)
     assert exps(np.array([-1e4, -np.inf], dtype)).tolist() == [0, 0]
+
+
+def test_a_tuned_loop_can_ask_for_the_widest_vectors():
+    use_widest_vectors = simd.use_widest_vectors
+
+    @numba.njit
+    def doubled(x):
+        use_widest_vectors()
+        return 2 * x
+
+    assert doubled(2.0) == 4.0
+    assert '"prefer-vector-width"="512"' in doubled.inspect_llvm(doubled.signatures[0])
