@@ -12,7 +12,7 @@ import msgspec
 
 from arraybench.kernels.model import Trial
 from arraybench.results.gpu import GpuState, Parts, Window
-from arraybench.results.model import CACHE_STATES, BackendInfo, Key, Limit, Status
+from arraybench.results.model import EMPTY_CACHES, BackendInfo, Key, Limit, Status
 from arraybench.results.numbers import Positive, Whole
 from arraybench.results.quoted_lines import BlockingLine, EditedLine
 
@@ -74,7 +74,7 @@ class Timing(Message):
     reference_loop_s: float | None = None
     gpu_state: GpuState | None = None
     first_call_s: float | None = None
-    first_call_caches: str = CACHE_STATES[0]
+    first_call_caches: str = EMPTY_CACHES
     # Why its first call may grow with the size, and the remedy.
     compile_advice: str | None = None
     # The outcome of validation, where that was asked for.

@@ -37,6 +37,7 @@ def _draw(axes: Any, findings: Findings, kernel: str) -> None:
         for verdict in findings.verdicts
         if (verdict.series.kernel, verdict.series.dtype) == (kernel, "float32")
         and verdict.baseline == NUMPY
+        and not findings.backends[verdict.series.backend].switch_of
     }
     axes.axhline(1, color=COLOURS[NUMPY], linewidth=1)
     for series in labels.in_order(verdicts, findings):

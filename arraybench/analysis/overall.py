@@ -51,7 +51,7 @@ class Sizes:
     needing_more: dict[str, list[str]] = field(default_factory=dict)
     # Kernels at which some CPU libraries stop while a GPU is within its launch cost, with those.
     out_of_reach: dict[str, list[str]] = field(default_factory=dict)
-    # Kernels that count although a GPU is within its launch cost, as it has no larger size.
+    # Kernels whose sizes end within a GPU's launch cost. They count only if too few others do.
     within_launch: list[str] = field(default_factory=list)
 
 
@@ -215,6 +215,9 @@ class _Contest:
                 continue
             needed = min((n for n in larger if n > launch), default=max(larger))
             found.out_of_reach[name] = [lib for lib, each in own.items() if needed not in each]
+        if len(found.counted) - len(found.within_launch) >= _FEWEST_COMPUTATIONS:
+            for name in found.within_launch:
+                del found.counted[name]
         return found
 
     def _scored(self, overall: Overall, least: dict[str, Level]) -> Overall:

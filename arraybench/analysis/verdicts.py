@@ -14,7 +14,15 @@ from arraybench.analysis.grouping import comparable_sets, parameter_order
 from arraybench.analysis.overall import Overall, overall_rankings
 from arraybench.analysis.ranking import Ranker, Ranking
 from arraybench.modes import CPU
-from arraybench.results.model import CACHE_STATES, BackendInfo, Key, Origin, Point, Run, Series
+from arraybench.results.model import (
+    EMPTY_CACHES,
+    BackendInfo,
+    Key,
+    Origin,
+    Point,
+    Run,
+    Series,
+)
 from arraybench.results.work import KernelTraits
 
 
@@ -92,7 +100,7 @@ class Findings:
         found: dict[tuple[str, ...], Point] = {}
         for run in self.runs:
             for key, point in run.points.items():
-                if point.first_call_caches == CACHE_STATES[0]:
+                if point.first_call_caches == EMPTY_CACHES:
                     found.setdefault((run.header.id, *key[:3]), point)
         return found
 

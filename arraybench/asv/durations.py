@@ -6,7 +6,7 @@ from typing import Any
 
 from arraybench.asv.record_links import linked_records
 from arraybench.asv.suite import Benchmark, keys_of
-from arraybench.results.model import CACHE_STATES, Run
+from arraybench.results.model import EMPTY_CACHES, Run
 
 # Starting workers and compilers, making inputs, validation and ceilings belong to no one benchmark.
 _REST = "<rest of the sweep>"
@@ -19,7 +19,7 @@ def note_durations(results: Any, benchmarks: Iterable[Benchmark], run: Run) -> N
     for benchmark in benchmarks:
         points = list(filter(None, map(run.points.get, keys_of(benchmark))))
         seconds = sum(point.first_call_s or 0.0 for point in points)
-        cold = (point for point in points if point.first_call_caches == CACHE_STATES[0])
+        cold = (point for point in points if point.first_call_caches == EMPTY_CACHES)
         seconds -= sum(set_up_s.get(point.key.backend, 0.0) for point in cold)
         seconds += sum(each.number * sum(each.seconds) for p in points for each in p.rounds)
         results.duration[benchmark["name"]] = max(seconds, 0.0)

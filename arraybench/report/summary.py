@@ -61,7 +61,9 @@ def overall_words(overall: Overall) -> str:
     )
     lines = [f"Each kernel counts at the largest size that all have: {counted}."]
     if within := ", ".join(overall.choice.within_launch):
-        lines.append(f"Even at its largest size, a GPU is within its launch cost on {within}.")
+        counts = overall.choice.within_launch[0] in overall.sizes
+        start = "Even" if counts else "Left out, since even"
+        lines.append(f"{start} at its largest size a GPU is within its launch cost: {within}.")
     lines += _left_out_lines(overall.choice)
     lines += [f"{library} has too few of these kernels." for library in overall.absent]
     lines += ["It joins times across runs."] * overall.across_runs

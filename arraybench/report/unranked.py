@@ -6,17 +6,20 @@ from collections.abc import Iterable
 from arraybench.analysis.grouping import parameter_order
 from arraybench.analysis.verdicts import Findings
 from arraybench.report.labels import at_size, label
-from arraybench.results.model import Key, Point, Series, Status
+from arraybench.results.model import ONLY_ON_A_GPU, Key, Point, Series, Status
 from arraybench.results.work import KernelTraits
 
 
 def unranked_words(points: Iterable[Point], findings: Findings) -> list[str]:
     """Explain the unranked points, with a line for each series and status.
 
-    A backend that never started, a kernel that a backend refused entirely, and a wrong variant
-    each get a single line. A switch gets none for what already keeps its library from a time.
+    A backend that never started, a kernel that a backend refused entirely, a wrong variant and the
+    sizes for GPUs each get a single line. A switch gets none for what already keeps its library
+    from a time.
     """
     points = [point for point in points if not repeats_its_library(point, findings)]
+    for_gpus = sorted({(p.computation, p.key.size) for p in points if p.reason == ONLY_ON_A_GPU})
+    points = [point for point in points if point.reason != ONLY_ON_A_GPU]
     by_backend = defaultdict(list)
     wrong = wrong_variants(points, findings)
     for point in points:
@@ -51,6 +54,8 @@ def unranked_words(points: Iterable[Point], findings: Findings) -> list[str]:
                 where = _sizes([point.key for point in group], findings.kernels[series.kernel])
                 subject = f"{label(series, findings)} {series.kernel} {series.dtype}"
                 lines.append(f"{status}: {subject}{where}: {group[0].reason}")
+    if sizes := ", ".join(f"{name} at {size:,}" for name, size in for_gpus):
+        lines.append(f"{Status.SKIPPED} on the CPU and with transfers: {sizes}: {ONLY_ON_A_GPU}")
     return lines
 
 

@@ -17,7 +17,10 @@ from arraybench.results.work import KernelTraits, Work
 
 FORMAT_VERSION = 11
 # What the compile caches held of a function and dtype before a call, coldest first.
-CACHE_STATES = ("empty", "other-sizes", "filled")
+EMPTY_CACHES = "empty"
+CACHE_STATES = (EMPTY_CACHES, "other-sizes", "filled")
+# The reason of each point that is skipped at a size that only takes a GPU past its launch cost.
+ONLY_ON_A_GPU = "this size is only for data that is on a GPU; `arraybench run --sizes` measures it"
 # Stands for a file's name, where the functions were given in a running program.
 FROM_PYTHON = "Python"
 # A slower call is not timed in a queue, since its wait is a small part of it.

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from arraybench.analysis.added_sizes import NARROW, sizes_to_add
 from arraybench.analysis.baselines import Verdict
-from arraybench.results.model import CACHE_STATES, Key, Point, Run, Series, Status
+from arraybench.results.model import EMPTY_CACHES, Key, Point, Run, Series, Status
 from arraybench.runner.plan import Plan
 from arraybench.runner.rounds import is_recorded
 
@@ -74,6 +74,6 @@ def _cost_s(point: Point, plan: Plan) -> float:
     """Estimate the seconds of all rounds of a point like this one."""
     call_s = point.median_s or 0.0
     # Only a compilation for this size alone is paid again at a new size.
-    is_cold = point.first_call_caches == CACHE_STATES[0]
+    is_cold = point.first_call_caches == EMPTY_CACHES
     compile_s = 0.0 if is_cold else (point.first_call_s or 0.0)
     return compile_s + plan.rounds * (_ROUND_S + 3 * call_s)

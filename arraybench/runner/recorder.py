@@ -7,6 +7,7 @@ from arraybench.protocol import Blockers, Breakdown, Failure, Memory, Timing
 from arraybench.results.cache_states import note_call
 from arraybench.results.model import (
     CACHE_STATES,
+    EMPTY_CACHES,
     Inspection,
     Key,
     Point,
@@ -42,7 +43,7 @@ class Recorder:
 
     def pilot(self, key: Key, timing: Timing) -> None:
         """Keep a pilot point's compilation for the function's first point, which is spared it."""
-        if timing.first_call_caches == CACHE_STATES[0] and timing.first_call_s:
+        if timing.first_call_caches == EMPTY_CACHES and timing.first_call_s:
             self._cold_s.setdefault(key[:3], timing.first_call_s - min(timing.seconds))
 
     def failure(self, key: Key, round_number: int, failure: Failure) -> None:
@@ -87,8 +88,8 @@ class Recorder:
             point.first_call_caches = max(caches, key=CACHE_STATES.index)
             if (cold_s := self._cold_s.pop(key[:3], None)) is not None:
                 point.first_call_s = max(point.first_call_s, cold_s + min(timing.seconds))
-                point.first_call_caches = CACHE_STATES[0]
-            if point.first_call_caches == CACHE_STATES[0]:
+                point.first_call_caches = EMPTY_CACHES
+            if point.first_call_caches == EMPTY_CACHES:
                 point.first_call_s += self.set_up_s.get(key.backend, 0.0)
         point.first_call_disturbed = precompiled_s is not None
         self._writer.point(point)

@@ -6,7 +6,7 @@ from collections.abc import Container, Iterable, Mapping
 from arraybench import units
 from arraybench.modes import CPU, MODES, RESIDENT
 from arraybench.protocol import SAMPLING_S, Failure, Timing
-from arraybench.results.model import Key, Point, Status
+from arraybench.results.model import ONLY_ON_A_GPU, Key, Point, Status
 from arraybench.runner.kernel_info import KernelInfo
 from arraybench.runner.plan import Plan
 
@@ -82,9 +82,7 @@ class SizeForecast:
 
     def _only_on_a_gpu(self, key: Key) -> str | None:
         is_on_a_gpu = key.mode == RESIDENT and key.backend in self.gpu_backends
-        if is_on_a_gpu or not self._plan.is_gpu_size(key):
-            return None
-        return "this size is only for data that is on a GPU; `arraybench run --sizes` measures it"
+        return ONLY_ON_A_GPU if self._plan.is_gpu_size(key) and not is_on_a_gpu else None
 
     def _too_large(self, key: Key) -> str | None:
         needed = self._plan.kernels[key.kernel].memory_bytes(key.size, key.dtype)

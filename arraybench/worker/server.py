@@ -172,7 +172,7 @@ def _start(
         if purpose == "wait":
             startup_s += _import_ahead(backend)
             if wait_for_turn().shares_device:
-                os.environ.update(sharing)
+                os.environ.update(sharing | dict(os.environ))  # a user's own value stays
         began = perf_counter()
         description = backend.open()
         startup_s += perf_counter() - began

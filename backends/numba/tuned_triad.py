@@ -23,6 +23,8 @@ from .simd import simd, use_widest_vectors
 _THREADS_FROM = 2**19
 # The result's bytes from which the three vectors exceed the cache. Only a pooled one is aligned.
 STREAMED_FROM = max(POOLED_FROM, (cache_bytes(visible_cores()) or 2**28) // 3)
+# The pool costs microseconds, and below 32 MiB the C library reuses one result's memory too.
+_POOLED_FROM = min(STREAMED_FROM, 2**25)
 # A streamed block is longer, since it ends with a fence.
 _BLOCK, _STREAMED_BLOCK = 1024, 2**15
 
@@ -85,7 +87,7 @@ def _short_triad(b: Array, c: Array) -> Array:
 
 def triad(b: Array, c: Array) -> Array:
     """Compute the triad in one pass, with threads for large vectors."""
-    if b.nbytes < POOLED_FROM:
+    if b.nbytes < _POOLED_FROM:
         return _short_triad(b, c)
     a = empty_like(b, c)
     _triad(b, c, a)

@@ -28,6 +28,10 @@ class _Compiled(_TorchBackend, CompilesEachShape):
 
     switch = "torch.compile"
     caveat = None
+    promotion_advice = (
+        "look for a constant or an array of that dtype, or for an FFT, which torch.compile "
+        "computes in double precision"
+    )
     tuned_forms = ()
     modules: ClassVar[tuple[str, ...]] = ("torch", "torch._dynamo", "torch._inductor.compile_fx")
 

@@ -89,9 +89,17 @@ def test_it_says_so_where_slow_libraries_leave_too_few_kernels():
     assert "sort (numba)" in table.note
 
 
-def test_a_kernel_whose_sizes_end_within_the_launch_cost_is_named():
-    run = make_run(curves("numpy", 1, 1, 1) | curves("cupy", 1, 1, 1) | {"cupy sort": launching(1)})
-    assert "a GPU is within its launch cost on sort." in overall_words(*overall_of(run))
+@pytest.mark.parametrize(
+    ("kernels", "start"), [(SHARED, "Even"), ((*SHARED, "fft"), "Left out, since even")]
+)
+def test_sizes_that_end_within_the_launch_cost_count_only_if_they_must(kernels, start):
+    given = {"cupy sort": launching(1)}
+    for name in ("numpy", "cupy"):
+        given = curves(name, *[1] * len(kernels), kernels=kernels) | given
+    (overall,) = overall_of(make_run(given))
+    assert ("sort" in overall.sizes, len(overall.sizes)) == (start == "Even", 3)
+    words = f"{start} at its largest size a GPU is within its launch cost: sort."
+    assert words in overall_words(overall)
 
 
 def test_each_level_has_a_library_once_with_its_best_switch_for_each_kernel():

@@ -28,7 +28,7 @@ def test_memory_is_reused_only_when_a_result_and_its_views_are_gone():
 def test_a_large_triad_keeps_earlier_results_and_its_memory_is_counted(opened):
     backend = opened("numba")
     tuned = backend.compile("triad_tuned", triad, "float32")
-    b, c = np.random.default_rng(0).random((2, POOLED_FROM // 4 + 1), "float32")
+    b, c = np.random.default_rng(0).random((2, 2**23 + 1), "float32")
     first, second = tuned(b, c), tuned(c, b)
     np.testing.assert_allclose([first, second], [triad(b, c), triad(c, b)], 1e-6)
     del first, second

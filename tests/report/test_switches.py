@@ -16,7 +16,7 @@ from arraybench.report.export.formats import to_json, to_markdown
 from arraybench.report.switches import missing_switch_commands, switch_tables
 from arraybench.report.terminal.screen import to_text
 from arraybench.report.unranked import unranked_words
-from arraybench.results.model import Status
+from arraybench.results.model import ONLY_ON_A_GPU, Status
 from arraybench.results.schedule import Schedule
 
 SIZES = [1000, 2000, 4000]
@@ -36,6 +36,16 @@ def missing(*runs):
 
 def test_the_registry_knows_each_switchs_library():
     assert switch_libraries() == {name: library for name, (library, _) in SWITCHES.items()}
+
+
+def test_the_sizes_for_gpus_share_one_line():
+    run = make_run({"numpy fft": linear, "numba fft": linear, "numpy sort": linear}, sizes=SIZES)
+    for key in (key for key in run.points if key.size == SIZES[-1]):
+        changes = {"status": Status.SKIPPED, "reason": ONLY_ON_A_GPU, "rounds": []}
+        run.points[key] = replace(run.points[key], **changes)
+    (findings,) = analyse([run])
+    (line,) = unranked_words(findings.points.values(), findings)
+    assert line.endswith(f"fft at 4,000, sort at 4,000: {ONLY_ON_A_GPU}")
 
 
 def test_a_switch_is_shown_to_win_to_lose_or_not_to_apply():

@@ -10,13 +10,13 @@ from arraybench.analysis.stats.size_comparison import MARGIN
 from arraybench.dtypes import DEFAULT_DTYPES
 from arraybench.modes import CPU, MODES_IN_RANKING, PINNED, RESIDENT, ROUNDTRIP
 from arraybench.report.times import EXCESS_WORDS
-from arraybench.results.model import CACHE_STATES, LONGEST_QUEUED_CALL_S, Limit
+from arraybench.results.model import CACHE_STATES, EMPTY_CACHES, LONGEST_QUEUED_CALL_S, Limit
 
 _CACHE_WORDS = ("were empty", "held other sizes", "held this size")
 
 RULES = {
     "names": {"CPU": CPU, "RESIDENT": RESIDENT, "BEST_CPU": BEST_CPU, "ALWAYS": Outcome.ALWAYS}
-    | {"MEMORY": Limit.MEMORY, "MATMUL": Limit.MATMUL, "EMPTY_CACHES": CACHE_STATES[0]}
+    | {"MEMORY": Limit.MEMORY, "MATMUL": Limit.MATMUL, "EMPTY_CACHES": EMPTY_CACHES}
     | {"FIRST_VARIANT": FIRST_VARIANT},
     "marginRatio": math.exp(MARGIN),
     "longestQueuedCall": LONGEST_QUEUED_CALL_S,

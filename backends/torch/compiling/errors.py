@@ -12,7 +12,11 @@ _CANNOT_CALL = "torch.compile cannot call an object of the class {0}"
 _PLAIN = "write it as a plain function of whole arrays"
 # A pattern in Dynamo's message, the cause that it stands for, and the remedy.
 _KNOWN = (
-    (r"Could not run \\?'aten::(\w+)", "PyTorch has no {0} on this device", None),
+    (
+        r"(?:Could not run \\?'aten::|could not find kernel for aten\.)(\w+)",
+        "PyTorch has no {0} on this device",
+        None,
+    ),
     (
         r"Data-dependent (branching|assertion|jump)|[Cc]ould not (guard on|extract specialized)",
         "torch.compile cannot let an array's values steer the code",
