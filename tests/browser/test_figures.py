@@ -136,6 +136,7 @@ def test_machines_first_calls_and_the_roofline(visit, committed):
     visitor.go(view="roofline", machine=H100, dtype="float64")
     # Of a backend's kernels, only matmul has more than one point there.
     (line,) = (t for t in visitor.charts()[1]["data"] if t["name"] == "cupy" and len(t["y"]) > 1)
+    cupy.sort(key=lambda point: point["size"])
     assert line["y"] == pytest.approx([1e9 * p["gflop_per_s"] for p in cupy])
     on_gpu_backend = {"machine": H100, "device": "gpu"}
     (memory,) = rows(document, "ceilings", limit="memory", **on_gpu_backend)

@@ -11,7 +11,8 @@ from arraybench.report.extras import Extras
 def test_it_names_the_cause_and_leads_to_the_other_sizes(visit, committed):
     """Check that the Why view gives a cause and a remedy, and links to other sizes."""
     visitor = visit(committed[0], view="why", machine=H100, mode="roundtrip", at=2**26)
-    panel = visitor.page.locator("section.panel", has=visitor.page.locator("h2:has-text('cupy')"))
+    heading = visitor.page.locator("h2", has_text="cupy", has_not_text="with")
+    panel = visitor.page.locator("section.panel", has=heading)
     for part in ("Transfer-bound", "transfer in", "unexplained", "Keep the data on the device for"):
         assert part in panel.inner_text()
     visitor.after(panel.get_by_role("link", name="too small").click)
