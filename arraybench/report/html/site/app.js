@@ -66,8 +66,10 @@ const CONTROLS = {
   at: {
     label: "Times at size",
     hidden: (view, state) => haveOneSize(matchingSeries(view, state)),
-    // Prefer the largest size at which as many series as possible have a time.
+    // Prefer the view's own choice, or else the largest size at which most series have a time.
     preferred(view, state) {
+      const own = view.preferredSize?.(state);
+      if (own) return String(own);
       const sizes = view.sizes(state);
       const times = (size) => sizes.filter((each) => each === size).length;
       return String(unique(sizes).sort((a, b) => times(b) - times(a) || b - a)[0]);

@@ -50,6 +50,8 @@ function folded(summary, fill) {
 // Return the current URL hash, which holds the view's settings, with some of them changed.
 function addressOf(changes) {
   const settings = new URLSearchParams(location.hash.slice(1));
+  // A measured size that was picked earlier must not override a new size.
+  if ("size" in changes) settings.delete("at");
   for (const [name, value] of Object.entries(changes)) {
     settings.delete(name);
     [value].flat().filter((each) => each !== null).forEach((each) => settings.append(name, each));
