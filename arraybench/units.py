@@ -30,6 +30,16 @@ def significant(value: float, digits: int = 3) -> str:
     return f"{rounded:,.0f}" if rounded >= 10 ** (digits - 1) else f"{Decimal(f'{rounded:g}'):f}"
 
 
+def count(value: float) -> str:
+    """Format a count in full, or from a million as in "4.2 M"."""
+    return f"{significant(value / 1e6, 2)} M" if value >= 1e6 else f"{value:,.0f}"
+
+
+def about(value: float) -> str:
+    """Format a count that is only an estimate, to two figures."""
+    return count(_rounded(value, 2))
+
+
 def seconds(value: float) -> str:
     """Format a time in s, ms, µs or ns."""
     return _with_unit(_rounded(value), SCALES["seconds"])

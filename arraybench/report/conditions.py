@@ -110,6 +110,12 @@ def cautions(findings: Findings) -> list[str]:
     return list(dict.fromkeys([*lines, *_port_cautions(findings)]))
 
 
+def cautions_on_times(findings: Findings) -> list[str]:
+    """Return only the warnings that could change which library is the fastest."""
+    of_runs = (line for run in findings.runs for line in cautions_of(run, first_calls=False))
+    return list(dict.fromkeys([*of_runs, *_point_cautions(findings), *overlap_cautions(findings)]))
+
+
 def _functions(findings: Findings, holds: Callable[[Point], bool]) -> list[str]:
     """Name the functions that have a timed point which `holds`, whatever their parameters."""
     found = {key.kernel for key, p in findings.points.items() if p.status.is_timed and holds(p)}
@@ -176,7 +182,7 @@ def _left_open_words(left: LeftOpen) -> str:
     )
 
 
-def cautions_of(run: Run) -> list[str]:
+def cautions_of(run: Run, first_calls: bool = True) -> list[str]:
     """Return the warnings about one run: missing rounds, other programs and harmful variables."""
     conditions, lines = run.header.conditions, list(_missing_round_cautions(run))
     if conditions is None:
@@ -194,7 +200,7 @@ def cautions_of(run: Run) -> list[str]:
     disturbed = (
         p.key.backend for p in run.points.values() if p.first_call_disturbed and not p.added
     )
-    if names := ", ".join(dict.fromkeys(disturbed)):
+    if first_calls and (names := ", ".join(dict.fromkeys(disturbed))):
         lines.append(
             f"{names} compiled side by side in run {run.header.id}, so those first calls are not "
             "used; a run of one or two kernels measures them undisturbed"

@@ -1,7 +1,7 @@
 """Format a diff as text, Markdown, JSON and CSV."""
 
 from collections import Counter, defaultdict
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from statistics import median
 from typing import IO, Any
 
@@ -20,37 +20,52 @@ from arraybench.analysis.regressions import (
 )
 from arraybench.analysis.verdicts import Findings
 from arraybench.report import labels
+from arraybench.report.answer import Answer
+from arraybench.report.diff_answer import diff_answer
 from arraybench.report.export.formats import json_text
 from arraybench.report.export.markup import csv_text, escaped, markdown_list, markdown_tables
 from arraybench.report.export.rows import effort_fields, kernel_fields, parameter_columns
 from arraybench.report.tables import Table, ceiling_words
+from arraybench.report.terminal.answer import print_short
 from arraybench.report.terminal.screen import Screen
 from arraybench.results.model import Key, Series
 
 _CEILINGS_DIFFER_FROM = 1.25
+_MOST_MARKDOWN_ROWS = 10
 _COLUMNS = (*Key._fields, "change", "old_s", "new_s", "ratio", "old_status", "new_status")
 
 
-def print_diff(diff: Diff, file: IO[str]) -> None:
-    """Print a diff for a terminal, with its summary line last."""
+def print_diff(diff: Diff, file: IO[str], full: bool = False) -> None:
+    """Print the short answer of a diff, or with `full` its tables and then its summary line."""
     screen = Screen(file)
+    if not full:
+        print_short(_answer(diff), screen)
+        return
     for line in _sides(diff):
-        screen.line(line)
+        screen.paragraph(line)
     screen.line()
     screen.tables(_tables(diff))
     for line in _notes(diff):
-        screen.line(line)
-    screen.line(_summary(diff), "bold")
+        screen.paragraph(line)
+    screen.paragraph(_summary(diff), "bold")
 
 
 def to_markdown(diff: Diff) -> str:
-    """Format a diff as Markdown, with its summary line as the heading."""
-    lines = [
-        f"## {escaped(_summary(diff))}",
-        "",
-        *markdown_list("Runs", _sides(diff) + _notes(diff)),
-    ]
-    return "\n".join(lines + markdown_tables(_tables(diff)))
+    """Format a diff as Markdown: its summary line and short answer, with the rest folded away."""
+    answer = _answer(diff)
+    lines = [f"## {escaped(_summary(diff))}", "", *map(escaped, answer.sentences), ""]
+    if table := answer.table:
+        more = len(table.rows) - _MOST_MARKDOWN_ROWS
+        note = f"{more} more are in the details." * (more > 0)
+        lines += markdown_tables([replace(table, rows=table.rows[:_MOST_MARKDOWN_ROWS], note=note)])
+    lines += [*markdown_list("Caution", answer.cautions), "<details>"]
+    lines += ["<summary>The runs, and every table</summary>", ""]
+    lines += [*markdown_list("Runs", _sides(diff) + _notes(diff)), *markdown_tables(_tables(diff))]
+    return "\n".join([*lines, "</details>", ""])
+
+
+def _answer(diff: Diff) -> Answer:
+    return diff_answer(diff, _summary(diff), _doubts(diff))
 
 
 def to_csv(diff: Diff) -> str:
@@ -206,8 +221,17 @@ def common_drift_notes(drift: Drift | None) -> list[str]:
     ]
 
 
+def _doubts(diff: Diff) -> list[str]:
+    """Return the notes that could change what a diff concludes."""
+    notes = [*effort_notes(diff.old, diff.new), *common_drift_notes(diff.drift)]
+    compared = (key for key, change in diff.changes.items() if change in TESTED)
+    if any(len(side.points[key].rounds) < 2 for key in compared for side in (diff.old, diff.new)):
+        notes.append("One round shows no noise, so it decides nothing; leave out --quick.")
+    return notes
+
+
 def _notes(diff: Diff) -> list[str]:
-    notes, drift = effort_notes(diff.old, diff.new), diff.drift
+    notes, drift = _doubts(diff), diff.drift
     compared = [key for key, change in diff.changes.items() if change in TESTED]
     if diff.redefinitions:
         notes.append(
@@ -222,11 +246,7 @@ def _notes(diff: Diff) -> list[str]:
         notes.append(f"The runs share no yardstick, so a drift of {UNSEEN_DRIFT}× is allowed for.")
     elif compared:
         notes.append("These are two machines, so no drift is allowed for.")
-    notes += common_drift_notes(drift)
-    sides = diff.old, diff.new
-    if any(len(side.points[key].rounds) < 2 for key in compared for side in sides):
-        notes.append("One round shows no noise, so it decides nothing; leave out --quick.")
-    for name, side in zip(("old", "new"), sides, strict=True):
+    for name, side in (("old", diff.old), ("new", diff.new)):
         if alone := len(side.fixed_points) - len(diff.changes):
             notes.append(f"Points that only the {name} side holds: {alone:,}.")
     return notes

@@ -1,7 +1,7 @@
-"""Print the report for a terminal. The conclusions come last, where they stay on the screen."""
+"""Print the full report for a terminal. Its conclusions come last, to stay on the screen."""
 
 import io
-import textwrap
+import os
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import IO, Literal, TypeVar
@@ -25,6 +25,7 @@ from arraybench.report.summary import gain_tables, overall_table
 from arraybench.report.switches import missing_switch_commands
 from arraybench.report.tables import Table
 from arraybench.report.telemetry import window_tables
+from arraybench.report.terminal.layout import column_widths, command_lines, wrapped
 from arraybench.report.times import time_tables, times_legend
 from arraybench.report.unranked import unranked_words
 from arraybench.report.variants import variant_tables
@@ -32,6 +33,8 @@ from arraybench.report.variants import variant_tables
 _T = TypeVar("_T")
 # A file or a pipe has no width, and one line per row is easier to search.
 _UNWRAPPED = 400
+# What Rich puts around and between a table's columns.
+_PADDING = 3
 _CODE_STYLES = {REMOVED: "red", ADDED: "green"}
 
 
@@ -39,72 +42,104 @@ class Screen:
     """A writer of plain lines, lists and tables to a terminal or a file."""
 
     def __init__(self, file: IO[str]) -> None:
-        width = None if file.isatty() else _UNWRAPPED
+        self._wraps = file.isatty() or "COLUMNS" in os.environ
+        width = None if self._wraps else _UNWRAPPED
         self._console = Console(file=file, highlight=False, width=width, force_jupyter=False)
+        self.width = self._console.width
 
     def line(self, text: str = "", style: str = "") -> None:
-        """Print one line, in a Rich style such as "bold"."""
+        """Print one line as it is, in a Rich style such as "bold"."""
         self._console.print(_text(text, style), soft_wrap=True)
+
+    def paragraph(self, text: str, style: str = "", indent: str = "") -> None:
+        """Print a text, which on a terminal is broken between its words."""
+        for line in wrapped(text, self.width, indent, "  ") if self._wraps else [indent + text]:
+            self.line(line, style)
+
+    def command(self, purpose: str, command: str, style: str = "", indent: str = "") -> None:
+        """Print a command after its purpose, so that it can be pasted."""
+        if len(line := f"{indent}{purpose}: {command}") <= self.width or not self._wraps:
+            self.line(line, style)
+            return
+        self.paragraph(f"{purpose}:", style, indent)
+        for line in command_lines(command, self.width, f"{indent}  "):
+            self.line(line, style)
 
     def listing(self, title: str, lines: list[str]) -> None:
         """Print a title and its indented lines, or nothing if there are no lines."""
         if lines:
             self.line(title, "bold")
         for line in lines:
-            self.line(f"  {line}")
+            self.paragraph(line, indent="  ")
 
     def code(self, listings: Iterable[CodeListing]) -> None:
         """Print each listing, with its code as in a diff. Only the sentences are wrapped."""
         for listing in listings:
-            self.line(listing.title, "bold")
+            self.paragraph(listing.title, "bold")
             for entry in listing.entries:
-                self._paragraph(f"{entry.where}: {entry.words}")
+                self.paragraph(f"{entry.where}: {entry.words}", indent="  ")
                 for mark, text in entry.code:
                     self.line(f"    {mark} {text}", _CODE_STYLES.get(mark, "cyan"))
-            self._paragraph(listing.note, "dim")
+            if listing.note:
+                self.paragraph(listing.note, "dim", "  ")
             self.line()
-
-    def _paragraph(self, text: str, style: str = "") -> None:
-        for line in textwrap.wrap(text, self._console.width - 2, break_on_hyphens=False):
-            self.line(f"  {line}", style)
 
     def tables(self, shown: Iterable[Table], justify: Literal["left", "right"] = "left") -> None:
         """Print each table, followed by its commands and its note."""
         for table in shown:
-            title = _text(table.title, "bold")
-            drawn = rich_table.Table(title=title, title_justify="left", box=box.SIMPLE_HEAD)
-            drawn.min_width = len(table.title)
-            for head in table.heads:
-                # Fold long cells, since a truncated number would read as a different one.
-                drawn.add_column(_text(head), justify=justify, overflow="fold")
-            for row in table.rows:
-                drawn.add_row(*map(_text, row))
-            self._console.print(drawn if table.heads else title)
+            self.paragraph(table.title, "bold")
+            if table.heads:
+                self._table(table.heads, table.rows, justify)
             for purpose, command in table.commands:
-                self.line(f"  {purpose}: {command}", "dim")
+                self.command(purpose, command, "dim", "  ")
             if table.note:
-                self.line(f"  {table.note}", "dim")
+                self.paragraph(table.note, "dim", "  ")
             if table.commands or table.note:
                 self.line()
+
+    def _table(
+        self, heads: list[str], rows: list[list[str]], justify: Literal["left", "right"]
+    ) -> None:
+        """Draw a table. One that is too wide is drawn in parts, each with the first column."""
+        columns = list(zip(heads, *rows, strict=True))
+
+        def widths_of(count: int) -> list[int] | None:
+            return column_widths(columns[:count], self.width - _PADDING * count - 1)
+
+        count = max((n for n in range(2, len(columns) + 1) if widths_of(n)), default=2)
+        drawn = rich_table.Table(box=box.SIMPLE_HEAD)
+        widths = widths_of(count) or [self.width] * count
+        cells = [
+            [Text("\n".join(wrapped(cell, most))) for cell, most in zip(row, widths, strict=False)]
+            for row in (heads, *rows)
+        ]
+        for head in cells[0]:
+            drawn.add_column(head, justify=justify, overflow="fold")
+        for row in cells[1:]:
+            drawn.add_row(*row)
+        self._console.print(drawn)
+        if count < len(columns):
+            heads, *rows = ([row[0], *row[count:]] for row in (heads, *rows))
+            self._table(heads, rows, justify)
 
 
 def print_report(machines: Sequence[Findings], file: IO[str], extras: Extras = NO_EXTRAS) -> None:
     """Print the whole report of each machine, followed by the legend."""
     screen = Screen(file)
     for findings in machines:
-        screen.line(f"{labels.title(findings)}: {labels.machine_words(findings)}", "bold")
+        screen.paragraph(f"{labels.title(findings)}: {labels.machine_words(findings)}", "bold")
         for line in run_lines(findings):
-            screen.line(line)
+            screen.paragraph(line)
         screen.listing("Libraries", library_words(findings))
         screen.line()
         if times := time_tables(findings):
             screen.tables(times, "right")
-            screen.line(times_legend(findings), "dim")
+            screen.paragraph(times_legend(findings), "dim")
             screen.line()
         screen.tables(tables.machine_tables(findings) + window_tables(findings))
         screen.tables([*tables.payback_tables(findings).values(), *tables.verdict_tables(findings)])
         if not findings.verdicts and not findings.runs[-1].is_split:
-            screen.line("No verdicts: they need valid times from a CPU backend and one other.")
+            screen.paragraph("No verdicts: they need valid times from a CPU backend and one other.")
             screen.line()
         screen.tables(variant_tables(findings) + ranking_tables(findings))
         screen.tables([*parameter_tables(findings).values(), *gain_tables(findings)])
@@ -114,9 +149,9 @@ def print_report(machines: Sequence[Findings], file: IO[str], extras: Extras = N
         screen.listing("Not ranked", unranked_words(findings.points.values(), findings))
         screen.listing("Caution", cautions(findings) + extras.cautions(findings))
         for purpose, command in missing_switch_commands(findings):
-            screen.line(f"{purpose}: {command}")
+            screen.command(purpose, command)
         screen.line()
-    screen.line(legend(machines), "dim")
+    screen.paragraph(legend(machines), "dim")
 
 
 def to_text(machines: Sequence[Findings], extras: Extras = NO_EXTRAS) -> str:

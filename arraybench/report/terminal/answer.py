@@ -1,0 +1,97 @@
+"""Print the short answer, within one screen for a function and one page for a whole machine."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import IO
+
+from arraybench.analysis.verdicts import Findings
+from arraybench.report.answer import Answer, answer_of
+from arraybench.report.extras import NO_EXTRAS, Extras
+from arraybench.report.scaling import scaling_tables
+from arraybench.report.terminal.layout import command_lines, table_lines, wrapped
+from arraybench.report.terminal.screen import Screen
+
+WIDTH = 80
+# Each leaves a line for the name of the record that was saved.
+LINES_FOR_A_FUNCTION, LINES_FOR_A_MACHINE = 23, 59
+_FEWEST_ROWS = 3
+# A line and its style.
+_Line = tuple[str, str]
+
+
+def print_answer(machines: Sequence[Findings], file: IO[str], extras: Extras = NO_EXTRAS) -> None:
+    """Print each machine's short answer, followed by any tables that were asked for."""
+    screen = Screen(file)
+    for findings in machines:
+        if findings is not machines[0]:
+            screen.line()
+        if not findings.runs[-1].is_split:
+            print_short(answer_of(findings), screen)
+        if more := scaling_tables(findings) + extras.tables(findings):
+            screen.line()
+            screen.tables(more)
+        screen.listing("Caution", extras.cautions(findings))
+
+
+def print_short(answer: Answer, screen: Screen) -> None:
+    """Print an answer, with as much of it as its lines allow at the usual width."""
+    most = LINES_FOR_A_FUNCTION if answer.fits_one_screen else LINES_FOR_A_MACHINE
+    shown: Answer | None = answer
+    while shown and len(_lines(shown, answer, WIDTH)) > most and (less := _shortened(shown)):
+        shown = less
+    for text, style in _lines(shown or answer, answer, min(WIDTH, screen.width)):
+        screen.line(text, style)
+
+
+def _shortened(answer: Answer) -> Answer | None:
+    """Leave out the least important part of an answer, or return None if none may go."""
+    rows = answer.table.rows if answer.table else []
+    if len(answer.edits) > 1:
+        return replace(answer, edits=answer.edits[:-1])
+    if len(answer.cautions) > 2:
+        return replace(answer, cautions=answer.cautions[:-1])
+    if answer.table and len(rows) > _FEWEST_ROWS:
+        return replace(answer, table=replace(answer.table, rows=rows[:-1]))
+    if answer.edits or answer.table:
+        return replace(answer, edits=[], table=None if not answer.edits else answer.table)
+    if len(answer.cautions) > 1:
+        return replace(answer, cautions=answer.cautions[:-1])
+    return replace(answer, commands=[]) if answer.commands else None
+
+
+def _lines(answer: Answer, whole: Answer, width: int) -> list[_Line]:
+    """Lay out an answer, which may be a part of the `whole` one."""
+
+    def styled(lines: list[str], style: str = "") -> list[_Line]:
+        return [(line, style) for line in lines]
+
+    lines = styled(wrapped(answer.title, width), "bold")
+    for paragraph in answer.sentences:
+        lines += styled(wrapped(f"- {paragraph}", width, "", "  "))
+    for edit in answer.edits:
+        lines += styled(wrapped(edit, width, "    ", "  "), "green")
+    lines += [("", "")]
+    if table := answer.table:
+        head, *rows = table_lines(table.heads, table.rows, width, "  ")
+        lines += [*styled(wrapped(table.title, width), "bold"), (head, "dim"), *styled(rows)]
+        lines += [*styled(wrapped(table.note, width, "  "), "dim"), ("", "")]
+    for caution in answer.cautions:
+        lines += styled(wrapped(f"Caution: {caution.rstrip('.')}.", width, "", "  "), "yellow")
+    for purpose, command in answer.commands:
+        lines += styled(wrapped(f"{purpose}:", width) + command_lines(command, width))
+    for line in answer.footer:
+        lines += styled(wrapped(line, width), "dim")
+    return lines + styled(wrapped(_pointer(answer, whole), width), "dim")
+
+
+def _pointer(answer: Answer, whole: Answer) -> str:
+    """Point to the full report, and count what this answer leaves out."""
+    rows, all_rows = (len(each.table.rows) if each.table else 0 for each in (answer, whole))
+    counts = {
+        "caution": len(whole.cautions) - len(answer.cautions),
+        "edit": len(whole.edits) - len(answer.edits),
+        "row": all_rows - rows,
+        "command": len(whole.commands) - len(answer.commands),
+    }
+    more = [f"{count} more {noun}{'s' * (count > 1)}" for noun, count in counts.items() if count]
+    return f"--full has every table{', and ' * bool(more)}{', '.join(more)}."
