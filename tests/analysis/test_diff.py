@@ -3,6 +3,7 @@
 import random
 from collections import Counter
 from dataclasses import replace
+from functools import partial
 
 import pytest
 from msgspec import structs
@@ -186,7 +187,7 @@ def test_another_host_of_the_same_name_shows_in_its_cache():
 def test_ceilings_that_differ_are_shown():
     old = add_ceilings(make_run({"numpy dot": linear}), "numpy", memory=100e9, matmul=1e12)
     new = add_ceilings(make_run({"numpy dot": linear}, "2"), "numpy", memory=60e9, matmul=1.1e12)
-    text = " ".join(as_text(print_diff, compared(old, new)).split())
+    text = " ".join(as_text(partial(print_diff, full=True), compared(old, new)).split())
     assert "cpu memory bandwidth 100 GB/s 60 GB/s" in text
     assert "TFLOP/s" not in text
 

@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import replace
+from functools import partial
 
 import pytest
 from records import save
@@ -57,7 +58,7 @@ def test_a_diff_marks_each_kind_of_change_and_finds_no_regression(order):
 
 def test_the_formats_of_a_diff_name_the_changes():
     found = compared(before(), now())
-    text = " ".join(as_text(print_diff, found).split())
+    text = " ".join(as_text(partial(print_diff, full=True), found).split())
     assert "torch-gpu attention, histogram, softmax substitute plain form" in text
     count = list(found.changes.values()).count(Change.REDEFINED)
     assert "0 slower, 0 faster" in text

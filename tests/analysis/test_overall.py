@@ -207,7 +207,7 @@ def test_only_a_real_tuned_form_is_shown_as_one():
 def test_every_format_has_the_ranking_and_the_memory(cli, tmp_path):
     path = save(tuned_run(), tmp_path / "run.jsonl")
     for form in ("table", "markdown"):
-        text = cli(f"report --format {form}", path).stdout
+        text = cli(f"report --full --format {form}", path).stdout
         for part in ("Overall, float32", "largest size that all have", "peak memory", "16.8 MB"):
             assert part in text
     found = json.loads(cli("report --format json", path).stdout)

@@ -33,7 +33,7 @@ def report(cli, tmp_path):
     def of(run, options):
         if not (tmp_path / "run.jsonl").exists():
             save(run, tmp_path / "run.jsonl")
-        done = cli(f"report run.jsonl {options}")
+        done = cli(f"report run.jsonl --full {options}")
         assert done.returncode == 0, done.stderr
         return json.loads(done.stdout) if "json" in options else done.stdout
 

@@ -4,6 +4,7 @@ import csv
 import io
 import json
 from dataclasses import replace
+from functools import partial
 
 import pytest
 from records import EDITS, flat, linear, own_run, save, with_edits, with_port
@@ -149,7 +150,7 @@ def test_runs_with_and_without_translation_are_reported_apart():
 def test_a_diff_says_that_the_effort_or_the_flag_changed(machines):
     plain = without_translation(own_run({"numpy f": linear, "jax-cpu f": linear}, "2", sizes=SIZES))
     found = diff(*machines, *analyse([plain]))
-    text = " ".join(as_text(diff_report.print_diff, found).split())
+    text = " ".join(as_text(partial(diff_report.print_diff, full=True), found).split())
     assert "jax-cpu f float32 ran after 2 edits, and now runs as it is." in text
     assert "Only one side ran with --no-translate" in text
     row = json.loads(diff_report.to_json(found))["points"][-1]

@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import re
+from functools import partial
 
 import pytest
 from records import flat, linear, make_run, own_run
@@ -63,7 +64,10 @@ def test_the_exports_have_the_values_as_data_and_a_crossover_for_each(machines, 
 
 def test_a_diff_has_the_values_in_order_and_as_data(machines):
     found = diff(*machines, *analyse([own_run(curves_at(100, 30, 3), "3")]))
-    assert re.findall(r"numpy (near\S+)", as_text(diff_report.print_diff, found)) == IN_ORDER
+    assert (
+        re.findall(r"numpy (near\S+)", as_text(partial(diff_report.print_diff, full=True), found))
+        == IN_ORDER
+    )
     rows = csv.DictReader(io.StringIO(diff_report.to_csv(found)))
     assert {row["kernel"] for row in rows if row["param_d"] == "30"} == {"near[d=30]"}
 
