@@ -15,6 +15,7 @@ from arraybench.errors import InputError
 from arraybench.report.comparison import Comparison
 from arraybench.report.extras import Extras
 from arraybench.report.prices import parse_prices
+from arraybench.report.saving import check_record_name, note_misnamed_record
 from arraybench.report.terminal.progress import show_in_place
 from arraybench.selection import RawSelection
 from arraybench.user.arguments import words_of
@@ -79,7 +80,9 @@ def compare(
         search_path=[str(Path(folder).resolve()) for folder in sys.path],
     )
     saved, resumed = (Path(each) if each else None for each in (output, resume))
+    check_record_name(None if resumed else saved, "the result's save_figure")
     record, path = session.run(selection, options, show_in_place(), source, saved, resumed)
+    note_misnamed_record(path)
     machines = [with_queued_totals(each) if queued else each for each in analyse([record])]
     return Comparison(machines, path, extras)
 

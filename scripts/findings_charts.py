@@ -7,9 +7,9 @@ import sys
 from pathlib import Path
 
 from matplotlib.figure import Figure
-from matplotlib.ticker import FuncFormatter, NullLocator
 
 from arraybench import units
+from arraybench.report.figure.axes import factor_words, log_axes
 from arraybench.report.html.page import COLOURS
 from arraybench.results.model import Run, Series
 from arraybench.results.reader import read_run
@@ -71,15 +71,12 @@ def _draw(lines: _Lines, what: str, output: Path, is_ratio: bool = False) -> Non
     for label, curve in lines.items():
         backend = label.split()[0]
         style = _STYLES[seen.count(backend)]
-        axes.loglog(list(curve), list(curve.values()), style, color=COLOURS[backend], label=label)
+        axes.plot(list(curve), list(curve.values()), style, color=COLOURS[backend], label=label)
         seen.append(backend)
     if is_ratio:
         axes.axhspan(10, 100, color="grey", alpha=0.15, label="the claim")
     axes.set(xlabel="matrix side" if "matmul" in label else "vector length", ylabel=what)
-    words = (lambda value: f"{value:g}×") if is_ratio else units.seconds
-    axes.yaxis.set_major_formatter(FuncFormatter(lambda value, _: words(value)))
-    axes.yaxis.set_minor_locator(NullLocator())
-    axes.grid(alpha=0.25)
+    log_axes(axes, factor_words if is_ratio else units.seconds)
     figure.legend(loc="outside right center", frameon=False, fontsize=9)
     figure.savefig(output, dpi=90)
 

@@ -54,6 +54,8 @@ def run(
     threads: flags.Threads = None,
     output: flags.Record = None,
     format_: flags.Formats = flags.Format.TABLE,
+    full: flags.Full = False,
+    figure: flags.Figure = None,
     device: flags.Device = None,
     telemetry: flags.Telemetry = None,
     explain: flags.Explain = False,
@@ -63,16 +65,18 @@ def run(
     budget: flags.Budget = None,
     resume: flags.Resume = None,
 ) -> None:
-    """Measure the built-in kernels. It saves the run, and prints the verdicts."""
+    """Measure the built-in kernels. It saves the run, and prints the answer."""
     from arraybench import selection, session
     from arraybench.cli import commands
+    from arraybench.cli.output import report_options
 
     chosen = selection.RawSelection(backend, kernel, dtype, mode, sizes)
     options = session.parse_options(
         rounds, quick, timeout, threads, device, telemetry, explain, budget=budget
     )
-    extras = commands.extras_of(format_, explain, cpu_price, gpu_price)
-    raise typer.Exit(commands.run(chosen, options, output, format_, extras, None, resume, queued))
+    extras = commands.extras_of(explain, cpu_price, gpu_price)
+    shown = report_options(format_, extras, full, queued, figure)
+    raise typer.Exit(commands.run(chosen, options, output, shown, None, resume))
 
 
 @app.command(cls=_WithShapes)
@@ -115,6 +119,8 @@ def compare(
     threads: flags.Threads = None,
     output: flags.Record = None,
     format_: flags.Formats = flags.Format.TABLE,
+    full: flags.Full = False,
+    figure: flags.Figure = None,
     device: flags.Device = None,
     telemetry: flags.Telemetry = None,
     explain: flags.Explain = False,
@@ -135,6 +141,7 @@ def compare(
     """Measure your own NumPy function on every backend. Each result is checked."""
     from arraybench import selection, session
     from arraybench.cli import commands
+    from arraybench.cli.output import report_options
 
     chosen = selection.RawSelection(backend, kernel, dtype, mode, sizes)
     options = session.parse_options(
@@ -148,9 +155,10 @@ def compare(
         translate=translate,
         budget=budget,
     )
-    extras = commands.extras_of(format_, explain, cpu_price, gpu_price)
+    extras = commands.extras_of(explain, cpu_price, gpu_price)
+    shown = report_options(format_, extras, full, queued, figure)
     source = commands.source_of(targets or [], args or [], param, resume)
-    raise typer.Exit(commands.run(chosen, options, output, format_, extras, source, resume, queued))
+    raise typer.Exit(commands.run(chosen, options, output, shown, source, resume))
 
 
 @app.command()
@@ -170,17 +178,19 @@ def scaling(
     timeout: flags.Timeout = None,
     output: flags.Record = None,
     format_: flags.Formats = flags.Format.TABLE,
+    full: flags.Full = False,
 ) -> None:
     """Split dot and matmul over 1 to N devices with JAX. It also measures their links."""
     from arraybench import selection, session
     from arraybench.cli import commands
+    from arraybench.cli.output import ReportOptions
     from arraybench.cli.scaling import scaling_points
 
     options = session.parse_options(rounds, quick, timeout, device=device)
     chosen = selection.RawSelection(None, kernel, dtype, None, sizes)
     points = scaling_points(chosen, virtual, options.devices)
     options = replace(options, ceilings=False, rounds_named=True)
-    raise typer.Exit(commands.run(points, options, output, format_))
+    raise typer.Exit(commands.run(points, options, output, ReportOptions(format_, full=full)))
 
 
 @app.command()
@@ -234,20 +244,23 @@ def report(
     dtype: flags.Dtypes = None,
     mode: flags.Modes = None,
     sizes: flags.Sizes = None,
-    format_: flags.Formats = flags.Format.TABLE,
+    format_: flags.FormatOrExtension = None,
     output: flags.Output = None,
+    full: flags.Full = False,
+    figure: flags.Figure = None,
     explain: flags.Explain = False,
     cpu_price: flags.CpuPrice = None,
     gpu_price: flags.GpuPrice = None,
     queued: flags.Queued = False,
 ) -> None:
-    """Print the times and verdicts of saved runs."""
+    """Print the answer that saved runs give, or write it as a page, a figure or an export."""
     from arraybench import selection
     from arraybench.cli import commands, reports
 
     chosen = selection.RawSelection(backend, kernel, dtype, mode, sizes)
-    extras = commands.extras_of(format_, explain, cpu_price, gpu_price)
-    raise typer.Exit(reports.report(paths or [], chosen, format_, output, extras, queued))
+    extras = commands.extras_of(explain, cpu_price, gpu_price)
+    code = reports.report(paths or [], chosen, format_, output, extras, queued, full, figure)
+    raise typer.Exit(code)
 
 
 @app.command(cls=_Command)
@@ -259,15 +272,16 @@ def diff(
     dtype: flags.Dtypes = None,
     mode: flags.Modes = None,
     sizes: flags.Sizes = None,
-    format_: flags.Formats = flags.Format.TABLE,
+    format_: flags.FormatOrExtension = None,
     output: flags.Output = None,
+    full: flags.Full = False,
 ) -> None:
     """Say what is slower or faster in NEW, and what else differs. Exits 1 on a slowdown."""
     from arraybench import selection
     from arraybench.cli import reports
 
     chosen = selection.RawSelection(backend, kernel, dtype, mode, sizes)
-    raise typer.Exit(reports.diff(old, new, chosen, format_, output))
+    raise typer.Exit(reports.diff(old, new, chosen, format_, output, full))
 
 
 def main() -> None:

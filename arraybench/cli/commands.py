@@ -6,11 +6,12 @@ from pathlib import Path
 
 from arraybench import session
 from arraybench.analysis.verdicts import analyse
-from arraybench.cli.output import emit_report, exit_code
+from arraybench.cli.output import ReportOptions, emit_report, exit_code
 from arraybench.errors import InputError
 from arraybench.printable import note
-from arraybench.report.extras import NO_EXTRAS, Extras
+from arraybench.report.extras import Extras
 from arraybench.report.prices import parse_prices
+from arraybench.report.saving import check_record_name, note_misnamed_record
 from arraybench.report.terminal.progress import show_progress
 from arraybench.resume import recorded_source
 from arraybench.runner.plan import RunOptions
@@ -19,12 +20,9 @@ from arraybench.user.parameters import parse_parameters
 from arraybench.user.source import Source, from_targets
 
 
-def extras_of(form: str, explain: bool, cpu_price: str | None, gpu_price: str | None) -> Extras:
+def extras_of(explain: bool, cpu_price: str | None, gpu_price: str | None) -> Extras:
     """Read the options that add explanations or costs to a report."""
-    prices = parse_prices(cpu_price, gpu_price)
-    if prices and form == "csv":
-        raise InputError("CSV has points and no costs; choose table, json, markdown or html")
-    return Extras(explain, prices)
+    return Extras(explain, parse_prices(cpu_price, gpu_price))
 
 
 def source_of(
@@ -45,13 +43,12 @@ def run(
     selection: RawSelection,
     options: RunOptions,
     output: Path | None,
-    form: str,
-    extras: Extras = NO_EXTRAS,
+    shown: ReportOptions,
     source: Source | None = None,
     resume: Path | None = None,
-    queued: bool = False,
 ) -> int:
     """Measure a selection and print its report, for `run`, `compare` and `scaling`."""
+    check_record_name(None if resume else output, "--figure")
     progress = show_progress(bar=sys.stderr.isatty())
     try:
         record, path = session.run(selection, options, progress, source, output, resume)
@@ -59,9 +56,10 @@ def run(
         return 130
     try:
         machines = analyse([record])
-        emit_report(machines, form, extras, None, queued)
+        emit_report(machines, shown)
     finally:
         note(f"Saved {path}")
+        note_misnamed_record(path)
     if record.left_open:
         note(session.resume_advice(path, source))
     return exit_code(machines)

@@ -57,7 +57,21 @@ Sizes = Annotated[Names, typer.Option(metavar="N,M", help="Any sizes, such as 10
 Formats = Annotated[
     Format, typer.Option("--format", parser=_format, metavar="FORMAT", help=", ".join(Format))
 ]
+FormatOrExtension = Annotated[
+    Format | None,
+    typer.Option(
+        "--format",
+        parser=_format,
+        metavar="FORMAT",
+        help=f"{', '.join(Format)}  [default: by the extension of --output, or else table]",
+    ),
+]
 Output = Annotated[Path | None, typer.Option(metavar="FILE", help="Write here")]
+Full = Annotated[bool, typer.Option("--full", help="Every table, in place of the short answer")]
+Figure = Annotated[
+    Path | None,
+    typer.Option(metavar="FILE", help="Also draw the answer for a slide: .png, .svg or .pdf"),
+]
 Rounds = Annotated[
     int | None, typer.Option(min=1, help="Fresh processes per backend  [default: 5]")
 ]

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import IO, TypeVar
@@ -9,11 +10,14 @@ from typing import IO, TypeVar
 from arraybench.analysis.queueing import with_queued_totals
 from arraybench.analysis.verdicts import Findings
 from arraybench.cli.streams import discard_output
+from arraybench.errors import InputError
 from arraybench.printable import note
 from arraybench.report.export.formats import to_csv, to_json, to_markdown
-from arraybench.report.extras import Extras
+from arraybench.report.extras import NO_EXTRAS, Extras
+from arraybench.report.figure.files import check_figure, save_figure
 from arraybench.report.html.page import to_html
-from arraybench.report.saving import save
+from arraybench.report.saving import FIGURE_SUFFIXES, format_of, refuse_image, save
+from arraybench.report.terminal.answer import print_answer
 from arraybench.report.terminal.screen import as_text, print_report
 
 _T = TypeVar("_T")
@@ -25,19 +29,58 @@ _RENDERERS: dict[str, Callable[..., str]] = {
 }
 
 
-def emit_report(
-    machines: Sequence[Findings],
-    form: str,
+@dataclass(frozen=True)
+class ReportOptions:
+    """What a command shows of its findings, and where."""
+
+    # None where only a figure is wanted.
+    form: str | None
+    extras: Extras = NO_EXTRAS
+    full: bool = False
+    queued: bool = False
+    # The file for the report, in place of stdout.
+    output: Path | None = None
+    figures: tuple[Path, ...] = ()
+
+
+def report_options(
+    form: str | None,
     extras: Extras,
-    output: Path | None,
-    queued: bool = False,
-    **more: object,
-) -> None:
-    """Print or save a report in one format. `more` goes to that format's renderer."""
-    if queued:
+    full: bool,
+    queued: bool,
+    figure: Path | None,
+    output: Path | None = None,
+) -> ReportOptions:
+    """Check the options of a report as they were given, before anything is measured or read."""
+    if figure:
+        check_figure(figure)
+    figures: tuple[Path, ...] = (figure,) if figure else ()
+    if output and not form and output.suffix.lower() in FIGURE_SUFFIXES:
+        figures, output = (output, *figures), None
+    else:
+        form = text_format(form, output, "for a figure, name a .png, .svg or .pdf without --format")
+    if extras.prices and form == "csv":
+        raise InputError("CSV has points and no costs; choose table, json, markdown or html")
+    return ReportOptions(form, extras, full, queued, output, figures)
+
+
+def text_format(form: str | None, output: Path | None, instead_of_an_image: str) -> str:
+    """Return the format that was named, or else the one that the file's extension stands for."""
+    if output:
+        refuse_image(output, instead_of_an_image)
+    return form or (output and format_of(output)) or "table"
+
+
+def emit_report(machines: Sequence[Findings], options: ReportOptions, **more: object) -> None:
+    """Print or save a report, and then its figure. `more` goes to the format's renderer."""
+    if options.queued:
         machines = list(map(with_queued_totals, machines))
-    export = partial(_RENDERERS[form], extras=extras, **more) if form in _RENDERERS else None
-    emit(machines, partial(print_report, extras=extras), export, output)
+    if form := options.form:
+        extras, show = options.extras, print_report if options.full else print_answer
+        export = partial(_RENDERERS[form], extras=extras, **more) if form in _RENDERERS else None
+        emit(machines, partial(show, extras=extras), export, options.output)
+    for path in options.figures:
+        note(f"Wrote {save_figure(machines, path)}")
 
 
 def emit(

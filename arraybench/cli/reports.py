@@ -1,11 +1,12 @@
 """Carry out the commands that read stored runs. Each returns the exit code."""
 
+from functools import partial
 from pathlib import Path
 
 from arraybench.analysis.history import Snapshot
 from arraybench.analysis.verdicts import Findings, analyse_outlines
 from arraybench.cli.diff_args import runs_of_side
-from arraybench.cli.output import emit, emit_report, exit_code
+from arraybench.cli.output import emit, emit_report, exit_code, report_options, text_format
 from arraybench.cli.sources import in_commit_order, runs_in
 from arraybench.errors import InputError
 from arraybench.printable import note
@@ -20,12 +21,16 @@ from arraybench.stored.runs import Keep, StoredRun
 def report(
     paths: list[Path],
     selection: RawSelection,
-    form: str,
+    form: str | None,
     output: Path | None,
     extras: Extras = NO_EXTRAS,
     queued: bool = False,
+    full: bool = False,
+    figure: Path | None = None,
 ) -> int:
     """Print or save the report of stored runs."""
+    options = report_options(form, extras, full, queued, figure, output)
+    form = options.form
     keep = Keep(snapshot=form == "html", sizes=parse_sizes(selection.sizes))
     runs = runs_in(paths, RecordFiles(note, keep))
     chosen = _checked(selection, runs)
@@ -36,17 +41,20 @@ def report(
         if run.seconds is None:
             note(f"Run {run.header.id} is partial, which CSV cannot show")
     more = {"history": _history(runs, chosen)} if form == "html" else {}
-    emit_report(machines, form, extras, output, queued, **more)
+    emit_report(machines, options, **more)
     return exit_code(machines)
 
 
 @rare_collections()
-def diff(old: str, new: str, selection: RawSelection, form: str, output: Path | None) -> int:
+def diff(
+    old: str, new: str, selection: RawSelection, form: str | None, output: Path | None, full: bool
+) -> int:
     """Print or save what differs between two sets of runs."""
     # Here, since SciPy's import would hold up the other commands.
     from arraybench.analysis.diff import diff as diff_of
     from arraybench.report import diff as shown
 
+    form = text_format(form, output, "a diff has no figure, so end it in .txt, .md, .json or .csv")
     if form == "html":
         raise InputError("a diff has no page; choose the format table, json, csv or markdown")
     files = RecordFiles(note)
@@ -58,7 +66,7 @@ def diff(old: str, new: str, selection: RawSelection, form: str, output: Path | 
             f"{old} and {new} have no ranked point in common; measure the same selection in both"
         )
     renderers = {"json": shown.to_json, "csv": shown.to_csv, "markdown": shown.to_markdown}
-    emit(found, shown.print_diff, renderers.get(form), output)
+    emit(found, partial(shown.print_diff, full=full), renderers.get(form), output)
     return int(found.is_worse)
 
 

@@ -3,7 +3,7 @@
 import json
 import os
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -12,18 +12,21 @@ from jinja2 import Environment, StrictUndefined
 from arraybench.analysis.verdicts import Findings
 from arraybench.errors import InputError
 from arraybench.report import labels, tables
+from arraybench.report.answer import answer_of
 from arraybench.report.code_listings import code_listings
 from arraybench.report.conditions import cautions, library_words, run_lines
 from arraybench.report.export.formats import to_json
 from arraybench.report.export.rows import parameter_columns
 from arraybench.report.extras import NO_EXTRAS, Extras
+from arraybench.report.figure.files import check_figure, inline_figure, save_figure
 from arraybench.report.html.page import asset, to_html
 from arraybench.report.legend import legend
 from arraybench.report.parameters import parameter_tables
 from arraybench.report.rankings import ranking_tables
 from arraybench.report.saving import save
-from arraybench.report.switches import missing_switch_commands, switch_tables
-from arraybench.report.terminal.screen import to_text
+from arraybench.report.switches import switch_tables
+from arraybench.report.terminal.answer import print_answer
+from arraybench.report.terminal.screen import as_text, to_text
 from arraybench.report.times import time_tables, times_legend
 from arraybench.report.unranked import unranked_words
 from arraybench.report.variants import variant_tables
@@ -32,7 +35,7 @@ Rows = list[dict[str, Any]]
 
 
 class Comparison:
-    """The results of `compare`. It prints as the report, and shows as tables in a notebook."""
+    """The results of `compare`. It prints as the short answer, and a notebook adds its chart."""
 
     def __init__(
         self, machines: Sequence[Findings], path: Path, extras: Extras = NO_EXTRAS
@@ -70,18 +73,32 @@ class Comparison:
         """Write the page with the charts: one HTML file that needs no network."""
         return save(to_html(self._machines, extras=self._extras), Path(path))
 
+    def save_figure(self, path: str | os.PathLike[str]) -> Path:
+        """Write the figure for a slide, as PNG, SVG or PDF by the extension of `path`."""
+        check_figure(Path(path))
+        return save_figure(self._machines, Path(path))
+
+    def full_report(self) -> str:
+        """Return every table as text, as `--full` prints it."""
+        return to_text(self._machines, self._extras)
+
     @cached_property
     def _lists(self) -> dict[str, Rows]:
         document = json.loads(to_json(self._machines, self._extras))
         return {name: rows for name, rows in document.items() if isinstance(rows, list)}
 
     def __repr__(self) -> str:
-        return to_text(self._machines, self._extras)
+        text = as_text(partial(print_answer, extras=self._extras), self._machines)
+        return text.replace("\n--full has ", "\n.full_report() has ")
 
     def _repr_html_(self) -> str:
         (findings,) = self._machines
         environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True)
         return environment.from_string(asset("notebook.html")).render(
+            answer=answer_of(findings),
+            chart=inline_figure(self._machines),
+            extras=self._extras.tables(findings),
+            extra_cautions=self._extras.cautions(findings),
             heading=f"{labels.title(findings)}: {labels.machine_words(findings)}",
             verdicts=[
                 *ranking_tables(findings),
@@ -89,9 +106,7 @@ class Comparison:
                 *variant_tables(findings),
                 *parameter_tables(findings).values(),
                 *tables.verdict_tables(findings),
-                *self._extras.tables(findings),
             ],
-            missing=missing_switch_commands(findings),
             code=code_listings(findings),
             unranked=unranked_words(findings.points.values(), findings),
             cautions=cautions(findings),

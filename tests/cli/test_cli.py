@@ -20,7 +20,7 @@ def record(tmp_path):
 
 
 def test_a_run_is_saved_and_reported_again(cli, tmp_path):
-    done = cli(f"run --backend numpy {SMALL} --rounds 2")
+    done = cli(f"run --backend numpy {SMALL} --rounds 2 --full")
     (saved,) = (tmp_path / "arraybench-runs").iterdir()
     assert done.returncode == 0
     assert saved.name in done.stderr
@@ -28,13 +28,13 @@ def test_a_run_is_saved_and_reported_again(cli, tmp_path):
     assert "\x1b" not in done.stderr
     assert re.search(r"\n +32 +[\d.]+ [nµm]s", done.stdout)
     assert re.search(r"first call +[\d.]+ [nµm]?s *\n +caches +(empty|other-sizes)", done.stdout)
-    assert cli("report").stdout == done.stdout
+    assert cli("report --full").stdout == done.stdout
     for private in (f'"{socket.gethostname()}"', f"{Path.home()}/", str(tmp_path)):
         assert private not in saved.read_text()
 
 
 def test_a_wrong_backend_is_named_and_exits_1(cli, fake_plugins):
-    done = cli(f"run --backend numpy,zeros {SMALL} --quick")
+    done = cli(f"run --backend numpy,zeros {SMALL} --quick --full")
     assert done.returncode == 1
     assert "wrong: zeros dot float32 at 16" in done.stdout
     assert "No verdicts" in done.stdout
@@ -60,7 +60,8 @@ def test_bad_input_exits_2_with_the_remedy(cli, words, named):
 
 
 def test_verdicts_are_in_words(cli, record):
-    assert re.search(r"cupy resident +passes it between 4,096 and 8,192", cli("report .").stdout)
+    text = cli("report . --full").stdout
+    assert re.search(r"cupy resident +passes it between 4,096 and 8,192", text)
 
 
 def test_json_has_the_documented_fields_and_keeps_an_unselected_baseline(cli, record):
@@ -81,7 +82,7 @@ def test_a_report_never_replaces_a_record(cli, record):
 
 def test_exports_are_utf_8_on_any_console(cli, record):
     assert "170× faster" in cli("report . --format markdown", PYTHONIOENCODING="ascii").stdout
-    assert "passes it" in cli("report .", PYTHONIOENCODING="ascii").stdout
+    assert "passes it" in cli("report . --full", PYTHONIOENCODING="ascii").stdout
 
 
 @pytest.fixture

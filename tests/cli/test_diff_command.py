@@ -28,7 +28,7 @@ def records(tmp_path):
 
 
 def test_the_command_names_the_points_the_crossover_and_the_environment(cli, records):
-    done = cli("diff old.jsonl new.jsonl")
+    done = cli("diff old.jsonl new.jsonl --full")
     text = " ".join(done.stdout.split())
     assert done.returncode == 1
     assert "cupy resident dot float32 16 6 µs 12 µs 2× slower" in text
@@ -53,7 +53,7 @@ def test_the_exports(cli, records):
 @pytest.mark.parametrize("status", sorted(set(Status) - {Status.OK, Status.SKIPPED}))
 def test_a_point_that_has_lost_its_valid_time_fails_the_diff(cli, records, tmp_path, status):
     save(make_run({"numpy dot": lambda n: status}, "3"), tmp_path / "lost.jsonl")
-    done = cli("diff old.jsonl lost.jsonl")
+    done = cli("diff old.jsonl lost.jsonl --full")
     assert done.returncode == 1
     assert f"ok {status}: some reason" in " ".join(done.stdout.split())
     assert done.stdout.strip().endswith("17 no longer timed validly")

@@ -48,10 +48,12 @@ def test_a_closure_is_compared_and_the_result_converts_and_displays(tmp_path):
     assert list(frame["status"]) == ["ok"] * 4
     assert list(frame["median_s"]) == [point["median_s"] for point in result.points]
     assert len(result.to_dataframe("crossovers")) == len(result.crossovers) == 2
-    assert "against numpy" in repr(result)
-    assert "queued calls on resident data" in repr(result)
+    assert repr(result).startswith("<b>mine in float64")
+    assert "against numpy" in result.full_report()
+    assert "queued calls on resident data" in result.full_report()
     assert "Which library: &lt;b&gt;mine, float64" in result._repr_html_()
     assert "<b>mine" not in result._repr_html_()
+    assert result.save_figure("slide.png").read_bytes().startswith(b"\x89PNG")
     page = result.save_page("page.html").read_text(encoding="utf-8")
     assert len(block(page, "data")["machines"][0]["series"]) == 2
     with pytest.raises(ValueError, match="run record"):
@@ -65,6 +67,7 @@ def test_bad_input_raises_value_error():
         (3, {}, "must be a Python function"),
         (np.sort, {"param": {"d": []}}, "no values"),
         (lambda x: x, {"backend": "nunpy"}, "did you mean numpy"),
+        (lambda x: x, {"output": "slide.png"}, "save_figure"),
         (lambda x: x, {"rounds": 0}, "1 or more"),
     ):
         with pytest.raises(ValueError, match=named):
@@ -80,12 +83,14 @@ def test_the_notebook_runs_with_functions_from_its_cells(tmp_path):
         o["data"]["text/html"] for o in outputs if "text/html" in o.get("data", {})
     )
     assert "Which library: pairwise, float32" in first
+    assert first.index("data:image/png;base64,") < first.index("<details>")
     # The switches take part, and Numba's cannot broadcast as this function does.
     assert set(re.findall(r"unsupported: ([\w-]+)", first)) == {"numba-parallel"}
     assert all(name in frame for name in ("numpy", "numba", "jax-cpu"))
     assert "smooth runs on jax-cpu after" in second
     assert re.search(r"<li>line \d+: [^<]*<pre>- out\[0\] = x\[0\]\n", second)
     assert (tmp_path / "pairwise.html").exists()
+    assert (tmp_path / "pairwise.png").exists()
 
 
 @pytest.mark.slow

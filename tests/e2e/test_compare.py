@@ -136,7 +136,8 @@ def test_all_that_a_file_declares_is_run_and_a_wrong_port_is_ranked_nowhere(comp
 @pytest.mark.slow
 def test_what_one_library_cannot_express_is_no_fault_and_the_others_carry_on(compare):
     text = "import numpy as np\ndef f(x):\n    y = np.unique(x)\n    return y\n"
-    done = compare(text, "mine.py:f --args n --sizes 16,32 --quick --backend jax-cpu,numpy,numba")
+    words = "mine.py:f --args n --sizes 16,32 --quick --backend jax-cpu,numpy,numba --full"
+    done = compare(text, words)
     (line,) = re.findall("unsupported: .*", done.stdout)
     assert line.startswith("unsupported: jax-cpu f: mine.py, line 3 (`y = np.unique(x)`): under")
     assert "Which library: f, float64" in done.stdout

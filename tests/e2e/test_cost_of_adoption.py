@@ -39,7 +39,7 @@ def test_jax_runs_item_assignment_after_edits_that_every_format_shows(points, cl
         ("mine.py", 6),
         ("mine.py", 7),
     ]
-    text = cli("report run.jsonl").stdout
+    text = cli("report run.jsonl --full").stdout
     assert "at 64, after 2 edits" in text
     assert "- y[0] = 0\n    + y = y.at[0].set(0)\n" in text
     rows = csv.DictReader(io.StringIO(cli("report run.jsonl --format csv").stdout))

@@ -30,7 +30,7 @@ def report(cli, fake_plugins, tmp_path):
         keys = expand(["numpy", "gpu"], ["dot"], ["float32"], ["resident"], [64])
         plan = Plan(keys, rounds=2, ceilings=False, telemetry=telemetry)
         run_sweep(plan, tmp_path / "run.jsonl")
-        return cli(f"report run.jsonl {options}")
+        return cli(f"report run.jsonl --full {options}")
 
     return measure
 
@@ -71,7 +71,7 @@ def test_a_window_gives_the_energy_of_a_call(cli, report, fake_gpus, tmp_path):
     assert window.watts == pytest.approx(300, rel=0.2)
     energies = {p["backend"]: p["joules_per_call"] for p in points}
     assert energies == {"numpy": None, "gpu": window.watts * window.seconds / window.calls}
-    assert "energy a call" in cli("report run.jsonl").stdout
+    assert "energy a call" in cli("report run.jsonl --full").stdout
     assert ",joules_per_call,port,edits,queued_s\n" in cli("report run.jsonl --format csv").stdout
 
 

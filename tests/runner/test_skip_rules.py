@@ -59,7 +59,7 @@ def test_the_record_and_the_report_show_the_rounds(fake_plugins, cli, tmp_path):
         "matmul": 5,
         "triad": 3,
     }
-    assert "rounds of slow calls: 3" in cli("report run.jsonl").stdout
+    assert "rounds of slow calls: 3" in cli("report run.jsonl --full").stdout
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,151 @@
+"""Lay out a figure's panels, titles and footer on a 16:9 slide."""
+
+import io
+import textwrap
+import warnings
+from collections import Counter
+from itertools import cycle
+from typing import Any
+
+from matplotlib import style
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.text import Text
+
+from arraybench.modes import RESIDENT
+from arraybench.printable import printable
+from arraybench.report import labels
+from arraybench.report.answer import finding
+from arraybench.report.figure import charts
+from arraybench.report.figure.content import Content, Panel
+from arraybench.report.html.page import COLOURS
+
+_INCHES = (40 / 3, 7.5)
+# More panels than this have room for their speed-ups only.
+_MOST_ROWS = 2
+_PLUGIN_COLOURS = ("grey", "olive", "saddlebrown", "darkmagenta")
+_STYLE = {
+    # Users' text may hold a dollar sign.
+    "text.parse_math": False,
+    # Text stays text, so that a slide's editor can change it.
+    "svg.fonttype": "none",
+    "pdf.fonttype": 42,
+    "svg.hashsalt": "arraybench",
+    "legend.frameon": False,
+    "figure.constrained_layout.w_pad": 0.12,
+    "figure.constrained_layout.h_pad": 0.08,
+}
+# Without a date, the same results give the same file.
+_METADATA = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
+
+
+def render(content: Content, form: str, dpi: int) -> bytes:
+    """Return the figure as a file of this format, whatever the user's own matplotlib settings."""
+    count, file = len(content.panels), io.BytesIO()
+    font = {"font.size": 15 if count == 1 else 12 if count <= 6 else 10}
+    with style.context(["default", _STYLE, font]), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing from")
+        draw(content).savefig(file, format=form, dpi=dpi, metadata=_METADATA.get(form))
+    return file.getvalue()
+
+
+def draw(content: Content) -> Any:
+    """Return the content as a matplotlib figure, in the current style."""
+    figure = Figure(figsize=_INCHES, layout="constrained")
+    panels = content.panels
+    plugins = sorted({line.library for panel in panels for line in panel.lines} - COLOURS.keys())
+    colours = COLOURS | dict(zip(plugins, cycle(_PLUGIN_COLOURS)))
+    if len(panels) > _MOST_ROWS:
+        _title(figure, _winners(content), 19)
+        _draw_grid(figure, panels, colours)
+    else:
+        rows = figure.subfigures(len(panels), squeeze=False)[:, 0]
+        for row, panel in zip(rows, panels, strict=True):
+            title = finding(panel.recommendation, content.findings)
+            _title(row, title, 21 if len(panels) == 1 else 15)
+            _draw_row(row, panel, colours, is_alone=len(panels) == 1)
+    figure.supxlabel(_footer(content), x=0.01, ha="left", fontsize=11, color="#555555")
+    for text in figure.findobj(Text):
+        text.set_text("\n".join(map(printable, text.get_text().split("\n"))))
+    return figure
+
+
+def _title(figure: Any, text: str, points: int) -> None:
+    # About this many characters of the bold font fill the width.
+    wrapped = textwrap.fill(text, 1420 // points, break_on_hyphens=False)
+    figure.suptitle(wrapped, x=0.01, ha="left", fontsize=points, weight="bold")
+
+
+def _draw_row(row: Any, panel: Panel, colours: charts.Colours, is_alone: bool) -> None:
+    if len(panel.sizes) == 1:
+        charts.draw_one_size(row.subplots(), panel, colours)
+        return
+    drawers = [charts.draw_times, *[charts.draw_speedups] * bool(panel.others)]
+    for axes, drawer in zip(row.subplots(1, len(drawers), squeeze=False)[0], drawers, strict=True):
+        drawer(axes, panel, colours)
+    samples, texts = zip(*charts.legend_entries(panel, colours, detailed=is_alone), strict=True)
+    if is_alone:
+        row.legend(samples, texts, loc="outside lower center", ncols=3, fontsize=12.5)
+    else:
+        axes.legend(samples, texts, loc="center left", bbox_to_anchor=(1, 0.5), fontsize=11)
+
+
+def _draw_grid(figure: Any, panels: list[Panel], colours: charts.Colours) -> None:
+    columns = 2 if len(panels) == 4 else 3 if len(panels) <= 9 else 4
+    rows = -(-len(panels) // columns)
+    for number, panel in enumerate(panels, 1):
+        axes = figure.add_subplot(rows, columns, number)
+        if len(panel.sizes) == 1:
+            charts.draw_one_size(axes, panel, colours, named=False)
+        else:
+            (charts.draw_speedups if panel.others else charts.draw_times)(axes, panel, colours)
+        axes.set_title(panel.name, weight="bold", fontsize="medium")
+    lines = sorted((line for panel in panels for line in panel.lines), key=lambda e: e.data_is)
+    kinds = {(line.library, line.mode): line.data_is for line in lines}
+    figure.legend(
+        [Line2D([], [], color=colours[name], ls=charts.DASHES[mode], lw=3) for name, mode in kinds],
+        [f"{name}\n{data_is}".strip() for (name, _), data_is in kinds.items()],
+        loc="outside right center",
+        fontsize=12,
+    )
+
+
+def _winners(content: Content) -> str:
+    """Count the panels that each library wins, as the finding of a figure with many."""
+    counts, is_resident = Counter[str](), False
+    for panel in content.panels:
+        winner = next((e for e in panel.others if e.option is panel.winner), panel.baseline)
+        counts[winner.library] += 1
+        is_resident |= bool(winner.data_is) and winner.mode == RESIDENT
+    (leader, most), *rest = counts.most_common()
+    shares = [
+        f"{leader} for {most} of {counts.total()} kernels",
+        *(f"{a} for {n}" for a, n in rest),
+    ]
+    where = ", with the data on the GPU" * is_resident
+    return f"At the largest sizes{where}, the best choice is {', '.join(shares)}"
+
+
+def _footer(content: Content) -> str:
+    findings = content.findings
+    options = [line.option for panel in content.panels for line in panel.others if line.option]
+    crossovers = [each.verdict.crossover for each in options if each.verdict.crossover.size]
+    is_grid = len(content.panels) > _MOST_ROWS
+    notes = {
+        "Each library has its best switch or variant, and any edits or port.": is_grid,
+        "Diamonds mark crossovers.": bool(crossovers),
+        "Bars and bands show their intervals.": any(each.low for each in crossovers),
+        "Thick lines are the baseline and the recommended libraries.": any(
+            line.is_recommended and len(panel.sizes) > 1
+            for panel in content.panels
+            for line in panel.others
+        ),
+        "Some times are of one round only.": any(
+            step.rounds < 2 for each in options for step in each.verdict.by_size
+        ),
+        "A run was cut short.": any(run.seconds is None for run in findings.runs),
+    }
+    threads = f", --threads {findings.threads_asked}" if findings.threads_asked else ""
+    key = " ".join(text for text, holds in notes.items() if holds)
+    lines = key, labels.machine_words(findings) + threads
+    return "\n".join(textwrap.fill(line, 145) for line in lines if line)
