@@ -112,7 +112,12 @@ def best_of(options: list[Option], size: int | None = None) -> Option | None:
     present.sort(key=lambda each: each.verdict.ours[size].median_s or 0.0)
     winning = [each for each in present if each.wins_at(size)] or present
     close = (each for each in winning if not beats(winning[0], each, size))
-    return min(close, key=lambda o: (o.level, o.on_gpu, o.verdict.effort.edit_count))
+    return min(close, key=_effort)
+
+
+def _effort(option: Option) -> tuple[int, ...]:
+    is_new = option.series.backend != NUMPY
+    return option.level, is_new, option.on_gpu, option.verdict.effort.edit_count
 
 
 def best_by_size(options: list[Option]) -> list[tuple[int, int, Option | None]]:
@@ -187,7 +192,8 @@ def _recommendation(
     # A reduced precision replaces the exact kernel, and a variant the first one.
     kernel, dtype = traits.exact or (traits.variant_of or first.kernel, first.dtype)
     on_numpy = Series(NUMPY, kernel, dtype, RESIDENT)
-    current = on_numpy if on_numpy in every else first
+    has_numpy = any(point.key.size in every.get(on_numpy, {}) for point in points)
+    current = on_numpy if has_numpy else first
     own = points_by_series(sorted(points, key=lambda point: point.key))
     options = list(_options(own, first.kernel, current, every[current], findings))
     name = traits.variant_of or first.kernel
@@ -208,6 +214,8 @@ def _options(
         is_other = series.kernel != kernel and not traits.variant_of
         if series == current or (is_other and level is not Level.REWRITTEN):
             continue
+        if is_tuned_form(kernel, findings.kernels):  # whoever asks for it alone has rewritten it
+            level = Level(bool(findings.backends[series.backend].switch_of))
         if steps := compare_points(theirs, ours):
             keys = (side[step.size].key for side in (ours, theirs) for step in steps)
             verdict = Verdict(

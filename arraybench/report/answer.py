@@ -138,7 +138,7 @@ def _other_dtypes(
 
     changed: dict[str, list[str]] = defaultdict(list)
     for each in leading:
-        for other in by_kernel[each.kernel][1:]:
+        for other in (r for r in by_kernel[each.kernel][1:] if r.options):
             changed[other.dtype] += [each.kernel] * differs(each, other)
     parts = []
     for dtype, kernels in changed.items():

@@ -11,17 +11,19 @@ from arraybench.results.model import Point, Status
 
 # More names than this are counted.
 _MOST_NAMED = 4
+_VERBS = {Status.FAILED: "failed", Status.SKIPPED: "was skipped"}
 
 
 def answer_cautions(leading: list[Recommendation], findings: Findings) -> list[str]:
-    """Return the faults, the doubts about the times, and the libraries that could not compete."""
+    """Return the faults, the libraries that could not compete, and the doubts about the times."""
     points = [p for p in findings.points.values() if not repeats_its_library(p, findings)]
-    lines = [*_unranked([p for p in points if p.status.is_fault], findings)]
-    lines += [*_evidence(leading), *cautions_on_times(findings)]
+    faults, lacking = [point for point in points if point.status.is_fault], list[Point]()
     # Among a whole machine's kernels, each library lacks some, and the table holds all the same.
     if len(leading) <= 1 or findings.origin:
-        lines += _unranked(list(_without_a_time(points, findings)), findings)
-    return lines
+        lacking += _without_a_time(points, findings)
+    reasons = tuple({point.reason for point in lacking if point.reason})
+    others = (line for line in cautions_on_times(findings) if not line.endswith(reasons))
+    return [*_unranked(faults + lacking, findings), *_evidence(leading, findings), *others]
 
 
 def absent_line(findings: Findings) -> list[str]:
@@ -37,7 +39,7 @@ def absent_line(findings: Findings) -> list[str]:
     return [f"Not available here: {', '.join(reasons)}; see `arraybench doctor`."] * bool(reasons)
 
 
-def _evidence(leading: list[Recommendation]) -> Iterator[str]:
+def _evidence(leading: list[Recommendation], findings: Findings) -> Iterator[str]:
     """Say where the recommended options rest on too little, or on an unfair baseline."""
     chosen = (best_of(own) for each in leading for own in (each.for_arrays(), each.on_gpu()))
     verdicts = [option.verdict for option in chosen if option]
@@ -45,6 +47,8 @@ def _evidence(leading: list[Recommendation]) -> Iterator[str]:
         yield "one round shows no noise, so a close result may be chance"
     if any(verdict.run is None for verdict in verdicts):
         yield "the two sides come from different runs; measure them together to be sure"
+    for kernel in dict.fromkeys(e.kernel for e in leading if findings.kernels[e.kernel].exact):
+        yield f"{kernel} is less precise than what it is compared with"
     for dtype in dict.fromkeys(v.series.dtype for v in verdicts if v.slow_path):
         yield f"the baseline only emulates {dtype}, so compare with its float32 time too"
 
@@ -70,7 +74,7 @@ def _unranked(points: list[Point], findings: Findings) -> Iterator[str]:
         groups[status, point.reason].append((backend, function))
     for (status, reason), pairs in groups.items():
         backends, functions = map(_listed, zip(*pairs, strict=True))
-        yield f"{status}: {functions} on {backends}: {reason}"
+        yield f"{functions} on {backends} {_VERBS.get(status, f'is {status}')}: {reason}"
 
 
 def _listed(repeated: Iterable[str]) -> str:

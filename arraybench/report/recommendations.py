@@ -26,8 +26,11 @@ _WORTH_A_REWRITE = 1.25
 
 def current_name(each: Recommendation, findings: Findings) -> str:
     """Name what the options are compared with."""
-    backend = each.current.backend
-    return "NumPy" if backend == NUMPY else labels.backend_name(backend, findings.backends)
+    backend, kernel, *_ = each.current
+    name = "NumPy" if backend == NUMPY else labels.backend_name(backend, findings.backends)
+    # A variant or a reduced precision is compared with other code, which must then be named.
+    others = (o for o in each.options if o.series.kernel != kernel and o.level < Level.REWRITTEN)
+    return f"{findings.kernels[kernel].function_of(kernel)} on {name}" if any(others) else name
 
 
 def option_name(option: Option, each: Recommendation, findings: Findings) -> str:

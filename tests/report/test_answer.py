@@ -72,7 +72,7 @@ def test_another_library_is_named_for_the_sizes_that_it_wins():
 def test_a_library_without_a_valid_time_is_a_caution_and_never_the_answer(status):
     run = make_run({"numpy dot": linear, "numba dot": lambda n: status, "jax-cpu dot": times(2)})
     assert said(run).startswith("Keep NumPy")
-    assert f"{status}: dot on numba: some reason" in answer_of(*analyse([run])).cautions
+    assert f"dot on numba is {status}: some reason" in answer_of(*analyse([run])).cautions
 
 
 def test_it_shows_the_edits_and_a_faster_variant():
@@ -80,7 +80,7 @@ def test_it_shows_the_edits_and_a_faster_variant():
     run = with_edits(own_run(curves, first="slow"), EDITS, "jax-cpu")
     answer = answer_of(*analyse([run]))
     assert answer.sentences[0].startswith(
-        f"Use quick on jax-cpu, after {len(EDITS)} edits. It is 8×"
+        f"Use quick on jax-cpu, after {len(EDITS)} edits. It is 8× faster than slow on NumPy"
     )
     assert answer.edits == [
         "mine.py:3 for jax-cpu: a = put( …",
@@ -228,3 +228,27 @@ def test_a_diff_leads_with_whether_it_is_worse_and_where(numba, verdict, change)
         )
         assert len(each.splitlines()) < 24
     assert "Sizes of each series" in as_text(partial(diff_report.print_diff, full=True), found)
+
+
+def test_a_variant_on_numpy_is_preferred_to_a_library_that_is_no_faster():
+    curves = {"numpy slow": times(8), "numba quick": times(0.98), "numpy quick": linear}
+    assert said(own_run(curves, first="slow")).startswith("Use quick on numpy.")
+
+
+def test_a_size_that_numpy_lacks_is_compared_among_the_others():
+    curves = {"numpy dot": lambda n: Status.SKIPPED if n > 16 else 1.0, "cupy dot": flat}
+    (findings,) = analyse([make_run(curves | {"jax-gpu dot": times(1e-3)})], lambda k: k.size > 16)
+    assert "faster than cupy" in answer_of(findings).sentences[0]
+
+
+def test_a_tuned_form_that_is_selected_alone_is_recommended():
+    run = make_run({"numpy triad_tuned": linear, "numba triad_tuned": times(0.1)})
+    run.backends["numba"].tuned_forms.append("triad_tuned")
+    assert said(run).startswith("Use numba. It is 10× faster")
+
+
+def test_a_reduced_precision_names_what_it_is_compared_with():
+    (findings,) = analyse([make_run({"numpy matmul": linear, "cupy matmul_tf32": times(0.1)})])
+    answer = answer_of(findings.narrowed(lambda key: key.kernel == "matmul_tf32"))
+    assert "10× faster than matmul on NumPy" in answer.sentences[0]
+    assert answer.cautions == ["matmul_tf32 is less precise than what it is compared with"]
