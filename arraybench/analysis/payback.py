@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from statistics import median
 
-from arraybench.analysis.baselines import Verdict
+from arraybench.analysis.baselines import NUMPY, Verdict
 from arraybench.analysis.stats.size_comparison import SizeComparison
 from arraybench.analysis.verdicts import Findings
 from arraybench.modes import MODES, RESIDENT, ROUNDTRIP
@@ -15,6 +15,9 @@ NEVER = "never"
 UNDECIDED = "undecided"
 # A count, NEVER, UNDECIDED, or None where the cost does not arise or was not measured.
 Calls = int | str | None
+# Loading code and touching new memory can add this much to any first call. A compiler takes longer.
+_WARM_UP_S = 0.01
+_WARM_UP_SHARE = 0.25
 
 
 @dataclass(frozen=True)
@@ -47,7 +50,30 @@ def _one_off(findings: Findings, point: Point) -> OneOff:
     run = findings.run(point.key)
     cold = findings.cold_points.get((run.header.id, *point.key[:3]))
     cold_s = None if cold is None or cold.first_call_disturbed else _first_call_excess(cold)
-    return OneOff(_compile_cost(run, point.key, cold_s), _transfer_cost(run, point))
+    compiles = _may_compile(findings, run, point.key.backend, cold)
+    compile_s = _compile_cost(run, point.key, cold_s) if compiles else 0.0
+    return OneOff(compile_s, _transfer_cost(run, point))
+
+
+def _may_compile(findings: Findings, run: Run, backend: str, cold: Point | None) -> bool:
+    """Tell whether a function's first calls can hold compilation, given its very first one.
+
+    Records do not say which backends compile, so the first calls with empty caches must show it.
+    """
+    # The baseline is the function itself, whatever that does in its first call.
+    if backend == NUMPY:
+        return False
+    if cold is None or _shows_compilation(cold):
+        return True
+    # A function can reuse what another compiled, and still compile more at a larger size.
+    source = run.header.id, backend
+    shown = [_shows_compilation(p) for of, p in findings.cold_points.items() if of[:2] == source]
+    return 2 * sum(shown) >= len(shown)
+
+
+def _shows_compilation(cold: Point) -> bool:
+    warm_up_s = max(_WARM_UP_S, _WARM_UP_SHARE * (cold.median_s or 0.0))
+    return cold.first_call_disturbed or _first_call_excess(cold) > warm_up_s
 
 
 def paybacks(verdict: Verdict, findings: Findings) -> Iterator[Payback]:

@@ -3,7 +3,7 @@ import math
 import pytest
 from records import flat, linear, make_run
 
-from arraybench.analysis.payback import paybacks
+from arraybench.analysis.payback import one_off_costs, paybacks
 from arraybench.analysis.verdicts import analyse
 from arraybench.report.terminal.screen import to_text
 from arraybench.results.model import Key
@@ -71,3 +71,29 @@ def test_the_report_gives_paybacks_and_start_up_apart():
     assert "cupy 38 at size 8,192; 11 at size 1,048,576 460,000 at size 8,192; 960 at" in report
     assert "numba never never" in report
     assert "cupy 250 ms" in report
+
+
+def compile_costs(excesses):
+    """Return what each kernel of each backend is charged at 2**20, from its first calls' excess."""
+    run = make_run(dict.fromkeys(excesses, linear))
+    for key, point in run.points.items():
+        cold, later = excesses[f"{key.backend} {key.kernel}"]
+        point.first_call_s = point.median_s + (cold if key.size == 16 else later)
+    costs = one_off_costs(*analyse([run]))
+    return [
+        round(costs[Key(*e.split(), "float32", 2**20, "resident")].compile_s, 6) for e in excesses
+    ]
+
+
+def test_a_backend_that_compiles_nothing_is_not_charged_for_a_slow_first_call():
+    excesses = {"numpy dot": (0.2, 0.3), "plugin dot": (0.004, 0.3), "cupy dot": (0.07, 0.001)}
+    assert compile_costs(excesses) == [0, 0, 0.07]
+
+
+def test_a_compiler_is_charged_for_a_kernel_that_compiles_only_at_a_larger_size():
+    assert compile_costs({"cupy dot": (0.2, 0), "cupy triad": (0.001, 0.4)}) == [0.2, 0.4]
+
+
+def test_one_slow_kernel_does_not_make_a_backend_a_compiler():
+    excesses = {"plugin fft": (0.05, 0), "plugin dot": (0, 0.3), "plugin triad": (0, 0.3)}
+    assert compile_costs(excesses) == [0.05, 0, 0]

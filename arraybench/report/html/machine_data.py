@@ -6,7 +6,7 @@ from dataclasses import asdict
 from typing import Any
 
 from arraybench.analysis.baselines import Verdict, by_series_and_baseline
-from arraybench.analysis.effort import Level, effort_of, is_tuned_form, level_of
+from arraybench.analysis.effort import effort_of, is_tuned_form, level_of
 from arraybench.analysis.payback import OneOff, one_off_costs, startups
 from arraybench.analysis.queueing import is_queued
 from arraybench.analysis.ranking import Ranking, WinnerRange
@@ -15,6 +15,7 @@ from arraybench.report import labels, tables
 from arraybench.report.advice import gpu_advice
 from arraybench.report.code_listings import code_listings
 from arraybench.report.conditions import cautions, library_words
+from arraybench.report.html.answer_data import answer_data, subjects
 from arraybench.report.narrowing import narrowing_command
 from arraybench.report.parameters import parameter_tables
 from arraybench.report.rankings import needing_more_words, winner_names, winner_words
@@ -33,6 +34,7 @@ def machine_data(findings: Findings) -> dict[str, Any]:
     verdicts = by_series_and_baseline(findings.verdicts)
     timed: list[dict[str, Any]] = []
     untimed: list[dict[str, Any]] = []
+    subject_of, numbers = subjects(findings), dict[Series, int]()
     for series in labels.in_order(by_series, findings):
         points = list(by_series[series].values())
         if all(repeats_its_library(point, findings) for point in points):
@@ -42,6 +44,10 @@ def machine_data(findings: Findings) -> dict[str, Any]:
         entry["points"] = _without_repeated_names(
             [_point(point, costs[point.key], findings) for point in points if point.round_medians]
         )
+        if subject_of[series.kernel] != series.kernel:
+            entry["subject"] = subject_of[series.kernel]
+        if entry["points"]:
+            numbers[series] = len(timed)
         (timed if entry["points"] else untimed).append(entry)
 
     rankings = [*findings.rankings, *_of_plain_kernels(findings)]
@@ -53,6 +59,7 @@ def machine_data(findings: Findings) -> dict[str, Any]:
         "cautions": cautions(findings),
         "unranked": unranked_words(findings.points.values(), findings),
         "codeListings": list(map(asdict, code_listings(findings))),
+        "answers": answer_data(findings, numbers),
         "advice": list(map(asdict, gpu_advice(findings))),
         "rankings": [_ranking(level) for each in rankings for level in each.by_level],
         "switches": keyed_tables(switch_tables_by_kernel(findings)),
@@ -189,18 +196,15 @@ def _verdict(verdict: Verdict, findings: Findings) -> dict[str, Any]:
     }
 
 
-def _band(winner_range: WinnerRange, ranking: Ranking) -> dict[str, str]:
-    """Return a range's label if it is more than a backend's name, and any variant to link to."""
-    kernel = next(iter(winner_range.winners.values()))
+def _band(winner_range: WinnerRange, ranking: Ranking) -> dict[str, str | bool]:
+    """Return the kernel that a range was won with, and a label if a backend's name says less."""
+    kernels, own = winner_range.winners.values(), ranking.kernel or ranking.computation
+    # In a tie, a tuned form's charts show the libraries that have none too.
+    kernel = next((each for each in kernels if each != own), own)
     label = "tie" if winner_range.is_tie else winner_names(winner_range, ranking)[0]
-    if winner_range.variants:
-        return {"label": label, "kernel": kernel}
-    tuned = (
-        {"kernel": kernel}
-        if ranking.level is Level.REWRITTEN and kernel != ranking.computation
-        else {}
-    )
-    return tuned | ({"label": label} if winner_range.efforts else {})
+    if winner_range.variants or winner_range.efforts:
+        return {"kernel": kernel, "label": label, "isOwnLabel": True}
+    return {"kernel": kernel} | ({"label": label} if kernel != own else {})
 
 
 def _ranking(ranking: Ranking) -> dict[str, Any]:

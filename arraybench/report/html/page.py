@@ -41,9 +41,10 @@ COLOURS = {
 _SPARE_COLOURS = ("#8f8f8f", "#b5a800", "#8b5a2b", "#a52a6a")
 # Each script may use what those before it declare.
 _SCRIPTS = (
-    *("dom", "results", "text", "charts", "map", "costs", "timeline", "outcomes"),
-    *("code", "variants", "verdicts", "explore", "why", "history", "machines", "roofline"),
-    *("first_calls", "conditions", "app"),
+    *("dom", "places", "results", "text", "charts", "map", "absent", "totals", "costs"),
+    *("timeline", "outcomes", "code", "variants", "verdicts", "explore", "why", "history"),
+    *("machines", "roofline", "first_calls", "conditions", "recommendation", "overview"),
+    *("answer", "app"),
 )
 
 
@@ -55,7 +56,7 @@ def to_html(
 ) -> str:
     """Return the page for these machines as HTML.
 
-    `home` is the address of the site that the page belongs to. `history` is oldest first.
+    `home` is the address of asv's own pages. `history` is oldest first.
     """
     if history is None:
         history = [snapshot(run) for findings in machines for run in findings.runs]

@@ -3,12 +3,13 @@
 import math
 
 from arraybench import sizes, units
-from arraybench.analysis.baselines import BASELINES, BEST_CPU, FIRST_VARIANT
+from arraybench.analysis.baselines import BASELINES, BEST_CPU, FIRST_VARIANT, NUMPY
 from arraybench.analysis.crossover import Outcome
 from arraybench.analysis.effort import Level
 from arraybench.analysis.stats.size_comparison import MARGIN
 from arraybench.dtypes import DEFAULT_DTYPES
 from arraybench.modes import CPU, MODES_IN_RANKING, PINNED, RESIDENT, ROUNDTRIP
+from arraybench.report.html.answer_data import SIGNS
 from arraybench.report.times import EXCESS_WORDS
 from arraybench.results.model import CACHE_STATES, EMPTY_CACHES, LONGEST_QUEUED_CALL_S, Limit
 
@@ -17,7 +18,9 @@ _CACHE_WORDS = ("were empty", "held other sizes", "held this size")
 RULES = {
     "names": {"CPU": CPU, "RESIDENT": RESIDENT, "BEST_CPU": BEST_CPU, "ALWAYS": Outcome.ALWAYS}
     | {"MEMORY": Limit.MEMORY, "MATMUL": Limit.MATMUL, "EMPTY_CACHES": EMPTY_CACHES}
-    | {"FIRST_VARIANT": FIRST_VARIANT},
+    | {"FIRST_VARIANT": FIRST_VARIANT, "NUMPY": NUMPY, "ROUNDTRIP": ROUNDTRIP, "PINNED": PINNED},
+    "signs": {"FASTER": SIGNS[1], "SLOWER": SIGNS[-1], "NOT_COMPARED": SIGNS[None]},
+    "rewritten": Level.REWRITTEN,
     "marginRatio": math.exp(MARGIN),
     "longestQueuedCall": LONGEST_QUEUED_CALL_S,
     "scales": units.SCALES,

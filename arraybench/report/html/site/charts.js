@@ -136,10 +136,10 @@ function logAxis(label, values, title = "") {
 const undrawn = [];
 
 // Plotly needs a node that is on the page, so drawing waits for `drawCharts`.
-function chart(title, explanation, traces, layout, rem = null) {
+function chart(title, explanation, traces, { whyEmpty, ...layout }, rem = null) {
   const caption = element("figcaption", title, element("div.note", explanation));
   if (!spanOf(traces, "x").length) {
-    return element("figure", element("figcaption", title), note("Nothing to draw here."));
+    return element("figure", element("figcaption", title), note("Nothing to draw here.", whyEmpty && ` ${whyEmpty}`));
   }
   const node = withAttributes(element("div.chart"), { role: "img", "aria-label": title });
   if (rem) node.style.height = `${rem}rem`;
@@ -148,7 +148,7 @@ function chart(title, explanation, traces, layout, rem = null) {
 }
 
 async function drawCharts() {
-  // Starting Plotly takes longer than all the rest, and the first screen does not need it.
+  // Starting Plotly takes longer than all the rest, so the text does not wait for it.
   if (undrawn.length && !window.Plotly) {
     await unpack("plotly");
     if (!window.Plotly) document.head.append(element("script", block("plotly")));

@@ -1,51 +1,6 @@
 // The calculator ranks backends by the total time of a typed number of calls at a typed size.
 
-// Interpolate a field along the straight line that a log-log chart draws between two points.
-function between(below, above, size, field) {
-  if (below === above) return below[field];
-  const share = Math.log(size / below.size) / Math.log(above.size / below.size);
-  const [from, to] = [below[field], above[field]];
-  return from > 0 && to > 0 ? from * (to / from) ** share : from + (to - from) * share;
-}
-
 const here = (all) => (haveOneSize(all) ? "" : " at this size");
-
-// Return a series' `total` time, or a `refusal` outside its sizes or next to an unranked point.
-function costOf(series, size, calls, queued) {
-  const timed = fixedPoints(series).map((point) => point.size);
-  const tried = [...timed, ...series.unranked.flatMap((each) => each.sizes)];
-  const ends = [
-    Math.max(...tried.filter((each) => each <= size)),
-    Math.min(...tried.filter((each) => each >= size)),
-  ];
-  const reason = ends.map((end) => reasonAt(series, end)).find(Boolean);
-  if (reason) return { series, refusal: reasonWords(reason) };
-  const [below, above] = ends.map((end) => series.points.find((point) => point.size === end));
-  if (!below || !above) {
-    return { series, refusal: `measured only at ${sizeRange(timed[0], timed.at(-1))}` };
-  }
-  const at = (field) => between(below, above, size, field);
-  const movesOnce = !onCpu(series) && series.mode === RESIDENT;
-  const [call, compile, transfer] = [at("seconds"), at("compile"), movesOnce ? at("transfer") : 0];
-  // A queue ends with a wait, so one of its calls takes as long as an awaited call.
-  const inQueue = queued && Boolean(below.queued || above.queued);
-  const ofEach = (point) => ({ size: point.size, each: (queued && point.queued) || point.seconds });
-  const each = below === above ? ofEach(below).each : between(ofEach(below), ofEach(above), size, "each");
-  const allCalls = call + (calls - 1) * each;
-  for (const [name, cost] of [["compilation", compile], ["transfer", transfer]]) {
-    if (cost >= 0) continue;
-    const atLeast = allCalls + (compile || 0) + (transfer || 0);
-    return { series, refusal: `its ${name} was not measured${here([series])}`, lacks: name, atLeast };
-  }
-  // The spread of the single calls' rounds stands for that of the queues too.
-  const total = (field) => compile + transfer + (allCalls * at(field)) / call;
-  return {
-    series, call, each, inQueue, compile, transfer, movesOnce,
-    total: total("seconds"), least: total("fastest"), most: total("slowest"),
-    interpolated: below !== above,
-  };
-}
-
 const libraryAndMode = ({ series }) => `${libraryOf(series.backend)} ${series.mode}`;
 const bareName = ({ series }) => nameOf({ label: series.label });
 
@@ -58,91 +13,107 @@ function awaitedWords(costs) {
   return names && `Calls count as awaited where there is no queued time: ${names}. `;
 }
 
-function costRanking(all, size, calls, queued) {
-  const costs = all.map((series) => costOf(series, size, calls, queued));
-  const inOrder = costs.filter((cost) => !cost.refusal).sort((a, b) => a.total - b.total);
-  const ranked = inOrder.filter((cost) =>
-    cost === inOrder.find((other) => libraryAndMode(other) === libraryAndMode(cost)));
-  const slower = inOrder.filter((cost) => !ranked.includes(cost))
-    .map(({ series, total }) => `${nameOf(series)}, ${seconds(total)}`);
-  const refused = costs.filter((cost) => cost.refusal);
-  const reasons = list("ul.note", unique(refused.map(({ refusal }) => refusal)).map((refusal) => {
-    const names = refused.filter((cost) => cost.refusal === refusal).map(bareName);
-    return `Not ranked, ${names.join(", ")}: ${refusal}`;
-  }));
+// Return the head and the cells of the column of calls that pass the first screen's baseline.
+function passingColumn(machine, state, costs, workload) {
+  const answers = machine.answers.filter((each) =>
+    each.kernel === subjectOf(machine, state.kernel) && each.dtype === state.dtype);
+  const { current } = answers.find((each) => each.mode === state.mode) ?? answers[0] ?? {};
+  if (current === undefined) return null;
+  const base = costOf(machine.series[current], workload);
+  const options = answers.filter((each) => each.current === current).flatMap((each) => each.options);
+  const cells = costs.map((cost) => {
+    const option = options.find((each) => machine.series[each.series] === cost.series);
+    if (!option || base.refusal) return "";
+    if (gainsClearly(machine, option, cost, base, workload.size)) {
+      return `${cost.lacks ? "≥ " : ""}${count(callsToPass(cost, base))}`;
+    }
+    return cost.each > rules.marginRatio * base.each ? "never" : "unclear";
+  });
+  const name = base.series.kernel === subjectOf(machine, state.kernel) && !costs.some((cost) => cost.series.isLaterVariant)
+    ? nameOf(base.series)
+    : `${base.series.kernel} on ${nameOf(base.series)}`;
+  return cells.some(Boolean) ? { head: `calls to pass ${name}`, cells } : null;
+}
+
+// Say how long a cost that was not measured could be, before a fully measured backend is quicker.
+function provisoWords(best, inOrder) {
+  if (!best.lacks) return "";
+  const rival = inOrder.find((cost) => !cost.lacks && cost.total > best.total);
+  const limit = rival ? `; ${nameOf(rival.series)} is quicker if that takes over ${seconds(rival.total - best.total)}` : "";
+  return `, not counting the ${best.lacks} of ${nameOf(best.series)}${limit}`;
+}
+
+function costRanking(all, state, workload) {
+  const { size, calls, queued } = workload;
+  const costs = all.map((series) => costOf(series, workload));
+  const inOrder = costs.filter((cost) => !cost.refusal).sort(byTotal);
+  const isClose = (cost, best) => cost.total <= rules.marginRatio * best.total || cost.least <= best.most;
+  // A library's quickest choice must not hide one that is fully measured, or as quick with less effort.
+  const ranked = inOrder.filter((cost, i) => inOrder.slice(0, i)
+    .filter((other) => libraryAndMode(other) === libraryAndMode(cost))
+    .every((other) => (other.lacks && !cost.lacks) ||
+      (isClose(cost, other) && (cost.series.level ?? 0) < (other.series.level ?? 0))));
+  const inAll = ({ lacks, total }) => `${lacks ? "≥ " : ""}${seconds(total)}`;
+  const slower = inOrder.filter((cost) => !ranked.includes(cost)).map((cost) => `${nameOf(cost.series)}, ${inAll(cost)}`);
+  const reasons = refusalList(costs, "Not ranked");
   if (!ranked.length) return [element("p", `Nothing is ranked${here(all)}.`), reasons];
 
   const [best] = ranked;
-  const close = ranked.filter(({ total, least }) =>
-    total <= rules.marginRatio * best.total || least <= best.most);
+  const close = ranked.filter((cost) => isClose(cost, best));
   const names = close.map((cost) => nameOf(cost.series)).join(", ");
   const verdict = close.length > 1 ? `too close to call between ${names}` : `${names} is quickest`;
+  const paid = (time) => (time === null ? "unknown" : time ? seconds(time) : "none");
   const transferWords = ({ series, movesOnce, transfer }) =>
-    onCpu(series) ? "" : movesOnce ? `${seconds(transfer)} once` : "each call";
-  const rows = ranked.map((cost) => [
+    onCpu(series) ? "" : movesOnce ? `${paid(transfer)}${transfer ? " once" : ""}` : "each call";
+  const passing = passingColumn(machineOf(state), state, ranked, workload);
+  const rows = ranked.map((cost, i) => [
     named(cost.series),
-    seconds(cost.total),
+    inAll(cost),
     factor(cost.total / best.total),
     seconds(cost.call),
     ...(queued ? [cost.inQueue ? seconds(cost.each) : "as one call"] : []),
-    seconds(cost.compile),
+    paid(cost.compile),
     transferWords(cost),
+    ...(passing ? [passing.cells[i]] : []),
   ]);
-  const heads = ["backend", "in all", "ratio", "one call", ...(queued ? ["in a queue"] : []), "compile", "transfer"];
-  const subject = `${count(calls)} ${queued ? "queued" : "awaited"} call${calls > 1 ? "s" : ""}${atSize(all, size)}`;
-  // Without this, a backend whose compilation is unknown would seem to have lost.
-  const [rival] = refused.filter(({ atLeast }) => atLeast < best.total).sort((a, b) => a.atLeast - b.atLeast);
-  const unless = rival
-    ? `, unless the ${rival.lacks} of ${nameOf(rival.series)} takes under ${seconds(best.total - rival.atLeast)}`
-    : "";
+  const heads = [
+    "backend", "in all", "ratio", "one call", ...(queued ? ["in a queue"] : []), "compile", "transfer",
+    ...(passing ? [passing.head] : []),
+  ];
+  const subject = `${callWords(calls, queued ? "queued " : "awaited ")}${atSize(all, size)}`;
   return [
-    element("p", element("strong", `${subject}: ${verdict}${unless}.`)),
+    element("p", element("strong", `${subject}: ${verdict}${provisoWords(best, inOrder)}.`)),
     table(".figures.stacks", { heads, rows }),
     slower.length > 0 && note(`Each library has its quickest choice. The others: ${slower.join("; ")}.`),
     reasons,
     note(
       queued && awaitedWords(inOrder),
+      inOrder.some((cost) => cost.lacks) && "A figure with ≥ leaves out a cost that was not measured. ",
       ranked.some((cost) => cost.interpolated) && "Interpolated between two measured sizes. ",
-      "Compile is all that a first call adds, from empty caches, timed once. Imports are not counted.",
+      "Compile is all that a compiling backend's first call adds, from empty caches, timed once. Imports are not counted.",
     ),
   ];
 }
 
-const WAITS = [["after each call", "each"], ["once, after all calls", "once"]];
 const workloadWords = (all) => `enter your ${haveOneSize(all) ? "" : "size and "}number of calls`;
 
-function calculator(all, state) {
-  const sizes = fixedSizesOf(all);
-  const answer = withAttributes(element("div"), { id: "ranking", "aria-live": "polite" });
-  const field = (name, value) => withAttributes(element("input"), { type: "text", name, value });
-  const preferred = sizes[Math.floor(0.7 * sizes.length)];
-  const size = haveOneSize(all) ? preferred : state.size ?? preferred;
-  const inputs = [field("size", size), field("calls", state.calls ?? 1000)];
-  const asked = new URLSearchParams(location.hash.slice(1)).get("wait");
-  const wait = withAttributes(element("select", WAITS.map((each) => new Option(...each))), { name: "wait" });
-  wait.value = WAITS.some(([, value]) => value === asked) ? asked : machineOf(state).queued ? "once" : "each";
+// Return the ranking for what is typed. A view with a calculator redraws only this on each key.
+function typedRanking(state) {
+  const all = selected(everySeries(machineOf(state)), state);
+  const workload = workloadOf(all.filter((series) => series.points.length), state);
+  return { workload, content: workload.bad.length ? badNumber(workload) : costRanking(all, state, workload) };
+}
 
-  const update = () => {
-    const values = inputs.map((input) => parseCount(input.value));
-    inputs.forEach((input, i) => input.setAttribute("aria-invalid", values[i] === null));
-    const bad = inputs[values.indexOf(null)];
-    const remedy = "type one from 1 up, such as 1000, 1e6, 2^20 or 10k";
-    answer.replaceChildren(
-      bad
-        ? element("p.caution", `“${bad.value}” is not clearly a whole number; ${remedy}.`)
-        : element("div", costRanking(all, ...values, wait.value === "once")),
-    );
-  };
-  const labels = [`Size (${all[0].sizeIs})`, "Number of calls"];
-  const fields = inputs.map((input, i) => element("label", element("span", labels[i]), input));
-  const waiting = element("label", element("span", "Wait for results"), wait);
-  const form = element("form", haveOneSize(all) ? fields[1] : fields, waiting);
-  form.addEventListener("submit", (event) => event.preventDefault());
-  form.addEventListener("input", ({ target }) => {
-    // Setting the hash would add a history entry and redraw the charts on every keystroke.
-    history.replaceState(null, "", addressOf({ [target.name]: target.value }));
-    update();
-  });
-  update();
-  return element("section.panel", element("h2", "Your workload"), form, answer);
+function calculator(all, state) {
+  const { workload, content } = typedRanking(state);
+  const wait = withAttributes(element("select", WAITS.map((each) => new Option(...each))), { name: "wait" });
+  wait.value = workload.queued ? "once" : "each";
+  const form = element(
+    "form",
+    !haveOneSize(all) && typedField("size", `Size (${all[0].sizeIs})`, workload),
+    typedField("calls", "Number of calls", workload),
+    element("label", element("span", "Wait for results"), wait),
+  );
+  const ranking = withAttributes(element("div", content), { id: "ranking", "aria-live": "polite", "data-typed": "" });
+  return element("section.panel", element("h2", "Your workload"), form, ranking);
 }

@@ -59,5 +59,28 @@ function addressOf(changes) {
   return `#${settings}`;
 }
 
-const link = (changes, ...children) =>
-  withAttributes(element("a", ...children), { href: addressOf(changes) });
+// Change the address without a new history entry, and without a redraw.
+const replaceAddress = (changes) => history.replaceState(history.state, "", addressOf(changes));
+
+// By link: the settings that it changes, or a function that returns them. Typing changes the rest.
+const linkChanges = new WeakMap();
+
+function link(changes, ...children) {
+  const node = element("a", ...children);
+  linkChanges.set(node, changes);
+  updateLink(node);
+  return node;
+}
+
+function updateLink(node) {
+  const stored = linkChanges.get(node);
+  if (!stored) return;
+  const changes = typeof stored === "function" ? stored() : stored;
+  // Another view is to show the size that is on the screen, even if it is only the default.
+  const size = document.querySelector("input[name=size]")?.value;
+  const settings = new URLSearchParams(location.hash.slice(1));
+  const isCarried = size && changes.view && !settings.has("size") && !settings.has("at");
+  node.href = addressOf(isCarried ? { size, ...changes } : changes);
+}
+
+const updateLinks = () => document.querySelectorAll("a").forEach(updateLink);

@@ -86,6 +86,7 @@ function speedupChart(all, baseline) {
   return chart(`Speed-up over ${baseline}`, "Higher is faster. Bands span the noise.", traces, {
     xaxis: sizeAxis(all),
     yaxis: logAxis(factor, [1, ...spanOf(traces, "y")]),
+    whyEmpty: `No other backend that is shown has a valid time at a size that ${baseline} has.`,
   });
 }
 
@@ -100,6 +101,7 @@ function throughputChart(timed) {
   return chart("Throughput", "Data that fits a cache can pass a ceiling.", traces, {
     xaxis: sizeAxis(all),
     yaxis: logAxis(label, [...spanOf(traces, "y"), ...ceilings]),
+    whyEmpty: timed.length > 0 && "The bytes and operations of this function are not counted.",
   });
 }
 
@@ -154,11 +156,12 @@ const exploreView = {
   title: "Explore",
   controls: ["machine", "kernel", "dtype", "mode", "effort", "baseline"],
   anyMode: true,
+  typed: typedRanking,
   draw(state) {
     const machine = machineOf(state);
     const [all, tried] = [machine.series, everySeries(machine)].map((each) => selected(each, state));
-    if (!all.length) return [element("p", "No backend has a time for this."), unrankedTable(tried), codeListings(machine, tried)];
-    const verdicts = (title) => element("section", element("h2", title), verdictTable(all, state.baseline), switchDetails(machine, all));
+    if (!all.length) return [element("p", "No backend has a valid time for this."), unrankedTable(tried), codeListings(machine, tried)];
+    const verdicts = (title) => element("section", element("h2", title), verdictTable(tried, state.baseline), switchDetails(machine, all));
     if (haveOneSize(all)) {
       const memories = all.map((series) => [named(series), memoryWords(series.points[0])]);
       return [

@@ -9,8 +9,10 @@ function firstCallRow(series, startups) {
   const where = (point) => (series.hasOneSize ? "" : ` at ${count(point.size)}`);
   const words = (point) =>
     point ? `${seconds(point.firstCall)}${where(point)}, then ${seconds(point.seconds)}` : "";
+  const whyNoFirstCall = `not measured: ${series.points.some((point) => point.caches && !point.firstCall)
+    ? "it was compiled beside other kernels" : "no call met empty caches"}`;
   const startup = startups.get(series.backend);
-  return [named(series), startup ? seconds(startup) : "not measured", words(cold) || "not measured", words(worst)];
+  return [named(series), startup ? seconds(startup) : "not measured", words(cold) || whyNoFirstCall, words(worst)];
 }
 
 // Return the backend that a row's name stands for, which may end in its edits or port.
@@ -24,7 +26,9 @@ const firstCallsView = {
     const machine = machineOf(state);
     const all = selected(machine.series, { ...state, mode: RESIDENT })
       .map((series) => ({ ...series, label: series.backend }));
-    if (!all.length) return element("p", "No backend has a time for this.");
+    const tried = selected(everySeries(machine), { ...state, mode: RESIDENT });
+    if (!tried.length) return element("p", `First calls are shown for data ${rules.modes[RESIDENT].words}, which was not measured; --mode ${RESIDENT} does.`);
+    if (!all.length) return nothingTimed(tried);
     const traces = visible(all, state).map((series) =>
       line(series, series.points.filter((point) => point.firstCall).map((point) => ({
         x: point.size,
@@ -46,11 +50,13 @@ const firstCallsView = {
     return [
       cautionList(machine.cautions),
       hasSizes && legend(all, state),
-      hasSizes && chart("The first call at each size, with compilation", explanation, traces, {
+      hasSizes && chart("The first call at each size, with any compilation", explanation, traces, {
         xaxis: sizeAxis(all),
         yaxis: logAxis(seconds, spanOf(traces, "y")),
+        whyEmpty: "No backend that is shown has an undisturbed first call.",
       }),
       table(".stacks", { title: "Paid once", heads: shown(heads), rows: rows.map(shown) }),
+      untimedList(tried),
       payback && table(".stacks", {
         title: `${machine.queued ? "Queued" : "Awaited"} calls that it takes to repay a one-off cost`,
         heads: payback.heads,

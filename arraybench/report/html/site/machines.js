@@ -44,14 +44,35 @@ function machineTimes(cases, state) {
     }),
   ]);
   const title = `Time of one call${atSize(cases[0].all, state.at)}`;
-  return table(".figures.stacks", { title, heads: ["machine", ...labels.map((label) => nameOf({ label }))], rows });
+  const reasons = cases.map(({ machine, tried }) => {
+    const refusals = labels.map((label) => {
+      const series = tried.find((each) => each.label === label);
+      const isBetween = series && !series.points.some((point) => point.size === Number(state.at));
+      const refusal = series ? refusalAt(series, Number(state.at)) ?? (isBetween && "measured at other sizes") : "no run on this machine included it";
+      return { series: { label }, refusal };
+    });
+    return refusalList(refusals, machine.name);
+  }).filter(Boolean);
+  return [
+    table(".figures.stacks", { title, heads: ["machine", ...labels.map((label) => nameOf({ label }))], rows }),
+    reasons.length > 0 && folded("Why some have no valid time", () => reasons),
+  ];
+}
+
+// Say why a machine is left out, or why its GPU is.
+function machineAbsence({ machine, all, tried }, state) {
+  const own = everySeries(machine).filter((series) => series.kernel === state.kernel && series.dtype === state.dtype);
+  if (!own.length) return element("p", unmeasuredWords(machine, state));
+  const words = !machine.series.every(onCpu) && unmeasuredModeWords(own, state.mode, `${state.kernel} on ${machine.name}`);
+  if (all.length) return words && element("p", words);
+  return [element("p", words || `${machine.name} has no valid time for ${state.kernel} with this effort.`), untimedList(tried)];
 }
 
 function machineMap(cases, state) {
   const rows = cases.flatMap(({ machine, all }) => {
     const mode = all.every(onCpu) ? RESIDENT : state.mode;
     const ranking = rankingOf(machine, all[0], mode, state.effort);
-    const settings = { machine: machine.name, kernel: state.kernel, mode };
+    const settings = { machine: machine.name, ...(!all.every(onCpu) && { mode }) };
     return ranking ? { ...ranking, name: machine.name, settings } : [];
   });
   const every = cases.flatMap(({ all }) => all);
@@ -69,16 +90,23 @@ const machinesView = {
   allSeries: () => machines.flatMap(everySeries),
   sizes: (state) => selected(machines.flatMap((machine) => machine.series), state)
     .flatMap((series) => fixedPoints(series).filter((point) => point.ranked).map((point) => point.size)),
+  preferredSize(state) {
+    const typed = parseCount(state.size ?? "");
+    const distance = (size) => Math.abs(Math.log(size / typed));
+    return typed && this.sizes(state).sort((a, b) => distance(a) - distance(b))[0];
+  },
   draw(state) {
-    const cases = [...machines].sort((a, b) => a.name.localeCompare(b.name)).map((machine) => ({
+    const asked = [...machines].sort((a, b) => a.name.localeCompare(b.name)).map((machine) => ({
       machine, all: selected(machine.series, state), tried: selected(everySeries(machine), state),
-    })).filter(({ all }) => all.length);
-    if (!cases.length) return element("p", "No machine has a time for this.");
+    }));
+    const cases = asked.filter(({ all }) => all.length);
+    const absent = asked.map((each) => machineAbsence(each, state));
+    if (!cases.length) return [element("p", "No machine has a time for this."), absent];
     const every = cases.flatMap(({ all }) => all);
     const differences = note("Machines differ in their CPUs and library versions too, so not every gap is the GPU's.");
     if (haveOneSize(every)) {
-      const verdicts = cases.map(({ machine, all }) => verdictTable(all, state.baseline, machine.name));
-      return [machineTimes(cases, state), differences, element("h2", `Against ${state.baseline}`), verdicts];
+      const verdicts = cases.map(({ machine, tried }) => verdictTable(tried, state.baseline, machine.name));
+      return [absent, machineTimes(cases, state), differences, element("h2", `Against ${state.baseline}`), verdicts];
     }
     const times = visible(every, state).flatMap((series) => series.points)
       .flatMap((point) => [point.fastest, point.slowest]);
@@ -91,6 +119,7 @@ const machinesView = {
       return figure;
     });
     return [
+      absent,
       machineMap(cases, state),
       machineTimes(cases, state),
       differences,

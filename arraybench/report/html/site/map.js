@@ -19,11 +19,15 @@ function winnerMap(rows, sizes, sizeIs) {
     const left = place(edges[sizes.indexOf(inside[0])]);
     const right = place(edges[sizes.indexOf(inside.at(-1)) + 1]);
     const words = `${row.name}, ${sizeRange(range.first, range.last)}: ${range.words}`;
-    const variant = range.kernel && { kernel: range.kernel };
-    const settings = { ...row.settings, ...variant, view: "explore", size: inside[inside.length >> 1] };
+    const settings = () => {
+      const typed = parseCount(new URLSearchParams(location.hash.slice(1)).get("size") ?? "");
+      // A typed size is kept wherever this range's winner holds for it.
+      const size = range.first <= typed && typed <= range.last ? {} : { size: inside[inside.length >> 1] };
+      return { ...row.settings, kernel: range.kernel, view: "explore", hide: null, ...size };
+    };
     const label = range.label ?? (range.winners.length > 1 ? "tie" : nameOf({ label: range.winners[0] }));
     const node = link(settings, withAttributes(element("span", label), { "data-name": label }));
-    if (range.winners.length === 1 && !range.label) node.firstChild.dataset.short = range.winners[0];
+    if (range.winners.length === 1 && !range.isOwnLabel) node.firstChild.dataset.short = range.winners[0];
     const stripes = range.winners.map((name, i) =>
       `${colours.get(name)} ${i * STRIPE_PX}px ${(i + 1) * STRIPE_PX}px`);
     node.style.backgroundImage = `repeating-linear-gradient(135deg, ${stripes})`;
@@ -65,6 +69,6 @@ const withLevels = (rows) =>
 function mapKey(rows) {
   const winners = new Set(rows.flatMap((row) => row.winnerRanges.flatMap((range) => range.winners.map(libraryOf))));
   const names = [...colours.keys()].filter((backend) => winners.has(backend));
-  const stripes = element("span.note", "stripes: a tie");
+  const stripes = element("span.note", "stripes: a tie; a gap: nothing is ranked there");
   return element("div.legend", names.map((backend) => named({ backend })), stripes);
 }

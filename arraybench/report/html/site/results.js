@@ -27,6 +27,8 @@ for (const { points } of machines.flatMap((machine) => machine.series)) {
   }
 }
 const { CPU, RESIDENT, BEST_CPU, FIRST_VARIANT, ALWAYS, MEMORY, MATMUL, EMPTY_CACHES } = rules.names;
+const { NUMPY, ROUNDTRIP, PINNED } = rules.names;
+const { FASTER, SLOWER, NOT_COMPARED } = rules.signs;
 const colours = new Map(Object.entries(block("data").colours));
 // By backend: the `library` that it adds a switch to, that switch's `name`, and its `number` there.
 const switches = new Map(Object.entries(block("data").switches));
@@ -34,6 +36,8 @@ const libraryOf = (backend) => switches.get(backend)?.library ?? backend;
 const machineOf = (state) => machines.find((machine) => machine.name === state.machine);
 const historyOf = (state) => block(`history-${machines.indexOf(machineOf(state))}`);
 const everySeries = (machine) => [...machine.series, ...machine.untimed];
+// Return the kernel whose answer covers this one, which may be its tuned form or a variant.
+const subjectOf = (machine, kernel) => everySeries(machine).find((series) => series.kernel === kernel)?.subject ?? kernel;
 const sizesOf = (all) =>
   unique(all.flatMap((series) => series.points.map((point) => point.size))).sort((a, b) => a - b);
 // A run adds sizes for single verdicts, so only its fixed ones can compare all the backends.

@@ -22,7 +22,7 @@ function parameterMap(machine, name, { dtype, mode, effort }) {
   const all = machine.series.filter((series) => series.function === name && series.dtype === dtype);
   const rows = unique(all.map((series) => series.kernel)).flatMap((kernel) => {
     const ranking = rankingOf(machine, all.find((series) => series.kernel === kernel), mode, effort);
-    return ranking ? { ...ranking, name: kernel, settings: { kernel } } : [];
+    return ranking ? { ...ranking, name: kernel, settings: {} } : [];
   });
   return rows.length > 0 && !haveOneSize(all) && [winnerMap(withLevels(rows), fixedSizesOf(all), all[0].sizeIs), mapKey(rows)];
 }

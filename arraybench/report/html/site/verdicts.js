@@ -1,4 +1,7 @@
-// The Verdicts view is the first screen. It says which backend to pick, in words and as a map.
+// The Verdicts view says which backend is fastest for every kernel and size, in words and as a map.
+
+// "What each switch buys" says why a switch has no time.
+const isLibrary = (series) => !switches.has(series.backend);
 
 function verdictTable(all, baseline, title = null) {
   const rows = all.filter((series) => series.verdicts[baseline]).map((series) => {
@@ -7,8 +10,9 @@ function verdictTable(all, baseline, title = null) {
     // The verdict itself names any edits or port.
     return [named({ ...series, effort: null }), [words, command]];
   });
-  if (!rows.length) return note(`${title ?? "This"} has no verdict against ${baseline}.`);
-  return table(".words", { title, heads: title ? null : ["backend", `against ${baseline}`], rows });
+  const none = `${title ?? "This"} has no verdict against ${baseline}: that needs valid times from both sides at the same size.`;
+  const heads = title ? null : ["backend", `against ${baseline}`];
+  return element("div", rows.length ? table(".words", { title, heads, rows }) : note(none), untimedList(all.filter(isLibrary)));
 }
 
 // Return what each switch does for some kernels, against its own library.
@@ -21,6 +25,9 @@ function switchDetails(machine, all) {
   return found.length > 0 && folded("What each switch buys", draw);
 }
 
+// A library that has no time for any kernel is listed once, at the end of the view.
+const hasRun = (machine, { backend }) => machine.series.some((series) => series.backend === backend);
+
 const withoutOutdone = (all) => all.filter((series) => !series.isOutdone);
 
 function adviceTable(advice, hasLevels) {
@@ -28,7 +35,8 @@ function adviceTable(advice, hasLevels) {
     `Data ${rules.modes[mode].words}`,
     [
       element("strong", `${answer}. `),
-      `Its best is ${backend}${kernel === computation ? "" : ` (${kernel})`}: ${words}`,
+      // No one library need be the best at every size. The map says which is.
+      `For example, ${backend}${kernel === computation ? "" : ` (${kernel})`}: ${words}`,
     ],
   ]);
   const title = `Does the GPU beat the best CPU library${hasLevels ? ", at any effort" : ""}?`;
@@ -44,10 +52,15 @@ function computationPanel(machine, computation, state) {
   const overall = levels.findLast((ranking) => isWithin(ranking, state.effort)) ?? levels[0];
   const variants = machine.variants.find(matches);
   if (!overall) {
-    const why = all.some((series) => series.mode === state.mode)
-      ? "Fewer than two backends have valid times in this mode, so nothing is ranked."
-      : "No backend has a time for it in this mode.";
-    return element("section.panel", heading, note(why), variants && variantTimes(variants));
+    const tried = everySeries(machine).filter(matches);
+    const absent = all.some((series) => !onCpu(series)) && unmeasuredModeWords(tried, state.mode, computation);
+    const others = unique(machine.rankings.filter(matches).map((ranking) => ranking.mode))
+      .map((mode, i) => [i ? " or " : " See it with data ", link({ mode }, rules.modes[mode].words)]);
+    const why = [
+      absent || (others.length ? "No GPU library has a valid time for it." : "Fewer than two backends have valid times, so nothing is ranked."),
+      others.length > 0 && [others, "."],
+    ];
+    return element("section.panel", heading, note(why), !absent && untimedList(tried.filter((each) => isInMode(each, state.mode))), variants && variantTimes(variants));
   }
   const kernels = unique(all.map((series) => series.kernel));
   const preferred = kernels.includes(computation) ? computation : kernels[0];
@@ -56,7 +69,7 @@ function computationPanel(machine, computation, state) {
   const rows = rankings.map((ranking) => ({
     name: [ranking.kernel ?? any, hasLevels && levelWords(ranking)].filter(Boolean).join(", ") || preferred,
     winnerRanges: ranking.winnerRanges,
-    settings: { kernel: ranking.kernel ?? preferred, ...(hasLevels && { effort: levelWords(ranking) }) },
+    settings: { effort: hasLevels ? levelWords(ranking) : null },
   }));
   const effortOf = (ranking) => (hasLevels ? ` (${levelWords(ranking)})` : "");
   const onGpu = machine.advice.filter(matches);
@@ -121,11 +134,12 @@ const verdictsView = {
   draw(state) {
     const machine = machineOf(state);
     const all = machine.series.filter((series) => series.dtype === state.dtype);
-    const panels = unique(all.map((series) => series.computation))
+    const tried = everySeries(machine).filter((series) => series.dtype === state.dtype);
+    const panels = unique(tried.map((series) => series.computation))
       .map((computation) => computationPanel(machine, computation, state));
     const compared = all.filter((series) => state.baseline !== FIRST_VARIANT || series.isLaterVariant);
     const crossovers = unique(compared.map((series) => series.kernel)).map((kernel) =>
-      verdictTable(withoutOutdone(selected(all.filter((each) => each.kernel === kernel), { ...state, kernel })), state.baseline, kernel));
+      verdictTable(withoutOutdone(selected(tried.filter((each) => each.kernel === kernel && (each.points.length || hasRun(machine, each))), { ...state, kernel })), state.baseline, kernel));
     // Which variant is fastest matters more than how its crossovers move with a parameter.
     const hasVariants = machine.variants.length > 0;
     const unranked = machine.unranked.length > 0 &&
@@ -139,7 +153,7 @@ const verdictsView = {
       inOtherDtypes(machine, all),
       !hasVariants && parameterPanels(machine, state),
       all.length ? element("div.columns", overallPanel(machine, state), panels) : element("p", "No point has a valid time."),
-      codeListings(machine, everySeries(machine).filter((series) => series.dtype === state.dtype)),
+      codeListings(machine, tried),
       all.length > 0 && [
         hasVariants && parameterPanels(machine, state),
         variantVerdicts(machine, state),
