@@ -16,7 +16,9 @@ IMPOSSIBLE_FROM = 3.0
 _IMPOSSIBLE_ON_BUSY_CPU_FROM = 10.0
 # Data of up to this multiple of the cache's size is read from the cache, at least in part.
 _CACHE_FACTOR = 2
-_ASSUMED_CACHE_BYTES = 2**28
+# If a cache's size is unknown, data up to the first size is taken to fit it, and data up to the
+# second may do so.
+_USUAL_CACHE_BYTES, _LARGE_CACHE_BYTES = 2**25, 2**28
 
 
 class Excess(StrEnum):
@@ -46,7 +48,7 @@ class Demand:
 
     bytes: int
     flops: int
-    cached: bool
+    fits_cache: bool
     # The lower bound from each ceiling, or NaN where that ceiling was not measured.
     least_s: dict[str, float]
     # The bounds that neither a cache nor staging can beat, and the largest of them.
@@ -93,8 +95,15 @@ class Ceilings:
             return speed
         name = max(demand.least_s, key=demand.least_s.__getitem__)
         share = demand.least_s[name] / seconds
-        excess = _why_over(name, point.key.mode, demand.cached) if share > 1 else None
+        excess = _why_over(name, point.key.mode, demand.fits_cache) if share > 1 else None
+        if excess is Excess.MEASUREMENT and name == "memory" and point.work:
+            # A library that fuses the passes moves less data, and so is within the ceiling.
+            excess = excess if share > point.work.passes else None
         return replace(speed, ceiling=name, share=share, excess=excess)
+
+    def fits_cache(self, device: str, count: int) -> bool:
+        """Tell whether so many bytes fit a device's last-level cache."""
+        return count <= (self._cache_bytes(device) or _USUAL_CACHE_BYTES)
 
     def _demand(
         self, device: str, emulated: bool, work: Work, arithmetic: str, mode: str
@@ -111,7 +120,7 @@ class Ceilings:
         }
         if math.isnan(least_s["matmul"]) and emulated:
             least_s["matmul"] = seconds(flops, Limit.MATMUL, "float32")
-        cached = sum(moved) <= _CACHE_FACTOR * self._cache_bytes(device)
+        cached = sum(moved) <= _CACHE_FACTOR * (self._cache_bytes(device) or _LARGE_CACHE_BYTES)
         hard_s = {"matmul": least_s["matmul"]} if cached else dict(least_s)
         # A compiler can fuse the passes, so the hard bound counts only one of them.
         least_s["memory"] *= work.passes
@@ -120,16 +129,15 @@ class Ceilings:
             # Libraries stage ordinary memory differently. Only pinned memory shows the link's rate.
             hard_s["transfer"] = sum(map(seconds, moved, TRANSFERS[PINNED]))
         known = [each for each in hard_s.values() if not math.isnan(each)]
-        return Demand(
-            work.passes * sum(moved), flops, cached, least_s, hard_s, max(known, default=0.0)
-        )
+        fits, floor_s = self.fits_cache(device, sum(moved)), max(known, default=0.0)
+        return Demand(work.passes * sum(moved), flops, fits, least_s, hard_s, floor_s)
 
-    def _cache_bytes(self, device: str) -> int:
+    def _cache_bytes(self, device: str) -> int | None:
         if device == CPU:
             conditions = self._run.header.conditions
-            return (conditions and conditions.cpu_cache_bytes) or _ASSUMED_CACHE_BYTES
+            return conditions.cpu_cache_bytes if conditions else None
         known = (info.cache_bytes for info in self._run.backends.values() if info.device == device)
-        return max(filter(None, known), default=_ASSUMED_CACHE_BYTES)
+        return max(filter(None, known), default=None)
 
 
 def without_impossible(run: Run) -> Run:
@@ -159,8 +167,8 @@ def without_impossible(run: Run) -> Run:
     return replace(run, points=run.points | unranked)
 
 
-def _why_over(ceiling: str, mode: str, cached: bool) -> Excess:
-    if ceiling == "memory" and cached:
+def _why_over(ceiling: str, mode: str, fits_cache: bool) -> Excess:
+    if ceiling == "memory" and fits_cache:
         return Excess.CACHE
     return Excess.STAGING if (ceiling, mode) == ("transfer", ROUNDTRIP) else Excess.MEASUREMENT
 

@@ -3,6 +3,7 @@ from dataclasses import replace
 
 import pytest
 from fakes import Gpu
+from msgspec import structs
 from records import add_ceilings, flat, linear, make_run
 
 from arraybench.analysis.verdicts import analyse
@@ -75,6 +76,19 @@ def test_a_share_over_100_percent_is_explained():
     assert "80 GB/s, 500 % c" in report
     assert "c: over 100 % because the data fits the cache" in report
     assert "Not ranked" not in report
+
+
+@pytest.mark.parametrize(("cache_bytes", "excess"), [(33_000, "cache"), (20_000, "measurement")])
+def test_only_data_that_fits_the_cache_is_said_to(cache_bytes, excess):
+    run = make_run({"numpy dot": lambda n: linear(n) / 10}, cpu_cache_bytes=cache_bytes)
+    assert speed(add_ceilings(run, "numpy", **CPU), size=4096).excess == excess
+
+
+def test_the_ceiling_is_not_blamed_where_fused_passes_explain_a_share():
+    run = add_ceilings(make_run({"numpy dot": linear}), "numpy", **CPU)
+    for point in run.points.values():
+        point.work = structs.replace(point.work, passes=8)
+    assert (speed(run).share, speed(run).excess) == (pytest.approx(4, rel=1e-3), None)
 
 
 def test_an_impossible_speed_unranks_its_series():
