@@ -5,14 +5,14 @@ from collections.abc import Iterator
 
 from arraybench import units
 from arraybench.analysis.baselines import NUMPY, Verdict
-from arraybench.analysis.effort import Effort, effort_of, level_of, library_of
+from arraybench.analysis.effort import Level, effort_of, is_tuned_form, level_of, library_of
+from arraybench.analysis.explain.break_even import TRANSFER, BreakEven
 from arraybench.analysis.explain.causes import Cause
 from arraybench.analysis.explain.explanation import Explanation
 from arraybench.analysis.explain.remedies import Remedy, RemedyKind, unbeaten
 from arraybench.analysis.explain.run_index import single_precision
-from arraybench.analysis.payback import calls_to_repay
 from arraybench.report import labels
-from arraybench.results.model import Key
+from arraybench.results.model import Point
 
 _FAR_BELOW = 0.25
 
@@ -21,24 +21,44 @@ def comparison_words(found: Explanation) -> str:
     """Describe how a point compares with each baseline at its size."""
     size = found.point.key.size
     text = "; ".join(
-        _against_baseline(each, size) for each in found.verdicts.values() if size in each.theirs
+        _against_baseline(each, found) for each in found.verdicts.values() if size in each.theirs
     )
     return text and labels.with_effort(text, effort_of([found.point]))
 
 
-def _against_baseline(verdict: Verdict, size: int) -> str:
+def _way(point: Point, found: Explanation, implied: str | None = None) -> str:
+    """Name a point's library, switch and code, but not a kernel that is `implied`."""
+    backend, kernel = point.key.backend, point.key.kernel
+    name = labels.backend_name(backend, found.backends)
+    if point.substituted:
+        name += f" {labels.SUBSTITUTED}"
+    elif is_tuned_form(kernel, found.kernels):
+        if level_of(point, found.backends, found.kernels) is Level.REWRITTEN:
+            return f"the tuned form on {name}"
+        # A backend with no tuned form runs the plain one under that name.
+        kernel = found.kernels[kernel].form_of or kernel
+    return name if kernel == implied else f"{kernel} on {name}"
+
+
+def _against_baseline(verdict: Verdict, found: Explanation) -> str:
+    size = found.point.key.size
     theirs, sign = verdict.theirs[size], verdict.comparison.signs.get(size, 0)
-    way = labels.backend_name(theirs.key.backend, verdict.backends)
-    # best-cpu may have run another of a user's variants than this point did, or a tuned form.
-    is_other = theirs.work is None or level_of(theirs, verdict.backends, verdict.kernels)
-    if is_other and theirs.key.kernel != verdict.series.kernel:
-        way = f"{theirs.key.kernel} on {way}"
-    way = labels.with_effort(way, effort_of([theirs]))
-    name = verdict.baseline + f" ({way})" * (verdict.baseline != NUMPY)
+    name = _way(theirs, found, implied=verdict.series.kernel)
+    if verdict.baseline != NUMPY:
+        name = f"{verdict.baseline} ({labels.with_effort(name, effort_of([theirs]))})"
     if not sign:
         return f"no clear difference from {name}"
     ratio = (theirs.median_s or 0.0) / (verdict.ours[size].median_s or math.inf)
     return f"{labels.factor_words(ratio, sign)} than {name}"
+
+
+def no_parts_words(found: Explanation) -> str:
+    """Say why a point's parts are not shown, or return an empty string if they are."""
+    if found.parts.adds_up:
+        return ""
+    if found.parts.compute is None:
+        return "No parts are shown, as this size has no resident time."
+    return "No parts are shown, as they were timed separately and do not add up to the call."
 
 
 def cause_words(found: Explanation) -> str:
@@ -73,7 +93,7 @@ def _evidence(found: Explanation) -> str:
             ceiling = "memory bandwidth" if cause is Cause.MEMORY else "matmul rate"
             text = f"the work that it must do runs at {share} of the {ceiling}"
             if figure > 1:
-                return text + ", which a cache can pass" * (cause is Cause.MEMORY)
+                return text + ", as its data fits the cache" * found.diagnosis.fits_cache
             return text + ", so it does more than that or leaves cores idle" * (figure < _FAR_BELOW)
         case Cause.MEMORY | Cause.COMPUTE if found.point.window:
             busy = units.percent(found.point.window.memory_utilisation or 0.0)
@@ -82,6 +102,8 @@ def _evidence(found: Explanation) -> str:
             return "its time grows faster with the size than its memory"
     if found.parts.compute is None:
         return "measure the mode resident too, to tell the work from the transfers"
+    if found.parts.has_slower_resident:
+        return "the call with resident data took longer than this one, so they cannot be compared"
     text = "the time is in the work itself, and the run cannot tell arithmetic from memory traffic"
     if figure:
         text = (
@@ -96,7 +118,9 @@ def remedy_words(found: Explanation) -> list[str]:
     key, lines = found.point.key, []
     if found.diagnosis.cause is Cause.BUSY:
         lines.append("Free the card and measure again; `arraybench doctor` shows what is on it.")
-    lines += [_remedy(remedy, found) for remedy in found.remedies]
+    # Remedies that differ only in their count of calls share a sentence.
+    alike = {(each.change, each.key): each for each in found.remedies}
+    lines += [_remedy(remedy, found) for remedy in alike.values()]
     passed = {name for remedy in found.remedies for name in remedy.passes}
     last_sizes = {
         name: verdict.by_size[-1].size
@@ -108,44 +132,65 @@ def remedy_words(found: Explanation) -> list[str]:
         has_one_size = any(each.has_one_size for each in found.verdicts.values())
         sizes = "" if has_one_size else f" from here; its sizes end at {last:,}"
         lines.append(f"Nothing in this run passes {names}{sizes}.")
-    return [*lines, *_repaying(found)]
+    counts = found.break_even
+    is_at_once = not counts.unmeasured and set(counts.calls.values()) <= {1}
+    return lines if is_at_once or not counts.calls else [*lines, " ".join(_repaying(counts, found))]
 
 
-def _other_way(other: Key, found: Explanation) -> str:
+def _other_way(other: Point, found: Explanation) -> str:
     """Say how to get from a point to another of the same result: by a switch, if that is all."""
-    ours, theirs = (found.backends[key.backend] for key in (found.point.key, other))
-    if other.kernel != found.point.key.kernel or library_of(ours) != library_of(theirs):
-        return f"Use {other.kernel} on {labels.backend_name(other.backend, found.backends)}"
+    ours, theirs = (found.backends[each.key.backend] for each in (found.point, other))
+    is_same_code = other.key.kernel == found.point.key.kernel and not other.substituted
+    if not is_same_code or library_of(ours) != library_of(theirs):
+        return f"Use {_way(other, found)}"
     if ours.switch and theirs.switch:
         return f"Use {theirs.switch} in place of {ours.switch}"
     return f"Add {theirs.switch}" if theirs.switch else f"Leave out {ours.switch}"
 
 
 def _remedy(remedy: Remedy, found: Explanation) -> str:
-    key, other = found.point.key, remedy.key
+    key, other, point = found.point.key, remedy.key, found.others.get(remedy.key)
+    passes, counts = list(remedy.passes), None
     match remedy.change:
         case RemedyKind.PIN:
             action = "Pin the host's memory"
         case RemedyKind.KEEP:
-            how_long = f" for {remedy.calls:,} calls" if remedy.calls else ""
-            action = f"Keep the data on the device{how_long}"
+            action, counts = "Keep the data on the device", found.break_even_if_kept
+            passes = list(counts.calls) if counts else []
         case RemedyKind.BATCH:
             where = "" if other.mode == key.mode else ", with the data on the device"
             action = f"Batch to size {other.size:,}{where}"
         case RemedyKind.OTHER_WAY:
-            action = _other_way(other, found)
+            action = _other_way(found.others[other], found)
         case RemedyKind.OTHER_DTYPE:
             name = "TF32" if other.dtype == key.dtype else other.dtype
             action = f"Use {name}, if it is precise enough"
-    action = labels.with_effort(action, found.efforts.get(other, Effort()))
-    passing = f", which passes {' and '.join(remedy.passes)}" if remedy.passes else ""
+    action = labels.with_effort(action, effort_of([point] if point else []))
+    passing = f", which passes {' and '.join(passes)}" if passes else ""
     about = "about " if remedy.estimated else ""
-    return f"{action}: {about}{units.seconds(remedy.seconds)} a call{passing}."
+    text = f"{action}: {about}{units.seconds(remedy.seconds)} a call{passing}."
+    return " ".join([text, *_repaying(counts, found)]) if counts and passes else text
 
 
-def _repaying(found: Explanation) -> Iterator[str]:
-    size, verdict = found.point.key.size, found.verdicts.get(NUMPY)
-    calls = verdict and found.compile_s and calls_to_repay(found.compile_s, verdict, size)
-    if calls and calls > 1:
-        count = units.significant(calls, 2)
-        yield f"It takes {count} awaited calls to repay the compilation, against numpy."
+def _repaying(counts: BreakEven, found: Explanation) -> Iterator[str]:
+    """Yield a sentence with the calls that pass each baseline, and one for each unknown cost."""
+    lacking = counts.unmeasured
+    # A lower bound of one call says nothing.
+    known = {name: n for name, n in counts.calls.items() if n and (n > 1 or not lacking)}
+    if known:
+        costs = "compilation" + " and one transfer" * (TRANSFER in counts.costs)
+        clauses = [
+            f"{'at least ' * bool(lacking)}{n:,}"
+            + f" awaited call{'s' * (n > 1)}" * (place == 0)
+            + f" to pass {name}"
+            for place, (name, n) in enumerate(known.items())
+        ]
+        yield f"With {costs}, it takes {' and '.join(clauses)}."
+    if lacking:
+        name = labels.backend_name(found.point.key.backend, found.backends)
+        verb = "were" if len(lacking) > 1 else "was"
+        so = "" if known else ", so the calls needed to break even are unknown"
+        yield f"The {' and '.join(lacking)} of {name} {verb} not measured{so}."
+    elif uncounted := [name for name, n in counts.calls.items() if n is None]:
+        names = " and ".join(uncounted)
+        yield f"The compilation of {names} was not measured, so there is no count against it."

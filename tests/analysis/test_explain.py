@@ -5,14 +5,16 @@ import io
 import json
 
 import pytest
-from records import SIZES, add_ceilings, as_users, make_run, save
+from records import SIZES, add_ceilings, as_users, flat, linear, make_run, save
+from sites import ROOT
 
 from arraybench.analysis.explain.explanation import explain
 from arraybench.analysis.verdicts import analyse
-from arraybench.report.explanations import part_cells
-from arraybench.report.reasons import cause_words, remedy_words
+from arraybench.report.explanations import PARTS, PARTS_AND_REST, explanation_rows, part_cells
+from arraybench.report.reasons import cause_words, comparison_words, no_parts_words, remedy_words
 from arraybench.results.gpu import Occupancy, Parts, Window
 from arraybench.results.model import Key, Origin
+from arraybench.results.reader import read_run
 
 LAUNCH, MEMORY, LINK, PINNED_LINK, RATE = 2e-5, 1e11, 2e9, 2e10, 1e12
 LARGE = [2**power for power in range(4, 27)]
@@ -63,7 +65,9 @@ def test_the_remedies_have_their_numbers():
     lines = remedy_words(of(dot_run(), "dot", TOP, "roundtrip"))
     assert lines == [
         "Pin the host's memory: 32.3 ms a call, which passes numpy and best-cpu.",
-        "Keep the data on the device for 5 calls: 5.39 ms a call, which passes numpy and best-cpu.",
+        "Keep the data on the device: 5.39 ms a call, which passes numpy and best-cpu. With "
+        "compilation and one transfer, it takes 13 awaited calls to pass numpy and 13 to pass "
+        "best-cpu.",
     ]
     (line,) = remedy_words(of(dot_run(), "dot", 1024))
     assert line == "Batch to size 32,768: 22.6 µs a call, which passes numpy and best-cpu."
@@ -81,13 +85,126 @@ def test_nothing_is_promised_where_nothing_wins():
     assert remedy_words(of(run, "dot", 1024))[0].startswith("Nothing in this run passes numpy")
 
 
-def test_the_parts_add_up_or_the_remainder_is_shown():
+def with_transfers(run, upload_share, size=TOP):
+    point = run.points[Key("cupy", "dot", "float32", size, "roundtrip")]
+    point.parts = Parts(upload_s=upload_share * point.median_s, download_s=0.0)
+    return of(run, "dot", size, "roundtrip")
+
+
+def test_parts_that_nearly_add_up_are_shown_with_the_remainder():
+    assert of(dot_run(), "dot", TOP, "roundtrip").parts.unexplained == pytest.approx(0, abs=1e-6)
+    found = with_transfers(dot_run(), 0.8)
+    assert part_cells(found)[:6] == ["274 ms", "20 µs", "219 ms", "5.37 ms", "0", "49.4 ms (18 %)"]
+    assert no_parts_words(found) == ""
+
+
+@pytest.mark.parametrize("size", [1024, TOP])
+@pytest.mark.parametrize("upload_share", [0.1, 1.05, 2])
+def test_other_parts_are_left_out_and_decide_nothing(size, upload_share):
+    run, right = dot_run(), of(dot_run(), "dot", size, "roundtrip")
+    found = with_transfers(run, upload_share, size)
+    assert part_cells(found)[1:6] == [""] * 5
+    assert (found.diagnosis, found.remedies) == (right.diagnosis, right.remedies)
+    (row,) = (r for r in explanation_rows(*analyse([run])) if r["median_s"] == found.parts.total)
+    assert [row[f"{name}_s"] for name in PARTS_AND_REST] == [None] * 5
+    assert "do not add up to the call" in row["words"]
+
+
+def test_transfers_that_exceed_a_lone_round_trip_name_no_cause():
     run = dot_run()
-    assert of(run, "dot", TOP, "roundtrip").parts.unexplained == pytest.approx(0, abs=1e-6)
-    point = run.points[Key("cupy", "dot", "float32", TOP, "roundtrip")]
-    point.parts = Parts(upload_s=point.median_s / 2, download_s=0.0)
-    found = of(run, "dot", TOP, "roundtrip")
-    assert part_cells(found)[:6] == ["274 ms", "20 µs", "137 ms", "5.37 ms", "0", "132 ms (48 %)"]
+    run.points = {key: point for key, point in run.points.items() if key.mode == "roundtrip"}
+    found = with_transfers(run, 2)
+    assert (found.diagnosis.cause, found.remedies) == ("unclear", [])
+    assert "no resident time" in no_parts_words(found)
+
+
+def test_a_resident_call_that_is_slower_than_the_round_trip_names_no_cause():
+    run = make_run({"cupy dot": lambda n: 2 * linear(n), "cupy dot roundtrip": linear}, sizes=LARGE)
+    assert cause_words(of(run, "dot", TOP, "roundtrip")).startswith("Unclear: the call with resid")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "record", sorted(ROOT.glob("results/*/runs/*.jsonl")), ids=lambda p: p.stem
+)
+def test_the_parts_of_a_committed_run_add_up(record):
+    rows = list(explanation_rows(*analyse([read_run(record)])))
+    shown = [row for row in rows if row["unexplained_s"] is not None]
+    for row in shown:
+        parts = [row[f"{name}_s"] or 0.0 for name in PARTS]
+        assert sum(parts) == pytest.approx(row["median_s"], rel=0.25)
+        assert max(parts) <= row["median_s"]
+    assert len(shown) + sum("No parts are shown" in row["words"] for row in rows) == len(rows)
+    trips = [row["unexplained_s"] is not None for row in rows if row["mode"] != "resident"]
+    assert sum(trips) >= len(trips) / 2
+
+
+def with_compilation(run, **seconds):
+    """Give each backend its compilation time. One that is None was not measured."""
+    for key, point in run.points.items():
+        point.first_call_s = point.median_s + (seconds[key.backend] or 0.0)
+        point.first_call_disturbed = seconds[key.backend] is None
+    return run
+
+
+@pytest.mark.parametrize(
+    ("cupy", "numba", "words", "calls"),
+    [
+        # A transfer takes 268 ms, and a call gains 61.7 ms on NumPy and 28.2 ms on Numba.
+        (1.0, 0.5, "it takes 21 awaited calls to pass numpy and 28 to pass best-cpu.", [21, 28]),
+        (1.0, 9.0, "it takes 21 awaited calls to pass numpy and 1 to pass best-cpu.", [21, 1]),
+        (1.0, None, "to pass numpy. The compilation of best-cpu was not measured", [21, None]),
+        (None, 0.5, "at least 5 awaited calls to pass numpy. The compilation of cupy was", [None]),
+    ],
+)
+def test_each_side_pays_for_its_own_compilation(cupy, numba, words, calls):
+    run = dot_run(**{"numba dot": lambda n: 5e-10 * n})
+    with_compilation(run, numpy=3.0, cupy=cupy, numba=numba)
+    trip, resident = of(run, "dot", TOP, "roundtrip"), of(run, "dot", TOP)
+    assert words in remedy_words(trip)[1]
+    assert words in remedy_words(resident)[-1]
+    assert [each.calls for each in trip.remedies if each.change == "keep on device"] == calls
+
+
+def test_a_selection_still_counts_the_baselines_compilation():
+    run = dot_run(**{"numba dot": lambda n: 5e-10 * n})
+    with_compilation(run, numpy=0.0, cupy=1.0, numba=0.5)
+    key = Key("cupy", "dot", "float32", TOP, "resident")
+    (found,) = explain(*analyse([run], key.__eq__))
+    assert found.break_even.calls == {"numpy": 21, "best-cpu": 28}
+
+
+@pytest.mark.parametrize(
+    ("fastest", "kernel", "name"),
+    [
+        ("numba dot", "dot", "numba"),
+        ("numba vectorized", "dot", "vectorized on numba"),
+        ("numba-parallel loop", "dot", "loop on numba with parallel=True"),
+        ("numba tuned", "dot", "the tuned form on numba"),
+        ("numba tuned", "tuned", "the tuned form on numba"),
+        ("numba triad_tuned", "triad", "the tuned form on numba"),
+        ("jax-cpu triad_tuned", "triad_tuned", "triad on jax-cpu"),
+    ],
+)
+def test_best_cpu_is_named_with_its_code(fastest, kernel, name):
+    run = make_run({f"numpy {kernel}": linear, f"cupy {kernel}": flat, fastest: lambda n: 1e-9})
+    if "numba" in run.backends:
+        run.backends["numba"].tuned_forms.append("triad_tuned")
+    assert comparison_words(of(run, kernel, 1024)).endswith(f"best-cpu ({name})")
+
+
+def test_moving_to_best_cpu_does_not_pass_it():
+    curves = {"numpy dot": linear, "jax-cpu dot": linear, "numba dot": lambda n: linear(n) / 9}
+    (remedy,) = of(make_run(curves), "dot", 1024, backend="jax-cpu").remedies
+    assert (remedy.key.backend, remedy.passes) == ("numba", ("numpy",))
+
+
+@pytest.mark.parametrize(("cache_bytes", "fits"), [(8 * TOP + 4, True), (6 * TOP, False)])
+def test_a_cache_is_named_only_if_the_data_fits_it(cache_bytes, fits):
+    curve = {"numpy dot": lambda n: 1e-6 + 6 * n / MEMORY}
+    run = with_ceilings(make_run(curve, sizes=LARGE, cpu_cache_bytes=cache_bytes), "numpy")
+    words = cause_words(of(run, "dot", TOP, backend="numpy"))
+    assert ("133 %" in words, "cache" in words) == (True, fits)
 
 
 def test_a_round_trip_alone_has_no_made_up_compute():

@@ -1,6 +1,6 @@
 """Split the time of a call into launch, upload, compute and download. See docs/diagnosis.md."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from arraybench.analysis.explain.run_index import RunIndex
 from arraybench.modes import RESIDENT
@@ -12,6 +12,8 @@ _WORK_RATIO = 4
 # A call is limited by the host if issuing its work takes at least this share of it.
 _HOST_BOUND = 0.8
 _LOOP_SLACK = 3
+# The parts are timed apart from the call, and are shown only if they miss it by at most this share.
+MOST_UNEXPLAINED = 0.25
 
 
 @dataclass(frozen=True)
@@ -25,7 +27,8 @@ class Breakdown:
     transfer_out: float | None
     # True if the transfers were not timed, but estimated from their bytes and the ceilings.
     estimated: bool
-    # What the call costs in this mode, however little data it has.
+    # What the call costs in this mode, however little data it has. The cause follows from this and
+    # `moving`, and neither rests on timed transfers that do not add up.
     fixed: float
     # The time that transferring its data adds to the fixed cost.
     moving: float
@@ -33,8 +36,24 @@ class Breakdown:
     @property
     def unexplained(self) -> float:
         """Return the seconds that the four parts leave unaccounted for, which may be negative."""
+        return self.total - sum(self._known)
+
+    @property
+    def adds_up(self) -> bool:
+        """Tell whether the parts come near the call's time, with none longer than the call."""
+        is_near = abs(self.unexplained) <= MOST_UNEXPLAINED * self.total
+        return is_near and all(part <= self.total for part in self._known)
+
+    @property
+    def has_slower_resident(self) -> bool:
+        """Tell whether the resident call took so much longer that it says nothing of this one."""
+        resident_s = (self.launch or 0.0) + (self.compute or 0.0)
+        return resident_s > (1 + MOST_UNEXPLAINED) * self.total
+
+    @property
+    def _known(self) -> list[float]:
         parts = (self.launch, self.transfer_in, self.compute, self.transfer_out)
-        return self.total - sum(filter(None, parts))
+        return [part for part in parts if part is not None]
 
 
 def break_down(point: Point, index: RunIndex) -> Breakdown:
@@ -53,7 +72,8 @@ def break_down(point: Point, index: RunIndex) -> Breakdown:
     if resident is None or resident.median_s is None:
         fixed = _launch(point, index)
         moving = max(0.0, (upload or 0.0) + (download or 0.0) - fixed * (not estimated))
-        return Breakdown(total, None, upload, None, download, estimated, fixed, moving)
+        found = Breakdown(total, None, upload, None, download, estimated, fixed, moving)
+        return found if found.adds_up else replace(found, moving=0.0)
 
     launch = _launch(resident, index)
     extra = max(0.0, total - resident.median_s)

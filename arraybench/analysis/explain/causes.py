@@ -1,7 +1,7 @@
 """Find the cause that dominates a point's time. See docs/diagnosis.md."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 
 from arraybench.analysis.environment import gpu_taken
@@ -44,12 +44,16 @@ class Diagnosis:
     cause: Cause
     # A share of the call, of a ceiling or of the GPU's time, or a ratio to single precision.
     figure: float | None = None
+    # For `MEMORY`: the call's data fits the device's cache.
+    fits_cache: bool = False
 
 
 def diagnose(point: Point, parts: Breakdown, index: RunIndex) -> Diagnosis:
     """Return the cause that dominates a point's time."""
     key = point.key
     work = parts.total - parts.fixed - parts.moving if parts.compute is None else parts.compute
+    if parts.has_slower_resident:
+        return Diagnosis(Cause.UNCLEAR)
     if parts.moving > max(parts.fixed, work):
         return Diagnosis(Cause.TRANSFER, min(1.0, parts.moving / parts.total))
     if index.on_gpu(key) and (taken := gpu_taken(index.run, point)):
@@ -62,7 +66,13 @@ def diagnose(point: Point, parts: Breakdown, index: RunIndex) -> Diagnosis:
     resident = index.run.points.get(key._replace(mode=RESIDENT))
     if resident is None or parts.compute is None:
         return Diagnosis(Cause.UNCLEAR)
-    return _slow_dtype(resident, index) or _bound(resident, work, index)
+    found = _slow_dtype(resident, index) or _bound(resident, work, index)
+    if found.cause is not Cause.MEMORY:
+        return found
+    counted = resident.work and resident.work.bytes_in + resident.work.bytes_out
+    held = counted or _peak(resident)
+    fits = held and index.ceilings.fits_cache(index.run.backends[key.backend].device, held)
+    return replace(found, fits_cache=bool(fits))
 
 
 def _slow_dtype(point: Point, index: RunIndex) -> Diagnosis | None:

@@ -7,6 +7,7 @@ from enum import StrEnum
 
 from arraybench.analysis.baselines import Verdict
 from arraybench.analysis.effort import Level
+from arraybench.analysis.explain.break_even import break_even
 from arraybench.analysis.explain.breakdown import Breakdown, transfer_estimates
 from arraybench.analysis.explain.causes import Cause
 from arraybench.analysis.explain.run_index import RunIndex
@@ -38,7 +39,7 @@ class Remedy:
     seconds: float
     # The baselines that are beaten after the change, and not before it.
     passes: tuple[str, ...]
-    # The number of calls on the same data that it takes to repay the transfer.
+    # The calls on the same data that repay compilation and one transfer, if those were measured.
     calls: int | None = None
     estimated: bool = False
 
@@ -64,9 +65,9 @@ class _Search:
     def __init__(self, point: Point, cause: Cause, parts: Breakdown, index: RunIndex) -> None:
         self._point, self._key, self._cause = point, point.key, cause
         self._parts, self._index = parts, index
-        # The time to beat, by baseline.
+        # The point to beat, by baseline.
         self._goals = {
-            baseline: verdict.theirs[point.key.size].median_s or 0.0
+            baseline: verdict.theirs[point.key.size]
             for baseline, verdict in unbeaten(self._verdicts(point.key), point.key.size).items()
         }
 
@@ -83,16 +84,20 @@ class _Search:
         return self._index.verdicts.get(Series.of(key), {})
 
     def _measured(self, change: RemedyKind, other: Point) -> Remedy:
-        seconds = other.median_s or 0.0
-        if other.key.kernel == self._key.kernel:
-            verdicts = self._verdicts(other.key)
-            passes = tuple(name for name in self._goals if wins(verdicts.get(name), other.key.size))
-        else:  # its own verdict is against NumPy's form of that other kernel
-            passes = self._passed_in(seconds)
-        return Remedy(change, other.key, seconds, passes)
+        seconds, size = other.median_s or 0.0, other.key.size
+        verdicts, in_time = self._verdicts(other.key), self._passed_in(seconds)
+
+        def passes(name: str) -> bool:
+            # The baseline of another kernel or CPU library can be another point than ours.
+            own = verdicts.get(name)
+            is_same = own and own.theirs.get(size) is self._goals[name]
+            return wins(own, size) if is_same else name in in_time
+
+        return Remedy(change, other.key, seconds, tuple(filter(passes, self._goals)))
 
     def _passed_in(self, seconds: float) -> tuple[str, ...]:
-        return tuple(name for name, to in self._goals.items() if math.log(to / seconds) > MARGIN)
+        limit_s = math.exp(MARGIN) * seconds
+        return tuple(name for name, goal in self._goals.items() if (goal.median_s or 0.0) > limit_s)
 
     def _pinning(self) -> Iterator[Remedy]:
         key, parts = self._key, self._parts
@@ -115,12 +120,11 @@ class _Search:
         if self._key.mode == RESIDENT or resident is None:
             return
         found = self._measured(RemedyKind.KEEP, resident)
-        transfer_s, by_calls = self._parts.total - found.seconds, dict[int, tuple[str, ...]]()
+        counts = break_even(resident, self._goals, self._index)
+        by_calls: dict[int | None, tuple[str, ...]] = {}
         for name in found.passes:
-            if (gain_s := self._goals[name] - found.seconds) > 0:
-                # A single call on the data is the round trip itself, so at least two are needed.
-                calls = max(2, math.ceil(transfer_s / gain_s))
-                by_calls[calls] = (*by_calls.get(calls, ()), name)
+            calls = counts.exactly(name)
+            by_calls[calls] = (*by_calls.get(calls, ()), name)
         for calls, passes in by_calls.items():
             yield Remedy(RemedyKind.KEEP, found.key, found.seconds, passes, calls)
         if not by_calls:

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from arraybench.analysis.baselines import by_series_and_baseline
 from arraybench.analysis.effort import Level, level_of, library_of
+from arraybench.analysis.payback import OneOff
 from arraybench.analysis.verdicts import Findings
 from arraybench.modes import CPU
 from arraybench.results.model import Key, Limit, Point, Run, Series
@@ -18,10 +19,10 @@ def single_precision(dtype: str) -> str | None:
 class RunIndex:
     """The report's points and verdicts with one run's ceilings, indexed for the explanations."""
 
-    def __init__(self, run: Run, findings: Findings) -> None:
+    def __init__(self, run: Run, findings: Findings, costs: dict[Key, OneOff]) -> None:
         header = replace(run.header, kernels=findings.kernels)
         run = replace(run, header=header, backends=findings.backends, points=findings.all_points)
-        self.run = run
+        self.run, self._costs = run, costs
         self.ceilings = findings.ceilings[header.id]
         self.verdicts = by_series_and_baseline(findings.all_verdicts)
         # Each series' timed points, ranked or not, smallest first.
@@ -41,6 +42,10 @@ class RunIndex:
         """Return the ranked point whose key differs only by `changes`, or None."""
         point = self.run.points.get(key._replace(**changes))  # type: ignore[arg-type]
         return point if point and point.is_ranked else None
+
+    def one_off(self, key: Key) -> OneOff:
+        """Return the compilation and transfer time that a point pays once."""
+        return self._costs.get(key) or OneOff(None, None)
 
     def in_single_precision(self, key: Key) -> Point | None:
         """Return the same point in float32 or complex64. One of whole numbers has none."""

@@ -28,11 +28,12 @@ def why_data(findings: Findings, prices: Prices | None) -> dict[str, Any]:
 
 def _point(found: Explanation) -> dict[str, Any]:
     parts = found.parts
-    seconds = (getattr(parts, name) or 0.0 for name in explanations.PARTS_AND_REST)
+    seconds = (each or 0.0 for each in explanations.part_seconds(found).values())
     return {
         "size": found.point.key.size,
         "cells": explanations.part_cells(found),
         "shares": [round(max(0.0, each) / parts.total, 2) for each in seconds],
+        "noParts": reasons.no_parts_words(found),
         "cause": found.diagnosis.cause,
         "standing": reasons.comparison_words(found),
         "why": reasons.cause_words(found),
