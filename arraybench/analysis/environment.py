@@ -1,11 +1,12 @@
 """Describe a run's machine and conditions, and find how two runs differ in them."""
 
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from statistics import median
 
 from arraybench import units
 from arraybench.analysis.grouping import hardware_of
-from arraybench.results.model import Point, Run
+from arraybench.results.model import BackendInfo, Point, Run
 
 # From this many cores, other programs noticeably delay the threads of a call.
 BUSY_CORES = 0.25
@@ -13,6 +14,9 @@ BUSY_CORES = 0.25
 BUSY_GPU = 0.2
 # Comes before a file's name, in the fact that holds its digest.
 DATA = "data: "
+# By backend: the versions that an earlier adapter read in another way. CuPy's once gave the CUDA
+# that it was built with, and now gives the installed one.
+_READ_ANOTHER_WAY = {"cupy": ("cuda",)}
 
 
 @dataclass(frozen=True)
@@ -61,14 +65,20 @@ def is_same_machine(old: Run, new: Run) -> bool:
     return same_name and hardware_of(old) == hardware_of(new)
 
 
+def uncertain_versions(info: BackendInfo) -> tuple[str, ...]:
+    """Name a backend's versions that cannot be compared with another run's.
+
+    A record that does not identify its adapter's code may have read them in either way.
+    """
+    return () if info.code else _READ_ANOTHER_WAY.get(info.name, ())
+
+
 def changes_for(backend: str, old: Run, new: Run) -> list[Difference]:
     """List what two runs record differently of a backend's code, libraries and settings.
 
     A fact that only one of them records, such as a commit, is no change.
     """
-    before, after = (
-        _facts(run, [backend] if backend in run.backends else []) for run in (old, new)
-    )
+    before, after = _comparable_facts(old, new, [backend])
     known = before.keys() & after.keys()
     if old.header.conditions and new.header.conditions:
         conditions = _conditions(old), _conditions(new)
@@ -79,8 +89,7 @@ def changes_for(backend: str, old: Run, new: Run) -> list[Difference]:
 
 def differences(old: Run, new: Run) -> list[Difference]:
     """List the versions, settings and conditions that differ between two runs."""
-    both = [name for name in old.backends if name in new.backends]
-    before, after = _facts(old, both), _facts(new, both)
+    before, after = _comparable_facts(old, new, old.backends)
     found = []
     if old.header.conditions and new.header.conditions:
         before, after = before | _conditions(old), after | _conditions(new)
@@ -99,6 +108,17 @@ def differences(old: Run, new: Run) -> list[Difference]:
 def _changed(before: dict[str, str], after: dict[str, str]) -> list[Difference]:
     changed = (what for what in before | after if before.get(what) != after.get(what))
     return [Difference(what, before.get(what), after.get(what)) for what in changed]
+
+
+def _comparable_facts(old: Run, new: Run, backends: Iterable[str]) -> list[dict[str, str]]:
+    """Return each run's facts, with those of the backends that both have."""
+    both = [name for name in backends if name in old.backends and name in new.backends]
+    infos = (run.backends[name] for run in (old, new) for name in both)
+    uncertain = {f"{info.name}: {part}" for info in infos for part in uncertain_versions(info)}
+    return [
+        {what: value for what, value in _facts(run, both).items() if what not in uncertain}
+        for run in (old, new)
+    ]
 
 
 def _facts(run: Run, backends: list[str]) -> dict[str, str]:

@@ -9,6 +9,7 @@ from arraybench.analysis.baselines import BASELINES, verdicts_of
 from arraybench.analysis.crossover import Crossover
 from arraybench.analysis.curves import Curves, curves_of
 from arraybench.analysis.effort import Effort, efforts_by_series
+from arraybench.analysis.environment import uncertain_versions
 from arraybench.analysis.meaning import best_cpu_meanings
 from arraybench.modes import CPU
 from arraybench.results.model import Key, Run, Series
@@ -85,12 +86,20 @@ def libraries(run: Run) -> dict[str, str]:
     return found | {"python": run.header.python} | ({"driver": driver} if driver else {})
 
 
+def comparable_libraries(run: Run) -> dict[str, str]:
+    """Return `libraries` without the versions that cannot be compared with another run's."""
+    infos = run.backends.values()
+    uncertain = {f"{info.name}: {part}" for info in infos for part in uncertain_versions(info)}
+    return {name: version for name, version in libraries(run).items() if name not in uncertain}
+
+
+def is_own_library(name: str) -> bool:
+    """Tell whether a name from `libraries` is that of a backend's own library."""
+    backend, _, part = name.partition(": ")
+    return bool(part) and backend.startswith(part)
+
+
 def version_order(versions: dict[str, str]) -> list[tuple[str, list[int]]]:
     """Return a sort key that puts 0.9 before 0.10, and compares a backend's own library first."""
-
-    def is_part(name: str) -> bool:
-        backend, _, part = name.partition(": ")
-        return not (part and backend.startswith(part))
-
-    names = sorted(versions, key=lambda name: (is_part(name), name))
+    names = sorted(versions, key=lambda name: (not is_own_library(name), name))
     return [(name, list(map(int, re.findall(r"\d{1,9}", versions[name])))) for name in names]

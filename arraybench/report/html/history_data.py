@@ -3,27 +3,36 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import asdict
-from itertools import compress
+from itertools import chain, compress
 from typing import Any
 
 from arraybench.analysis.baselines import BASELINES, BEST_CPU, FIRST_VARIANT
 from arraybench.analysis.crossover import Crossover
 from arraybench.analysis.effort import Effort
 from arraybench.analysis.grouping import parameter_order
-from arraybench.analysis.history import Snapshot, libraries, version_order
+from arraybench.analysis.history import (
+    Snapshot,
+    comparable_libraries,
+    is_own_library,
+    libraries,
+    version_order,
+)
 from arraybench.analysis.meaning import meaning_of
 from arraybench.report import labels, tables
 from arraybench.report.conditions import cautions_of, load_facts, setup_facts
 from arraybench.report.html.machine_data import own_traits
-from arraybench.results.model import BackendInfo, Run, Series
+from arraybench.results.model import BackendInfo, Run, Series, Status
 from arraybench.results.work import KernelTraits
 
 _VARIES = "edits or port vary by run"
+# Hosts of one kind share a machine's name, and only these facts of a setup tell them apart.
+_OF_THE_HOST = ("hardware", "CPU cache")
 
 
 def history_data(past: Sequence[Snapshot]) -> dict[str, Any]:
     """Return the runs of one machine, and each series' times and crossovers in every run."""
-    ranks = _version_ranks([libraries(each.run) for each in past])
+    runs = [each.run for each in past]
+    ranks = _version_ranks(list(map(comparable_libraries, runs)))
     timed = {
         series: (each.run.backends[series.backend], each.run.traits(series.kernel))
         for each in past
@@ -34,20 +43,56 @@ def history_data(past: Sequence[Snapshot]) -> dict[str, Any]:
         timed, key=lambda s: (parameter_order(s.kernel, timed[s][1]), timed[s][0].device)
     )
     return {
-        "runs": [_run(each.run, rank) for each, rank in zip(past, ranks, strict=True)],
+        "runs": list(map(_run, runs, _names(runs), ranks)),
+        "hostFacts": _OF_THE_HOST,
         "series": [_series(series, *timed[series], past) for series in order],
     }
 
 
-def _run(run: Run, version_rank: int) -> dict[str, Any]:
+def _names(runs: list[Run]) -> list[str]:
+    """Name each run by its commit, and by the versions or the time that tell it from the others."""
+
+    def start(run: Run) -> str:
+        return run.header.started[5:16].replace("T", " ")
+
+    def sharing(names: list[str]) -> list[list[int]]:
+        places = defaultdict(list)
+        for place, name in enumerate(names):
+            places[name].append(place)
+        return [each for each in places.values() if len(each) > 1]
+
+    names = [(run.header.commit or "")[:8] or start(run) for run in runs]
+    for places in sharing(names):
+        versions = _differing([comparable_libraries(runs[place]) for place in places])
+        for place, words in zip(places, versions, strict=True):
+            names[place] = ", ".join([names[place], *words])
+    for label in (start, lambda run: f"run {run.header.id}"):
+        for place in chain.from_iterable(sharing(names)):
+            if label(runs[place]) not in names[place]:
+                names[place] += f", {label(runs[place])}"
+    return names
+
+
+def _differing(versions: list[dict[str, str]]) -> list[list[str]]:
+    """List each run's first two versions that differ, of backends' own libraries if any do."""
+    names = dict.fromkeys(chain.from_iterable(versions))
+    differing = [name for name in names if len({v[name] for v in versions if name in v}) > 1]
+    chosen = list(filter(is_own_library, differing)) or differing
+    words = ([f"{n.rpartition(': ')[2]} {v[n]}" for n in chosen if n in v] for v in versions)
+    return [list(dict.fromkeys(each))[:2] for each in words]
+
+
+def _run(run: Run, name: str, version_rank: int) -> dict[str, Any]:
+    versions = libraries(run)
     return {
         "id": run.header.id,
         "commit": run.header.commit,
         "started": run.header.started,
-        "name": (run.header.commit or "")[:8] or run.header.started[5:16].replace("T", " "),
+        "name": name,
         "words": labels.run_words(run).removeprefix("run "),
         "versionRank": version_rank,
-        "libraries": libraries(run),
+        "libraries": versions,
+        "uncertain": sorted(versions.keys() - comparable_libraries(run).keys()),
         "setup": setup_facts(run),
         "load": load_facts(run),
         "cautions": cautions_of(run),
@@ -69,13 +114,6 @@ def _version_ranks(versions: list[dict[str, str]]) -> list[int]:
 def _series(
     series: Series, info: BackendInfo, traits: KernelTraits, past: Sequence[Snapshot]
 ) -> dict[str, Any]:
-    times: dict[int, list[float | None]] = defaultdict(lambda: [None] * len(past))
-    for column, each in enumerate(past):
-        if curve := each.curves.get(series):
-            for size, seconds in curve.times.items():
-                if size not in curve.added:
-                    # Keep only the figures that the page shows, since times are most of its bytes.
-                    times[size][column] = float(f"{seconds:.3g}")
     return {
         **series._asdict(),
         "device": info.device,
@@ -83,7 +121,7 @@ def _series(
         **own_traits(series.kernel, traits),
         **_effort(series, past),
         **_meanings(series, past),
-        "times": times,
+        "times": _times(series, past),
         "crossovers": {
             baseline: [_crossover(each.crossovers.get((series, baseline))) for each in past]
             for baseline in BASELINES + (FIRST_VARIANT,) * traits.takes_ports
@@ -92,6 +130,19 @@ def _series(
             each.cpu_series_counts.get((series.kernel, series.dtype), 0) for each in past
         ],
     }
+
+
+def _times(series: Series, past: Sequence[Snapshot]) -> dict[int, list[float | Status | None]]:
+    """Return, for each size, each run's time or else its point's status."""
+    results: dict[int, list[float | Status | None]] = defaultdict(lambda: [None] * len(past))
+    for column, each in enumerate(past):
+        if curve := each.curves.get(series):
+            for size, result in curve.results.items():
+                if size not in curve.added:
+                    # Keep only the figures that the page shows, since times are most of its bytes.
+                    is_time = isinstance(result, float)
+                    results[size][column] = float(f"{result:.3g}") if is_time else result
+    return results
 
 
 def _effort(series: Series, past: Sequence[Snapshot]) -> dict[str, Any]:

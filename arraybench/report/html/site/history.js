@@ -16,10 +16,21 @@ const meaningsIn = (all, state) => (column) => Object.fromEntries(all.flatMap((s
   [`what ${BEST_CPU} is chosen among`, baselineMeaning(series, state, column)],
 ]).filter(([, meaning]) => meaning));
 
-// Cut a series' points wherever their meaning changes, so that no line joins two meanings.
+const wasTried = ({ times }, column) => Object.values(times).some((results) => results[column] !== null);
+const backendsIn = (all) => (column) =>
+  unique(all.filter((series) => wasTried(series, column)).map((series) => series.backend));
+
+// Return a time, the status of a point that has no valid one, or null.
+const resultIn = (series, size, column) => series.times[size]?.[column] ?? null;
+
+// It stands among a series' points for a run that tried the series and got no valid result.
+const GAP = { meaning: null };
+
+// Cut a series' points at each gap and each change of meaning, so that no line crosses either.
 function pieces(points) {
   const starts = points.flatMap(({ meaning }, i) => (i && meaning === points[i - 1].meaning ? [] : i));
-  return points.length ? starts.map((start, i) => points.slice(start, starts[i + 1])) : [[]];
+  const found = starts.map((start, i) => points.slice(start, starts[i + 1])).filter(([first]) => first !== GAP);
+  return found.length ? found : [[]];
 }
 
 function withBrackets(series, points, asBars) {
@@ -32,6 +43,10 @@ function withBrackets(series, points, asBars) {
   return [...(asBars ? [] : [band(series, points)]), line(series, points, { error_y })];
 }
 
+// Return the sizes at which a run's time is not valid, although another run's is.
+const lostSizes = ({ times }, column) => Object.keys(times).filter((size) =>
+  typeof times[size][column] === "string" && times[size][column] !== "skipped" && times[size].some(Number.isFinite));
+
 function crossoverHistory(all, entries, state) {
   const crossovers = all.flatMap((series) => series.crossovers[state.baseline]);
   const { axis, levels, step } = outcomeScale(crossovers);
@@ -42,16 +57,19 @@ function crossoverHistory(all, entries, state) {
     const most = Math.max(...series.cpuSeriesCounts);
     const points = entries.flatMap((entry) => {
       const found = series.crossovers[state.baseline][entry.column];
-      if (!found) return [];
+      if (!found) return wasTried(series, entry.column) ? GAP : [];
       const [y, low, high] = Array.isArray(found) ? found : [shift * levels.get(found)];
       const fewer = state.baseline === BEST_CPU && series.cpuSeriesCounts[entry.column] < most;
+      const lost = lostSizes(series, entry.column).map(Number);
       const details = [
         `${nameInRun(series, entry)}: ${crossoverWords(found)}`,
+        lost.length > 0 && `this run has no valid time at ${sizeRange(lost[0], lost.at(-1))}`,
         fewer && `${BEST_CPU} was chosen among fewer series in this run`,
         ...entryWords(entry),
       ];
-      const meaning = [series.meanings?.[entry.column], baselineMeaning(series, state, entry.column)].join();
-      return { x: entry.x + 0.2 * offset, y, low: low ?? y, high: high ?? y, details, hollow: fewer, meaning };
+      const meaning = [series.meanings?.[entry.column], baselineMeaning(series, state, entry.column), lost].join();
+      const hollow = fewer || lost.length > 0;
+      return { x: entry.x + 0.2 * offset, y, low: low ?? y, high: high ?? y, details, hollow, meaning };
     });
     return pieces(points).flatMap((piece) => withBrackets(series, piece, entries.length <= 40));
   });
@@ -65,8 +83,8 @@ function crossoverHistory(all, entries, state) {
 function timeHistory(all, entries, state) {
   const traces = all.flatMap((series) => {
     const points = entries.flatMap((entry) => {
-      const y = series.times[state.at]?.[entry.column];
-      if (!y) return [];
+      const y = resultIn(series, state.at, entry.column);
+      if (typeof y !== "number") return y ? GAP : [];
       const details = [`${nameInRun(series, entry)}: ${seconds(y)}`, ...entryWords(entry)];
       return { x: entry.x, y, details, meaning: series.meanings?.[entry.column] };
     });
@@ -90,10 +108,34 @@ function historyTable(all, entries, state) {
   ];
   const rows = entries.map((entry) => [
     [runLink(entry), entry.redefined.length > 0 && element("div.note", "new meaning")],
-    ...compared.map((series) => crossoverWords(series.crossovers[state.baseline][entry.column])),
-    ...all.map((series) => series.times[state.at]?.[entry.column]).map((y) => y && seconds(y)),
+    ...compared.map((series) => {
+      const found = series.crossovers[state.baseline][entry.column];
+      return !found && wasTried(series, entry.column) ? "not compared" : crossoverWords(found);
+    }),
+    ...all.map((series) => resultIn(series, state.at, entry.column))
+      .map((y) => (typeof y === "number" ? seconds(y) : y ?? "not measured")),
   ]);
   return table(".figures", { heads, rows: rows.reverse() });
+}
+
+function runsWords(some, entries) {
+  if (some.length === entries.length) return "in every run";
+  return some.length > 3 ? `in ${count(some.length)} runs` : `in ${some.map(({ run }) => run.name).join("; ")}`;
+}
+
+// Return the name of each series that lacks a time at the chosen size in some runs, and the reason.
+function absentTimes(all, entries, state) {
+  const current = everySeries(machineOf(state));
+  return all.flatMap((series) => {
+    const statusOf = ({ column }) => resultIn(series, state.at, column) ?? "not measured";
+    const now = current.find((each) => ["backend", "kernel", "dtype", "mode"].every((n) => each[n] === series[n]));
+    // Only the current results keep their reasons.
+    const latest = now && reasonAt(now, Number(state.at));
+    return unique(entries.map(statusOf)).filter((status) => typeof status === "string").map((status) => {
+      const runs = runsWords(entries.filter((entry) => statusOf(entry) === status), entries);
+      return [nameOf(series), `${status} ${runs}${latest?.status === status ? `: ${latest.reason}` : ""}`];
+    });
+  });
 }
 
 const historyView = {
@@ -102,16 +144,21 @@ const historyView = {
   anyMode: true,
   allSeries: (state) => historyOf(state).series,
   sizes: (state) =>
-    selected(historyOf(state).series, state).flatMap(({ times }) => Object.keys(times).map(Number)),
+    selected(historyOf(state).series, state).flatMap(({ times }) =>
+      Object.keys(times).filter((size) => times[size].some(Number.isFinite)).map(Number)),
+  preferredSize: (state) => nearestToTyped(historyView.sizes(state), state),
   draw(state) {
     const all = selected(historyOf(state).series, state);
-    if (!all.length) return element("p", "No run has a valid time for this.");
-    const entries = timeline(historyOf(state).runs, state.order, meaningsIn(all, state));
+    const absent = absentBackends(machineOf(state), state, all);
+    if (!all.length) return [element("p", "No run has a valid time for this."), absenceList(absent)];
+    const entries = timeline(historyOf(state), state.order, meaningsIn(all, state), backendsIn(all));
     const shown = visible(all, state);
     const rows = entries.filter((entry) => entry.changes.length).reverse()
       .map((entry) => [runLink(entry), entry.changes.map((words) => element("div", words))]);
     return [
       entries.length < 2 && note("This machine has one run so far. Each later one adds a point."),
+      otherSizeNote(all, historyView.sizes(state), state),
+      otherModeNote(all, state),
       legend(all, state),
       element(
         "div.columns",
@@ -119,9 +166,11 @@ const historyView = {
         timeHistory(shown, entries, state),
       ),
       note(
-        "A dashed line marks a change of library version, and a dotted one a change of setup. ",
+        "A dashed line marks a change of library version, and a dotted one a new host, a backend that ",
+        "joins or another setting. ",
         entries.some((entry) => entry.redefined.length) && "A solid one marks a change of meaning: a series "
           + "measures another kind of code from there on, so its step is no regression or improvement. ",
+        "A line breaks at a run that has no valid result. A hollow crossover rests on fewer sizes or backends. ",
         "A step can also come from the machine: identical hosts share a name, and a busy one is slower. ",
         element("code", "arraybench diff"),
         " says which changes are more than noise.",
@@ -130,6 +179,7 @@ const historyView = {
       rows.length
         ? table(".facts", { heads: ["from run", "change"], rows })
         : note("All runs had the same libraries and setup."),
+      absenceList([...absentTimes(all, entries, state), ...absent]),
       folded("The history as a table", () => historyTable(all, entries, state)),
     ];
   },
