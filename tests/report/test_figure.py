@@ -166,7 +166,9 @@ def test_it_says_which_machines_dtypes_and_kernels_it_leaves_out():
 def test_many_kernels_are_titled_with_their_winners(text_of):
     curves = {f"numpy {name}": linear for name in "fgh"}
     curves |= {"numba f": times(0.1), "numba g": times(0.1), "numba h": times(2)}
-    assert "the best choice is numba for 2 of 3 kernels, numpy for 1" in text_of(own_run(curves))
+    text = text_of(own_run(curves))
+    assert "the best choice is numba for 2 of 3 kernels, numpy for 1" in text
+    assert "h best: numpy" in text
 
 
 def test_users_text_stays_text_whatever_their_matplotlib_settings(text_of):

@@ -44,8 +44,8 @@ class Panel:
     others: list[Line]
     # What a size measures, or None for a function whose inputs have no size to vary.
     size_is: str | None
-    # The option that the finding names, unless nothing beats the baseline.
-    winner: Option | None
+    # The line that the finding names, which is the baseline if nothing beats it.
+    winner: Line
 
     @property
     def lines(self) -> list[Line]:
@@ -137,7 +137,8 @@ def _panel(found: Recommendation, findings: Findings) -> Panel:
     baseline = _line(found.current, found.points, findings)
     if findings.kernels[found.kernel].exact and found.current.kernel != found.kernel:
         baseline = replace(baseline, name=f"{baseline.name} in true {found.current.dtype}")
-    return Panel(found, baseline, others, size_is, best[0] if best else None)
+    winner = next((line for line in others if best and line.option is best[0]), baseline)
+    return Panel(found, baseline, others, size_is, winner)
 
 
 def _one_of_each(

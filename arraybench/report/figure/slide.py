@@ -99,7 +99,11 @@ def _draw_grid(figure: Any, panels: list[Panel], colours: charts.Colours) -> Non
             charts.draw_one_size(axes, panel, colours, named=False)
         else:
             (charts.draw_speedups if panel.others else charts.draw_times)(axes, panel, colours)
-        axes.set_title(panel.name, weight="bold", fontsize="medium")
+        best = textwrap.fill(f"best: {panel.winner.name}", 36)
+        axes.set_title(f"{panel.name}\n{best}", fontsize="medium")
+    if len({axes.get_ylabel() for axes in figure.axes}) == 1:
+        for number, axes in enumerate(figure.axes):
+            axes.yaxis.label.set_visible(number % columns == 0)
     lines = sorted((line for panel in panels for line in panel.lines), key=lambda e: e.data_is)
     kinds = {(line.library, line.mode): line.data_is for line in lines}
     figure.legend(
@@ -114,7 +118,7 @@ def _winners(content: Content) -> str:
     """Count the panels that each library wins, as the finding of a figure with many."""
     counts, is_resident = Counter[str](), False
     for panel in content.panels:
-        winner = next((e for e in panel.others if e.option is panel.winner), panel.baseline)
+        winner = panel.winner
         counts[winner.library] += 1
         is_resident |= bool(winner.data_is) and winner.mode == RESIDENT
     (leader, most), *rest = counts.most_common()
