@@ -74,7 +74,7 @@ def test_a_sweep_is_gathered_and_its_failures_can_be_resubmitted(repo):
     cluster(repo, *shlex.split(again.replace("closed", "long")), status=0)
     assert [(run.header.commit, run.header.rounds) for run in repo.runs()] == [(good, 1)] * 2
     repo.asv("publish")
-    page = block((repo.path / ".asv/html/crossover.html").read_text(encoding="utf-8"), "data")
+    page = block((repo.path / ".asv/html/index.html").read_text(encoding="utf-8"), "data")
     shown = {m["name"]: {series["backend"] for series in m["series"]} for m in page["machines"]}
     hardware = describe_machine().name
     assert shown == {f"{hardware}-{name}": {"numpy", "first"} for name in ("short", "Long")}

@@ -87,7 +87,12 @@ def test_reading_a_folder_executes_nothing_and_names_each_file_that_it_passes_ov
 
 def test_a_run_that_was_cut_short_before_any_point_still_opens(cli, tmp_path):
     (tmp_path / "run.jsonl").write_text(RECORD.partition("\n")[0])
-    for form, mark in (("table", "PARTIAL"), ("html", "PARTIAL"), ("csv", "is partial")):
+    for form, mark in (
+        ("table", "is partial"),
+        ("table --full", "PARTIAL"),
+        ("html", "PARTIAL"),
+        ("csv", "is partial"),
+    ):
         done = cli(f"report run.jsonl --format {form}")
         assert (done.returncode, mark in done.stdout + done.stderr) == (0, True), done.stderr
 
@@ -112,7 +117,7 @@ def test_publishing_names_bad_files_and_shows_the_rest(tmp_path):
     named = [mistyped.name, short.name, record.name, "other/machine.json"]
     assert all(name in output for name in (*named, *(f"{name}.json" for name in FOREIGN)))
     assert good.name not in output
-    page = (tmp_path / ".asv/html/crossover.html").read_text("utf-8")
+    page = (tmp_path / ".asv/html/index.html").read_text("utf-8")
     assert min(machine.glob("runs/*")).stem in block(page, "data")["machines"][0]["source"]
 
 

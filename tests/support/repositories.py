@@ -72,7 +72,7 @@ class Repository:
         return self.on_the_page()
 
     def on_the_page(self):
-        page = (self.path / ".asv/html/crossover.html").read_text(encoding="utf-8")
+        page = (self.path / ".asv/html/index.html").read_text(encoding="utf-8")
         return block(page, "data")["machines"][0]
 
 
