@@ -60,7 +60,7 @@ TARGETS = {
     "commands.compare.Compare.print_table": "conf hash_1 hash_2 resultset_1 ...",
     "commands.compare._is_result_better": "a b a_ss b_ss factor use_stats",
     "results.Results.get_result_stats": "self key params",
-    # publishing: add the crossover page, and publish many commits quickly.
+    # publishing: add our page, and publish many commits quickly.
     "commands.publish.Publish.run": "conf range_spec ...",
     "benchmarks.Benchmarks.load": "conf regex",
     "commands.publish.iter_results": "results",
@@ -68,6 +68,14 @@ TARGETS = {
     "commands.publish.get_repo": "conf",
     "graph.Graph": "benchmark_name params",
     "step_detect.solve_potts_autogamma": "y w beta kw",
+    # publishing: list only the changes that `arraybench diff` confirms, with links that open.
+    "plugins.summarylist.SummaryList.publish": "conf repo benchmarks graphs revisions",
+    "plugins.regressions._GraphDataFilter.get_graph_data": "self graph benchmark",
+    "plugins.regressions.Regressions._process_regression": (
+        "regressions revision_to_hash repo all_params graph_data graph"
+    ),
+    "plugins.regressions.Regressions._save_feed": "conf benchmarks data revisions revision_to_hash",
+    "feed.write_atom": "dest entries author title address updated link language",
 }
 # The private attributes that the plugin uses, by the constructor or function that names them.
 ATTRIBUTES = {
@@ -75,6 +83,7 @@ ATTRIBUTES = {
     "environment.Environment": "_path _build_root _repo_subdir _global_env_vars _tagged_env_vars",
     "environment.ExistingEnvironment": "_executable",
     "plugins.git.Git": "_path",
+    "plugins.regressions._GraphDataFilter.get_graph_data": "_get_start_revision",
     "results.Results": "_results _stats _filename",
     "util.get_multiprocessing_pool": "_global_locks _init_global_locks",
 }

@@ -35,7 +35,7 @@ def measure() -> Iterator[Row]:
             yield Row(what, duration(elapsed), "", elapsed, most=60, unit=" s")
             yield Row(f"{what}, memory", gigabytes(peak), "", peak / 1e9, most=2, unit=" GB")
             if commits == _COMMITS[-1]:
-                yield from _opening(Path(scratch) / ".asv/html/crossover.html")
+                yield from _opening(Path(scratch) / ".asv/html/index.html")
     # Linear growth keeps the cost of a commit constant. The bound leaves room for noise.
     sides = f"among {_COMMITS[-1]}", f"among {_COMMITS[0]}"
     for name, few, many in zip(("time", "memory"), costs[0], costs[-1], strict=True):

@@ -74,8 +74,6 @@ def test_the_regressions_page_lists_only_the_real_ones(history):
         for jump in found
     }
     assert jumps == {(*series, commits[age]) for series, age in SLOWED_FROM.items()}
-    page = (site / "index.html").read_text("utf-8")
-    assert f"torch-gpu, substitute → plain form at {commits[2][:8]}" in page
     assert index["benchmarks"][NAMES[1]]["pretty_name"].endswith("[new meaning: jax-cpu, jax-gpu]")
 
     (listed,) = site.glob("graphs/**/summary.json")

@@ -29,7 +29,7 @@ def repo(tmp_path, monkeypatch):
 def shown(repo):
     """Returns the commits in the crossover page's history, which asv's graphs must have too."""
     site = repo.path / ".asv/html"
-    runs = block((site / "crossover.html").read_text("utf-8"), "history-0")["runs"]
+    runs = block((site / "index.html").read_text("utf-8"), "history-0")["runs"]
     commits = json.loads((site / "index.json").read_text())["revision_to_hash"]
     graphs = site.glob("graphs/**/branch-*/**/matmul.track_resident.json")
     rows = sorted(row[0] for graph in graphs for row in json.loads(graph.read_text()))

@@ -7,22 +7,20 @@ from importlib.metadata import version
 from types import SimpleNamespace
 
 import pytest
-from sites import ROOT, block, edit, project, publish
+from sites import ROOT, block, edit, keep_only, project, publish, slow_down
 
 from arraybench.asv.environment import check_pins
 from arraybench.errors import InputError
-from scripts.targets import generated
 
 AS_IF_LONG = "import arraybench.asv.publishing.long_history as history; history.LONG_FROM = 0"
 
 
 @pytest.mark.slow
-def test_a_long_history_has_the_same_graphs_and_finds_a_regression(tmp_path, monkeypatch):
-    monkeypatch.setattr(generated, "UPGRADE_EVERY", 6)
-    project(tmp_path, commits=12)
-    listed = tmp_path / "results/benchmarks.json"
-    kept = ("version", "matmul.track_resident")
-    edit(listed, lambda names: [names.pop(name) for name in list(names) if name not in kept])
+def test_a_long_history_has_the_same_graphs_and_finds_a_regression(tmp_path):
+    machine = project(tmp_path, commits=12)
+    keep_only(tmp_path, "matmul.track_resident")
+    for age in range(6, 12):
+        slow_down(machine, age, lambda key: 4 if key.backend == "jax-cpu" else 1)
     site, graphs = tmp_path / ".asv/html", []
     for before in ("pass", AS_IF_LONG):
         publish(tmp_path, before)
@@ -43,7 +41,7 @@ def test_an_old_library_measured_later_does_not_displace_a_new_one(tmp_path):
     edit(older, lambda fields: fields.update(durations={"<run later>": 1}, env_name="older"))
     publish(tmp_path)
 
-    page = (tmp_path / ".asv/html/crossover.html").read_text("utf-8")
+    page = (tmp_path / ".asv/html/index.html").read_text("utf-8")
     runs = block(page, "history-0")["runs"]
     assert [run["libraries"]["jax-cpu: jax"] for run in runs] == ["0.10", "1.0"]
     assert record.stem in block(page, "data")["machines"][0]["source"]

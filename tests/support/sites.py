@@ -6,6 +6,10 @@ import subprocess
 import sys
 from pathlib import Path
 
+from records import save
+
+from arraybench.asv.suite import keys_of
+from arraybench.results.reader import read_run
 from scripts.targets.generated import generate
 
 ROOT = Path(__file__).parents[2]
@@ -34,3 +38,27 @@ def edit(path, change):
     document = json.loads(path.read_text())
     change(document)
     path.write_text(json.dumps(document))
+
+
+def keep_only(folder, *names):
+    """Leaves these benchmarks on a project's site."""
+    kept = ("version", *names)
+    edit(folder / "results/benchmarks.json", lambda b: [b.pop(n) for n in list(b) if n not in kept])
+
+
+def slow_down(machine, age, factor):
+    """Multiplies a generated commit's times by `factor(key)`, in its record and in asv's file."""
+    record = machine / f"runs/{machine.name}-{age:04}.jsonl"
+    run = read_run(record)
+    for key, point in run.points.items():
+        for samples in point.rounds:
+            samples.seconds = [each * factor(key) for each in samples.seconds]
+    record.unlink()
+    save(run, record)
+
+    def change(results):
+        for name, row in results["results"].items():
+            keys = keys_of({"name": name, "params": row[1]})
+            row[0] = [v and v * factor(key) for key, v in zip(keys, row[0], strict=True)]
+
+    edit(next(machine.glob(f"{run.header.commit[:8]}-*.json")), change)

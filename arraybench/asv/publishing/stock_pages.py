@@ -1,27 +1,12 @@
 """Adapt the copies of asv's own pages in a site. They have no place for a plugin."""
 
-from collections.abc import Iterable
-from html import escape
 from pathlib import Path
-from typing import Any
 
 from asv.console import log
 
-from arraybench.analysis.history import Snapshot
-from arraybench.asv.suite import is_ours, keys_of
-from arraybench.results.model import Series
+from arraybench.asv.publishing.addresses import ASV_PAGE, ROOT
+from arraybench.asv.publishing.stock_additions import SCRIPT, STYLE
 
-PAGE = "crossover.html"
-_LAST_TAB = '<li id="nav-li-regressions"><a href="#/regressions">Regressions</a></li>'
-_OUR_TAB = f'<li id="nav-li-crossover"><a href="{PAGE}">Crossovers</a></li>'
-_REGRESSIONS = '<div id="regressions-body">'
-_AS_TEXT = """
-function as_text(value) {
-    return String(value).replace(/[&<>"']/g, function(mark) {
-        return '&#' + mark.charCodeAt(0) + ';';
-    });
-}
-"""
 _MACHINE = "details.push({})", "key + ': ' + val"
 _CODE = "title: {},", "bm.code"
 # Where asv writes text from results/ as HTML: the code around it, and the expression.
@@ -44,44 +29,72 @@ _RAW_HTML = {
     ],
     "summarylist.js": [_MACHINE],
 }
+_VIEWPORT = '<meta name="viewport" content="width=device-width, initial-scale=1">'
+_RULE = (
+    '<p id="regressions-rule">For arraybench\'s benchmarks, this page lists a slowdown only if '
+    "<code>arraybench diff</code> confirms it between the two commits, and no later commit has "
+    "undone it. A change of host or of meaning is no regression.</p>"
+)
+# By file: asv's code, and what replaces it. There, "{}" stands for asv's code.
+_EDITS = {
+    ASV_PAGE: {
+        "<title>": f"{_VIEWPORT}{{}}",
+        '<li id="nav-li-" ': f'<li id="nav-li-crossover"><a href="{ROOT}">Crossovers</a></li>{{}}',
+        '<div id="graph">': '{}<div id="legend"></div>',
+        '<div id="regressions-body">': f"{_RULE}{{}}",
+    },
+    "graphdisplay.js": {
+        "var benchmark = params['benchmark'];": (
+            "{} if (open_first_lines(benchmark, params)) return;"
+        ),
+        'position: "nw",': "container: $('#legend').empty(),",
+        # An environment that did not measure a point would still have a line in the legend.
+        "orig_graphs.push({": "if (series.some(function(p) { return p[1] !== null; })) {}",
+        "if (previous_hash !== commit_hash": "{} && $.asv.main_json.show_commit_url !== '#'",
+    },
+    "summarygrid.js": {
+        # A switch that cannot apply to a kernel has results, but no time to draw.
+        "var i = bm_name.indexOf('.');": "if (bm.first_lines && !bm.first_lines.length) return; {}",
+        "'graphs/summary/' + bm.name + '.json'": "thumbnail_path(bm)",
+        "$.plot(\n                    plot_div, [{data: data}],": (
+            "draw_thumbnail(plot_div, bm, data,"
+        ),
+    },
+    "summarylist.js": {
+        # Every machine would have a row for every size and backend, measured or not.
+        "$.each(data, function(row_idx, row) {": (
+            "{} if (row.last_value === null && index.benchmarks[row.name].first_lines) return;"
+        ),
+    },
+    "regressions.js": {
+        "Benchmark</th>' +": "{} '<th data-sort=\"string\">Machine</th>' +",
+        "row.append($('<td/>').append(benchmark_link));": (
+            "{} row.append($('<td/>').text(param_dict.machine));"
+        ),
+        # The column of factors, by which the table is sorted at first.
+        '"thead th").eq(3)': '"thead th").eq(4)',
+    },
+}
 
 
 def adapt_pages(site: Path) -> None:
-    """Link asv's pages to the crossover page, and make them escape the text of results."""
-    _replace(site / "index.html", _LAST_TAB, f"{_LAST_TAB}\n\t{_OUR_TAB}")
-    with (site / "asv.js").open("a", encoding="utf-8") as script:
-        script.write(_AS_TEXT)
+    """Link asv's pages to ours, fit them to our benchmarks and to phones, and escape their text."""
+    for name, addition in (("asv.js", SCRIPT), ("asv.css", STYLE)):
+        with (site / name).open("a", encoding="utf-8") as file:
+            file.write(addition)
+    for name, edits in _EDITS.items():
+        for old, new in edits.items():
+            _replace(site / name, old, new.replace("{}", old))
     for name, places in _RAW_HTML.items():
         for around, text in places:
             _replace(site / name, around.format(text), around.format(f"as_text({text})"))
-
-
-def name_efforts(benchmarks: Any, history: Iterable[Snapshot]) -> None:
-    """Add to each benchmark's title the backends that have times after edits or with a port."""
-    efforts = {(series, effort) for each in history for series, effort in each.efforts.items()}
-    for name, benchmark in benchmarks.items():
-        own = set(map(Series.of, keys_of(benchmark))) if is_ours(benchmark) else set()
-        marks = {
-            f"{series.backend} {'with a port' if effort.port else 'after edits'}"
-            for series, effort in efforts
-            if series in own
-        }
-        if marks:
-            benchmark["pretty_name"] = f"{name} [{', '.join(sorted(marks))}]"
-
-
-def note_on_regressions(site: Path, heading: str, lines: list[str]) -> None:
-    """Put a list above the table of the Regressions page."""
-    items = "".join(f"<li>{escape(line)}</li>" for line in lines)
-    note = f'<details class="container" open><summary>{heading}</summary><ul>{items}</ul></details>'
-    _replace(site / "index.html", _REGRESSIONS, note + _REGRESSIONS)
 
 
 def _replace(path: Path, old: str, new: str) -> None:
     text = path.read_text(encoding="utf-8")
     if old not in text:
         log.warning(
-            f"arraybench does not know this asv's {path.name}, so it may lack the link to {PAGE} "
+            f"arraybench does not know this asv's {path.name}, so asv's pages may lack a part "
             "or show names as HTML; run `pip install asv==0.6.6`"
         )
     path.write_text(text.replace(old, new), encoding="utf-8")
