@@ -22,6 +22,7 @@ from arraybench.asv import (
     storage,
 )
 from arraybench.asv.commands import Stock
+from arraybench.asv.ending import Ending
 from arraybench.asv.environment import ENV_DIR_VARIABLE
 from arraybench.asv.history import History, keep_out_of_history, uncommitted_files
 from arraybench.asv.machine import asv_machine
@@ -36,6 +37,7 @@ from arraybench.system.metadata import describe_machine
 
 # A command's replacement gets asv's own function, and its arguments by name.
 _Replacement = Callable[[Stock, dict[str, Any]], Any]
+_ENDING = "arraybench"
 
 
 @cache
@@ -46,11 +48,11 @@ def setup() -> None:
         {
             # asv's own would prompt, name the machine after its host, and rewrite a file at home.
             "machine.Machine.load": lambda _, machine_name=None, **__: asv_machine(machine_name),
-            "commands.run.Run.run": _command(_installing(_measure)),
-            "commands.find.Find.run": _command(_installing(_measure)),
+            "commands.run.Run.run": _command(_installing(_run)),
+            "commands.find.Find.run": _command(_installing(_find)),
             "commands.check.Check.run": _command(_installing(_unchanged)),
             "commands.asv_profiling.Profile.run": _command(_installing(commands.profile)),
-            "commands.continuous.Continuous.run": _command(_unchanged),
+            "commands.continuous.Continuous.run": _command(_continuous),
             "commands.show.Show.run": _command(_unchanged),
             "plugins.github.GithubPages.run": _command(_unchanged),
             "commands.setup.Setup.run_from_conf_args": _command(_installing(commands.set_up)),
@@ -119,7 +121,34 @@ def _installing(replacement: _Replacement) -> _Replacement:
     return command
 
 
-def _measure(stock: Stock, arguments: dict[str, Any]) -> Any:
+def _run(stock: Stock, arguments: dict[str, Any]) -> Any:
+    # Only `asv continuous` asks `asv run` to return anything, and it has an ending of its own.
+    if "_returns" in arguments:
+        arguments["_returns"][_ENDING] = ending = Ending(arguments["range_spec"])
+        return _measure(stock, arguments, ending)
+    status = _measure(stock, arguments, ending := Ending([]))
+    ending.print_answers()
+    return status
+
+
+def _continuous(stock: Stock, arguments: dict[str, Any]) -> Any:
+    returned: list[dict[str, Any]] = []
+
+    def run(stock: Stock, *positional: Any, **named: Any) -> Any:
+        returned.append(named["_returns"])
+        return stock(*positional, **named)
+
+    with patches.apply({"commands.run.Run.run": run}):
+        status = stock(**arguments)
+    returned[0][_ENDING].print_diffs()
+    return status
+
+
+def _find(stock: Stock, arguments: dict[str, Any]) -> Any:
+    return _measure(stock, arguments, Ending([]))
+
+
+def _measure(stock: Stock, arguments: dict[str, Any], ending: Ending) -> Any:
     conf = arguments["conf"]
     if arguments.get("range_spec") == "TAGS":
         # asv would save each result under the tag's name, which the site cannot place.
@@ -129,9 +158,7 @@ def _measure(stock: Stock, arguments: dict[str, Any]) -> Any:
     if not saved:
         conf.results_dir = str(keep_out_of_history(Path(conf.results_dir)))
     history = History(Path(conf.results_dir), saved, bool(arguments.get("set_commit_hash")))
-    # Only `asv continuous` asks `asv run` to return anything.
-    compared = arguments["range_spec"] if "_returns" in arguments else []
-    runner = Runner(conf, history, arguments.get("attribute") or {}, dirty, compared)
+    runner = Runner(conf, history, arguments.get("attribute") or {}, dirty, ending)
     replacements: dict[str, Stock] = {
         "commands.run.run_benchmarks": runner.run_benchmarks,
         "commands.run.skip_benchmarks": runner.skip_benchmarks,

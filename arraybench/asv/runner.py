@@ -3,6 +3,7 @@
 import signal
 import subprocess
 import sys
+from collections import Counter
 from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
@@ -16,6 +17,7 @@ from msgspec import structs
 from arraybench.analysis.ceilings import without_impossible
 from arraybench.analysis.verdicts import analyse
 from arraybench.asv.durations import note_durations
+from arraybench.asv.ending import Ending
 from arraybench.asv.environment import check_pins, kernel_file, process_in
 from arraybench.asv.history import History
 from arraybench.asv.own_kernels import IN_A_CHECKOUT, check_files, checkout_of, declared_points
@@ -25,7 +27,8 @@ from arraybench.asv.request import FIXED_SIZES, NOT_RESUMED, Request
 from arraybench.asv.suite import is_ours, keys_of, to_result
 from arraybench.asv.unfinished import note_killed, record_to_resume
 from arraybench.errors import InputError
-from arraybench.report.terminal.screen import print_report
+from arraybench.printable import printable
+from arraybench.report.unranked import unranked_words
 from arraybench.results.disk_space import check_disk_space
 from arraybench.results.model import Key, Run, Status
 from arraybench.results.reader import read_run
@@ -47,14 +50,14 @@ class Runner:
         history: History,
         attributes: dict[str, Any],
         dirty: list[str],
-        compared: list[str],
+        ending: Ending,
     ) -> None:
         self._conf = conf
         self._history = history
         self._attributes = attributes
         self._dirty = dirty
-        # The new and the old commit, under `asv continuous`.
-        self._compared = compared
+        self._ending = ending
+        self._compared = ending.compared
         self._declared: dict[str, set[tuple[str, str, int]]] = {}
         self._last_run: Run | None = None
         self._is_finding = False
@@ -126,13 +129,11 @@ class Runner:
         else:
             # No point has failed, so nothing is stored, and any earlier times stay.
             results.errcode.update(dict.fromkeys(benchmarks, 1))
-        for name, benchmark in sorted(benchmarks.items()):
-            # asv counts a step for each of its own rounds.
-            for _ in options.get("run_rounds") or range(self._attributes.get("rounds", 1)):
-                log.step()
-            # asv's own table would list every size, selected or not; the report follows instead.
-            log.info(name, reserve_space=True)
-            log.add_padded(_summary(benchmark, results, run))
+        # asv counts a step for each benchmark in each of its own rounds.
+        passes = len(options.get("run_rounds") or range(self._attributes.get("rounds", 1)))
+        for _ in range(passes * len(benchmarks)):
+            log.step()
+        _log_outcomes(benchmarks, results, run)
         if run is None:
             log.error(f"This commit's sweep did not finish. {where_saved(output)}")
             return
@@ -140,9 +141,8 @@ class Runner:
         if self._compared:
             # `asv continuous` prints no table after an error, so there the table judges the faults.
             results.errcode.update(dict.fromkeys(benchmarks, 0))
+        self._ending.add(results, run, output)
         log.flush()
-        print()
-        print_report(analyse([run]), sys.stdout)
         aside = "" if self._history.holds(env) else ", outside asv's history"
         print(f"Saved {output}{aside}", flush=True)
         self._warn_if_dirty(env)
@@ -285,7 +285,21 @@ def _selected_keys(benchmarks: Any) -> list[Key]:
     return selected
 
 
-def _summary(benchmark: Any, results: Any, run: Run | None) -> str:
+def _log_outcomes(benchmarks: Any, results: Any, run: Run | None) -> None:
+    """Name the benchmarks that failed and the causes, and only count the others."""
+    outcomes = {name: _outcome(each, results, run) for name, each in sorted(benchmarks.items())}
+    for name in (name for name, outcome in outcomes.items() if outcome == "failed"):
+        log.info(name, reserve_space=True)
+        log.add_padded("failed")
+    if run:
+        faults = [point for point in run.points.values() if point.status.is_fault]
+        for line in unranked_words(faults, analyse([run])[0]) if faults else ():
+            log.info(printable(line))
+        counts = sorted(Counter(outcomes.values()).items(), reverse=True)
+        log.info("Benchmarks: " + ", ".join(f"{count} {outcome}" for outcome, count in counts))
+
+
+def _outcome(benchmark: Any, results: Any, run: Run | None) -> str:
     if run is None or results.errcode[benchmark["name"]]:
         return "failed"
     points = filter(None, map(run.points.get, keys_of(benchmark)))

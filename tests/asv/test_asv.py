@@ -1,5 +1,6 @@
 """Stock asv commands on a temporary repository of this project."""
 
+import io
 import json
 import re
 import sys
@@ -7,6 +8,9 @@ import sys
 import pytest
 from repositories import ADAPTER, OTHER_MACHINES, Project
 from sites import block
+
+from arraybench.analysis.verdicts import analyse
+from arraybench.report.terminal.answer import print_answer
 
 NUMPY = "^dot.*'float32', 16, 'numpy'"
 
@@ -19,10 +23,15 @@ def repo(tmp_path):
 def test_run_publish_and_rm(repo):
     sizes = "'float32', (16|32), '(numpy|numba|cupy)'"
     output = repo.asv("run -a repeat=2 -b", f"^(dot|tuned).track_resident.*{sizes}")
-    assert "against numpy" in output
+    assert "Benchmarks: 2 ok" in output
     assert "round 2/2 numba" in output
     assert "Uncommitted" not in output
     (run,) = repo.runs()
+    answer = io.StringIO()
+    print_answer(analyse([run]), answer)
+    before, _, last = output.partition(f"report results/box/runs/{run.header.id}.jsonl --full")
+    assert last.split() == answer.getvalue().split()
+    assert len(before.splitlines()) < 40
     assert (len(run.points), run.header.commit) == (12, repo.git("rev-parse", "HEAD"))
     assert "gpu" in json.loads((repo.path / "results/box/machine.json").read_text())
     assert (repo.home / ".asv-machine.json").read_text() == OTHER_MACHINES
@@ -36,7 +45,7 @@ def test_run_publish_and_rm(repo):
     assert series[0]["points"][0]["seconds"] == numpy_dot.median_s
     assert series[1]["verdicts"]["numpy"]["sizes"] == [16, 32]
     site = repo.path / ".asv/html"
-    assert '<a href="crossover.html">' in (site / "index.html").read_text()
+    assert '<a href="index.html">' in (site / "asv.html").read_text()
     assert list(site.glob("graphs/**/gpu-*/**/dot.track_resident.json"))
 
     repo.asv("rm -y benchmark=tuned*")
@@ -53,6 +62,7 @@ def test_each_commit_is_measured_with_its_own_code(repo):
 
     output = repo.asv("run HEAD~2..HEAD -a repeat=3 -b", NUMPY)
     assert f"Uncommitted changes ({ADAPTER}) are not measured" in output
+    assert re.findall(r"(?m)^Commit (\w+) in", output) == [slow[:8]]
     labels = {run.header.commit: run.backends["numpy"].device_name for run in repo.runs()}
     assert labels == {fast: "fast", slow: "slow"}
     # The older commit was measured last, and the page still shows the newer one.
@@ -61,7 +71,10 @@ def test_each_commit_is_measured_with_its_own_code(repo):
 
     (repo.path / "results/other").mkdir()
     (repo.path / "results/other/machine.json").write_text('{"machine": "other", "version": 1}')
-    assert "PERFORMANCE DECREASED" in repo.asv("continuous", fast, slow, "-b", NUMPY, status=1)
+    output = repo.asv("continuous", fast, slow, "-b", NUMPY, status=1)
+    ending = output.partition("PERFORMANCE DECREASED")[2]
+    assert f"From {fast[:8]} to {slow[:8]}" in ending
+    assert re.search(r"dot on numpy.* slower", ending)
     assert "no change in time is claimed" in repo.asv("continuous --quick", fast, slow, "-b", NUMPY)
 
     marked = r"\| \+ .*dot.track_resident\('float32', 16"
@@ -149,7 +162,8 @@ def test_a_plugin_joins_the_site_and_stays_when_a_machine_without_it_runs(
     selection = "^dot.track_resident.*'float32', 16, '(numpy|first|missing|jax-cpu-eager)'"
     output = repo.asv("run -a repeat=1 -b", selection, status=2)
     assert "failed: missing: the backend did not start" in output
-    assert re.search(r"dot.track_resident +ok", output)
+    assert re.search(r"dot.track_resident_missing +failed", output)
+    assert "Benchmarks: 3 ok, 1 failed" in output
     monkeypatch.delenv("PYTHONPATH")
     repo.asv("run -a repeat=1 -m other -b", "^dot.*'float32', 16, '(numpy|jax-cpu.*)'")
     assert {key.backend for key in repo.runs()[-1].points} == {"numpy", "jax-cpu"}
@@ -161,7 +175,7 @@ def test_a_plugin_joins_the_site_and_stays_when_a_machine_without_it_runs(
     listing.write_text(json.dumps({k: v for k, v in listed.items() if "resident_" not in k}))
     repo.asv("publish")
     site = repo.path / ".asv/html"
-    machines = block((site / "crossover.html").read_text(encoding="utf-8"), "data")["machines"]
+    machines = block((site / "index.html").read_text(encoding="utf-8"), "data")["machines"]
     shown = {each["name"]: {series["backend"] for series in each["series"]} for each in machines}
     assert shown == {"box": {"numpy", "first", "jax-cpu-eager"}, "other": {"numpy", "jax-cpu"}}
     assert list(site.glob("graphs/**/dot.track_resident_first.json"))

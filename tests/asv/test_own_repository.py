@@ -42,7 +42,7 @@ def test_each_commit_is_measured_with_its_own_kernels_and_published(repo):
     (repo.path / "physics.py").write_text("raise RuntimeError('uncommitted')")
 
     output = repo.asv("run -a repeat=3 -b", "'(numpy|jax-cpu)'")
-    assert "against numpy" in output
+    assert "newer" in output.partition("For every table")[2]
     repo.asv(f"run {fast}^! -a repeat=3 -b", NUMPY)
     times = {
         run.header.commit: next(
@@ -80,9 +80,9 @@ def test_a_kernel_runs_in_its_own_dtype_and_its_earlier_results_stay(repo):
     whole_numbers = 'inputs=lambda n, rng, dtype: (rng.integers(9, size=n, dtype="uint8"),)'
     repo.write("mine.py", KERNELS.replace('args="n"', whole_numbers))
     repo.commit()
-    assert "dot, uint8: time of one call" in repo.asv("run -a repeat=1 -b", NUMPY)
+    assert "dot in uint8" in repo.asv("run -a repeat=1 -b", NUMPY)
     assert {each["dtype"] for each in repo.published()["series"]} == {"uint8"}
-    page = (repo.path / ".asv/html/crossover.html").read_text(encoding="utf-8")
+    page = (repo.path / ".asv/html/index.html").read_text(encoding="utf-8")
     assert {each["dtype"] for each in block(page, "history-0")["series"]} == {"float64", "uint8"}
 
 
