@@ -88,8 +88,8 @@ class Comparison:
         return {name: rows for name, rows in document.items() if isinstance(rows, list)}
 
     def __repr__(self) -> str:
-        text = as_text(partial(print_answer, extras=self._extras), self._machines)
-        return text.replace("\n--full has ", "\n.full_report() has ")
+        show = partial(print_answer, extras=self._extras, full=".full_report()")
+        return as_text(show, self._machines)
 
     def _repr_html_(self) -> str:
         (findings,) = self._machines

@@ -26,7 +26,7 @@ from arraybench.report.export.formats import json_text
 from arraybench.report.export.markup import csv_text, escaped, markdown_list, markdown_tables
 from arraybench.report.export.rows import effort_fields, kernel_fields, parameter_columns
 from arraybench.report.tables import Table, ceiling_words
-from arraybench.report.terminal.answer import print_short
+from arraybench.report.terminal.answer import FULL, print_short
 from arraybench.report.terminal.screen import Screen
 from arraybench.results.model import Key, Series
 
@@ -35,11 +35,14 @@ _MOST_MARKDOWN_ROWS = 10
 _COLUMNS = (*Key._fields, "change", "old_s", "new_s", "ratio", "old_status", "new_status")
 
 
-def print_diff(diff: Diff, file: IO[str], full: bool = False) -> None:
-    """Print the short answer of a diff, or with `full` its tables and then its summary line."""
+def print_diff(diff: Diff, file: IO[str], full: bool = False, command: str = FULL) -> None:
+    """Print the short answer of a diff, or with `full` its tables and then its summary line.
+
+    `command` names the reader's way to those tables.
+    """
     screen = Screen(file)
     if not full:
-        print_short(_answer(diff), screen)
+        print_short(_answer(diff), screen, command)
         return
     for line in _sides(diff):
         screen.paragraph(line)

@@ -7,39 +7,49 @@ from typing import IO
 from arraybench.analysis.verdicts import Findings
 from arraybench.report.answer import Answer, answer_of
 from arraybench.report.extras import NO_EXTRAS, Extras
-from arraybench.report.scaling import scaling_tables
 from arraybench.report.terminal.layout import command_lines, table_lines, wrapped
-from arraybench.report.terminal.screen import Screen
+from arraybench.report.terminal.screen import Screen, print_report
 
-WIDTH = 80
+FULL, _WIDTH = "--full", 80
 # Each leaves a line for the name of the record that was saved.
-LINES_FOR_A_FUNCTION, LINES_FOR_A_MACHINE = 23, 59
+_LINES_OF_A_SCREEN, _LINES_OF_A_PAGE = 23, 59
 _FEWEST_ROWS = 3
 # A line and its style.
 _Line = tuple[str, str]
 
 
-def print_answer(machines: Sequence[Findings], file: IO[str], extras: Extras = NO_EXTRAS) -> None:
-    """Print each machine's short answer, followed by any tables that were asked for."""
+def print_answer(
+    machines: Sequence[Findings], file: IO[str], extras: Extras = NO_EXTRAS, full: str = FULL
+) -> None:
+    """Print each machine's short answer, followed by any tables that were asked for.
+
+    `full` names the reader's way to the full report.
+    """
     screen = Screen(file)
     for findings in machines:
         if findings is not machines[0]:
             screen.line()
-        if not findings.runs[-1].is_split:
-            print_short(answer_of(findings), screen)
-        if more := scaling_tables(findings) + extras.tables(findings):
+        if findings.runs[-1].is_split:  # it chooses no library, and its report is short
+            print_report([findings], file, extras)
+            continue
+        print_short(answer_of(findings), screen, full)
+        if more := extras.tables(findings):
             screen.line()
             screen.tables(more)
         screen.listing("Caution", extras.cautions(findings))
 
 
-def print_short(answer: Answer, screen: Screen) -> None:
+def print_short(whole: Answer, screen: Screen, full: str = FULL) -> None:
     """Print an answer, with as much of it as its lines allow at the usual width."""
-    most = LINES_FOR_A_FUNCTION if answer.fits_one_screen else LINES_FOR_A_MACHINE
-    shown: Answer | None = answer
-    while shown and len(_lines(shown, answer, WIDTH)) > most and (less := _shortened(shown)):
+
+    def lines(answer: Answer, width: int) -> list[_Line]:
+        pointer = wrapped(f"{full} has every table{_left_out(answer, whole)}.", width)
+        return _lines(answer, width) + [(line, "dim") for line in pointer]
+
+    shown, most = whole, _LINES_OF_A_SCREEN if whole.fits_one_screen else _LINES_OF_A_PAGE
+    while len(lines(shown, _WIDTH)) > most and (less := _shortened(shown)):
         shown = less
-    for text, style in _lines(shown or answer, answer, min(WIDTH, screen.width)):
+    for text, style in lines(shown, min(_WIDTH, screen.width)):
         screen.line(text, style)
 
 
@@ -59,9 +69,7 @@ def _shortened(answer: Answer) -> Answer | None:
     return replace(answer, commands=[]) if answer.commands else None
 
 
-def _lines(answer: Answer, whole: Answer, width: int) -> list[_Line]:
-    """Lay out an answer, which may be a part of the `whole` one."""
-
+def _lines(answer: Answer, width: int) -> list[_Line]:
     def styled(lines: list[str], style: str = "") -> list[_Line]:
         return [(line, style) for line in lines]
 
@@ -81,11 +89,11 @@ def _lines(answer: Answer, whole: Answer, width: int) -> list[_Line]:
         lines += styled(wrapped(f"{purpose}:", width) + command_lines(command, width))
     for line in answer.footer:
         lines += styled(wrapped(line, width), "dim")
-    return lines + styled(wrapped(_pointer(answer, whole), width), "dim")
+    return lines
 
 
-def _pointer(answer: Answer, whole: Answer) -> str:
-    """Point to the full report, and count what this answer leaves out."""
+def _left_out(answer: Answer, whole: Answer) -> str:
+    """Count what a shortened answer lacks, as the end of a sentence."""
     rows, all_rows = (len(each.table.rows) if each.table else 0 for each in (answer, whole))
     counts = {
         "caution": len(whole.cautions) - len(answer.cautions),
@@ -94,4 +102,4 @@ def _pointer(answer: Answer, whole: Answer) -> str:
         "command": len(whole.commands) - len(answer.commands),
     }
     more = [f"{count} more {noun}{'s' * (count > 1)}" for noun, count in counts.items() if count]
-    return f"--full has every table{', and ' * bool(more)}{', '.join(more)}."
+    return ", and " * bool(more) + ", ".join(more)
