@@ -44,8 +44,8 @@ def visit(browser):
     """Open a page. The test fails if it logs an error or asks for any other file."""
     visitors = []
 
-    def open_page(path, width=1280, scheme="light", **settings):
-        page = browser.new_page(viewport={"width": width, "height": 800}, color_scheme=scheme)
+    def open_page(path, width=1280, scheme="light", height=800, **settings):
+        page = browser.new_page(viewport={"width": width, "height": height}, color_scheme=scheme)
         visitors.append(Visitor(page, path, settings))
         return visitors[-1]
 

@@ -57,8 +57,12 @@ def test_a_library_has_one_row_with_the_switch_that_repays_its_compilation(visit
         point.first_call_s += key.backend == "cupy-fuse"
         point.first_call_disturbed = key.backend == "cupy-graph"
     visitor = visit(page_of(run), view="explore", wait="nonsense")
-    assert totals(visitor, 1000) == [("cupy resident", "50 ms"), ("numpy", "100 ms")]
+    graph, numpy = "cupy resident with a CUDA graph", ("numpy", "100 ms")
+    assert totals(visitor, 1000) == [(graph, "≥ 10 ms"), ("cupy resident", "50 ms"), numpy]
     assert "The others: cupy resident with cupy.fuse, 1.02 s." in visitor.text("#ranking")
-    assert totals(visitor, "1M") == [("cupy resident with cupy.fuse", "21 s"), ("numpy", "100 s")]
-    unless = "unless the compilation of cupy resident with a CUDA graph takes under 11 s"
-    assert unless in visitor.text("#ranking")
+    assert totals(visitor, "1M")[:2] == [
+        (graph, "≥ 10 s"),
+        ("cupy resident with cupy.fuse", "21 s"),
+    ]
+    limit = "its compilation; cupy resident with cupy.fuse is quicker if that takes over 11 s"
+    assert limit in visitor.text("#ranking")

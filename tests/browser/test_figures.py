@@ -97,11 +97,11 @@ def test_the_ranking_counts_compilation_and_transfer(visit, committed):
     assert orders[0] != orders[1]
 
 
-def test_the_first_screen(visit, committed):
+def test_the_map(visit, committed):
     """Check that the map has a segment for each winner range of the export."""
     page, document = committed
     case = {"machine": H100, "dtype": "float64", "mode": "roundtrip"}
-    visitor = visit(page, **case)
+    visitor = visit(page, view="verdicts", **case)
     bands = visitor.page.eval_on_selector_all(".map a", "all => all.map(each => each.title)")
     lists = ("winners", "kernel_winners", "lower_level_winners")
     winners = [row for name in lists for row in rows(document, name, **case)]

@@ -72,9 +72,9 @@ def test_sizes_as_people_type_them(visit, page_of):
         return visitor.text("#ranking")
 
     plain = answer("1000000")
-    assert visitor.rows("#ranking")[0][3] == "1 ms"
-    assert "cupy resident: its transfer was not measured" in plain
-    assert "numpy is quickest, unless the transfer of cupy resident takes under 99" in plain
+    assert [row[3] for row in visitor.rows("#ranking")] == ["6 µs", "1 ms"]
+    assert "cupy resident is quickest, not counting its transfer; numpy is quicker if" in plain
+    assert "that takes over 494 ms." in plain
     for typed in (" 1e6", "1,000,000", "1.000.000", "1 000 000", "1_000_000", "10**6", "1M"):
         assert answer(typed) == plain, typed
     for typed in ("", "0", "-5", "1.5", "1.000", "many", "1e400"):
@@ -84,7 +84,7 @@ def test_sizes_as_people_type_them(visit, page_of):
 
 def test_added_sizes_leave_no_gap_in_the_map(visit, page_of, tmp_path):
     run, _ = planted_sweep(tmp_path / "run.jsonl")
-    cells = visit(page_of(run)).page.locator(".map .band a").all()
+    cells = visit(page_of(run), view="verdicts").page.locator(".map .band a").all()
     first, second = (cell.bounding_box() for cell in cells)
     assert first["x"] + first["width"] == pytest.approx(second["x"], abs=2)
 
@@ -112,7 +112,7 @@ def test_the_overall_ranking_tuning_and_memory(visit, page_of, width):
             (9, 12 * key.size) if on_gpu else (16 * key.size, None)
         )
 
-    visitor = visit(page_of(run), width)
+    visitor = visit(page_of(run), width, view="verdicts")
     assert visitor.rows("section.panel:first-child") == [
         ["cupy", "4× (4 to 4)", "1", "8× (7.9 to 8.1)", "1"],
         ["numpy", "1× (0.99 to 1)", "2", "1× (0.99 to 1)", "2"],

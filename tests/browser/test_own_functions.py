@@ -23,7 +23,7 @@ def variants_at(*values):
 
 def test_variants_and_values_lead_to_their_charts(visit, page_of):
     """Follow a link from the map to a variant, and chart it against the first."""
-    visitor = visit(page_of(variants_at(100, 30)), 360)
+    visitor = visit(page_of(variants_at(100, 30)), 360, view="verdicts")
     page, name = visitor.page, "gram[d=30 k=0.5]"
     assert ["numpy", "d=30 k=0.5", "between 128 and 256"] in visitor.rows(".spaced")
     assert "buggy[d=30 k=0.5] is wrong" in visitor.text()
@@ -52,7 +52,7 @@ def test_no_view_shows_the_size_of_a_function_that_has_only_one(visit, page_of):
     curves = {"numpy lut": lambda n: 3.2e-3, "numba lut": lambda n: 1e-3}
     curves["cupy lut"] = lambda n: Status.INACCURATE
     run = own_run(curves, "2", dtype="uint8", sizes=[4321], traits={"has_one_size": True})
-    visitor = visit(page_of(own_run({"numpy other": linear}), run))
+    visitor = visit(page_of(own_run({"numpy other": linear}), run), view="verdicts")
     visitor.after(visitor.page.get_by_text("lut in uint8").click)
     assert visitor.rows(".parts") == [["numba", "1 ms", ""], ["numpy", "3.2 ms", ""]]
     assert ["numba", "3.2× faster"] in visitor.rows(".words")
@@ -65,7 +65,7 @@ def test_edits_and_ports_are_shown_wherever_a_backend_is_ranked(visit, page_of):
     """Read the code as text on a phone, and find the effort in the other views."""
     curves = {"numpy f": linear, "numba f": flat, "jax-cpu f": lambda n: linear(n) / 14}
     run = with_edits(with_port(own_run(curves, sizes=SIZES), "numba"), EDITS, "jax-cpu")
-    visitor = visit(page_of(run), 360)
+    visitor = visit(page_of(run), 360, view="verdicts")
     assert ["16 to 16,384", "jax-cpu (after 2 edits)"] in visitor.rows(".words")
     shown = visitor.page.locator(".code ins").all_text_contents()
     assert shown == [line for edit in EDITS for line in edit.replacement.splitlines()]

@@ -12,7 +12,7 @@ def test_levels_on_the_map_in_the_charts_and_in_the_ranking_for_a_number_of_call
     curves = {name: lambda n, by=by: by * linear(n) for name, by in factors.items()}
     run = make_run(curves | {"torch-gpu triad": lambda n: Status.SKIPPED}, sizes=[8, 16, 32])
     run.backends["cupy"].tuned_forms.append("triad_tuned")
-    visitor = visit(page_of(run))
+    visitor = visit(page_of(run), view="verdicts")
     assert visitor.page.eval_on_selector_all(".map a", "all => all.map(each => each.title)") == [
         "as written, 8 to 32: jax-gpu",
         "one switch, 8 to 32: cupy with cupy.fuse",

@@ -60,7 +60,10 @@ def test_a_view_that_is_left_before_plotly_starts_is_not_drawn(visit, committed)
 def test_a_setting_that_is_not_there_is_named(visit, committed):
     """Check that the page says so when the address asks for a missing dtype."""
     visitor = visit(committed[0], view="explore", machine=H100, dtype="float16")
-    assert visitor.text("#notice") == "There is no dtype “float16” here, so this is float32."
+    assert visitor.text("#notice") == (
+        "There is no dtype “float16” here, so this is float32. "
+        f"dot was measured on {H100} only in float32, float64."
+    )
 
 
 def test_a_backend_has_one_colour_everywhere(visit, committed):
@@ -80,7 +83,7 @@ def test_a_backend_has_one_colour_everywhere(visit, committed):
 
 def test_the_keyboard_reaches_views_controls_and_lines(visit, committed):
     """Check that tabs, controls, legends and the calculator work by keyboard."""
-    visitor = visit(committed[0], machine=H100)
+    visitor = visit(committed[0], view="verdicts", machine=H100)
     keyboard = visitor.page.keyboard
 
     def tab_to(selector):
@@ -105,7 +108,7 @@ def test_the_keyboard_reaches_views_controls_and_lines(visit, committed):
 
 def test_the_map_leads_to_the_explorer(visit, committed):
     """Check that a click on the map opens that kernel in the Explore view."""
-    visitor = visit(committed[0], machine=H100)
+    visitor = visit(committed[0], view="verdicts", machine=H100)
     panel = visitor.page.locator(".panel:has(h2:text-is('matmul, float32'))")
     visitor.after(panel.locator(".map a[title*='cupy']").last.click)
     assert visitor.page.input_value("[name=kernel]") == "matmul"

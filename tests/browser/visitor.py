@@ -5,6 +5,7 @@ from urllib.parse import urlencode
 from scripts.chromium import READY
 
 VIEWS = [
+    "answer",
     "verdicts",
     "explore",
     "why",
@@ -49,6 +50,10 @@ class Visitor:
     def choose(self, name, value):
         """Pick a value in a control, and wait for the page to redraw."""
         return self.after(lambda: self.page.select_option(f"select[name={name}]", value))
+
+    def type(self, name, value):
+        """Type into a field, and wait for what depends on it to redraw."""
+        return self.after(lambda: self.page.fill(f"input[name={name}]", str(value)))
 
     def charts(self):
         """Return the data and layout of every chart."""

@@ -202,9 +202,10 @@ def _band(winner_range: WinnerRange, ranking: Ranking) -> dict[str, str | bool]:
     # In a tie, a tuned form's charts show the libraries that have none too.
     kernel = next((each for each in kernels if each != own), own)
     label = "tie" if winner_range.is_tie else winner_names(winner_range, ranking)[0]
+    # A variant's name, or its edits, must not be cut to the backend's name where room is short.
     if winner_range.variants or winner_range.efforts:
-        return {"kernel": kernel, "label": label, "isOwnLabel": True}
-    return {"kernel": kernel} | ({"label": label} if kernel != own else {})
+        return {"kernel": kernel, "label": label, "keepsLabel": True}
+    return {"kernel": kernel, "label": label} if kernel != own else {"kernel": kernel}
 
 
 def _ranking(ranking: Ranking) -> dict[str, Any]:

@@ -37,7 +37,7 @@ function unmeasuredModeWords(tried, mode, name) {
   const [first] = onGpu.filter((series) => series.mode === mode).flatMap((series) => series.unranked);
   return first
     ? `No GPU library has a valid time for ${name} ${where} (${reasonWords(first)}).`
-    : `No run measured ${name} ${where}; --mode ${mode} does.`;
+    : `No run measured ${name} ${where}. To measure that, run it with --mode ${mode}.`;
 }
 
 // Say why a setting in the address could not be kept, where the results tell.

@@ -73,7 +73,7 @@ function crossoverChart(answer, weighed, { size }) {
 
 function outOfRange({ base, easy }, { size }) {
   const sizes = sizesOf([base, ...easy].map(({ series }) => ({ points: series.points.filter((point) => point.ranked) })));
-  const [nearest] = [...sizes].sort((a, b) => Math.abs(Math.log(a / size)) - Math.abs(Math.log(b / size)));
+  const nearest = nearestSize(sizes, size);
   return [
     element("h2", `There is no valid time at size ${count(size)}.`),
     element(
@@ -86,11 +86,11 @@ function outOfRange({ base, easy }, { size }) {
 }
 
 // Point out a GPU that would win if the data stayed on it, since transfers often decide.
-function residentHint(machine, state, { pick }, workload) {
-  const answer = state.mode !== RESIDENT && answersOf(state).find((each) => each.mode === RESIDENT);
-  const other = answer && weigh(machine, answer, workload).pick;
+function residentHint(machine, state, answer, { pick }, workload) {
+  const resident = state.mode !== RESIDENT && answersOf(state).find((each) => each.mode === RESIDENT);
+  const other = resident && weigh(machine, resident, workload).pick;
   if (!other || onCpu(other.series) || rules.marginRatio * other.total >= pick.total) return null;
-  const words = `, a call on ${wayName(other.series, answer)} is ${ratioWords(pick.each / other.each)} than this.`;
+  const words = `, a call with ${wayName(other.series, answer)} is ${ratioWords(pick.each / other.each)} than this.`;
   return note(link({ mode: RESIDENT }, "If the data can stay on the GPU"), words);
 }
 
@@ -104,7 +104,9 @@ function typedAnswer(state) {
   const answer = { ...found, hasVariants: tried.some((series) => series.isLaterVariant) };
   const weighed = weigh(machine, answer, workload);
   const { pick } = weighed;
-  const absent = tried.map((series) => ({ series, refusal: refusalAt(series, workload.size) })).filter((each) => each.refusal);
+  const absent = tried.map((series) => ({ series, refusal: refusalAt(series, workload.size) }))
+    // A reduced precision has NumPy's exact kernel as its baseline, so NumPy is not absent.
+    .filter(({ series, refusal }) => refusal && (series.backend !== weighed.base.series.backend || tried.includes(weighed.base.series)));
   const isMissing = (library) => tried.every((series) => libraryOf(series.backend) !== library || refusalAt(series, workload.size));
   const missing = unique(absent.map(({ series }) => libraryOf(series.backend))).filter(isMissing);
   const summary = missing.length ? `Why there is no time for ${missing.join(", ")}` : "Why some choices have no time";
@@ -113,7 +115,7 @@ function typedAnswer(state) {
   const content = [
     panel(
       pick ? recommendation(machine, answer, weighed, workload) : outOfRange(weighed, workload),
-      pick && residentHint(machine, state, weighed, workload),
+      pick && residentHint(machine, state, answer, weighed, workload),
       pick && note(link({ ...to, view: "why" }, "See why"), ", or ", link({ ...to, view: "explore" }, "compare every backend"), "."),
       absent.length > 0 && folded(summary, () => refusalList(absent, "No time")),
     ),
@@ -138,7 +140,6 @@ const answerView = {
     },
     mode: {
       label: "The data is",
-      wide: false,
       preferred: () => ROUNDTRIP,
       choices(_, state) {
         if (!hasGpuTimes(answerView, state)) return [[RESIDENT, rules.modes[ROUNDTRIP].words]];

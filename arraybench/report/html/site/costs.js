@@ -2,6 +2,8 @@
 
 const here = (all) => (haveOneSize(all) ? "" : " at this size");
 const libraryAndMode = ({ series }) => `${libraryOf(series.backend)} ${series.mode}`;
+// A switch on a rewrite is one step more than the rewrite alone.
+const stepsOf = ({ series }) => 2 * (series.level ?? 0) + switches.has(series.backend);
 const bareName = ({ series }) => nameOf({ label: series.label });
 
 // Say where a total for queued calls rests on awaited ones, if a queue could have changed it.
@@ -36,11 +38,11 @@ function passingColumn(machine, state, costs, workload) {
 }
 
 // Say how long a cost that was not measured could be, before a fully measured backend is quicker.
-function provisoWords(best, inOrder) {
+function provisoWords(best, inOrder, isAlone) {
   if (!best.lacks) return "";
   const rival = inOrder.find((cost) => !cost.lacks && cost.total > best.total);
   const limit = rival ? `; ${nameOf(rival.series)} is quicker if that takes over ${seconds(rival.total - best.total)}` : "";
-  return `, not counting the ${best.lacks} of ${nameOf(best.series)}${limit}`;
+  return `, not counting ${isAlone ? `its ${best.lacks}` : `the ${best.lacks} of ${nameOf(best.series)}`}${limit}`;
 }
 
 function costRanking(all, state, workload) {
@@ -51,8 +53,7 @@ function costRanking(all, state, workload) {
   // A library's quickest choice must not hide one that is fully measured, or as quick with less effort.
   const ranked = inOrder.filter((cost, i) => inOrder.slice(0, i)
     .filter((other) => libraryAndMode(other) === libraryAndMode(cost))
-    .every((other) => (other.lacks && !cost.lacks) ||
-      (isClose(cost, other) && (cost.series.level ?? 0) < (other.series.level ?? 0))));
+    .every((other) => (other.lacks && !cost.lacks) || (isClose(cost, other) && stepsOf(cost) < stepsOf(other))));
   const inAll = ({ lacks, total }) => `${lacks ? "≥ " : ""}${seconds(total)}`;
   const slower = inOrder.filter((cost) => !ranked.includes(cost)).map((cost) => `${nameOf(cost.series)}, ${inAll(cost)}`);
   const reasons = refusalList(costs, "Not ranked");
@@ -82,7 +83,7 @@ function costRanking(all, state, workload) {
   ];
   const subject = `${callWords(calls, queued ? "queued " : "awaited ")}${atSize(all, size)}`;
   return [
-    element("p", element("strong", `${subject}: ${verdict}${provisoWords(best, inOrder)}.`)),
+    element("p", element("strong", `${subject}: ${verdict}${provisoWords(best, inOrder, close.length === 1)}.`)),
     table(".figures.stacks", { heads, rows }),
     slower.length > 0 && note(`Each library has its quickest choice. The others: ${slower.join("; ")}.`),
     reasons,

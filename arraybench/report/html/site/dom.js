@@ -53,8 +53,10 @@ function addressOf(changes) {
   // A measured size that was picked earlier must not override a new size.
   if ("size" in changes) settings.delete("at");
   for (const [name, value] of Object.entries(changes)) {
-    settings.delete(name);
-    [value].flat().filter((each) => each !== null).forEach((each) => settings.append(name, each));
+    const [first, ...others] = [value].flat().filter((each) => each !== null);
+    if (first === undefined) settings.delete(name);
+    else settings.set(name, first);
+    others.forEach((each) => settings.append(name, each));
   }
   return `#${settings}`;
 }

@@ -27,7 +27,7 @@ const firstCallsView = {
     const all = selected(machine.series, { ...state, mode: RESIDENT })
       .map((series) => ({ ...series, label: series.backend }));
     const tried = selected(everySeries(machine), { ...state, mode: RESIDENT });
-    if (!tried.length) return element("p", `First calls are shown for data ${rules.modes[RESIDENT].words}, which was not measured; --mode ${RESIDENT} does.`);
+    if (!tried.length) return element("p", `First calls are shown for data ${rules.modes[RESIDENT].words}, which no run measured. To measure that, run it with --mode ${RESIDENT}.`);
     if (!all.length) return nothingTimed(tried);
     const traces = visible(all, state).map((series) =>
       line(series, series.points.filter((point) => point.firstCall).map((point) => ({
@@ -64,7 +64,7 @@ const firstCallsView = {
       }),
       payback?.note && note(payback.note),
       payback && hasSizes && note(
-        "Given at the first and the last size that repays it. For any other, ",
+        "Each cost counts alone here, at the first and the last size that repays it. For both together, and any size, ",
         link({ view: "explore" }, "enter your size and number of calls"),
         ".",
       ),

@@ -45,7 +45,8 @@ function machineTimes(cases, state) {
   ]);
   const title = `Time of one call${atSize(cases[0].all, state.at)}`;
   const reasons = cases.map(({ machine, tried }) => {
-    const refusals = labels.map((label) => {
+    const untimed = tried.filter((series) => isLibrary(series) && !hasValidTime(series)).map((series) => series.label);
+    const refusals = unique([...labels, ...untimed]).map((label) => {
       const series = tried.find((each) => each.label === label);
       const isBetween = series && !series.points.some((point) => point.size === Number(state.at));
       const refusal = series ? refusalAt(series, Number(state.at)) ?? (isBetween && "measured at other sizes") : "no run on this machine included it";
@@ -92,8 +93,7 @@ const machinesView = {
     .flatMap((series) => fixedPoints(series).filter((point) => point.ranked).map((point) => point.size)),
   preferredSize(state) {
     const typed = parseCount(state.size ?? "");
-    const distance = (size) => Math.abs(Math.log(size / typed));
-    return typed && this.sizes(state).sort((a, b) => distance(a) - distance(b))[0];
+    return typed && nearestSize(this.sizes(state), typed);
   },
   draw(state) {
     const asked = [...machines].sort((a, b) => a.name.localeCompare(b.name)).map((machine) => ({

@@ -27,7 +27,7 @@ function winnerMap(rows, sizes, sizeIs) {
     };
     const label = range.label ?? (range.winners.length > 1 ? "tie" : nameOf({ label: range.winners[0] }));
     const node = link(settings, withAttributes(element("span", label), { "data-name": label }));
-    if (range.winners.length === 1 && !range.isOwnLabel) node.firstChild.dataset.short = range.winners[0];
+    if (range.winners.length === 1 && !range.keepsLabel) node.firstChild.dataset.short = range.winners[0];
     const stripes = range.winners.map((name, i) =>
       `${colours.get(name)} ${i * STRIPE_PX}px ${(i + 1) * STRIPE_PX}px`);
     node.style.backgroundImage = `repeating-linear-gradient(135deg, ${stripes})`;

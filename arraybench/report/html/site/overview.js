@@ -57,7 +57,7 @@ function overview(machine, state) {
   const figure = chart(
     `From what size each ${hasGpu ? "GPU " : ""}library beats ${baselines.join(" or ")}, in ${state.dtype}${where}`,
     "Further left is better. A bar spans the sizes between which the crossover lies. " +
-      "A library has a switch only where that makes it win clearly earlier.",
+      "A library has a switch only where that makes it win clearly earlier. “Always” and “never” speak of the measured sizes.",
     traces,
     {
       xaxis: { ...axis, tickangle: isNarrow() ? -90 : 0 },

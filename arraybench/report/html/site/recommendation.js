@@ -35,15 +35,14 @@ function weigh(machine, answer, workload) {
     : [base, ...timed(easy).filter((cost) => cost.gains || rules.marginRatio * cost.total < base.total && cost.once < base.once)];
   const pick = easiestOfQuickest(contenders);
   const [rewrite] = timed(costs).filter((cost) => pick && isRewrite(cost) &&
-    (cost.leadsClearly || base.refusal) && rules.marginRatio * cost.total < pick.total).sort(byTotal);
+    (cost.leadsClearly || base.refusal) && cost.each < pick.each && rules.marginRatio * cost.total < pick.total).sort(byTotal);
   return { base, easy, contenders, pick, rewrite };
 }
 
 // Name a series by its library and switch, and by its variant where the reader has several.
 function wayName(series, answer) {
   const library = series.backend === NUMPY ? "NumPy" : nameOf({ label: series.backend });
-  const hasVariants = series.function && answer.hasVariants;
-  return hasVariants || series.kernel !== answer.kernel && !series.isTuned ? `${series.kernel} on ${library}` : library;
+  return answer.hasVariants ? `${series.kernel} on ${library}` : library;
 }
 
 const ratioWords = (ratio) => `${significant(Math.max(ratio, 1 / ratio), 2)}× ${ratio >= 1 ? "faster" : "slower"}`;
@@ -83,11 +82,11 @@ function uncountedWords({ pick, base, contenders }, name) {
 function adoptWords(machine, { pick, base }, { size, calls }, name) {
   const times = `${seconds(pick.each)} against ${seconds(base.each)}`;
   const totals = `${callWords(calls)} take${calls > 1 ? "" : "s"} ${seconds(pick.total)} against ${seconds(base.total)}.`;
-  const speed = ["A call is ", element("strong", ratioWords(base.each / pick.each)), ` than on ${name(base)}: ${times}.`];
+  const speed = ["A call is ", element("strong", ratioWords(base.each / pick.each)), ` than with ${name(base)}: ${times}.`];
   if (!pick.gains) return [speed, `It has less to pay once, so ${totals}`];
   const from = !pick.series.hasOneSize && fromSizeWords(machine, pick, size, name(base));
   const [paid, passing] = [paidOnceWords(pick), element("strong", callWords(callsToPass(pick, base)))];
-  return [speed, from && `It ${from}.`, paid ? [`It repays its ${paid} after `, passing, `. ${totals}`] : totals];
+  return [speed, from && `It ${from}.`, paid ? [`It repays its ${paid} after `, passing, `. ${totals}`] : `${pick.lacks ? "" : "It gains from the first call. "}${totals}`];
 }
 
 function keepWords(machine, { base, easy }, { size, calls }, name) {
@@ -95,7 +94,7 @@ function keepWords(machine, { base, easy }, { size, calls }, name) {
   if (soonest) {
     const passing = callsToPass(soonest, base);
     const paid = paidOnceWords(soonest) || "wait";
-    const speed = `A call is ${ratioWords(base.each / soonest.each)} on ${name(soonest)}`;
+    const speed = `A call is ${ratioWords(base.each / soonest.each)} with ${name(soonest)}`;
     return [
       [`${speed}, which repays its ${paid} after `, element("strong", callWords(passing)), soonest.lacks ? " or more." : "."],
       passing <= calls && `For ${callWords(calls)}, the totals are too close to call.`,
@@ -116,13 +115,18 @@ function keepWords(machine, { base, easy }, { size, calls }, name) {
 // Describe a pick at a size that the current way has no time for.
 function beyondWords({ pick, base }, { size }, name) {
   const shared = base.series.points.filter((point) => point.ranked && !refusalAt(pick.series, point.size));
-  const [nearest] = shared.sort((a, b) => Math.abs(Math.log(a.size / size)) - Math.abs(Math.log(b.size / size)));
+  const at = nearestSize(shared.map((point) => point.size), size);
+  const nearest = shared.find((point) => point.size === at);
   const ratio = nearest && nearest.seconds / costOf(pick.series, { size: nearest.size, calls: 1 }).call;
   return [
     `A call takes ${seconds(pick.each)}. ${name(base)} has no time at this size (${base.refusal}).`,
-    nearest && `At ${count(nearest.size)}, the nearest size that both have, a call is ${ratioWords(ratio)} than on ${name(base)}.`,
+    nearest && `At ${count(nearest.size)}, the nearest size that both have, a call is ${ratioWords(ratio)} than with ${name(base)}.`,
   ];
 }
+
+// Keep each time on one line with its unit.
+const unbroken = (parts) => [parts].flat().map((part) => (typeof part !== "string" ? part
+  : part.split(/(\d[\d.,]* [nµm]?s\b)/).map((text, i) => (i % 2 ? element("span.unbroken", text) : text))));
 
 // Return the recommendation: a heading that says what to do, and the sentences that support it.
 function recommendation(machine, answer, weighed, workload) {
@@ -131,14 +135,13 @@ function recommendation(machine, answer, weighed, workload) {
   const { series, option } = pick;
   const isKept = pick === base && series.backend === NUMPY;
   const how = [
-    !onCpu(series) && " on the GPU",
+    !onCpu(series) && !/gpu/i.test(series.backend) && " on the GPU",
     series.mode === PINNED && ", through pinned memory",
     series.effort && `, ${series.effort}`,
   ].filter(Boolean).join("");
   const words = pick === base ? keepWords(machine, weighed, workload, name)
     : base.refusal ? beyondWords(weighed, workload, name) : adoptWords(machine, weighed, workload, name);
-  const further = rewrite && `A rewrite for ${name(rewrite)} would be ${ratioWords(pick.each / rewrite.each)}` +
-    `${pick === base ? "" : " again"}.`;
+  const further = rewrite && `A rewrite for ${name(rewrite)} would be ${ratioWords(pick.each / rewrite.each)} than this.`;
   const notes = [
     base.series.backend !== NUMPY && `NumPy has no valid time in these results, so ${name(base)} is the baseline.`,
     option?.isSlowPath && `${name(base)} emulates ${series.dtype}, which is slow.`,
@@ -149,8 +152,8 @@ function recommendation(machine, answer, weighed, workload) {
   ].filter(Boolean);
   return [
     element("h2", `${isKept ? "Keep" : "Use"} ${name(pick)}${how}.`),
-    [...words, further].filter(Boolean).map((each) => element("p", each)),
-    pick.lacks && element("p.caution", uncountedWords(weighed, name)),
+    [...words, further].filter(Boolean).map((each) => element("p", unbroken(each))),
+    pick.lacks && element("p.caution", unbroken(uncountedWords(weighed, name))),
     notes.length > 0 && note(notes.join(" ")),
   ];
 }

@@ -40,6 +40,9 @@ const everySeries = (machine) => [...machine.series, ...machine.untimed];
 const subjectOf = (machine, kernel) => everySeries(machine).find((series) => series.kernel === kernel)?.subject ?? kernel;
 const sizesOf = (all) =>
   unique(all.flatMap((series) => series.points.map((point) => point.size))).sort((a, b) => a - b);
+// Return the one of `sizes` that is nearest to a size on a log scale.
+const nearestSize = (sizes, size) =>
+  [...sizes].sort((a, b) => Math.abs(Math.log(a / size)) - Math.abs(Math.log(b / size)) || b - a)[0];
 // A run adds sizes for single verdicts, so only its fixed ones can compare all the backends.
 const fixedPoints = (series) => series.points.filter((point) => !point.added);
 const fixedSizesOf = (all) => sizesOf(all.map((series) => ({ points: fixedPoints(series) })));

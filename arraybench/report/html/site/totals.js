@@ -72,9 +72,10 @@ function gainsClearly(machine, option, cost, base, size) {
 // Return the number of calls from which the total is below that of `base`.
 const callsToPass = (cost, base) => Math.max(1, Math.ceil((cost.once - base.once) / (base.each - cost.each)));
 
-// Return the size that a view starts with: a large one that most of these series have.
+// Return the size that a view starts with: a large one that the baseline has too.
 function defaultSize(all) {
-  const sizes = fixedSizesOf(all.some(onCpu) ? all.filter(onCpu) : all);
+  const baseline = all.find((series) => series.backend === NUMPY) ?? all.find(onCpu);
+  const sizes = fixedSizesOf(baseline ? [baseline] : all);
   return sizes[Math.floor(0.7 * sizes.length)];
 }
 
@@ -84,7 +85,7 @@ const WAITS = [["after each call", "each"], ["once, after all calls", "once"]];
 // Read the typed size, number of calls and wait. `bad` has the names of those that mean no number.
 function workloadOf(all, state) {
   const size = haveOneSize(all) ? null : state.size;
-  const typed = { size: size ?? String(defaultSize(all)), calls: state.calls ?? String(DEFAULT_CALLS) };
+  const typed = { size: size ?? count(defaultSize(all) ?? 1), calls: state.calls ?? count(DEFAULT_CALLS) };
   const queued = WAITS.some(([, value]) => value === state.wait) ? state.wait === "once" : machineOf(state).queued;
   const bad = Object.keys(typed).filter((name) => parseCount(typed[name]) === null);
   return { typed, bad, size: parseCount(typed.size), calls: parseCount(typed.calls), queued };

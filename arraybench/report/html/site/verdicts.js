@@ -135,7 +135,9 @@ const verdictsView = {
     const machine = machineOf(state);
     const all = machine.series.filter((series) => series.dtype === state.dtype);
     const tried = everySeries(machine).filter((series) => series.dtype === state.dtype);
-    const panels = unique(tried.map((series) => series.computation))
+    const isRanked = (computation) => machine.rankings.some((each) =>
+      each.computation === computation && each.dtype === state.dtype && each.mode === state.mode);
+    const panels = unique(tried.map((series) => series.computation)).sort((a, b) => isRanked(b) - isRanked(a))
       .map((computation) => computationPanel(machine, computation, state));
     const compared = all.filter((series) => state.baseline !== FIRST_VARIANT || series.isLaterVariant);
     const crossovers = unique(compared.map((series) => series.kernel)).map((kernel) =>
