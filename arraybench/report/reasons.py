@@ -57,7 +57,7 @@ def no_parts_words(found: Explanation) -> str:
     if found.parts.adds_up:
         return ""
     if found.parts.compute is None:
-        return "No parts are shown, as this size has no resident time."
+        return "No parts are shown, as the call has no resident time."
     return "No parts are shown, as they were timed separately and do not add up to the call."
 
 

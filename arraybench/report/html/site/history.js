@@ -170,7 +170,8 @@ const historyView = {
         "joins or another setting. ",
         entries.some((entry) => entry.redefined.length) && "A solid one marks a change of meaning: a series "
           + "measures another kind of code from there on, so its step is no regression or improvement. ",
-        "A line breaks at a run that has no valid result. A hollow crossover rests on fewer sizes or backends. ",
+        "A line breaks at a run that has no valid result. ",
+        !haveOneSize(all) && "A hollow crossover rests on fewer sizes or backends. ",
         "A step can also come from the machine: identical hosts share a name, and a busy one is slower. ",
         element("code", "arraybench diff"),
         " says which changes are more than noise.",
