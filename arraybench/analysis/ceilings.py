@@ -25,6 +25,8 @@ class Excess(StrEnum):
     """The reason why a point's share of its ceiling is over 100 %."""
 
     CACHE = "cache"
+    PARTLY_CACHED = "partly-cached"
+    FUSED_STEPS = "fused-steps"
     STAGING = "staging"
     MEASUREMENT = "measurement"
     IMPOSSIBLE = "impossible"
@@ -48,7 +50,8 @@ class Demand:
 
     bytes: int
     flops: int
-    fits_cache: bool
+    # What could explain a speed above the memory's ceiling, if anything.
+    caching: Excess | None
     # The lower bound from each ceiling, or NaN where that ceiling was not measured.
     least_s: dict[str, float]
     # The bounds that neither a cache nor staging can beat, and the largest of them.
@@ -95,10 +98,7 @@ class Ceilings:
             return speed
         name = max(demand.least_s, key=demand.least_s.__getitem__)
         share = demand.least_s[name] / seconds
-        excess = _why_over(name, point.key.mode, demand.fits_cache) if share > 1 else None
-        if excess is Excess.MEASUREMENT and name == "memory" and point.work:
-            # A library that fuses the passes moves less data, and so is within the ceiling.
-            excess = excess if share > point.work.passes else None
+        excess = _why_over(name, point, demand, share) if share > 1 else None
         return replace(speed, ceiling=name, share=share, excess=excess)
 
     def fits_cache(self, device: str, count: int) -> bool:
@@ -129,8 +129,10 @@ class Ceilings:
             # Libraries stage ordinary memory differently. Only pinned memory shows the link's rate.
             hard_s["transfer"] = sum(map(seconds, moved, TRANSFERS[PINNED]))
         known = [each for each in hard_s.values() if not math.isnan(each)]
-        fits, floor_s = self.fits_cache(device, sum(moved)), max(known, default=0.0)
-        return Demand(work.passes * sum(moved), flops, fits, least_s, hard_s, floor_s)
+        caching = Excess.PARTLY_CACHED if cached else None
+        caching = Excess.CACHE if self.fits_cache(device, sum(moved)) else caching
+        floor_s = max(known, default=0.0)
+        return Demand(work.passes * sum(moved), flops, caching, least_s, hard_s, floor_s)
 
     def _cache_bytes(self, device: str) -> int | None:
         if device == CPU:
@@ -167,10 +169,14 @@ def without_impossible(run: Run) -> Run:
     return replace(run, points=run.points | unranked)
 
 
-def _why_over(ceiling: str, mode: str, fits_cache: bool) -> Excess:
-    if ceiling == "memory" and fits_cache:
-        return Excess.CACHE
-    return Excess.STAGING if (ceiling, mode) == ("transfer", ROUNDTRIP) else Excess.MEASUREMENT
+def _why_over(ceiling: str, point: Point, demand: Demand, share: float) -> Excess:
+    if ceiling != "memory":
+        is_staged = (ceiling, point.key.mode) == ("transfer", ROUNDTRIP)
+        return Excess.STAGING if is_staged else Excess.MEASUREMENT
+    could_be_fused = point.work is not None and share <= point.work.passes
+    if could_be_fused and demand.caching is not Excess.CACHE:
+        return Excess.FUSED_STEPS
+    return demand.caching or Excess.MEASUREMENT
 
 
 def _best_last(reading: Reading) -> float:

@@ -11,9 +11,14 @@ from arraybench.report import labels
 from arraybench.report.tables import Table
 from arraybench.results.model import Point, Series, Status
 
-_MARKS = {Excess.CACHE: "c", Excess.STAGING: "s", Excess.MEASUREMENT: "m", Excess.IMPOSSIBLE: "!"}
+_MARKS = {
+    **{Excess.CACHE: "c", Excess.PARTLY_CACHED: "p", Excess.FUSED_STEPS: "f"},
+    **{Excess.STAGING: "s", Excess.MEASUREMENT: "m", Excess.IMPOSSIBLE: "!"},
+}
 EXCESS_WORDS = {
     Excess.CACHE: "over 100 % because the data fits the cache, and the ceiling is of main memory",
+    Excess.PARTLY_CACHED: "over 100 %, probably because the cache holds a part of the data",
+    Excess.FUSED_STEPS: "over 100 %, probably because one pass over memory makes several steps",
     Excess.STAGING: "over 100 % because ordinary memory's rate depends on how a library stages it",
     Excess.MEASUREMENT: "over 100 % because the ceiling is itself only a measured speed",
     Excess.IMPOSSIBLE: "impossible, so the series is not ranked",

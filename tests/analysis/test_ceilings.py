@@ -78,7 +78,10 @@ def test_a_share_over_100_percent_is_explained():
     assert "Not ranked" not in report
 
 
-@pytest.mark.parametrize(("cache_bytes", "excess"), [(33_000, "cache"), (20_000, "measurement")])
+@pytest.mark.parametrize(
+    ("cache_bytes", "excess"),
+    [(33_000, "cache"), (20_000, "partly-cached"), (16_000, "measurement")],
+)
 def test_only_data_that_fits_the_cache_is_said_to(cache_bytes, excess):
     run = make_run({"numpy dot": lambda n: linear(n) / 10}, cpu_cache_bytes=cache_bytes)
     assert speed(add_ceilings(run, "numpy", **CPU), size=4096).excess == excess
@@ -88,7 +91,7 @@ def test_the_ceiling_is_not_blamed_where_fused_passes_explain_a_share():
     run = add_ceilings(make_run({"numpy dot": linear}), "numpy", **CPU)
     for point in run.points.values():
         point.work = structs.replace(point.work, passes=8)
-    assert (speed(run).share, speed(run).excess) == (pytest.approx(4, rel=1e-3), None)
+    assert (speed(run).share, speed(run).excess) == (pytest.approx(4, rel=1e-3), "fused-steps")
 
 
 def test_an_impossible_speed_unranks_its_series():
