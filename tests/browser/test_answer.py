@@ -79,6 +79,8 @@ def test_its_numbers_are_the_exported_ones_and_the_calculator_agrees(visit, comm
     for typed, is_ahead in ((calls - 1, False), (calls, True)):
         order = [row[0] for row in visitor.type("calls", typed).rows("#ranking")]
         assert (order.index("cupy resident") < order.index("numpy")) == is_ahead
+    why = visitor.go(view="why", size=size, **case).text(".panel:has(h2:has-text('cupy'))")
+    assert f" {calls} " in why
 
 
 def test_an_unmeasured_compilation_is_left_out_and_its_limit_is_given(visit, committed):
@@ -138,6 +140,8 @@ def test_the_text_does_not_wait_for_plotly(browser, page_of):
 def test_less_effort_wins_what_is_too_close_to_call(visit, page_of, factors, heading):
     visitor = visit(page_of(compiling(make_run(scaled(numpy=8, **factors)))))
     assert visitor.text("#recommendation h2") == heading
+    is_tie = "It is too close to call against numba with parallel=True." in said(visitor)
+    assert is_tie == (heading == "Use numba.")
     assert len(visitor.traces(0)) == 1
     assert visitor.page.locator("[name=mode] option").all_text_contents() == ["in NumPy arrays"]
 
@@ -177,7 +181,8 @@ def test_a_users_variants_parameters_and_edits(visit, page_of):
     options = visitor.page.locator("[name=kernel] option").all_text_contents()
     assert options == ["slow[d=3]", "slow[d=30]"]
     assert said(visitor).startswith(
-        "Use gram[d=30] on jax-cpu, after 2 edits. A call is 30× faster than with slow[d=30] on NumPy"
+        "Use gram[d=30] on jax-cpu, after 2 edits. "
+        "A call is 30× faster than with slow[d=30] on NumPy"
     )
     assert visitor.page.locator(".code ins").count() == 3
     visitor.unfold()

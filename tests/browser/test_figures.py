@@ -75,7 +75,7 @@ def test_the_explorer(visit, committed, kernel, rate):
         }
         words = {
             name: text.removesuffix("To narrow it")
-            for name, text in visitor.rows("section > .words")
+            for name, text in visitor.rows("section > div > .words")
         }
         assert words == {shown_name(each, document): each["words"] for each in crossovers}
 
@@ -133,7 +133,7 @@ def test_machines_first_calls_and_the_roofline(visit, committed):
         shown = visitor.go(view="first-calls", machine=machine, **case).traces(0)["cupy"]
         assert shown["y"] == [p["first_call_s"] for p in points if not p["first_call_disturbed"]]
 
-    visitor.go(view="roofline", machine=H100, dtype="float64")
+    visitor.go(view="roofline", machine=H100, kernel="matmul", dtype="float64")
     # Of a backend's kernels, only matmul has more than one point there.
     (line,) = (t for t in visitor.charts()[1]["data"] if t["name"] == "cupy" and len(t["y"]) > 1)
     cupy.sort(key=lambda point: point["size"])

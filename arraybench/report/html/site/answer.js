@@ -15,7 +15,7 @@ function oneForEachLibrary({ easy, pick }) {
     const own = easy.filter((cost) => libraryIn(cost) === library);
     // The chart is of single calls, so one-off costs do not choose the line.
     const timed = own.filter((cost) => !cost.refusal).map((cost) => ({ ...cost, total: cost.call, once: 0 }));
-    return own.find((cost) => cost === pick) ?? easiestOfQuickest(timed) ?? own.find((cost) => cost.option.isEarliest);
+    return own.find((cost) => cost === pick) ?? quickestOf(timed)[0] ?? own.find((cost) => cost.option.isEarliest);
   });
 }
 

@@ -5,12 +5,12 @@ const isRewrite = ({ option }) => option.effort[0] === rules.rewritten;
 // An effort is a level, whether it needs a GPU, and a number of edits. The current way has none.
 const byEffort = (a, b) => [0, 1, 2].map((i) => (a.option?.effort[i] ?? -1) - (b.option?.effort[i] ?? -1)).find(Boolean) ?? 0;
 
-// Choose the quickest in all, or one with less effort that is too close to it to call.
-function easiestOfQuickest(costs) {
+// List the quickest in all and those that are too close to it to call, least effort first.
+function quickestOf(costs) {
   const [best] = [...costs].sort(byTotal);
   const isClose = (cost) => cost.total <= rules.marginRatio * best.total ||
     (cost.isUnbeaten && best.isUnbeaten && cost.once - best.once <= (rules.marginRatio - 1) * best.total);
-  return costs.filter(isClose).sort((a, b) => byEffort(a, b) || byTotal(a, b))[0];
+  return costs.filter(isClose).sort((a, b) => byEffort(a, b) || byTotal(a, b));
 }
 
 // Return the cost of the current way (`base`) and of each option, and the one to use (`pick`).
@@ -33,10 +33,10 @@ function weigh(machine, answer, workload) {
   const contenders = base.refusal
     ? timed(easy)
     : [base, ...timed(easy).filter((cost) => cost.gains || rules.marginRatio * cost.total < base.total && cost.once < base.once)];
-  const pick = easiestOfQuickest(contenders);
+  const [pick, ...close] = quickestOf(contenders);
   const [rewrite] = timed(costs).filter((cost) => pick && isRewrite(cost) &&
     (cost.leadsClearly || base.refusal) && cost.each < pick.each && rules.marginRatio * cost.total < pick.total).sort(byTotal);
-  return { base, easy, contenders, pick, rewrite };
+  return { base, easy, contenders, pick, close, rewrite };
 }
 
 // Name a series by its library and switch, and by its variant where the reader has several.
@@ -73,7 +73,10 @@ function uncountedWords({ pick, base, contenders }, name) {
   if (!pick.lacks) return null;
   const known = contenders.filter((cost) => !cost.lacks && cost.total > pick.total).sort(byTotal);
   const limits = unique([known[0], known.includes(base) && base]).filter(Boolean)
-    .map((cost) => `${seconds(cost.total - pick.total)} before ${name(cost)} is quicker`);
+    .map((cost) => {
+      const plain = switches.get(pick.series.backend)?.library === cost.series.backend ? " without the switch" : "";
+      return `${seconds(cost.total - pick.total)} before ${name(cost)}${plain} is quicker`;
+    });
   const [what, isTwo] = [pick.lacks[0].toUpperCase() + pick.lacks.slice(1), pick.lacks.includes(" ")];
   return `${what} ${isTwo ? "were" : "was"} not measured, and ${isTwo ? "are" : "is"} not counted.` +
     (limits.length ? ` ${isTwo ? "They" : "It"} could take ${limits.join(", and ")}.` : "");
@@ -130,7 +133,7 @@ const unbroken = (parts) => [parts].flat().map((part) => (typeof part !== "strin
 
 // Return the recommendation: a heading that says what to do, and the sentences that support it.
 function recommendation(machine, answer, weighed, workload) {
-  const { pick, base, rewrite } = weighed;
+  const { pick, base, close, rewrite } = weighed;
   const name = (cost) => wayName(cost.series, answer);
   const { series, option } = pick;
   const isKept = pick === base && series.backend === NUMPY;
@@ -141,8 +144,10 @@ function recommendation(machine, answer, weighed, workload) {
   ].filter(Boolean).join("");
   const words = pick === base ? keepWords(machine, weighed, workload, name)
     : base.refusal ? beyondWords(weighed, workload, name) : adoptWords(machine, weighed, workload, name);
-  const further = rewrite && `A rewrite for ${name(rewrite)} would be ${ratioWords(pick.each / rewrite.each)} than this.`;
+  const further = rewrite && `A rewrite for ${name(rewrite)} would be ${ratioWords(pick.each / rewrite.each)} than ` +
+    `${pick === base ? `${name(base)} as written` : "this"}.`;
   const notes = [
+    pick !== base && close.length > 0 && `It is too close to call against ${close.map(name).join(", ")}.`,
     base.series.backend !== NUMPY && `NumPy has no valid time in these results, so ${name(base)} is the baseline.`,
     option?.isSlowPath && `${name(base)} emulates ${series.dtype}, which is slow.`,
     series.arithmetic !== base.series.arithmetic && `It computes in ${series.arithmetic}, which is less precise than ${base.series.arithmetic}.`,
