@@ -7,7 +7,7 @@ from importlib.metadata import version
 from types import SimpleNamespace
 
 import pytest
-from sites import ROOT, block, edit, keep_only, project, publish, slow_down
+from sites import ROOT, block, edit, keep_only, project, publish, slow_down, slower_in_diff
 
 from arraybench.asv.environment import check_pins
 from arraybench.errors import InputError
@@ -20,14 +20,15 @@ def test_a_long_history_has_the_same_graphs_and_finds_a_regression(tmp_path):
     machine = project(tmp_path, commits=12)
     keep_only(tmp_path, "matmul.track_resident")
     for age in range(6, 12):
-        slow_down(machine, age, lambda key: 4 if key.backend == "jax-cpu" else 1)
+        slow_down(machine, age, lambda key: 4 if key[:2] == ("jax-cpu", "matmul") else 1)
     site, graphs = tmp_path / ".asv/html", []
     for before in ("pass", AS_IF_LONG):
         publish(tmp_path, before)
         graphs.append({path: path.read_text() for path in site.glob("graphs/**/matmul.*.json")})
     found = json.loads((site / "regressions.json").read_text())["regressions"]
-    # JAX alone was slowed, and it has 28 points.
-    assert ["jax-cpu" in name for name, *_ in found] == [True] * 28
+    assert {name for name, *_ in found} == slower_in_diff(tmp_path, "HEAD~6", "HEAD~5")
+    # JAX alone was slowed.
+    assert {"jax-cpu" in name for name, *_ in found} == {True}
     assert len(graphs[0]) == 2
     assert graphs[0] == graphs[1]
 

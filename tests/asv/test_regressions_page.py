@@ -2,13 +2,11 @@
 
 import json
 import re
-import subprocess
 
 import pytest
-from sites import edit, keep_only, project, publish, slow_down
+from sites import edit, keep_only, project, publish, slow_down, slower_in_diff
 
 from scripts.targets import generated
-from scripts.targets.common import ARRAYBENCH
 
 pytestmark = pytest.mark.slow
 NAME = "matmul.track_resident"
@@ -51,16 +49,9 @@ def blamed(folder):
 @pytest.mark.parametrize("age", [4, COMMITS - 1])
 def test_the_rows_are_the_points_that_diff_calls_slower(machine, tmp_path, age):
     slow(machine, "numba", range(age, COMMITS))
-    sides = (f"HEAD~{COMMITS - each}" for each in (age, age + 1))
-    command = [*ARRAYBENCH, "diff", *sides, "--format=json"]
-    points = json.loads(subprocess.run(command, cwd=tmp_path, capture_output=True).stdout)["points"]
-    slower = {
-        (f"{NAME}({point['dtype']!r}, {point['size']}, {point['backend']!r})", age)
-        for point in points
-        if point["change"] == "slower"
-    }
+    slower = slower_in_diff(tmp_path, f"HEAD~{COMMITS - age}", f"HEAD~{COMMITS - age - 1}")
     assert len(slower) > 10
-    assert rows(tmp_path) == slower
+    assert rows(tmp_path) == {(name, age) for name in slower}
 
 
 def test_a_new_host_is_no_regression_and_hides_no_earlier_one(machine, tmp_path):

@@ -10,6 +10,7 @@ from records import save
 
 from arraybench.asv.suite import keys_of
 from arraybench.results.reader import read_run
+from scripts.targets.common import ARRAYBENCH
 from scripts.targets.generated import generate
 
 ROOT = Path(__file__).parents[2]
@@ -62,3 +63,11 @@ def slow_down(machine, age, factor):
             row[0] = [v and v * factor(key) for key, v in zip(keys, row[0], strict=True)]
 
     edit(next(machine.glob(f"{run.header.commit[:8]}-*.json")), change)
+
+
+def slower_in_diff(folder, old, new):
+    """Returns asv's name for each point that `arraybench diff` calls slower."""
+    command = [*ARRAYBENCH, "diff", old, new, "--format=json"]
+    points = json.loads(subprocess.run(command, cwd=folder, capture_output=True).stdout)["points"]
+    name = "{kernel}.track_{mode}({dtype!r}, {size}, {backend!r})"
+    return {name.format(**point) for point in points if point["change"] == "slower"}

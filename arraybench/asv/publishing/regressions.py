@@ -4,18 +4,18 @@ asv's step detection proposes where a time has changed. Only the records on eith
 step are read again, and each pair of them is compared once.
 """
 
-import math
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
+from asv.util import mean_na
+
 from arraybench.analysis.environment import is_same_machine
-from arraybench.analysis.stats.size_comparison import MARGIN
 from arraybench.analysis.verdicts import Findings, analyse
 from arraybench.asv.suite import is_ours, keys_of
 from arraybench.errors import InputError
@@ -24,6 +24,8 @@ from arraybench.results.reader import read_run
 from arraybench.stored.pool import Pool
 from arraybench.stored.runs import StoredRun
 
+# `diff` confirms no change of less than this factor, which is its margin and its least error.
+_LEAST_STEP = 1.16
 # asv's: the first revision, the one after the last, the median, the least value and the error.
 _Step = tuple[int, int, float, float, float]
 # The machine and environment of a graph, and a revision.
@@ -63,7 +65,7 @@ class ConfirmedSteps:
         self._ours = {name for name, each in benchmarks.items() if is_ours(each)}
         # All comparisons start before any is awaited, so that they share the cores.
         series = [
-            (graph.path, index, key, steps, list(self._proposed(graph, steps)))
+            (graph.path, index, key, steps, list(self._proposed(graph, index, steps)))
             for _, graph in graphs
             if graph.benchmark_name in self._ours and "summary" not in graph.params
             for index, (key, steps) in enumerate(
@@ -95,12 +97,14 @@ class ConfirmedSteps:
                     lasting.append((index, name, [before, after], threshold))
             yield from reversed(lasting)
 
-    def _proposed(self, graph: Any, steps: list[_Step]) -> Iterator[tuple[_Step, _Step, _Changes]]:
+    def _proposed(
+        self, graph: Any, index: int, steps: list[_Step]
+    ) -> Iterator[tuple[_Step, _Step, _Changes]]:
         setup = _setup(graph.params)
         for before, after in pairwise(steps):
-            # `diff` claims no smaller change, so such a step needs no comparison.
-            if abs(math.log(after[2] / before[2])) > MARGIN:
-                places = (setup, before[1] - 1), (setup, after[0])
+            places = (setup, before[1] - 1), (setup, after[0])
+            old, new = (_time_at(graph, revision, index) for _, revision in places)
+            if _differ(before[2], after[2]) and _differ(old, new):
                 if places not in self._started:
                     self._started[places] = self._start(*map(self._at.__getitem__, places))
                 yield before, after, self._started[places]
@@ -111,6 +115,14 @@ class ConfirmedSteps:
             return dict
         records = ([record for file in side for record in file.records] for side in sides)
         return self._pool.start(partial(_changes_between, *records))
+
+
+def _time_at(graph: Any, revision: int, index: int) -> float:
+    return float(mean_na(values[index] for values in graph.data_points[revision]))
+
+
+def _differ(*times: float) -> bool:
+    return 0 < _LEAST_STEP * min(times) < max(times)
 
 
 def _setup(params: dict[str, Any]) -> frozenset[tuple[str, Any]]:
@@ -142,4 +154,6 @@ def _findings(records: list[Path]) -> Findings:
         with suppress(InputError):  # the publisher warns of it
             runs.append(read_run(record))
     runs.sort(key=lambda run: run.header.started)
-    return max(analyse(runs), key=lambda each: each.runs[-1].header.started)
+    # Selecting no point saves the verdicts, which are a third of the work and are not needed.
+    found = max(analyse(runs, lambda _: False), key=lambda each: each.runs[-1].header.started)
+    return replace(found, runs=runs, points=found.all_points)
