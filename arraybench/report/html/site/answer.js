@@ -41,7 +41,7 @@ function crossoverChart(answer, weighed, { size }) {
     return { ...trace, marker: { ...trace.marker, symbol: "diamond", size: series === pick?.series ? 13 : 9 } };
   });
   const xaxis = logAxis(shortSize, [...spanOf(lines, "x"), ...(pick ? [size] : [])], `size (${base.series.sizeIs})`);
-  const rule = (dash) => ({ type: "line", layer: "below", line: { color: theme("ink"), width: 1, dash } });
+  const rule = (dash) => ({ type: "line", line: { color: theme("ink"), width: 1, dash } });
   const text = { showarrow: false, font: { size: 12 } };
   const isOnRight = Math.log10(size) > (xaxis.range[0] + xaxis.range[1]) / 2;
   const figure = chart(
@@ -163,6 +163,7 @@ const answerView = {
       withAttributes(element("section", typedAnswer(state).content), attributes),
       note(machine.hardware, gpuElsewhere(machine)),
       cautionList(machine.cautions),
+      missingSwitches(machine),
       machine.scaling.map((each) => table(".stacks", each)),
       codeListings(machine, triedFor(state)),
       overview(machine, state),

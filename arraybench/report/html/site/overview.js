@@ -31,7 +31,8 @@ function overviewGaps(machine, state, rows, libraries) {
 function overview(machine, state) {
   const { hasGpu, rows: every } = overviewRows(machine, state);
   const rows = every.filter(({ marks }) => marks.length);
-  if (!rows.length) return null;
+  // For a single kernel, the chart above says all of this.
+  if (every.length < 2 || !rows.length) return null;
   const marks = rows.flatMap((row) => row.marks);
   const libraries = unique(marks.map(({ series }) => libraryOf(series.backend)));
   const { axis, levels } = outcomeScale(marks.map(({ verdict: v }) => (v.size ? [v.size, v.low, v.high] : v.outcome)), "size");

@@ -109,9 +109,12 @@ function keepWords(machine, { base, easy }, { size, calls }, name) {
     .filter((point, i) => point.size > size && cost.option.signs[i] === FASTER).map((point) => ({ cost, size: point.size })));
   const [next] = wins.sort((a, b) => a.size - b.size || byEffort(a.cost, b.cost));
   const from = next && fromSizeWords(machine, next.cost, next.size, name(base));
+  const hasLarger = easy.some(({ series, option }) =>
+    series.points.some((point, i) => point.size > size && option.signs[i] !== NOT_COMPARED));
+  const none = hasLarger ? "Nothing is clearly faster at the larger sizes either." : "No larger size was compared.";
   return [
     `Nothing is clearly faster${here([base.series])}. ${time}`,
-    next ? `For larger data, ${name(next.cost)} ${from}.` : !base.series.hasOneSize && "Nor is anything at a larger size that was measured.",
+    next ? `For larger data, ${name(next.cost)} ${from}.` : !base.series.hasOneSize && none,
   ];
 }
 

@@ -111,6 +111,9 @@ function overallPanel(machine, { dtype, mode }) {
   return element(isWide ? "section.panel.across" : "section.panel", overallTable(overall), details);
 }
 
+const missingSwitches = (machine) =>
+  machine.missingSwitches.map(([purpose, command]) => folded(purpose, () => element("code", command)));
+
 function gpuElsewhere(machine) {
   const hasGpu = ({ series }) => !series.every(onCpu);
   const links = machines.filter(hasGpu).map(({ name }) => [link({ machine: name }, name), ", "]);
@@ -150,7 +153,7 @@ const verdictsView = {
     return [
       note(machine.hardware, gpuElsewhere(machine)),
       cautionList(machine.cautions),
-      machine.missingSwitches.map(([purpose, command]) => folded(purpose, () => element("code", command))),
+      missingSwitches(machine),
       machine.scaling.map((each) => table(".stacks", each)),
       inOtherDtypes(machine, all),
       !hasVariants && parameterPanels(machine, state),
