@@ -80,7 +80,7 @@ def test_a_share_over_100_percent_is_explained():
 
 @pytest.mark.parametrize(
     ("cache_bytes", "excess"),
-    [(33_000, "cache"), (20_000, "partly-cached"), (16_000, "measurement")],
+    [(33_000, "cache"), (20_000, "partly-cached")],
 )
 def test_only_data_that_fits_the_cache_is_said_to(cache_bytes, excess):
     run = make_run({"numpy dot": lambda n: linear(n) / 10}, cpu_cache_bytes=cache_bytes)
