@@ -20,8 +20,7 @@ function causesBySize(points) {
 // Return the one of `sizes` that is nearest to the typed size on a log scale, if one is typed.
 function nearestToTyped(sizes, state) {
   const typed = parseCount(state.size ?? "");
-  const distance = (size) => Math.abs(Math.log(size / typed));
-  return typed && unique(sizes).sort((a, b) => distance(a) - distance(b) || b - a)[0];
+  return typed && nearestSize(sizes, typed);
 }
 
 // Say how the size that is shown relates to the typed one, unless they are the same.
