@@ -115,6 +115,7 @@ def _payback_cells(verdict: Verdict | None, findings: Findings) -> dict[str, str
     on_cpu = findings.backends[verdict.series.backend].device == CPU
     transfer = _calls_words({p.size: p.transfer_calls for p in found}, verdict.has_one_size)
     compilation = _calls_words({p.size: p.compile_calls for p in found}, verdict.has_one_size)
+    compilation = "nothing to repay" if all(p.compile_s == 0 for p in found) else compilation
     return {"transfer": "" if on_cpu else transfer, "compilation": compilation}
 
 

@@ -5,6 +5,7 @@ from records import flat, linear, make_run
 
 from arraybench.analysis.payback import one_off_costs, paybacks
 from arraybench.analysis.verdicts import analyse
+from arraybench.report.tables import payback_tables
 from arraybench.report.terminal.screen import to_text
 from arraybench.results.model import Key
 
@@ -88,6 +89,14 @@ def compile_costs(excesses):
 def test_a_backend_that_compiles_nothing_is_not_charged_for_a_slow_first_call():
     excesses = {"numpy dot": (0.2, 0.3), "plugin dot": (0.004, 0.3), "cupy dot": (0.07, 0.001)}
     assert compile_costs(excesses) == [0, 0, 0.07]
+
+
+def test_the_table_says_where_there_is_nothing_to_repay():
+    run = make_run({"numpy dot": linear, "plugin dot": lambda n: linear(n) / 2})
+    for point in run.points.values():
+        point.first_call_s = point.median_s
+    (table,) = payback_tables(*analyse([run])).values()
+    assert table.rows[0][:2] == ["plugin", "nothing to repay"]
 
 
 def test_a_compiler_is_charged_for_a_kernel_that_compiles_only_at_a_larger_size():

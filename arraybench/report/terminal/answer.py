@@ -1,5 +1,6 @@
 """Print the short answer, within one screen for a function and one page for a whole machine."""
 
+import shutil
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import IO
@@ -49,7 +50,7 @@ def print_short(whole: Answer, screen: Screen, full: str = FULL) -> None:
     shown, most = whole, _LINES_OF_A_SCREEN if whole.fits_one_screen else _LINES_OF_A_PAGE
     while len(lines(shown, _WIDTH)) > most and (less := _shortened(shown)):
         shown = less
-    for text, style in lines(shown, min(_WIDTH, screen.width)):
+    for text, style in lines(shown, min(_WIDTH, shutil.get_terminal_size().columns)):
         screen.line(text, style)
 
 

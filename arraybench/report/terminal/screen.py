@@ -1,7 +1,6 @@
 """Print the full report for a terminal. Its conclusions come last, to stay on the screen."""
 
 import io
-import os
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import IO, Literal, TypeVar
@@ -42,10 +41,10 @@ class Screen:
     """A writer of plain lines, lists and tables to a terminal or a file."""
 
     def __init__(self, file: IO[str]) -> None:
-        self._wraps = file.isatty() or "COLUMNS" in os.environ
+        self._wraps = file.isatty()
         width = None if self._wraps else _UNWRAPPED
         self._console = Console(file=file, highlight=False, width=width, force_jupyter=False)
-        self.width = self._console.width
+        self._width = self._console.width
 
     def line(self, text: str = "", style: str = "") -> None:
         """Print one line as it is, in a Rich style such as "bold"."""
@@ -53,16 +52,16 @@ class Screen:
 
     def paragraph(self, text: str, style: str = "", indent: str = "") -> None:
         """Print a text, which on a terminal is broken between its words."""
-        for line in wrapped(text, self.width, indent, "  ") if self._wraps else [indent + text]:
+        for line in wrapped(text, self._width, indent, "  ") if self._wraps else [indent + text]:
             self.line(line, style)
 
     def command(self, purpose: str, command: str, style: str = "", indent: str = "") -> None:
         """Print a command after its purpose, so that it can be pasted."""
-        if len(line := f"{indent}{purpose}: {command}") <= self.width or not self._wraps:
+        if len(line := f"{indent}{purpose}: {command}") <= self._width or not self._wraps:
             self.line(line, style)
             return
         self.paragraph(f"{purpose}:", style, indent)
-        for line in command_lines(command, self.width, f"{indent}  "):
+        for line in command_lines(command, self._width, f"{indent}  "):
             self.line(line, style)
 
     def listing(self, title: str, lines: list[str]) -> None:
@@ -104,11 +103,11 @@ class Screen:
         columns = list(zip(heads, *rows, strict=True))
 
         def widths_of(count: int) -> list[int] | None:
-            return column_widths(columns[:count], self.width - _PADDING * count - 1)
+            return column_widths(columns[:count], self._width - _PADDING * count - 1)
 
         count = max((n for n in range(2, len(columns) + 1) if widths_of(n)), default=2)
         drawn = rich_table.Table(box=box.SIMPLE_HEAD)
-        widths = widths_of(count) or [self.width] * count
+        widths = widths_of(count) or [self._width] * count
         cells = [
             [Text("\n".join(wrapped(cell, most))) for cell, most in zip(row, widths, strict=False)]
             for row in (heads, *rows)

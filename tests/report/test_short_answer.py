@@ -1,5 +1,6 @@
 """The short answer: what it recommends, and that it fits its screen."""
 
+import io
 import json
 import re
 import shlex
@@ -8,6 +9,7 @@ from functools import partial
 
 import pytest
 from records import EDITS, flat, linear, make_run, own_run, with_edits, with_port, with_queue
+from rich.text import Text
 from sites import ROOT
 
 from arraybench.analysis.diff import diff
@@ -170,6 +172,11 @@ def test_every_committed_answer_fits_and_agrees_with_the_export(committed):
         assert all(len(finding(each, findings)) < 160 for each in recommendations(findings))
 
 
+class Terminal(io.StringIO):
+    def isatty(self):
+        return True
+
+
 @pytest.mark.parametrize("show", [print_answer, print_report])
 def test_no_word_or_number_breaks_at_60_columns(show, monkeypatch):
     names = ("numba", "jax-cpu", "torch-cpu-compile", "torch-cpu", "cupy", "torch-gpu")
@@ -177,8 +184,10 @@ def test_no_word_or_number_breaks_at_60_columns(show, monkeypatch):
     machines = analyse([make_run(curves | {"cupy black_scholes roundtrip": times(3)})])
 
     def words(columns):
+        monkeypatch.setenv("TERM", "xterm")
         monkeypatch.setenv("COLUMNS", str(columns))
-        lines = as_text(show, machines).splitlines()
+        show(machines, terminal := Terminal())
+        lines = Text.from_ansi(terminal.getvalue()).plain.splitlines()
         found = {word for line in lines for word in re.findall(r"\S+(?: [mµn]?s\b)?", line)}
         return lines, {word for word in found if not re.fullmatch(r"[─\\]+", word)}
 
