@@ -55,7 +55,7 @@ def _opening(page: Path) -> Iterator[Row]:
                 tab.wait_for_selector(READY)
                 return monotonic() - began
 
-        for view in ("verdicts", "explore", "history", "machines"):
+        for view in ("answer", "verdicts", "explore", "history", "machines"):
             wait = median(visit(view) for _ in range(_VISITS))
             what = f"its page ({page.stat().st_size / 1e6:.0f} MB) opened at {view}"
             yield Row(what, seconds(wait), "", wait, most=2, unit=" s")

@@ -85,7 +85,7 @@ def test_the_parent_imports_no_library_under_test(tmp_path):
     script = (
         "import sys; from arraybench.cli import commands as c\n"
         "c.run(c.RawSelection(None, 'dot', 'f32', None, 16), c.RunOptions(rounds=1), "
-        "None, 'json')\n"
+        "None, c.ReportOptions('json'))\n"
         "banned = ('jax', 'cupy', 'numba', 'arraybench.backends')\n"
         "print([name for name in sys.modules if name.startswith(banned)])"
     )
