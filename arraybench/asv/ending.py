@@ -51,7 +51,7 @@ class Ending:
             command = shlex.join(["arraybench", "report", *sweeps.records, "--full"])
             subject = f"Commit {sweeps.commit[:8]}" if sweeps.commit else "The working tree"
             _introduce(f"{subject} in {env}", command)
-            print_answer(analyse(sweeps.runs), sys.stdout)
+            print_answer(analyse(sweeps.runs), sys.stdout, full="`arraybench report --full`")
 
     def print_diffs(self) -> None:
         """Print what differs between the compared commits, in each environment."""
@@ -68,7 +68,7 @@ class Ending:
                 sides = old.records[-1], new.records[-1]
                 command = shlex.join(["arraybench", "diff", *sides, "--full"])
                 _introduce(f"From {old.commit[:8]} to {new.commit[:8]} in {env}", command)
-                print_diff(found, sys.stdout)
+                print_diff(found, sys.stdout, command="`arraybench diff --full`")
 
 
 def _introduce(subject: str, command: str) -> None:

@@ -20,8 +20,8 @@ from arraybench.report import labels
 WITH_ARRAYS, ON_GPU = "With NumPy arrays in and out", "If the data stays on the GPU"
 ALL = "all"
 _MOST_SMALLER_RANGES = 2
-# A rewrite is mentioned if it gains this much over the recommended option.
-_WORTH_A_REWRITE = 1.25
+# A rewrite, or a library for smaller sizes, is mentioned if it gains this much.
+_WORTH_A_MENTION = 1.25
 
 
 def current_name(each: Recommendation, findings: Findings) -> str:
@@ -130,7 +130,7 @@ def _paragraph(
     if tuned and tuned.level > best.level and tuned.wins_at(best.size):
         speedup, library = tuned.speedup_at(best.size), findings.library(tuned.series.backend)
         way = "A port" if tuned.verdict.effort.port else "A rewrite"
-        if beats(tuned, best, best.size) and speedup >= _WORTH_A_REWRITE * best.speedup:
+        if beats(tuned, best, best.size) and speedup >= _WORTH_A_MENTION * best.speedup:
             parts.append(f"{way} for {library} reaches {_factor(speedup)}.")
     return " ".join(filter(None, parts))
 
@@ -164,16 +164,19 @@ def _payback(option: Option, findings: Findings) -> str:
 def _smaller_sizes(options: list[Option], each: Recommendation, findings: Findings) -> str:
     """Name the other libraries that are the better choice below the largest sizes."""
     (_, _, top), *smaller = best_by_size(options) or [(0, 0, None)]
-    others = [(first, last, o) for first, last, o in smaller if o and o is not top]
-    # A choice for one size alone is not worth a second library.
-    wide = [each for each in others if each[0] < each[1]] or others * (len(smaller) == 1)
     parts = []
-    for first, last, option in reversed(wide[:_MOST_SMALLER_RANGES]):
-        sizes = (size for size in option.verdict.comparison.signs if first <= size <= last)
-        most = _factor(max(map(option.speedup_at, sizes)))
-        name = labels.with_effort(option_name(option, each, findings), option.verdict.effort)
-        parts.append(f"{name} {labels.size_range(first, last)} ({'up to ' * (first < last)}{most})")
-    return f"For smaller sizes, use {' and '.join(parts)}." if parts else ""
+    for first, last, option in smaller:
+        # A choice for one size among several is not worth a second library.
+        if option and option is not top and (first < last or len(smaller) == 1):
+            sizes = (size for size in option.verdict.comparison.signs if first <= size <= last)
+            if (most := max(map(option.speedup_at, sizes))) >= _WORTH_A_MENTION:
+                name = labels.with_effort(
+                    option_name(option, each, findings), option.verdict.effort
+                )
+                gain = "up to " * (first < last) + _factor(most)
+                parts.append(f"{name} {labels.size_range(first, last)} ({gain})")
+    named = " and ".join(reversed(parts[:_MOST_SMALLER_RANGES]))
+    return f"For smaller sizes, use {named}." if named else ""
 
 
 def _factor(speedup: float) -> str:

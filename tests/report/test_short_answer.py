@@ -68,6 +68,8 @@ def test_a_rewrite_is_mentioned_and_not_recommended():
 def test_another_library_is_named_for_the_sizes_that_it_wins():
     run = make_run({"numpy dot": linear, "numba dot": times(0.5), "jax-cpu dot": flat})
     assert "For smaller sizes, use numba from 16 to 8,192 (up to 2×)." in said(run)
+    run = make_run({"numpy dot": linear, "numba dot": times(0.85), "jax-cpu dot": flat})
+    assert "smaller sizes" not in said(run)
 
 
 @pytest.mark.parametrize("status", [Status.WRONG, Status.INACCURATE, Status.UNSUPPORTED])
