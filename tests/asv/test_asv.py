@@ -28,7 +28,7 @@ def test_run_publish_and_rm(repo):
     assert "Uncommitted" not in output
     (run,) = repo.runs()
     answer = io.StringIO()
-    print_answer(analyse([run]), answer)
+    print_answer(analyse([run]), answer, full="`arraybench report --full`")
     before, _, last = output.partition(f"report results/box/runs/{run.header.id}.jsonl --full")
     assert last.split() == answer.getvalue().split()
     assert len(before.splitlines()) < 40
