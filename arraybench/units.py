@@ -30,6 +30,11 @@ def significant(value: float, digits: int = 3) -> str:
     return f"{rounded:,.0f}" if rounded >= 10 ** (digits - 1) else f"{Decimal(f'{rounded:g}'):f}"
 
 
+def factor(ratio: float) -> str:
+    """Format a ratio to two figures, as in "2.5×"."""
+    return f"{significant(ratio, 2)}×"
+
+
 def count(value: float) -> str:
     """Format a count in full, or from a million as in "4.2 M"."""
     return f"{significant(value / 1e6, 2)} M" if value >= 1e6 else f"{value:,.0f}"

@@ -155,7 +155,7 @@ def without_impossible(run: Run) -> Run:
         speed = ceilings.speed_of(point)
         if speed and speed.share and speed.excess is Excess.IMPOSSIBLE:
             reasons[Series.of(key)] = (
-                f"impossible speed: {units.significant(speed.share, 2)}× the {speed.ceiling} "
+                f"impossible speed: {units.factor(speed.share)} the {speed.ceiling} "
                 f"ceiling at size {key.size:,}; check that the adapter waits for its results, "
                 "and that the library does not reuse them"
             )

@@ -6,8 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from arraybench.analysis.baselines import NUMPY, Verdict, only_run
-from arraybench.analysis.crossover import SeriesComparison
+from arraybench.analysis.baselines import NUMPY, Verdict
 from arraybench.analysis.curves import points_by_series
 from arraybench.analysis.effort import Level, is_tuned_form, level_of, without_repeats
 from arraybench.analysis.payback import paybacks
@@ -30,6 +29,11 @@ class Option:
     def series(self) -> Series:
         """Return its backend, kernel, dtype and mode."""
         return self.verdict.series
+
+    @property
+    def keeps_data_on_gpu(self) -> bool:
+        """Tell whether its data stays on a GPU between calls."""
+        return self.on_gpu and self.series.mode == RESIDENT
 
     @property
     def size(self) -> int:
@@ -74,7 +78,7 @@ class Recommendation:
 
     def for_arrays(self, most: Level = Level.ONE_SWITCH) -> list[Option]:
         """List the options that take and return NumPy arrays, up to a level of effort."""
-        usable = [o for o in self._up_to(most) if not o.on_gpu or o.series.mode != RESIDENT]
+        usable = [o for o in self._up_to(most) if not o.keeps_data_on_gpu]
         # Page-locked buffers are more work, so they count only if nothing else was measured.
         usual = {each.series.mode for each in usable if each.on_gpu}
         mode = min(usual, key=MODES.index, default=None)
@@ -82,7 +86,7 @@ class Recommendation:
 
     def on_gpu(self, most: Level = Level.ONE_SWITCH) -> list[Option]:
         """List the options for data that stays on a GPU, up to a level of effort."""
-        return [each for each in self._up_to(most) if each.on_gpu and each.series.mode == RESIDENT]
+        return [each for each in self._up_to(most) if each.keeps_data_on_gpu]
 
     def _up_to(self, most: Level) -> list[Option]:
         least = min((each.level for each in self.options), default=most)
@@ -164,8 +168,8 @@ def repayment(option: Option, findings: Findings) -> Repayment | None:
     payback = next(each for each in paybacks(next(same, single), findings) if each.size == size)
     if payback.gain_s <= 0:
         return None
-    costs = {"compilation": payback.compile_s} if option.series.backend != NUMPY else {}
-    if option.on_gpu and option.series.mode == RESIDENT:
+    costs = {"compilation": payback.compile_s}
+    if option.keeps_data_on_gpu:
         costs["transfer"] = payback.transfer_s
     ours, theirs = (side[size].median_s or 0.0 for side in (single.ours, single.theirs))
     # A queue ends with a wait, so one of its calls gains only what an awaited call does.
@@ -216,12 +220,6 @@ def _options(
             continue
         if is_tuned_form(kernel, findings.kernels):  # whoever asks for it alone has rewritten it
             level = Level(bool(findings.backends[series.backend].switch_of))
-        if steps := compare_points(theirs, ours):
-            keys = (side[step.size].key for side in (ours, theirs) for step in steps)
-            verdict = Verdict(
-                *(series, current.backend, SeriesComparison(steps), ours, theirs),
-                run=only_run(map(findings.run_of.__getitem__, keys)),
-                slow_path=current.dtype in findings.backends[current.backend].slow_dtypes,
-                has_one_size=traits.has_one_size,
-            )
+        is_slow = current.dtype in findings.backends[current.backend].slow_dtypes
+        if verdict := findings.verdict_against(current.backend, series, ours, theirs, is_slow):
             yield Option(verdict, level, findings.backends[series.backend].device != CPU)

@@ -5,11 +5,9 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
-from arraybench.analysis.baselines import Verdict, only_run
-from arraybench.analysis.crossover import SeriesComparison
+from arraybench.analysis.baselines import Verdict
 from arraybench.analysis.curves import points_by_series
 from arraybench.analysis.effort import Level, is_tuned_form, level_of
-from arraybench.analysis.stats.size_comparison import compare_points
 from arraybench.analysis.verdicts import Findings
 from arraybench.modes import MODES
 from arraybench.results.model import Point, Series
@@ -51,17 +49,8 @@ def switch_results(findings: Findings) -> Iterator[SwitchResult]:
             continue
         plain = every.get(series._replace(backend=library), {})
         ours = {size: point for size, point in points.items() if point.is_ranked}
-        theirs = _as_written(plain, findings)
-        verdict = None
-        if steps := compare_points(theirs, ours):
-            keys = (side[step.size].key for side in (ours, theirs) for step in steps)
-            verdict = Verdict(
-                *(series, NO_SWITCH, SeriesComparison(steps), ours, theirs),
-                run=only_run(map(findings.run_of.__getitem__, keys)),
-                slow_path=False,
-                has_one_size=findings.kernels[series.kernel].has_one_size,
-            )
-        if theirs:
+        if theirs := _as_written(plain, findings):
+            verdict = findings.verdict_against(NO_SWITCH, series, ours, theirs)
             found[case] = SwitchResult(series, list(points.values()), verdict)
     return iter(found.values())
 

@@ -5,14 +5,16 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from arraybench.analysis.baselines import BASELINES, Verdict, verdicts_among
+from arraybench.analysis.baselines import BASELINES, Verdict, only_run, verdicts_among
 from arraybench.analysis.ceilings import Ceilings, Speed, without_impossible
 from arraybench.analysis.combining import Overlap, Resolution, combine
+from arraybench.analysis.crossover import SeriesComparison
 from arraybench.analysis.curves import Outline, points_by_series
 from arraybench.analysis.effort import library_of
 from arraybench.analysis.grouping import comparable_sets, parameter_order
 from arraybench.analysis.overall import Overall, overall_rankings
 from arraybench.analysis.ranking import Ranker, Ranking
+from arraybench.analysis.stats.size_comparison import compare_points
 from arraybench.modes import CPU
 from arraybench.results.model import (
     EMPTY_CACHES,
@@ -114,6 +116,25 @@ class Findings:
         run_of = self.run_of.__getitem__
         found = verdicts_among(self.all_points, self.backends, self.kernels, run_of)
         return [verdict for verdict in found if verdict.baseline in BASELINES]
+
+    def verdict_against(
+        self,
+        baseline: str,
+        series: Series,
+        ours: dict[int, Point],
+        theirs: dict[int, Point],
+        slow_path: bool = False,
+    ) -> Verdict | None:
+        """Compare a series' points with any others, or return None if they share no size."""
+        if not (steps := compare_points(theirs, ours)):
+            return None
+        keys = (side[step.size].key for side in (ours, theirs) for step in steps)
+        return Verdict(
+            *(series, baseline, SeriesComparison(steps), ours, theirs),
+            run=only_run(map(self.run_of.__getitem__, keys)),
+            slow_path=slow_path,
+            has_one_size=self.kernels[series.kernel].has_one_size,
+        )
 
     def run(self, key: Key) -> Run:
         """Return the run that a point comes from."""

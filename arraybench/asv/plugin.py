@@ -22,8 +22,8 @@ from arraybench.asv import (
     storage,
 )
 from arraybench.asv.commands import Stock
-from arraybench.asv.ending import Ending
 from arraybench.asv.environment import ENV_DIR_VARIABLE
+from arraybench.asv.final_answer import FinalAnswer
 from arraybench.asv.history import History, keep_out_of_history, uncommitted_files
 from arraybench.asv.machine import asv_machine
 from arraybench.asv.publishing.publisher import publish
@@ -37,7 +37,7 @@ from arraybench.system.metadata import describe_machine
 
 # A command's replacement gets asv's own function, and its arguments by name.
 _Replacement = Callable[[Stock, dict[str, Any]], Any]
-_ENDING = "arraybench"
+_ANSWER = "arraybench"
 
 
 @cache
@@ -122,12 +122,12 @@ def _installing(replacement: _Replacement) -> _Replacement:
 
 
 def _run(stock: Stock, arguments: dict[str, Any]) -> Any:
-    # Only `asv continuous` asks `asv run` to return anything, and it has an ending of its own.
+    # Only `asv continuous` asks `asv run` to return anything, and it has an answer of its own.
     if "_returns" in arguments:
-        arguments["_returns"][_ENDING] = ending = Ending(arguments["range_spec"])
-        return _measure(stock, arguments, ending)
-    status = _measure(stock, arguments, ending := Ending([]))
-    ending.print_answers()
+        arguments["_returns"][_ANSWER] = answer = FinalAnswer(arguments["range_spec"])
+        return _measure(stock, arguments, answer)
+    status = _measure(stock, arguments, answer := FinalAnswer([]))
+    answer.print_answers()
     return status
 
 
@@ -140,15 +140,15 @@ def _continuous(stock: Stock, arguments: dict[str, Any]) -> Any:
 
     with patches.apply({"commands.run.Run.run": run}):
         status = stock(**arguments)
-    returned[0][_ENDING].print_diffs()
+    returned[0][_ANSWER].print_diffs()
     return status
 
 
 def _find(stock: Stock, arguments: dict[str, Any]) -> Any:
-    return _measure(stock, arguments, Ending([]))
+    return _measure(stock, arguments, FinalAnswer([]))
 
 
-def _measure(stock: Stock, arguments: dict[str, Any], ending: Ending) -> Any:
+def _measure(stock: Stock, arguments: dict[str, Any], answer: FinalAnswer) -> Any:
     conf = arguments["conf"]
     if arguments.get("range_spec") == "TAGS":
         # asv would save each result under the tag's name, which the site cannot place.
@@ -158,7 +158,7 @@ def _measure(stock: Stock, arguments: dict[str, Any], ending: Ending) -> Any:
     if not saved:
         conf.results_dir = str(keep_out_of_history(Path(conf.results_dir)))
     history = History(Path(conf.results_dir), saved, bool(arguments.get("set_commit_hash")))
-    runner = Runner(conf, history, arguments.get("attribute") or {}, dirty, ending)
+    runner = Runner(conf, history, arguments.get("attribute") or {}, dirty, answer)
     replacements: dict[str, Stock] = {
         "commands.run.run_benchmarks": runner.run_benchmarks,
         "commands.run.skip_benchmarks": runner.skip_benchmarks,

@@ -17,8 +17,8 @@ from msgspec import structs
 from arraybench.analysis.ceilings import without_impossible
 from arraybench.analysis.verdicts import analyse
 from arraybench.asv.durations import note_durations
-from arraybench.asv.ending import Ending
 from arraybench.asv.environment import check_pins, kernel_file, process_in
+from arraybench.asv.final_answer import FinalAnswer
 from arraybench.asv.history import History
 from arraybench.asv.own_kernels import IN_A_CHECKOUT, check_files, checkout_of, declared_points
 from arraybench.asv.publishing.commits import note_ancestors
@@ -50,14 +50,14 @@ class Runner:
         history: History,
         attributes: dict[str, Any],
         dirty: list[str],
-        ending: Ending,
+        answer: FinalAnswer,
     ) -> None:
         self._conf = conf
         self._history = history
         self._attributes = attributes
         self._dirty = dirty
-        self._ending = ending
-        self._compared = ending.compared
+        self._answer = answer
+        self._compared = answer.compared
         self._declared: dict[str, set[tuple[str, str, int]]] = {}
         self._last_run: Run | None = None
         self._is_finding = False
@@ -141,7 +141,7 @@ class Runner:
         if self._compared:
             # `asv continuous` prints no table after an error, so there the table judges the faults.
             results.errcode.update(dict.fromkeys(benchmarks, 0))
-        self._ending.add(results, run, output)
+        self._answer.add(results, run, output)
         log.flush()
         aside = "" if self._history.holds(env) else ", outside asv's history"
         print(f"Saved {output}{aside}", flush=True)

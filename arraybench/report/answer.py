@@ -4,6 +4,7 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 
 from arraybench import units
+from arraybench.analysis.baselines import NUMPY
 from arraybench.analysis.effort import Level
 from arraybench.analysis.overall import Overall
 from arraybench.analysis.recommendation import Option, Recommendation, best_of, recommendations
@@ -11,13 +12,10 @@ from arraybench.analysis.verdicts import Findings
 from arraybench.dtypes import DEFAULT_DTYPES
 from arraybench.modes import GPU, RESIDENT, ROUNDTRIP
 from arraybench.report import labels
-from arraybench.report import recommendations as words
+from arraybench.report import recommendation_words as words
 from arraybench.report.answer_cautions import absent_line, answer_cautions
-from arraybench.report.recommendations import finding
 from arraybench.report.switches import missing_switch_commands
 from arraybench.report.tables import Table
-
-__all__ = ["Answer", "answer_of", "finding"]
 
 # With more computations than this, the overall ranking speaks for them all.
 _MOST_IN_SENTENCES = 3
@@ -52,7 +50,6 @@ def answer_of(findings: Findings) -> Answer:
     leading = [by_kernel[kernel][0] for kernel in sorted(by_kernel, key=order.index)]
     # A reduced precision is a choice of its own, which a whole machine's answer leaves out.
     leading = [r for r in leading if not findings.kernels[r.kernel].exact] or leading
-    functions = {findings.kernels[r.kernel].function_of(r.kernel) for r in leading}
     dtypes = " and ".join(dict.fromkeys(each.dtype for each in leading))
     subject = ", ".join(each.kernel for each in leading)
     subject = f"{len(leading)} kernels" if len(leading) > _MOST_IN_SENTENCES else subject
@@ -64,8 +61,12 @@ def answer_of(findings: Findings) -> Answer:
         absent_line(findings),
         _edits(leading),
         missing_switch_commands(findings),
-        fits_one_screen=len(functions) <= 1,
+        fits_one_screen=_is_one_function(leading, findings),
     )
+
+
+def _is_one_function(leading: list[Recommendation], findings: Findings) -> bool:
+    return len({findings.kernels[each.kernel].function_of(each.kernel) for each in leading}) <= 1
 
 
 def _sentences(leading: list[Recommendation], findings: Findings) -> list[str]:
@@ -73,7 +74,7 @@ def _sentences(leading: list[Recommendation], findings: Findings) -> list[str]:
         return ["Nothing has a valid time, so there is nothing to recommend."]
     if len(leading) == 1:
         return words.sentences(leading[0], findings)
-    is_one_function = len({findings.kernels[r.kernel].function_of(r.kernel) for r in leading}) == 1
+    is_one_function = _is_one_function(leading, findings)
     if is_one_function or len(leading) <= _MOST_IN_SENTENCES:
         # Of a function's parameters, the largest values matter most.
         chosen = leading[-1:] if is_one_function else leading
@@ -95,7 +96,7 @@ def _overall(start: str, overall: Overall) -> str:
 
     def factors(level: Level) -> str:
         speedups = (overall.scores[level][name].speedup for name in leaders(level))
-        return " and ".join(f"{units.significant(each, 2)}×" for each in speedups)
+        return " and ".join(map(units.factor, speedups))
 
     def with_switch(library: str) -> str:
         switches = " or ".join(overall.switches.get((level, library), ()))
@@ -103,7 +104,7 @@ def _overall(start: str, overall: Overall) -> str:
 
     levels = [each for each in overall.levels if overall.scores[each]]
     level = max((each for each in levels if each <= Level.ONE_SWITCH), default=levels[0])
-    reference = "NumPy" if overall.reference == "numpy" else f"plain {overall.reference}"
+    reference = "NumPy" if overall.reference == NUMPY else f"plain {overall.reference}"
     kernels = f"over {len(overall.sizes)} kernels at large sizes"
     if overall.reference in leaders(level):
         text = f"{start}, nothing is clearly faster than {reference} {kernels}."
@@ -156,8 +157,7 @@ def _other_dtypes(
 def _short_choice(option: Option, each: Recommendation, findings: Findings) -> str:
     if not option.wins:
         return words.current_name(each, findings)
-    speedup = units.significant(option.speedup, 2)
-    return f"{words.option_name(option, each, findings)} ({speedup}×)"
+    return f"{words.option_name(option, each, findings)} ({units.factor(option.speedup)})"
 
 
 def _library_table(each: Recommendation, findings: Findings) -> Table | None:
@@ -171,7 +171,7 @@ def _library_table(each: Recommendation, findings: Findings) -> Table | None:
             rows[library][place] = best_of(own) or own[0]
     ordered = sorted(rows.items(), key=lambda e: max((o.size, o.speedup) for o in e[1].values()))
     cells = [
-        [name, *(words.cell(own[p], each, findings, each.size) if p in own else "" for p in places)]
+        [name, *(words.cell(own[p], each, findings) if p in own else "" for p in places)]
         for name, own in reversed(ordered)
     ]
     traits = findings.kernels[each.current.kernel]
@@ -192,7 +192,7 @@ def _table(leading: list[Recommendation], findings: Findings) -> Table | None:
             choice = [
                 labels.with_effort(name, option.verdict.effort),
                 words.from_size(option),
-                f"{units.significant(option.speedup, 2)}×",
+                units.factor(option.speedup),
             ]
             if not option.wins:
                 choice = [f"keep {words.current_name(each, findings)}", "", ""]

@@ -192,7 +192,7 @@ def _notes(verdict: Verdict) -> list[str]:
 def factor_words(speedup: float, sign: int, vocabulary: Vocabulary = IN_TIME) -> str:
     """Describe a speed-up as in "2.5× faster". `sign` is 1 for a win and -1 for a loss."""
     direction = vocabulary.better if sign > 0 else vocabulary.worse
-    return f"{units.significant(speedup**sign, 2)}× {direction}"
+    return f"{units.factor(speedup**sign)} {direction}"
 
 
 def in_order(series: Iterable[Series], findings: Findings) -> list[Series]:

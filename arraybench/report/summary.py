@@ -101,7 +101,7 @@ def tuning_table(findings: Findings, dtype: str) -> Table:
             continue
         pair = plain[sizes[-1]], tuned[sizes[-1]]
         before, after = (point.median_s or 0.0 for point in pair)
-        gain = f"{units.significant(before / after, 2)}×"
+        gain = units.factor(before / after)
         if len({findings.run_of[point.key] for point in pair}) > 1:
             gain += " (across runs)"
         written = units.seconds(before) + f", {labels.SUBSTITUTED}" * pair[0].substituted

@@ -12,11 +12,11 @@ from records import EDITS, SIZES, flat, linear, make_run, own_run, with_edits, w
 from arraybench.analysis.recommendation import recommendations
 from arraybench.analysis.verdicts import analyse
 from arraybench.errors import InputError
-from arraybench.report.answer import finding
 from arraybench.report.figure import slide
 from arraybench.report.figure.content import MOST_PANELS, content_of
 from arraybench.report.figure.files import save_figure
 from arraybench.report.html.page import COLOURS
+from arraybench.report.recommendation_words import finding
 from arraybench.results.model import Status
 
 TWO = {"numpy dot": linear, "cupy dot": flat}

@@ -17,8 +17,9 @@ from arraybench.analysis.queueing import with_queued_totals
 from arraybench.analysis.recommendation import recommendations
 from arraybench.analysis.verdicts import analyse
 from arraybench.report import diff as diff_report
-from arraybench.report.answer import answer_of, finding
+from arraybench.report.answer import answer_of
 from arraybench.report.export.formats import to_json
+from arraybench.report.recommendation_words import finding
 from arraybench.report.terminal.answer import print_answer
 from arraybench.report.terminal.layout import command_lines, table_lines, wrapped
 from arraybench.report.terminal.screen import as_text, print_report

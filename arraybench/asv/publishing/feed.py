@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from arraybench.asv.publishing.addresses import ASV_PAGE, ROOT
+from arraybench.asv.publishing.redirects import ASV_PAGE, ROOT
 from arraybench.asv.suite import is_ours
 
 # Without `show_commit_url`, asv links each commit to an address that shows nothing.

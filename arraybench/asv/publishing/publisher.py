@@ -14,10 +14,10 @@ from arraybench.analysis.verdicts import analyse_outlines
 from arraybench.asv import patches
 from arraybench.asv.listing import drop_unmeasured, list_plugins_of
 from arraybench.asv.publishing import feed
-from arraybench.asv.publishing.addresses import ASV_PAGE, ROOT, put_at_root
 from arraybench.asv.publishing.commits import ALL, SiteCommits, date_of
-from arraybench.asv.publishing.first_lines import choose_first_lines
+from arraybench.asv.publishing.default_lines import choose_first_lines
 from arraybench.asv.publishing.long_history import loaded_once
+from arraybench.asv.publishing.redirects import ASV_PAGE, ROOT, put_at_root
 from arraybench.asv.publishing.regressions import ConfirmedSteps, ResultFile
 from arraybench.asv.publishing.stock_pages import adapt_pages
 from arraybench.asv.publishing.titles import mark_titles

@@ -4,8 +4,8 @@ from pathlib import Path
 
 from asv.console import log
 
-from arraybench.asv.publishing.addresses import ASV_PAGE, ROOT
-from arraybench.asv.publishing.stock_additions import SCRIPT, STYLE
+from arraybench.asv.publishing.redirects import ASV_PAGE, ROOT
+from arraybench.asv.publishing.stock_page_script import SCRIPT, STYLE
 
 _MACHINE = "details.push({})", "key + ': ' + val"
 _CODE = "title: {},", "bm.code"

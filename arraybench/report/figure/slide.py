@@ -15,10 +15,10 @@ from matplotlib.text import Text
 from arraybench.modes import RESIDENT
 from arraybench.printable import printable
 from arraybench.report import labels
-from arraybench.report.answer import finding
 from arraybench.report.figure import charts
 from arraybench.report.figure.content import Content, Panel
 from arraybench.report.html.page import COLOURS
+from arraybench.report.recommendation_words import finding
 
 _INCHES = (40 / 3, 7.5)
 # More panels than this have room for their speed-ups only.

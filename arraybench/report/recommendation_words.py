@@ -67,11 +67,13 @@ def finding(each: Recommendation, findings: Findings) -> str:
     current = current_name(each, findings)
     if best is None:
         return f"{each.kernel}: only {current} has a valid time"
-    at, is_resident = _at(each, best.size, findings), any(best is o for o in each.on_gpu())
+    at = _at(each, best.size, findings)
     if not best.wins:
         return f"{each.kernel}: nothing is clearly faster than {current}{at}"
-    name = option_name(best, each, findings) + ", with the data on the GPU," * is_resident
-    factor, start = _factor(best.speedup), from_size(best)
+    name = (
+        option_name(best, each, findings) + ", with the data on the GPU," * best.keeps_data_on_gpu
+    )
+    factor, start = units.factor(best.speedup), from_size(best)
     if start not in ("", ALL):
         return f"{each.kernel}: {name} passes {current} near size {start}, and reaches {factor}"
     return f"{each.kernel}: {name} is {factor} faster than {current}{at}"
@@ -88,16 +90,18 @@ def from_size(option: Option) -> str:
     return units.about(verdict.crossover.size or first)
 
 
-def cell(option: Option, each: Recommendation, findings: Findings, size: int) -> str:
+def cell(option: Option, each: Recommendation, findings: Findings) -> str:
     """Sum up an option, as in "21× from 48, torch.compile, after 1 edit"."""
     verdict, info = option.verdict, findings.backends[option.series.backend]
     sign = verdict.comparison.signs[option.size]
-    at = f" at {units.count(option.size)}" * (option.size != size)
+    at = f" at {units.count(option.size)}" * (option.size != each.size)
     if sign > 0 and at:
-        text = _factor(option.speedup) + at
+        text = units.factor(option.speedup) + at
     elif sign > 0:
         start = from_size(option)
-        text = _factor(option.speedup) + {"": "", ALL: " at all sizes"}.get(start, f" from {start}")
+        text = units.factor(option.speedup) + {"": "", ALL: " at all sizes"}.get(
+            start, f" from {start}"
+        )
     else:
         text = (labels.factor_words(option.speedup, sign) if sign else "no clear gain") + at
     traits = findings.kernels[option.series.kernel]
@@ -131,21 +135,22 @@ def _paragraph(
         speedup, library = tuned.speedup_at(best.size), findings.library(tuned.series.backend)
         way = "A port" if tuned.verdict.effort.port else "A rewrite"
         if beats(tuned, best, best.size) and speedup >= _WORTH_A_MENTION * best.speedup:
-            parts.append(f"{way} for {library} reaches {_factor(speedup)}.")
+            parts.append(f"{way} for {library} reaches {units.factor(speedup)}.")
     return " ".join(filter(None, parts))
 
 
 def _gain(option: Option, current: str, at: str) -> str:
     verdict, crossover = option.verdict, option.verdict.crossover
     ours, theirs = (side[option.size].median_s or 0.0 for side in (verdict.ours, verdict.theirs))
+    gain = units.factor(option.speedup)
     times = f"({units.seconds(ours)} against {units.seconds(theirs)})"
     if crossover.outcome is Outcome.CROSSES:
         between = f"between sizes {crossover.low or 0:,} and {crossover.high or 0:,}"
         where = between if crossover.low else f"near size {from_size(option)}"
-        return f"It passes {current} {where}, and is {_factor(option.speedup)} faster{at} {times}."
+        return f"It passes {current} {where}, and is {gain} faster{at} {times}."
     first = verdict.comparison.ranges(1)[-1][0]
     since = f", and faster from {first:,} up" * (first < option.size)
-    return f"It is {_factor(option.speedup)} faster than {current}{at} {times}{since}."
+    return f"It is {gain} faster than {current}{at} {times}{since}."
 
 
 def _payback(option: Option, findings: Findings) -> str:
@@ -173,14 +178,10 @@ def _smaller_sizes(options: list[Option], each: Recommendation, findings: Findin
                 name = labels.with_effort(
                     option_name(option, each, findings), option.verdict.effort
                 )
-                gain = "up to " * (first < last) + _factor(most)
+                gain = "up to " * (first < last) + units.factor(most)
                 parts.append(f"{name} {labels.size_range(first, last)} ({gain})")
     named = " and ".join(reversed(parts[:_MOST_SMALLER_RANGES]))
     return f"For smaller sizes, use {named}." if named else ""
-
-
-def _factor(speedup: float) -> str:
-    return f"{units.significant(speedup, 2)}×"
 
 
 def _at(each: Recommendation, size: int, findings: Findings) -> str:

@@ -27,7 +27,7 @@ class _Sweeps:
     records: list[str] = field(default_factory=list)
 
 
-class Ending:
+class FinalAnswer:
     """Keeps the runs that the answer needs: the newest commit's, or those of two compared ones."""
 
     def __init__(self, compared: list[str]) -> None:
