@@ -13,9 +13,10 @@ from arraybench.results.gpu import GpuState, Link, Occupancy, Parts, Window
 from arraybench.results.numbers import Count, NonNegative, Positive, Whole
 from arraybench.results.quoted_lines import BlockingLine, EditedLine
 from arraybench.results.schedule import LeftOpen, Schedule
+from arraybench.results.script import Check, ScriptProfile
 from arraybench.results.work import KernelTraits, Work
 
-FORMAT_VERSION = 11
+FORMAT_VERSION = 12
 # What the compile caches held of a function and dtype before a call, coldest first.
 EMPTY_CACHES = "empty"
 CACHE_STATES = (EMPTY_CACHES, "other-sizes", "filled")
@@ -227,6 +228,9 @@ class BackendInfo:
     # The backend that it adds one switch to, and that switch as a user would name it.
     switch_of: str | None = None
     switch: str | None = None
+    # It compiles for each shape and plain value, or captures a call again whenever those change.
+    compiles_each_shape: bool = False
+    replays_calls: bool = False
 
 
 @dataclass(frozen=True)
@@ -353,6 +357,9 @@ class Run:
     # Set while the run is cut short by its budget.
     left_open: LeftOpen | None = None
     resumed: bool = False
+    # Only a run of `advise` has these.
+    script: ScriptProfile | None = None
+    check: Check | None = None
 
     @property
     def is_split(self) -> bool:

@@ -16,6 +16,7 @@ from arraybench.results.gpu import Link, Occupancy, Window
 from arraybench.results.model import Header, Key, Point, Run
 from arraybench.results.quoted_lines import BlockingLine, EditedLine, QuotedLine
 from arraybench.results.schedule import LeftOpen, Schedule
+from arraybench.results.script import Check, ScriptProfile
 from arraybench.results.text import HEADER, excesses, foreign, read_text
 from arraybench.sizes import LARGEST_SIZE
 
@@ -183,6 +184,10 @@ def _add(
             run.links.append(_decoder(Link)(line))
         case "schedule":
             run.schedule = _decoder(Schedule)(line)
+        case "script":
+            run.script = _decoder(ScriptProfile)(line)
+        case "check":
+            run.check = _decoder(Check)(line)
         case "open":
             run.left_open = _decoder(LeftOpen)(line)
         case "resume":

@@ -163,6 +163,10 @@ def _start(
             backend.translates = False
         devices = backend.devices if isinstance(backend, MultiDevice) else None
         info = BackendInfo(name, backend.device, list(backend.modes), devices=devices)
+        each_shape = isinstance(backend, CompilesEachShape)
+        info = replace(
+            info, compiles_each_shape=each_shape, replays_calls=bool(backend.replays_calls)
+        )
         if backend.switch_of and backend.switch:
             info = replace(info, switch_of=str(backend.switch_of), switch=str(backend.switch))
         cache.mkdir(parents=True, exist_ok=True)
