@@ -24,6 +24,7 @@ from . import (
     timing,
     tuned_forms,
 )
+from .advise import part as advise
 from .common import Row
 from .npbench import part as npbench
 
@@ -41,6 +42,7 @@ _PARTS: dict[str, Callable[..., Iterable[Row]]] = {
     "help": startup.measure,
     "verdict": first_verdict.measure,
     "npbench": npbench.measure,
+    "advise": advise.measure,
     "doctor": diagnosis.doctor,
     "diagnosis": diagnosis.measure,
     "numba": numba_dot.measure,
@@ -50,7 +52,7 @@ _PARTS: dict[str, Callable[..., Iterable[Row]]] = {
     "telemetry": telemetry.measure,
     "cupy": cupy_dot.measure,
 }
-_TAKE_OPTIONS = ("npbench", "page", "pairwise", "bench", "workloads")
+_TAKE_OPTIONS = ("npbench", "advise", "page", "pairwise", "bench", "workloads")
 
 
 def main() -> int:
@@ -58,6 +60,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(prog="python -m scripts.targets", description=__doc__)
     parser.add_argument("parts", nargs="*", help=", ".join(_PARTS))
     npbench.add_options(parser)
+    advise.add_options(parser)
     page.add_options(parser)
     narrowing.add_options(parser)
     options = parser.parse_args()
