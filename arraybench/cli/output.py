@@ -7,16 +7,20 @@ from functools import partial
 from pathlib import Path
 from typing import IO, TypeVar
 
+from arraybench.analysis.advice import Advice
 from arraybench.analysis.queueing import with_queued_totals
 from arraybench.analysis.verdicts import Findings
 from arraybench.cli.streams import discard_output
 from arraybench.errors import InputError
 from arraybench.printable import note
+from arraybench.report.export import advice as advice_exports
 from arraybench.report.export.formats import to_csv, to_json, to_markdown
 from arraybench.report.extras import NO_EXTRAS, Extras
-from arraybench.report.figure.files import check_figure, save_figure
+from arraybench.report.figure.files import check_figure, save_advice_figure, save_figure
+from arraybench.report.html import advice_page
 from arraybench.report.html.page import to_html
 from arraybench.report.saving import FIGURE_SUFFIXES, format_of, refuse_image, save
+from arraybench.report.terminal.advice import print_advice
 from arraybench.report.terminal.answer import print_answer
 from arraybench.report.terminal.screen import as_text, print_report
 
@@ -26,6 +30,12 @@ _RENDERERS: dict[str, Callable[..., str]] = {
     "csv": to_csv,
     "markdown": to_markdown,
     "html": to_html,
+}
+_ADVICE_RENDERERS: dict[str, Callable[[Advice], str]] = {
+    "json": advice_exports.to_json,
+    "csv": advice_exports.to_csv,
+    "markdown": advice_exports.to_markdown,
+    "html": advice_page.to_html,
 }
 
 
@@ -81,6 +91,15 @@ def emit_report(machines: Sequence[Findings], options: ReportOptions, **more: ob
         emit(machines, partial(show, extras=extras), export, options.output)
     for path in options.figures:
         note(f"Wrote {save_figure(machines, path)}")
+
+
+def emit_advice(advice: Advice, options: ReportOptions) -> None:
+    """Print or save the advice on a script, and then its figure."""
+    if form := options.form:
+        show = partial(print_advice, full=options.full)
+        emit(advice, show, _ADVICE_RENDERERS.get(form), options.output)
+    for path in options.figures:
+        note(f"Wrote {save_advice_figure(advice, path)}")
 
 
 def emit(

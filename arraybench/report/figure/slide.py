@@ -4,6 +4,7 @@ import io
 import textwrap
 import warnings
 from collections import Counter
+from collections.abc import Callable
 from itertools import cycle
 from typing import Any
 
@@ -20,7 +21,7 @@ from arraybench.report.figure.content import Content, Panel
 from arraybench.report.html.page import COLOURS
 from arraybench.report.recommendation_words import finding
 
-_INCHES = (40 / 3, 7.5)
+INCHES = (40 / 3, 7.5)
 # More panels than this have room for their speed-ups only.
 _MOST_ROWS = 2
 _PLUGIN_COLOURS = ("grey", "olive", "saddlebrown", "darkmagenta")
@@ -40,37 +41,48 @@ _METADATA = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
 
 
 def render(content: Content, form: str, dpi: int) -> bytes:
-    """Return the figure as a file of this format, whatever the user's own matplotlib settings."""
-    count, file = len(content.panels), io.BytesIO()
-    font = {"font.size": 15 if count == 1 else 12 if count <= 6 else 10}
-    with style.context(["default", _STYLE, font]), warnings.catch_warnings():
+    """Return the figure of this content as a file of this format."""
+    count = len(content.panels)
+    return file_of(lambda: draw(content), form, dpi, 15 if count == 1 else 12 if count <= 6 else 10)
+
+
+def file_of(drawn: Callable[[], Any], form: str, dpi: int, points: int) -> bytes:
+    """Draw a figure as a file of this format, whatever the user's own matplotlib settings."""
+    file = io.BytesIO()
+    with style.context(["default", _STYLE, {"font.size": points}]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from")
-        draw(content).savefig(file, format=form, dpi=dpi, metadata=_METADATA.get(form))
+        drawn().savefig(file, format=form, dpi=dpi, metadata=_METADATA.get(form))
     return file.getvalue()
 
 
 def draw(content: Content) -> Any:
     """Return the content as a matplotlib figure, in the current style."""
-    figure = Figure(figsize=_INCHES, layout="constrained")
+    figure = Figure(figsize=INCHES, layout="constrained")
     panels = content.panels
     plugins = sorted({line.library for panel in panels for line in panel.lines} - COLOURS.keys())
     colours = COLOURS | dict(zip(plugins, cycle(_PLUGIN_COLOURS)))
     if len(panels) > _MOST_ROWS:
-        _title(figure, _winners(content), 19)
+        add_title(figure, _winners(content), 19)
         _draw_grid(figure, panels, colours)
     else:
         rows = figure.subfigures(len(panels), squeeze=False)[:, 0]
         for row, panel in zip(rows, panels, strict=True):
             title = finding(panel.recommendation, content.findings)
-            _title(row, title, 21 if len(panels) == 1 else 15)
+            add_title(row, title, 21 if len(panels) == 1 else 15)
             _draw_row(row, panel, colours, is_alone=len(panels) == 1)
-    figure.supxlabel(_footer(content), x=0.01, ha="left", fontsize=11, color="#555555")
+    return finish(figure, _footer(content))
+
+
+def finish(figure: Any, footer: str) -> Any:
+    """Add a figure's footer, make all its text printable, and return the figure."""
+    figure.supxlabel(footer, x=0.01, ha="left", fontsize=11, color="#555555")
     for text in figure.findobj(Text):
         text.set_text("\n".join(map(printable, text.get_text().split("\n"))))
     return figure
 
 
-def _title(figure: Any, text: str, points: int) -> None:
+def add_title(figure: Any, text: str, points: int) -> None:
+    """Put a title at the top left of a figure, on as many lines as it needs."""
     # About this many characters of the bold font fill the width.
     wrapped = textwrap.fill(text, 1420 // points, break_on_hyphens=False)
     figure.suptitle(wrapped, x=0.01, ha="left", fontsize=points, weight="bold")

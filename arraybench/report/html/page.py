@@ -11,7 +11,7 @@ from importlib.resources import files
 from itertools import cycle
 from typing import Any
 
-from jinja2 import Environment, StrictUndefined
+from jinja2 import Environment, FunctionLoader, StrictUndefined
 from markupsafe import Markup
 from plotly.offline import get_plotlyjs
 
@@ -80,14 +80,20 @@ def to_html(
             [each for each in past if has_same_setups(each.run, findings.runs)]
         )
 
-    environment = Environment(autoescape=True, undefined=StrictUndefined)
-    return environment.from_string(asset("page.html")).render(
+    return render(
+        "page.html",
         blocks={name: _in_script(block) for name, block in blocks.items()} if machines else {},
         home=home,
         legend=legend(machines),
-        style=Markup(asset("page.css")),
         script=Markup("\n".join(asset(f"{name}.js") for name in _SCRIPTS)),
     )
+
+
+def render(template: str, **values: Any) -> str:
+    """Fill a template in `site/`, with the pages' style sheet and with all text escaped."""
+    loader = FunctionLoader(asset)
+    environment = Environment(loader=loader, autoescape=True, undefined=StrictUndefined)
+    return environment.get_template(template).render(style=Markup(asset("page.css")), **values)
 
 
 def _looks(infos: list[BackendInfo]) -> dict[str, Any]:

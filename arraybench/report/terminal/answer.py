@@ -8,6 +8,7 @@ from typing import IO
 from arraybench.analysis.verdicts import Findings
 from arraybench.report.answer import Answer, answer_of
 from arraybench.report.extras import NO_EXTRAS, Extras
+from arraybench.report.script.answer import NOT_WORTH_MOVING, ScriptAnswer
 from arraybench.report.terminal.layout import command_lines, table_lines, wrapped
 from arraybench.report.terminal.screen import Screen, print_report
 
@@ -50,8 +51,22 @@ def print_short(whole: Answer, screen: Screen, full: str = FULL) -> None:
     shown, most = whole, _LINES_OF_A_SCREEN if whole.fits_one_screen else _LINES_OF_A_PAGE
     while len(lines(shown, _WIDTH)) > most and (less := _shortened(shown)):
         shown = less
-    for text, style in lines(shown, min(_WIDTH, shutil.get_terminal_size().columns)):
+    for text, style in lines(shown, _width()):
         screen.line(text, style)
+
+
+def print_whole(answer: Answer, screen: Screen) -> None:
+    """Print all of an answer, however many lines it takes."""
+    for text, style in _lines(answer, _width()):
+        screen.line(text, style)
+
+
+def _width() -> int:
+    return min(_WIDTH, shutil.get_terminal_size().columns)
+
+
+def _notes(answer: Answer) -> list[str]:
+    return answer.notes if isinstance(answer, ScriptAnswer) else []
 
 
 def _shortened(answer: Answer) -> Answer | None:
@@ -59,12 +74,18 @@ def _shortened(answer: Answer) -> Answer | None:
     rows = answer.table.rows if answer.table else []
     if len(answer.edits) > 1:
         return replace(answer, edits=answer.edits[:-1])
+    if isinstance(answer, ScriptAnswer) and len(answer.notes) > 2:
+        return replace(answer, notes=answer.notes[:-1])
     if len(answer.cautions) > 2:
         return replace(answer, cautions=answer.cautions[:-1])
     if answer.table and len(rows) > _FEWEST_ROWS:
         return replace(answer, table=replace(answer.table, rows=rows[:-1]))
-    if answer.edits or answer.table:
-        return replace(answer, edits=[], table=None if not answer.edits else answer.table)
+    if answer.edits:
+        return replace(answer, edits=[])
+    if isinstance(answer, ScriptAnswer) and answer.notes:
+        return replace(answer, notes=answer.notes[:-1])
+    if answer.table:
+        return replace(answer, table=None)
     if len(answer.cautions) > 1:
         return replace(answer, cautions=answer.cautions[:-1])
     return replace(answer, commands=[]) if answer.commands else None
@@ -77,13 +98,18 @@ def _lines(answer: Answer, width: int) -> list[_Line]:
     lines = styled(wrapped(answer.title, width), "bold")
     for paragraph in answer.sentences:
         lines += styled(wrapped(f"- {paragraph}", width, "", "  "))
-    for edit in answer.edits:
-        lines += styled(wrapped(edit, width, "    ", "  "), "green")
-    lines += [("", "")]
+    edits = styled(
+        [e for edit in answer.edits for e in wrapped(edit, width, "    ", "  ")], "green"
+    )
+    before, after = ([], edits) if isinstance(answer, ScriptAnswer) else (edits, [])
+    lines += [*before, ("", "")]
     if table := answer.table:
         head, *rows = table_lines(table.heads, table.rows, width, "  ")
         lines += [*styled(wrapped(table.title, width), "bold"), (head, "dim"), *styled(rows)]
-        lines += [*styled(wrapped(table.note, width, "  "), "dim"), ("", "")]
+        lines += [*styled(wrapped(table.note, width, "  "), "dim"), *after, ("", "")]
+    if notes := _notes(answer):
+        lines += [(NOT_WORTH_MOVING, "bold")]
+        lines += styled([line for note in notes for line in wrapped(f"- {note}", width, "", "  ")])
     for caution in answer.cautions:
         lines += styled(wrapped(f"Caution: {caution.rstrip('.')}.", width, "", "  "), "yellow")
     for purpose, command in answer.commands:
@@ -99,6 +125,7 @@ def _left_out(answer: Answer, whole: Answer) -> str:
     counts = {
         "caution": len(whole.cautions) - len(answer.cautions),
         "edit": len(whole.edits) - len(answer.edits),
+        "note": len(_notes(whole)) - len(_notes(answer)),
         "row": all_rows - rows,
         "command": len(whole.commands) - len(answer.commands),
     }

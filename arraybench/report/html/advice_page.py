@@ -1,0 +1,20 @@
+"""Assemble the page of the advice on a script: one HTML file with no scripts and no requests."""
+
+from arraybench.analysis.advice import Advice
+from arraybench.report.figure.files import inline_advice_figure
+from arraybench.report.html.page import render
+from arraybench.report.script.answer import NOT_WORTH_MOVING, answer_of
+from arraybench.report.script.tables import all_tables, listings, run_facts
+
+
+def to_html(advice: Advice) -> str:
+    """Return the page, with the short answer, its chart and every table."""
+    return render(
+        "advice.html",
+        answer=answer_of(advice),
+        notes_title=NOT_WORTH_MOVING,
+        chart=inline_advice_figure(advice),
+        tables=all_tables(advice),
+        listings=listings(advice),
+        facts=run_facts(advice),
+    )

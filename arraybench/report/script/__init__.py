@@ -1,0 +1,1 @@
+"""Word the advice on a whole script, for every format that shows it."""
