@@ -1,13 +1,23 @@
 """Carry out the commands that read stored runs. Each returns the exit code."""
 
+from dataclasses import astuple
 from functools import partial
 from pathlib import Path
 
+from arraybench.analysis.advice import advise
 from arraybench.analysis.history import Snapshot
 from arraybench.analysis.verdicts import Findings, analyse_outlines
 from arraybench.cli.diff_args import runs_of_side
-from arraybench.cli.output import emit, emit_report, exit_code, report_options, text_format
-from arraybench.cli.sources import in_commit_order, runs_in
+from arraybench.cli.output import (
+    ReportOptions,
+    emit,
+    emit_advice,
+    emit_report,
+    exit_code,
+    report_options,
+    text_format,
+)
+from arraybench.cli.sources import all_runs_in, in_commit_order
 from arraybench.errors import InputError
 from arraybench.printable import note
 from arraybench.report.extras import NO_EXTRAS, Extras
@@ -32,7 +42,11 @@ def report(
     options = report_options(form, extras, full, queued, figure, output)
     form = options.form
     keep = Keep(snapshot=form == "html", sizes=parse_sizes(selection.sizes))
-    runs = runs_in(paths, RecordFiles(note, keep))
+    files = RecordFiles(note, keep)
+    runs = all_runs_in(paths, files)
+    if all(each.run.script for each in runs):
+        return _report_advice(runs, selection, options)
+    runs = files.without_advice(runs)
     chosen = _checked(selection, runs)
     # A run that was cut short at once has no points, and is still shown as what it is.
     has_points = any(run.curves for run in runs)
@@ -43,6 +57,19 @@ def report(
     more = {"history": _history(runs, chosen)} if form == "html" else {}
     emit_report(machines, options, **more)
     return exit_code(machines)
+
+
+def _report_advice(runs: list[StoredRun], selection: RawSelection, options: ReportOptions) -> int:
+    """Show the newest of some records of `advise`."""
+    if any(astuple(selection)) or options.queued or options.extras != NO_EXTRAS:
+        raise InputError(
+            "a record of `advise` is shown whole; give only --format, --output, --full or --figure"
+        )
+    if len(runs) > 1:
+        newest = f"Run {runs[-1].header.id} is the newest of {len(runs)} records of `advise`"
+        note(f"{newest}; to show another: arraybench report RECORD.jsonl")
+    emit_advice(advise(runs[-1].whole()), options)
+    return 0
 
 
 @rare_collections()

@@ -17,8 +17,17 @@ IN_THE_FOLDERS = " or ".join(f"{folder}/" for folder in FOLDERS)
 
 
 def runs_in(paths: list[Path], files: RecordFiles) -> list[StoredRun]:
+    """Read the runs to compare in these paths, and refuse to find only those of `advise`."""
+    if not (runs := files.without_advice(all_runs_in(paths, files))):
+        raise InputError(
+            "records of `advise` cannot be compared; name one of `arraybench run` or `compare`"
+        )
+    return runs
+
+
+def all_runs_in(paths: list[Path], files: RecordFiles) -> list[StoredRun]:
     """Read the runs in these paths, or in the usual folders, and refuse to find none."""
-    runs = files.runs_in([p.expanduser() for p in paths] or filter(Path.is_dir, FOLDERS))
+    runs = files.all_runs_in([p.expanduser() for p in paths] or filter(Path.is_dir, FOLDERS))
     if not runs:
         where = ", ".join(map(str, paths)) or IN_THE_FOLDERS
         raise InputError(f"no run records in {where}; name one, or make one with `arraybench run`")

@@ -1,6 +1,7 @@
 """Read the records in files, folders and pipes as stored runs."""
 
 import re
+import shlex
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -46,8 +47,26 @@ class RecordFiles:
     def __init__(self, warn: Callable[[str], None], keep: Keep | None = None) -> None:
         self._warn, self._keep = warn, keep or Keep()
         self._read: dict[Path, StoredRun] = {}
+        self._passed_over: set[str] = set()
 
     def runs_in(self, paths: Iterable[Path]) -> list[StoredRun]:
+        """Return the runs in these paths, apart from those of `advise`."""
+        return self.without_advice(self.all_runs_in(paths))
+
+    def without_advice(self, runs: list[StoredRun]) -> list[StoredRun]:
+        """Leave out the runs of `advise`, whose sizes belong to one script, and say so once."""
+        new = [each for each in runs if each.run.script and each.header.id not in self._passed_over]
+        self._passed_over.update(each.header.id for each in new)
+        if new:
+            path = next(path for path, each in self._read.items() if each is new[-1])
+            which = "it" if len(new) == 1 else "the newest"
+            self._warn(
+                f"passed over: {len(new)} record{'s' * (len(new) > 1)} of `advise`; to show "
+                f"{which}: {shlex.join(['arraybench', 'report', str(path)])}"
+            )
+        return [each for each in runs if not each.run.script]
+
+    def all_runs_in(self, paths: Iterable[Path]) -> list[StoredRun]:
         """Return the runs that `read_runs` would, with the same warnings and errors."""
         found = list(record_files(paths))
         new = (path for path, _ in found if path not in self._read)

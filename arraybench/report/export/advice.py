@@ -116,8 +116,7 @@ def _script(advice: Advice) -> _Row:
     }
     if check is None:
         return row
-    # A check that changed nothing has the script's own time.
-    speedup = advice.measured_speedup if check.functions else script.seconds / check.seconds
+    speedup = advice.measured_speedup if advice.chosen else 1.0
     return row | {
         "measured_seconds": speedup and check.seconds,
         "measured_speedup": speedup,

@@ -5,6 +5,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 from typing import Any
 
+from matplotlib import rcParams
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
@@ -25,7 +26,13 @@ _PALETTE = list(COLOURS.values())
 # A longer bar is cut at this many times the script's, so that the others can still be read.
 _LONGEST = 2.5
 _LONGEST_NAME = 36
-_MEASURED = {"marker": "D", "markersize": 14, "color": "black", "mec": "white", "ls": ""}
+_MEASURED: dict[str, Any] = {
+    "marker": "D",
+    "markersize": 14,
+    "color": "black",
+    "mec": "white",
+    "ls": "",
+}
 
 
 @dataclass(frozen=True)
@@ -37,7 +44,7 @@ class _Part:
     hatch: str = ""
 
 
-_REST = _Part("the rest of the script", "#c9cdd3")
+_REST = _Part("all the rest", "#c9cdd3")
 _STARTUP = _Part("start-up", "#555e69")
 _COMPILATION = _Part("compilation", "#8a3b00", "//")
 _TRANSFERS = _Part("transfers", "#1b1f24", "..")
@@ -46,7 +53,8 @@ _TRANSFERS = _Part("transfers", "#1b1f24", "..")
 def draw(advice: Advice, has_title: bool = True) -> Any:
     """Return the bars as a matplotlib figure, in the current style."""
     figure = Figure(figsize=INCHES, layout="constrained")
-    axes, rows = figure.subplots(), [None, *advice.predictions]
+    axes: Any = figure.subplots()
+    rows = [None, *advice.predictions]
     bars = [_bar(advice, each) for each in rows]
     check = advice.check if advice.chosen and advice.measured_speedup else None
     longest = max(sum(bar.values()) for bar in bars)
@@ -62,7 +70,7 @@ def draw(advice: Advice, has_title: bool = True) -> Any:
         weight = "bold" if prediction is advice.chosen else "normal"
         place = {"xytext": (12, 0), "textcoords": "offset points", "va": "center"}
         axes.annotate(words, (end, row), weight=weight, **place)
-    names = [f"{each.library}\npredicted" if each else "as it is\nmeasured" for each in rows]
+    names = [f"{each.library}\n(predicted)" if each else "as it is\n(measured)" for each in rows]
     axes.set_yticks(range(len(rows)), names)
     # A few bars keep the thickness of three.
     margin = 0.5 + max(0, 3 - len(rows)) / 2
@@ -70,7 +78,7 @@ def draw(advice: Advice, has_title: bool = True) -> Any:
     axes.set_xlabel("time of the whole script")
     axes.set_xticks([tick for tick in axes.get_xticks() if 0 <= tick <= limit * 1.05])
     axes.xaxis.set_major_formatter(FuncFormatter(lambda s, _: units.seconds(s) if s else "0"))
-    axes.tick_params(axis="y", length=0)
+    axes.tick_params(axis="y", length=0, pad=8)
     axes.spines[["top", "right"]].set_visible(False)
     _legend(axes, bars, has_check=check is not None)
     if has_title:
@@ -122,10 +130,11 @@ def _words(advice: Advice, prediction: Prediction | None, is_cut: bool) -> str:
 def _legend(axes: Any, bars: list[dict[_Part, float]], has_check: bool) -> None:
     least_s = 0.002 * sum(bars[0].values())
     parts = [part for part in bars[-1] if any(bar.get(part, 0.0) > least_s for bar in bars)]
-    samples = [Patch(**_look(part)) for part in parts] + [Line2D([], [], **_MEASURED)] * has_check
+    samples = [*(Patch(**_look(p)) for p in parts), *[Line2D([], [], **_MEASURED)] * has_check]
     names = [shortened(part.name, _LONGEST_NAME) for part in parts]
-    names += ["measured by the check"] * has_check
-    columns = 5 if max(map(len, names)) < 24 else 3
+    names += ["measured"] * has_check
+    # About this many characters fill the width, where each sample takes as much as seven.
+    columns = int(1700 / rcParams["font.size"]) // (max(map(len, names)) + 7)
     axes.legend(
         samples, names, loc="lower left", bbox_to_anchor=(0, 1), ncols=columns, fontsize="small"
     )

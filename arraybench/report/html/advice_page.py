@@ -1,10 +1,12 @@
 """Assemble the page of the advice on a script: one HTML file with no scripts and no requests."""
 
 from arraybench.analysis.advice import Advice
+from arraybench.printable import printable
 from arraybench.report.figure.files import inline_advice_figure
 from arraybench.report.html.page import render
 from arraybench.report.script.answer import NOT_WORTH_MOVING, answer_of
 from arraybench.report.script.tables import all_tables, listings, run_facts
+from arraybench.report.terminal.layout import unbroken
 
 
 def to_html(advice: Advice) -> str:
@@ -13,6 +15,8 @@ def to_html(advice: Advice) -> str:
         "advice.html",
         answer=answer_of(advice),
         notes_title=NOT_WORTH_MOVING,
+        shown=lambda text: unbroken(printable(text)),
+        as_code=lambda text: printable(text, " "),
         chart=inline_advice_figure(advice),
         tables=all_tables(advice),
         listings=listings(advice),

@@ -5,7 +5,7 @@ from arraybench.analysis.advice import Advice
 from arraybench.report.script.words import backend_name, counted, listed
 from arraybench.results.script import Check, Ending, ScriptProfile
 
-# Of the check's time.
+# Spared downloads are mentioned from this share of the check's time.
 _LEAST_SPARED = 0.03
 
 
@@ -39,7 +39,7 @@ def _time(check: Check, advice: Advice) -> str:
     text = f"The check measured {measured} ({speedup}) against the predicted {predicted}"
     if check.spared_seconds >= _LEAST_SPARED * check.seconds:
         spared = units.seconds(check.spared_seconds)
-        text += f", without {spared} of downloads that only the unedited script needs"
+        text += f", without {spared} of downloads that a port would not make"
     return f"{text}."
 
 

@@ -1,6 +1,7 @@
 """Say why a function is not ported, and what its costs on a library are."""
 
 from collections import Counter
+from dataclasses import replace
 
 from arraybench import units
 from arraybench.analysis.advice import Advice, FunctionAdvice, Outcome
@@ -25,7 +26,7 @@ def reason_of(function: FunctionAdvice, advice: Advice) -> str | None:
         case Outcome.IN_PORTED_CALLER:
             return f"it is ported as a part of {listed(function.related)}"
         case Outcome.CALLS_PORTED:
-            return f"most of its time is in {listed(function.related)}, so port only that"
+            return f"most of its time is in {listed(function.related)}, so it stays as it is"
         case Outcome.NOT_MEASURED:
             return function.profile.reason or NOT_REACHED
         case Outcome.NO_LIBRARY:
@@ -46,6 +47,8 @@ def reason_of(function: FunctionAdvice, advice: Advice) -> str | None:
             f"it needs a second library; porting it alone to {name_of(alone, advice)} would make "
             f"the script {units.factor(alone.speedup)} faster"
         )
+    if advice.chosen and advice.chosen.library == alone.library:
+        alone = replace(alone, startup_s=0.0)  # the ported functions have paid for that
     return why_not_repaid(alone, advice)
 
 
@@ -69,9 +72,10 @@ def why_not_repaid(prediction: Prediction, advice: Advice) -> str:
             f"{name} would save only {net} of {units.seconds(prediction.script_s)}, which is too "
             "little to be sure of"
         )
+    subject = "start-up and compilation take" if prediction.startup_s else "compilation takes"
     more = f"{units.significant(times, 2) if times < 100 else units.about(times)} times as many"
     return (
-        f"start-up and compilation take {costs} on {name}, and its calls save {saved}; "
+        f"{subject} {costs} on {name}, and its calls save {saved}; "
         f"it would pay from about {more} calls"
     )
 

@@ -64,7 +64,7 @@ def costs_sentence(advice: Advice) -> str | None:
     """Say what the recommended prediction counts, or what keeps the nearest one from paying."""
     if not (chosen := advice.chosen):
         nearest = nearest_to_paying(advice)
-        return nearest and f"At best, {why_not_repaid(nearest, advice)}."
+        return f"At best, {why_not_repaid(nearest, advice)}." if nearest else None
     _, compile_s, transfer_s, spared_s = parts_of(chosen).values()
     costs = {
         "start-up": chosen.startup_s,
@@ -108,9 +108,10 @@ def _cause(advice: Advice) -> str:
         after = units.seconds(nearest.seconds)
         return f"{nearest.library} would only take it from {total} to {after}"
     if nearest and recompilation(nearest, advice):
-        return f"{name_of(nearest, advice)} would compile again too often"
+        times = units.count(sum(move.port.compilations for move in nearest.moves))
+        return f"{name_of(nearest, advice)} would compile {times} times in its {total}"
     if nearest:
-        return f"its {total} are too short to repay start-up and compilation"
+        return f"at {total} it is too short to repay start-up and compilation"
     if advice.predictions:
         return f"no library shortens its {total}"
     if any(function.outcome is Outcome.NO_LIBRARY for function in advice.functions):

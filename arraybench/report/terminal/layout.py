@@ -15,10 +15,15 @@ _NO_BREAK, _GAP = "\N{NO-BREAK SPACE}", "  "
 _SHELL_WORD = re.compile(r"""(?:'[^']*'|"[^"]*"|\S)+""")
 
 
+def unbroken(text: str) -> str:
+    """Join each number to its unit with a space at which no line may end."""
+    return _KEPT.sub(_NO_BREAK, text)
+
+
 def wrapped(text: str, width: int, indent: str = "", hanging: str = "") -> list[str]:
     """Break a paragraph into lines. A word that is longer than a line stays whole."""
     lines = textwrap.wrap(
-        _KEPT.sub(_NO_BREAK, printable(text)),
+        unbroken(printable(text)),
         max(1, width),
         initial_indent=indent,
         subsequent_indent=indent + hanging,
