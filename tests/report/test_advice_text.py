@@ -185,9 +185,9 @@ def test_a_function_that_no_library_runs_has_the_most_useful_reason():
 
 @pytest.mark.parametrize(("outside", "share"), [({}, "in"), ({"lap": 1.0}, "partly in")])
 def test_a_callees_share_is_marked_as_part_of_its_callers(outside, share):
-    paths = {"step": 8.0, "step lap": 6.0 - sum(outside.values()), **outside}
-    run = script_run(10.0, function("step", 8.0), function("lap", 6.0), paths=paths)
-    assert f"lap 60 %, {share} step" in words(add_gain(run, "numba", "step", 8))
+    paths = {"Grid.step": 8.0, "Grid.step lap": 6.0 - sum(outside.values()), **outside}
+    run = script_run(10.0, function("Grid.step", 8.0), function("lap", 6.0), paths=paths)
+    assert f"lap 60 %, {share} step" in words(add_gain(run, "numba", "Grid.step", 8))
 
 
 def test_a_crowded_answer_fits_the_screen_and_the_full_report_has_the_rest():

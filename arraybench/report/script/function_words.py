@@ -116,7 +116,11 @@ def share_words(function: FunctionAdvice, among: list[FunctionAdvice], advice: A
     if caller is None or not inside[caller.name]:
         return share
     outside_s = outermost_seconds(script, [profile.name, caller.name])[profile.name]
-    return f"{share}, {'partly ' * (outside_s > 0.01 * profile.seconds)}in {caller.name}"
+    # Two names with their classes would not fit a row of the short answer.
+    short = caller.name.rpartition(".")[2]
+    is_clear = short.isidentifier() and sum(e.name.endswith(short) for e in (profile, *others)) == 1
+    partly = "partly " * (outside_s > 0.01 * profile.seconds)
+    return f"{share}, {partly}in {short if is_clear else caller.name}"
 
 
 def _unranked(run: Run, function: FunctionProfile, backend: str) -> Point | None:
