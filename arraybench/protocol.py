@@ -260,6 +260,8 @@ class MeasureBreakdown(Request[Breakdown]):
     """Asks for the launch, upload and download times of the point that was just timed."""
 
     key: Key
+    # Only for the transfers that a NumPy script would pay for the call, on any device.
+    for_a_script: bool = False
 
 
 class MeasurePower(Request[Power]):

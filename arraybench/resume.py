@@ -74,6 +74,10 @@ def as_recorded(
 
 def _read(path: Path) -> tuple[Run, Schedule]:
     run = read_run(path)
+    if run.script:
+        raise InputError(
+            f"{path} is of `arraybench advise`, which keeps no captured data; run that again"
+        )
     if run.schedule is None or not run.schedule.options.keys() >= set(OPTIONS):
         raise CannotResume(path, "it does not say what was to be measured, as older records do not")
     return run, run.schedule

@@ -95,12 +95,7 @@ def run(
         selection, options = as_recorded(output, selection, replace(options, resumes=True), source)
     if selection.points is None and names_several(options.devices):
         raise InputError("--device names several GPUs; give one, or use `arraybench scaling`")
-    if source and output and output.suffix.lower() in _REPORT_SUFFIXES:
-        raise InputError(
-            f"--output names the run record, and {output.name} looks like a report; "
-            "end it in .jsonl, or redirect the report with --format html > page.html"
-        )
-    path = output.expanduser() if output else RUNS_FOLDER / f"{options.run_id}.jsonl"
+    path = record_path(output, options, refuses_reports=bool(source))
     if not resume:
         check_disk_space(path)
     with scratch_folder() if source else nullcontext() as copies:
@@ -111,6 +106,16 @@ def run(
         path.unlink()
         raise InputError("no selected backend has that mode; CPU backends have resident only")
     return record, path
+
+
+def record_path(output: Path | None, options: RunOptions, refuses_reports: bool = True) -> Path:
+    """Return where a run's record goes."""
+    if refuses_reports and output and output.suffix.lower() in _REPORT_SUFFIXES:
+        raise InputError(
+            f"--output names the run record, and {output.name} looks like a report; "
+            "end it in .jsonl, or redirect the report with --format html > page.html"
+        )
+    return output.expanduser() if output else RUNS_FOLDER / f"{options.run_id}.jsonl"
 
 
 def _sweep(plan: Plan, progress: ProgressDisplay, path: Path) -> None:

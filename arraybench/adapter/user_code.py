@@ -3,14 +3,16 @@
 import dis
 import linecache
 import site
+import sys
 import sysconfig
 import traceback
 from collections.abc import Callable, Iterator
 from functools import cache
 from pathlib import Path
-from types import CodeType, FrameType, FunctionType, ModuleType
+from types import BuiltinFunctionType, CodeType, FrameType, FunctionType, ModuleType
 from typing import Any, NamedTuple
 
+CACHED = type(cache(len))
 _LONGEST_QUOTE = 110
 
 
@@ -112,10 +114,18 @@ def definition_of(function: Callable[..., Any]) -> Place | None:
     return Place(code.co_filename, code.co_firstlineno + (next(heads, 0) if is_decorated else 0))
 
 
+def is_code(value: Any) -> bool:
+    """Tell whether a value is a function or the like, and so no data. NumPy is not imported."""
+    kinds = [FunctionType, BuiltinFunctionType, type, ModuleType]
+    if hasattr(numpy := sys.modules.get("numpy"), "sum"):
+        kinds += numpy.ufunc, numpy.dtype, type(numpy.sum)  # type: ignore[union-attr]
+    return issubclass(type(value), tuple(kinds)) or without_compiler(value) is not value
+
+
 def without_compiler(value: Any) -> Any:
-    """Return the Python function inside `numba.njit` or `jax.jit`, or else the value itself."""
+    """Return the Python function inside `numba.njit`, `jax.jit` or a swap, or else the value."""
     library = type(value).__module__.partition(".")[0]
-    name = {"numba": "py_func", "jaxlib": "__wrapped__"}.get(library)
+    name = {"numba": "py_func", "jaxlib": "__wrapped__", "arraybench": "__wrapped__"}.get(library)
     return getattr(value, name, value) if name else value
 
 

@@ -94,7 +94,7 @@ class Advice:
     def measured_speedup(self) -> float | None:
         """Return the speed-up of a second run that finished and agreed with NumPy."""
         check = self.check
-        if not (check and check.ending is Ending.FINISHED and self.results_agree):
+        if not (check and check.ending is Ending.FINISHED) or self.results_agree is False:
             return None
         return self.script.seconds / check.seconds
 
@@ -103,13 +103,13 @@ class Advice:
         """Tell whether every swapped function ran and matched NumPy, if any was swapped in."""
         if not (self.check and self.check.functions):
             return None
-        return not any(each.problem for each in self.check.functions)
+        return all(each.compared and not each.problem for each in self.check.functions)
 
     @property
     def upper_bound(self) -> float:
         """Return the speed-up if the measured functions took no time, by Amdahl's law."""
         # Python itself needs some milliseconds to start.
-        return self.script.seconds / max(self.script.seconds - self.measured_s, 0.01)
+        return max(1.0, self.script.seconds / max(self.script.seconds - self.measured_s, 0.01))
 
 
 def advise(run: Run) -> Advice:

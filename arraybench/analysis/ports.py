@@ -39,10 +39,15 @@ def points_of(run: Run, function: str, backend: str) -> list[Point]:
 def port_of(run: Run, function: FunctionProfile, backend: str) -> Port | None:
     """Predict a port's costs, or return None unless every captured call has a valid time."""
     points, on_numpy = (points_of(run, function.name, name) for name in (backend, NUMPY))
-    are_valid = all(p.is_ranked for p in points) and all(p.median_s for p in on_numpy)
-    if not (are_valid and len(points) == len(on_numpy) == len(function.sizes) > 0):
+    are_valid = all(p.is_ranked and "breakdown" not in p.errors for p in points) and all(
+        p.median_s for p in on_numpy
+    )
+    if not (
+        are_valid and function.groups and len(points) == len(on_numpy) == len(function.sizes) > 0
+    ):
         return None
-    numpy_s = [point.median_s or 0.0 for point in on_numpy]
+    # NumPy can be far slower in a script than in a worker, whose heap has room for temporaries.
+    numpy_s = function.size_seconds or [point.median_s or 0.0 for point in on_numpy]
     parts = [point.parts or Parts() for point in points]
     compile_s, compilations = _compilation(run, function, points)
     return Port(

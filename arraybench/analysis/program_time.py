@@ -89,10 +89,10 @@ def best_prediction(
 ) -> Prediction | None:
     """Return the best way to port at least one function. `ports` has each function's choices."""
 
-    def cost(prediction: Prediction) -> float:
+    def cost(prediction: Prediction) -> tuple[bool, float]:
         backends = (run.backends[move.port.backend] for move in prediction.moves)
         changes = sum(1 + bool(info.switch_of) for info in backends)
-        return prediction.seconds * (1 + _LEAST_SAVING) ** changes
+        return not prediction.is_worth_it, prediction.seconds * (1 + _LEAST_SAVING) ** changes
 
     return min(predictions(run, script, library, ports), key=cost, default=None)
 

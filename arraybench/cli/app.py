@@ -127,14 +127,7 @@ def compare(
     cpu_price: flags.CpuPrice = None,
     gpu_price: flags.GpuPrice = None,
     queued: flags.Queued = False,
-    translate: Annotated[
-        bool | None,
-        typer.Option(
-            "--translate/--no-translate",
-            help="Translate the lines that a library cannot run, and list them as edits  "
-            "[default: on]",
-        ),
-    ] = None,
+    translate: flags.Translate = None,
     budget: flags.Budget = None,
     resume: flags.Resume = None,
 ) -> None:
@@ -159,6 +152,65 @@ def compare(
     shown = report_options(format_, extras, full, queued, figure)
     source = commands.source_of(targets or [], args or [], param, resume)
     raise typer.Exit(commands.run(chosen, options, output, shown, source, resume))
+
+
+@app.command(cls=_Command)
+def advise(
+    script: Annotated[
+        flags.Names,
+        typer.Argument(
+            metavar="SCRIPT.py | -m MODULE [ARGS]...",
+            help="As you would give them to python. Every word after the script is its own",
+        ),
+    ] = None,
+    check: Annotated[
+        bool,
+        typer.Option(
+            "--check",
+            help="Run the script a second time with the advice followed, and compare the results",
+        ),
+    ] = False,
+    backend: flags.Backends = None,
+    rounds: Annotated[
+        int | None, typer.Option(min=1, help="Fresh processes per backend  [default: 3]")
+    ] = None,
+    quick: Annotated[bool, typer.Option("--quick", help="One round")] = False,
+    timeout: Annotated[
+        float | None,
+        typer.Option(
+            metavar="SECONDS",
+            help="Time allowed for one compilation or call  [default: what the script could repay]",
+        ),
+    ] = None,
+    budget: Annotated[
+        float | None,
+        typer.Option(metavar="SECONDS", help="Stop measuring the libraries after this long"),
+    ] = None,
+    threads: flags.Threads = None,
+    device: flags.Device = None,
+    translate: flags.Translate = None,
+    capture_limit: Annotated[
+        str, typer.Option(metavar="SIZE", help="Disk space for the captured arguments")
+    ] = "2GB",
+    output: flags.Record = None,
+    format_: flags.Formats = flags.Format.TABLE,
+    full: flags.Full = False,
+    figure: flags.Figure = None,
+) -> None:
+    """Predict how much faster a whole script would be on each library, and what to port."""
+    from arraybench import session
+    from arraybench.cli.advise import advise_command, script_of
+    from arraybench.cli.output import report_options
+    from arraybench.report.extras import NO_EXTRAS
+
+    request = script_of(script or [], capture_limit)
+    options = session.parse_options(
+        rounds, quick, timeout, threads, device, translate=translate, budget=budget
+    )
+    options = replace(options, limits_to_script=timeout is None)
+    options = options if options.rounds_named else replace(options, rounds=3)
+    shown = report_options(format_, NO_EXTRAS, full, False, figure)
+    raise typer.Exit(advise_command(request, backend, check, options, output, shown))
 
 
 @app.command()
@@ -291,7 +343,8 @@ def main() -> None:
     sys.stdout, sys.stderr = OutlastsReader(sys.stdout), OutlastsReader(sys.stderr)
     try:
         with exit_on_signals(), disk_errors_explained():
-            app(argv.with_lists_joined(sys.argv[1:]))
+            ours, scripts = argv.split_at_script(sys.argv[1:])
+            app([*argv.with_lists_joined(ours), *scripts])
     except InputError as error:
         print(f"arraybench: {error}", file=sys.stderr)
         sys.exit(2)

@@ -10,7 +10,22 @@ _LISTS = ("--backend", "--kernel", "--dtype", "--mode", "--sizes", "--device", "
 _SOURCE = re.compile(r"\.py(:|$)")
 _IN_A_MODULE = re.compile(r"([^\W\d][\w.]*):([\w.]+)")
 _SEVERAL = ("--args", "--param")
+# The options of `advise` that take no value.
+_FLAGS = ("--check", "--quick", "--full", "--translate", "--no-translate", "--help")
 _TYPES = (*GENERAL_TYPES, *USER_DTYPES)
+
+
+def split_at_script(words: list[str]) -> tuple[list[str], list[str]]:
+    """Split the words of `advise` before its script, and end our options there with `--`."""
+    for position in range(1, len(words)) if words[:1] == ["advise"] else ():
+        previous, word = words[position - 1 : position + 1]
+        if word == "--":
+            return words[:position], words[position:]
+        takes_a_value = previous.startswith("--") and "=" not in previous and previous not in _FLAGS
+        is_in_a_list = (previous.endswith(",") or word.startswith(",")) and not _is_a_file(word)
+        if not takes_a_value and (word.startswith("-m") or not (word[:1] == "-" or is_in_a_list)):
+            return words[:position], ["--", *words[position:]]
+    return words, []
 
 
 def with_lists_joined(words: list[str]) -> list[str]:

@@ -110,6 +110,13 @@ Telemetry = Annotated[
 Explain = Annotated[
     bool, typer.Option("--explain", help="Where the time goes, why, and what would change it")
 ]
+Translate = Annotated[
+    bool | None,
+    typer.Option(
+        "--translate/--no-translate",
+        help="Translate the lines that a library cannot run, and list them as edits  [default: on]",
+    ),
+]
 Queued = Annotated[
     bool,
     typer.Option(

@@ -55,8 +55,10 @@ class FunctionProfile:
     signature_changes: Whole = 0
     # The plain values that differ between calls, such as "t" or "self.steps".
     varying: list[str] = field(default_factory=list)
-    # The sizes under which its captured calls are measured, or else why it is not measured.
+    # The sizes under which its captured calls are measured, and what each took in the script.
     sizes: list[Count] = field(default_factory=list)
+    size_seconds: list[Positive] = field(default_factory=list)
+    # Why it is not measured.
     reason: str | None = None
 
 

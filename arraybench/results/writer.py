@@ -35,15 +35,21 @@ def where_saved(record: Path) -> str:
 class RecordWriter:
     """Appends lines to a record."""
 
-    def __init__(self, path: Path, header: Header | None = None) -> None:
-        """Create a record with this header, or without one, continue the record at `path`."""
+    def __init__(self, path: Path, header: Header | None = None, resumes: bool = True) -> None:
+        """Create a record with this header, or without one, continue the record at `path`.
+
+        Unless it `resumes` the run, it may only add lines that belong to no point.
+        """
         self._path = path
         self._ids: dict[Key, int] = {}
         self._quoted: dict[QuotedLine, int] = {}
         # Points and quoted lines share one sequence of numbers.
         self._numbers_used = 0
         try:
-            self._create(header) if header else self._continue()
+            if header:
+                self._create(header)
+            elif resumes:
+                self._continue()
         except OSError as error:
             raise cannot_write(path, error) from error
 

@@ -5,10 +5,10 @@ from collections.abc import Container, Iterable, Mapping
 from contextlib import closing
 from time import monotonic
 
-from arraybench import protocol
+from arraybench import protocol, units
 from arraybench.modes import CPU
 from arraybench.protocol import Breakdown, Failure, MeasureTime, Timing
-from arraybench.results.model import Key, Limit, Pass, Reading, Run, Series
+from arraybench.results.model import Key, Limit, Pass, Reading, Run, Series, Status
 from arraybench.results.quoted_lines import BlockingLine
 from arraybench.results.writer import RecordWriter
 from arraybench.runner.ceilings import ceilings_to_measure, repeats_ceilings
@@ -103,7 +103,7 @@ class Passes:
                 # After the points, to leave first calls cold.
                 self._measure_device(worker)
             # Last, so that its compilations warm no first call.
-            self._find_blockers(worker, number, refused)
+            self._find_blockers(worker, number, {} if self._plan.script else refused)
         seconds, others = meter.read()
         absence = worker.start_failure.reason if worker.start_failure and number > 1 else None
         turn = Pass(backend, number, seconds, others, worker.startup_s, absence, set_up_s)
@@ -143,7 +143,11 @@ class Passes:
         known[backend] = 0.0
         is_warm = any(key.backend == backend for key in self._pool.precompiled_s)
         if not (is_warm or self._recorder.timed.issuperset(keys)):
-            reply = worker.ask(protocol.SetUpCompiler(), self._timeout_s(worker))
+            repayable_s = self._plan.repayable_s()
+            left_s = repayable_s - (worker.startup_s or 0.0)
+            reply = worker.ask(protocol.SetUpCompiler(), min(left_s, self._timeout_s(worker)))
+            if isinstance(reply, Failure) and reply.is_timeout and left_s < self._timeout_s(worker):
+                worker.start_failure = _not_repaid("start-up and set-up take", repayable_s)
             # The first point meets the same failure, and reports it.
             known[backend] = 0.0 if isinstance(reply, Failure) else reply.seconds
         return known[backend] or None
@@ -199,7 +203,7 @@ class Passes:
         stored, gpu = self._plan.kernels[key.kernel].stored, self._monitor.gpu_of(key)
         request = MeasureTime(key, is_first and not stored, mutates, warms_up, gpu)
         reply = self._pilot_timeouts.pop(Series.of(key), None)
-        if isinstance(answer := reply or worker.ask(request, self._timeout_s(worker)), Failure):
+        if isinstance(answer := reply or self._time(worker, request), Failure):
             if is_fixed and (is_first or answer is not worker.start_failure):
                 self._forecast.observe_failure(key, answer, is_first)
             return answer
@@ -208,6 +212,12 @@ class Passes:
             answer.unrank(stored)
         if is_first:
             self._record_point(worker, key, answer)
+        if self._plan.script:
+            if is_first and answer.status is Status.OK:
+                parts = worker.ask(protocol.MeasureBreakdown(key, True), self._plan.timeout_s)
+                self._recorder.inspection(key, protocol.Memory(), parts)
+            self._recorder.samples(key, number, answer)
+            return answer
         # From its second round, so that the provisional answer does not wait for these.
         own_round, second = self._recorder.rounds[key] + 1, min(2, self._plan.rounds)
         if own_round == second:
@@ -216,6 +226,17 @@ class Passes:
         queued_s = self._queues.measure(worker, key, answer) if queues else None
         self._recorder.samples(key, number, answer, queued_s)
         return answer
+
+    def _time(self, worker: WorkerProcess, request: MeasureTime) -> Timing | Failure:
+        """Ask for a point's round, within what a script could repay if the point is from one."""
+        key, timeout_s = request.key, self._timeout_s(worker)
+        # Validation runs NumPy's calls too, so each step may take as long as one of those.
+        repayable_s = self._plan.repayable_s(key.kernel)
+        limit_s = max(repayable_s, self._plan.kernels[key.kernel].expected_call_s(key.size))
+        reply = worker.ask(request, min(limit_s, timeout_s))
+        if isinstance(reply, Failure) and reply.is_timeout and limit_s < timeout_s:
+            return _not_repaid("compilation or one call takes", limit_s)
+        return reply
 
     def _timeout_s(self, worker: WorkerProcess) -> float:
         return self._plan.timeout_s * (_TIMEOUTS_FOR_A_SWITCH if worker.info.switch_of else 1)
@@ -280,6 +301,14 @@ class Passes:
             self._has_links = True
             for link in measure_links(worker, plan):
                 self._writer.add("link", link)
+
+
+def _not_repaid(what: str, seconds: float) -> Failure:
+    return Failure(
+        Status.SKIPPED,
+        f"its {what} over {units.seconds(seconds)}, which the script's calls cannot repay; "
+        "give a --timeout to measure it anyway",
+    )
 
 
 def _steady_cost(timing: Timing, is_first: bool, seconds: float) -> float:

@@ -6,12 +6,14 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from arraybench.analysis.call_tree import outermost_seconds
 from arraybench.dtypes import dtypes_meant
 from arraybench.errors import InputError, suggestion
 from arraybench.kernels import WORKLOADS
 from arraybench.modes import MODES
 from arraybench.protocol import TRANSLATE_VARIABLE
 from arraybench.results.model import Key, Machine
+from arraybench.results.script import ScriptProfile
 from arraybench.results.writer import new_run_id
 from arraybench.runner.kernel_info import BUILT_IN, KernelInfo, KernelSet
 from arraybench.system.metadata import describe_machine
@@ -22,6 +24,8 @@ TELEMETRY = ("off", "basic", "full")
 _LONGEST_TIMEOUT_S = 86_400
 # The site's overall ranking needs the CPU's times at sizes where a GPU is past its launch cost.
 _SLOWEST_BESIDE_A_GPU_S = 0.5
+# A short script still learns how many calls would repay a compilation of up to this length.
+_LEAST_REPAYABLE_S = 10.0
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -50,6 +54,10 @@ class RunOptions:
     commit: str | None = None
     # Another process, such as asv, holds the machine's lock and reports an interruption.
     supervised: bool = False
+    # The script whose captured calls are the kernels, which come in the order to measure them in.
+    script: ScriptProfile | None = None
+    # A backend is given up once it has taken longer than the script's calls could repay.
+    limits_to_script: bool = False
 
 
 @dataclass(frozen=True)
@@ -106,7 +114,8 @@ class Plan(RunOptions):
 
         def place(info: KernelInfo) -> tuple[str, int]:
             # The values of `--param` keep the order in which they were given.
-            return info.traits.function_of(info.computation), computations.index(info.computation)
+            function = "" if self.script else info.traits.function_of(info.computation)
+            return function, computations.index(info.computation)
 
         return sorted(
             keys,
@@ -118,6 +127,13 @@ class Plan(RunOptions):
                 MODES.index(key.mode),
             ),
         )
+
+    def repayable_s(self, kernel: str | None = None) -> float:
+        """Return the longest step that a script could repay, for one function or for them all."""
+        if not (self.script and self.limits_to_script):
+            return math.inf
+        names = [kernel] if kernel else self.kernels
+        return max(_LEAST_REPAYABLE_S, sum(outermost_seconds(self.script, names).values()))
 
     def call_limit_s(self, key: Key) -> float:
         """Return the longest call worth measuring. A size asked for by name may take longer."""

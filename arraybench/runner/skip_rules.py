@@ -139,7 +139,7 @@ def pilot_points(
         info = infos[key.kernel]
         below = previous.get(_series(key), info.smallest)
         is_quick = not info.counts and info.relative_time(key.size) <= _SAFE_ON_NUMPY_S
-        is_safe = key in timed or (is_quick and not info.traits.loops)
+        is_safe = key in timed or info.traits.has_one_size or (is_quick and not info.traits.loops)
         if not is_safe and info.relative_time(key.size) > _REACH * info.relative_time(below):
             beyond_reach[_series(key)] = key.size
         previous[_series(key)] = key.size

@@ -63,6 +63,8 @@ def run_sweep(plan: Plan, output: Path, show: Callable[[Progress], None] = lambd
         else:
             writer = RecordWriter(output, header)
             writer.schedule(schedule_of(plan))
+            if plan.script:
+                writer.add("script", plan.script)
             try:
                 described = _describe(plan, pool, estimator)
             except InputError:

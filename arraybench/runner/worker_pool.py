@@ -98,7 +98,8 @@ class WorkerPool:
     def compiles_after_first_call(self, backend: str) -> bool:
         """Tell whether a backend compiles ahead in a short run too, once it has had one turn."""
         is_switch = bool(self._described[backend].info.switch_of)
-        return is_switch and self._is(backend, CompilesEachShape) and not self._plan.is_long
+        is_short = not (self._plan.is_long or self._plan.script)
+        return is_switch and self._is(backend, CompilesEachShape) and is_short
 
     @contextmanager
     def for_round(
@@ -199,7 +200,8 @@ class WorkerPool:
 
     def _tasks(self, backend: str, keys: list[Key], new: Collection[Key]) -> list[list[Key]]:
         each_shape = self._is(backend, CompilesEachShape)
-        if not (each_shape or self._is(backend, CompilesOnce)):
+        # A script's advice rests on first calls, which compiling side by side would lengthen.
+        if self._plan.script or not (each_shape or self._is(backend, CompilesOnce)):
             return []
         every = backend in self._has_had_a_turn and self.compiles_after_first_call(backend)
         untried = [key for key in keys if key in new]

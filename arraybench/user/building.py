@@ -59,7 +59,8 @@ class Call:
         name, sizes = kernel_name(self.name, self.parameters), self.declared.sizes
         if self.given.names is not None:
             check_slots(self.name, self.callee, self.slots)
-        if (largest := self.given.largest) is not None and len(sizes) != 1:
+        largest = self.given.largest
+        if largest is not None and len(sizes) != 1 and not self.given.is_captured:
             bound = numbers_in([slot.value for slot in self.slots if slot.is_bound], [])
             sizes = (max([largest, *(each.size for _, each in bound if is_array(each))]),)
         computation = Computation(

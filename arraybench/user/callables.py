@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from arraybench.adapter.base import Function
-from arraybench.adapter.rebinding.decorators import CACHED
+from arraybench.adapter.user_code import CACHED
 from arraybench.errors import InputError, first_line
 from arraybench.user.declare import Declaration, declaration_of, declared_copy, is_a_librarys
 

@@ -43,6 +43,8 @@ class Given:
     variables: Collection[str]
     # The number of values in the largest array, if nothing depends on the size.
     largest: int | None = None
+    # Each declared size stands for one call in a script, and no other size exists.
+    is_captured: bool = False
 
 
 def given_by(declared: Declaration, asked: Asked) -> Given:

@@ -65,7 +65,8 @@ class Listing:
         callee = self._functions[function].callee
         declared = (callees[0] if self._are_variants else callee).declared
         asked = Asked(self._source.args, values, self._source.dtypes, self.files)
-        call = Call(function, callee, declared, given_by(declared, asked), values, self._backend)
+        given = self._functions[function].given or given_by(declared, asked)
+        call = Call(function, callee, declared, given, values, self._backend)
         if not self._are_variants:
             return call
         # A variant may have a setting of its own, such as the size of its blocks.

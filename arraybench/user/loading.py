@@ -17,7 +17,9 @@ import numpy as np
 from arraybench.adapter.user_code import Place, UserCode, without_compiler
 from arraybench.errors import InputError, suggestion
 from arraybench.user.callables import Callee, callee_of, with_its_object
+from arraybench.user.captured import load_captures
 from arraybench.user.declare import declaration_of
+from arraybench.user.given import Given
 from arraybench.user.importing import Importer
 from arraybench.user.inputs import seeded
 from arraybench.user.source import Source
@@ -35,6 +37,8 @@ class Loaded:
     callee: Callee
     target: Target
     name: str
+    # Its arguments, if they were captured from a script.
+    given: Given | None = None
 
     @property
     def as_typed(self) -> str | None:
@@ -56,6 +60,11 @@ def load(source: Source) -> dict[str, Loaded]:
     for position, target in enumerate(source.targets):
         if position in sent:
             loaded.append(Loaded(sent[position], target, target.name or ""))
+            continue
+        if files := source.captures.get(target.name or ""):
+            with _running(target):
+                callee, given = load_captures(dict(files))
+            loaded.append(Loaded(callee, target, target.name or "", given))
             continue
         with _running(target):
             module = importer.module_of(target)

@@ -4,27 +4,23 @@ import base64
 import io
 import json
 import linecache
-import marshal
 import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property, lru_cache
 from pathlib import Path
 from pickle import PicklingError
-from types import CodeType
 from typing import Any
 
-import cloudpickle
 import msgspec
 
 from arraybench.adapter.base import Function
-from arraybench.adapter.rebinding.decorators import CACHED
 from arraybench.errors import InputError
 from arraybench.kernels.model import Trial
 from arraybench.results.model import FROM_PYTHON
 from arraybench.user.callables import callee_of, with_its_object
 from arraybench.user.data_files import with_files_apart
 from arraybench.user.parameters import Parameters
+from arraybench.user.pickling import FunctionPickler
 from arraybench.user.targets import Target, read_target
 
 
@@ -52,6 +48,8 @@ class Source:
     texts: dict[str, str] = field(default_factory=dict)
     # What the first trial found out about each kernel, once it has run.
     trials: dict[str, Trial] = field(default_factory=dict)
+    # For functions of a script, by their names: the size and the file of each captured call.
+    captures: dict[str, list[tuple[int, str]]] = field(default_factory=dict)
 
     @property
     def label(self) -> str:
@@ -116,7 +114,7 @@ def _with_functions(source: Source, functions: Mapping[int, Function]) -> Source
     }
     pickled = io.BytesIO()
     try:
-        _Pickler(pickled).dump(callees)
+        FunctionPickler(pickled).dump(callees)
     except (PicklingError, TypeError) as error:
         raise InputError(
             f"the function cannot be sent to a worker process ({error}); "
@@ -128,20 +126,3 @@ def _with_functions(source: Source, functions: Mapping[int, Function]) -> Source
     return replace(
         source, pickled=base64.b64encode(pickled.getvalue()).decode(), texts=cells | source.texts
     )
-
-
-class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
-    def reducer_override(self, value: Any) -> Any:
-        """Pickle code with `marshal`, since cloudpickle drops the file name that finds its text."""
-        if isinstance(value, CodeType):
-            return marshal.loads, (marshal.dumps(value),)
-        # Pickle would refer to it by a name, which a worker cannot import from a notebook.
-        if isinstance(value, CACHED) and value.__module__ == "__main__":
-            return _cached, (value.__wrapped__, value.cache_parameters())
-        if isinstance(value, cached_property):  # before Python 3.12, it holds a lock
-            return cached_property, (value.func,), {"attrname": value.attrname}
-        return super().reducer_override(value)
-
-
-def _cached(function: Function, settings: dict[str, Any]) -> Any:
-    return lru_cache(**settings)(function)

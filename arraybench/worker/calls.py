@@ -89,11 +89,22 @@ class Operands:
         return on_arrays(pinned, self.host) if mode == PINNED else self.host
 
     def _upload(self, array: Array) -> Any:
-        if not array.flags.c_contiguous:
-            if (strided := self._backend.upload_strided(array)) is not None:
-                return strided
-            self._lost_strides.add(array.strides)
-        return self._backend.upload(array)
+        return upload_with_strides(self._backend, array, self._lost_strides)
+
+
+def upload_with_strides(backend: Backend, array: Array, lost: set[Any] | None = None) -> Any:
+    """Upload an array with its strides if the backend can, and otherwise add those to `lost`."""
+    if not array.flags.c_contiguous:
+        if (strided := backend.upload_strided(array)) is not None:
+            return strided
+        if lost is not None:
+            lost.add(array.strides)
+    return backend.upload(array)
+
+
+def copies_arrays(backend: Backend) -> bool:
+    """Tell whether a backend cannot work in a NumPy program's own arrays."""
+    return backend.device != CPU or backend.immutable_arrays
 
 
 def copies(arguments: Arguments) -> Arguments:
@@ -172,6 +183,12 @@ def downloaded(backend: Backend, outputs: tuple[Any, ...]) -> tuple[Any, ...]:
         fetched = iter(backend.download_all(arrays))
         return tuple([o if isinstance(o, _ON_HOST) else next(fetched) for o in outputs])
     return tuple([o if isinstance(o, _ON_HOST) else backend.download(o) for o in outputs])
+
+
+def writable_downloads(backend: Backend, outputs: tuple[Any, ...]) -> tuple[Any, ...]:
+    """Download outputs for a NumPy program, which may write to them."""
+    arrays = downloaded(backend, outputs)
+    return tuple([a.copy() if is_array(a) and not a.flags.writeable else a for a in arrays])
 
 
 def _device_of(backend: Backend, output: Any) -> str | None:

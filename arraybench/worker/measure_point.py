@@ -24,7 +24,7 @@ from arraybench.results.quoted_lines import EditedLine
 from arraybench.system.gpu_counters import read_state
 from arraybench.system.nvml import Gpu
 from arraybench.system.threads import bound_to_cores, thread_times, wait_for_idle_threads
-from arraybench.worker.breakdown import PartsMeasurer
+from arraybench.worker.breakdown import PartsMeasurer, boundary_seconds
 from arraybench.worker.calls import Operands, make_call
 from arraybench.worker.conventions import compile_kernel, convention_for, why_not_passed
 from arraybench.worker.edits import as_mistranslated, edited_lines
@@ -140,7 +140,10 @@ class PointMeasurer:
         if function in self._mutating or operands.convention.spoils_inputs:
             operands = self._disposable(operands)
         if isinstance(request, protocol.MeasureBreakdown):
-            parts = self._parts.measure(key, self._kernel_for(key), function, operands)
+            if request.for_a_script:
+                parts = boundary_seconds(self._backend, function, operands)
+            else:
+                parts = self._parts.measure(key, self._kernel_for(key), function, operands)
             return protocol.Breakdown(None if parts == Parts() else parts)
         if isinstance(request, protocol.MeasurePower):
             call = make_call(self._backend, function, operands, key.mode)

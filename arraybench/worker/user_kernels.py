@@ -20,6 +20,7 @@ from arraybench.user.source import Source
 from arraybench.user.variants import shared_computation
 from arraybench.worker.measure_point import Announce
 from arraybench.worker.size_search import search_sizes
+from arraybench.worker.write_guard import guard_files
 
 
 class UserKernels(dict[str, Kernel]):
@@ -27,6 +28,8 @@ class UserKernels(dict[str, Kernel]):
 
     def __init__(self, source: Path, backend: str) -> None:
         self._source = Source.read(source)
+        if self._source.captures:
+            guard_files(source.parent)
         # Only the first trial, which has no sizes yet, looks for the files that are needed.
         paths = (target.path for target in self._source.targets if target.path)
         known = {path: self._source.texts[path] for path in paths}

@@ -11,8 +11,8 @@ import numpy as np
 from arraybench.adapter.base import Function
 from arraybench.adapter.rebinding.names import LazyModule
 from arraybench.adapter.rebinding.target import Swap, Target, is_library_array
+from arraybench.adapter.user_code import CACHED
 
-CACHED = type(functools.cache(len))
 _SPECIAL = {"erf": "erf", "erfc": "erfc", "gamma": "gamma", "lgamma": "gammaln"}
 
 

@@ -78,10 +78,15 @@ class Validator:
         if precision.is_tf32:
             return precision
         operands = None
-        for seed in (1, 2):
+        # Real data is the same for every seed, and its calls can be slow.
+        is_fixed = computation.has_one_size and not self._kernel.port and self._has_fixed_inputs()
+        for seed in (1,) if is_fixed else (1, 2):
             inputs = make_inputs(computation, self._dtype, size, seed)
             operands = self._refilled(operands, inputs) or self._copied(inputs)
-            arrays = reference.in_float64(computation, inputs)
+            if is_fixed:
+                arrays = self._stored.get(computation, self._dtype, size, inputs)
+            else:
+                arrays = reference.in_float64(computation, inputs)
             result = self._judge(operands, inputs, arrays, strict=True)
             if result.status is not Status.OK:
                 if result.error and self._is_right_when_widened(inputs, arrays):
@@ -91,6 +96,10 @@ class Validator:
         if self._kernel.port and self._ignores_inputs(inputs, arrays):
             return ValidationResult(Status.WRONG, reasons.IGNORES_INPUTS, size=size)
         return ValidationResult()
+
+    def _has_fixed_inputs(self) -> bool:
+        made = partial(make_inputs, self._computation, self._dtype, self._computation.odd_size)
+        return all(map(is_same, made(seed=0), made(seed=1)))
 
     def _is_right_when_widened(self, inputs: Arguments, right: Arrays) -> bool:
         """Repeat the strict check without float32's rounding, where no small size can avoid it."""
