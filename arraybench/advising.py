@@ -42,6 +42,8 @@ from arraybench.user.targets import Target
 
 # The trial of a function traces its memory, which slows a Python loop severalfold.
 _CALLS_IN_A_TIMEOUT = 20
+# Up to this many values for each shape, an integer is taken for a setting and not for a counter.
+_FEW = 12
 
 
 @dataclass(frozen=True)
@@ -128,7 +130,12 @@ def _tried(observed: Observed, options: RunOptions) -> KernelSet:
         files = {function.name: [(each.size, each.path) for each in captures]}
         target = Target(profile.label, name=function.name)
         source = Source(
-            [target], search_path=observed.search_path, texts=observed.texts, captures=files
+            [target],
+            search_path=observed.search_path,
+            texts=observed.texts,
+            captures=files,
+            counting=[function.name]
+            * (function.signature_count > _FEW * max(1, function.shape_count)),
         )
         try:
             sets.append(load_kernels(source, options))
@@ -152,6 +159,7 @@ def _kernel_set(observed: Observed, sets: Sequence[KernelSet]) -> KernelSet:
         search_path=observed.search_path,
         texts=observed.texts,
         trials={name: trial for each in sources for name, trial in each.trials.items()},
+        counting=[name for each in sources for name in each.counting],
         captures={name: files for each in sources for name, files in each.captures.items()},
     )
     digest = hashlib.sha256(repr(sorted(observed.texts.values())).encode()).hexdigest()[:16]

@@ -18,6 +18,8 @@ from arraybench.results.quoted_lines import BlockingLine, EditedLine
 
 # A point is sampled for about this long in a round. Slow calls give fewer samples.
 SAMPLING_S = 0.015
+# A script has few points, and its total time rests on each of them.
+SCRIPT_SAMPLING_S = 0.15
 # The promises that `CheckBackend` can check. The first three time nothing.
 CHECKS = ("dtypes", "placement", "copies", "float32", "waiting")
 # "on" or "off". The parent sets it for every worker, and a user may set it for the parent.
@@ -257,11 +259,9 @@ class MeasureMemory(Request[Memory]):
 
 
 class MeasureBreakdown(Request[Breakdown]):
-    """Asks for the launch, upload and download times of the point that was just timed."""
+    """Asks for the parts of the call that was just timed, or for its other costs in a script."""
 
     key: Key
-    # Only for the transfers that a NumPy script would pay for the call, on any device.
-    for_a_script: bool = False
 
 
 class MeasurePower(Request[Power]):

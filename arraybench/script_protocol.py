@@ -52,7 +52,7 @@ class Capture(msgspec.Struct):
     types: int
     shapes: int
     signature: int
-    # None while the call is under way, or if it raised.
+    # The usual time of a call of its size. It is None until the call has ended normally.
     seconds: float | None = None
 
 

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from math import log
 
 from msgspec.structs import replace
 
@@ -17,7 +18,7 @@ _SLOW_CALL_S = 0.5
 # A slow function is left to its callees if they have this share of it, in calls this long.
 _COVERED, _LONG_CALL_S = 0.9, 2e-4
 _ALL_OF_IT = 0.98
-# Calls within this factor of each other are alike.
+# Sizes within this factor of each other are alike.
 _ALIKE = 1.5
 _WAITING = {
     Activity.IO: "reads, writes or sleeps",
@@ -64,33 +65,22 @@ def callees_first(script: ScriptProfile) -> list[FunctionProfile]:
 
 
 def chosen_captures(function: FunctionProfile, captures: Sequence[Capture]) -> list[Capture]:
-    """Choose up to three captures, the quickest first, each with a larger size than the last.
+    """Choose up to three captures, each with a larger size than the last.
 
     One is typical. Others span the shapes, or show what a new plain value costs in compilation.
     """
-    mean_s = function.seconds / function.calls
     # Half of the function's time is in calls that are longer than about this.
     typical_s = sum(g.seconds**2 / g.calls for g in function.groups) / function.seconds
-
-    def seconds(capture: Capture) -> float:
-        return capture.seconds or mean_s
-
-    # The first call is often slowed by what it warms up.
-    later = captures[1:] if len({each.shapes for each in captures}) == 1 else captures
-    typical = min(
-        later or captures, key=lambda c: max(seconds(c) / typical_s, typical_s / seconds(c))
-    )
+    # Of equals the last is kept, since early calls often have unusual values.
+    typical = min(reversed(captures), key=lambda each: abs(log((each.seconds or 1) / typical_s)))
     others = [c for c in captures if c.types == typical.types and c.signature != typical.signature]
     shapes = sorted((c for c in others if c.shapes != typical.shapes), key=lambda each: each.size)
     ends = {c.signature: c for c in (*shapes[:1], *shapes[-1:])}.values()
     apart = [c for c in ends if not 1 / _ALIKE < c.size / typical.size < _ALIKE]
-    extra = apart or list(ends)[:1] or others[-1:]
-    affordable = [c for c in extra if seconds(c) < _SLOW_CALL_S]
+    extra = [c for c in apart or list(ends)[:1] or others[-1:] if (c.seconds or 0) < _SLOW_CALL_S]
     chosen: list[Capture] = []
-    for each in sorted([typical, *affordable], key=lambda each: (each.size, seconds(each))):
-        is_like_all = function.shape_count <= 1 and 1 / _ALIKE < seconds(each) / mean_s < _ALIKE
-        size = max(each.size, chosen[-1].size + 1 if chosen else 1)
-        chosen.append(replace(each, size=size, seconds=mean_s if is_like_all else seconds(each)))
+    for each in sorted([typical, *extra], key=lambda each: each.size):
+        chosen.append(replace(each, size=max(each.size, chosen[-1].size + 1 if chosen else 1)))
     return chosen
 
 

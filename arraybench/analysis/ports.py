@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from statistics import fmean, median
 
 import numpy as np
 
@@ -11,8 +12,11 @@ from arraybench.results.gpu import Parts
 from arraybench.results.model import EMPTY_CACHES, Point, Run
 from arraybench.results.script import FunctionProfile
 
-# Without a compiler, a first call on new arguments is slower only by chance, and by less than this.
-_LEAST_COMPILATION_S, _LEAST_COMPILATION_CALLS = 0.02, 2
+# A first call on new arguments has compiled if it takes this much longer, and as long as some calls
+# more. Less is asked of a backend that is known to compile for each shape.
+_LEAST_COMPILATION_S, _LEAST_CALLS, _LEAST_CALLS_OF_A_COMPILER = 0.02, 2.0, 0.5
+# A captured call is typical of its size if its time in a worker is within this factor of theirs.
+_ALIKE = 1.5
 
 
 @dataclass(frozen=True)
@@ -46,14 +50,15 @@ def port_of(run: Run, function: FunctionProfile, backend: str) -> Port | None:
         are_valid and function.groups and len(points) == len(on_numpy) == len(function.sizes) > 0
     ):
         return None
-    # NumPy can be far slower in a script than in a worker, whose heap has room for temporaries.
-    numpy_s = function.size_seconds or [point.median_s or 0.0 for point in on_numpy]
+    usual_s = function.size_seconds or [_mean_s(point) for point in on_numpy]
+    numpy_s = list(map(_in_script_s, on_numpy, usual_s))
+    own_s = list(map(_with_page_faults, points, on_numpy, numpy_s))
     parts = [point.parts or Parts() for point in points]
     compile_s, compilations = _compilation(run, function, points)
     return Port(
         function.name,
         backend,
-        _total(function, numpy_s, [point.median_s or 0.0 for point in points]),
+        _total(function, numpy_s, own_s),
         _total(function, numpy_s, [each.upload_s or 0.0 for each in parts]),
         _total(function, numpy_s, [each.download_s or 0.0 for each in parts]),
         compile_s,
@@ -67,12 +72,39 @@ def set_up_seconds(run: Run, backend: str) -> float:
     return next((p.set_up_s for p in run.passes if p.backend == backend and p.set_up_s), 0.0)
 
 
+def _mean_s(point: Point) -> float:
+    """Return the median of the rounds' means, since a script pays for its slow calls too."""
+    return median(fmean(each.seconds) for each in point.rounds)
+
+
+def _faults_s(point: Point) -> float:
+    """Return how much longer a call takes if all the arrays that it makes need new pages."""
+    trimmed_s = point.parts and point.parts.trimmed_heap_s
+    return max(0.0, trimmed_s - _mean_s(point)) if trimmed_s else 0.0
+
+
+def _in_script_s(on_numpy: Point, usual_s: float) -> float:
+    """Return a captured call's time in the script: the usual one, unless its work is unusual."""
+    least_s = _mean_s(on_numpy)
+    return min(max(usual_s, least_s / _ALIKE), _ALIKE * (least_s + _faults_s(on_numpy)))
+
+
+def _with_page_faults(point: Point, on_numpy: Point, in_script_s: float) -> float:
+    """Return a call's time, with new pages as often as NumPy has needed them in the script.
+
+    A worker's heap has room for temporaries. A script's often gives them back after each call.
+    """
+    excess_s, faults_s = max(0.0, in_script_s - _mean_s(on_numpy)), _faults_s(on_numpy)
+    return _mean_s(point) + (min(1.0, excess_s / faults_s) * _faults_s(point) if faults_s else 0.0)
+
+
 def _total(function: FunctionProfile, numpy_s: Sequence[float], other_s: Sequence[float]) -> float:
     """Add up a cost over the script's calls, each placed among the captured ones by NumPy's time.
 
     Beyond the captured calls the cost is in proportion to NumPy's.
     """
-    x, y = map(np.array, zip(*sorted(zip(numpy_s, other_s, strict=True)), strict=True))
+    x, places = np.unique(numpy_s, return_inverse=True)
+    y = np.bincount(places, other_s) / np.bincount(places)
     total = 0.0
     for group in function.groups:
         each_s = group.seconds / group.calls
@@ -92,12 +124,15 @@ def _compilation(run: Run, function: FunctionProfile, points: list[Point]) -> tu
     signatures = function.signature_changes + 1 if info.replays_calls else function.signature_count
     again = max(0, signatures - types)
     extras = list(map(_first_call_extra, later))
-    if info.compiles_each_shape or info.replays_calls:
-        again_s = float(np.mean(extras)) if extras else first_s
-    elif types == 1 and later and all(map(_was_compiled, later)):
-        again_s = float(np.mean(extras))
+    again_s = fmean(extras) if extras else first_s
+    if info.compiles_each_shape and function.shape_count <= 1 and later:
+        # Only plain values vary, and it may take those as arguments.
+        compiles_again = all(_was_compiled(each, _LEAST_CALLS_OF_A_COMPILER) for each in later)
     else:
-        again, again_s = 0, 0.0
+        is_known = info.compiles_each_shape or info.replays_calls
+        is_seen = types == 1 and bool(later) and all(_was_compiled(p, _LEAST_CALLS) for p in later)
+        compiles_again = is_known or is_seen
+    again *= compiles_again
     return types * first_s + again * again_s, types + again
 
 
@@ -105,6 +140,6 @@ def _first_call_extra(point: Point) -> float:
     return max(0.0, (point.first_call_s or 0.0) - (point.median_s or 0.0))
 
 
-def _was_compiled(point: Point) -> bool:
-    least_s = max(_LEAST_COMPILATION_S, _LEAST_COMPILATION_CALLS * (point.median_s or 0.0))
+def _was_compiled(point: Point, least_calls: float) -> bool:
+    least_s = max(_LEAST_COMPILATION_S, least_calls * (point.median_s or 0.0))
     return _first_call_extra(point) > least_s

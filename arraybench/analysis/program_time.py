@@ -48,7 +48,7 @@ class Prediction:
     library: str
     moves: tuple[Move, ...]
     script_s: float
-    # Importing the library, starting its device and setting up its compiler.
+    # Importing the library, starting its device, setting up its compiler, and shutting it down.
     startup_s: float
 
     @property
@@ -137,9 +137,11 @@ def _move(
 
 
 def _import_seconds(run: Run, backend: str) -> float:
-    """Return a backend's start-up beyond NumPy's, which the script has paid already."""
+    """Return a backend's start-up and shutdown beyond NumPy's, which the script pays already."""
 
-    def startup_s(name: str) -> float:
-        return median([p.startup_s for p in run.passes if p.backend == name and p.startup_s] or [0])
+    def seconds(name: str) -> float:
+        own = [each for each in run.passes if each.backend == name]
+        startup_s = median([each.startup_s for each in own if each.startup_s] or [0])
+        return startup_s + max((each.shutdown_s or 0.0 for each in own), default=0.0)
 
-    return max(0.0, startup_s(backend) - startup_s(NUMPY))
+    return max(0.0, seconds(backend) - seconds(NUMPY))

@@ -41,6 +41,7 @@ class Trial(TypedDict):
     is_steady: bool
     changes_objects: bool
     draws: bool
+    varying: list[Path]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -60,6 +61,10 @@ class Computation:
     begin_step: Callable[[], None] = lambda: None
     # Its inputs do not depend on the size, as with real data, so `sizes` has one entry.
     has_one_size: bool = False
+    # Each of its sizes stands for one call in a script.
+    is_captured: bool = False
+    # The numbers among its arguments that differ between a script's calls, and so are no constants.
+    varying: list[Path] = field(default_factory=list)
     # The parts of its arguments that it changes, which are results, and those that it also returns.
     changes: list[Path] = field(default_factory=list)
     returned_changes: list[Path] = field(default_factory=list)

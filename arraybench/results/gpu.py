@@ -16,6 +16,8 @@ class Parts:
     issue_s: float | None = None
     upload_s: float | None = None
     download_s: float | None = None
+    # For a script's call on the CPU: its time when every array that it makes needs new pages.
+    trimmed_heap_s: float | None = None
 
 
 @dataclass(frozen=True)

@@ -263,6 +263,8 @@ class Pass:
     reason: str | None = None
     # Its compiler's set-up, which is also in each of the backend's first calls with empty caches.
     set_up_s: Positive | None = None
+    # How long Python took to exit with its library loaded. Only `advise` measures this.
+    shutdown_s: Positive | None = None
 
 
 class Limit(StrEnum):

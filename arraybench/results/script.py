@@ -55,7 +55,7 @@ class FunctionProfile:
     signature_changes: Whole = 0
     # The plain values that differ between calls, such as "t" or "self.steps".
     varying: list[str] = field(default_factory=list)
-    # The sizes under which its captured calls are measured, and what each took in the script.
+    # The sizes under which its captured calls are measured, and the usual time of such a call.
     sizes: list[Count] = field(default_factory=list)
     size_seconds: list[Positive] = field(default_factory=list)
     # Why it is not measured.

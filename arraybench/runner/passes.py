@@ -104,9 +104,12 @@ class Passes:
                 self._measure_device(worker)
             # Last, so that its compilations warm no first call.
             self._find_blockers(worker, number, {} if self._plan.script else refused)
+            shutdown_s = worker.shut_down() if self._plan.script and number == 1 else None
         seconds, others = meter.read()
         absence = worker.start_failure.reason if worker.start_failure and number > 1 else None
-        turn = Pass(backend, number, seconds, others, worker.startup_s, absence, set_up_s)
+        turn = Pass(
+            backend, number, seconds, others, worker.startup_s, absence, set_up_s, shutdown_s
+        )
         self._writer.add("pass", turn)
 
     def begin_round(self, number: int, run: Run) -> None:
@@ -214,7 +217,7 @@ class Passes:
             self._record_point(worker, key, answer)
         if self._plan.script:
             if is_first and answer.status is Status.OK:
-                parts = worker.ask(protocol.MeasureBreakdown(key, True), self._plan.timeout_s)
+                parts = worker.ask(protocol.MeasureBreakdown(key), self._plan.timeout_s)
                 self._recorder.inspection(key, protocol.Memory(), parts)
             self._recorder.samples(key, number, answer)
             return answer

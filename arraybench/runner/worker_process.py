@@ -33,6 +33,7 @@ from arraybench.system.threads import WORKER_DEFAULTS
 
 # Importing a CUDA library from a cold or networked disk can take minutes.
 START_TIMEOUT_S = 300.0
+_LONGEST_SHUTDOWN_S = 10.0
 # A tool that limits a process's CPU may suspend it many times a second.
 _MOST_REPEATS = 10
 _SUSPENDED = Failure(Status.SKIPPED, "the run was suspended meanwhile; measure it again")
@@ -254,6 +255,21 @@ class WorkerProcess:
             time.sleep(0.5)  # a scheduler signals every process, and this one's may be on its way
         parts = f"the worker ended ({_cause(code)}) in {phase}", self._output.last_line()
         return one_line(": ".join(filter(None, parts)))
+
+    def shut_down(self) -> float | None:
+        """Let the process end as a program does, and return how long that took if it did."""
+        if self._process is None or self._process.stdin is None:
+            return None
+        began = time.monotonic()
+        with suppress(OSError, psutil.Error):
+            self._process.stdin.close()
+            # The process is not reaped, so that its group's id stays its own until `close`.
+            own = psutil.Process(self._process.pid)
+            while (seconds := time.monotonic() - began) < _LONGEST_SHUTDOWN_S:
+                if own.status() == psutil.STATUS_ZOMBIE:
+                    return seconds
+                time.sleep(0.005)
+        return None
 
     def cancel(self) -> None:
         """Kill it from another thread. The thread that waits for it then gets a `Failure`."""

@@ -59,8 +59,8 @@ class Call:
         name, sizes = kernel_name(self.name, self.parameters), self.declared.sizes
         if self.given.names is not None:
             check_slots(self.name, self.callee, self.slots)
-        largest = self.given.largest
-        if largest is not None and len(sizes) != 1 and not self.given.is_captured:
+        largest, is_captured = self.given.largest, self.given.varying is not None
+        if largest is not None and len(sizes) != 1 and not is_captured:
             bound = numbers_in([slot.value for slot in self.slots if slot.is_bound], [])
             sizes = (max([largest, *(each.size for _, each in bound if is_array(each))]),)
         computation = Computation(
@@ -70,6 +70,8 @@ class Call:
             sizes=sizes,
             dtypes=tuple(self.given.inputs),
             has_one_size=largest is not None,
+            is_captured=is_captured,
+            varying=self.given.varying or [],
             tolerance=self.declared.tolerance,
         )
         port = self._port and self._adapted(self._port)

@@ -1,21 +1,25 @@
 """Describe the calls that were captured from a script, so that they can become a kernel."""
 
+import pathlib
 import pickle
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from inspect import Parameter, signature
-from pathlib import Path
+from numbers import Number
 from types import FunctionType
 from typing import Any
+
+import numpy as np
 
 from arraybench.adapter.strides import copy_with_strides
 from arraybench.adapter.user_code import is_code
 from arraybench.dtypes import precision_of
-from arraybench.kernels.model import is_array, on_arrays
+from arraybench.kernels.model import Arguments, Path, is_array, on_arrays
 from arraybench.user.callables import Bound, Callee, callee_of
 from arraybench.user.declare import Declaration
-from arraybench.user.flattening import flatten
+from arraybench.user.flattening import Varying, flatten, structure_of, unflatten
 from arraybench.user.given import Given
+from arraybench.user.nested import numbers_in, part_at, set_part
 
 
 @dataclass(frozen=True)
@@ -44,14 +48,27 @@ class CallLayout:
         return cls([name for name, _ in data], [value for _, value in data], code)
 
 
-def load_captures(files: Mapping[int, str]) -> tuple[Callee, Given]:
-    """Load a function's captured calls, given the file of each by its size."""
-    calls = {size: pickle.loads(Path(file).read_bytes()) for size, file in files.items()}
+def load_captures(files: Mapping[int, str], counts: bool) -> tuple[Callee, Given]:
+    """Load a function's captured calls, given the file of each by its size.
+
+    An integer that differs may set a shape, so it stays a constant unless the function `counts`.
+    """
+    calls = {size: pickle.loads(pathlib.Path(file).read_bytes()) for size, file in files.items()}
     layouts = {size: CallLayout.of(*call) for size, call in calls.items()}
-    return described(calls[min(calls)][0], layouts)
+    first, *others = (layout.values for layout in layouts.values())
+    kinds = (float, complex, np.inexact, *((int, np.integer) if counts else ()))
+    varying = [
+        path
+        for path, value in numbers_in(first, [])
+        if isinstance(value, kinds) and not isinstance(value, bool)
+        if any(repr(part_at(other, path)) != repr(value) for other in others)
+    ]
+    return described(calls[min(calls)][0], layouts, varying)
 
 
-def described(function: FunctionType, layouts: Mapping[int, CallLayout]) -> tuple[Callee, Given]:
+def described(
+    function: FunctionType, layouts: Mapping[int, CallLayout], varying: list[Path]
+) -> tuple[Callee, Given]:
     """Describe a function whose inputs at each size are those of one call."""
     first = layouts[min(layouts)]
     floats = (a for a in flatten(first.values) if is_array(a) and a.dtype.kind in "fc")
@@ -60,7 +77,19 @@ def described(function: FunctionType, layouts: Mapping[int, CallLayout]) -> tupl
     declared = Declaration(sizes=tuple(sorted(layouts)))
     callee = replace(callee_of(function), keywords=keywords, declared=declared)
 
-    def inputs(size: int, *_: Any) -> tuple[Any, ...]:
-        return on_arrays(copy_with_strides, tuple(layouts[size].values))
+    def inputs(size: int, *_: Any) -> Arguments:
+        return on_arrays(copy_with_strides, marked(layouts[size].values, varying))
 
-    return callee, Given({dtype: inputs}, first.names, (), max(layouts), is_captured=True)
+    return callee, Given({dtype: inputs}, first.names, (), max(layouts), varying)
+
+
+def marked(values: Sequence[Any], varying: list[Path]) -> Arguments:
+    """Return arguments in new objects around the same arrays, with their varying numbers marked."""
+    if not (varying and structure_of(flat := flatten(values))):
+        return tuple(values)
+    copy = list(unflatten(flat))
+    for path in varying:
+        owner, value = part_at(copy, path[:-1]), part_at(copy, path)
+        if isinstance(value, Number) and not isinstance(owner, tuple):
+            set_part(owner, path[-1], Varying(value))
+    return tuple(copy)

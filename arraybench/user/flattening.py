@@ -56,6 +56,13 @@ class SparseParts:
         return getattr(sparse, self.kind)(given, shape=self.shape)
 
 
+@dataclass(frozen=True)
+class Varying:
+    """Marks a number inside an object, which is to be set aside as the arrays are."""
+
+    number: Any
+
+
 def _in_scipy(parts: SparseParts) -> Any:
     return parts.built_with(sys.modules["scipy.sparse"])
 
@@ -176,8 +183,8 @@ class _Flattener(pickle.Pickler):
         return NotImplemented
 
     def _key(self, value: Any) -> Any:
-        if _is_own_array(value):
-            self.arrays.append(value)
+        if _is_own_array(value) or type(value) is Varying:
+            self.arrays.append(value.number if type(value) is Varying else value)
             return "array", len(self.arrays) - 1
         if isinstance(value, _SHARED):
             return self._shared(value)

@@ -11,7 +11,7 @@ import numpy as np
 from arraybench.adapter.base import Function
 from arraybench.adapter.strides import copy_with_strides
 from arraybench.dtypes import DEFAULT_DTYPES, FLOAT, INDEX, USER_DTYPES, precision_of
-from arraybench.kernels.model import Arguments, Array
+from arraybench.kernels.model import Arguments, Array, Path
 from arraybench.user.arguments import Argument, Shape, parse_arguments, variables_in
 from arraybench.user.data_files import DataFile, DataFiles
 from arraybench.user.declare import Declaration
@@ -43,8 +43,8 @@ class Given:
     variables: Collection[str]
     # The number of values in the largest array, if nothing depends on the size.
     largest: int | None = None
-    # Each declared size stands for one call in a script, and no other size exists.
-    is_captured: bool = False
+    # For calls that were captured from a script, the numbers that differ between them.
+    varying: list[Path] | None = None
 
 
 def given_by(declared: Declaration, asked: Asked) -> Given:

@@ -63,7 +63,7 @@ def load(source: Source) -> dict[str, Loaded]:
             continue
         if files := source.captures.get(target.name or ""):
             with _running(target):
-                callee, given = load_captures(dict(files))
+                callee, given = load_captures(dict(files), target.name in source.counting)
             loaded.append(Loaded(callee, target, target.name or "", given))
             continue
         with _running(target):

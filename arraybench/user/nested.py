@@ -45,6 +45,14 @@ def part_at(value: Any, path: Path) -> Any:
     return value
 
 
+def set_part(owner: Any, key: Any, value: Any) -> None:
+    """Replace an item or an attribute, even of a frozen dataclass."""
+    if isinstance(owner, dict | list | deque):
+        owner[key] = value
+    else:
+        object.__setattr__(owner, key, value)
+
+
 def parts_of(value: Any) -> _Parts | None:
     """Return the items, attributes or fields of a value, or None if it is not made of any."""
     if isinstance(value, tuple | list | deque):

@@ -50,6 +50,8 @@ class Source:
     trials: dict[str, Trial] = field(default_factory=dict)
     # For functions of a script, by their names: the size and the file of each captured call.
     captures: dict[str, list[tuple[int, str]]] = field(default_factory=dict)
+    # Those of them that get too many different integers to compile for each.
+    counting: list[str] = field(default_factory=list)
 
     @property
     def label(self) -> str:

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
 from statistics import median
 from time import perf_counter
 from typing import Any
@@ -16,17 +15,12 @@ from arraybench.results.model import Key, Series
 from arraybench.user.nested import as_tuple
 from arraybench.worker.calls import (
     Operands,
-    copies_arrays,
     fetcher,
     make_call,
     on_device,
-    upload_with_strides,
-    writable_downloads,
 )
 from arraybench.worker.timing import SAMPLES, Call, Clock, sample, time_calls
 from arraybench.worker.validation.reference import make_inputs
-
-_LONGEST_REPEATED_S = 0.5
 
 
 def steady_seconds(call: Call) -> float:
@@ -47,7 +41,7 @@ def issue_seconds(call: Call, clock: Clock = perf_counter) -> float:
             call.wait(outputs)
         return (seconds,)
 
-    return _medians(once, clock)[0]
+    return medians(once, clock)[0]
 
 
 def transfer_seconds(
@@ -81,35 +75,15 @@ def transfer_seconds(
 
     if mode == PINNED:
         once()  # allocates the buffers
-    upload_s, download_s = _medians(once, clock)
+    upload_s, download_s = medians(once, clock)
     return upload_s, download_s
 
 
-def boundary_seconds(backend: Backend, function: Function, operands: Operands) -> Parts:
-    """Time what a NumPy program pays to pass its arrays to a call, and to get the results back."""
-    whole = operands.convention.on_flat(function)
-
-    def once() -> tuple[float, float]:
-        start = perf_counter()
-        placed = on_arrays(partial(upload_with_strides, backend), operands.host)
-        backend.wait(operands.arrays_among(placed))
-        upload_s = perf_counter() - start
-        backend.wait(on_device(outputs := as_tuple(whole(*placed))))
-        start = perf_counter()
-        writable_downloads(backend, outputs)
-        return upload_s, perf_counter() - start
-
-    if not copies_arrays(backend):
-        return Parts()
-    # The first may allocate memory that the others reuse.
-    began, seconds = perf_counter(), once()
-    if perf_counter() - began < _LONGEST_REPEATED_S:
-        seconds = min([seconds, once(), once()], key=sum)
-    return Parts(upload_s=seconds[0], download_s=seconds[1])
-
-
-def _medians(once: Callable[[], tuple[float, ...]], clock: Clock) -> list[float]:
-    deadline, tries = clock() + SAMPLING_S, [once()]
+def medians(
+    once: Callable[[], tuple[float, ...]], clock: Clock, seconds: float = SAMPLING_S
+) -> list[float]:
+    """Repeat a measurement of several times for about `seconds`, and return the median of each."""
+    deadline, tries = clock() + seconds, [once()]
     while len(tries) < SAMPLES and clock() < deadline:
         tries.append(once())
     return [median(each) for each in zip(*tries, strict=True)]

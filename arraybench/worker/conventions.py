@@ -45,7 +45,11 @@ class Convention:
 def compile_kernel(backend: Backend, kernel: Kernel, dtype: str, inputs: Arguments) -> Function:
     """Have a backend compile a kernel for inputs like these."""
     what = kernel.adapter_name, to_compile(backend, kernel, inputs), dtype
-    plain = tuple(position for position, each in enumerate(inputs) if not is_array(each))
+    # Any number that follows a structure was set aside because it varies.
+    fixed = (
+        i for i, a in enumerate(inputs) if not is_array(a) and [i] not in kernel.computation.varying
+    )
+    plain = (0,) if structure_of(inputs) else tuple(fixed)
     if kernel.computation.draws:
         return backend.compile_with_draws(*what, plain)
     if plain:

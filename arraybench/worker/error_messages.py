@@ -102,6 +102,8 @@ def diagnose(error: Exception, written: Function, backend: Backend) -> Diagnosis
 
 def port_advice(kernel: Kernel, backend: str) -> str:
     """Say how to add a port of a user's function for a backend."""
+    if kernel.computation.is_captured:
+        return "port it by hand, and time that with `arraybench compare`"
     return f'put it under @kernel, and add a port with @{kernel.function.__name__}.on("{backend}")'
 
 

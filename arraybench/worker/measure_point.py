@@ -24,7 +24,7 @@ from arraybench.results.quoted_lines import EditedLine
 from arraybench.system.gpu_counters import read_state
 from arraybench.system.nvml import Gpu
 from arraybench.system.threads import bound_to_cores, thread_times, wait_for_idle_threads
-from arraybench.worker.breakdown import PartsMeasurer, boundary_seconds
+from arraybench.worker.breakdown import PartsMeasurer
 from arraybench.worker.calls import Operands, make_call
 from arraybench.worker.conventions import compile_kernel, convention_for, why_not_passed
 from arraybench.worker.edits import as_mistranslated, edited_lines
@@ -39,6 +39,7 @@ from arraybench.worker.memory import PeakMemory, peak_memory
 from arraybench.worker.power import measure_power
 from arraybench.worker.precompile import precompile
 from arraybench.worker.queues import QueueTimer
+from arraybench.worker.script_costs import script_costs
 from arraybench.worker.timing import sample_with_load, time_calls
 from arraybench.worker.validation.checks import Validator
 from arraybench.worker.validation.mutation import watch_inputs
@@ -140,8 +141,8 @@ class PointMeasurer:
         if function in self._mutating or operands.convention.spoils_inputs:
             operands = self._disposable(operands)
         if isinstance(request, protocol.MeasureBreakdown):
-            if request.for_a_script:
-                parts = boundary_seconds(self._backend, function, operands)
+            if self._kernels[key.kernel].computation.is_captured:
+                parts = script_costs(self._backend, function, operands)
             else:
                 parts = self._parts.measure(key, self._kernel_for(key), function, operands)
             return protocol.Breakdown(None if parts == Parts() else parts)
@@ -212,9 +213,11 @@ class PointMeasurer:
             if backend.replays_calls:  # the copies are at other addresses, which need a capture
                 time_calls(call, 1)
         gpu = None if request.gpu is None else Gpu(request.gpu)
+        is_captured = self._kernels[key.kernel].computation.is_captured
+        sampling_s = protocol.SCRIPT_SAMPLING_S if is_captured else protocol.SAMPLING_S
         with nullcontext() if before is None else bound_to_cores(before):
             self._announce("timing")
-            sampled = sample_with_load(call)
+            sampled = sample_with_load(call, sampling_s)
         if is_ready and not intact():  # it writes to its inputs at this size, and did not before
             self._mutating.add(function)
             self._operands.clear()

@@ -2,7 +2,8 @@
 
 import ctypes
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -22,6 +23,9 @@ from arraybench.worker.timing import time_calls
 _SYSTEM_SLACK_BYTES = 2**22
 _PROCESS = Path("/proc/self")
 _RESET_PEAK = "5"
+# The size from which glibc maps fresh pages, when a process starts and at most.
+_FIRST_THRESHOLD, _LAST_THRESHOLD = 2**17, 2**25 - 2**16
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 _T = TypeVar("_T")
 
 
@@ -76,12 +80,38 @@ def resident_growth(work: Callable[[], _T]) -> tuple[_T, int]:
     """Return the result of `work`, and its peak of new resident bytes, or 0 without glibc."""
     try:
         # Otherwise the work could reuse freed pages, and grow by nothing.
-        ctypes.CDLL(None).malloc_trim(0)
+        if not trim_heap():
+            return work(), 0
         (_PROCESS / "clear_refs").write_text(_RESET_PEAK)
         before = _peak()
-    except (OSError, AttributeError, TypeError):
+    except OSError:
         return work(), 0
     return work(), _peak() - before
+
+
+def trim_heap() -> bool:
+    """Give the heap's free pages back to the system, or return False without glibc."""
+    try:
+        ctypes.CDLL(None).malloc_trim(0)
+    except (OSError, AttributeError, TypeError):
+        return False
+    return True
+
+
+@contextmanager
+def heap_given_back() -> Iterator[None]:
+    """Have glibc return each freed array to the system, in every thread, inside the block."""
+
+    def set_thresholds(trim: int, mmap: int) -> None:
+        with suppress(OSError, AttributeError, TypeError):
+            for option, value in ((_M_TRIM_THRESHOLD, trim), (_M_MMAP_THRESHOLD, mmap)):
+                ctypes.CDLL(None).mallopt(option, value)
+
+    set_thresholds(_FIRST_THRESHOLD, _FIRST_THRESHOLD)
+    try:
+        yield
+    finally:
+        set_thresholds(2 * _LAST_THRESHOLD, _LAST_THRESHOLD)
 
 
 def _peak() -> int:
@@ -95,4 +125,4 @@ def settle_allocator() -> None:
     It maps fresh pages for every large temporary until it has freed a larger one, up to 32 MiB,
     so a point's time would otherwise depend on which points ran before it.
     """
-    np.empty(2**25 - 2**16, np.uint8)
+    np.empty(_LAST_THRESHOLD, np.uint8)

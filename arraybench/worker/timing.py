@@ -83,7 +83,9 @@ def _no_collection() -> Iterator[None]:
             gc.enable()
 
 
-def sample(call: Call, clock: Clock = perf_counter) -> tuple[int, list[float]]:
+def sample(
+    call: Call, clock: Clock = perf_counter, sampling_s: float = SAMPLING_S
+) -> tuple[int, list[float]]:
     """Return the calls per sample, and the seconds per call in each. `call` must have run once."""
     with _no_collection():
         number, seconds = 1, time_calls(call, 1, clock)
@@ -95,16 +97,19 @@ def sample(call: Call, clock: Clock = perf_counter) -> tuple[int, list[float]]:
             number = min(10 * number, max(1, round(SAMPLE_S / max(seconds, 1e-9))))
             seconds = time_calls(call, number, clock)
             spent += seconds * number
-        while not samples or (len(samples) < SAMPLES and sum(samples) * number < SAMPLING_S):
+        most = round(SAMPLES * sampling_s / SAMPLING_S)
+        while not samples or (len(samples) < most and sum(samples) * number < sampling_s):
             samples.append(time_calls(call, number, clock))
         return number, samples
 
 
-def sample_with_load(call: Call) -> tuple[int, list[float], float, float]:
+def sample_with_load(
+    call: Call, sampling_s: float = SAMPLING_S
+) -> tuple[int, list[float], float, float]:
     """Sample a call, and also return the cores that it used and the reference loop's seconds."""
     before = reference_loop_seconds()
     began, threads, process = perf_counter(), thread_times(), process_time()
-    number, seconds = sample(call)
+    number, seconds = sample(call, sampling_s=sampling_s)
     # The process's own clock lags by up to a scheduler tick for each running thread.
     spent = [now - threads.get(thread, 0) for thread, now in thread_times().items()]
     cpu_s = sum(spent) / 1e9 if threads else process_time() - process

@@ -44,7 +44,7 @@ class JaxBackend(Drawing):
 
     def __init__(self) -> None:
         self._compiled: dict[tuple[Function, tuple[int, ...]], Function] = {}
-        self._translators: dict[Function, Any] = {}
+        self._translators: dict[Function, tuple[Any, tuple[int, ...]]] = {}
         self._by_kernel: dict[str, Function] = {}
 
     def environment(self, cache: Path) -> dict[str, str]:
@@ -86,7 +86,7 @@ class JaxBackend(Drawing):
             eagerly = self._jax.ensure_compile_time_eval
             rebound = self._rebound(kernel, source, self._draws_once, eagerly)
             self._compiled[source, constants] = compiled = self._jit(rebound, constants)
-            self._translators[compiled] = rebound
+            self._translators[compiled] = rebound, constants
         return self._compiled[source, constants]
 
     def compile_with_draws(
@@ -97,13 +97,18 @@ class JaxBackend(Drawing):
             raise Unsupported("JAX has no np.random", "draw with jax.random and a key")
         rebound = self._rebound(kernel, function, self._random.counterpart, self._random.for_caches)
         keyed: Function = self._random.with_key(rebound, constants, self._jit)
-        self._translators[keyed] = rebound
+        self._translators[keyed] = rebound, constants
         return keyed
 
     def edits(self, function: Function, arguments: tuple[Any, ...]) -> list[Edit]:
         """List the lines that were translated when the function was traced for these shapes."""
-        translator: Any = self._translators.get(function)
-        return list(translator.edits(arguments)) if hasattr(translator, "edits") else []
+        translator, constants = self._translators.get(function, (None, ()))
+        # A number that is no constant is traced as an array.
+        traced = (
+            np.asarray(each) if position not in constants and np.isscalar(each) else each
+            for position, each in enumerate(arguments)
+        )
+        return list(translator.edits(tuple(traced))) if hasattr(translator, "edits") else []
 
     def _make_random(self) -> Any:
         from .random import JaxRandom

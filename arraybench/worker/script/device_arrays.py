@@ -69,7 +69,9 @@ class DeviceArrays:
             owner = owner.base
         if place not in self._kept:
             weakref.finalize(owner, self._kept.pop, place, None).atexit = False
-        kept = self._kept[place] = _Kept(next(self._versions), host.copy(), array)
+        values = self._kept[place].values if place in self._kept else np.empty_like(host)
+        values[...] = host
+        kept = self._kept[place] = _Kept(next(self._versions), values, array)
         return kept
 
 

@@ -1,12 +1,15 @@
 """Keep what the calls of one function show: its shapes, its variables and its captures."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from contextlib import suppress
 from inspect import CO_VARARGS, CO_VARKEYWORDS
-from math import prod
+from math import log2, prod
 from pathlib import Path
+from statistics import median
 from types import CellType, CodeType, FrameType, FunctionType
 from typing import Any
+
+from msgspec.structs import replace
 
 from arraybench import units
 from arraybench.adapter.user_code import is_code
@@ -42,6 +45,8 @@ class FunctionLog:
         self.types, self.shapes = Counter[int](), Counter[Signature]()
         self.shape_count = self.signature_count = self.signature_changes = 0
         self.varying: dict[str, None] = {}
+        # The seconds for each value of the largest array, by the class of its size.
+        self._rates: dict[int, list[float]] = defaultdict(list)
         self._signatures: set[int] = set()
         self._states: tuple[dict[str, int], dict[str, int]] | None = None
         self._last: Signature | None = None
@@ -112,6 +117,9 @@ class FunctionLog:
             given = uses_in(list(leaves_of({"result": returned})))
             changed = set(uses_in(list(leaves_of(self._arguments)))).difference(self._inputs)
             self.calls.append(call._replace(inputs=self._inputs, outputs=[*{*given, *changed}]))
+        if self._last and not has_raised:
+            size = _size_of(self._last)
+            self._rates[_size_class(size)].append((call.end - call.start) / size)
         if self._capture and not has_raised:
             self._capture.seconds = call.end - call.start
         if self._function:
@@ -120,6 +128,15 @@ class FunctionLog:
             if self._before[0] == modules and self._before[1] < self._clock.io_bytes()[1]:
                 self.add_effect(FILES)
         self._arguments, self._function, self._capture = {}, None, None
+
+    def usual_captures(self) -> list[Capture]:
+        """List the finished captures with the commonest types, each with its size's usual time."""
+        finished = [each for each in self.captures if each.seconds]
+        commonest = [types for types, _ in self.types.most_common(1)]
+        return [
+            replace(each, seconds=each.size * median(self._rates[_size_class(each.size)]))
+            for each in [each for each in finished if each.types in commonest] or finished
+        ]
 
     def add_effect(self, effect: str) -> None:
         """Note that the function, or one that it calls, has done something."""
@@ -157,4 +174,8 @@ class FunctionLog:
 
 
 def _size_of(signature: Signature) -> int:
-    return max((prod(shape) for _, _, shape in signature.shapes), default=1)
+    return max([1, *(prod(shape) for _, _, shape in signature.shapes)])
+
+
+def _size_class(size: int) -> int:
+    return round(3 * log2(size))

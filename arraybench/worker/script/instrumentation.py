@@ -9,12 +9,16 @@ import gc
 import sys
 import warnings
 from collections.abc import Callable, Iterator
+from inspect import CO_GENERATOR
 from types import CodeType, FrameType, FunctionType
 
 from arraybench.adapter.user_code import UserCode, codes_in
 from arraybench.worker.script.import_hook import at_start_of, reference_to
 
-_SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda, ast.ClassDef)
+_SCOPES = (
+    *(ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda, ast.ClassDef),
+    *(ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp),
+)
 # These read a function's code only for its parameters.
 _ONLY_INSPECT = {*sys.stdlib_module_names, "numpy", "scipy", "arraybench"}
 
@@ -33,10 +37,12 @@ class Instrumentation:
         """Compile a file with a timer in each function, apart from generators and coroutines."""
         plain = compile(tree, path, "exec", dont_inherit=True)
         self.texts[path] = text
+        codes = {(code.co_name, code.co_firstlineno): code for code in codes_in(plain)}
         for function in [node for node in ast.walk(tree) if isinstance(node, ast.FunctionDef)]:
-            nodes = list(_in_own_scope(function.body))
-            if not any(isinstance(node, ast.Yield | ast.YieldFrom) for node in nodes):
-                _add_timer(function, nodes, self._timer_for(path, function.lineno))
+            first = min([function.lineno, *(each.lineno for each in function.decorator_list)])
+            code = codes.get((function.name, first))
+            if code and not code.co_flags & CO_GENERATOR:
+                _add_timer(function, code, self._timer_for(path, function.lineno))
         with warnings.catch_warnings(action="ignore"):  # they have been shown once
             timed = compile(tree, path, "exec", dont_inherit=True)
         for new, old in zip(codes_in(timed), codes_in(plain), strict=True):
@@ -69,8 +75,9 @@ def _in_own_scope(nodes: list[ast.stmt] | Iterator[ast.AST]) -> Iterator[ast.AST
             yield from _in_own_scope(ast.iter_child_nodes(node))
 
 
-def _add_timer(function: ast.FunctionDef, nodes: list[ast.AST], timer: object) -> None:
+def _add_timer(function: ast.FunctionDef, code: CodeType, timer: object) -> None:
     """Wrap a body in `with timer:`, and each returned value in `timer.returns(...)`."""
+    nodes = list(_in_own_scope(function.body))
     start = int(ast.get_docstring(function) is not None)
     if not (body := function.body[start:]):
         return
@@ -80,5 +87,12 @@ def _add_timer(function: ast.FunctionDef, nodes: list[ast.AST], timer: object) -
                 node, ast.Attribute(reference_to(timer, node), "returns", ast.Load())
             )
             node.value = at_start_of(node, ast.Call(method, [node.value], []))
+    # Freeing its temporaries is a part of a function's time, which a port would save too.
+    stored = {n.id for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)}
+    if names := [name for name in code.co_varnames if name in stored - {*code.co_cellvars}]:
+        release = ast.parse(f"{' = '.join(names)} = None").body
+        for node in ast.walk(release[0]):
+            at_start_of(function, node)
+        body = [at_start_of(function, ast.Try(body, [], [], release))]
     block = ast.With([ast.withitem(reference_to(timer, function))], body)
     function.body[start:] = [at_start_of(function, block)]

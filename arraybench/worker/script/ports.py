@@ -20,7 +20,7 @@ from arraybench.results.model import Status
 from arraybench.results.script import CheckedFunction
 from arraybench.script_protocol import Swap
 from arraybench.user.building import Call
-from arraybench.user.captured import CallLayout, described
+from arraybench.user.captured import CallLayout, described, marked
 from arraybench.user.flattening import flatten
 from arraybench.user.nested import as_tuple
 from arraybench.worker.calls import Outputs, copies, on_device, writable_downloads
@@ -99,7 +99,8 @@ class Ports:
         return self._backends[key]
 
     def _call(self, port: "_Port", found: CheckedFunction, values: list[Any]) -> Any:
-        flat, start, backend = flatten(values), self._clock.now(), port.backend
+        flat = flatten(marked(values, port.kernel.computation.varying))
+        start, backend = self._clock.now(), port.backend
         found.draws = port.kernel.computation.draws
         # The reference needs the arguments as they are before the call.
         before = copies(flat) if port.is_to_compare(found.calls, values) else None
@@ -149,7 +150,7 @@ class _Port:
         clock: ScriptClock,
     ) -> None:
         self._swap, self.backend, self._clock = swap, backend, clock
-        callee, given = described(function, {1: layout})
+        callee, given = described(function, {1: layout}, swap.trial["varying"])
         kernel = Call(swap.name, callee, callee.declared, given, {}, swap.backend).kernel
         # The layout holds the script's arrays, which must not outlive their call.
         computation = replace(kernel.computation, inputs=lambda *_: (), **swap.trial)

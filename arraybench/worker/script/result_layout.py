@@ -10,7 +10,7 @@ import numpy as np
 from arraybench.adapter.base import Unsupported
 from arraybench.kernels.model import Arguments, Computation, is_array
 from arraybench.user.flattening import unflatten
-from arraybench.user.nested import is_numeric, part_at, parts_of
+from arraybench.user.nested import is_numeric, part_at, parts_of, set_part
 from arraybench.worker.calls import copies
 from arraybench.worker.results import results_of
 
@@ -42,7 +42,7 @@ class ResultLayout:
             owner = part_at(values, path[:-1])
             new = filler.fill(part_at(self._arguments, path), (parts_of(owner) or {}).get(path[-1]))
             if owner is not values and not isinstance(owner, tuple | np.ndarray):
-                _set_part(owner, path[-1], new)
+                set_part(owner, path[-1], new)
         return returned, filler.placed
 
     def hand_back_numpys(self, values: list[Any], flat: Arguments) -> Any:
@@ -81,7 +81,7 @@ class _Filler:
             return whole
         keys = {str(key): key for key in pattern} if isinstance(pattern, Mapping) else {}
         for key, part in new.items():
-            _set_part(whole, keys.get(str(key), key), part)
+            set_part(whole, keys.get(str(key), key), part)
         return whole
 
     def _number(self, pattern: Any, result: Any, existing: Any) -> Any:
@@ -108,13 +108,6 @@ class _Filler:
             whole[name] = result
         self.placed += [None] * len(results)
         return whole
-
-
-def _set_part(owner: Any, key: Any, value: Any) -> None:
-    if isinstance(owner, Mapping | list):
-        owner[key] = value  # type: ignore[index]
-    else:
-        object.__setattr__(owner, key, value)
 
 
 def _has_fixed_form(value: Any) -> bool:

@@ -20,6 +20,10 @@ from arraybench.worker.script.sampler import Sampler
 
 # The first report comes soon, in case the process is killed.
 _FIRST_REPORT_S, _REPORT_EVERY_S = 0.2, 2.0
+# Our small allocations go into the gaps between these blocks. Otherwise one may land above the
+# script's temporaries and keep glibc from returning them, which can halve the script's time.
+_SPACERS: list[bytearray] = []
+_BLOCKS, _BLOCK_BYTES = 200, 60_000
 
 
 class Observer(Protocol):
@@ -61,6 +65,7 @@ def run_script(request: RunScript, folder: Path, observer: Observer) -> None:
     # It is the first handler and so runs last, after the script's own and its threads.
     atexit.register(finish)
     os._exit = finish_and_exit
+    _SPACERS.extend([bytearray(_BLOCK_BYTES) for _ in range(_BLOCKS)][1::2])
     clock.began = clock.offset = clock.offset + clock.now()
     observer.sampler.start(report_so_far)
     try:

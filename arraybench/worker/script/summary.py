@@ -25,6 +25,7 @@ from arraybench.worker.script.timers import SHORTEST_CALL_S, CallTree, Node, Tim
 # A path with less than this share of the time counts as a part of its caller.
 _LEAST_SHARE = 0.002
 _MOST_SHAPES, _MOST_NAMES, _LONGEST_TEXT = 3, 4, 200
+_OWN_CODE = Activity.CODE, None
 _SEPARATE = "move its array work into a function of its own"
 
 
@@ -55,9 +56,7 @@ def summarise(
     observed = Observed(profile, {}, [], {}, [str(Path(each).absolute()) for each in sys.path])
     for timer, name in names.items():
         log = logs[timer]
-        commonest = [types for types, _ in log.types.most_common(1)]
-        captures = [each for each in log.captures if each.seconds and each.types in commonest]
-        captures = captures or [each for each in log.captures if each.seconds]
+        captures = log.usual_captures()
         callees = {node.timer for node in seconds if timer in node.timers}
         changing = [v for each in callees if each for v in logs[each].changing_globals]
         function = _function(name, timer, log, totals[timer])
@@ -120,7 +119,7 @@ def _why_not_replayed(
 def _activities(
     seconds: Mapping[Node, float], names: Mapping[Timer, str], sampler: Sampler
 ) -> Iterator[ActivityTime]:
-    """Share each node's own time, which the timers give, among its samples."""
+    """Split each node's own time. What no sample shows to be anything else is the user's code."""
     sampled: dict[Node, dict[tuple[Activity, str | None], Counter[Site]]] = {
         node: defaultdict(Counter) for node in seconds
     }
@@ -135,12 +134,12 @@ def _activities(
         callees_s = sum(seconds.get(each, 0.0) for each in list(node.callees.values()))
         own_s = max(0.0, seconds[node] - callees_s)
         functions = [names[timer] for timer in node.timers]
-        if not (sampled_s := sum(sites.total() for sites in groups.values())):
-            yield ActivityTime(Activity.CODE, own_s, functions)
-            continue
-        for (activity, package), sites in groups.items():
-            ((site, _),) = sites.most_common(1)
-            share_s = own_s * sites.total() / sampled_s
+        others_s = sum(sites.total() for key, sites in groups.items() if key != _OWN_CODE)
+        scale = min(1.0, own_s / others_s) if others_s else 0.0
+        for key in {_OWN_CODE, *groups}:
+            sites = groups[key]
+            spent_s = max(0.0, own_s - others_s) if key == _OWN_CODE else scale * sites.total()
+            place = [(Path(site.file).name, site.line) for site, _ in sites.most_common(1)]
             yield ActivityTime(
-                activity, share_s, functions, package, Path(site.file).name, site.line
+                key[0], spent_s, functions, key[1], *(place[0] if place else ("", 0))
             )

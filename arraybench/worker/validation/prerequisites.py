@@ -62,6 +62,7 @@ def _described(computation: Computation, dtype: str, changed_elsewhere: Iterable
         changes_objects=not is_as_built(earlier, inputs),
         is_steady=computation.is_steady,
         draws=draws,
+        varying=computation.varying,
     )
     trial["result_count"] = len(results_of(replace(computation, **trial), returned, arguments))
     _check_returned(computation, returned)

@@ -31,7 +31,8 @@ def add_cautions(
 ) -> None:
     """Add the cautions about a point of a user's function, and unrank it if work is missing."""
     arguments, computation = given.resident(), kernel.computation
-    if given.was_packed and key.mode == RESIDENT:
+    # A script's transfers are timed apart, with that copy.
+    if given.was_packed and key.mode == RESIDENT and not computation.is_captured:
         timing.cautions.append(_PACKED)
     small = unflatten(make_inputs(computation, key.dtype, computation.odd_size, seed=1))
     written = without_compiler(kernel.port or kernel.function)

@@ -1,0 +1,49 @@
+"""Time what a call costs inside a script, beyond its time in a loop of resident calls."""
+
+from dataclasses import replace
+from functools import partial
+from time import perf_counter
+
+from arraybench.adapter.base import Backend, Function
+from arraybench.kernels.model import on_arrays
+from arraybench.modes import CPU, RESIDENT
+from arraybench.protocol import SCRIPT_SAMPLING_S
+from arraybench.results.gpu import Parts
+from arraybench.user.nested import as_tuple
+from arraybench.worker.breakdown import medians
+from arraybench.worker.calls import (
+    Operands,
+    copies_arrays,
+    make_call,
+    on_device,
+    upload_with_strides,
+    writable_downloads,
+)
+from arraybench.worker.memory import heap_given_back, trim_heap
+from arraybench.worker.timing import time_calls
+
+
+def script_costs(backend: Backend, function: Function, operands: Operands) -> Parts:
+    """Time the passing of NumPy arrays in and out, and a call that finds no free memory."""
+    whole = operands.convention.on_flat(function)
+
+    def transfers() -> tuple[float, float]:
+        start = perf_counter()
+        placed = on_arrays(partial(upload_with_strides, backend), operands.host)
+        backend.wait(operands.arrays_among(placed))
+        upload_s = perf_counter() - start
+        backend.wait(on_device(outputs := as_tuple(whole(*placed))))
+        start = perf_counter()
+        writable_downloads(backend, outputs)
+        return upload_s, perf_counter() - start
+
+    def on_a_trimmed_heap() -> tuple[float]:
+        call = replace(make_call(backend, function, operands, RESIDENT), renew=None)
+        trim_heap()
+        return (time_calls(call, 1),)
+
+    repeated = partial(medians, clock=perf_counter, seconds=SCRIPT_SAMPLING_S)
+    upload_s, download_s = repeated(transfers) if copies_arrays(backend) else (None, None)
+    with heap_given_back():
+        (trimmed_s,) = repeated(on_a_trimmed_heap) if backend.device == CPU else (None,)
+    return Parts(upload_s=upload_s, download_s=download_s, trimmed_heap_s=trimmed_s)
