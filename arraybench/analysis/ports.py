@@ -32,6 +32,8 @@ class Port:
     compile_s: float
     compilations: int
     effort: Effort
+    # The part of `compile_s` that is for its first call.
+    first_compile_s: float = 0.0
 
 
 def points_of(run: Run, function: str, backend: str) -> list[Point]:
@@ -54,7 +56,7 @@ def port_of(run: Run, function: FunctionProfile, backend: str) -> Port | None:
     numpy_s = list(map(_in_script_s, on_numpy, usual_s))
     own_s = list(map(_with_page_faults, points, on_numpy, numpy_s))
     parts = [point.parts or Parts() for point in points]
-    compile_s, compilations = _compilation(run, function, points)
+    first_s, compile_s, compilations = _compilation(run, function, points)
     return Port(
         function.name,
         backend,
@@ -64,6 +66,7 @@ def port_of(run: Run, function: FunctionProfile, backend: str) -> Port | None:
         compile_s,
         compilations,
         effort_of(points),
+        first_s,
     )
 
 
@@ -113,8 +116,10 @@ def _total(function: FunctionProfile, numpy_s: Sequence[float], other_s: Sequenc
     return total
 
 
-def _compilation(run: Run, function: FunctionProfile, points: list[Point]) -> tuple[float, int]:
-    """Return the seconds and the number of the compilations that the script's calls would need."""
+def _compilation(
+    run: Run, function: FunctionProfile, points: list[Point]
+) -> tuple[float, float, int]:
+    """Return the seconds of the first compilation and of all that are needed, and their number."""
     first, *later = points
     info = run.backends[first.key.backend]
     first_s = _first_call_extra(first)
@@ -133,7 +138,7 @@ def _compilation(run: Run, function: FunctionProfile, points: list[Point]) -> tu
         is_seen = types == 1 and bool(later) and all(_was_compiled(p, _LEAST_CALLS) for p in later)
         compiles_again = is_known or is_seen
     again *= compiles_again
-    return types * first_s + again * again_s, types + again
+    return first_s, types * first_s + again * again_s, types + again
 
 
 def _first_call_extra(point: Point) -> float:

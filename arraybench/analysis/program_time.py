@@ -1,7 +1,8 @@
 """Predict a whole script's time on one library, and choose the functions to port to it."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 from statistics import median
 
@@ -108,7 +109,27 @@ def predictions(
             backends = {port.backend for port in chosen}
             startup_s = max(_import_seconds(run, name) for name in backends)
             startup_s += sum(set_up_seconds(run, name) for name in backends)
-            yield Prediction(library, moves, script.seconds, startup_s)
+            yield _with_cold_starts(run, Prediction(library, moves, script.seconds, startup_s))
+
+
+def _with_cold_starts(run: Run, prediction: Prediction) -> Prediction:
+    """Use the one-time costs that were timed for these very functions, if they were."""
+    functions: dict[str, set[str]] = defaultdict(set, {NUMPY: set()})
+    for move in prediction.moves:
+        functions[move.port.backend].add(move.port.function)
+    starts = {
+        s.backend: s for s in run.cold_starts if s.compile_s.keys() == functions.get(s.backend)
+    }
+    if starts.keys() != functions.keys():
+        return prediction
+
+    def timed(move: Move) -> Move:
+        port = move.port
+        later_s = port.compile_s - port.first_compile_s
+        return replace(move, compile_s=starts[port.backend].compile_s[port.function] + later_s)
+
+    startup_s = max(each.startup_s for each in starts.values()) - starts[NUMPY].startup_s
+    return replace(prediction, moves=tuple(map(timed, prediction.moves)), startup_s=startup_s)
 
 
 def _move(

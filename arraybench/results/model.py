@@ -13,7 +13,7 @@ from arraybench.results.gpu import GpuState, Link, Occupancy, Parts, Window
 from arraybench.results.numbers import Count, NonNegative, Positive, Whole
 from arraybench.results.quoted_lines import BlockingLine, EditedLine
 from arraybench.results.schedule import LeftOpen, Schedule
-from arraybench.results.script import Check, ScriptProfile
+from arraybench.results.script import Check, ColdStart, ScriptProfile
 from arraybench.results.work import KernelTraits, Work
 
 FORMAT_VERSION = 12
@@ -361,6 +361,7 @@ class Run:
     resumed: bool = False
     # Only a run of `advise` has these.
     script: ScriptProfile | None = None
+    cold_starts: list[ColdStart] = field(default_factory=list)
     check: Check | None = None
 
     @property

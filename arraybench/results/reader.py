@@ -16,7 +16,7 @@ from arraybench.results.gpu import Link, Occupancy, Window
 from arraybench.results.model import Header, Key, Point, Run
 from arraybench.results.quoted_lines import BlockingLine, EditedLine, QuotedLine
 from arraybench.results.schedule import LeftOpen, Schedule
-from arraybench.results.script import Check, ScriptProfile
+from arraybench.results.script import Check, ColdStart, ScriptProfile
 from arraybench.results.text import HEADER, excesses, foreign, read_text
 from arraybench.sizes import LARGEST_SIZE
 
@@ -186,6 +186,8 @@ def _add(
             run.schedule = _decoder(Schedule)(line)
         case "script":
             run.script = _decoder(ScriptProfile)(line)
+        case "cold_start":
+            run.cold_starts.append(_of_a_known_backend(_decoder(ColdStart)(line), run))
         case "check":
             run.check = _decoder(Check)(line)
         case "open":

@@ -115,6 +115,17 @@ class ScriptProfile:
     child_seconds: NonNegative = 0.0
 
 
+@dataclass(frozen=True)
+class ColdStart:
+    """A backend's one-time costs for some functions, in a process that ran alone."""
+
+    backend: str
+    # With its shutdown.
+    startup_s: NonNegative
+    # By function. The first has its compiler's set-up.
+    compile_s: dict[str, NonNegative] = field(default_factory=dict)
+
+
 @dataclass
 class CheckedFunction:
     """A function that ran on another library in the second run of a script."""

@@ -5,7 +5,7 @@ from collections.abc import Container, Iterable, Mapping
 from contextlib import closing
 from time import monotonic
 
-from arraybench import protocol, units
+from arraybench import protocol
 from arraybench.modes import CPU
 from arraybench.protocol import Breakdown, Failure, MeasureTime, Timing
 from arraybench.results.model import Key, Limit, Pass, Reading, Run, Series, Status
@@ -18,6 +18,7 @@ from arraybench.runner.progress import ProgressEstimator
 from arraybench.runner.queues import Queues
 from arraybench.runner.recorder import Recorder
 from arraybench.runner.rounds import is_recorded
+from arraybench.runner.script_limits import over_limit, step_limit_s
 from arraybench.runner.skip_rules import SizeForecast, WarmUpRule, WrongResultRule, pilot_points
 from arraybench.runner.worker_pool import WorkerPool
 from arraybench.runner.worker_process import WorkerProcess
@@ -52,9 +53,11 @@ class Passes:
         self._first_on: dict[str, str] = {}
         self._has_ceilings: set[str] = set()
         self._has_links = False
+        self._run: Run
 
     def begin(self, run: Run, described: list[WorkerProcess]) -> None:
         """Record the backends, and learn from whatever the record already holds."""
+        self._run = run
         self._forecast.gpu_backends = {w.info.name for w in described if w.info.device != CPU}
         points = [point for key, point in run.points.items() if is_recorded(run, key)]
         for learner in (self._forecast, self._wrong, self._recorder):
@@ -112,6 +115,10 @@ class Passes:
         )
         self._writer.add("pass", turn)
 
+    def begin_stage(self, run: Run) -> None:
+        """Note the record so far, from which the limits for a script follow."""
+        self._run = run
+
     def begin_round(self, number: int, run: Run) -> None:
         """Decide whether the backends measure their ceilings again in this round."""
         if repeats_ceilings(self._plan, run, number):
@@ -146,11 +153,11 @@ class Passes:
         known[backend] = 0.0
         is_warm = any(key.backend == backend for key in self._pool.precompiled_s)
         if not (is_warm or self._recorder.timed.issuperset(keys)):
-            repayable_s = self._plan.repayable_s()
-            left_s = repayable_s - (worker.startup_s or 0.0)
+            limit_s = step_limit_s(self._plan, self._run, backend)
+            left_s = limit_s - (worker.startup_s or 0.0)
             reply = worker.ask(protocol.SetUpCompiler(), min(left_s, self._timeout_s(worker)))
             if isinstance(reply, Failure) and reply.is_timeout and left_s < self._timeout_s(worker):
-                worker.start_failure = _not_repaid("start-up and set-up take", repayable_s)
+                worker.start_failure = over_limit("its start-up and set-up take", limit_s)
             # The first point meets the same failure, and reports it.
             known[backend] = 0.0 if isinstance(reply, Failure) else reply.seconds
         return known[backend] or None
@@ -231,14 +238,12 @@ class Passes:
         return answer
 
     def _time(self, worker: WorkerProcess, request: MeasureTime) -> Timing | Failure:
-        """Ask for a point's round, within what a script could repay if the point is from one."""
+        """Ask for a point's round, within what could pay if the point is from a script."""
         key, timeout_s = request.key, self._timeout_s(worker)
-        # Validation runs NumPy's calls too, so each step may take as long as one of those.
-        repayable_s = self._plan.repayable_s(key.kernel)
-        limit_s = max(repayable_s, self._plan.kernels[key.kernel].expected_call_s(key.size))
+        limit_s = step_limit_s(self._plan, self._run, key.backend, key.kernel)
         reply = worker.ask(request, min(limit_s, timeout_s))
         if isinstance(reply, Failure) and reply.is_timeout and limit_s < timeout_s:
-            return _not_repaid("compilation or one call takes", limit_s)
+            return over_limit("its compilation or one call takes", limit_s)
         return reply
 
     def _timeout_s(self, worker: WorkerProcess) -> float:
@@ -304,14 +309,6 @@ class Passes:
             self._has_links = True
             for link in measure_links(worker, plan):
                 self._writer.add("link", link)
-
-
-def _not_repaid(what: str, seconds: float) -> Failure:
-    return Failure(
-        Status.SKIPPED,
-        f"its {what} over {units.seconds(seconds)}, which the script's calls cannot repay; "
-        "give a --timeout to measure it anyway",
-    )
 
 
 def _steady_cost(timing: Timing, is_first: bool, seconds: float) -> float:

@@ -6,7 +6,6 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from arraybench.analysis.call_tree import outermost_seconds
 from arraybench.dtypes import dtypes_meant
 from arraybench.errors import InputError, suggestion
 from arraybench.kernels import WORKLOADS
@@ -24,8 +23,6 @@ TELEMETRY = ("off", "basic", "full")
 _LONGEST_TIMEOUT_S = 86_400
 # The site's overall ranking needs the CPU's times at sizes where a GPU is past its launch cost.
 _SLOWEST_BESIDE_A_GPU_S = 0.5
-# A short script still learns how many calls would repay a compilation of up to this length.
-_LEAST_REPAYABLE_S = 10.0
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -127,13 +124,6 @@ class Plan(RunOptions):
                 MODES.index(key.mode),
             ),
         )
-
-    def repayable_s(self, kernel: str | None = None) -> float:
-        """Return the longest step that a script could repay, for one function or for them all."""
-        if not (self.script and self.limits_to_script):
-            return math.inf
-        names = [kernel] if kernel else self.kernels
-        return max(_LEAST_REPAYABLE_S, sum(outermost_seconds(self.script, names).values()))
 
     def call_limit_s(self, key: Key) -> float:
         """Return the longest call worth measuring. A size asked for by name may take longer."""

@@ -23,12 +23,14 @@ from arraybench.results.schedule import LeftOpen
 from arraybench.results.writer import RecordWriter
 from arraybench.runner.added_points import count_open_intervals, points_to_add
 from arraybench.runner.budget import BudgetSpent, nothing_measured
+from arraybench.runner.cold_start import record_cold_starts
 from arraybench.runner.passes import Passes
 from arraybench.runner.plan import Plan
 from arraybench.runner.progress import Progress, ProgressEstimator
 from arraybench.runner.resume_checks import check_backends, check_setup
 from arraybench.runner.rounds import FEWEST_ROUNDS, is_recorded, last_round, rounds_left
 from arraybench.runner.schedule import schedule_of
+from arraybench.runner.script_limits import contenders
 from arraybench.runner.stages import is_new_switch, stages_of
 from arraybench.runner.worker_pool import WorkerPool
 from arraybench.runner.worker_process import WorkerProcess
@@ -73,6 +75,8 @@ def run_sweep(plan: Plan, output: Path, show: Callable[[Progress], None] = lambd
         sweep = _Sweep(plan, output, Passes(plan, writer, pool, estimator), pool, estimator)
         try:
             sweep.run(described)
+            if plan.script:
+                record_cold_starts(output, writer, pool, plan.timeout_s)
         except BudgetSpent:
             writer.add("open", sweep.left_open(monotonic() - began))
             return
@@ -155,6 +159,7 @@ class _Sweep:
         left = rounds_left(plan, run, verdicts)
         if self._untried(run, left):
             return left
+        left = contenders(plan, run, left)
         most = last_round(plan, run) - number + 1
         if most >= min(plan.rounds, FEWEST_ROUNDS):
             left |= dict.fromkeys(points_to_add(plan, run, verdicts), plan.rounds)
@@ -172,6 +177,7 @@ class _Sweep:
             for backend in self._plan.backends(number)
             if (own := self._plan.in_order(key for key in due if key.backend == backend))
         }
+        self._passes.begin_stage(run)
         possible = {name: list(filter(self._passes.may_run, own)) for name, own in keys.items()}
         new = {key for key in due if not is_recorded(run, key)}
         if self._pool.side_by_side:

@@ -13,6 +13,8 @@ from pathlib import Path
 from time import perf_counter, thread_time
 from typing import Any
 
+import numpy as np
+
 from arraybench import protocol
 from arraybench.adapter.base import Backend, Unavailable
 from arraybench.adapter.multi_device import MultiDevice
@@ -66,6 +68,8 @@ def main(numpy_import_s: float, purpose: str, name: str, *paths: str) -> None:
             kernels = UserKernels(source[0], name)
         except InputError as error:
             started.failure = Failure(Status.FAILED, one_line(str(error)))
+        if started.startup_s and getattr(kernels, "are_captured", False):
+            started.startup_s += _first_transfer_seconds(backend)
     channel.write(protocol.encode(started))
     if backend is None or started.failure:
         return
@@ -207,6 +211,14 @@ def _start(
         reason = one_line(f"the backend did not start: {type(error).__name__}: {error}")
         return None, Started(info, Failure(Status.FAILED, reason))
     return backend, Started(info, None, startup_s, abilities_of(backend))
+
+
+def _first_transfer_seconds(backend: Backend) -> float:
+    """Move a first array both ways, at which a library may set up its device's memory."""
+    began = perf_counter()
+    with suppress(Exception):  # the first point reports it
+        backend.download(backend.upload(np.zeros(2**17)))
+    return perf_counter() - began
 
 
 def _import_ahead(backend: Backend) -> float:

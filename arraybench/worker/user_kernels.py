@@ -28,7 +28,8 @@ class UserKernels(dict[str, Kernel]):
 
     def __init__(self, source: Path, backend: str) -> None:
         self._source = Source.read(source)
-        if self._source.captures:
+        self.are_captured = bool(self._source.captures)
+        if self.are_captured:
             guard_files(source.parent)
         # Only the first trial, which has no sizes yet, looks for the files that are needed.
         paths = (target.path for target in self._source.targets if target.path)
