@@ -1,10 +1,12 @@
 """Carry out `advise`: profile a script, measure its captured calls, and check the advice."""
 
 import hashlib
+import math
+import re
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
+from time import monotonic
 
 from arraybench import units
 from arraybench.adapter.registry import backend_names, load_backend
@@ -26,12 +28,13 @@ from arraybench.results.model import Origin, Run
 from arraybench.results.reader import read_run
 from arraybench.results.script import Check, Ending, FunctionProfile
 from arraybench.results.writer import RecordWriter
+from arraybench.runner.budget import BudgetSpent
 from arraybench.runner.kernel_info import KernelSet
 from arraybench.runner.plan import Plan, RunOptions, expand
 from arraybench.runner.script_process import Input, ScriptRunner
 from arraybench.runner.sweep import run_sweep
 from arraybench.runner.user_kernels import load_kernels
-from arraybench.script_protocol import Observed, RunScript, Swap
+from arraybench.script_protocol import NO_SUCH_MODULE, Observed, RunScript, Swap
 from arraybench.selection import RawSelection
 from arraybench.session import ProgressDisplay
 from arraybench.system.cleanup import scratch_folder
@@ -44,6 +47,9 @@ from arraybench.user.targets import Target
 _CALLS_IN_A_TIMEOUT = 20
 # Up to this many values for each shape, an integer is taken for a setting and not for a counter.
 _FEW = 12
+_INTERRUPTED = "the run was interrupted before it was measured"
+# What follows an error's place and type may be the script's data, unless the words are ours.
+_ERROR_MESSAGE = re.compile(r"(line \d+(?: \(`.*?`\))?: \w+): (?!it uses a|a replay may).*", re.S)
 
 
 @dataclass(frozen=True)
@@ -75,38 +81,67 @@ def advise_on(
         )
         _announce(script, own.checks)
         observed = runner.profile(script, folder / "captures")
-        profile, kernels = observed.profile, _kernel_set(observed, [])
+        profile = observed.profile
+        if profile.cause == NO_SUCH_MODULE:
+            raise InputError(
+                f"Python cannot run {script.label}; check the name, and start in the folder that "
+                "holds its package"
+            )
         longest_s = max((f.seconds / f.calls for f in profile.functions if not f.reason), default=0)
         if options.limits_to_script:
             options = replace(
                 options, timeout_s=max(options.timeout_s, _CALLS_IN_A_TIMEOUT * longest_s)
             )
         options = replace(options, script=profile, ceilings=False, narrows=False)
-        is_interrupted = profile.ending is Ending.INTERRUPTED
+        kernels, why_stopped = None, _INTERRUPTED
         try:
-            kernels = kernels if is_interrupted else _tried(observed, options)
+            if profile.ending is not Ending.INTERRUPTED:
+                kernels = _measure(observed, backends, options, progress, path)
         except KeyboardInterrupt:
-            is_interrupted = True
-            for function in profile.functions:
-                function.sizes, function.size_seconds = [], []
-        profile.transfers = list(transfers_of(profile, observed.calls))
-        keys = expand(backends, modes=[RESIDENT], infos=kernels.infos)
-        with suppress(KeyboardInterrupt), progress as show:
-            run_sweep(Plan(keys, kernels, **vars(options)), path, show if keys else lambda _: None)
-        run = read_run(path)
-        if (
-            own.checks
-            and profile.ending is Ending.FINISHED
-            and not is_interrupted
-            and not _was_stopped(run)
-        ):
-            check = _check(run, script, runner, observed, kernels, folder / "check")
+            note("Interrupted. The answer has only what was measured until now.")
+        except BudgetSpent:
+            why_stopped = "the budget was spent before it was measured; raise --budget"
+        if not path.exists():
+            _save_profile_alone(observed, why_stopped, options, path)
+        if own.checks and kernels and profile.ending is Ending.FINISHED:
+            check = _check(read_run(path), script, runner, observed, kernels, folder / "check")
             RecordWriter(path, resumes=False).add("check", check)
     return read_run(path)
 
 
-def _was_stopped(run: Run) -> bool:
-    return run.seconds is None and run.left_open is None
+def _measure(
+    observed: Observed,
+    backends: list[str],
+    options: RunOptions,
+    progress: ProgressDisplay,
+    path: Path,
+) -> KernelSet:
+    """Try the functions and then measure them, all within one budget."""
+    began = monotonic()
+    kernels = _tried(observed, options)
+    observed.profile.transfers = list(transfers_of(observed.profile, observed.calls))
+    keys = expand(backends, modes=[RESIDENT], infos=kernels.infos)
+    plan = Plan(keys, kernels, trial_s=monotonic() - began, **vars(options))
+    try:
+        with progress as show:
+            run_sweep(plan, path, show if keys else lambda _: None)
+    except InputError:
+        # A sweep keeps no record if its budget ends while the backends start.
+        if monotonic() - began > options.budget_s and not path.exists():
+            raise BudgetSpent from None
+        raise
+    return kernels
+
+
+def _save_profile_alone(observed: Observed, reason: str, options: RunOptions, path: Path) -> None:
+    """Write the record of a run that was stopped before it had measured anything."""
+    profile = observed.profile
+    profile.transfers = []
+    for function in profile.functions:
+        function.sizes, function.size_seconds = [], []
+        function.reason = function.reason or reason
+    options = replace(options, budget_s=math.inf)
+    run_sweep(Plan((), _kernel_set(observed, []), **vars(options)), path)
 
 
 def _announce(script: RunScript, checks: bool) -> None:
@@ -120,6 +155,7 @@ def _announce(script: RunScript, checks: bool) -> None:
 def _tried(observed: Observed, options: RunOptions) -> KernelSet:
     """Try the functions that are worth measuring on NumPy, and give every other one a reason."""
     profile, measured, sets = observed.profile, list[FunctionProfile](), []
+    deadline = monotonic() + options.budget_s
     for function in callees_first(profile):
         function.reason = why_not_measured(profile, function, measured)
         if function.reason:
@@ -138,11 +174,13 @@ def _tried(observed: Observed, options: RunOptions) -> KernelSet:
             * (function.signature_count > _FEW * max(1, function.shape_count)),
         )
         try:
-            sets.append(load_kernels(source, options))
+            sets.append(load_kernels(source, replace(options, budget_s=deadline - monotonic())))
         except InputError as error:
-            function.reason = one_line(
-                f"it cannot be replayed, since {str(error).partition('; ')[0]}"
-            )
+            note(f"It cannot be replayed: {error}")
+            cause = _ERROR_MESSAGE.sub(r"\1", str(error))
+            # The remedy after the quoted line is meant for users of `compare`.
+            cause = re.sub(r"; [^`]*$", "", cause)
+            function.reason = one_line(f"it cannot be replayed, since {cause}")
             continue
         function.sizes = [each.size for each in captures]
         function.size_seconds = [each.seconds for each in captures if each.seconds]

@@ -14,6 +14,7 @@ from arraybench.residency import LoggedCall
 from arraybench.results.script import Check, ScriptProfile
 
 REQUEST_FILE, REPLY_FILE = "request.json", "reply.json"
+NO_SUCH_MODULE = "could not be found"
 _T = TypeVar("_T")
 
 

@@ -50,10 +50,26 @@ def why_not_measured(
         names = [each.name for each in callees if each.seconds / each.calls >= _LONG_CALL_S]
     if seconds_inside(script, name, names) >= least * seconds:
         return f"nearly all its time is in {', '.join(names)}, measured in its place"
-    larger = sum(each.seconds > seconds for each in script.functions if not each.reason)
-    if larger >= MOST_FUNCTIONS:
-        return f"only the {MOST_FUNCTIONS} functions with the most time are measured"
+    waiting = [each for each in script.functions if not each.reason and each not in measured]
+    own_s = _seconds_of_its_own(script, function)
+    better = sum(_seconds_of_its_own(script, each) > own_s for each in waiting)
+    if len(measured) + better >= MOST_FUNCTIONS:
+        return f"only the {MOST_FUNCTIONS} functions with the most time of their own are measured"
     return None
+
+
+def _seconds_of_its_own(script: ScriptProfile, function: FunctionProfile) -> float:
+    """Return the part of a function's time that measuring its callees instead would not reach."""
+    if function.seconds < _LEAST_SHARE * script.seconds:
+        return 0.0
+    callees = [
+        each.name
+        for each in script.functions
+        if not each.reason and each.seconds >= _LEAST_SHARE * script.seconds
+        if each.seconds >= _LONG_CALL_S * each.calls
+        if seconds_inside(script, function.name, [each.name])
+    ]
+    return function.seconds - seconds_inside(script, function.name, callees[:MOST_FUNCTIONS])
 
 
 def callees_first(script: ScriptProfile) -> list[FunctionProfile]:

@@ -1,5 +1,6 @@
 """Carry out `arraybench advise`."""
 
+import os
 import re
 import shlex
 import sys
@@ -13,6 +14,7 @@ from arraybench.printable import note
 from arraybench.report.saving import check_record_name
 from arraybench.report.terminal.progress import show_progress
 from arraybench.results.script import Ending
+from arraybench.results.writer import where_saved
 from arraybench.runner.plan import RunOptions
 from arraybench.script_protocol import RunScript
 from arraybench.session import record_path
@@ -30,13 +32,19 @@ def script_of(words: list[str], capture_limit: str) -> RunScript:
     is_module = words[:1] == ["-m"]
     if not (argv := words[is_module:]):
         raise InputError(f"name a script, {_EXAMPLE}")
+    if argv[0].startswith("-") and not Path(argv[0]).exists():
+        raise InputError(
+            f"{argv[0]} is no script; leave out Python's own options, or set their variables, "
+            "such as PYTHONUNBUFFERED=1"
+        )
     if is_module and (
         argv[0].endswith(".py") or not all(map(str.isidentifier, argv[0].split(".")))
     ):
         raise InputError(f"{argv[0]} is no name of a module; leave out -m for a file, {_EXAMPLE}")
-    path = Path(argv[0]) if is_module else _script_file(argv[0])
-    label = f"-m {argv[0]}" if is_module else path.name
-    return RunScript([str(path), *argv[1:]], is_module, label, _bytes_of(capture_limit))
+    label = f"-m {argv[0]}" if is_module else _script_file(argv[0]).name
+    # A Path would drop a "./", which the script may see in `sys.argv`.
+    name = os.path.expanduser(argv[0])  # noqa: PTH111
+    return RunScript([name, *argv[1:]], is_module, label, _bytes_of(capture_limit))
 
 
 def _script_file(word: str) -> Path:
@@ -79,6 +87,7 @@ def advise_command(
     try:
         run = advise_on(script, own, options, show_progress(bar=sys.stderr.isatty()), path)
     except KeyboardInterrupt:
+        note(f"Interrupted. {where_saved(path)}")
         return 130
     advice = advise(run)
     try:

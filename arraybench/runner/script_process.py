@@ -12,6 +12,8 @@ from pathlib import Path
 from time import monotonic
 from typing import IO, TypeVar
 
+import psutil
+
 from arraybench.results.script import Check, Ending, ScriptProfile
 from arraybench.script_protocol import (
     REPLY_FILE,
@@ -142,6 +144,10 @@ def _wait_for(process: "subprocess.Popen[bytes]") -> int | None:
     try:
         return process.wait()
     except KeyboardInterrupt:
+        # Listed now, since they cannot be found once the script has ended.
+        children = []
+        with suppress(psutil.Error):
+            children = psutil.Process(process.pid).children(recursive=True)
         with suppress(KeyboardInterrupt, subprocess.TimeoutExpired):
             with suppress(subprocess.TimeoutExpired):
                 process.wait(_GRACE_S)
@@ -149,4 +155,7 @@ def _wait_for(process: "subprocess.Popen[bytes]") -> int | None:
             process.wait(_PATIENCE_S)
         process.kill()
         process.wait()
+        for child in children:
+            with suppress(psutil.Error):
+                child.kill()
         return None

@@ -1,9 +1,10 @@
 """Pickle a user's functions by value. Nothing here imports NumPy before it meets an array."""
 
 import marshal
+import sys
 from collections.abc import Callable
 from functools import cached_property, lru_cache
-from types import CodeType
+from types import CodeType, ModuleType
 from typing import Any
 
 import cloudpickle
@@ -35,6 +36,19 @@ class Omitted:
 
     def __getattr__(self, name: str) -> Any:
         raise AttributeError(f"it uses a {vars(self).get('_kind')}, which cannot be captured")
+
+    def _refuse(self, *_: object) -> Any:
+        return self.__getattr__("")
+
+    # Python looks these up on the class, where `__getattr__` does not answer.
+    __iter__ = __next__ = __enter__ = __exit__ = _refuse
+
+
+def load_code(data: bytes, imported: dict[str, ModuleType]) -> Any:
+    """Load code, and have its `import` statements find captured modules in place of their files."""
+    for name, module in imported.items():
+        sys.modules.setdefault(name, module)
+    return marshal.loads(data)
 
 
 def load_array(

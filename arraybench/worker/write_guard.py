@@ -15,7 +15,13 @@ from arraybench.adapter.user_code import UserCode
 
 _WRITES = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC
 # Audit events, with the number of their first arguments that are paths.
-_CHANGES = {"os.remove": 1, "os.rmdir": 1, "os.mkdir": 1, "os.truncate": 1, "os.rename": 2}
+_CHANGES = {
+    **dict.fromkeys(("os.remove", "os.rmdir", "os.mkdir", "os.truncate", "shutil.rmtree"), 1),
+    **dict.fromkeys(("os.chmod", "os.chown", "os.utime", "sqlite3.connect"), 1),
+    **dict.fromkeys(("os.rename", "os.link", "os.symlink"), 2),
+}
+# No hook would see what another program writes.
+_STARTS = ("subprocess.Popen", "os.system", "os.posix_spawn", "os.exec")
 
 
 def guard_files(own_folder: Path) -> None:
@@ -25,6 +31,8 @@ def guard_files(own_folder: Path) -> None:
     allowed = [each.resolve() for each in (own_folder, Path(os.devnull))]
 
     def on_event(event: str, arguments: tuple[Any, ...]) -> None:
+        if event in _STARTS and _is_asked_by_the_user():
+            raise PermissionError("a replay may not start a program")
         count = bool(arguments[2] & _WRITES) if event == "open" else _CHANGES.get(event, 0)
         for given in arguments[:count]:
             if isinstance(given, int):
@@ -36,3 +44,11 @@ def guard_files(own_folder: Path) -> None:
                 raise PermissionError(f"a replay may not change {path.name}")
 
     sys.addaudithook(on_event)
+
+
+def _is_asked_by_the_user() -> bool:
+    """Tell whether no library is behind an event, since one may start its own compiler."""
+    for frame, _ in walk_stack(sys._getframe(2)):
+        if frame.f_globals.get("__name__", "").partition(".")[0] not in sys.stdlib_module_names:
+            return UserCode().runs_in(frame)
+    return False

@@ -1,6 +1,7 @@
 """Save a function, all that it refers to and its arguments, within a limit on the disk space."""
 
 import io
+import marshal
 import sys
 from collections.abc import Callable
 from contextlib import suppress
@@ -12,8 +13,9 @@ from typing import Any
 import cloudpickle
 
 from arraybench.adapter.user_code import UserCode, is_code
-from arraybench.user.pickling import FunctionPickler, Omitted, load_array
+from arraybench.user.pickling import FunctionPickler, Omitted, load_array, load_code
 from arraybench.worker.script.signatures import is_array, sample_of
+from arraybench.worker.script.variables import imports_of
 
 # A smaller array is not worth a file of its own.
 _LEAST_SHARED_BYTES = 2**16
@@ -106,12 +108,13 @@ class _CallPickler(FunctionPickler):
     def reducer_override(self, value: Any) -> Any:
         kind = type(value)
         if kind is CodeType:
-            value = self._store.original(value)
-        elif kind is ModuleType and value in self._modules:
+            code = self._store.original(value)
+            return load_code, (marshal.dumps(code), imports_of(code))
+        if kind is ModuleType and value in self._modules:
             skipped = ("__builtins__", "__loader__", "__spec__")
             state = {name: each for name, each in vars(value).items() if name not in skipped}
             return ModuleType, (value.__name__,), state
-        elif is_array(value):
+        if is_array(value):
             is_plain = kind.__name__ in ("ndarray", "memmap") and not value.dtype.hasobject
             if is_plain and value.nbytes >= _LEAST_SHARED_BYTES:
                 return self._store.reduce_array(value, self._path)

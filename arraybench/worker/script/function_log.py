@@ -76,6 +76,8 @@ class FunctionLog:
         ]
         self._function = FunctionType(code, frame.f_globals, closure=tuple(cells))
         self._compare_variables()
+        if variables.uses_an_open_file(self._function, self._arguments):
+            self.add_effect(FILES)
         self._before = modules, self._clock.io_bytes()[1]
         is_new = all(each.signature != hash(signature) for each in self.captures)
         has_room = len(self.captures) < _MOST_CAPTURES or has_grown
@@ -109,6 +111,15 @@ class FunctionLog:
         """Make room for another function's capture."""
         while self.captures:
             store.remove(Path(self.captures.pop().path))
+
+    def note_import(self, file: str, store: CaptureStore) -> None:
+        """Forget a call that loads a module of the user's, which a replay would run again."""
+        self._states = None
+        self.capture_failure = f"its call is the first to import {file}; import that at the top"
+        if self._capture:
+            self.captures.remove(self._capture)
+            store.remove(Path(self._capture.path))
+            self._capture = None
 
     def after(self, call: LoggedCall, returned: Any, has_raised: bool, modules: int) -> None:
         """Look at what a call has returned and changed. `call` has its times."""

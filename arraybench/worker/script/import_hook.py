@@ -29,7 +29,8 @@ def compile_users_files_with(compile_file: Compile, request: RunScript) -> None:
         if package == "arraybench" or not is_users:
             return from_cache(loader, name)
         data = loader.get_data(loader.path)
-        tree = ast.parse(data, loader.path)
+        # `ast.parse` would add its own frame to the traceback of a syntax error.
+        tree: Any = compile(data, loader.path, "exec", ast.PyCF_ONLY_AST, dont_inherit=True)
         return compile_file(loader.path, decode_source(data), tree)
 
     SourceFileLoader.get_code = get_code  # type: ignore[method-assign, assignment]

@@ -1,5 +1,6 @@
 """Watch a script's first run: time its functions, and capture some of their calls."""
 
+import ast
 import sys
 from contextlib import suppress
 from pathlib import Path
@@ -39,7 +40,7 @@ class Profiler:
         self._store = CaptureStore(folder, request.capture_bytes, self._code.original)
         self._logs: dict[Timer, FunctionLog] = {}
         self._capture_s = 0.0
-        compile_users_files_with(self._code.compile, request)
+        compile_users_files_with(self._compile, request)
         watch_effects(self._is_new_effect, self._add_effect, self._on_code_read)
 
     def before(self, timer: Timer, frame: FrameType) -> None:
@@ -68,6 +69,11 @@ class Profiler:
         observed.profile.ending, observed.profile.cause = ending, cause
         observed.texts = dict(self._code.texts)
         return observed
+
+    def _compile(self, path: str, text: str, tree: ast.Module) -> CodeType:
+        for timer in self._tree.current.timers if self.clock.is_watching else ():
+            self._logs[timer].note_import(Path(path).name, self._store)
+        return self._code.compile(path, text, tree)
 
     def _may_capture(self, log: FunctionLog) -> bool:
         if log.effects or log.changing_globals or log.changing_closure:

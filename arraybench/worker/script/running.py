@@ -1,21 +1,25 @@
 """Run a script as Python would, and report on it however it ends."""
 
 import atexit
-import builtins
 import os
-import runpy
 import signal
 import sys
-from importlib.machinery import SourceFileLoader
 from pathlib import Path
 from time import monotonic
-from types import ModuleType, TracebackType
 from typing import NoReturn, Protocol
 
 from arraybench.adapter.user_code import UserCode
 from arraybench.results.script import Ending
-from arraybench.script_protocol import REPLY_FILE, Checked, Observed, RunScript, write
+from arraybench.script_protocol import (
+    NO_SUCH_MODULE,
+    REPLY_FILE,
+    Checked,
+    Observed,
+    RunScript,
+    write,
+)
 from arraybench.worker.script.clock import ScriptClock
+from arraybench.worker.script.main_module import is_missing_module, run_as_main, without_our_frames
 from arraybench.worker.script.sampler import Sampler
 
 # The first report comes soon, in case the process is killed.
@@ -69,34 +73,22 @@ def run_script(request: RunScript, folder: Path, observer: Observer) -> None:
     clock.began = clock.offset = clock.offset + clock.now()
     observer.sampler.start(report_so_far)
     try:
-        _run_as_main(request)
+        run_as_main(request)
     except BaseException as error:
         outcome = _outcome_of(error)
         if isinstance(error, SystemExit):
             raise
-        error.__traceback__ = _from_the_script(error.__traceback__)
+        error.__traceback__ = without_our_frames(error)
         sys.excepthook(type(error), error, error.__traceback__)
         sys.exit(128 + signal.SIGINT if isinstance(error, KeyboardInterrupt) else 1)
-
-
-def _run_as_main(request: RunScript) -> None:
-    sys.argv = list(request.argv)
-    if request.is_module:
-        sys.path.insert(0, str(Path.cwd()))
-        runpy.run_module(request.argv[0], run_name="__main__", alter_sys=True)
-        return
-    path = Path(request.argv[0]).absolute()
-    sys.path.insert(0, str(path.resolve().parent))
-    module, loader = ModuleType("__main__"), SourceFileLoader("__main__", str(path))
-    vars(module).update(__file__=str(path), __loader__=loader, __builtins__=builtins)
-    sys.modules["__main__"] = module
-    exec(loader.get_code("__main__") or "", vars(module))
 
 
 def _outcome_of(error: BaseException) -> tuple[Ending, str | None]:
     """Say what ended a script. An error's own message may hold data, and so is left out."""
     if isinstance(error, SystemExit) and not error.code:
         return Ending.FINISHED, None
+    if is_missing_module(error):
+        return Ending.FAILED, NO_SUCH_MODULE
     place = UserCode().last_place(error)
     if isinstance(error, SyntaxError) and error.filename and error.lineno:
         place = place or (error.filename, error.lineno)  # type: ignore[assignment]
@@ -109,11 +101,3 @@ def _outcome_of(error: BaseException) -> tuple[Ending, str | None]:
     if isinstance(error, EOFError) and "reading a line" in str(error):
         return Ending.FAILED, f"asked for input{where}, and got none; type it, or redirect a file"
     return Ending.FAILED, f"raised {type(error).__name__}{where}"
-
-
-def _from_the_script(entry: TracebackType | None) -> TracebackType | None:
-    """Drop the frames that started the script from a traceback."""
-    starters = "arraybench", "runpy", "ast"
-    while entry and entry.tb_frame.f_globals.get("__name__", "").partition(".")[0] in starters:
-        entry = entry.tb_next
-    return entry
