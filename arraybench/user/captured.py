@@ -4,7 +4,7 @@ import pathlib
 import pickle
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from inspect import Parameter, signature
+from inspect import Parameter, Signature
 from numbers import Number
 from types import FunctionType
 from typing import Any
@@ -19,7 +19,7 @@ from arraybench.user.callables import Bound, Callee, callee_of
 from arraybench.user.declare import Declaration
 from arraybench.user.flattening import Varying, flatten, structure_of, unflatten
 from arraybench.user.given import Given
-from arraybench.user.nested import numbers_in, part_at, set_part
+from arraybench.user.nested import numbers_in, part_at, parts_of, set_part
 
 
 @dataclass(frozen=True)
@@ -33,10 +33,10 @@ class CallLayout:
     code: dict[str, Any]
 
     @classmethod
-    def of(cls, function: FunctionType, arguments: Mapping[str, Any]) -> "CallLayout":
+    def of(cls, signature: Signature, arguments: Mapping[str, Any]) -> "CallLayout":
         """Lay out the values of all of a function's parameters."""
         pairs: list[tuple[str | None, Any]] = []
-        for name, each in signature(function, follow_wrapped=False).parameters.items():
+        for name, each in signature.parameters.items():
             if each.kind is Parameter.VAR_POSITIONAL:
                 pairs += [(None, value) for value in arguments[name]]
             elif each.kind is Parameter.VAR_KEYWORD:
@@ -54,16 +54,24 @@ def load_captures(files: Mapping[int, str], counts: bool) -> tuple[Callee, Given
     An integer that differs may set a shape, so it stays a constant unless the function `counts`.
     """
     calls = {size: pickle.loads(pathlib.Path(file).read_bytes()) for size, file in files.items()}
-    layouts = {size: CallLayout.of(*call) for size, call in calls.items()}
-    first, *others = (layout.values for layout in layouts.values())
+    layouts = {
+        size: CallLayout.of(Signature.from_callable(function, follow_wrapped=False), arguments)
+        for size, (function, arguments) in calls.items()
+    }
+    varying = varying_in([layout.values for layout in layouts.values()], counts)
+    return described(calls[min(calls)][0], layouts, varying)
+
+
+def varying_in(calls: Sequence[list[Any]], counts: bool) -> list[Path]:
+    """Find the numbers that differ between the values of some calls."""
+    first, *others = calls
     kinds = (float, complex, np.inexact, *((int, np.integer) if counts else ()))
-    varying = [
+    return [
         path
         for path, value in numbers_in(first, [])
         if isinstance(value, kinds) and not isinstance(value, bool)
         if any(repr(part_at(other, path)) != repr(value) for other in others)
     ]
-    return described(calls[min(calls)][0], layouts, varying)
 
 
 def described(
@@ -85,11 +93,28 @@ def described(
 
 def marked(values: Sequence[Any], varying: list[Path]) -> Arguments:
     """Return arguments in new objects around the same arrays, with their varying numbers marked."""
-    if not (varying and structure_of(flat := flatten(values))):
+    if not varying:
         return tuple(values)
-    copy = list(unflatten(flat))
+    # A number that is an argument by itself needs no mark, unless others make a structure.
+    if not structure_of(flat := flatten(values)) and all(len(path) == 1 for path in varying):
+        return tuple(values)
+    copy = unflatten(flat)
     for path in varying:
-        owner, value = part_at(copy, path[:-1]), part_at(copy, path)
-        if isinstance(value, Number) and not isinstance(owner, tuple):
-            set_part(owner, path[-1], Varying(value))
-    return tuple(copy)
+        if isinstance(value := part_at(copy, path), Number):
+            copy = _with_part(copy, path, Varying(value))
+    return copy
+
+
+def _with_part(owner: Any, path: Path, value: Any) -> Any:
+    """Replace a part of an object in place, or of a tuple in a new one."""
+    key, *rest = path
+    parts = parts_of(owner) or {}
+    part = _with_part(parts[key], rest, value) if rest else value
+    if isinstance(owner, tuple):
+        return tuple.__new__(type(owner), (parts | {key: part}).values())
+    # `parts_of` gives other keys of a dict as text, and a table's columns as new objects.
+    if part is not parts[key] and (
+        (isinstance(owner, dict) and key in owner) or not hasattr(owner, "keys")
+    ):
+        set_part(owner, key, part)
+    return owner

@@ -152,8 +152,9 @@ def _is_own_array(value: Any) -> bool:
     return type(value) in (np.ndarray, np.memmap, np.recarray) and not value.dtype.hasobject
 
 
-def _is_an_iterator(value: Any) -> bool:
-    return isinstance(value, Iterator) and type(value).__module__ in ("builtins", "itertools")
+def is_an_iterator(value: Any) -> bool:
+    """Tell whether a value is one of Python's iterators, which flattening uses up."""
+    return type(value).__module__ in ("builtins", "itertools") and isinstance(value, Iterator)
 
 
 class _Flattener(pickle.Pickler):
@@ -169,14 +170,14 @@ class _Flattener(pickle.Pickler):
         self._keys: dict[int, tuple[Any, Any]] = {}
 
     def persistent_id(self, value: Any) -> Any:
-        if type(value) in _BUILT_IN or _is_an_iterator(value):
+        if type(value) in _BUILT_IN or is_an_iterator(value):
             return None
         if id(value) not in self._keys:
             self._keys[id(value)] = value, self._key(value)
         return self._keys[id(value)][1]
 
     def reducer_override(self, value: Any) -> Any:
-        if _is_an_iterator(value):
+        if is_an_iterator(value):
             return iter, (list(value),)
         if isinstance(value, tuple) and hasattr(value, "_fields"):
             return tuple.__new__, (type(value), tuple(value))

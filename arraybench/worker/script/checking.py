@@ -58,22 +58,27 @@ class Checker:
                 from arraybench.worker.script.ports import Ports
 
                 self._ports = Ports(self.clock, self._request.translates)
-            is_done, returned = self._ports.call(swap, found, function, arguments, keywords)
+            return self._ports.call(swap, found, function, arguments, keywords)
         finally:
             self.clock.resume()
             self._is_in_a_call = False
-        return returned if is_done else function(*arguments, **keywords)
 
 
 class Swapped:
     """Stands for a function or a method of the script's. `without_compiler` sees through it."""
 
+    __slots__ = ("__dict__", "__weakref__", "_call")
     __wrapped__: FunctionType
     __qualname__: str
 
     def __init__(self, call: Callable[..., Any], function: FunctionType) -> None:
         update_wrapper(self, function)
         self._call = call
+
+    @property  # type: ignore[misc]
+    def __class__(self) -> type:
+        # Numba, `inspect` and the script itself take it for the function that it was.
+        return FunctionType
 
     def __call__(self, /, *arguments: Any, **keywords: Any) -> Any:
         """Call the function on its backend."""

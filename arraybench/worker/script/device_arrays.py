@@ -1,7 +1,7 @@
 """Keep a script's arrays with the library from one call to the next, while the host leaves them."""
 
 import weakref
-from collections.abc import Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import count
 from typing import Any
@@ -12,7 +12,11 @@ from arraybench.adapter.base import Backend
 from arraybench.kernels.model import Arguments, Array, is_array
 from arraybench.residency import ArrayUse
 from arraybench.worker.calls import copies_arrays, upload_with_strides
+from arraybench.worker.script.call_state import has_same_bits
 from arraybench.worker.script.clock import ScriptClock
+
+# A script may keep every result, or pass ever new views of one array.
+_MOST_ARRAYS = 128
 
 
 @dataclass
@@ -21,6 +25,8 @@ class _Kept:
     # The host's values when they were those of the library's array.
     values: Array
     array: Any
+    device: str
+    owner: "weakref.ref[Array]"
 
 
 class DeviceArrays:
@@ -28,51 +34,72 @@ class DeviceArrays:
 
     def __init__(self, clock: ScriptClock) -> None:
         self._clock = clock
-        self._kept: dict[tuple[Any, ...], _Kept] = {}
+        # The one that was used longest ago comes first.
+        self._kept: dict[Hashable, _Kept] = {}
         self._versions = count()
         self._kind: type | None = None
 
     def upload(self, backend: Backend, flat: Arguments) -> tuple[Arguments, list[ArrayUse]]:
         """Place a call's arrays, with the clock running only for those that must be copied."""
-        placed, uses = list(flat), []
+        placed, uses, keeps = list(flat), [], _keeps(backend)
         for position, host in enumerate(flat):
             if not is_array(host):
                 continue
-            kept = self._kept.get(_place_of(host)) if _keeps(backend) else None
-            if kept is None or not _are_equal(kept.values, host):
+            if not keeps:
                 with self._clock.running():
-                    placed[position] = array = upload_with_strides(backend, host)
-                    backend.wait((array,))
+                    placed[position] = _uploaded(backend, host)
+                continue
+            kept = self._kept.pop(place := _place_of(host), None)
+            if kept and kept.device == backend.device and has_same_bits(kept.values, host):
+                self._kept[place] = kept
+            else:
+                # JAX on the CPU may work in the memory that it is given, and the host's can change.
+                values = np.array(host)
+                with self._clock.running():
+                    array = _uploaded(backend, values if backend.immutable_arrays else host)
                 self._kind = type(array)
-                kept = self._remember(host, array) if _keeps(backend) else None
-            if kept:
-                placed[position] = kept.array
-                uses.append(ArrayUse(kept.version, host.nbytes))
+                kept = self._remember(backend, host, values, array)
+            placed[position] = kept.array
+            uses.append(ArrayUse(kept.version, host.nbytes))
         return tuple(placed), uses
 
     def keep(
         self, backend: Backend, hosts: Sequence[Any], outputs: Sequence[Any]
     ) -> list[ArrayUse]:
-        """Note which of the script's arrays hold a call's outputs."""
+        """Note which of the script's arrays hold a call's outputs. A missing output is uploaded."""
         uses = []
         for host, output in zip(hosts, outputs, strict=True) if _keeps(backend) else ():
-            if is_array(host) and host.ndim:
+            if is_array(host):
+                values = np.array(host)
                 # A library may give another class than it takes, as it does for an attribute.
-                array = output if type(output) is self._kind else upload_with_strides(backend, host)
-                uses.append(ArrayUse(self._remember(host, array).version, host.nbytes))
-                backend.wait((array,))
+                is_usable = str(getattr(output, "dtype", "")).endswith(host.dtype.name)
+                is_usable = is_usable and type(output) is self._kind and not is_array(output)
+                array = output if is_usable else _uploaded(backend, values)
+                kept = self._remember(backend, host, values, array)
+                uses += [ArrayUse(kept.version, host.nbytes)] * bool(host.ndim)
         return uses
 
-    def _remember(self, host: Array, array: Any) -> _Kept:
-        place, owner = _place_of(host), host
+    def forget(self, hosts: Iterable[Array]) -> None:
+        """Drop copies that a call may have changed, although the script's arrays have not."""
+        for host in hosts:
+            self._kept.pop(_place_of(host), None)
+
+    def _remember(self, backend: Backend, host: Array, values: Array, array: Any) -> _Kept:
+        place, owner, table = _place_of(host), host, self._kept
         while isinstance(owner.base, np.ndarray):
             owner = owner.base
-        if place not in self._kept:
-            weakref.finalize(owner, self._kept.pop, place, None).atexit = False
-        values = self._kept[place].values if place in self._kept else np.empty_like(host)
-        values[...] = host
-        kept = self._kept[place] = _Kept(next(self._versions), values, array)
+        table.pop(place, None)
+        if len(table) >= _MOST_ARRAYS:
+            table.pop(next(iter(table)), None)
+        watch = weakref.ref(owner, lambda _: table.pop(place, None))
+        kept = table[place] = _Kept(next(self._versions), values, array, backend.device, watch)
         return kept
+
+
+def _uploaded(backend: Backend, host: Array) -> Any:
+    array = upload_with_strides(backend, host)
+    backend.wait((array,))
+    return array
 
 
 def _keeps(backend: Backend) -> bool:
@@ -80,9 +107,5 @@ def _keeps(backend: Backend) -> bool:
     return copies_arrays(backend) and not backend.replays_calls
 
 
-def _place_of(array: Array) -> tuple[Any, ...]:
+def _place_of(array: Array) -> Hashable:
     return array.ctypes.data, array.shape, array.strides, array.dtype
-
-
-def _are_equal(first: Array, second: Array) -> bool:
-    return np.array_equal(first, second) or np.array_equal(first, second, equal_nan=True)

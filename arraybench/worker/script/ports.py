@@ -1,49 +1,75 @@
-"""Run a script's calls on their backends, and compare some of them with NumPy's.
+"""Run a script's calls on their backends, and make some of them on NumPy too.
 
 The clock runs only for what a ported script would do: import, compilation, transfers and calls.
+Whenever a backend's results might not be all that a call does, its writes are undone and the
+script's own function makes the call, with the clock stopped.
 """
 
 import inspect
-from dataclasses import replace
+from collections.abc import Hashable
+from contextlib import AbstractContextManager, nullcontext, suppress
+from dataclasses import dataclass
+from functools import partial
+from itertools import count
 from types import FunctionType
-from typing import Any
+from typing import Any, TypeVar
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from arraybench.adapter.base import Backend, Function
+from arraybench.adapter.base import Backend
 from arraybench.adapter.registry import load_backend
-from arraybench.dtypes import precision_of
-from arraybench.kernels.model import Arguments, Kernel, is_array
+from arraybench.kernels.model import Arguments, is_array
 from arraybench.privacy import one_line
-from arraybench.residency import LoggedCall, needed_downloads
-from arraybench.results.model import Status
+from arraybench.residency import LoggedCall, SparedDownloads
 from arraybench.results.script import CheckedFunction
 from arraybench.script_protocol import Swap
-from arraybench.user.building import Call
-from arraybench.user.captured import CallLayout, described, marked
-from arraybench.user.flattening import flatten
-from arraybench.user.nested import as_tuple
-from arraybench.worker.calls import Outputs, copies, on_device, writable_downloads
-from arraybench.worker.conventions import compile_kernel, convention_for
+from arraybench.user.captured import CallLayout, marked
+from arraybench.user.flattening import flatten, is_an_iterator
+from arraybench.user.nested import is_numeric
+from arraybench.worker.calls import copies, copies_arrays, writable_downloads
 from arraybench.worker.error_messages import failure_of
+from arraybench.worker.results import results_of
+from arraybench.worker.script.call_state import Backup, draws_undone, has_same_bits, parts_in
 from arraybench.worker.script.clock import ScriptClock
+from arraybench.worker.script.comparison import Differs, compare
 from arraybench.worker.script.device_arrays import DeviceArrays
-from arraybench.worker.script.result_layout import ResultLayout
-from arraybench.worker.script.signatures import leaves_of, signature_of
-from arraybench.worker.validation.expected import Expected, Outline
-from arraybench.worker.validation.reference import as_arrays, in_float64
-from arraybench.worker.validation.tolerances import judge
+from arraybench.worker.script.port import Port, identity_of, overlaps
+from arraybench.worker.script.result_layout import NoLayout, ResultLayout
+from arraybench.worker.validation.draws import live_generators
+
+_T = TypeVar("_T")
+_MOST_PORTS, _MOST_KINDS = 64, 256
+_UNSEEN_CHANGE = (
+    "it does something that it did not in the captured calls, and that {} may have left out of "
+    "earlier ones; move what happens only in some calls out of the function"
+)
+
+
+@dataclass
+class _Kind:
+    """What is known of the calls of one port that have alike arguments."""
+
+    is_new: bool = True
+    # Without a layout, NumPy makes every call too.
+    layout: ResultLayout | None = None
+    form: object = None
+    was_handed_back: bool = False
 
 
 class Ports:
     """The swapped functions of one script. Its methods are called with the clock stopped."""
 
     def __init__(self, clock: ScriptClock, translates: bool) -> None:
-        self._clock, self._translates = clock, translates
-        self._arrays = DeviceArrays(clock)
+        self.clock, self._translates = clock, translates
+        self.arrays, self.downloads = DeviceArrays(clock), SparedDownloads()
         self._backends: dict[tuple[str, str], Backend] = {}
-        self._ports: dict[tuple[str, tuple[str | None, ...]], _Port] = {}
-        self._calls: list[tuple[LoggedCall, float]] = []
+        self._ports: dict[Hashable, Port] = {}
+        self._numbers = count(1)
+        self._kinds: dict[Hashable, _Kind] = {}
+        self._backups: dict[str, Backup] = {}
+        self._signatures = WeakKeyDictionary[FunctionType, inspect.Signature]()
+        self.generators: list[Any] = []
 
     def call(
         self,
@@ -52,37 +78,58 @@ class Ports:
         function: FunctionType,
         arguments: Arguments,
         keywords: dict[str, Any],
-    ) -> tuple[bool, Any]:
-        """Return whether a call was made, and its result. Any problem goes into `found`."""
-        try:
-            bound = inspect.signature(function, follow_wrapped=False).bind(*arguments, **keywords)
-        except TypeError:  # the function itself says so
-            return False, None
-        bound.apply_defaults()
-        layout, backend = CallLayout.of(function, bound.arguments), None
-        found.calls += 1
-        try:
-            backend = self._backend_for(swap)
-            if (key := (swap.name, tuple(layout.names))) not in self._ports:
-                self._ports[key] = _Port(swap, function, layout, backend, self._clock)
-            return True, self._call(self._ports[key], found, layout.values)
-        except _Differs as error:
-            found.problem = one_line(f"in call {found.calls:,}, {error}")
-            return True, error.returned
-        except Exception as error:
-            cause = failure_of(error, backend).reason if backend else str(error)
-            found.problem = one_line(f"in call {found.calls:,}, {cause}")
-            return False, None
+    ) -> Any:
+        """Make a call, and return or raise what the function would. A problem goes into `found`."""
+        on_numpy = partial(function, *arguments, **keywords)
+        if (layout := self._layout_of(function, arguments, keywords)) is not None:
+            found.calls += 1
+            backend = None
+            try:
+                backend = self._backend_for(swap)
+                port = self._port_for(swap, function, layout, backend)
+                call = _Call(self, port, found, layout.values, swap.calls)
+            except Exception as error:
+                _note(found, error, backend)
+            else:
+                return call.make(on_numpy)
+        with self.clock.running():
+            return on_numpy()
 
     def spared_seconds(self) -> float:
         """Return the time of the downloads that the script would not have needed."""
-        calls = list(self._calls)
-        needed = needed_downloads([call for call, _ in calls])
-        return sum(
-            seconds * (1 - nbytes / (sum(each.nbytes for each in call.outputs) or 1))
-            for (call, seconds), nbytes in zip(calls, needed, strict=True)
-            if call.outputs
-        )
+        return self.downloads.seconds()
+
+    def kind_for(self, key: Hashable) -> _Kind:
+        """Return what is known of calls like one."""
+        return self._kinds.get(key) or _added(self._kinds, key, _Kind(), _MOST_KINDS)
+
+    def backup_for(self, name: str) -> Backup:
+        """Return the memory in which a function's calls save the arrays that they change."""
+        return self._backups.get(name) or self._backups.setdefault(name, Backup())
+
+    def _layout_of(
+        self, function: FunctionType, arguments: Arguments, keywords: dict[str, Any]
+    ) -> CallLayout | None:
+        if (signature := self._signatures.get(function)) is None:
+            signature = inspect.signature(function, follow_wrapped=False)
+            self._signatures[function] = signature
+        try:
+            bound = signature.bind(*arguments, **keywords)
+        except TypeError:  # the function itself says so
+            return None
+        bound.apply_defaults()
+        return CallLayout.of(signature, bound.arguments)
+
+    def _port_for(
+        self, swap: Swap, function: FunctionType, layout: CallLayout, backend: Backend
+    ) -> Port:
+        code = [(name, identity_of(value, 1)) for name, value in layout.code.items()]
+        key = swap.name, identity_of(function), *layout.names, *code
+        if key in self._ports:
+            return self._ports[key]
+        # A compile cache goes by the name, and does not know what a closure holds.
+        port = Port(f"{swap.name}#{next(self._numbers)}", swap, function, layout, backend)
+        return _added(self._ports, key, port, _MOST_PORTS)
 
     def _backend_for(self, swap: Swap) -> Backend:
         key = swap.backend, swap.name
@@ -93,116 +140,136 @@ class Ports:
                 return self._backends.setdefault(key, shared[0])
             backend = load_backend(swap.backend)
             backend.translates &= self._translates
-            with self._clock.running():
+            with self.clock.running():
                 backend.open()
             self._backends[key] = backend
         return self._backends[key]
 
-    def _call(self, port: "_Port", found: CheckedFunction, values: list[Any]) -> Any:
-        flat = flatten(marked(values, port.kernel.computation.varying))
-        start, backend = self._clock.now(), port.backend
-        found.draws = port.kernel.computation.draws
-        # The reference needs the arguments as they are before the call.
-        before = copies(flat) if port.is_to_compare(found.calls, values) else None
-        layout = ResultLayout(port.kernel.computation, before) if before else port.layout
-        try:
-            placed, inputs = self._arrays.upload(backend, flat)
-            outputs = port.run(flat, placed)
-            with self._clock.running():
-                began = self._clock.now()
-                results = writable_downloads(backend, outputs)
-            download_s = self._clock.now() - began
-            if before is not None and layout is not None:
-                port.layout, found.compared = layout, found.compared + 1
-                found.error = max(found.error, port.compare(before, layout, results))
-            assert layout is not None
-            returned, arrays = layout.hand_back(results, values, flat)
-        except Exception as error:
-            if before is None or layout is None:
-                raise
-            # The backend may have written into the script's own arrays.
-            reason = error if isinstance(error, _Differs) else failure_of(error, backend).reason
-            raise _Differs(str(reason), layout.hand_back_numpys(values, flat)) from error
-        kept = self._arrays.keep(backend, arrays, outputs)
-        call = LoggedCall(found.name, start, self._clock.now(), inputs, kept)
-        self._calls.append((call, download_s))
-        found.seconds += call.end - call.start
-        return returned
 
-
-class _Differs(Exception):
-    """A compared call has failed on its backend. The script gets what NumPy `returned`."""
-
-    def __init__(self, reason: str, returned: Any = None) -> None:
-        super().__init__(reason)
-        self.returned = returned
-
-
-class _Port:
-    """One function on one backend."""
+class _Call:
+    """One call of a swapped function."""
 
     def __init__(
-        self,
-        swap: Swap,
-        function: FunctionType,
-        layout: CallLayout,
-        backend: Backend,
-        clock: ScriptClock,
+        self, ports: Ports, port: Port, found: CheckedFunction, values: list[Any], last: int
     ) -> None:
-        self._swap, self.backend, self._clock = swap, backend, clock
-        callee, given = described(function, {1: layout}, swap.trial["varying"])
-        kernel = Call(swap.name, callee, callee.declared, given, {}, swap.backend).kernel
-        # The layout holds the script's arrays, which must not outlive their call.
-        computation = replace(kernel.computation, inputs=lambda *_: (), **swap.trial)
-        self.kernel: Kernel = replace(kernel, computation=computation)
-        self.layout: ResultLayout | None = None
-        self._function: Function | None = None
-        self._types: set[int] = set()
+        self._ports, self._port, self._found, self._values = ports, port, found, values
+        self._parts = parts_in(values)
+        if any(map(is_an_iterator, self._parts.values())):
+            raise Differs("an argument is an iterator, which only one call can read; pass a list")
+        self._flat = flatten(marked(values, port.computation.varying))
+        written = port.written_among(self._parts)
+        self._overlaps = overlaps(written, self._flat)
+        self._kind = kind = ports.kind_for((port, port.kind_of(self._flat), self._overlaps))
+        self._is_due = kind.is_new or found.calls.bit_count() == 1 or found.calls == last
+        self._is_on_numpy = self._is_due or kind.layout is None
+        self._in_place = not copies_arrays(port.backend)
+        saved = filter(is_array, self._flat) if self._is_on_numpy else written
+        self._saved = [each for each in saved if self._in_place and each.flags.writeable]
+        self._backup = Backup() if self._is_on_numpy else ports.backup_for(found.name)
+        self._backup.save(self._saved)
+        found.draws = port.computation.draws
+        if found.draws and self._is_due:
+            ports.generators = live_generators()
 
-    def is_to_compare(self, number: int, values: list[Any]) -> bool:
-        """Choose the calls numbered by a power of two, the last, and any with new types."""
-        types = 0
-        if self._swap.type_count > 1:
-            types = signature_of(list(leaves_of(_named(values)))).types
-        is_new, self._types = types not in self._types, self._types | {types}
-        is_due = number.bit_count() == 1 or number == self._swap.calls
-        return is_new or is_due or not (self.layout and self.layout.is_reusable)
+    def make(self, on_numpy: "partial[Any]") -> Any:
+        """Make the call on the backend, and on NumPy too if that is due or needed."""
+        kind, failure = self._kind, None
+        try:
+            with self._undoing_draws():
+                results, form = self._on_backend()
+            if kind.layout and not self._is_on_numpy and form == kind.form:
+                fitted = kind.layout.fitted(results, self._parts, self._in_place)
+                if fitted is not None:
+                    returned = kind.layout.hand_back(results, fitted, self._parts, self._in_place)
+                    kind.was_handed_back = True
+                    self._log(fitted, self._outputs)
+                    return returned
+            # They may be the script's own arrays.
+            results = tuple(map(np.array, results))
+        except Exception as error:
+            failure = error
+        self._backup.restore(self._saved)
+        self._ports.arrays.forget(self._port.written_among(self._parts))
+        if failure is None:
+            return self._compared(on_numpy, results, form)
+        # If NumPy raises an error too, the backend was right to.
+        returned = on_numpy()
+        _note(self._found, failure, self._port.backend)
+        return returned
 
-    def run(self, flat: Arguments, placed: Arguments) -> tuple[Any, ...]:
-        """Make the call on uploaded arguments, and wait for all its results."""
-        backend = self.backend
-        if self._function is None:
-            with self._clock.running():
-                self._function = compile_kernel(backend, self.kernel, self._swap.dtype, flat)
-        convention = convention_for(backend, self.kernel, self._function, flat)
-        arguments, whole = convention.unflatten(placed), convention.with_results(self._function)
-        if not backend.asynchronous:
-            with self._clock.running():
-                returned = self._function(*arguments)
-            return as_tuple(convention.with_results(lambda *_: returned)(*arguments))
-        with self._clock.running():
-            outputs = as_tuple(whole(*arguments))
-            backend.wait(on_device(outputs))
-        return outputs
+    def _undoing_draws(self) -> AbstractContextManager[None]:
+        if not self._found.draws:
+            return nullcontext()
+        return draws_undone([*self._ports.generators, *self._parts.values()])
 
-    def compare(self, inputs: Arguments, layout: ResultLayout, results: tuple[Any, ...]) -> float:
-        """Return the relative error of a call's results, or raise `_Differs`."""
-        arrays, own = as_arrays(results), as_arrays(layout.results)
-        if self.kernel.computation.draws:
-            if [each.ndim for each in arrays] != [each.ndim for each in own]:
-                raise _Differs("its results have other shapes than NumPy's")
-            return 0.0
-        computation = replace(self.kernel.computation, inputs=lambda *_: inputs, is_steady=False)
-        kernel, dtype = replace(self.kernel, computation=computation), self._swap.dtype
-        is_narrow = any(is_array(a) and a.dtype.name in ("float32", "complex64") for a in inputs)
-        right = in_float64(computation, inputs) if is_narrow else own
-        expected = Expected(kernel, precision_of(dtype), inputs, right, Outline(kernel, dtype))
-        # Their dtypes and their device were checked when the function was measured.
-        outputs = Outputs(tuple(map(np.asarray, arrays)), (None,) * len(arrays))
-        if (result := judge(outputs, expected, self.backend, strict=False)).status is not Status.OK:
-            raise _Differs(result.reason or "its result differs from NumPy's")
-        return result.error or 0.0
+    def _on_backend(self) -> tuple[tuple[Any, ...], object]:
+        clock, backend = self._ports.clock, self._port.backend
+        self._start = clock.now()
+        placed, self._inputs = self._ports.arrays.upload(backend, self._flat)
+        self._outputs, form = self._port.run(self._flat, placed, clock)
+        began = clock.now()
+        with clock.running():
+            results = writable_downloads(backend, self._outputs)
+        self._download_s = clock.now() - began
+        self._found.seconds += clock.now() - self._start
+        return results, form
+
+    def _compared(self, on_numpy: "partial[Any]", results: tuple[Any, ...], form: object) -> Any:
+        """Have the script's own function make the call, and compare the backend's results."""
+        port, found, kind = self._port, self._found, self._kind
+        # With no layout to learn, a call that is not due is made only for the script's sake.
+        is_compared = self._is_due or kind.layout is not None
+        before = copies(self._flat) if is_compared else ()
+        returned = on_numpy()
+        try:
+            own = [*filter(is_numeric, results_of(port.computation, returned, tuple(self._values)))]
+            if is_compared:
+                found.compared += 1
+                # Copies of arguments that overlap would give other results.
+                inputs = None if self._overlaps else before
+                error = compare(port.backend, port.kernel, inputs, results, own)
+                found.error = max(found.error, error)
+                self._learn(before, returned, form)
+            self._log(own, [None] * len(own))
+        except Exception as error:
+            _note(found, error, port.backend)
+        return returned
+
+    def _learn(self, before: Arguments, returned: Any, form: object) -> None:
+        """Take NumPy's call as the pattern for later ones, if their results will be enough."""
+        kind, computation = self._kind, self._port.computation
+        is_wanted = (kind.is_new or kind.layout) and not self._port.needs_numpy
+        is_unseen = kind.was_handed_back and form == kind.form and not self._in_place
+        kind.is_new, kind.layout, kind.form, kind.was_handed_back = False, None, form, False
+        if is_wanted:
+            pairs = zip(before, self._flat, strict=True)
+            written = {
+                id(new) for old, new in pairs if is_array(new) and not has_same_bits(old, new)
+            }
+            with suppress(NoLayout):
+                kind.layout = ResultLayout(
+                    computation, self._parts, written, returned, self._values
+                )
+            if kind.layout is None and is_unseen:
+                raise Differs(_UNSEEN_CHANGE.format(self._found.backend))
+
+    def _log(self, hosts: list[Any], outputs: Any) -> None:
+        ports = self._ports
+        kept = ports.arrays.keep(self._port.backend, hosts, outputs)
+        if kept or self._inputs:
+            call = LoggedCall(self._found.name, self._start, ports.clock.now(), self._inputs, kept)
+            ports.downloads.add(call, self._download_s)
 
 
-def _named(values: list[Any]) -> dict[str, Any]:
-    return {str(position): value for position, value in enumerate(values)}
+def _note(found: CheckedFunction, error: Exception, backend: Backend | None) -> None:
+    cause: str | None = str(error)
+    if backend and not isinstance(error, Differs):
+        cause = failure_of(backend.explain(error) or error, backend).reason
+    found.problem = one_line(f"in call {found.calls:,}, {cause}")
+
+
+def _added(table: dict[Hashable, _T], key: Hashable, value: _T, most: int) -> _T:
+    """Add an entry, in the place of the oldest if the table is full."""
+    if len(table) >= most:
+        del table[next(iter(table))]
+    return table.setdefault(key, value)

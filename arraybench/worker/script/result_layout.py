@@ -1,117 +1,218 @@
-"""Give a script a backend's results in the form in which NumPy's call gives them."""
+"""Give a script a backend's results in the form in which NumPy's call gave its own."""
 
-import copy
 from collections import deque
-from collections.abc import Iterator, Mapping
-from typing import Any
+from collections.abc import Callable, Collection, Hashable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, Literal
 
 import numpy as np
 
-from arraybench.adapter.base import Unsupported
-from arraybench.kernels.model import Arguments, Computation, is_array
-from arraybench.user.flattening import unflatten
-from arraybench.user.nested import is_numeric, part_at, parts_of, set_part
-from arraybench.worker.calls import copies
-from arraybench.worker.results import results_of
+from arraybench.kernels.model import Computation, is_array
+from arraybench.user.nested import is_numeric, numbers_in, part_at, parts_of, set_part
+from arraybench.worker.results import changed_in
+from arraybench.worker.script.call_state import Key, Parts, is_leaf
+
+# Makes one value, from the parts of a call's arguments and from its results.
+_Make = Callable[[Parts, Sequence[Any]], Any]
+
+
+class NoLayout(Exception):
+    """A call does more than its numeric results can tell, so only NumPy's call can do it."""
+
+
+@dataclass(frozen=True)
+class _Result:
+    """One array or number among the results."""
+
+    kind: type
+    dtype: np.dtype[Any]
+    ndim: int
+    order: Literal["C", "F"]
+    # Where this very array was among the arguments, and whether the call wrote to it.
+    origin: Key | None
+    is_written: bool
+    # The position of the first result that is this very array.
+    first: int
 
 
 class ResultLayout:
-    """One call on NumPy, as the pattern for what later calls return and change."""
+    """What one call on NumPy returned and changed, as a pattern that holds none of its arrays."""
 
-    def __init__(self, computation: Computation, inputs: Arguments) -> None:
-        self._changes = computation.changes
-        self._flat = copies(inputs)
-        self._arguments = unflatten(self._flat)
-        self._returned = computation.reference(*self._arguments)
-        self.results = results_of(computation, self._returned, self._arguments)
-        # Text and the length of a list could be other ones in the next call.
-        changed = [part_at(self._arguments, path) for path in self._changes]
-        self.is_reusable = all(map(_has_fixed_form, (self._returned, *changed)))
+    def __init__(
+        self,
+        computation: Computation,
+        before: Parts,
+        written: Collection[int],
+        returned: Any,
+        values: list[Any],
+    ) -> None:
+        """Describe a call that wrote to the arrays with the ids `written`, or raise `NoLayout`."""
+        reader = _Reader(computation, before, written, returned, values)
+        self._returned = reader.maker(returned, reader.positions.get(None))
+        for position, value in enumerate(values):
+            reader.maker(value, None, (position,))
+        self._results, self._assignments = reader.results, reader.assignments
+        self._is_finite = all(np.isfinite(value).all() for value in reader.numbers)
+
+    def fitted(self, results: Sequence[Any], parts: Parts, in_place: bool) -> list[Any] | None:
+        """Return the script's object for each result, or None if the call went another way.
+
+        `in_place` says that the backend works in the script's own arrays.
+        """
+        if len(results) != len(self._results):
+            return None
+        fitted: list[Any] = []
+        taken = [each for each in parts.values() if is_array(each)]
+        for position, (like, given) in enumerate(zip(self._results, results, strict=True)):
+            result = np.asarray(given)
+            if result.ndim != like.ndim or not np.can_cast(result.dtype, like.dtype, "same_kind"):
+                return None
+            # Some libraries give NaN where NumPy raises an error.
+            if self._is_finite and not np.isfinite(result).all():
+                return None
+            if like.kind is not np.ndarray:
+                own = like.kind(result[()])
+            elif like.origin is None and like.first == position:
+                if any(np.may_share_memory(result, each) for each in taken):
+                    return None
+                taken.append(own := np.asarray(result, like.dtype, like.order))
+            else:
+                own = fitted[like.first] if like.origin is None else parts[like.origin]
+                if own.shape != result.shape:
+                    return None
+                is_current = in_place or not like.is_written
+                if is_current and own is not result and not np.array_equal(own, result, True):
+                    return None
+            fitted.append(own)
+        return fitted
 
     def hand_back(
-        self, results: tuple[Any, ...], values: list[Any], flat: Arguments
-    ) -> tuple[Any, list[Any]]:
-        """Write results into the script's arguments. Return its result, and where each has gone."""
-        if len(results) != len(self.results):
-            raise Unsupported(f"it has {len(results)} results, and had {len(self.results)} before")
-        pairs = (*zip(self._flat, flat, strict=False), *zip(self._arguments, values, strict=True))
-        live = {id(old): new for old, new in pairs if is_array(old) or parts_of(old) is not None}
-        filler = _Filler(iter(results), live, flat)
-        returned = filler.fill(self._returned)
-        for path in self._changes:
-            owner = part_at(values, path[:-1])
-            new = filler.fill(part_at(self._arguments, path), (parts_of(owner) or {}).get(path[-1]))
-            if owner is not values and not isinstance(owner, tuple | np.ndarray):
-                set_part(owner, path[-1], new)
-        return returned, filler.placed
-
-    def hand_back_numpys(self, values: list[Any], flat: Arguments) -> Any:
-        """Give the script the results of this very call on NumPy."""
-        for old, new in zip(self._flat, flat, strict=True):
-            if is_array(new) and new.flags.writeable:
-                new[...] = old
-        return self.hand_back(self.results, values, flat)[0]
+        self, results: Sequence[Any], fitted: list[Any], parts: Parts, in_place: bool
+    ) -> Any:
+        """Change the script's arguments as NumPy's call would, and return what that would."""
+        for like, own, result in zip(self._results, fitted, results, strict=True):
+            if like.is_written and not in_place:
+                own[...] = result
+        for owner, key, make in self._assignments:
+            set_part(parts[owner], key, make(parts, fitted))
+        return self._returned(parts, fitted)
 
 
-class _Filler:
-    """Copies a pattern, with the next results in the place of its numbers."""
+class _Reader:
+    """Finds where each part of a finished call has come from."""
 
-    def __init__(self, results: Iterator[Any], live: Mapping[int, Any], flat: Arguments) -> None:
-        self._results, self._live = results, live
-        self._inputs = [each for each in flat if is_array(each)]
-        self.placed: list[Any] = []
+    def __init__(
+        self,
+        computation: Computation,
+        before: Parts,
+        written: Collection[int],
+        returned: Any,
+        values: list[Any],
+    ) -> None:
+        self._before, self._seen = before, set[int]()
+        self._origins = {id(part): key for key, part in reversed(before.items())}
+        self.assignments: list[tuple[Key, Any, _Make]] = []
+        self.results: list[_Result] = []
+        self.numbers: list[Any] = []
+        # An array's position goes by its id, and a number's by its owner's id and its key there.
+        self.positions: dict[Hashable, int] = {}
+        arrays = [each for each in before.values() if is_array(each)]
+        found = [(returned, *each) for each in numbers_in(returned, [])]
+        found += [(values, *each) for each in changed_in(computation, tuple(values))]
+        for position, (root, path, value) in enumerate(found):
+            place: Hashable = (id(part_at(root, path[:-1])), path[-1]) if path else None
+            first = self.positions.setdefault(id(value) if is_array(value) else place, position)
+            origin = self._origins.get(id(value)) if is_array(value) else None
+            if is_array(value) and origin is None and first == position:
+                if type(value) is not np.ndarray or not value.flags.writeable:
+                    raise NoLayout
+                if any(np.may_share_memory(value, each) for each in arrays):  # a view
+                    raise NoLayout
+                arrays.append(value)
+            array, kind = np.asarray(value), np.ndarray if is_array(value) else type(value)
+            if array.dtype.hasobject:  # an integer of more than 64 bits
+                raise NoLayout
+            order: Any = "F" if array.flags.fnc else "C"
+            details = order, origin, id(value) in written, first
+            self.results.append(_Result(kind, array.dtype, array.ndim, *details))
+            self.numbers.append(value)
+        if not all(each in self.positions for each in written):
+            raise NoLayout
 
-    def fill(self, pattern: Any, existing: Any = None) -> Any:
-        existing = self._live.get(id(pattern), existing)
-        if (parts := parts_of(pattern)) is None:
-            if not is_numeric(pattern):
-                return pattern
-            self.placed.append(self._number(pattern, next(self._results), existing))
-            return self.placed[-1]
-        if isinstance(pattern, np.ndarray | np.generic) or hasattr(pattern, "tocsr"):
-            return self._special(pattern, parts)
-        old = parts_of(existing) if type(existing) is type(pattern) else None
-        new = {key: self.fill(part, (old or {}).get(key)) for key, part in parts.items()}
-        if isinstance(pattern, tuple):
-            return getattr(pattern, "_make", type(pattern))(new.values())
-        whole = copy.copy(pattern) if old is None else existing
-        if isinstance(whole, list | deque):
-            whole.clear()
-            whole.extend(new.values())
-            return whole
-        keys = {str(key): key for key in pattern} if isinstance(pattern, Mapping) else {}
-        for key, part in new.items():
-            set_part(whole, keys.get(str(key), key), part)
-        return whole
+    def maker(self, value: Any, position: int | None, old: Key | None = None) -> _Make:
+        """Return how to make a value, which is at `position` among the results or was at `old`."""
+        origin = self._origins.get(id(value))
+        if is_array(value):
+            position = self.positions.get(id(value))
+        if position is not None:
+            return partial(_result, position)
+        if is_leaf(value) or (parts := parts_of(value)) is None:
+            if is_array(value) and origin is not None:
+                return partial(_part, origin)
+            # A set, for one, may have changed inside.
+            if old in self._before and self._before[old] is value and isinstance(value, Hashable):
+                return partial(_part, old)
+            if value is None and old is None:
+                return lambda *_: None
+            raise NoLayout
+        if origin is None or isinstance(value, tuple):
+            return self._new(value, parts, origin)
+        if id(value) not in self._seen:
+            self._seen.add(id(value))
+            self._update(value, parts, origin)
+        return partial(_part, origin)
 
-    def _number(self, pattern: Any, result: Any, existing: Any) -> Any:
-        if not is_array(pattern):
-            return type(pattern)(np.asarray(result)[()])
-        result = np.asarray(result, pattern.dtype)
-        # A library on the CPU may have worked in the script's own array.
-        for array in self._inputs:
-            if array.__array_interface__ == result.__array_interface__:
-                return array
-        is_in_place = is_array(existing) and (id(pattern) in self._live or pattern.base is not None)
-        if not (is_in_place and existing.shape == result.shape and existing.flags.writeable):
-            return result
-        existing[...] = result
-        return existing
+    def _makers(self, owner: Any, parts: dict[Any, Any], origin: Key | None) -> dict[Any, _Make]:
+        return {
+            key: self.maker(part, self.positions.get((id(owner), key)), origin and (*origin, key))
+            for key, part in parts.items()
+        }
 
-    def _special(self, pattern: Any, parts: dict[Any, Any]) -> Any:
-        if not (type(pattern) in (np.ndarray, np.recarray) and pattern.dtype.names):
-            raise Unsupported(f"the check cannot give the script a {type(pattern).__name__}")
-        results = [next(self._results) for _ in parts]
-        whole = self._live.get(id(pattern))
-        whole = np.empty_like(pattern, shape=np.shape(results[0])) if whole is None else whole
-        for name, result in zip(parts, results, strict=True):
-            whole[name] = result
-        self.placed += [None] * len(results)
-        return whole
+    def _update(self, owner: Any, parts: dict[Any, Any], origin: Key) -> None:
+        if list(parts) != [key[-1] for key in self._before if key[:-1] == origin]:
+            raise NoLayout
+        for key, make in self._makers(owner, parts, origin).items():
+            if self._before[*origin, key] is not parts[key] or _has_numbers(parts[key], make):
+                if hasattr(owner, "keys") and not (isinstance(owner, dict) and key in owner):
+                    raise NoLayout
+                self.assignments.append((origin, key, make))
+
+    def _new(self, value: Any, parts: dict[Any, Any], origin: Key | None) -> _Make:
+        kind: Any = type(value)
+        if not isinstance(value, tuple):
+            if id(value) in self._seen:  # two copies would not be one object
+                raise NoLayout
+            self._seen.add(id(value))
+        makers = self._makers(value, parts, origin)
+        if origin and not any(_has_numbers(parts[key], make) for key, make in makers.items()):
+            return partial(_part, origin)
+        if kind in (tuple, list) or hasattr(kind, "_make"):
+            build = getattr(kind, "_make", kind)
+            return lambda *call: build([make(*call) for make in makers.values()])
+        if kind is dict and value.keys() == parts.keys():
+            makers = {key: makers[key] for key in value}
+        elif isinstance(value, dict | deque) or kind.__new__ is not object.__new__:
+            raise NoLayout
+        return partial(_object, kind, makers)
 
 
-def _has_fixed_form(value: Any) -> bool:
-    if (parts := parts_of(value)) is None:
-        return value is None or is_numeric(value)
-    has_numbers_in_a_list = isinstance(value, list | deque) and not all(map(is_array, value))
-    return not has_numbers_in_a_list and all(map(_has_fixed_form, parts.values()))
+def _has_numbers(value: Any, make: _Make) -> bool:
+    """Tell whether a value holds numbers that are results, and so may differ in another call."""
+    is_made = getattr(make, "func", None) is not _part
+    return is_made and not is_array(value) and (is_numeric(value) or isinstance(value, tuple))
+
+
+def _result(position: int, parts: Parts, results: Sequence[Any]) -> Any:
+    return results[position]
+
+
+def _part(key: Key, parts: Parts, results: Sequence[Any]) -> Any:
+    return parts[key]
+
+
+def _object(kind: Any, makers: dict[Any, _Make], parts: Parts, results: Sequence[Any]) -> Any:
+    whole = kind.__new__(kind)
+    for key, make in makers.items():
+        set_part(whole, key, make(parts, results))
+    return whole

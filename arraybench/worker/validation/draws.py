@@ -48,7 +48,7 @@ def draws_numbers(call: Callable[[], object]) -> bool:
     # NumPy converts the seed of every new generator with this function.
     convert = _SEEDING._coerce_to_uint32_array
     with same_draws(), patch.object(_SEEDING, "_coerce_to_uint32_array", wraps=convert) as seeding:
-        generators = _live(np.random.BitGenerator)
+        generators = live_generators()
 
         def states() -> object:
             return random.getstate(), pickle.dumps([each.state for each in generators])
@@ -56,6 +56,11 @@ def draws_numbers(call: Callable[[], object]) -> bool:
         before = states()
         call()
         return bool(seeding.called) or states() != before
+
+
+def live_generators() -> list[Any]:
+    """List all of NumPy's bit generators in this process."""
+    return _live(np.random.BitGenerator)
 
 
 def judge_other_draws(outputs: Arrays, on_numpy: Callable[[], Arrays]) -> bool:
