@@ -6,6 +6,7 @@ branches that the script did not take.
 
 import os
 import sys
+import sysconfig
 import tempfile
 from pathlib import Path
 from traceback import walk_stack
@@ -43,6 +44,8 @@ def guard_files(own_folder: Path) -> None:
             if not is_allowed and any(UserCode().runs_in(frame) for frame, _ in walk_stack(None)):
                 raise PermissionError(f"a replay may not change {path.name}")
 
+    # Its first call imports a module, and must not be entered again from the hook.
+    sysconfig.get_paths()
     sys.addaudithook(on_event)
 
 

@@ -73,6 +73,7 @@ SAME = {
     "traceback": ({"main.py": RAISES}, []),
     "syntax error": ({"main.py": "def f(:\n  pass\n"}, []),
     "syntax error in a helper": ({"main.py": "import bad", "bad.py": "x = = 1\n"}, []),
+    "fork": ({"main.py": "import os\nprint(os.wait()[1]) if os.fork() else exit(3)"}, []),
     "features": ({"main.py": FEATURES}, []),
     "a helper named as a module of Python's": (
         {
@@ -112,10 +113,10 @@ ENDINGS = {
 @pytest.mark.parametrize(("line", "cause"), ENDINGS.items())
 def test_each_ending_is_named_and_keeps_what_was_learnt(tmp_path, line, cause):
     text = f"""\
-        import os, sys, time
+        import os, sys, time; REPLY = "captures/reply.json"
         def first(): time.sleep(0.05)
         def wait_for_a_report():
-            while not os.path.exists("captures/reply.json"): time.sleep(0.01)
+            while not os.path.exists(REPLY) or "first" not in open(REPLY).read(): time.sleep(0.01)
         first()
         {line}
     """

@@ -104,6 +104,8 @@ class _CallPickler(FunctionPickler):
     def __init__(self, file: Any, store: CaptureStore, path: Path, modules: list[ModuleType]):
         super().__init__(file)
         self._store, self._path, self._modules = store, path, modules
+        # One object answers for its type, since a list may hold very many.
+        self._picklable: set[type] = set()
 
     def reducer_override(self, value: Any) -> Any:
         kind = type(value)
@@ -118,6 +120,8 @@ class _CallPickler(FunctionPickler):
             is_plain = kind.__name__ in ("ndarray", "memmap") and not value.dtype.hasobject
             if is_plain and value.nbytes >= _LEAST_SHARED_BYTES:
                 return self._store.reduce_array(value, self._path)
+        elif kind in self._picklable:
+            return NotImplemented
         elif issubclass(kind, io.IOBase) or not self._can_pickle(value):
             # It may be in a module or an object of which the function uses only other parts.
             return Omitted, (kind.__name__,)
@@ -127,5 +131,8 @@ class _CallPickler(FunctionPickler):
         if is_code(value) or type(value) in self.dispatch_table:
             return True
         with suppress(Exception):
-            return bool(value.__reduce_ex__(5))
+            value.__reduce_ex__(5)
+            if super().reducer_override(value) is NotImplemented:
+                self._picklable.add(type(value))
+            return True
         return super().reducer_override(value) is not NotImplemented

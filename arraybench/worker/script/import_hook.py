@@ -2,6 +2,7 @@
 
 import ast
 import builtins
+import sysconfig
 from collections.abc import Callable
 from importlib.machinery import SourceFileLoader
 from importlib.util import decode_source
@@ -19,6 +20,8 @@ Compile = Callable[[str, str, ast.Module], CodeType]
 
 def compile_users_files_with(compile_file: Compile, request: RunScript) -> None:
     """Have the script and all of the user's modules compiled by a function, and never cached."""
+    # Its first call imports a module, and must not be entered again from the hook.
+    sysconfig.get_paths()
     from_cache = SourceFileLoader.get_code
     # The package of `-m` is the user's even if it is installed.
     own = request.argv[0].partition(".")[0] if request.is_module else None

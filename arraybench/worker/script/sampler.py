@@ -6,6 +6,7 @@ import re
 import sys
 import threading
 import time
+import warnings
 from collections import defaultdict
 from collections.abc import Callable, Hashable
 from contextlib import suppress
@@ -80,6 +81,8 @@ class Sampler:
 
     def start(self, after_each: Callable[[], None]) -> None:
         """Start sampling."""
+        # From Python 3.12, this thread would earn each of the script's forks a warning.
+        warnings.filterwarnings("ignore", "This process .* is multi-threaded", DeprecationWarning)
         _thread.start_new_thread(self._run, (after_each,))
 
     def stop(self) -> None:
