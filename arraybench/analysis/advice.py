@@ -7,7 +7,7 @@ from enum import StrEnum
 from arraybench.analysis.baselines import NUMPY
 from arraybench.analysis.call_tree import outermost_seconds, seconds_inside
 from arraybench.analysis.effort import library_of
-from arraybench.analysis.ports import Port, port_of
+from arraybench.analysis.ports import Port, page_fault_seconds, port_of
 from arraybench.analysis.program_time import (
     LEAST_SPEEDUP,
     Move,
@@ -110,6 +110,30 @@ class Advice:
         """Return the speed-up if the measured functions took no time, by Amdahl's law."""
         # Python itself needs some milliseconds to start.
         return max(1.0, self.script.seconds / max(self.script.seconds - self.measured_s, 0.01))
+
+    @property
+    def page_fault_s(self) -> float:
+        """Return the time that the measured functions spent on page faults in the script."""
+        measured = {each.name: each for each in self.script.functions if each.sizes}
+        return sum(
+            page_fault_seconds(self.run, measured[name]) * seconds / measured[name].seconds
+            for name, seconds in outermost_seconds(self.script, measured).items()
+            if seconds
+        )
+
+    @property
+    def main_unmeasured(self) -> FunctionAdvice | None:
+        """Return the innermost function that has most of the script's time, none of it measured."""
+        script = self.script
+        measured = [each.name for each in script.functions if each.sizes]
+
+        def unmeasured_s(name: str) -> float:
+            outside_s = outermost_seconds(script, [name, *measured])[name]
+            return outside_s - seconds_inside(script, name, measured)
+
+        left_out = (each for each in self.functions if not each.profile.sizes)
+        large = (each for each in left_out if 2 * unmeasured_s(each.profile.name) > script.seconds)
+        return min(large, key=lambda each: each.profile.seconds, default=None)
 
 
 def advise(run: Run) -> Advice:

@@ -52,8 +52,7 @@ def port_of(run: Run, function: FunctionProfile, backend: str) -> Port | None:
         are_valid and function.groups and len(points) == len(on_numpy) == len(function.sizes) > 0
     ):
         return None
-    usual_s = function.size_seconds or [_mean_s(point) for point in on_numpy]
-    numpy_s = list(map(_in_script_s, on_numpy, usual_s))
+    numpy_s = _calls_in_script_s(function, on_numpy)
     own_s = list(map(_with_page_faults, points, on_numpy, numpy_s))
     parts = [point.parts or Parts() for point in points]
     first_s, compile_s, compilations = _compilation(run, function, points)
@@ -70,6 +69,17 @@ def port_of(run: Run, function: FunctionProfile, backend: str) -> Port | None:
     )
 
 
+def page_fault_seconds(run: Run, function: FunctionProfile) -> float:
+    """Return the part of a function's time in the script that new pages are seen to explain."""
+    points = points_of(run, function.name, NUMPY)
+    if not (len(points) == len(function.sizes) > 0 and all(p.median_s for p in points)):
+        return 0.0
+    numpy_s = _calls_in_script_s(function, points)
+    pairs = zip(points, numpy_s, strict=True)
+    faults_s = [min(max(0.0, seconds - _mean_s(p)), _faults_s(p)) for p, seconds in pairs]
+    return _total(function, numpy_s, faults_s)
+
+
 def set_up_seconds(run: Run, backend: str) -> float:
     """Return the time of the work that a backend's compiler does once, for all functions."""
     return next((p.set_up_s for p in run.passes if p.backend == backend and p.set_up_s), 0.0)
@@ -84,6 +94,11 @@ def _faults_s(point: Point) -> float:
     """Return how much longer a call takes if all the arrays that it makes need new pages."""
     trimmed_s = point.parts and point.parts.trimmed_heap_s
     return max(0.0, trimmed_s - _mean_s(point)) if trimmed_s else 0.0
+
+
+def _calls_in_script_s(function: FunctionProfile, on_numpy: Sequence[Point]) -> list[float]:
+    usual_s = function.size_seconds or [_mean_s(point) for point in on_numpy]
+    return list(map(_in_script_s, on_numpy, usual_s))
 
 
 def _in_script_s(on_numpy: Point, usual_s: float) -> float:

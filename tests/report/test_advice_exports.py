@@ -14,6 +14,7 @@ from advised import (
     save_advised,
     script_run,
     too_short,
+    with_page_faults,
     worth_porting,
 )
 from records import flat, linear, make_run, save
@@ -61,6 +62,13 @@ def test_json_has_a_measured_speed_up_only_from_a_sound_check(check, expected):
     assert [
         script[k] for k in ("measured_seconds", "measured_speedup", "results_agree")
     ] == expected
+
+
+def test_json_has_the_seconds_of_page_faults():
+    assert document(with_page_faults(0.05, 0.04))["script"]["page_fault_seconds"] == pytest.approx(
+        3
+    )
+    assert document(worth_porting())["script"]["page_fault_seconds"] == 0
 
 
 def test_json_has_speed_ups_of_one_where_nothing_changes():

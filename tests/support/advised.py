@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from records import SWITCHES, save
 
+from arraybench.analysis.ports import points_of
 from arraybench.results.gpu import Parts
 from arraybench.results.model import (
     BackendInfo,
@@ -58,13 +59,14 @@ def script_run(seconds, *functions, paths=None, name="1", **fields):
     return Run(header, seconds=1.0, script=replace(script, **fields))
 
 
-def add_backend(run, name, startup_s=0.0, set_up_s=None, **fields):
+def add_backend(run, name, startup_s=0.0, set_up_s=None, shutdown_s=None, **fields):
     """Describe a backend, whose start-up takes `startup_s` more than NumPy's."""
     library, switch = SWITCHES.get(name, (None, None))
     device = "gpu" if (library or name) in ("cupy", "jax-gpu") else "cpu"
     usual = {"device_name": "device", "switch_of": library, "switch": switch}
     run.backends[name] = BackendInfo(name, device, ["resident"], **usual | fields)
-    run.passes.append(Pass(name, 1, 1.0, 0.0, NUMPY_STARTUP_S + startup_s, set_up_s=set_up_s))
+    costs = {"set_up_s": set_up_s, "shutdown_s": shutdown_s}
+    run.passes.append(Pass(name, 1, 1.0, 0.0, NUMPY_STARTUP_S + startup_s, **costs))
     return run
 
 
@@ -84,6 +86,20 @@ def add_gain(run, backend, name, gain, **costs):
     profile = next(each for each in run.script.functions if each.name == name)
     add_times(run, "numpy", name, profile.seconds / profile.calls)
     return add_times(run, backend, name, profile.seconds / profile.calls / gain, **costs)
+
+
+def add_page_faults(run, backend, name, seconds):
+    """Make each captured call take `seconds` more when its arrays need new pages."""
+    for point in points_of(run, name, backend):
+        point.parts = replace(point.parts, trimmed_heap_s=point.median_s + seconds)
+    return run
+
+
+def with_page_faults(in_script_s, faults_s):
+    """A script of 10 s with 100 calls, each of 20 ms in a worker and of 5 ms on Numba."""
+    run = script_run(10.0, function("f", 100 * in_script_s, size_seconds=[in_script_s]))
+    add_page_faults(add_times(run, "numpy", "f", 0.02), "numpy", "f", faults_s)
+    return add_times(run, "numba", "f", 0.005)
 
 
 def add_failure(run, backend, name, status, reason):

@@ -110,6 +110,7 @@ def _script(advice: Advice) -> _Row:
         "predicted_speedup": advice.predicted_speedup,
         "upper_bound": advice.upper_bound,
         "words": headline(advice),
+        "page_fault_seconds": advice.page_fault_s,
         "input_seconds": script.input_seconds,
         "thread_seconds": script.thread_seconds,
         "child_seconds": script.child_seconds,

@@ -1,12 +1,8 @@
 """Say what the second run of a script, with the recommended functions swapped in, has shown."""
 
-from arraybench import units
 from arraybench.analysis.advice import Advice
 from arraybench.report.script.words import backend_name, counted, listed
 from arraybench.results.script import Check, Ending, ScriptProfile
-
-# Spared downloads are mentioned from this share of the check's time.
-_LEAST_SPARED = 0.03
 
 
 def ending_clause(run: ScriptProfile | Check) -> str:
@@ -15,7 +11,7 @@ def ending_clause(run: ScriptProfile | Check) -> str:
 
 
 def check_sentences(advice: Advice) -> list[str]:
-    """Return the measured time beside the predicted one, and then each problem."""
+    """Say whether the check finished and agreed with NumPy, and then give each problem."""
     if (check := advice.check) is None:
         return []
     if not check.functions and not advice.chosen:
@@ -26,21 +22,10 @@ def check_sentences(advice: Advice) -> list[str]:
         for each in check.functions
         if each.problem
     ]
-    return [f"{_time(check, advice)} {_agreement(check)}".strip(), *problems]
-
-
-def _time(check: Check, advice: Advice) -> str:
     if check.ending is not Ending.FINISHED:
-        return f"In the check the script {ending_clause(check)}, so there is no measured time."
-    measured, predicted = map(units.seconds, (check.seconds, advice.predicted_seconds))
-    if advice.results_agree is False:
-        return f"The check failed, so its {measured} do not test the predicted {predicted}."
-    speedup = units.factor(advice.script.seconds / check.seconds)
-    text = f"The check measured {measured} ({speedup}) against the predicted {predicted}"
-    if check.spared_seconds >= _LEAST_SPARED * check.seconds:
-        spared = units.seconds(check.spared_seconds)
-        text += f", without {spared} of downloads that a port would not make"
-    return f"{text}."
+        ending = f"In the check the script {ending_clause(check)}, so there is no measured time."
+        problems.insert(0, ending)
+    return [*problems, *filter(None, [_agreement(check)])]
 
 
 def _agreement(check: Check) -> str:

@@ -7,6 +7,7 @@ from arraybench import units
 from arraybench.analysis.advice import Advice, FunctionAdvice, Outcome
 from arraybench.analysis.baselines import NUMPY
 from arraybench.analysis.call_tree import outermost_seconds, seconds_inside
+from arraybench.analysis.effort import library_of
 from arraybench.analysis.ports import points_of
 from arraybench.analysis.program_time import Prediction
 from arraybench.report.script.words import backend_name, listed, share_of
@@ -123,6 +124,24 @@ def share_words(function: FunctionAdvice, among: list[FunctionAdvice], advice: A
     return f"{share}, {partly}in {short if is_clear else caller.name}"
 
 
+def differing_libraries(function: FunctionProfile, advice: Advice) -> list[str]:
+    """List the libraries that ran a function, and whose results were not NumPy's."""
+    run = advice.run
+    found = (
+        library_of(info)
+        for name, info in run.backends.items()
+        for point in points_of(run, function.name, name)
+        if name != NUMPY and _differs(point)
+    )
+    return list(dict.fromkeys(found))
+
+
+def _differs(point: Point) -> bool:
+    # A translation that gave a wrong result is unsupported, and keeps its error.
+    is_mistranslated = point.status is Status.UNSUPPORTED and point.error is not None
+    return is_mistranslated or point.status in (Status.WRONG, Status.INACCURATE)
+
+
 def _unranked(run: Run, function: FunctionProfile, backend: str) -> Point | None:
     points = (p for p in points_of(run, function.name, backend) if p.status is not Status.OK)
     return min(points, key=lambda point: _MOST_USEFUL.index(point.status), default=None)
@@ -139,6 +158,9 @@ def _no_library(function: FunctionProfile, advice: Advice) -> str:
         is_whole = run.seconds is not None and not run.left_open
         return "no other library is available" if is_whole and not started else NOT_REACHED
     counts = Counter(point.reason for point in points)
+    points = list(filter(_differs, points)) or points
     best = min(points, key=lambda p: (_MOST_USEFUL.index(p.status), -counts[p.reason]))
     name = backend_name(best.key.backend, advice)
-    return f"no library has a valid time for it; on {name}, {best.reason or best.status}"
+    differing = listed(differing_libraries(function, advice))
+    start = f"its results differ from NumPy's on {differing}" if differing else "no library ran it"
+    return f"{start}; on {name}, {best.reason or best.status}"

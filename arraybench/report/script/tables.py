@@ -9,7 +9,7 @@ from arraybench.analysis.program_time import Prediction
 from arraybench.report import labels
 from arraybench.report.code_listings import CodeListing, code_listings
 from arraybench.report.conditions import library_words
-from arraybench.report.script.answer import ACTIONS, findings_of
+from arraybench.report.script.answer import action_of, findings_of
 from arraybench.report.script.function_words import backend_reason, reason_of, share_words
 from arraybench.report.script.parts import parts_of
 from arraybench.report.script.rest_words import activity_name, remedy_of
@@ -23,7 +23,7 @@ def all_tables(advice: Advice) -> list[Table]:
     tables = [_libraries(advice), _check(advice), _functions(advice), _shapes(advice)]
     tables += [_rest(advice)]
     tables += [_backends(each, advice) for each in advice.functions if each.profile.sizes]
-    return [table for table in tables if table.rows]
+    return [table for table in (*tables, _obstacles(advice)) if table.rows]
 
 
 def listings(advice: Advice) -> list[CodeListing]:
@@ -111,14 +111,13 @@ def _result(function: CheckedFunction) -> str:
 def _functions(advice: Advice) -> Table:
     rows = []
     for each in advice.functions:
-        on = each.move and f"to {backend_name(each.move.port.backend, advice)}"
-        reason = reason_of(each, advice)
+        on = each.move and backend_name(each.move.port.backend, advice)
         rows.append(
             [
                 each.profile.name,
                 time_cell(each.profile.seconds),
                 share_words(each, advice.functions, advice),
-                f"{ACTIONS[each.outcome]}: {reason}" if reason else f"port {on}",
+                f"{action_of(each, advice)}: {reason_of(each, advice) or on}",
             ]
         )
     note = "A function's time includes that of the functions it calls, so shares do not add up."
@@ -138,7 +137,8 @@ def _shapes(advice: Advice) -> Table:
         for each in advice.script.functions
     ]
     heads = ["function", "where", "calls", "shapes", "commonest shapes", "values that vary"]
-    return Table("Calls and arguments", heads, rows)
+    width = len(heads) - (not any(row[-1] for row in rows))
+    return Table("Calls and arguments", heads[:width], [row[:width] for row in rows])
 
 
 def _rest(advice: Advice) -> Table:
@@ -159,20 +159,27 @@ def _rest(advice: Advice) -> Table:
 def _backends(function: FunctionAdvice, advice: Advice) -> Table:
     rows = []
     for name, found in by_backend(function, advice):
-        if isinstance(found, str):
-            cells = [*[""] * 6, found]
-        else:
+        if not isinstance(found, str):
             (move,) = found.moves
             times = f" ({units.count(move.port.compilations)} times)" * (move.port.compilations > 1)
             cells = [time_cell(move.compute_s), time_cell(move.transfer_s), units.factor(move.gain)]
             cells += [time_cell(move.compile_s) + times, str(move.port.effort.edit_count)]
-            cells += [units.factor(found.speedup), ""]
-        rows.append([backend_name(name, advice), *cells])
-    heads = ["backend", "calls", "transfers", "gain", "compilation", "edits", "script", "reason"]
-    width = len(heads) - (not any(row[-1] for row in rows))
+            rows.append([backend_name(name, advice), *cells, units.factor(found.speedup)])
+    heads = ["backend", "calls", "transfers", "gain", "compilation", "edits", "script"]
     profile = function.profile
     title = (
         f"{profile.name} on each backend, predicted against {time_cell(profile.seconds)} on NumPy"
     )
     note = "script: the whole script's speed-up if only this function were ported."
-    return Table(title, heads[:width], [row[:width] for row in rows], note=note)
+    return Table(title, heads, rows, note=note)
+
+
+def _obstacles(advice: Advice) -> Table:
+    """List why a backend has no prediction. The short answer names those that are absent."""
+    rows = [
+        [each.profile.name, backend_name(name, advice), found]
+        for each in advice.functions
+        for name, found in by_backend(each, advice)
+        if isinstance(found, str) and advice.run.backends[name].device_name
+    ]
+    return Table("Backends without a prediction", ["function", "backend", "reason"], rows)

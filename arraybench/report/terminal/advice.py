@@ -1,5 +1,6 @@
 """Print the advice on a script, on one screen or with every table."""
 
+import shutil
 from typing import IO
 
 from arraybench.analysis.advice import Advice
@@ -11,7 +12,7 @@ from arraybench.report.terminal.screen import Screen
 
 def print_advice(advice: Advice, file: IO[str], full: bool = False) -> None:
     """Print the short answer. With `full`, nothing is left out, and every table follows."""
-    screen, answer = Screen(file), answer_of(advice)
+    screen, answer = Screen(file, shutil.get_terminal_size().columns), answer_of(advice)
     if not full:
         print_short(answer, screen)
         return

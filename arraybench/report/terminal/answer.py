@@ -15,7 +15,7 @@ from arraybench.report.terminal.screen import Screen, print_report
 FULL, _WIDTH = "--full", 80
 # Each leaves a line for the name of the record that was saved.
 _LINES_OF_A_SCREEN, _LINES_OF_A_PAGE = 23, 59
-_FEWEST_ROWS = 3
+_FEWEST_ROWS = _MAIN_EDITS = 3
 # A line and its style.
 _Line = tuple[str, str]
 
@@ -69,13 +69,26 @@ def _notes(answer: Answer) -> list[str]:
     return answer.notes if isinstance(answer, ScriptAnswer) else []
 
 
+def _without_a_detail(answer: ScriptAnswer) -> Answer | None:
+    """Leave out a part of the answer on a script that matters less than its first edits."""
+    if len(answer.edits) > _MAIN_EDITS:
+        return replace(answer, edits=answer.edits[:-1])
+    if len(answer.footer) > answer.main_footer:
+        return replace(answer, footer=answer.footer[:-1])
+    if len(answer.cautions) > answer.main_cautions:
+        return replace(answer, cautions=answer.cautions[:-1])
+    if len(answer.notes) > min(answer.main_notes, 2):
+        return replace(answer, notes=answer.notes[:-1])
+    return None
+
+
 def _shortened(answer: Answer) -> Answer | None:
     """Leave out the least important part of an answer, or return None if none may go."""
     rows = answer.table.rows if answer.table else []
+    if isinstance(answer, ScriptAnswer) and (less := _without_a_detail(answer)):
+        return less
     if len(answer.edits) > 1:
         return replace(answer, edits=answer.edits[:-1])
-    if isinstance(answer, ScriptAnswer) and len(answer.notes) > 2:
-        return replace(answer, notes=answer.notes[:-1])
     if len(answer.cautions) > 2:
         return replace(answer, cautions=answer.cautions[:-1])
     if answer.table and len(rows) > _FEWEST_ROWS:

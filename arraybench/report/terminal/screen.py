@@ -40,9 +40,10 @@ _CODE_STYLES = {REMOVED: "red", ADDED: "green"}
 class Screen:
     """A writer of plain lines, lists and tables to a terminal or a file."""
 
-    def __init__(self, file: IO[str]) -> None:
-        self._wraps = file.isatty()
-        width = None if self._wraps else _UNWRAPPED
+    def __init__(self, file: IO[str], width: int | None = None) -> None:
+        """With a width, a file or a pipe is wrapped too."""
+        self._wraps = file.isatty() or width is not None
+        width = width if self._wraps else _UNWRAPPED
         self._console = Console(file=file, highlight=False, width=width, force_jupyter=False)
         self._width = self._console.width
 
