@@ -5,11 +5,13 @@ from pathlib import Path
 import pytest
 from records import add_ceilings, linear, make_run, save
 
+from arraybench.analysis.advice import advise
 from arraybench.analysis.payback import one_off_costs
 from arraybench.analysis.verdicts import analyse
 from arraybench.errors import InputError
 from arraybench.results.model import Key, Status
 from arraybench.results.reader import read_run, read_runs
+from arraybench.results.script import CheckedFunction, ColdStart
 
 FORMAT_1 = Path(__file__).parents[1] / "data" / "format-1.jsonl"
 FORMAT_2 = FORMAT_1.with_name("format-2.jsonl")
@@ -22,6 +24,7 @@ FORMAT_8 = FORMAT_1.with_name("format-8.jsonl")
 FORMAT_9 = FORMAT_1.with_name("format-9.jsonl")
 FORMAT_10 = FORMAT_1.with_name("format-10.jsonl")
 FORMAT_11 = FORMAT_1.with_name("format-11.jsonl")
+FORMAT_12 = FORMAT_1.with_name("format-12.jsonl")
 
 
 def rewritten(tmp_path, change, encoding="utf-8"):
@@ -263,6 +266,38 @@ def test_format_11_has_queued_times_for_its_asynchronous_backend(tmp_path):
         FORMAT_11.read_text().replace('"queued_s":', '"queued_s":-')
     )
     with pytest.raises(InputError, match=r"is damaged.*queued_s"):
+        read_run(path)
+
+
+def test_format_12_has_a_script_with_its_cold_starts_and_its_check():
+    run = read_run(FORMAT_12)
+    (smooth,) = run.script.functions
+    assert (run.script.label, run.script.seconds) == ("decay.py", 3.223)
+    assert (smooth.calls, smooth.sizes, smooth.size_seconds) == (200, [100_000], [0.014238])
+    assert run.script.transfers[0].uploaded == {"smooth": 0.005}
+    assert [each.shutdown_s for each in run.passes] == [0.053193, 0.2284]
+    numba = run.backends["numba"]
+    assert (numba.compiles_each_shape, numba.replays_calls) == (False, False)
+    assert run.cold_starts == [
+        ColdStart("numpy", 0.084888),
+        ColdStart("numba", 0.42791, {"smooth": 0.24514}),
+    ]
+    assert run.check.functions == [CheckedFunction("smooth", "numba", 200, 0.32757, compared=9)]
+    advice = advise(run)
+    assert (advice.chosen.library, advice.measured_speedup) == ("numba", 3.223 / 1.0433)
+
+
+def test_an_older_record_has_no_script():
+    run = read_run(FORMAT_11)
+    assert (run.script, run.cold_starts, run.check) == (None, [], None)
+    assert {each.shutdown_s for each in run.passes} == {None}
+
+
+@pytest.mark.parametrize("field", ["wall_seconds", "shutdown_s", "calls"])
+def test_damage_to_what_format_12_added_is_found(tmp_path, field):
+    damaged = FORMAT_12.read_text().replace(f'"{field}":', f'"{field}":-')
+    (path := tmp_path / "run.jsonl").write_text(damaged)
+    with pytest.raises(InputError, match=f"is damaged.*{field}"):
         read_run(path)
 
 
