@@ -14,10 +14,10 @@ import numpy as np
 from arraybench.adapter.strides import copy_with_strides
 from arraybench.adapter.user_code import is_code
 from arraybench.dtypes import precision_of
-from arraybench.kernels.model import Arguments, Path, is_array, on_arrays
+from arraybench.kernels.model import Arguments, Path, is_array
 from arraybench.user.callables import Bound, Callee, callee_of
 from arraybench.user.declare import Declaration
-from arraybench.user.flattening import Varying, flatten, structure_of, unflatten
+from arraybench.user.flattening import Varying, flatten, is_own_array, structure_of, unflatten
 from arraybench.user.given import Given
 from arraybench.user.nested import numbers_in, part_at, parts_of, set_part
 
@@ -86,7 +86,9 @@ def described(
     callee = replace(callee_of(function), keywords=keywords, declared=declared)
 
     def inputs(size: int, *_: Any) -> Arguments:
-        return on_arrays(copy_with_strides, marked(layouts[size].values, varying))
+        # A copy of a masked array or a matrix would be a plain one. Flattening copies those.
+        values = marked(layouts[size].values, varying)
+        return tuple(copy_with_strides(each) if is_own_array(each) else each for each in values)
 
     return callee, Given({dtype: inputs}, first.names, (), max(layouts), varying)
 

@@ -113,7 +113,7 @@ class _Builder(pickle.Unpickler):
 
 def flatten(arguments: Sequence[Any]) -> Arguments:
     """Flatten a call's arguments, unless they are arrays and plain values already."""
-    if all(_is_own_array(each) or is_plain(each) for each in arguments):
+    if all(is_own_array(each) or is_plain(each) for each in arguments):
         return tuple(arguments)
     flattener = _Flattener(pickled := io.BytesIO())
     flattener.dump(list(arguments))
@@ -147,7 +147,7 @@ def is_plain(value: Any) -> bool:
     return all(map(is_plain, value)) if type(value) is tuple else isinstance(value, _PLAIN)
 
 
-def _is_own_array(value: Any) -> bool:
+def is_own_array(value: Any) -> bool:
     """Tell whether a value is an array and nothing more, unlike a masked array or a matrix."""
     return type(value) in (np.ndarray, np.memmap, np.recarray) and not value.dtype.hasobject
 
@@ -184,7 +184,7 @@ class _Flattener(pickle.Pickler):
         return NotImplemented
 
     def _key(self, value: Any) -> Any:
-        if _is_own_array(value) or type(value) is Varying:
+        if is_own_array(value) or type(value) is Varying:
             self.arrays.append(value.number if type(value) is Varying else value)
             return "array", len(self.arrays) - 1
         if isinstance(value, _SHARED):

@@ -290,6 +290,22 @@ def structured(swap):
 
 
 @program
+def parts_that_are_copied(swap):
+    @swap
+    def masked(a):
+        a[0] = np.ma.masked
+        return a.sum()
+
+    @swap
+    def noting(x, seen):
+        seen.add(len(x))
+        return x * 2
+
+    pairs = [(np.ma.array(ramp()), set()) for _ in range(CALLS)]
+    return [(masked(a), noting(ramp(), seen)) for a, seen in pairs], pairs
+
+
+@program
 def stateful(swap):
     class Base:
         __slots__ = ("n", "t")

@@ -7,7 +7,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from arraybench.user.captured import CallLayout, load_captures, marked
+from arraybench.user.captured import CallLayout, described, load_captures, marked
 from arraybench.user.flattening import flatten, unflatten
 
 
@@ -47,3 +47,9 @@ def test_calls_that_differ_in_a_varying_number_have_one_structure(holding, path)
     first, second = (flatten(marked(each, [path])) for each in (given, [np.ones(3), holding(2.5)]))
     assert first[0] == second[0]
     assert unflatten(first)[1] == given[1] == holding(1.5)
+
+
+def test_a_masked_array_is_replayed_with_its_mask():
+    layout = CallLayout(["u"], [np.ma.array([1.0, 2.0], mask=[True, False])], {})
+    (replayed,) = described(step, {2: layout}, [])[1].inputs["float64"](2)
+    assert replayed.sum() == 2

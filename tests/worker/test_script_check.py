@@ -14,10 +14,11 @@ from arraybench.worker.script.clock import ScriptClock
 FAKES = pytest.mark.parametrize("kind", [OnHost, OnCopies])
 # What each library refuses when it is measured too. The script must still get NumPy's results.
 REFUSED = {
-    "jax-cpu": "text forms_that_depend_on_values overlapping structured late_flag recursion errors",
-    "torch-cpu": "structured",
+    "jax-cpu": "text forms_that_depend_on_values overlapping structured late_flag recursion errors "
+    "parts_that_are_copied",
+    "torch-cpu": "structured parts_that_are_copied",
     "numba": "containers structured stateful late_flag growing_list kinds_of_method signatures "
-    "methods_that_call_methods",
+    "methods_that_call_methods parts_that_are_copied",
 }
 QUICK_ON_NUMBA = "own_input_at_first", "overlapping", "closures", "nested_calls", "errors"
 

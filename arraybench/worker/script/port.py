@@ -56,7 +56,7 @@ class Port:
                 shape = each.ndim if self.backend.takes_objects else each.shape
                 kind.append((each.dtype, shape, each.flags.writeable))
             elif type(each) is Structure:
-                kind.append((each.pickled, *map(identity_of, each.shared)))
+                kind.append((hash(each.pickled), *map(identity_of, each.shared)))
             elif type(flat[0]) is Structure or position in self._varying:
                 kind.append(type(each))
             else:

@@ -6,8 +6,8 @@ script's own function makes the call, with the clock stopped.
 """
 
 import inspect
-from collections.abc import Hashable
-from contextlib import AbstractContextManager, nullcontext, suppress
+from collections.abc import Hashable, Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from functools import partial
 from itertools import count
@@ -19,7 +19,7 @@ import numpy as np
 
 from arraybench.adapter.base import Backend
 from arraybench.adapter.registry import load_backend
-from arraybench.kernels.model import Arguments, is_array
+from arraybench.kernels.model import Arguments, Array, is_array
 from arraybench.privacy import one_line
 from arraybench.residency import LoggedCall, SparedDownloads
 from arraybench.results.script import CheckedFunction
@@ -173,29 +173,43 @@ class _Call:
 
     def make(self, on_numpy: "partial[Any]") -> Any:
         """Make the call on the backend, and on NumPy too if that is due or needed."""
-        kind, failure = self._kind, None
+        layout, failure = self._kind.layout, None
         try:
             with self._undoing_draws():
                 results, form = self._on_backend()
-            if kind.layout and not self._is_on_numpy and form == kind.form:
-                fitted = kind.layout.fitted(results, self._parts, self._in_place)
-                if fitted is not None:
-                    returned = kind.layout.hand_back(results, fitted, self._parts, self._in_place)
-                    kind.was_handed_back = True
-                    self._log(fitted, self._outputs)
-                    return returned
-            # They may be the script's own arrays.
-            results = tuple(map(np.array, results))
+            fitted = None
+            if layout and not self._is_on_numpy and form == self._kind.form:
+                fitted = layout.fitted(results, self._parts, self._in_place)
+            if fitted is None:
+                # They may be the script's own arrays, which are about to be restored.
+                results = tuple(map(np.array, results))
         except Exception as error:
             failure = error
-        self._backup.restore(self._saved)
-        self._ports.arrays.forget(self._port.written_among(self._parts))
-        if failure is None:
-            return self._compared(on_numpy, results, form)
-        # If NumPy raises an error too, the backend was right to.
-        returned = on_numpy()
-        _note(self._found, failure, self._port.backend)
+        if failure is not None:
+            self._undo(filter(is_array, self._flat))
+            # If NumPy raises an error too, the backend was right to.
+            returned = on_numpy()
+            _note(self._found, failure, self._port.backend)
+        elif layout and fitted is not None:
+            returned = layout.hand_back(results, fitted, self._parts, self._in_place)
+            self._kind.was_handed_back = True
+            with self._noting_errors():
+                self._log(fitted, self._outputs)
+        else:
+            self._undo(self._port.written_among(self._parts))
+            returned = self._compared(on_numpy, results, form)
         return returned
+
+    def _undo(self, written: Iterable[Array]) -> None:
+        self._backup.restore(self._saved)
+        self._ports.arrays.forget(written)
+
+    @contextmanager
+    def _noting_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:
+            _note(self._found, error, self._port.backend)
 
     def _undoing_draws(self) -> AbstractContextManager[None]:
         if not self._found.draws:
@@ -221,7 +235,7 @@ class _Call:
         is_compared = self._is_due or kind.layout is not None
         before = copies(self._flat) if is_compared else ()
         returned = on_numpy()
-        try:
+        with self._noting_errors():
             own = [*filter(is_numeric, results_of(port.computation, returned, tuple(self._values)))]
             if is_compared:
                 found.compared += 1
@@ -231,8 +245,6 @@ class _Call:
                 found.error = max(found.error, error)
                 self._learn(before, returned, form)
             self._log(own, [None] * len(own))
-        except Exception as error:
-            _note(found, error, port.backend)
         return returned
 
     def _learn(self, before: Arguments, returned: Any, form: object) -> None:

@@ -9,6 +9,7 @@ from typing import Any, Literal
 import numpy as np
 
 from arraybench.kernels.model import Computation, is_array
+from arraybench.user.flattening import is_own_array
 from arraybench.user.nested import is_numeric, numbers_in, part_at, parts_of, set_part
 from arraybench.worker.results import changed_in
 from arraybench.worker.script.call_state import Key, Parts, is_leaf
@@ -144,6 +145,8 @@ class _Reader:
         """Return how to make a value, which is at `position` among the results or was at `old`."""
         origin = self._origins.get(id(value))
         if is_array(value):
+            if not is_own_array(value):  # a backend gets a copy, whose changes are not seen
+                raise NoLayout
             position = self.positions.get(id(value))
         if position is not None:
             return partial(_result, position)
