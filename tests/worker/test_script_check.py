@@ -127,6 +127,21 @@ def test_jax_compiles_once_for_a_clock_a_counter_and_a_tuple_that_vary(opened):
     assert compiled._cache_size() == 1
 
 
+def test_a_float_that_starts_to_vary_late_is_no_constant():
+    def program(swap):
+        @swap
+        def f(state):
+            state["u"] = state["u"] - 1
+            state["range"] = float(state["u"].clip(max=0)[0]), float(state["u"][-1])
+
+        state = {"u": ramp(3), "range": (0.0, 0.0)}
+        return [(f(state), state["range"]) for _ in range(CALLS)]
+
+    run = Run(program, OnCopies())
+    assert_same(run.got, run.expected)
+    assert len(run.ports._kinds) == 1
+
+
 def test_arrays_stay_with_the_library_between_calls():
     clock, timed = ScriptClock(), []
 

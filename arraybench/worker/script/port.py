@@ -11,12 +11,12 @@ import numpy as np
 from arraybench.adapter.base import Backend, Function
 from arraybench.adapter.syntax import definition
 from arraybench.adapter.user_code import UserCode, without_compiler
-from arraybench.kernels.model import Arguments, Array, Kernel, is_array
+from arraybench.kernels.model import Arguments, Array, Kernel, Path, is_array
 from arraybench.script_protocol import Swap
 from arraybench.user.building import Call
 from arraybench.user.captured import CallLayout, described
 from arraybench.user.flattening import Structure, is_plain, structure_of
-from arraybench.user.nested import as_tuple, is_numeric
+from arraybench.user.nested import as_tuple, is_numeric, numbers_in, part_at
 from arraybench.worker.calls import copies_arrays, on_device
 from arraybench.worker.conventions import Convention, compile_kernel, convention_for
 from arraybench.worker.script.call_state import Key, Parts, parts_in
@@ -30,10 +30,11 @@ class Port:
         self, name: str, swap: Swap, function: FunctionType, layout: CallLayout, backend: Backend
     ) -> None:
         self.backend, self._dtype = backend, swap.dtype
-        callee, given = described(function, {1: layout}, swap.trial["varying"])
+        trial: dict[str, Any] = swap.trial | {"varying": _varying(swap.trial, layout.values)}
+        callee, given = described(function, {1: layout}, trial["varying"])
         kernel = Call(name, callee, callee.declared, given, {}, swap.backend).kernel
         # The layout holds the script's arrays, which must not outlive their call.
-        self.computation = replace(kernel.computation, inputs=lambda *_: (), **swap.trial)
+        self.computation = replace(kernel.computation, inputs=lambda *_: (), **trial)
         self.kernel: Kernel = replace(kernel, computation=self.computation)
         self._changes = {tuple(path) for path in self.computation.changes}
         self._written = self._changes | {tuple(p) for p in self.computation.returned_changes}
@@ -126,6 +127,15 @@ def overlaps(written: list[Array], flat: Arguments) -> tuple[tuple[int, int], ..
     )
     # Each array shares its own.
     return pairs if len(pairs) > len(written) else ()
+
+
+def _varying(trial: dict[str, Any], values: list[Any]) -> list[Path]:
+    """Add the floats that a function sets, which may have been equal in the captured calls."""
+    known: list[Path] = trial["varying"]
+    changed = (
+        each for path in trial["changes"] for each in numbers_in(part_at(values, path), path)
+    )
+    return known + [p for p, v in changed if isinstance(v, float | np.floating) and p not in known]
 
 
 def _writes_in_a_branch(function: FunctionType) -> bool:

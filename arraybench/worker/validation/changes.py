@@ -32,6 +32,12 @@ def changed_paths(before: Any, after: Any, path: Path, seen: set[int]) -> Iterat
             yield from changed_paths(old.get(key), part, [*path, key], seen | {id(after)})
 
 
+def floats_in(arguments: Any) -> dict[tuple[int | str, ...], Any]:
+    """Return the floating-point numbers among some arguments, by their paths."""
+    found = numbers_in(arguments, [])
+    return {tuple(path): each for path, each in found if isinstance(each, float | np.floating)}
+
+
 def outermost(paths: Iterable[Path]) -> list[Path]:
     """Keep each path once, and none that lies within another."""
     unique = [list(path) for path in dict.fromkeys(map(tuple, paths))]

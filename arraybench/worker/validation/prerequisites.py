@@ -13,7 +13,7 @@ from arraybench.user.flattening import Structure, is_as_built, unflatten
 from arraybench.user.nested import as_tuple, is_numeric, numbers_in, part_at, parts_of
 from arraybench.worker.calls import copies
 from arraybench.worker.results import results_of
-from arraybench.worker.validation.changes import changed_paths, is_returned, outermost
+from arraybench.worker.validation.changes import changed_paths, floats_in, is_returned, outermost
 from arraybench.worker.validation.draws import draws_numbers
 from arraybench.worker.validation.expected import Outline
 from arraybench.worker.validation.reference import as_arrays, by_numpy, call_numpy, make_inputs
@@ -45,8 +45,14 @@ def _described(computation: Computation, dtype: str, changed_elsewhere: Iterable
     arguments = unflatten(copies(inputs))
     draws = draws_numbers(lambda: computation.reference(*arguments))
     earlier, arguments = arguments, unflatten(copies(inputs))
+    floats = floats_in(arguments) if computation.is_captured else {}
     returned = call_numpy(replace(computation, draws=draws), arguments)
-    paths = outermost([*changed_paths(unflatten(inputs), arguments, [], set()), *changed_elsewhere])
+    # A float that is set to the value that it had may get another in a script's other calls.
+    assigned = [
+        list(path) for path, old in floats.items() if part_at(arguments, list(path)) is not old
+    ]
+    changed = changed_paths(unflatten(inputs), arguments, [], set())
+    paths = outermost([*changed, *assigned, *changed_elsewhere])
     # A number that differs from call to call, such as the seconds that a step took, is no result.
     varying = changed_paths(earlier, arguments, [], set())
     clocks = [path for path in varying if type(part_at(arguments, path)) is float]
