@@ -262,6 +262,8 @@ class MeasureBreakdown(Request[Breakdown]):
     """Asks for the parts of the call that was just timed, or for its other costs in a script."""
 
     key: Key
+    # Whether NumPy is slower in the script than in a worker, which page faults may explain.
+    may_fault: bool = False
 
 
 class MeasurePower(Request[Power]):

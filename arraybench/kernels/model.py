@@ -42,6 +42,7 @@ class Trial(TypedDict):
     changes_objects: bool
     draws: bool
     varying: list[Path]
+    outline: tuple[list[str | None], list[str]] | None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -80,6 +81,8 @@ class Computation:
     is_steady: bool = False
     # It draws random numbers from NumPy's generators.
     draws: bool = False
+    # For captured calls, which can be slow: each result's dtype, and the changed arguments' names.
+    outline: tuple[list[str | None], list[str]] | None = None
     tolerance: Tolerance = field(default_factory=Tolerance)
     # The dtype of its outputs, from that of its inputs. Without it, NumPy is run to find out.
     output_dtype: Callable[[str], str] | None = None

@@ -6,6 +6,7 @@ from contextlib import closing
 from time import monotonic
 
 from arraybench import protocol
+from arraybench.analysis.baselines import NUMPY
 from arraybench.modes import CPU
 from arraybench.protocol import Breakdown, Failure, MeasureTime, Timing
 from arraybench.results.model import Key, Limit, Pass, Reading, Run, Series, Status
@@ -18,7 +19,7 @@ from arraybench.runner.progress import ProgressEstimator
 from arraybench.runner.queues import Queues
 from arraybench.runner.recorder import Recorder
 from arraybench.runner.rounds import is_recorded
-from arraybench.runner.script_limits import over_limit, step_limit_s
+from arraybench.runner.script_limits import is_slower_in_script, over_limit, step_limit_s
 from arraybench.runner.skip_rules import SizeForecast, WarmUpRule, WrongResultRule, pilot_points
 from arraybench.runner.worker_pool import WorkerPool
 from arraybench.runner.worker_process import WorkerProcess
@@ -54,6 +55,7 @@ class Passes:
         self._has_ceilings: set[str] = set()
         self._has_links = False
         self._run: Run
+        self._slower_in_script: set[tuple[str, int]] = set()
 
     def begin(self, run: Run, described: list[WorkerProcess]) -> None:
         """Record the backends, and learn from whatever the record already holds."""
@@ -224,8 +226,7 @@ class Passes:
             self._record_point(worker, key, answer)
         if self._plan.script:
             if is_first and answer.status is Status.OK:
-                parts = worker.ask(protocol.MeasureBreakdown(key), self._plan.timeout_s)
-                self._recorder.inspection(key, protocol.Memory(), parts)
+                self._measure_script_costs(worker, key, answer)
             self._recorder.samples(key, number, answer)
             return answer
         # From its second round, so that the provisional answer does not wait for these.
@@ -236,6 +237,13 @@ class Passes:
         queued_s = self._queues.measure(worker, key, answer) if queues else None
         self._recorder.samples(key, number, answer, queued_s)
         return answer
+
+    def _measure_script_costs(self, worker: WorkerProcess, key: Key, timing: Timing) -> None:
+        case = key.kernel, key.size
+        if key.backend == NUMPY and is_slower_in_script(self._plan, key, min(timing.seconds)):
+            self._slower_in_script.add(case)
+        request = protocol.MeasureBreakdown(key, may_fault=case in self._slower_in_script)
+        self._recorder.inspection(key, protocol.Memory(), worker.ask(request, self._plan.timeout_s))
 
     def _time(self, worker: WorkerProcess, request: MeasureTime) -> Timing | Failure:
         """Ask for a point's round, within what could pay if the point is from a script."""

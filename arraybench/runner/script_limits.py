@@ -16,6 +16,7 @@ from arraybench.runner.rounds import is_recorded
 _LEAST_LIMIT_S = 10.0
 # A library whose prediction is within this factor of the best time gets every round.
 _CONTENDING = 1.3
+_CLEARLY_SLOWER = 1.15
 
 
 def step_limit_s(plan: Plan, run: Run, backend: str, kernel: str | None = None) -> float:
@@ -40,6 +41,13 @@ def over_limit(what: str, seconds: float) -> Failure:
         f"{what} over {units.seconds(seconds)}, which is too long to pay in this script; "
         "give a --timeout to measure it anyway",
     )
+
+
+def is_slower_in_script(plan: Plan, key: Key, worker_s: float) -> bool:
+    """Tell whether calls like a captured one took NumPy clearly longer in the script."""
+    functions = plan.script.functions if plan.script else []
+    own = next(each for each in functions if each.name == key.kernel)
+    return own.size_seconds[own.sizes.index(key.size)] > _CLEARLY_SLOWER * worker_s
 
 
 def contenders(plan: Plan, run: Run, left: Mapping[Key, int]) -> dict[Key, int]:

@@ -142,7 +142,7 @@ class PointMeasurer:
             operands = self._disposable(operands)
         if isinstance(request, protocol.MeasureBreakdown):
             if self._kernels[key.kernel].computation.is_captured:
-                parts = script_costs(self._backend, function, operands)
+                parts = script_costs(self._backend, function, operands, request.may_fault)
             else:
                 parts = self._parts.measure(key, self._kernel_for(key), function, operands)
             return protocol.Breakdown(None if parts == Parts() else parts)

@@ -23,7 +23,9 @@ from arraybench.worker.memory import heap_given_back, trim_heap
 from arraybench.worker.timing import time_calls
 
 
-def script_costs(backend: Backend, function: Function, operands: Operands) -> Parts:
+def script_costs(
+    backend: Backend, function: Function, operands: Operands, may_fault: bool
+) -> Parts:
     """Time the passing of NumPy arrays in and out, and a call that finds no free memory."""
     whole = operands.convention.on_flat(function)
 
@@ -45,5 +47,7 @@ def script_costs(backend: Backend, function: Function, operands: Operands) -> Pa
     repeated = partial(medians, clock=perf_counter, seconds=SCRIPT_SAMPLING_S)
     upload_s, download_s = repeated(transfers) if copies_arrays(backend) else (None, None)
     with heap_given_back():
-        (trimmed_s,) = repeated(on_a_trimmed_heap) if backend.device == CPU else (None,)
+        (trimmed_s,) = (
+            repeated(on_a_trimmed_heap) if may_fault and backend.device == CPU else (None,)
+        )
     return Parts(upload_s=upload_s, download_s=download_s, trimmed_heap_s=trimmed_s)

@@ -18,7 +18,8 @@ from arraybench.worker.calls import copies
 from arraybench.worker.error_messages import first_sentence, named_cause
 from arraybench.worker.headings import dtypes_that_run
 from arraybench.worker.measure_point import Announce
-from arraybench.worker.validation.prerequisites import check_function, describe_results, is_same
+from arraybench.worker.memory import resident_growth
+from arraybench.worker.validation.prerequisites import check_function, describe_and_repeat, is_same
 from arraybench.worker.validation.reference import make_inputs, other_values
 from arraybench.worker.validation.stored_results import (
     FollowedCall,
@@ -70,16 +71,16 @@ def search_sizes(
     odd_size = next((size for size in odd_sizes if search.suits_a_check(size)), tried[0])
     begin_step = partial(search.begin_step, odd_size)
     computation = replace(computation, odd_size=odd_size, begin_step=begin_step)
-    trial = describe_results(computation, search.dtype, search.changes)
+    trial, twice = describe_and_repeat(computation, search.dtype, search.changes)
     computation = replace(computation, **trial)
     inputs = make_inputs(computation, search.dtype, odd_size, seed=1)
-    results = check_function(computation, inputs, search.dtype)
+    check_function(computation, inputs, search.dtype, twice)
 
     useful = [n for n in tried if not 0 < search.values[n] < _FEWEST_VALUES] or tried
     return Profile(
         sizes=given or useful,
         sizes_given=bool(given),
-        dtypes=dtypes_that_run(computation, inputs, results),
+        dtypes=dtypes_that_run(computation, inputs, twice[-1]),
         trial=trial,
         tried=tried,
         seconds=list(search.seconds.values()),
@@ -199,7 +200,9 @@ class _SizeSearch:
             return held, built, follow(self._computation.reference, built, before)
 
         self.begin_step(size)
-        (held, built, first), peak = traced_peak(first_call)
+        # Tracing slows a Python loop severalfold, and a script's call is not ours to shorten.
+        with_peak = resident_growth if self._computation.is_captured else traced_peak
+        (held, built, first), peak = with_peak(first_call)
         for copy, array in zip(filter(is_array, held), filter(is_array, inputs), strict=True):
             copy[...] = array
         if first.changes or not is_as_built(built, held):

@@ -139,7 +139,9 @@ def differing_libraries(function: FunctionProfile, advice: Advice) -> list[str]:
 def _differs(point: Point) -> bool:
     # A translation that gave a wrong result is unsupported, and keeps its error.
     is_mistranslated = point.status is Status.UNSUPPORTED and point.error is not None
-    return is_mistranslated or point.status in (Status.WRONG, Status.INACCURATE)
+    # A right result whose time is not of the function's work has its reason among its cautions.
+    is_inaccurate = point.status is Status.INACCURATE and point.reason not in point.cautions
+    return is_mistranslated or is_inaccurate or point.status is Status.WRONG
 
 
 def _unranked(run: Run, function: FunctionProfile, backend: str) -> Point | None:

@@ -153,5 +153,5 @@ def _cause(advice: Advice) -> str:
     if advice.predictions:
         return f"no library shortens its {total}"
     if any(function.outcome is Outcome.NO_LIBRARY for function in advice.functions):
-        return "no other library ran its functions with NumPy's results"
+        return "no other library has a valid time for its functions"
     return f"none of its {total} is in a function that could be measured"

@@ -84,6 +84,14 @@ class DeviceArrays:
         for host in hosts:
             self._kept.pop(_place_of(host), None)
 
+    def _drop(self, place: Hashable) -> None:
+        """Free the copies of an array that the script has freed, which is no work of a port's."""
+        if is_running := self._clock.is_watching:
+            self._clock.pause()
+        self._kept.pop(place, None)
+        if is_running:
+            self._clock.resume()
+
     def _remember(self, backend: Backend, host: Array, values: Array, array: Any) -> _Kept:
         place, owner, table = _place_of(host), host, self._kept
         while isinstance(owner.base, np.ndarray):
@@ -91,7 +99,7 @@ class DeviceArrays:
         table.pop(place, None)
         if len(table) >= _MOST_ARRAYS:
             table.pop(next(iter(table)), None)
-        watch = weakref.ref(owner, lambda _: table.pop(place, None))
+        watch = weakref.ref(owner, lambda _: self._drop(place))
         kept = table[place] = _Kept(next(self._versions), values, array, backend.device, watch)
         return kept
 

@@ -64,6 +64,11 @@ class Validator:
     def judge(self, size: int, operands: Operands) -> ValidationResult:
         """Check the result at a size, together with the strict check and the check for TF32."""
         arrays = self._stored.get(self._computation, self._dtype, size, operands.host)
+        if self._computation.is_captured and not self._computation.is_steady:
+            # Its inputs are the same for every seed, so one call can serve both checks.
+            at_size = self._judge(operands, operands.host, arrays, strict=True)
+            if at_size.status is Status.OK or precision_of(self._dtype) == "float64":
+                return at_size
         at_size = self._judge(operands, operands.host, arrays, strict=False)
         if not at_size.status.is_timed:
             return at_size
@@ -78,15 +83,10 @@ class Validator:
         if precision.is_tf32:
             return precision
         operands = None
-        # Real data is the same for every seed, and its calls can be slow.
-        is_fixed = computation.has_one_size and not self._kernel.port and self._has_fixed_inputs()
-        for seed in (1,) if is_fixed else (1, 2):
+        for seed in (1, 2):
             inputs = make_inputs(computation, self._dtype, size, seed)
             operands = self._refilled(operands, inputs) or self._copied(inputs)
-            if is_fixed:
-                arrays = self._stored.get(computation, self._dtype, size, inputs)
-            else:
-                arrays = reference.in_float64(computation, inputs)
+            arrays = reference.in_float64(computation, inputs)
             result = self._judge(operands, inputs, arrays, strict=True)
             if result.status is not Status.OK:
                 if result.error and self._is_right_when_widened(inputs, arrays):
@@ -96,10 +96,6 @@ class Validator:
         if self._kernel.port and self._ignores_inputs(inputs, arrays):
             return ValidationResult(Status.WRONG, reasons.IGNORES_INPUTS, size=size)
         return ValidationResult()
-
-    def _has_fixed_inputs(self) -> bool:
-        made = partial(make_inputs, self._computation, self._dtype, self._computation.odd_size)
-        return all(map(is_same, made(seed=0), made(seed=1)))
 
     def _is_right_when_widened(self, inputs: Arguments, right: Arrays) -> bool:
         """Repeat the strict check without float32's rounding, where no small size can avoid it."""

@@ -42,11 +42,12 @@ class Outline:
         self.changed: list[str] = []
         if self._computation.output_dtype:
             return
+        if self._computation.outline:
+            self.dtypes, self.changed = self._computation.outline
+            return
         arguments = unflatten(copies(self._inputs()))
         returned = call_numpy(self._computation, arguments)
-        self.dtypes = list(map(_dtype_of, results_of(self._computation, returned, arguments)))
-        paths = (path for path, _ in changed_in(self._computation, arguments))
-        self.changed = [name_of(path, self._computation.reference, arguments) for path in paths]
+        self.dtypes, self.changed = outline_of(self._computation, returned, arguments)
         if kernel.is_variant:
             own = map(_dtype_of, by_numpy(as_reference(kernel), self._inputs()))
             self.dtypes[:] = [_wider(each, next(own, None)) for each in self.dtypes]
@@ -167,6 +168,15 @@ def as_reference(kernel: Kernel) -> Computation:
 def count_unequal(output: Array, right: Array) -> float:
     """Count the values that differ. It is infinite if the shapes do."""
     return int(np.count_nonzero(output != right)) if output.shape == right.shape else math.inf
+
+
+def outline_of(
+    computation: Computation, returned: Any, arguments: Arguments
+) -> tuple[list[str | None], list[str]]:
+    """Return the dtype of each of a call's results, and the names of the changed arguments."""
+    paths = (path for path, _ in changed_in(computation, arguments))
+    changed = [name_of(path, computation.reference, arguments) for path in paths]
+    return list(map(_dtype_of, results_of(computation, returned, arguments))), changed
 
 
 def _dtype_of(result: Any) -> str | None:

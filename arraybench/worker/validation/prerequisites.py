@@ -15,8 +15,8 @@ from arraybench.worker.calls import copies
 from arraybench.worker.results import results_of
 from arraybench.worker.validation.changes import changed_paths, floats_in, is_returned, outermost
 from arraybench.worker.validation.draws import draws_numbers
-from arraybench.worker.validation.expected import Outline
-from arraybench.worker.validation.reference import as_arrays, by_numpy, call_numpy, make_inputs
+from arraybench.worker.validation.expected import Outline, outline_of
+from arraybench.worker.validation.reference import as_arrays, call_numpy, make_inputs
 from arraybench.worker.validation.relative_error import relative_error
 
 _MOST_OUTPUTS = 64
@@ -25,25 +25,35 @@ _OTHER_LIBRARIES = {"jaxlib": "jax", "cupy": "cupy", "torch": "torch", "tensorfl
 
 def describe_results(computation: Computation, dtype: str, changed: Iterable[Path] = ()) -> Trial:
     """Call a function at its odd size. `changed` is what it has changed at other sizes."""
-    trial = _described(computation, dtype, changed)
+    return describe_and_repeat(computation, dtype, changed)[0]
+
+
+def describe_and_repeat(
+    computation: Computation, dtype: str, changed: Iterable[Path]
+) -> tuple[Trial, list[tuple[Any, ...]]]:
+    """Do as `describe_results` does, and also return the results of its two calls."""
+    trial, results = _described(computation, dtype, changed)
     if not trial["result_count"]:
         # A stencil leaves a uniform or a linear field as it is, and still does its work.
         with suppress(Exception):
-            trial = _described(replace(computation, is_steady=True), dtype, changed)
+            trial, results = _described(replace(computation, is_steady=True), dtype, changed)
     if not trial["result_count"]:
         raise InputError(
             f"{computation.name} has no observable effect: it returns no numbers and changes none "
             "of these inputs, so nothing can be validated; return what it computes, pass in any "
             "global that it changes, or give it inputs that it acts on"
         )
-    return trial
+    return trial, results
 
 
-def _described(computation: Computation, dtype: str, changed_elsewhere: Iterable[Path]) -> Trial:
+def _described(
+    computation: Computation, dtype: str, changed_elsewhere: Iterable[Path]
+) -> tuple[Trial, list[tuple[Any, ...]]]:
     inputs = make_inputs(computation, dtype, computation.odd_size, seed=1)
     computation.begin_step()
     arguments = unflatten(copies(inputs))
-    draws = draws_numbers(lambda: computation.reference(*arguments))
+    first: list[Any] = []
+    draws = draws_numbers(lambda: first.append(computation.reference(*arguments)))
     earlier, arguments = arguments, unflatten(copies(inputs))
     floats = floats_in(arguments) if computation.is_captured else {}
     returned = call_numpy(replace(computation, draws=draws), arguments)
@@ -69,10 +79,17 @@ def _described(computation: Computation, dtype: str, changed_elsewhere: Iterable
         is_steady=computation.is_steady,
         draws=draws,
         varying=computation.varying,
+        outline=None,
     )
-    trial["result_count"] = len(results_of(replace(computation, **trial), returned, arguments))
+    computation = replace(computation, **trial)
+    results = [
+        results_of(computation, *call) for call in ((*first, earlier), (returned, arguments))
+    ]
+    trial["result_count"] = len(results[-1])
+    if computation.is_captured:
+        trial["outline"] = outline_of(computation, returned, arguments)
     _check_returned(computation, returned)
-    return trial
+    return trial, results
 
 
 def _is_a_number_array(value: Any) -> bool:
@@ -91,8 +108,10 @@ def _check_returned(computation: Computation, returned: Any) -> None:
         raise InputError(f"{name} returns {len(values)} separate values; return them as one array")
 
 
-def check_function(computation: Computation, inputs: Arguments, dtype: str) -> tuple[Any, ...]:
-    """Refuse a function whose results no validation could judge, or else return its results."""
+def check_function(
+    computation: Computation, inputs: Arguments, dtype: str, twice: list[tuple[Any, ...]]
+) -> None:
+    """Refuse a function whose results no validation could judge, given them from two calls."""
     name = computation.name
     again = make_inputs(computation, dtype, computation.odd_size, seed=1)
     if len(inputs) != len(again) or not all(map(is_same, inputs, again)):
@@ -100,13 +119,12 @@ def check_function(computation: Computation, inputs: Arguments, dtype: str) -> t
             f"the inputs of {name} differ each time; draw them from the rng it is given, "
             "and fill every array"
         )
-    arrays = as_arrays(results := by_numpy(computation, inputs))
+    arrays, repeated = map(as_arrays, twice)
     if not any(np.isfinite(array).any() for array in arrays):
         raise InputError(
             f"{name} returns no finite value for these inputs, so nothing can be validated; "
             "give it suitable ones with @kernel(inputs=...)"
         )
-    repeated = as_arrays(by_numpy(computation, inputs))
     errors = list(map(relative_error, repeated, arrays))
     if len(repeated) != len(arrays) or max(errors) > 1e-6:
         changed = Outline(Kernel(name, computation.reference, computation), dtype)
@@ -117,7 +135,6 @@ def check_function(computation: Computation, inputs: Arguments, dtype: str) -> t
             "so it cannot be validated; fill every array of np.empty, and pass in as an argument "
             "any global state that it uses"
         )
-    return results
 
 
 def is_same(first: Any, second: Any) -> bool:

@@ -22,6 +22,8 @@ EXAMPLE = "smoke_plume"
 PROGRAMS = {EXAMPLE: Path(__file__).parents[3] / "examples" / f"{EXAMPLE}.py"} | {
     file.stem: file for file in sorted(Path(__file__).with_name("programs").glob("*.py"))
 }
+# It is not one of the ten, and tests only the time to a first answer.
+_LONG_CALLS = {"long_calls": Path(__file__).with_name("long_calls.py")}
 _NEED_NPBENCH = {"cavity", "checksums", "classifier", "weather", "zoom"}
 # One spends its time on files, and the other is so short that start-up is much of it.
 _NOT_ARRAY_BOUND = {"sensor_logs", "clusters"}
@@ -107,14 +109,16 @@ def add_options(parser: argparse.ArgumentParser) -> None:
         "advise, five of whose programs read the checkout that NPBENCH names",
         "With --keep, it leaves each program's JSON, stderr and record there, and reuses none.",
     )
-    group.add_argument("--programs", default=",".join(PROGRAMS), help="default: %(default)s")
+    group.add_argument(
+        "--programs", default=",".join(PROGRAMS | _LONG_CALLS), help="default: %(default)s"
+    )
 
 
 def measure(options: argparse.Namespace) -> Iterator[Row]:
     """Yield how well `advise` predicts, whether it does harm, and how long it takes."""
     names = options.programs.split(",")
-    if unknown := sorted(set(names) - PROGRAMS.keys()):
-        known = ", ".join(PROGRAMS)
+    if unknown := sorted(set(names) - {*PROGRAMS, *_LONG_CALLS}):
+        known = ", ".join(PROGRAMS | _LONG_CALLS)
         raise Unavailable(f"there is no program {', '.join(unknown)}; choose from {known}")
     # The programs run in another folder, where a relative path would not lead to the checkout.
     variables = {"NPBENCH": str(find_checkout())} if _NEED_NPBENCH.intersection(names) else {}
@@ -138,7 +142,7 @@ def _run(name: str, keep: Path, variables: Mapping[str, str]) -> Outcome:
     answer, log, record = (keep / f"{name}.{suffix}" for suffix in ("json", "stderr", "jsonl"))
     for earlier in (answer, log, record):
         earlier.unlink(missing_ok=True)
-    program = str(PROGRAMS[name])
+    program = str((PROGRAMS | _LONG_CALLS)[name])
     _, plain_s, code = _time([sys.executable, program], Path(os.devnull), log, variables)
     if code:
         raise _RunError(f"the plain run ended with code {code}: {_last_line(log)}")
@@ -195,6 +199,8 @@ def _print_cells(*cells: str) -> None:
 
 def rows(outcomes: Mapping[str, Outcome | None]) -> Iterator[Row]:
     """Judge the programs' outcomes. One that gave no answer is None, and counts as a miss."""
+    timed = {name: each for name in (EXAMPLE, *_LONG_CALLS) if (each := outcomes.get(name))}
+    outcomes = {name: each for name, each in outcomes.items() if name not in _LONG_CALLS}
     answered = {name: each for name, each in outcomes.items() if each}
     ported = [name for name, each in answered.items() if each.is_ported]
     close = {name for name, each in answered.items() if each.is_close}
@@ -221,7 +227,7 @@ def rows(outcomes: Mapping[str, Outcome | None]) -> Iterator[Row]:
         what = f"advise: capture's cost, the highest of {len(array_bound)} ({name})"
         times = f"{worst.script.wall_seconds:.1f} s", f"{worst.plain_s:.1f} s"
         yield Row(what, *times, worst.capture_cost, most=_MOST_CAPTURE_COST)
-    if example := answered.get(EXAMPLE):
-        what, seconds = f"advise: first answer for {EXAMPLE}", example.first_answer_s
+    for name, example in timed.items():
+        what, seconds = f"advise: first answer for {name}", example.first_answer_s
         times = f"{seconds:.0f} s of {example.total_s:.0f} s", f"{example.plain_s:.1f} s"
         yield Row(what, *times, seconds, most=_MOST_FIRST_ANSWER_S, unit=" s")
