@@ -17,6 +17,8 @@ from arraybench.results.script import FunctionProfile
 _LEAST_COMPILATION_S, _LEAST_CALLS, _LEAST_CALLS_OF_A_COMPILER = 0.02, 2.0, 0.5
 # A captured call is typical of its size if its time in a worker is within this factor of theirs.
 _ALIKE = 1.5
+# A library with arrays of its own makes them in its threads' heaps, of which NumPy shows nothing.
+_LEAST_FAULTS_IN_OWN_ARRAYS = 1 / 3
 
 
 @dataclass(frozen=True)
@@ -113,7 +115,10 @@ def _with_page_faults(point: Point, on_numpy: Point, in_script_s: float) -> floa
     A worker's heap has room for temporaries. A script's often gives them back after each call.
     """
     excess_s, faults_s = max(0.0, in_script_s - _mean_s(on_numpy)), _faults_s(on_numpy)
-    return _mean_s(point) + (min(1.0, excess_s / faults_s) * _faults_s(point) if faults_s else 0.0)
+    share = min(1.0, excess_s / faults_s) if faults_s else 0.0
+    if point.parts and point.parts.upload_s is not None:
+        share = max(share, _LEAST_FAULTS_IN_OWN_ARRAYS)
+    return _mean_s(point) + share * _faults_s(point)
 
 
 def _total(function: FunctionProfile, numpy_s: Sequence[float], other_s: Sequence[float]) -> float:

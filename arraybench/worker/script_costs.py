@@ -46,6 +46,7 @@ def script_costs(
 
     repeated = partial(medians, clock=perf_counter, seconds=SCRIPT_SAMPLING_S)
     upload_s, download_s = repeated(transfers) if copies_arrays(backend) else (None, None)
+    may_fault |= copies_arrays(backend)
     with heap_given_back():
         (trimmed_s,) = (
             repeated(on_a_trimmed_heap) if may_fault and backend.device == CPU else (None,)

@@ -1,5 +1,7 @@
 """The costs that a script pays and a loop of resident calls does not, from exact times."""
 
+from dataclasses import replace
+
 import pytest
 from advised import (
     add_backend,
@@ -50,6 +52,13 @@ def test_a_port_has_page_faults_in_proportion_to_numpys(in_script_s, compute_s, 
     run = add_page_faults(with_page_faults(in_script_s, 0.04), "numba", "f", 0.008)
     assert on_numba(run).compute_s == pytest.approx(compute_s)
     assert advise(run).page_fault_s == pytest.approx(page_fault_s)
+
+
+def test_a_library_with_its_own_arrays_has_page_faults_where_numpy_has_none():
+    run = add_page_faults(with_page_faults(0.02, 0.04), "numba", "f", 0.006)
+    (point,) = points_of(run, "f", "numba")
+    point.parts = replace(point.parts, upload_s=0.0)
+    assert on_numba(run).compute_s == pytest.approx(0.5 + 0.2)
 
 
 def test_a_slower_call_is_not_put_down_to_page_faults_that_were_not_seen():

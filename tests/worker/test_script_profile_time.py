@@ -3,6 +3,7 @@
 import pytest
 from user_scripts import functions_of, profile_of, reasons_of, seconds_in
 
+from arraybench.analysis.candidates import transfers_of
 from arraybench.results.script import Activity
 
 
@@ -93,3 +94,21 @@ def test_a_scripts_own_compilers_get_its_code_as_it_was_written(tmp_path, capfd)
     observed = profile_of(tmp_path, text)
     assert capfd.readouterr().out == "3 2 7 2.0\n"
     assert reasons_of(observed).get("traced", "absent") is not None
+
+
+@pytest.mark.parametrize(("between", "least", "most"), [("pass", 0, 0.2), ("u[1] += 1", 0.8, 1)])
+def test_an_array_is_uploaded_again_if_the_host_changes_one_value(tmp_path, between, least, most):
+    observed = profile_of(
+        tmp_path,
+        f"""
+        def step(u):
+            return work(X)[0] + 0.5 * u + 1
+        u = np.zeros(100_000)
+        for _ in range(30):
+            {between}
+            u = step(u)
+        """,
+    )
+    functions_of(observed)["step"].sizes = [1]
+    (transfers,) = transfers_of(observed.profile, observed.calls)
+    assert least <= transfers.uploaded["step"] <= most

@@ -14,6 +14,7 @@ import cloudpickle
 
 from arraybench.adapter.user_code import UserCode, is_code
 from arraybench.user.pickling import FunctionPickler, Omitted, load_array, load_code
+from arraybench.worker.script.array_versions import checksum
 from arraybench.worker.script.signatures import is_array, sample_of
 from arraybench.worker.script.variables import imports_of
 
@@ -77,8 +78,7 @@ class CaptureStore:
             array = copy_with_strides(array)
         memory, first, _ = underlying(array)
         data = memory.view("uint8")
-        total = int(data[: data.size // 8 * 8].view("uint64").sum())
-        version = data.ctypes.data, total, sample_of(data, 4096)
+        version = data.ctypes.data, checksum(data), sample_of(data, 4096)
         if self._arrays.get(version) not in self._bytes:
             self._arrays[version] = self._new_file(".bin", data.size)
             self._files[capture].add(self._arrays[version])

@@ -2,10 +2,11 @@
 
 from collections import Counter, defaultdict
 from contextlib import suppress
+from functools import partial
 from inspect import CO_VARARGS, CO_VARKEYWORDS
 from math import log2, prod
 from pathlib import Path
-from statistics import median
+from statistics import fmean
 from types import CellType, CodeType, FrameType, FunctionType
 from typing import Any
 
@@ -17,22 +18,24 @@ from arraybench.errors import InputError
 from arraybench.residency import ArrayUse, LoggedCall
 from arraybench.script_protocol import Capture
 from arraybench.worker.script import variables
+from arraybench.worker.script.array_versions import ArrayVersions
 from arraybench.worker.script.captures import CaptureStore, OverLimit
 from arraybench.worker.script.clock import ScriptClock
 from arraybench.worker.script.effects import FILES
-from arraybench.worker.script.signatures import Signature, leaves_of, signature_of, uses_in
+from arraybench.worker.script.signatures import Signature, leaves_of, signature_of
 from arraybench.worker.script.timers import CALLS_LOOKED_AT
 
 _MOST_CAPTURES = 6
 # A first call often has atypical values, such as zeros, so this later one is captured too.
 _TYPICAL_CALL = 4
+_THOROUGH_CALLS, _CHECKSUM_BYTES_PER_S = range(2, 7), 1e10
 
 
 class FunctionLog:
     """What has been seen of one function."""
 
-    def __init__(self, code: CodeType, clock: ScriptClock) -> None:
-        self.code, self._clock = code, clock
+    def __init__(self, code: CodeType, clock: ScriptClock, versions: ArrayVersions) -> None:
+        self.code, self._clock, self._versions = code, clock, versions
         # These two hold for its callers too. An effect is a verb phrase, such as "prints".
         self.effects: list[str] = []
         self.changing_globals: list[str] = []
@@ -54,6 +57,7 @@ class FunctionLog:
         # Of the call that is under way.
         self._arguments: dict[str, Any] = {}
         self._inputs: list[ArrayUse] = []
+        self._as_given: list[ArrayUse] = []
         self._function: FunctionType | None = None
         self._capture: Capture | None = None
         self._before = 0, 0
@@ -65,7 +69,9 @@ class FunctionLog:
         count += bool(code.co_flags & CO_VARARGS) + bool(code.co_flags & CO_VARKEYWORDS)
         self._arguments = {name: names[name] for name in code.co_varnames[:count]}
         leaves = list(leaves_of(self._arguments))
-        self._inputs = uses_in(leaves) if call <= CALLS_LOOKED_AT else []
+        if call <= CALLS_LOOKED_AT:
+            self._inputs = self._versions.uses(leaves, self._is_thorough(call), self)
+            self._as_given = self._versions.sampled(leaves)
         self._count(signature := signature_of(leaves), call)
         has_grown = _size_of(signature) > 2 * max((c.size for c in self.captures), default=2**62)
         if call < self._next_inspection and not has_grown:
@@ -125,8 +131,9 @@ class FunctionLog:
         """Look at what a call has returned and changed. `call` has its times."""
         self.has_result |= returned is not None or bool(self._arguments)
         if self._last_call <= CALLS_LOOKED_AT:
-            given = uses_in(list(leaves_of({"result": returned})))
-            changed = set(uses_in(list(leaves_of(self._arguments)))).difference(self._inputs)
+            uses = partial(self._versions.uses, is_thorough=self._is_thorough(self._last_call))
+            given = uses(list(leaves_of({"result": returned})))
+            changed = set(uses(list(leaves_of(self._arguments)))).difference(self._as_given)
             self.calls.append(call._replace(inputs=self._inputs, outputs=[*{*given, *changed}]))
         if self._last and not has_raised:
             size = _size_of(self._last)
@@ -145,7 +152,7 @@ class FunctionLog:
         finished = [each for each in self.captures if each.seconds]
         commonest = [types for types, _ in self.types.most_common(1)]
         return [
-            replace(each, seconds=each.size * median(self._rates[_size_class(each.size)]))
+            replace(each, seconds=each.size * _usual(self._rates[_size_class(each.size)]))
             for each in [each for each in finished if each.types in commonest] or finished
         ]
 
@@ -153,6 +160,14 @@ class FunctionLog:
         """Note that the function, or one that it calls, has done something."""
         if effect not in self.effects:
             self.effects.append(effect)
+
+    def _is_thorough(self, call: int) -> bool:
+        """Tell whether to read all of a call's arrays, which must cost less than the call."""
+        if call not in _THOROUGH_CALLS or not self.calls:
+            return False
+        last = self.calls[-1]
+        nbytes = sum(each.nbytes for each in (*last.inputs, *last.outputs))
+        return nbytes < _CHECKSUM_BYTES_PER_S * (last.end - last.start)
 
     def _count(self, signature: Signature, call: int) -> None:
         calls, self._last_call = call - self._last_call, call
@@ -186,6 +201,11 @@ class FunctionLog:
 
 def _size_of(signature: Signature) -> int:
     return max([1, *(prod(shape) for _, _, shape in signature.shapes)])
+
+
+def _usual(rates: list[float]) -> float:
+    """Return the mean without the first, which is slowed by all that it warms up."""
+    return fmean(rates[1:] or rates)
 
 
 def _size_class(size: int) -> int:

@@ -11,6 +11,7 @@ from typing import Any
 from arraybench.residency import LoggedCall
 from arraybench.results.script import Ending
 from arraybench.script_protocol import Observed, RunScript
+from arraybench.worker.script.array_versions import ArrayVersions
 from arraybench.worker.script.captures import CaptureStore
 from arraybench.worker.script.clock import ScriptClock
 from arraybench.worker.script.effects import watch_effects
@@ -39,6 +40,7 @@ class Profiler:
         self._code = Instrumentation(lambda path, line: Timer(self._tree, path, line))
         self._store = CaptureStore(folder, request.capture_bytes, self._code.original)
         self._logs: dict[Timer, FunctionLog] = {}
+        self._versions = ArrayVersions()
         self._capture_s = 0.0
         compile_users_files_with(self._compile, request)
         watch_effects(self._is_new_effect, self._add_effect, self._on_code_read)
@@ -46,7 +48,9 @@ class Profiler:
     def before(self, timer: Timer, frame: FrameType) -> None:
         """Look at a call's arguments, and capture them if they are wanted."""
         if timer not in self._logs:
-            self._logs[timer] = FunctionLog(self._code.original(frame.f_code), self.clock)
+            self._logs[timer] = FunctionLog(
+                self._code.original(frame.f_code), self.clock, self._versions
+            )
         log = self._logs[timer]
         # An object that cannot be looked at must not break the script.
         with suppress(Exception):

@@ -8,7 +8,6 @@ from types import MethodType
 from typing import Any
 
 from arraybench.adapter.user_code import is_code
-from arraybench.residency import ArrayUse
 
 _PLAIN = (bool, int, float, complex, str, bytes, type(None))
 _DEEPEST, _MOST_PARTS = 4, 48
@@ -100,9 +99,3 @@ def sample_of(array: Any, count: int) -> int:
     """Hash about `count` evenly spaced values of an array, with its shape."""
     plain = array.view(sys.modules["numpy"].ndarray)
     return hash((plain.shape, plain.flat[:: plain.size // count | 1].tobytes()))
-
-
-def uses_in(leaves: list[tuple[str, Any]]) -> list[ArrayUse]:
-    """List the arrays among some leaves. A change of a few values may keep an array's version."""
-    arrays = (value for _, value in leaves if is_array(value))
-    return [ArrayUse(hash((each.ctypes.data, sample_of(each, 64))), each.nbytes) for each in arrays]
