@@ -141,8 +141,11 @@ def is_installed(file: str) -> bool:
     path = Path(file).resolve()
     if not path.exists():  # a notebook's cell, or the source of a compiled extension
         return path.suffix != ".py"
-    paths = sysconfig.get_paths()
-    folders = (paths["stdlib"], *site.getsitepackages(), site.getusersitepackages())
-    return any(path.is_relative_to(Path(folder).resolve()) for folder in folders) or bool(
-        {"site-packages", "dist-packages"} & set(path.parts)
-    )
+    is_a_package = not {"site-packages", "dist-packages"}.isdisjoint(path.parts)
+    return is_a_package or any(map(path.is_relative_to, _installation_folders()))
+
+
+@cache
+def _installation_folders() -> list[Path]:
+    folders = sysconfig.get_paths()["stdlib"], *site.getsitepackages(), site.getusersitepackages()
+    return [Path(folder).resolve() for folder in folders]

@@ -17,7 +17,8 @@ from arraybench.results.script import FunctionProfile
 _LEAST_COMPILATION_S, _LEAST_CALLS, _LEAST_CALLS_OF_A_COMPILER = 0.02, 2.0, 0.5
 # A captured call is typical of its size if its time in a worker is within this factor of theirs.
 _ALIKE = 1.5
-# A library with arrays of its own makes them in its threads' heaps, of which NumPy shows nothing.
+# The share of a library's own arrays and downloads that need new pages, of which NumPy's time shows
+# nothing. It is about what the checks of the benchmark's programs have had.
 _LEAST_FAULTS_IN_OWN_ARRAYS = 1 / 3
 
 
@@ -63,7 +64,7 @@ def port_of(run: Run, function: FunctionProfile, backend: str) -> Port | None:
         backend,
         _total(function, numpy_s, own_s),
         _total(function, numpy_s, [each.upload_s or 0.0 for each in parts]),
-        _total(function, numpy_s, [each.download_s or 0.0 for each in parts]),
+        _total(function, numpy_s, list(map(_download_s, parts))),
         compile_s,
         compilations,
         effort_of(points),
@@ -118,7 +119,15 @@ def _with_page_faults(point: Point, on_numpy: Point, in_script_s: float) -> floa
     share = min(1.0, excess_s / faults_s) if faults_s else 0.0
     if point.parts and point.parts.upload_s is not None:
         share = max(share, _LEAST_FAULTS_IN_OWN_ARRAYS)
-    return _mean_s(point) + share * _faults_s(point)
+    # A loop of calls keeps the host's caches warm, as a script does not.
+    after_upload_s = (point.parts and point.parts.after_upload_s) or 0.0
+    return max(after_upload_s, _mean_s(point) + share * _faults_s(point))
+
+
+def _download_s(parts: Parts) -> float:
+    warm_s = parts.download_s or 0.0
+    faults_s = max(0.0, (parts.trimmed_download_s or 0.0) - warm_s)
+    return warm_s + _LEAST_FAULTS_IN_OWN_ARRAYS * faults_s
 
 
 def _total(function: FunctionProfile, numpy_s: Sequence[float], other_s: Sequence[float]) -> float:

@@ -18,6 +18,10 @@ class Parts:
     download_s: float | None = None
     # For a script's call on the CPU: its time when every array that it makes needs new pages.
     trimmed_heap_s: float | None = None
+    # For a script's call on a GPU: its time just after other work on the host, and its download's
+    # time into new pages.
+    after_upload_s: float | None = None
+    trimmed_download_s: float | None = None
 
 
 @dataclass(frozen=True)

@@ -29,26 +29,33 @@ def script_costs(
     """Time the passing of NumPy arrays in and out, and a call that finds no free memory."""
     whole = operands.convention.on_flat(function)
 
-    def transfers() -> tuple[float, float]:
+    def round_trip() -> tuple[float, float, float]:
         start = perf_counter()
         placed = on_arrays(partial(upload_with_strides, backend), operands.host)
         backend.wait(operands.arrays_among(placed))
-        upload_s = perf_counter() - start
+        uploaded = perf_counter()
         backend.wait(on_device(outputs := as_tuple(whole(*placed))))
-        start = perf_counter()
+        called = perf_counter()
         writable_downloads(backend, outputs)
-        return upload_s, perf_counter() - start
+        return uploaded - start, called - uploaded, perf_counter() - called
 
-    def on_a_trimmed_heap() -> tuple[float]:
+    def resident_call() -> tuple[float]:
         call = replace(make_call(backend, function, operands, RESIDENT), renew=None)
         trim_heap()
         return (time_calls(call, 1),)
 
-    repeated = partial(medians, clock=perf_counter, seconds=SCRIPT_SAMPLING_S)
-    upload_s, download_s = repeated(transfers) if copies_arrays(backend) else (None, None)
-    may_fault |= copies_arrays(backend)
+    def trimmed_round_trip() -> tuple[float, ...]:
+        trim_heap()
+        return round_trip()
+
+    repeated, parts = partial(medians, clock=perf_counter, seconds=SCRIPT_SAMPLING_S), Parts()
+    if copies_arrays(backend):
+        upload_s, call_s, download_s = repeated(round_trip)
+        parts = Parts(upload_s=upload_s, download_s=download_s)
     with heap_given_back():
-        (trimmed_s,) = (
-            repeated(on_a_trimmed_heap) if may_fault and backend.device == CPU else (None,)
-        )
-    return Parts(upload_s=upload_s, download_s=download_s, trimmed_heap_s=trimmed_s)
+        if backend.device != CPU:
+            trimmed_s = repeated(trimmed_round_trip)[-1]
+            return replace(parts, after_upload_s=call_s, trimmed_download_s=trimmed_s)
+        if may_fault or copies_arrays(backend):
+            return replace(parts, trimmed_heap_s=repeated(resident_call)[0])
+    return parts

@@ -17,6 +17,7 @@ from advised import (
 
 from arraybench.analysis.advice import advise
 from arraybench.analysis.ports import points_of, port_of
+from arraybench.results.gpu import Parts
 from arraybench.results.model import Samples
 from arraybench.results.script import Check, ColdStart, Ending
 
@@ -59,6 +60,16 @@ def test_a_library_with_its_own_arrays_has_page_faults_where_numpy_has_none():
     (point,) = points_of(run, "f", "numba")
     point.parts = replace(point.parts, upload_s=0.0)
     assert on_numba(run).compute_s == pytest.approx(0.5 + 0.2)
+
+
+def test_a_gpu_pays_for_a_call_after_other_work_and_for_some_new_pages():
+    run = with_page_faults(0.02, 0.0)
+    (point,) = points_of(run, "f", "numba")
+    point.parts = Parts(
+        upload_s=0.001, download_s=0.002, after_upload_s=0.008, trimmed_download_s=0.005
+    )
+    port = on_numba(run)
+    assert (port.compute_s, port.upload_s, port.download_s) == pytest.approx((0.8, 0.1, 0.3))
 
 
 def test_a_slower_call_is_not_put_down_to_page_faults_that_were_not_seen():

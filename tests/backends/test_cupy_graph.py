@@ -260,9 +260,9 @@ def test_only_the_first_call_of_a_point_captures(
 ):
     sample, counts = measure_point.sample_with_load, []
 
-    def counted(call):
+    def counted(*arguments):
         counts.append(len(captures))
-        result = sample(call)
+        result = sample(*arguments)
         counts.append(len(captures))
         return result
 

@@ -80,7 +80,9 @@ def test_failures_do_not_lose_a_later_program(tmp_path, monkeypatch, capsys):
     monkeypatch.setattr(part, "ARRAYBENCH", [sys.executable, "-c", STAND_IN])
     keep = tmp_path / "kept"
 
-    found = list(part.measure(argparse.Namespace(programs=",".join(sources), keep=keep)))
+    found = list(
+        part.measure(argparse.Namespace(no_plain_run=False, programs=",".join(sources), keep=keep))
+    )
 
     broken, refused, example = capsys.readouterr().err.splitlines()[2:]
     assert "the plain run ended with code 1: no input" in broken
@@ -95,4 +97,4 @@ def test_failures_do_not_lose_a_later_program(tmp_path, monkeypatch, capsys):
 
 def test_an_unknown_program_is_named():
     with pytest.raises(Unavailable, match="there is no program nbody"):
-        list(part.measure(argparse.Namespace(programs="nbody", keep=None)))
+        list(part.measure(argparse.Namespace(no_plain_run=False, programs="nbody", keep=None)))

@@ -57,6 +57,7 @@ class Outcome:
     """One program's advice, beside the times that this part took by its own clock."""
 
     script: Script
+    # 0 if there was no plain run.
     plain_s: float
     first_answer_s: float
     total_s: float
@@ -75,7 +76,7 @@ class Outcome:
     @property
     def capture_cost(self) -> float:
         """Return the profiled run's time as a multiple of the plain run's."""
-        return self.script.wall_seconds / self.plain_s
+        return self.plain_s and self.script.wall_seconds / self.plain_s
 
     @property
     def is_close(self) -> bool:
@@ -112,6 +113,9 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     group.add_argument(
         "--programs", default=",".join(PROGRAMS | _LONG_CALLS), help="default: %(default)s"
     )
+    group.add_argument(
+        "--no-plain-run", action="store_true", help="leave out capture's cost, to save time"
+    )
 
 
 def measure(options: argparse.Namespace) -> Iterator[Row]:
@@ -130,7 +134,9 @@ def measure(options: argparse.Namespace) -> Iterator[Row]:
         keep.mkdir(parents=True, exist_ok=True)
         for name in outcomes:
             try:
-                outcome = outcomes[name] = _run(name, keep, os.environ | variables)
+                outcome = outcomes[name] = _run(
+                    name, keep, os.environ | variables, not options.no_plain_run
+                )
             except _RunError as error:
                 _print_cells(name, *[""] * (len(_HEADINGS) - 2), str(error)[:200])
             else:
@@ -138,14 +144,16 @@ def measure(options: argparse.Namespace) -> Iterator[Row]:
     yield from rows(outcomes)
 
 
-def _run(name: str, keep: Path, variables: Mapping[str, str]) -> Outcome:
+def _run(name: str, keep: Path, variables: Mapping[str, str], runs_plainly: bool) -> Outcome:
     answer, log, record = (keep / f"{name}.{suffix}" for suffix in ("json", "stderr", "jsonl"))
     for earlier in (answer, log, record):
         earlier.unlink(missing_ok=True)
     program = str((PROGRAMS | _LONG_CALLS)[name])
-    _, plain_s, code = _time([sys.executable, program], Path(os.devnull), log, variables)
-    if code:
-        raise _RunError(f"the plain run ended with code {code}: {_last_line(log)}")
+    plain_s = 0.0
+    if runs_plainly:
+        _, plain_s, code = _time([sys.executable, program], Path(os.devnull), log, variables)
+        if code:
+            raise _RunError(f"the plain run ended with code {code}: {_last_line(log)}")
     words = "advise", "--check", "--format", "json", "--output", str(record), program
     first_answer_s, total_s, code = _time([*ARRAYBENCH, *words], answer, log, variables)
     try:
@@ -187,7 +195,11 @@ def _print_outcome(name: str, outcome: Outcome) -> None:
     script = outcome.script
     speedups = (script.predicted_speedup, script.measured_speedup, outcome.against_plain)
     _print_cells(
-        *(name, f"{outcome.plain_s:.2f}", script.library or "change nothing"),
+        *(
+            name,
+            f"{outcome.plain_s:.2f}" * bool(outcome.plain_s),
+            script.library or "change nothing",
+        ),
         *(f"{each:.2f}×" if each else "" for each in (*speedups, outcome.capture_cost)),
         *(f"{outcome.first_answer_s:.0f}", f"{outcome.total_s:.0f}", outcome.fault),
     )
@@ -221,7 +233,7 @@ def rows(outcomes: Mapping[str, Outcome | None]) -> Iterator[Row]:
     ):
         yield Row(what, ", ".join(names) or "none", "", len(names), most=0, unit="")
 
-    if array_bound := answered.keys() - _NOT_ARRAY_BOUND:
+    if array_bound := {n for n, each in answered.items() if each.plain_s} - _NOT_ARRAY_BOUND:
         name = max(array_bound, key=lambda name: answered[name].capture_cost)
         worst = answered[name]
         what = f"advise: capture's cost, the highest of {len(array_bound)} ({name})"
