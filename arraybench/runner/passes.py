@@ -159,7 +159,7 @@ class Passes:
             left_s = limit_s - (worker.startup_s or 0.0)
             reply = worker.ask(protocol.SetUpCompiler(), min(left_s, self._timeout_s(worker)))
             if isinstance(reply, Failure) and reply.is_timeout and left_s < self._timeout_s(worker):
-                worker.start_failure = over_limit("its start-up and set-up take", limit_s)
+                worker.start_failure = over_limit("start-up and set-up take", limit_s)
             # The first point meets the same failure, and reports it.
             known[backend] = 0.0 if isinstance(reply, Failure) else reply.seconds
         return known[backend] or None
@@ -251,7 +251,7 @@ class Passes:
         limit_s = step_limit_s(self._plan, self._run, key.backend, key.kernel)
         reply = worker.ask(request, min(limit_s, timeout_s))
         if isinstance(reply, Failure) and reply.is_timeout and limit_s < timeout_s:
-            return over_limit("its compilation or one call takes", limit_s)
+            return over_limit("compilation or one call takes", limit_s)
         return reply
 
     def _timeout_s(self, worker: WorkerProcess) -> float:

@@ -13,12 +13,7 @@ from arraybench.protocol import SAMPLING_S
 from arraybench.results.gpu import Parts
 from arraybench.results.model import Key, Series
 from arraybench.user.nested import as_tuple
-from arraybench.worker.calls import (
-    Operands,
-    fetcher,
-    make_call,
-    on_device,
-)
+from arraybench.worker.calls import Operands, fetcher, make_call, on_device
 from arraybench.worker.timing import SAMPLES, Call, Clock, sample, time_calls
 from arraybench.worker.validation.reference import make_inputs
 

@@ -243,8 +243,11 @@ def test_the_parts_of_a_round_trip_and_the_gpus_state_are_recorded(cli, tmp_path
     done = cli(f"run {selection} --quick --explain --format json --output run.jsonl")
     found = json.loads(done.stdout)
     trips = [each for each in found["explanations"] if each["mode"] != "resident"]
-    assert [(each["estimated"], each["transfer_in_s"] > 0) for each in trips] == [(False, True)] * 2
+    assert [each["estimated"] for each in trips] == [False] * 2
     run = read_run(tmp_path / "run.jsonl")
+    # An export withholds parts that do not add up, as they may not beside other tests.
+    uploads = [p.parts.upload_s for key, p in run.points.items() if key.mode != "resident"]
+    assert [seconds > 0 for seconds in uploads] == [True] * 2
     assert all(point.gpu_state.sm_mhz > 0 < point.window.calls for point in run.points.values())
     assert [each.after_round for each in run.occupancy] == [0, 1]
 
