@@ -15,6 +15,8 @@ from arraybench.results.script import Check, ScriptProfile
 
 REQUEST_FILE, REPLY_FILE = "request.json", "reply.json"
 NO_SUCH_MODULE = "could not be found"
+# A function with less of a script's time is not measured.
+LEAST_MEASURED_SHARE = 0.03
 _T = TypeVar("_T")
 
 
@@ -53,7 +55,7 @@ class Capture(msgspec.Struct):
     types: int
     shapes: int
     signature: int
-    # The usual time of a call of its size. It is None until the call has ended normally.
+    # The usual time of a call of its size. It is None until the call has ended.
     seconds: float | None = None
 
 

@@ -10,9 +10,9 @@ from arraybench import units
 from arraybench.analysis.call_tree import seconds_inside, selections
 from arraybench.residency import LoggedCall, needed_downloads, needed_uploads
 from arraybench.results.script import Activity, FunctionProfile, ScriptProfile, Transfers
-from arraybench.script_protocol import Capture
+from arraybench.script_protocol import LEAST_MEASURED_SHARE, Capture
 
-MOST_FUNCTIONS, _LEAST_SHARE = 6, 0.03
+MOST_FUNCTIONS = 6
 # Measuring a function takes dozens of calls, which is dear from this length.
 _SLOW_CALL_S = 0.5
 # A slow function is left to its callees if they have this share of it, in calls this long.
@@ -34,8 +34,8 @@ def why_not_measured(
     name, seconds = function.name, function.seconds
     if function.reason:
         return function.reason
-    if seconds < _LEAST_SHARE * script.seconds:
-        return f"it takes under {units.percent(_LEAST_SHARE).replace('.0', '')} of the time"
+    if seconds < LEAST_MEASURED_SHARE * script.seconds:
+        return f"it takes under {units.percent(LEAST_MEASURED_SHARE).replace('.0', '')} of the time"
     spent = Counter[Activity]()
     for each in (each for each in script.activities if name in each.functions):
         spent[each.activity] += each.seconds  # type: ignore[assignment]
@@ -60,12 +60,12 @@ def why_not_measured(
 
 def _seconds_of_its_own(script: ScriptProfile, function: FunctionProfile) -> float:
     """Return the part of a function's time that measuring its callees instead would not reach."""
-    if function.seconds < _LEAST_SHARE * script.seconds:
+    if function.seconds < LEAST_MEASURED_SHARE * script.seconds:
         return 0.0
     callees = [
         each.name
         for each in script.functions
-        if not each.reason and each.seconds >= _LEAST_SHARE * script.seconds
+        if not each.reason and each.seconds >= LEAST_MEASURED_SHARE * script.seconds
         if each.seconds >= _LONG_CALL_S * each.calls
         if seconds_inside(script, function.name, [each.name])
     ]

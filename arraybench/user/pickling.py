@@ -1,15 +1,20 @@
 """Pickle a user's functions by value. Nothing here imports NumPy before it meets an array."""
 
 import marshal
+import pickle
 import sys
 from collections.abc import Callable
+from contextvars import ContextVar
 from functools import cached_property, lru_cache
+from pathlib import Path
 from types import CodeType, ModuleType
 from typing import Any
 
 import cloudpickle
 
 from arraybench.adapter.user_code import CACHED
+
+_CODE = ContextVar[list[Any]]("code")
 
 
 class FunctionPickler(cloudpickle.Pickler):  # type: ignore[misc]
@@ -49,6 +54,17 @@ def load_code(data: bytes, imported: dict[str, ModuleType]) -> Any:
     for name, module in imported.items():
         sys.modules.setdefault(name, module)
     return marshal.loads(data)
+
+
+def load_call(function: Any, code: list[Any], path: str) -> tuple[Any, Any]:
+    """Return a function and its arguments, whose file refers to the user's `code` by position."""
+    _CODE.set(code)
+    return function, pickle.loads(Path(path).read_bytes())
+
+
+def code_at(position: int) -> Any:
+    """Return one of the user's classes, functions or modules, for the call that is being loaded."""
+    return _CODE.get()[position]
 
 
 def load_array(

@@ -1,6 +1,8 @@
 """Which of a script's functions are captured, and what a capture holds."""
 
+import pickle
 import sys
+from pathlib import Path
 from unittest.mock import patch
 
 import numpy as np
@@ -213,3 +215,19 @@ def test_an_argument_that_cannot_be_pickled_is_named_when_it_is_used(tmp_path):
     function, arguments = captured(profile_of(tmp_path, text), "f")
     with pytest.raises(Exception, match="it uses a generator, which cannot be captured"):
         function(**arguments)
+
+
+def test_only_a_function_that_matters_keeps_a_capture(tmp_path):
+    observed = profile_of(
+        tmp_path,
+        """
+        def brief(x):
+            return x[0]
+        def late(x, times):
+            return [work(x) for _ in range(times)]
+        brief(X), late(X, 0), late(X, 0), late(X, 10)
+        """,
+    )
+    (capture,) = observed.definitions["late"].captures
+    assert list((tmp_path / "captures").glob("*.pickle")) == [Path(capture.path)]
+    assert pickle.loads(Path(capture.path).read_bytes())[1]["times"] == 10

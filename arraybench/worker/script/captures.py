@@ -13,7 +13,14 @@ from typing import Any
 import cloudpickle
 
 from arraybench.adapter.user_code import UserCode, is_code
-from arraybench.user.pickling import FunctionPickler, Omitted, load_array, load_code
+from arraybench.user.pickling import (
+    FunctionPickler,
+    Omitted,
+    code_at,
+    load_array,
+    load_call,
+    load_code,
+)
 from arraybench.worker.script.array_versions import checksum
 from arraybench.worker.script.signatures import is_array, sample_of
 from arraybench.worker.script.variables import imports_of
@@ -36,30 +43,45 @@ class CaptureStore:
         # The files that each capture needs, and the file of each version of an array.
         self._files: dict[Path, set[Path]] = {}
         self._arrays: dict[Any, Path] = {}
+        self._unfinished: dict[Path, tuple[Any, tuple[Any, ...]]] = {}
 
     def save(self, function: FunctionType, arguments: dict[str, Any]) -> Path:
-        """Save one call and return its file, or raise `OverLimit` or the pickler's error."""
-        path = self._new_file(".pickle", 0)
-        self._files[path] = {path}
-        modules = [each for each in list(sys.modules.values()) if UserCode(function).holds(each)]
+        """Save a call's arguments, or raise `OverLimit` or the pickler's error.
+
+        Return the capture's file, which `add_code` writes. Pickling a large package takes far
+        longer than most of its calls, so that waits until the call has proved to matter.
+        """
+        path, own = self._new_file(".pickle", 0), self._new_file(".arguments", 0)
+        self._files[path], code = {path, own}, list[Any]()
+        self._unfinished[path] = load_call, (function, code, str(own))
+        self._dump(arguments, own, path, UserCode(function), code)
+        return path
+
+    def add_code(self, path: Path) -> None:
+        """Finish a capture with the user's code that it needs, or raise as `save` does."""
+        call = self._unfinished.pop(path)
+        self._dump(_Reduced(call), path, path, UserCode(call[1][0]), None)
+
+    def _dump(
+        self, value: Any, file: Path, capture: Path, user_code: UserCode, code: list[Any] | None
+    ) -> None:
+        modules = [each for each in list(sys.modules.values()) if user_code.holds(each)]
         try:
             # Importing them again would repeat their top-level code, and lose the script's changes.
             for module in (each for each in modules if each.__name__ in sys.modules):
                 cloudpickle.register_pickle_by_value(module)
-            with path.open("wb") as file:
-                _CallPickler(_Limited(file, path, self), self, path, modules).dump(
-                    (function, arguments)
-                )
+            with file.open("wb") as opened:
+                _CallPickler(_Limited(opened, file, self), self, capture, modules, code).dump(value)
         except BaseException:
-            self.remove(path)
+            self.remove(capture)
             raise
         finally:
             for name in cloudpickle.list_registry_pickle_by_value() & {m.__name__ for m in modules}:
                 cloudpickle.unregister_pickle_by_value(sys.modules[name])
-        return path
 
     def remove(self, path: Path) -> None:
         """Delete a capture, and the arrays that no other one has."""
+        self._unfinished.pop(path, None)
         for file in self._files.pop(path).difference(*self._files.values()):
             del self._bytes[file]
             file.unlink(missing_ok=True)
@@ -91,6 +113,16 @@ class CaptureStore:
         return path
 
 
+class _Reduced:
+    """Is pickled as a given call."""
+
+    def __init__(self, call: tuple[Any, ...]) -> None:
+        self._call = call
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return self._call
+
+
 class _Limited:
     def __init__(self, file: io.BufferedWriter, path: Path, store: CaptureStore) -> None:
         self._file, self._path, self._store = file, path, store
@@ -101,14 +133,26 @@ class _Limited:
 
 
 class _CallPickler(FunctionPickler):
-    def __init__(self, file: Any, store: CaptureStore, path: Path, modules: list[ModuleType]):
+    def __init__(
+        self,
+        file: Any,
+        store: CaptureStore,
+        path: Path,
+        modules: list[ModuleType],
+        code: list[Any] | None,
+    ):
+        """With a list for it, the user's `code` is only added to that list."""
         super().__init__(file)
+        self._code, self._names = code, {module.__name__ for module in modules}
         self._store, self._path, self._modules = store, path, modules
         # One object answers for its type, since a list may hold very many.
         self._picklable: set[type] = set()
 
     def reducer_override(self, value: Any) -> Any:
         kind = type(value)
+        if self._code is not None and is_code(value) and self._is_users(value):
+            self._code.append(value)
+            return code_at, (len(self._code) - 1,)
         if kind is CodeType:
             code = self._store.original(value)
             return load_code, (marshal.dumps(code), imports_of(code))
@@ -126,6 +170,10 @@ class _CallPickler(FunctionPickler):
             # It may be in a module or an object of which the function uses only other parts.
             return Omitted, (kind.__name__,)
         return super().reducer_override(value)
+
+    def _is_users(self, code: Any) -> bool:
+        name = "__name__" if isinstance(code, ModuleType) else "__module__"
+        return getattr(code, name, None) in self._names
 
     def _can_pickle(self, value: Any) -> bool:
         if is_code(value) or type(value) in self.dispatch_table:

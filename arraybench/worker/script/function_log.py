@@ -1,7 +1,8 @@
 """Keep what the calls of one function show: its shapes, its variables and its captures."""
 
 from collections import Counter, defaultdict
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from functools import partial
 from inspect import CO_VARARGS, CO_VARKEYWORDS
 from math import log2, prod
@@ -60,9 +61,14 @@ class FunctionLog:
         self._as_given: list[ArrayUse] = []
         self._function: FunctionType | None = None
         self._capture: Capture | None = None
-        self._before = 0, 0
+        self._before, self._had_room = (0, 0), True
 
-    def before(self, call: int, frame: FrameType, modules: int) -> bool:
+    @property
+    def is_unfit(self) -> bool:
+        """Tell whether it is known that the function must not be replayed."""
+        return bool(self.effects or self.changing_globals or self.changing_closure)
+
+    def before(self, call: int, frame: FrameType, modules: int, matters: bool) -> bool:
         """Look at the arguments of the call of this number, and tell whether to capture it."""
         names, code = frame.f_locals, self.code
         count = code.co_argcount + code.co_kwonlyargcount
@@ -74,7 +80,9 @@ class FunctionLog:
             self._as_given = self._versions.sampled(leaves)
         self._count(signature := signature_of(leaves), call)
         has_grown = _size_of(signature) > 2 * max((c.size for c in self.captures), default=2**62)
-        if call < self._next_inspection and not has_grown:
+        is_missing = not (self.captures or self.capture_failure or self.is_unfit)
+        is_missing &= matters or call <= _TYPICAL_CALL
+        if call < self._next_inspection and not (has_grown or is_missing):
             return False
         self._next_inspection = 2 * call
         cells = [
@@ -90,28 +98,41 @@ class FunctionLog:
         return has_room and (is_new or call == _TYPICAL_CALL)
 
     def capture(self, store: CaptureStore) -> bool:
-        """Save the call that is about to begin, and tell whether there was room for it."""
+        """Save the arguments of the call that is to begin, and tell whether there was room."""
         assert self._function is not None
         assert self._last is not None
+        with self._saving(store):
+            path, last = store.save(self._function, self._arguments), self._last
+            hashes = last.types, hash(last.shapes), hash(last)
+            self._capture = Capture(str(path), _size_of(last), *hashes)
+        return self._had_room
+
+    def keep_capture(self, store: CaptureStore, seconds: float | None) -> None:
+        """Finish any capture of the call that has ended, or without its `seconds` delete it."""
+        capture, self._capture = self._capture, None
+        if capture and seconds:
+            with self._saving(store):
+                store.add_code(Path(capture.path))
+                self.captures.append(replace(capture, seconds=seconds))
+        elif capture:
+            store.remove(Path(capture.path))
+
+    @contextmanager
+    def _saving(self, store: CaptureStore) -> Iterator[None]:
+        """Note why a capture has failed, which must not disturb the script."""
+        self._had_room = True
         try:
             with self._clock.own_io():
-                path = store.save(self._function, self._arguments)
+                yield
         except OverLimit:
-            limit = units.memory(store.limit_bytes)
+            limit, self._had_room = units.memory(store.limit_bytes), False
             self.capture_failure = f"its data does not fit in {limit}; raise --capture-limit"
-            return False
         except (OSError, InputError):
             self.capture_failure = "the disk has no room for its data; free some, or set TMPDIR"
         except Exception as error:
             self.capture_failure = (
                 f"its data cannot be pickled ({type(error).__name__}); pass it plain arrays"
             )
-        else:
-            last = self._last
-            hashes = last.types, hash(last.shapes), hash(last)
-            self._capture = Capture(str(path), _size_of(last), *hashes)
-            self.captures.append(self._capture)
-        return True
 
     def drop_captures(self, store: CaptureStore) -> None:
         """Make room for another function's capture."""
@@ -122,10 +143,7 @@ class FunctionLog:
         """Forget a call that loads a module of the user's, which a replay would run again."""
         self._states = None
         self.capture_failure = f"its call is the first to import {file}; import that at the top"
-        if self._capture:
-            self.captures.remove(self._capture)
-            store.remove(Path(self._capture.path))
-            self._capture = None
+        self.keep_capture(store, None)
 
     def after(self, call: LoggedCall, returned: Any, has_raised: bool, modules: int) -> None:
         """Look at what a call has returned and changed. `call` has its times."""
@@ -138,18 +156,18 @@ class FunctionLog:
         if self._last and not has_raised:
             size = _size_of(self._last)
             self._rates[_size_class(size)].append((call.end - call.start) / size)
-        if self._capture and not has_raised:
-            self._capture.seconds = call.end - call.start
+        if self._capture and has_raised:
+            self.capture_failure = "its captured calls raised an error"
         if self._function:
             self._compare_variables()
             # Compiled code opens its files without an audit event. An import writes caches.
             if self._before[0] == modules and self._before[1] < self._clock.io_bytes()[1]:
                 self.add_effect(FILES)
-        self._arguments, self._function, self._capture = {}, None, None
+        self._arguments, self._function = {}, None
 
     def usual_captures(self) -> list[Capture]:
-        """List the finished captures with the commonest types, each with its size's usual time."""
-        finished = [each for each in self.captures if each.seconds]
+        """List the captures with the commonest types, each with its size's usual time."""
+        finished = list(self.captures)
         commonest = [types for types, _ in self.types.most_common(1)]
         return [
             replace(each, seconds=each.size * _usual(self._rates[_size_class(each.size)]))

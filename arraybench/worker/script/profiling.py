@@ -24,8 +24,9 @@ from arraybench.worker.script.timers import CallTree, Timer
 
 # Beyond each function's first, captures may take this share of the script's time, or this long.
 _SHARE_FOR_CAPTURES, _LEAST_CAPTURE_S = 0.08, 0.1
-# A function with less than this share of the time so far gives up its captures for another's.
-_NEGLIGIBLE = 0.02
+# A function with less than this share of the time so far keeps no new capture, and gives up its
+# old ones for another's.
+_NEGLIGIBLE = 0.01
 
 
 class Profiler:
@@ -54,14 +55,22 @@ class Profiler:
         log = self._logs[timer]
         # An object that cannot be looked at must not break the script.
         with suppress(Exception):
-            if log.before(timer.calls, frame, len(sys.modules)) and self._may_capture(log):
+            matters = self._matters(timer)
+            is_wanted = log.before(timer.calls, frame, len(sys.modules), matters)
+            if is_wanted and self._may_capture(log, matters or timer.calls == 1):
                 self._capture(log)
 
     def after(self, timer: Timer, returned: Any, seconds: float | None) -> None:
         """Look at what that call has done."""
         call = LoggedCall("", timer.began, timer.began + (seconds or 0.0), [], [])
+        log = self._logs[timer]
         with suppress(Exception):
-            self._logs[timer].after(call, returned, seconds is None, len(sys.modules))
+            log.after(call, returned, seconds is None, len(sys.modules))
+        with suppress(Exception):
+            is_kept = self._matters(timer) and not log.is_unfit
+            began = perf_counter()
+            log.keep_capture(self._store, seconds if is_kept else None)
+            self._capture_s += perf_counter() - began
 
     def remove_timer(self, code: CodeType) -> None:
         """Stop timing a function."""
@@ -79,18 +88,22 @@ class Profiler:
             self._logs[timer].note_import(Path(path).name, self._store)
         return self._code.compile(path, text, tree)
 
-    def _may_capture(self, log: FunctionLog) -> bool:
-        if log.effects or log.changing_globals or log.changing_closure:
+    def _matters(self, timer: Timer) -> bool:
+        return timer.seconds >= _NEGLIGIBLE * self.clock.now()
+
+    def _may_capture(self, log: FunctionLog, may_matter: bool) -> bool:
+        if log.is_unfit:
             return False
         budget_s = max(_LEAST_CAPTURE_S, _SHARE_FOR_CAPTURES * self.clock.now())
-        return not (log.captures or log.capture_failure) or self._capture_s < budget_s
+        is_first = may_matter and not (log.captures or log.capture_failure)
+        return is_first or self._capture_s < budget_s
 
     def _capture(self, log: FunctionLog) -> None:
         began = perf_counter()
         if not log.capture(self._store) and not log.captures:
-            running, least_s = self._tree.current.timers, _NEGLIGIBLE * self.clock.now()
+            running = self._tree.current.timers
             for timer, other in self._logs.items():
-                if other.effects or (timer not in running and timer.seconds < least_s):
+                if other.effects or not (timer in running or self._matters(timer)):
                     other.capture_failure = other.capture_failure or log.capture_failure
                     other.drop_captures(self._store)
             log.capture(self._store)

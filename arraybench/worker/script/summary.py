@@ -17,7 +17,7 @@ from arraybench.results.script import (
     FunctionProfile,
     ScriptProfile,
 )
-from arraybench.script_protocol import Definition, Observed
+from arraybench.script_protocol import LEAST_MEASURED_SHARE, Definition, Observed
 from arraybench.worker.script.function_log import FunctionLog
 from arraybench.worker.script.sampler import Sampler, Site
 from arraybench.worker.script.timers import SHORTEST_CALL_S, CallTree, Node, Timer
@@ -60,7 +60,9 @@ def summarise(
         callees = {node.timer for node in seconds if timer in node.timers}
         changing = [v for each in callees if each for v in logs[each].changing_globals]
         function = _function(name, timer, log, totals[timer])
-        function.reason = _why_not_replayed(timer, log, sorted(set(changing)), bool(captures))
+        # A function this short is not measured, so its captures may not have been kept.
+        is_captured = bool(captures) or totals[timer] < LEAST_MEASURED_SHARE * now
+        function.reason = _why_not_replayed(timer, log, sorted(set(changing)), is_captured)
         profile.functions.append(function)
         observed.definitions[name] = Definition(timer.path, captures)
         observed.calls += (call._replace(function=name) for call in list(log.calls))
@@ -110,7 +112,7 @@ def _why_not_replayed(
             "counted; move the loop around them into a function"
         )
     if not is_captured:
-        return log.capture_failure or "none of its captured calls ended normally"
+        return log.capture_failure or "none of its long calls was captured, or ended"
     if not log.has_result:
         return f"it takes no arguments and returns nothing; {_SEPARATE}"
     return None
