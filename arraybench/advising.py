@@ -84,8 +84,8 @@ def advise_on(
         profile = observed.profile
         if profile.cause == NO_SUCH_MODULE:
             raise InputError(
-                f"Python cannot run {script.label}; check the name, and start in the folder that "
-                "holds its package"
+                f"Python cannot run -m {script.label}; check the name, and start in the folder "
+                "that holds its package"
             )
         longest_s = max((f.seconds / f.calls for f in profile.functions if not f.reason), default=0)
         if options.limits_to_script:

@@ -41,7 +41,7 @@ def script_of(words: list[str], capture_limit: str) -> RunScript:
         argv[0].endswith(".py") or not all(map(str.isidentifier, argv[0].split(".")))
     ):
         raise InputError(f"{argv[0]} is no name of a module; leave out -m for a file, {_EXAMPLE}")
-    label = f"-m {argv[0]}" if is_module else _script_file(argv[0]).name
+    label = argv[0] if is_module else _script_file(argv[0]).name
     # A Path would drop a "./", which the script may see in `sys.argv`.
     name = os.path.expanduser(argv[0])  # noqa: PTH111
     return RunScript([name, *argv[1:]], is_module, label, _bytes_of(capture_limit))

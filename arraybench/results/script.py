@@ -96,7 +96,7 @@ class Transfers:
 class ScriptProfile:
     """One run of a script as it is."""
 
-    # The file's name, or "-m" and a module's. The script's arguments are not kept.
+    # The name of the file or of the module. The script's arguments are not kept.
     label: str
     # Its time without the profiler's and without waits for a person, and its time with them.
     seconds: Positive

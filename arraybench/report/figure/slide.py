@@ -20,6 +20,7 @@ from arraybench.report.figure import charts
 from arraybench.report.figure.content import Content, Panel
 from arraybench.report.html.page import COLOURS
 from arraybench.report.recommendation_words import finding
+from arraybench.report.terminal.layout import wrapped
 
 INCHES = (40 / 3, 7.5)
 # More panels than this have room for their speed-ups only.
@@ -84,8 +85,8 @@ def finish(figure: Any, footer: str) -> Any:
 def add_title(figure: Any, text: str, points: int) -> None:
     """Put a title at the top left of a figure, on as many lines as it needs."""
     # About this many characters of the bold font fill the width.
-    wrapped = textwrap.fill(text, 1420 // points, break_on_hyphens=False)
-    figure.suptitle(wrapped, x=0.01, ha="left", fontsize=points, weight="bold")
+    title = "\n".join(wrapped(text, 1420 // points))
+    figure.suptitle(title, x=0.01, ha="left", fontsize=points, weight="bold")
 
 
 def _draw_row(row: Any, panel: Panel, colours: charts.Colours, is_alone: bool) -> None:
