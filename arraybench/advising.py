@@ -240,7 +240,5 @@ def _swaps(chosen: Prediction, observed: Observed, kernels: KernelSet) -> list[S
         name, function = port.function, functions[port.function]
         place = observed.definitions[name].path, function.line
         dtype, trial = kernels.infos[name].dtypes[0], dict(kernels.source.trials[name])
-        swaps.append(
-            Swap(name, *place, port.backend, dtype, trial, function.calls, function.type_count)
-        )
+        swaps.append(Swap(name, *place, port.backend, dtype, trial, function.calls))
     return swaps

@@ -30,7 +30,6 @@ class Swap(msgspec.Struct):
     dtype: str
     trial: dict[str, Any]
     calls: int
-    type_count: int
 
 
 class RunScript(msgspec.Struct):

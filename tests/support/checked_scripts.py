@@ -80,7 +80,7 @@ def swaps_for(program, backend):
         kernel = Call(function.__name__, callee, callee.declared, given, {}, "numpy").kernel
         computation = replace(kernel.computation, odd_size=1)
         trial = dict(describe_results(computation, dtype := computation.dtypes[0]))
-        swaps[name] = Swap(name, "", 0, backend, dtype, trial, len(layouts), 1)
+        swaps[name] = Swap(name, "", 0, backend, dtype, trial, len(layouts))
     return expected, swaps
 
 
